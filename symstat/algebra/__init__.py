@@ -1,0 +1,1 @@
+"""Signs, zero tests, the normal form of a density, and tidying."""

@@ -1,0 +1,1 @@
+"""Confirming our answers, and judging the user's."""

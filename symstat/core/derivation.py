@@ -1,0 +1,69 @@
+"""A derivation, and the worksheet on which a rule writes one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import sympy as sp
+
+from symstat.core.claims import Claim
+from symstat.core.deadline import record
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.steps import Step
+
+T = TypeVar("T", covariant=True)
+V = TypeVar("V")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Something that an answer needs of the parameters, the sample size or the data, and why."""
+
+    relation: sp.Basic
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Derivation(Generic[T]):
+    """An answer, what it needs, how it was reached, and what it asserts."""
+
+    value: T
+    conditions: tuple[Condition, ...] = ()
+    steps: tuple[Step, ...] = ()
+    claim: Claim | None = None
+
+
+class Work:
+    """Collects the steps and conditions of one derivation while it is carried out."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.conditions: list[Condition] = []
+
+    def note(self, rule: str, text: str, *parts: object, display: object | None = None) -> None:
+        step = Step(rule, text, parts, display)
+        self.steps.append(step)
+        record(step)
+
+    def require(self, relation: sp.Basic, reason: str = "") -> None:
+        if relation is not sp.true and all(c.relation != relation for c in self.conditions):
+            self.conditions.append(Condition(relation, reason))
+
+    def use(self, other: Derivation[V], steps: bool = True) -> V:
+        """Take over another derivation's conditions, and its steps unless told not to; return its value."""
+        if steps:
+            self.steps.extend(step for step in other.steps if step not in self.steps)
+        for condition in other.conditions:
+            self.require(condition.relation, condition.reason)
+        return other.value
+
+    def done(self, value: V, claim: Claim | None = None) -> Derivation[V]:
+        return Derivation(value, tuple(self.conditions), tuple(self.steps), claim)
+
+    def impossible(self, message: str, *parts: Any) -> NotApplicable:
+        """The error to raise when the steps so far prove that there is no answer."""
+        return NotApplicable(message, *parts, steps=self.steps)
+
+    def stuck(self, message: str, *parts: Any) -> Undecided:
+        return Undecided(message, *parts, steps=self.steps)

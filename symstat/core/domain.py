@@ -1,0 +1,112 @@
+"""Where symbols live. `algebra.signs` reasons over these; here they are only data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+
+@dataclass(frozen=True)
+class Range:
+    """An interval of reals or of whole numbers, or a finite list of values.
+
+    The bounds may hold other symbols. A finite bound of an integer range is always closed. With
+    `values` (sorted), the bounds are the first and last of them.
+    """
+
+    symbol: sp.Symbol
+    lower: sp.Expr = -sp.oo
+    upper: sp.Expr = sp.oo
+    lower_closed: bool = False
+    upper_closed: bool = False
+    integer: bool = False
+    values: tuple[sp.Expr, ...] | None = None
+
+    @property
+    def discrete(self) -> bool:
+        return self.integer or self.values is not None
+
+    @property
+    def bound_symbols(self) -> set[sp.Symbol]:
+        """The symbols on which the range depends."""
+        return set().union(*(e.free_symbols for e in (self.lower, self.upper, *(self.values or ()))))
+
+    def points(self, most: int = 64) -> tuple[sp.Expr, ...] | None:
+        """Every value, when there are at most `most` of them."""
+        if self.values is not None:
+            return self.values
+        if self.integer and (span := self.upper - self.lower).is_Integer and span < most:
+            return tuple(self.lower + k for k in range(span + 1))
+        return None
+
+    def relation(self, of: sp.Expr | None = None) -> sp.Basic:
+        """The statement that `of` (by default the symbol) is within the bounds. Says nothing of wholeness."""
+        value = self.symbol if of is None else of
+        if self.values is not None:
+            return sp.Or(*(sp.Eq(value, v) for v in self.values))
+        above = self.lower == -sp.oo or (sp.Ge if self.lower_closed else sp.Gt)(value, self.lower)
+        below = self.upper == sp.oo or (sp.Le if self.upper_closed else sp.Lt)(value, self.upper)
+        return sp.And(above, below)
+
+    def xreplace(self, rule: Mapping[sp.Basic, sp.Basic]) -> Range:
+        return replace(
+            self,
+            symbol=self.symbol.xreplace(rule),
+            lower=self.lower.xreplace(rule),
+            upper=self.upper.xreplace(rule),
+            values=self.values and tuple(v.xreplace(rule) for v in self.values),
+        )
+
+    def packed(self) -> sp.Tuple:
+        """The range as a SymPy object, to sit inside a node."""
+        flags = (sp.Integer(flag) for flag in (self.lower_closed, self.upper_closed, self.integer))
+        return sp.Tuple(self.symbol, self.lower, self.upper, *flags, sp.Tuple(*(self.values or ())))
+
+    @staticmethod
+    def unpacked(packed: sp.Tuple) -> Range:
+        symbol, lower, upper, lower_closed, upper_closed, integer, values = packed
+        return Range(
+            symbol, lower, upper, bool(lower_closed), bool(upper_closed), bool(integer), tuple(values) or None
+        )
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Ranges, each bounded only by symbols before it, and further relations that are known to hold.
+
+    A symbol with no range here has the one that its SymPy assumptions give it.
+    """
+
+    ranges: tuple[Range, ...] = ()
+    facts: tuple[sp.Basic, ...] = ()
+    _hash: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_hash", hash((self.ranges, self.facts)))  # domains key many caches
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def range_of(self, symbol: sp.Symbol) -> Range | None:
+        return next((r for r in self.ranges if r.symbol == symbol), None)
+
+    def with_ranges(self, *ranges: Range) -> Domain:
+        """Add ranges; one for a symbol that is already here takes its place."""
+        new = {r.symbol: r for r in ranges}
+        kept = tuple(new.pop(r.symbol, r) for r in self.ranges)
+        return Domain(kept + tuple(new.values()), self.facts)
+
+
+def in_dependency_order(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
+    """Reorder as little as needed for each range to follow those that bound it."""
+    waiting, placed = list(ranges), []
+    while waiting:
+        unplaced = {r.symbol for r in waiting}
+        ready = next((r for r in waiting if not r.bound_symbols & unplaced), None)
+        if ready is None:
+            raise ValueError(f"the ranges of {sorted(map(str, unplaced))} are bounded by one another")
+        waiting.remove(ready)
+        placed.append(ready)
+    return tuple(placed)

@@ -1,0 +1,38 @@
+"""The three ways in which a question can end without an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from symstat.core.steps import Step
+
+
+class SymstatError(Exception):
+    """The base of every error that symstat raises on purpose."""
+
+
+class InputError(SymstatError, ValueError):
+    """The input is at fault; the message says where."""
+
+
+class _Explained(SymstatError):
+    """An outcome with working. The message is a template, like a step's text."""
+
+    def __init__(self, message: str, *parts: object, steps: Iterable[Step] = ()) -> None:
+        super().__init__(message, *parts)
+        self.reason = Step("", message, parts)
+        self.steps = tuple(steps)
+        self.derivation: Any = None  # the front end puts the printable working here
+        self.message: str | None = None  # and the reason in the user's notation here
+
+    def __str__(self) -> str:
+        return self.message or self.reason.text.format(*self.reason.parts)
+
+
+class NotApplicable(_Explained):
+    """Proved not to exist or not to apply; `derivation` is the worked reason."""
+
+
+class Undecided(_Explained):
+    """No answer was found; `steps` says how far the derivation got."""

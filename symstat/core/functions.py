@@ -1,0 +1,155 @@
+"""Functions that statistics needs and SymPy lacks, and the inert E, Var, Cov and P."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import sympy as sp
+
+
+class _Real(sp.Expr):
+    is_commutative = True
+    is_real = True
+
+
+class Indicator(_Real):
+    """1 where the condition holds, else 0. A false one makes its whole product 0."""
+
+    is_integer = True
+    is_nonnegative = True
+
+    def __new__(cls, condition: sp.Basic | bool) -> sp.Expr:
+        if condition in (True, False):
+            return sp.S.One if condition else sp.S.Zero
+        return sp.Expr.__new__(cls, condition)
+
+    @property
+    def condition(self) -> sp.Basic:
+        return self.args[0]
+
+    def _eval_power(self, exponent: sp.Expr) -> sp.Expr | None:
+        return self if exponent.is_positive else None
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return sp.S.Zero  # away from the jump, which is the caller's concern
+
+
+class NormalPDF(sp.Function):
+    """phi, the standard normal density. For reading and printing: the rules work with `definition()`."""
+
+    is_positive = True
+
+    def definition(self) -> sp.Expr:
+        return sp.exp(-(self.args[0] ** 2) / 2) / sp.sqrt(2 * sp.pi)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -self.args[0] * self
+
+    def _eval_evalf(self, prec: int) -> sp.Expr:
+        return self.definition()._eval_evalf(prec)
+
+
+class NormalCDF(sp.Function):
+    """Phi, the standard normal distribution function."""
+
+    is_positive = True
+
+    @classmethod
+    def eval(cls, z: sp.Expr) -> sp.Expr | None:
+        return {sp.S.Zero: sp.S.Half, sp.oo: sp.S.One, -sp.oo: sp.S.Zero}.get(z)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return NormalPDF(self.args[0]).definition()
+
+    def _eval_evalf(self, prec: int) -> sp.Expr:
+        return (sp.erfc(-self.args[0] / sp.sqrt(2)) / 2)._eval_evalf(prec)
+
+
+class NormalQuantile(sp.Function):
+    """The inverse of Phi."""
+
+    is_real = True
+
+    @classmethod
+    def eval(cls, p: sp.Expr) -> sp.Expr | None:
+        if isinstance(p, NormalCDF):
+            return p.args[0]
+        return {sp.S.Half: sp.S.Zero, sp.S.One: sp.oo, sp.S.Zero: -sp.oo}.get(p)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return 1 / NormalPDF(self).definition()
+
+
+class GammaCDF(sp.Function):
+    """`GammaCDF(a, z)` is the regularised lower incomplete gamma function, for a > 0 and z >= 0."""
+
+    is_nonnegative = True
+
+    @classmethod
+    def eval(cls, a: sp.Expr, z: sp.Expr) -> sp.Expr | None:
+        return {sp.S.Zero: sp.S.Zero, sp.oo: sp.S.One}.get(z)
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        if argindex != 2:
+            raise sp.core.function.ArgumentIndexError(self, argindex)
+        a, z = self.args
+        return z ** (a - 1) * sp.exp(-z) / sp.gamma(a)
+
+
+class BetaCDF(sp.Function):
+    """`BetaCDF(a, b, z)` is the regularised incomplete beta function, for a, b > 0 and 0 <= z <= 1."""
+
+    is_nonnegative = True
+
+    @classmethod
+    def eval(cls, a: sp.Expr, b: sp.Expr, z: sp.Expr) -> sp.Expr | None:
+        return z if z in (sp.S.Zero, sp.S.One) else None
+
+    def fdiff(self, argindex: int = 3) -> sp.Expr:
+        if argindex != 3:
+            raise sp.core.function.ArgumentIndexError(self, argindex)
+        a, b, z = self.args
+        return z ** (a - 1) * (1 - z) ** (b - 1) * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b))
+
+
+class Inert(_Real):
+    """A moment or probability that is written down but not yet worked out."""
+
+
+class Expected(Inert):
+    """`Expected(W)` is E(W), and `Expected(W, T)` is E(W | T); T may be a `Tuple` or an equation."""
+
+
+class Variance(Inert):
+    """`Variance(W)` is Var(W)."""
+
+
+class Covariance(Inert):
+    """`Covariance(W, V)` is Cov(W, V)."""
+
+
+class Probability(Inert):
+    """`Probability(event)` is P(event)."""
+
+
+def unfolded(expr: sp.Basic) -> sp.Basic:
+    """Write phi, erf, `Piecewise` and `Heaviside` in the terms that the rules know."""
+
+    def pieces(*arms: sp.Tuple) -> sp.Expr:
+        total, earlier = sp.S.Zero, sp.true
+        for value, condition in arms:
+            total += value * Indicator(sp.And(earlier, condition))
+            earlier = sp.And(earlier, sp.Not(condition).to_nnf())
+        return total
+
+    rules: dict[type, Callable[..., sp.Expr]] = {
+        NormalPDF: lambda z: NormalPDF(z).definition(),
+        sp.erf: lambda z: 2 * NormalCDF(sp.sqrt(2) * z) - 1,
+        sp.erfc: lambda z: 2 * NormalCDF(-sp.sqrt(2) * z),
+        sp.Heaviside: lambda z, at_zero: Indicator(z > 0) + at_zero * Indicator(sp.Eq(z, 0)),
+        sp.KroneckerDelta: lambda a, b: Indicator(sp.Eq(a, b)),
+        sp.Piecewise: pieces,
+    }
+    if not expr.has(*rules):
+        return expr
+    return expr.replace(lambda e: type(e) in rules, lambda e: rules[type(e)](*e.args))

@@ -1,0 +1,1 @@
+"""Information, bounds and point estimators."""

@@ -1,0 +1,1 @@
+"""Text in: formulas and declarations are parsed, never executed."""

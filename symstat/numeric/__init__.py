@@ -1,0 +1,1 @@
+"""Numbers: evaluation, quadrature, summation, optimisation and data."""

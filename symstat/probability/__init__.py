@@ -1,0 +1,1 @@
+"""Kernels, expectations, sampling laws and conditioning."""

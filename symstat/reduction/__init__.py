@@ -1,0 +1,1 @@
+"""Sufficiency, minimality, exponential form, completeness and ancillarity."""
