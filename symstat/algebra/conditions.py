@@ -1,0 +1,78 @@
+"""Conditions as a textbook states them: n > 2, not n/2 - 1 > 0."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.powers import factors, settled
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import assuming, decide, is_positive, range_of
+from symstat.algebra.terms import expanded, linear, product, symbols
+from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.domain import Domain
+from symstat.core.samples import nodes
+
+
+def plainly(relation: sp.Basic, domain: Domain) -> sp.Basic:
+    """An equivalent statement on the domain, without the factors whose sign is known."""
+    relation = settled(relation, domain)
+    if isinstance(relation, (sp.And, sp.Or)):
+        return relation.func(*(plainly(part, domain) for part in relation.args))
+    if not relation.is_Relational or relation.has(sp.oo, -sp.oo):
+        return relation
+    kind, kept = relation.func, []
+    for base, exponent in factors(relation.lhs - relation.rhs, domain).items():
+        if base == -1 and exponent == 1:
+            kind = relation.reversed.func
+        elif not is_positive(base, domain):
+            kept.append(
+                (base, abs(exponent) if exponent.is_Integer and relation.rel_op in "<>" else exponent)
+            )
+    excess = product(kept)
+    if isinstance(excess, sp.log):
+        excess = excess.args[0] - 1
+    if not excess.is_Add:
+        return kind(excess, 0)
+    left = sp.Add(*(term for term in excess.args if not term.could_extract_minus_sign()))
+    stated = kind(left, left - excess)
+    if stated.is_Relational and not symbols(stated.lhs):
+        stated = stated.reversed
+    if len(symbols(excess)) == 1 and not nodes(excess):
+        (x,) = symbols(excess)
+        if (line := linear(excess, x)) and line[0].is_Rational:
+            stated = kind(x, -line[1] / line[0]) if line[0] > 0 else kind(-line[1] / line[0], x).reversed
+            if range_of(x, domain).integer and stated.is_Relational and stated.rhs.is_Rational:
+                rounding = sp.floor if stated.rel_op in (">", "<=") else sp.ceiling
+                return stated if stated.rel_op in ("==", "!=") else stated.func(x, rounding(stated.rhs))
+    return stated
+
+
+def require(work: Work, relation: sp.Basic, domain: Domain, reason: str = "") -> Domain:
+    """Make a statement a condition of the work, unless it is proved; return the domain where it holds."""
+    for part in sp.And.make_args(plainly(relation, domain)):
+        work.require(part, reason)
+        domain = assuming(domain, part)
+    return domain
+
+
+def require_nonzero(work: Work, divisor: sp.Expr, domain: Domain, reason: str = "") -> None:
+    """Make it a condition that each factor of a divisor is non-zero."""
+    for base, exponent in factors(factor(divisor), domain).items():
+        if symbols(base) and not exponent.is_negative:
+            one_sided = decide(base >= 0, domain)
+            require(work, base > 0 if one_sided else sp.Ne(expanded(base), 0), domain, reason)
+
+
+def under(domain: Domain, *sources: Derivation[object] | Work) -> Domain:
+    """The part of the domain where the conditions of these derivations hold."""
+    return assuming(domain, *(c.relation for source in sources for c in source.conditions))
+
+
+def fewest(conditions: tuple[Condition, ...] | list[Condition], domain: Domain) -> tuple[Condition, ...]:
+    """Drop each condition that the others imply."""
+    kept = list(conditions)
+    for condition in conditions:
+        others = [c for c in kept if c is not condition]
+        if decide(condition.relation, assuming(domain, *(c.relation for c in others))):
+            kept = others
+    return tuple(kept)

@@ -1,0 +1,122 @@
+"""Values at exact points in ball arithmetic: a ball that excludes 0 proves a sign."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import flint
+import sympy as sp
+from flint import arb
+
+from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
+
+Ball = Any  # flint.arb
+Point = Mapping[sp.Symbol, sp.Expr]
+
+_BITS = 192
+_CONSTANTS = {sp.pi: arb.pi, sp.E: arb.const_e, sp.EulerGamma: arb.const_euler, sp.Catalan: arb.const_catalan}
+_SAME_NAME = "exp log sin cos tan cot atan asin acos sinh cosh tanh asinh acosh atanh gamma erf erfc floor"
+
+
+def _polygamma(k: Ball, z: Ball) -> Ball:
+    return z.digamma() if k.is_zero() else (-1) ** (k + 1) * (k + 1).gamma() * (k + 1).zeta(z)
+
+
+_FUNCTIONS: dict[type, Callable[..., Ball]] = {
+    **{getattr(sp, name): getattr(arb, name) for name in _SAME_NAME.split()},
+    sp.Add: lambda *parts: sum(parts),
+    sp.Mul: lambda *parts: math.prod(parts),
+    sp.Pow: pow,
+    sp.Abs: abs,
+    sp.sign: arb.sgn,
+    sp.ceiling: arb.ceil,
+    sp.Min: lambda first, *rest: first.min(_FUNCTIONS[sp.Min](*rest)) if rest else first,
+    sp.Max: lambda first, *rest: first.max(_FUNCTIONS[sp.Max](*rest)) if rest else first,
+    sp.loggamma: arb.lgamma,
+    sp.factorial: lambda k: (k + 1).gamma(),
+    sp.binomial: lambda a, k: (a + 1).gamma() * (k + 1).rgamma() * (a - k + 1).rgamma(),
+    sp.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
+    sp.polygamma: _polygamma,
+    sp.zeta: arb.zeta,
+    sp.besseli: lambda order, z: z.bessel_i(order),
+    sp.besselk: lambda order, z: z.bessel_k(order),
+    NormalPDF: lambda z: (-z * z / 2).exp() / (2 * arb.pi()).sqrt(),
+    NormalCDF: lambda z: (-z / arb(2).sqrt()).erfc() / 2,
+    NormalQuantile: lambda p: -arb(2).sqrt() * (2 * p).erfcinv(),
+    GammaCDF: lambda a, z: z.gamma_lower(a, regularized=1),
+    BetaCDF: lambda a, b, z: z.beta_lower(a, b, regularized=1),
+}
+
+
+def _ball(expr: sp.Basic, point: Point) -> Ball:
+    if expr.is_Rational:
+        return arb(flint.fmpq(expr.p, expr.q))
+    if expr.is_Symbol:
+        return _ball(point[expr], {}) if expr in point else arb.nan()
+    if expr in _CONSTANTS:
+        return _CONSTANTS[expr]()
+    if isinstance(expr, Indicator):
+        verdict = holds(expr.condition, point)
+        return arb.nan() if verdict is None else arb(int(verdict))
+    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp.p < 9:  # arb's pow is nan on a ball round 0
+        return math.prod([_ball(expr.base, point)] * expr.exp.p)
+    function = _FUNCTIONS.get(type(expr))
+    return function(*(_ball(arg, point) for arg in expr.args)) if function else arb.nan()
+
+
+def enclose(expr: sp.Basic, point: Point) -> Ball:
+    """A ball that holds the value; it is nan where the value is undefined or out of reach."""
+    with flint.ctx.workprec(_BITS):
+        return _ball(expr, point)
+
+
+def sign_at(expr: sp.Expr, point: Point) -> int | None:
+    """The sign at a point, when it can be proved."""
+    ball = enclose(expr, point)
+    if ball.is_finite() and ball.contains(0) and not ball.is_zero():
+        return 0 if expr.xreplace(point) == 0 else None
+    return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None
+
+
+SIGNS_OF_RELATION = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}}
+
+
+def judge(relation: sp.Basic, atom: Callable[[sp.Basic], bool | None]) -> bool | None:
+    """A compound statement in three-valued logic, from a judge of its comparisons."""
+    if relation in (sp.true, sp.false):
+        return bool(relation)
+    if relation.is_Relational:
+        return atom(relation)
+    verdicts = [judge(part, atom) for part in relation.args]
+    logic = sp.core.logic
+    if isinstance(relation, sp.Not):
+        return logic.fuzzy_not(verdicts[0])
+    combine = {sp.And: logic.fuzzy_and, sp.Or: logic.fuzzy_or}.get(type(relation))
+    return combine(verdicts) if combine else None
+
+
+def holds(relation: sp.Basic, point: Point) -> bool | None:
+    """Whether a statement is true at a point, when that can be proved."""
+
+    def compare(atom: sp.Basic) -> bool | None:
+        sign = sign_at(atom.lhs - atom.rhs, point)
+        return None if sign is None else sign in SIGNS_OF_RELATION[atom.rel_op]
+
+    return judge(relation, compare)
+
+
+def proved_rank(functions: Sequence[sp.Expr], points: Sequence[Point]) -> int:
+    """A lower bound on the rank of the functions' values at the points: the size of a non-zero minor."""
+    with flint.ctx.workprec(_BITS):
+        rows = [[_ball(f, point) for f in functions] for point in points]
+        rows = [row for row in rows if all(ball.is_finite() for ball in row)]
+        rank = 0
+        for j in range(len(functions)):
+            usable = [i for i, row in enumerate(rows) if not row[j].contains(0)]
+            if usable:
+                pivot = rows.pop(max(usable, key=lambda i: rows[i][j].rel_accuracy_bits()))
+                rows = [[a - row[j] / pivot[j] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
+                rank += 1
+        return rank

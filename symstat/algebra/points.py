@@ -1,0 +1,83 @@
+"""Exact points of a domain, for witnesses and for refuting."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symstat.algebra.enclosure import enclose, holds
+from symstat.algebra.terms import cached, order_key, symbols
+from symstat.core.domain import Domain, Range
+
+_TRIES = 40
+_GRID = 1009  # a prime, so that no point is a special value by chance
+
+
+@cached
+def natural_range(symbol: sp.Symbol) -> Range:
+    """The range that a symbol's assumptions give it."""
+    whole = bool(symbol.is_integer)
+    gap = sp.Integer(whole)
+    if symbol.is_nonnegative:
+        lower = gap if symbol.is_positive else sp.S.Zero
+        return Range(symbol, lower, sp.oo, whole or not symbol.is_positive, False, whole)
+    if symbol.is_nonpositive:
+        upper = -gap if symbol.is_negative else sp.S.Zero
+        return Range(symbol, -sp.oo, upper, False, whole or not symbol.is_negative, whole)
+    return Range(symbol, integer=whole)
+
+
+def draw(
+    domain: Domain, count: int, seed: int = 0, also: Iterable[sp.Symbol] = ()
+) -> list[dict[sp.Symbol, sp.Expr]]:
+    """Up to `count` points of moderate size; fewer if the domain's facts are hard to meet.
+
+    Symbols in `also` that the domain lacks are drawn from their natural ranges.
+    """
+    ranged = {r.symbol for r in domain.ranges}
+    loose = set(also).union(*(r.bound_symbols for r in domain.ranges), *map(symbols, domain.facts)) - ranged
+    ranges = (*map(natural_range, sorted(loose, key=order_key)), *domain.ranges)
+    return [dict(point) for point in _drawn(ranges, domain.facts, count, seed)]
+
+
+@cached
+def _drawn(
+    ranges: tuple[Range, ...], facts: tuple[sp.Basic, ...], count: int, seed: int
+) -> list[dict[sp.Symbol, sp.Expr]]:
+    source, found = random.Random(seed), []
+    for attempt in range(count + _TRIES):
+        point: dict[sp.Symbol, sp.Expr] = {}
+        for r in ranges:
+            value = _value(r, point, source, 3 + max(attempt - count, 0))
+            if value is None:
+                break
+            point[r.symbol] = value
+        else:
+            if all(holds(fact, point) for fact in facts):
+                found.append(point)
+        if len(found) == count:
+            break
+    return found
+
+
+def _value(r: Range, point: dict[sp.Symbol, sp.Expr], source: random.Random, reach: int) -> sp.Expr | None:
+    if r.values is not None:
+        return source.choice(r.values).xreplace(point)
+    lower, upper = (float(end) if end.is_Number else float(enclose(end, point)) for end in (r.lower, r.upper))
+    if not lower <= upper:
+        return None
+    if r.integer:
+        reach *= 3
+    if lower == -math.inf:
+        lower = min(upper, 0) - reach if upper > 0 else upper - reach
+    upper = min(upper, (max(lower, 0) if upper == math.inf and lower >= -reach else upper) + reach)
+    if r.integer:
+        first, last = math.ceil(lower), math.floor(upper)
+        return sp.Integer(source.randint(first, min(last, first + 10 * reach))) if first <= last else None
+    if lower == upper:
+        return None
+    grid = _GRID * 10 ** max(0, -math.floor(math.log10(upper - lower)))
+    return sp.Rational(round((lower + (upper - lower) * source.uniform(0.06, 0.94)) * grid), grid)

@@ -1,0 +1,466 @@
+"""Signs over a domain. Every answer is proved; "cannot tell" is the set of all signs.
+
+A sign is that of the values where the expression is defined and real.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import reduce
+
+import sympy as sp
+
+from symstat.algebra.derivative import JUMPS, derivative
+from symstat.algebra.enclosure import SIGNS_OF_RELATION, judge, sign_at
+from symstat.algebra.points import draw, natural_range
+from symstat.algebra.rational import Field, factor, factor_list
+from symstat.algebra.terms import ONE, ZERO, base_and_exponent, cached, linear, monomials, symbols
+from symstat.core import samples
+from symstat.core.domain import Domain, Range
+from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalQuantile
+
+Signs = frozenset[int]
+ANY, POSITIVE, NEGATIVE = frozenset((-1, 0, 1)), frozenset((1,)), frozenset((-1,))
+NULL, NONNEGATIVE, NONPOSITIVE = frozenset((0,)), frozenset((0, 1)), frozenset((-1, 0))
+
+_DEPTH = 6
+_ODD = (sp.sign, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.erf)
+_POSITIVE_FOR_POSITIVE = (sp.gamma, sp.beta, GammaCDF, BetaCDF)
+_INCREASING = (sp.log, NormalCDF, NormalQuantile, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.atanh)
+_CONTINUOUS = (sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.cosh, sp.Abs, sp.Min, sp.Max, NormalCDF, *_ODD[1:])
+
+
+def signs(expr: sp.Expr, domain: Domain) -> Signs:
+    """A set that holds every sign that `expr` takes on the domain."""
+    return _signs(expr, domain, _DEPTH)
+
+
+def is_positive(expr: sp.Expr, domain: Domain) -> bool:
+    return signs(expr, domain) == POSITIVE
+
+
+def is_negative(expr: sp.Expr, domain: Domain) -> bool:
+    return signs(expr, domain) == NEGATIVE
+
+
+def is_nonnegative(expr: sp.Expr, domain: Domain) -> bool:
+    return -1 not in signs(expr, domain)
+
+
+def is_nonpositive(expr: sp.Expr, domain: Domain) -> bool:
+    return 1 not in signs(expr, domain)
+
+
+def is_nonzero(expr: sp.Expr, domain: Domain) -> bool:
+    return 0 not in signs(expr, domain)
+
+
+def difference(a: sp.Expr, b: sp.Expr) -> sp.Expr:
+    """a - b, where either may be infinite; equal infinities give 0."""
+    if a == b:
+        return ZERO
+    return a if a in (sp.oo, -sp.oo) else -b if b in (sp.oo, -sp.oo) else a - b
+
+
+def decide(relation: sp.Basic, domain: Domain) -> bool | None:
+    """True if the statement holds throughout the domain, False if nowhere, else None."""
+
+    def compare(atom: sp.Basic) -> bool | None:
+        found, wanted = signs(difference(atom.lhs, atom.rhs), domain), SIGNS_OF_RELATION[atom.rel_op]
+        return True if found <= wanted else False if found.isdisjoint(wanted) else None
+
+    return True if relation in domain.facts else judge(relation, compare)
+
+
+def range_of(symbol: sp.Symbol, domain: Domain) -> Range:
+    return domain.range_of(symbol) or natural_range(symbol)
+
+
+def latest_first(found: Iterable[sp.Symbol], domain: Domain) -> list[sp.Symbol]:
+    """Symbols in the order in which to eliminate them: each before those that bound it."""
+    place = {r.symbol: i for i, r in enumerate(domain.ranges)}
+    return sorted(found, key=lambda s: (-place.get(s, -1), s.name))
+
+
+def assuming(domain: Domain, *relations: sp.Basic) -> Domain:
+    """The part of the domain where the statements hold."""
+    for relation in (part for whole in relations for part in sp.And.make_args(whole)):
+        if not decide(relation, domain):
+            domain = _narrowed(domain, relation) or Domain(domain.ranges, (*domain.facts, relation))
+    return domain
+
+
+def _narrowed(domain: Domain, relation: sp.Basic) -> Domain | None:
+    """The domain with one bound moved, if the statement comes to that."""
+    if not relation.is_Relational or relation.rel_op in ("==", "!=") or relation.has(samples.SampleNode):
+        return None
+    excess, closed = relation.gts - relation.lts, relation.rel_op in (">=", "<=")
+    x = next(iter(latest_first(symbols(excess), domain)), None)
+    line = x and linear(excess, x)
+    if not line or (direction := signs(line[0], domain)) not in (POSITIVE, NEGATIVE):
+        return None
+    old, bound, rising = range_of(x, domain), factor(-line[1] / line[0]), direction == POSITIVE
+    if old.values is not None or (domain.range_of(x) is None and symbols(bound)):
+        return None
+    if old.integer:
+        if not (bound.is_Rational or bound.is_integer):
+            return None
+        inward, outward = (sp.ceiling, sp.floor) if rising else (sp.floor, sp.ceiling)
+        bound, closed = inward(bound) if closed else outward(bound) + (1 if rising else -1), True
+    if not is_nonnegative(difference(bound, old.lower) if rising else difference(old.upper, bound), domain):
+        return None
+    if rising:
+        new = replace(old, lower=bound, lower_closed=closed and (old.lower_closed or bound != old.lower))
+    else:
+        new = replace(old, upper=bound, upper_closed=closed and (old.upper_closed or bound != old.upper))
+    return domain.with_ranges(new) if domain.range_of(x) else Domain((new, *domain.ranges), domain.facts)
+
+
+def is_continuous(expr: sp.Expr, x: sp.Symbol, domain: Domain) -> bool:
+    """Whether `expr` is proved continuous in x throughout the domain."""
+    return _is_continuous(expr, x, domain, _DEPTH)
+
+
+def _is_continuous(expr: sp.Expr, x: sp.Symbol, domain: Domain, depth: int) -> bool:
+    if x not in symbols(expr) or expr == x:
+        return True
+    if isinstance(expr, JUMPS) or not all(_is_continuous(arg, x, domain, depth) for arg in expr.args):
+        return False
+    if expr.is_Pow:
+        base, exponent = expr.args
+        if exponent.is_Integer:
+            return exponent > 0 or 0 not in _signs(base, domain, depth)
+        found = _signs(base, domain, depth)
+        return found == POSITIVE or (found == NONNEGATIVE and _signs(exponent, domain, depth) == POSITIVE)
+    if isinstance(expr, (sp.log, sp.gamma, sp.loggamma, sp.polygamma, sp.besseli, sp.besselk, GammaCDF)):
+        return _signs(expr.args[-1], domain, depth) == POSITIVE
+    if isinstance(expr, sp.tan):
+        return 0 not in _signs(sp.cos(expr.args[0]), domain, depth)
+    return isinstance(expr, (*_CONTINUOUS, samples.Total, samples.Mean, NormalQuantile, BetaCDF))
+
+
+def _product(parts: Iterable[Signs]) -> Signs:
+    return reduce(lambda left, right: frozenset(a * b for a in left for b in right), parts, POSITIVE)
+
+
+def _sum(parts: Iterable[Signs]) -> Signs:
+    found = NULL
+    for part in parts:
+        if (1 in found and -1 in part) or (-1 in found and 1 in part):
+            return ANY
+        found = frozenset(a or b for a in found for b in part)
+    return found
+
+
+@cached
+def _signs(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
+    if expr.is_Number:
+        return ANY if expr is sp.nan else POSITIVE if expr > 0 else NEGATIVE if expr < 0 else NULL
+    if not symbols(expr) and (sign := sign_at(expr, {})) is not None:
+        return frozenset((sign,))
+    if expr.is_Symbol and expr.is_positive:
+        return POSITIVE
+    if expr.is_Mul:
+        found = _product(_signs(arg, domain, depth) for arg in expr.args)
+    elif expr.is_Pow:
+        found = _of_power(_signs(expr.base, domain, depth), expr.exp, domain, depth)
+    elif expr.is_Add:
+        found = _of_sum(expr, domain, depth)
+    else:
+        found = _of_atom(expr, domain, depth)
+    return _by_facts(expr, found, domain, depth) if len(found) > 1 and domain.facts else found
+
+
+def _of_power(base: Signs, exponent: sp.Expr, domain: Domain, depth: int) -> Signs:
+    if base == POSITIVE:
+        return base
+    if exponent.is_integer and exponent.is_odd:
+        found = base
+    elif -1 not in base or exponent.is_Rational or exponent.is_even:
+        found = NONNEGATIVE if 0 in base else POSITIVE
+    else:
+        found = ANY if 0 in base else ANY - NULL
+    return (found - NULL or ANY) if 1 not in _signs(exponent, domain, depth) else found
+
+
+def _of_atom(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
+    def of(e: sp.Expr) -> Signs:
+        return _signs(e, domain, depth)
+
+    args = expr.args
+    if isinstance(expr, sp.exp):
+        return POSITIVE
+    if isinstance(expr, sp.log):
+        return of(args[0] - 1)
+    if isinstance(expr, _ODD):
+        return of(args[0])
+    if isinstance(expr, sp.Abs):
+        return frozenset(map(abs, of(args[0])))
+    if isinstance(expr, (sp.Min, sp.Max)):
+        pick = min if isinstance(expr, sp.Min) else max
+        return reduce(lambda p, q: frozenset(pick(a, b) for a in p for b in q), map(of, args))
+    if isinstance(expr, Indicator):
+        return {True: POSITIVE, False: NULL, None: NONNEGATIVE}[decide(expr.condition, domain)]
+    if isinstance(expr, _POSITIVE_FOR_POSITIVE) and all(of(arg) == POSITIVE for arg in args):
+        return POSITIVE
+    if isinstance(expr, (sp.factorial, sp.binomial)):
+        shifted = (*args, args[0] - args[-1])
+        if all(of(arg + 1) == POSITIVE for arg in shifted):
+            return POSITIVE
+    if isinstance(expr, sp.polygamma) and args[0].is_Integer and args[0] > 0 and of(args[1]) == POSITIVE:
+        return POSITIVE if args[0].is_odd else NEGATIVE
+    if isinstance(expr, (sp.besseli, sp.besselk)) and of(args[0] + 1) == POSITIVE == of(args[1]):
+        return POSITIVE
+    if isinstance(expr, sp.besseli) and args[0] == 0:
+        return POSITIVE
+    if isinstance(expr, sp.zeta) and of(args[0] - 1) == POSITIVE and all(of(a) == POSITIVE for a in args):
+        return POSITIVE
+    if isinstance(expr, (sp.sin, sp.cos)):
+        angle = args[0] + (sp.pi / 2 if isinstance(expr, sp.cos) else 0)
+        if (room := of(angle) | of(sp.pi - angle)) <= NONNEGATIVE:
+            return room
+    if isinstance(expr, samples.SampleVariance):
+        return NONNEGATIVE
+    if isinstance(expr, samples.SampleNode) and not isinstance(expr, samples.Sorted):
+        # The facts may speak of one observation, which is not every observation.
+        found = _signs(expr.body, Domain(domain.ranges), depth)
+        whole = found <= NONNEGATIVE or (found <= NONPOSITIVE and not isinstance(expr, samples.Product))
+        return found if whole else ANY
+    found = POSITIVE if expr.is_positive else NONNEGATIVE if expr.is_nonnegative else ANY
+    for bounds in _bounds(expr, domain, depth) if depth and found != POSITIVE else ():
+        found &= _between([ZERO, ONE], bounds, domain, depth - 1)
+    return found
+
+
+def _of_sum(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
+    found = _sum(_signs(arg, domain, depth) for arg in expr.args)
+    if len(found) == 1 or not depth or expr.has(sp.oo, -sp.oo, sp.zoo):
+        return found
+    constant, powers = factor_list(expr)
+    parts = [_signs(constant, domain, depth)]
+    for base, exponent in powers:
+        inner = _of_polynomial(base, domain, depth - 1) if base.is_Add else _signs(base, domain, depth - 1)
+        parts.append(_of_power(inner, exponent, domain, depth - 1))
+    return found & _product(parts) or found
+
+
+@cached
+def _of_polynomial(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
+    """The sign of an irreducible sum."""
+    found = _sum(_signs(arg, domain, depth) for arg in expr.args)
+    flat = all(term.as_coeff_Mul()[1].is_Symbol or term.is_Rational for term in expr.args)
+    if len(found) > 1 and domain.facts:
+        found = _by_facts(expr, found, domain, depth)
+    if len(found) == 1 or (not flat and _changes_sign(expr, domain)):
+        return found
+    field = Field([expr])
+    top, bottom = field.fraction(expr)
+    atoms = {sp.Pow(*field.generator(i)): i for i in range(len(field.keys))}
+    plain = latest_first((atom for atom in atoms if atom.is_Symbol), domain)
+    for atom in plain[:1] if flat else [*(a for a in atoms if not a.is_Symbol), *plain]:
+        if not bottom.is_constant() or top.degrees()[atoms[atom]] > 12:
+            continue
+        parts = [field.expr(part / bottom) for part in field.coefficients(top, atoms[atom])]
+        for bounds in _bounds(atom, domain, depth):
+            found &= _between(parts, bounds, domain, depth)
+            if len(found) == 1:
+                return found
+        if len(parts) == 3 and found == ANY:
+            found &= _of_quadratic(parts, domain, depth)
+    for method in () if flat else (_by_comparison, _by_monotonicity):
+        if len(found) > 1:
+            found &= method(expr, domain, depth)
+    return found
+
+
+def _changes_sign(expr: sp.Expr, domain: Domain) -> bool:
+    """Whether two points show that there is nothing to prove."""
+    return {-1, 1} <= {sign_at(expr, point) for point in draw(domain, 6, also=symbols(expr))}
+
+
+def _bounds(atom: sp.Expr, domain: Domain, depth: int) -> Iterator[Range]:
+    """Intervals that hold the atom."""
+    base, exponent = base_and_exponent(atom)
+    args = atom.args
+    if atom.is_Symbol:
+        yield range_of(atom, domain)
+    elif base is not atom and _signs(base, domain, depth) <= NONNEGATIVE:
+        growth = _product((_signs(base - 1, domain, depth), _signs(exponent, domain, depth)))
+        touches = 0 in _signs(atom, domain, depth)
+        yield (
+            Range(atom, ONE, sp.oo, 0 in growth)
+            if growth <= NONNEGATIVE
+            else Range(atom, ZERO, ONE if growth <= NONPOSITIVE else sp.oo, touches, 0 in growth)
+        )
+    elif isinstance(atom, (NormalCDF, GammaCDF, BetaCDF, Indicator)):
+        yield Range(atom, ZERO, ONE, *[not isinstance(atom, NormalCDF)] * 2)
+    elif isinstance(atom, (sp.sin, sp.cos, sp.sign, sp.tanh)):
+        yield Range(atom, -ONE, ONE, *[not isinstance(atom, sp.tanh)] * 2)
+    elif isinstance(atom, sp.atan):
+        yield Range(atom, -sp.pi / 2, sp.pi / 2)
+    elif isinstance(atom, (sp.Abs, sp.Max)):
+        yield from (Range(atom, a, sp.oo, True) for a in (args if len(args) > 1 else (args[0], -args[0])))
+    elif isinstance(atom, sp.Min):
+        yield from (Range(atom, -sp.oo, a, False, True) for a in args)
+    elif isinstance(atom, sp.floor):
+        yield Range(atom, args[0] - 1, args[0], False, True)
+    elif isinstance(atom, sp.ceiling):
+        yield Range(atom, args[0], args[0] + 1, True)
+    elif isinstance(atom, sp.polygamma) and args[0] in (0, 1) and _signs(args[1], domain, depth) == POSITIVE:
+        z = args[1]
+        if args[0] == 0:
+            yield Range(atom, sp.log(z) - 1 / z, sp.log(z) - 1 / (2 * z))
+        else:
+            yield Range(atom, 1 / z + 1 / (2 * z**2), 1 / z + 1 / z**2)
+    elif isinstance(atom, samples.SampleNode):
+        yield from _sample_bounds(atom, domain)
+    elif not symbols(atom) and atom.is_NumberSymbol:
+        lower = sp.Rational(math.floor(float(atom) * 10**9), 10**9)
+        yield Range(atom, lower, lower + sp.Rational(1, 10**9))
+
+
+def _sample_bounds(node: sp.Expr, domain: Domain) -> Iterator[Range]:
+    if isinstance(node, (samples.Product, samples.SampleVariance, samples.Sorted)):
+        return
+    scale = node.size if isinstance(node, samples.Total) else ONE
+    body = node.body
+    if isinstance(body, Indicator):
+        yield Range(node, ZERO, scale, True, True)
+    elif body.is_Symbol and not any(
+        isinstance(s, samples.Column) for s in range_of(body, domain).bound_symbols
+    ):
+        r = range_of(body, domain)
+        lower, upper = (end if end.is_infinite else end * scale for end in (r.lower, r.upper))
+        yield Range(node, lower, upper, r.lower_closed, r.upper_closed)
+    if isinstance(node, samples.Aggregate) and not isinstance(node, samples.Minimum):
+        least, most = samples.Minimum(body, node.size), samples.Maximum(body, node.size)
+        yield Range(node, scale * least, sp.oo if node == most else scale * most, True, node != most)
+
+
+def _between(parts: list[sp.Expr], bounds: Range, domain: Domain, depth: int) -> Signs:
+    """The sign of a polynomial on an interval, from its coefficients once that is mapped to (0, oo)."""
+
+    def at(x: sp.Expr) -> sp.Expr:
+        return sp.Add(*(part * x**k for k, part in enumerate(parts)))
+
+    if bounds.values is not None:
+        return frozenset().union(*(_signs(at(v), domain, depth) for v in bounds.values))
+    lower, upper, degree = bounds.lower, bounds.upper, len(parts) - 1
+    if lower == -sp.oo and upper == sp.oo:
+        return ANY
+    # x = (a + b q)/(1 + c q), and the j-th coefficient in q of (1 + c q)^degree times the polynomial.
+    a, b, c = (
+        (upper, -ONE, 0) if lower == -sp.oo else (lower, ONE, 0) if upper == sp.oo else (lower, upper, 1)
+    )
+    shifted = []
+    for j in range(degree + 1):
+        weights = (
+            (part, math.comb(k, i) * math.comb(degree - k, j - i) * c ** (j - i), a ** (k - i) * b**i)
+            for k, part in enumerate(parts)
+            for i in range(min(k, j) + 1)
+        )
+        shifted.append(_signs(sp.Add(*(sp.Mul(*w) for w in weights)), domain, depth))
+        if shifted[-1] == ANY:
+            return ANY
+    found = _sum(shifted)
+    if bounds.upper_closed if lower == -sp.oo else bounds.lower_closed:
+        found |= shifted[0]
+    return found | shifted[-1] if c and bounds.upper_closed else found
+
+
+def _of_quadratic(parts: list[sp.Expr], domain: Domain, depth: int) -> Signs:
+    c, b, a = parts
+    lead, gap = _signs(a, domain, depth), _signs(4 * a * c - b**2, domain, depth)
+    if lead in (POSITIVE, NEGATIVE) and gap <= NONNEGATIVE:
+        return lead | (gap & NULL)
+    return ANY
+
+
+def _by_facts(expr: sp.Expr, found: Signs, domain: Domain, depth: int) -> Signs:
+    """Write the expression as a multiple of a known quantity, plus a rest."""
+    for fact in domain.facts:
+        if not fact.is_Relational or symbols(fact).isdisjoint(symbols(expr)):
+            continue
+        known, possible = fact.lhs - fact.rhs, frozenset(SIGNS_OF_RELATION[fact.rel_op])
+        mine, theirs = monomials(expr), monomials(known)
+        ratios = [mine[m] / theirs[m] for m in theirs if m in mine and m is not ONE]
+        others = Domain(domain.ranges, tuple(f for f in domain.facts if f != fact))
+        for ratio in dict.fromkeys(ratios):
+            rest = _signs(factor(expr - ratio * known), others, depth)
+            found &= _sum((_product((_signs(ratio, domain, 0), possible)), rest))
+        if len(found) > 1 and not ratios and symbols(expr) <= symbols(fact):
+            multiple = _signs(factor(expr / known), others, min(depth, 2))
+            if 0 not in multiple and (0 not in possible or _denominator_free(known / expr, others)):
+                found &= _product((multiple, possible))
+        if len(found) <= 1:
+            break
+    return found or ANY
+
+
+def _denominator_free(ratio: sp.Expr, domain: Domain) -> bool:
+    return all(0 not in _signs(base, domain, 2) for base, _ in factor_list(ratio)[1])
+
+
+def _by_comparison(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
+    """The sign of A - B, by squaring, by taking logarithms, or by undoing an increasing function."""
+    above = sp.Add(*(t for t in expr.args if not t.could_extract_minus_sign()))
+    below = above - expr
+    if isinstance(above, _INCREASING) and type(above) is type(below):
+        return _signs(above.args[0] - below.args[0], domain, depth)
+    logs = [t.as_coeff_Mul() for t in expr.args]
+    if all(isinstance(part, sp.log) or part is ONE for _, part in logs):
+        return _signs(sp.Mul(*(sp.exp(part) ** c for c, part in logs)) - 1, domain, depth)
+    if all(isinstance(p, sp.polygamma) for p in (above, below)) and above.args[0] == below.args[0]:
+        slope = _signs(sp.polygamma(above.args[0] + 1, sp.Min(above.args[1], below.args[1])), domain, depth)
+        return (
+            _product((slope, _signs(above.args[1] - below.args[1], domain, depth))) if slope != ANY else ANY
+        )
+    for term in expr.args:
+        if any(part.is_Pow and part.exp is sp.S.Half for part in sp.Mul.make_args(term)):
+            side, rest = _signs(term, domain, depth), _signs(term - expr, domain, depth)
+            if side <= NONNEGATIVE or side <= NONPOSITIVE:
+                way = POSITIVE if side <= NONNEGATIVE else NEGATIVE
+                squares = _signs(term**2 - (term - expr) ** 2, domain, depth)
+                if squares <= NONNEGATIVE or _product((way, rest)) <= NONNEGATIVE:
+                    return _product((way, squares | POSITIVE if squares <= NONNEGATIVE else squares))
+    if len(expr.args) == 2 and _signs(above, domain, depth) == POSITIVE == _signs(below, domain, depth):
+        powers = [base_and_exponent(part) for part in sp.Mul.make_args(above / below)]
+        if any(symbols(k) for _, k in powers) and all(
+            _signs(b, domain, depth) == POSITIVE for b, _ in powers
+        ):
+            return _signs(sp.Add(*(k * sp.log(base) for base, k in powers)), domain, depth)
+    return ANY
+
+
+def _by_monotonicity(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
+    """A function that is monotone in one symbol lies between its values at the ends."""
+    for x in latest_first(symbols(expr), domain)[:2] if depth > 1 else ():
+        if any(x in symbols(node) for node in samples.nodes(expr)) and isinstance(x, samples.Column):
+            continue
+        r = range_of(x, domain)
+        # The path to an end leaves the facts and the later ranges behind, and passes between the integers.
+        kept = tuple(other for other in domain.ranges[: _place(x, domain)])
+        t = sp.Dummy(real=True)
+        path = Domain((*kept, Range(t, r.lower, r.upper)), _facts_on(domain, kept))
+        moved = expr.xreplace({x: t})
+        slope = _signs(derivative(moved, t), path, depth - 1)
+        if slope == ANY or slope == ANY - NULL or not _is_continuous(moved, t, path, depth - 1):
+            continue
+        for end, closed, way in ((r.lower, r.lower_closed, POSITIVE), (r.upper, r.upper_closed, NEGATIVE)):
+            value = expr.xreplace({x: end})
+            if not value.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.AccumBounds):
+                change = _product((slope, way)) | (NULL if closed else frozenset())
+                if (found := _sum((_signs(value, path, depth - 1), change))) != ANY:
+                    return found
+    return ANY
+
+
+def _place(x: sp.Symbol, domain: Domain) -> int:
+    return next((i for i, r in enumerate(domain.ranges) if r.symbol == x), 0)
+
+
+def _facts_on(domain: Domain, kept: tuple[Range, ...]) -> tuple[sp.Basic, ...]:
+    dropped = {r.symbol for r in domain.ranges[len(kept) :]}
+    return tuple(fact for fact in domain.facts if symbols(fact).isdisjoint(dropped))

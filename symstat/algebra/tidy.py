@@ -1,0 +1,197 @@
+"""The form that a textbook prints: the shortest of a few equal ones."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+from typing import TypeVar
+
+import sympy as sp
+
+from symstat.algebra.conditions import plainly
+from symstat.algebra.joining import joined, with_binomials, with_normal_density
+from symstat.algebra.powers import OPAQUE, factors, normal
+from symstat.algebra.size import shortest, size
+from symstat.algebra.special import aligned, calls
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.terms import ONE, cached, monomials, order_key, split, symbols, terms
+from symstat.core.domain import Domain
+from symstat.core.functions import Indicator, NormalCDF
+from symstat.core.samples import Mean, SampleNode, SampleVariance, Total, Variable, columns, nodes
+
+V = TypeVar("V")
+_LONGEST = 600  # beyond this size only the plain factored form is tried
+_SPECIAL = (sp.Function, sp.Integral, sp.Sum, Indicator, sp.Min, sp.Max)
+
+
+def tidy(value: V, domain: Domain) -> V:
+    """An equal expression, tuple or matrix that is as short as we can make it.
+
+    >>> p, n = sp.symbols("p n", positive=True)
+    >>> tidy(n / p**2 + n / p, Domain())
+    n*(p + 1)/p**2
+    """
+    if isinstance(value, sp.MatrixBase):
+        return value.applyfunc(lambda entry: tidy(entry, domain))
+    if isinstance(value, sp.Tuple):
+        return sp.Tuple(*(tidy(part, domain) for part in value))
+    return _tidy(value, domain) if isinstance(value, sp.Expr) else value
+
+
+@cached
+def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    if expr.is_Atom or expr.has(sp.oo, -sp.oo, sp.nan, sp.zoo) and not calls(expr, OPAQUE):
+        return expr
+    forms = [_arranged(form, domain) for form in _sample_forms(expr, domain)]
+    return shortest([*forms, _inside(expr, domain)])
+
+
+def _sample_forms(expr: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
+    """The expression in sums, in means, and in sums of squares about the means."""
+    if not calls(expr, SampleNode):
+        yield expr
+        return
+    expr = expand_sums(expr, domain)
+    yield expr
+    totals = sorted(calls(expr, Total), key=order_key)
+    if not totals:
+        return
+    means = {t: t.size * Mean(t.body, t.size) for t in totals}
+    plain = {t: mean for t, mean in means.items() if t.body.is_Symbol}
+    yield from (expr.xreplace(rule) for rule in ([means] if plain in ({}, means) else [means, plain]))
+    centred, variances = {}, {}
+    for a, b in combinations_with_replacement(totals, 2):
+        n, (g, h) = a.size, (a.body, b.body)
+        if (raw := Total(g * h, n)) in totals and b.size == n:
+            rest = n * Mean(g, n) * Mean(h, n)
+            centred[raw] = Total((g - Mean(g, n)) * (h - Mean(h, n)), n) + rest
+            variances[raw] = n * Mean((g - Mean(g, n)) * (h - Mean(h, n)), n) + rest
+            if a == b and isinstance(g, Variable) and n != 1:
+                variances[raw] = (n - 1) * SampleVariance(g, n) + rest
+    if centred:
+        yield expr.xreplace({**means, **centred})
+        yield expr.xreplace({**means, **variances})
+        yield expr.xreplace(
+            {
+                **means,
+                **{
+                    k: v.replace(lambda e: isinstance(e, Total), lambda t: t.size * Mean(*t.args))
+                    for k, v in centred.items()
+                },
+            }
+        )
+
+
+def _arranged(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    split_up = normal(expr, domain)
+    forms = dict.fromkeys(normal(aligned(split_up, pick), domain) for pick in (min, max))
+    best = shortest(_algebraic(form, domain) for form in forms)
+    return shortest([best, _inside(with_normal_density(best), domain)]) if calls(best, NormalCDF) else best
+
+
+@cached
+def _algebraic(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    """The best of the factored form and the sums of factored parts."""
+    whole = _factored(expr, domain)
+    if not expr.has(sp.Add) or size(whole) > _LONGEST or size(whole) < 6:
+        return whole
+    found = factors(expr, domain)
+    sums = [base for base, exponent in found.items() if base.is_Add and exponent == 1]
+    if not sums:
+        return whole
+    main = max(sums, key=size)
+    rest = {base: exponent for base, exponent in found.items() if base != main}
+    cofactor = joined(rest.items(), domain)
+    forms = [whole]
+    for varies in _groupings(main):
+        parts = terms(main, varies)
+        if len(parts) < 2:
+            continue
+        for outside in dict.fromkeys((ONE, _common(rest, parts, domain), cofactor)):
+            pieces = (_piece(key * c * cofactor / outside, c, main, domain) for key, c in parts.items())
+            inner = sp.Add(*pieces)
+            forms.append(inner if outside is ONE else sp.Mul(_factored(outside, domain), inner))
+    return shortest(forms)
+
+
+def _piece(expr: sp.Expr, coefficient: sp.Expr, main: sp.Expr, domain: Domain) -> sp.Expr:
+    smaller = coefficient.is_Add and size(coefficient) < size(main) and size(main) < 80
+    return _algebraic(expr, domain) if smaller else _factored(expr, domain)
+
+
+def _groupings(main: sp.Expr) -> Iterator:
+    """Tests for the parts by which a sum may read best when it is collected."""
+    if calls(main, _SPECIAL):
+        yield lambda e: bool(calls(e, _SPECIAL))
+    if calls(main, SampleNode):
+        yield lambda e: bool(calls(e, SampleNode))
+    if len(main.args) <= 4:
+        yield lambda e: not e.is_Rational
+    if len(main.args) > 2:
+        for x in sorted(symbols(main), key=order_key)[:4]:
+            yield lambda e, x=x: x in symbols(e)
+
+
+def _common(rest: dict[sp.Expr, sp.Expr], parts: dict[sp.Expr, sp.Expr], domain: Domain) -> sp.Expr:
+    """The factors of `rest` that cancel against none of the parts."""
+    used = set().union(*(factors(key * c, domain) for key, c in parts.items()))
+    return sp.Mul(*(base**k for base, k in rest.items() if base not in used and not base.is_Rational))
+
+
+@cached
+def _factored(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    found = factors(expr, domain)
+    powers = [
+        (_base(base, domain), _exponent(k, domain)) for base, k in with_binomials(found, domain).items()
+    ]
+    return joined(powers, domain)
+
+
+def _exponent(exponent: sp.Expr, domain: Domain) -> sp.Expr:
+    return (
+        exponent if exponent.is_Atom else shortest([_algebraic(exponent, domain), _inside(exponent, domain)])
+    )
+
+
+def _base(base: sp.Expr, domain: Domain) -> sp.Expr:
+    if not base.is_Add:
+        return _inside(base, domain)
+    return shortest([_inside(base, domain), _inside(_logs_joined(base, domain), domain)])
+
+
+def _logs_joined(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    groups, rest = defaultdict(list), []
+    for monomial, c in monomials(expr).items():
+        weight, logs = split(monomial, lambda part: isinstance(part, sp.log))
+        if isinstance(logs, sp.log):
+            groups[weight * abs(c)].append((logs.args[0], sp.sign(c)))
+        else:
+            rest.append(c * monomial)
+    if all(len(group) < 2 for group in groups.values()):
+        return expr
+    for weight, group in groups.items():
+        way = -1 if all(k < 0 for _, k in group) else 1
+        rest.append(way * weight * sp.log(sp.Mul(*(base ** (way * k) for base, k in group))))
+    return sp.Add(*rest)
+
+
+@cached
+def _inside(expr: sp.Basic, domain: Domain) -> sp.Basic:
+    """Tidy the arguments of the functions, and leave the outer arrangement alone."""
+    if expr.is_Atom or isinstance(expr, (*OPAQUE, SampleNode, sp.hyper)):
+        return expr
+    if isinstance(expr, Indicator):
+        return Indicator(_statement(expr.condition, domain))
+    if isinstance(expr, (sp.Function, sp.Min, sp.Max)):
+        args = [arg if arg.is_Atom else _tidy(arg, domain) for arg in expr.args]
+    else:
+        args = [_inside(arg, domain) for arg in expr.args]
+    return expr if tuple(args) == expr.args else expr.func(*args)
+
+
+def _statement(relation: sp.Basic, domain: Domain) -> sp.Basic:
+    if columns(relation) and nodes(relation):
+        return relation
+    plain = plainly(relation, domain)
+    return plain if plain in (sp.true, sp.false) else shortest([relation, plain])
