@@ -1,0 +1,178 @@
+"""Sample nodes on data, in time linear in the data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+
+from symstat.core import samples
+from symstat.core.errors import InputError
+from symstat.core.functions import Indicator
+from symstat.core.samples import Aggregate, Observation, SampleNode, columns
+from symstat.numeric.compiler import Bound, build, compiled, is_gate, remembered, unmoved, varying
+from symstat.numeric.errors import Singular, Undefined
+from symstat.numeric.limits import continuous
+from symstat.numeric.scope import ONE, ZERO, Compiled, Number, Scope, whole
+from symstat.numeric.special import log
+
+_REMEMBERED_ROWS = 4096  # enough for counts, and no burden on data with no ties
+
+
+@build.register(SampleNode)
+def _node(node: SampleNode, bound: Bound) -> Compiled:
+    work = _observation(node) if isinstance(node, Observation) else _aggregate(node)
+    reads = tuple(varying(node))
+    if reads and not isinstance(node, Observation) and varying(node.body):
+        # One value is kept, so that a search over a parameter does not hoard them.
+        def latest(s: Scope) -> Any:
+            key = [(type(v), v) for v in map(s.values.get, reads)]
+            if s.cache.get(node, (None,))[0] != key:
+                s.cache[node] = key, {}
+            return remembered(s.cache[node][1], None, work, s)
+
+        return latest
+    return lambda s: remembered(s.cache, (node, *map(s.values.get, reads)), work, s)
+
+
+def _column(s: Scope, column: sp.Symbol) -> Sequence[Number]:
+    if column not in s.data:
+        raise InputError(f"This answer needs data for {column.name}.")
+    return s.data[column]
+
+
+def _count(place: Compiled, s: Scope, most: int, what: str) -> int:
+    k = whole(value := place(s))
+    if k is None or not 1 <= k <= most:
+        raise InputError(f"There is no {what} {value}: the data have {most} observations.")
+    return k
+
+
+def _observation(node: Observation) -> Compiled:
+    index, body, used = unmoved(node.index), compiled(node.body), tuple(columns(node.body))
+
+    def observation(s: Scope) -> Number:
+        inner = s.inner()
+        for column in used:
+            i = _count(index, s, len(_column(s, column)), "observation") - 1
+            inner.values[column] = s.data[column][i]
+            if inner.still:
+                inner.still.values[column] = inner.still.data[column][i]
+        return body(inner)
+
+    return observation
+
+
+def rows(body: sp.Basic, size: sp.Expr) -> Compiled:
+    """The closure that lists `body` at each observation."""
+    used = tuple(columns(body))
+    work, length = continuous(compiled(body, frozenset(used)), body), unmoved(size)
+
+    def listed(s: Scope) -> Sequence[Any]:
+        data = [_column(s, column) for column in used]
+        count = len(data[0])
+        if varying(size) <= s.values.keys():
+            count = _count(length, s, min(map(len, data)), "observation")
+        if body in used:
+            return data[0] if count == len(data[0]) else data[0][:count]
+        inner, seen, values = s.inner(), {}, []
+        recurring = not s.still and len(used) == 1 and used[0].is_integer
+        for i in range(count):
+            key = whole(data[0][i]) if recurring else None
+            if key is None or key not in seen:
+                for column, entries in zip(used, data, strict=True):
+                    inner.values[column] = entries[i]
+                    if inner.still:
+                        inner.still.values[column] = inner.still.data[column][i]
+                value = work(inner)
+                if key is not None and len(seen) < _REMEMBERED_ROWS:
+                    seen[key] = value
+            else:
+                value = seen[key]
+            values.append(value)
+        return values
+
+    return listed
+
+
+def _aggregate(node: Aggregate) -> Compiled:
+    if isinstance(node, samples.SampleVariance):
+        listed = rows(node.body, node.size)
+        return lambda s: _variance(s, listed(s))
+    if isinstance(node, (samples.Total, samples.Mean)):
+        return _total(node.body, node.size, isinstance(node, samples.Mean))
+    if isinstance(node, samples.Product):
+        return _product(node)
+    listed = rows(node.body, node.size)
+    if isinstance(node, samples.Sorted):
+        return lambda s: tuple(_ordered(s, listed(s)))
+    if isinstance(node, (samples.Minimum, samples.Maximum)):
+        pick = min if isinstance(node, samples.Minimum) else max
+        return lambda s: pick(_comparable(s, listed(s)))
+    rank = unmoved(node.rank) if isinstance(node, samples.OrderStatistic) else None
+
+    def ranked(s: Scope) -> Number:
+        values = _ordered(s, listed(s))
+        if rank:
+            return values[_count(rank, s, len(values), "order statistic") - 1]
+        half = len(values) // 2
+        return s.multiply((s.add((values[half], values[~half])), ONE / 2))
+
+    return ranked
+
+
+def _total(body: sp.Expr, size: sp.Expr, averaged: bool) -> Compiled:
+    listed = rows(body, size)
+    arguments = rows(body.args[0], size) if isinstance(body, sp.log) and not body.has(Indicator) else None
+
+    def total(s: Scope) -> Number:
+        values = arguments(s) if arguments else ()
+        if values and all(type(v) is fmpq and v > 0 for v in values):
+            value = log(s, _paired_product(s, values))  # one logarithm in place of n
+        else:
+            value = s.add(values := listed(s))
+        return s.multiply((value, fmpq(1, len(values)))) if averaged else value
+
+    return total
+
+
+def _paired_product(s: Scope, values: Sequence[Number]) -> Number:
+    """The product, in blocks short enough that no exact fraction grows long."""
+    block = 32
+    while len(values) > block:
+        values = [s.rounded(s.multiply(values[i : i + block])) for i in range(0, len(values), block)]
+    return s.multiply(values)
+
+
+def _product(node: Aggregate) -> Compiled:
+    listed = rows(node.body, node.size)
+    gates = sp.Mul(*filter(is_gate, sp.Mul.make_args(node.body)))
+    opened = rows(gates, node.size) if columns(gates) and gates != node.body else None
+    return lambda s: ZERO if opened and not all(opened(s)) else _paired_product(s, listed(s))
+
+
+def _variance(s: Scope, values: Sequence[Number]) -> Number:
+    if len(values) < 2:
+        raise Undefined("A sample variance needs at least two observations.")
+    mean = s.multiply((s.add(values), fmpq(-1, len(values))))
+    if type(mean) is fmpq and all(type(v) is fmpq for v in values):
+        squares = s.add((v + mean) ** 2 for v in values)
+    else:
+        squares = s.add(s.add((v, mean)) ** 2 for v in values)
+    return s.multiply((squares, fmpq(1, len(values) - 1)))
+
+
+def _comparable(s: Scope, values: Sequence[Any]) -> Sequence[Any]:
+    if all(type(v) is fmpq for v in values):
+        return values
+    if type(values[0]) is tuple:
+        return list(zip(*(_comparable(s, part) for part in zip(*values, strict=True)), strict=True))
+    if any(type(v) is not fmpq and s.ctx.isnan(v) for v in values):
+        raise Singular("an indeterminate form")
+    return [s.rounded(s.real(v)) for v in values]
+
+
+def _ordered(s: Scope, values: Sequence[Any]) -> list[Any]:
+    return sorted(_comparable(s, values))

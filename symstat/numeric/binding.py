@@ -1,0 +1,142 @@
+"""An answer at users' values and data, after refusing those that it does not cover."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+
+from symstat.core.derivation import Condition
+from symstat.core.errors import InputError
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.samples import Column, nodes
+from symstat.numeric.admissible import require_in_ranges, require_in_support, shown
+from symstat.numeric.compiler import varying
+from symstat.numeric.data import exact_column, is_sequence, read_columns
+from symstat.numeric.errors import Refused, Undefined
+from symstat.numeric.evaluation import evaluate, holds
+from symstat.numeric.exact import exact
+from symstat.numeric.summary import Summary, read_summary
+
+
+def evaluate_answer(
+    e: Experiment,
+    value: Any,
+    conditions: Iterable[Condition],
+    data: Any,
+    summary: Mapping[sp.Expr, Any] | None,
+    values: Mapping[sp.Symbol, Any],
+    digits: int,
+) -> Any:
+    """The answer as an mpmath number, tuple or matrix, or a bool."""
+    conditions = tuple(conditions)
+    parts = _parts(value)
+    listed = {k: v for k, v in values.items() if isinstance(k, Column) and is_sequence(v)}
+    numbers = exact_values({k: v for k, v in values.items() if k not in listed})
+    if data is not None and summary:
+        raise InputError("Give the data or a summary of them, not both.")
+
+    needed = _columns(parts) - listed.keys()
+    table = {} if data is None else read_columns(e, data, needed, _columns(c.relation for c in conditions))
+    table |= {column: exact_column(entries, column.name) for column, entries in listed.items()}
+    _set_sizes(e, table, numbers)
+    require_in_ranges(e, numbers)
+
+    used = frozenset().union(*map(varying, parts))
+    if data is None and not summary and needed:
+        names = _listed(sorted(column.name for column in needed))
+        raise InputError(f"This answer needs data for {names}, or a summary of them.")
+    unsized = set(e.sizes) if summary else set()  # a summary may do without the size
+    if missing := sorted(symbol.name for symbol in used - numbers.keys() - unsized):
+        raise InputError(f"This answer needs a value for {_listed(missing)}.")
+    # A parameter that the answer ignores says nothing about the data, and a likelihood is 0 off its support.
+    gates = [gate for part in parts for gate in part.atoms(Indicator) if gate.has(Column)]
+    gated = set().union(*(gate.free_symbols for gate in gates))
+    trusted = {k: v for k, v in numbers.items() if k not in e.theta or k in used - gated}
+    require_in_support(e, table, trusted)
+
+    known = read_summary(e, summary, numbers) if summary else None
+    for condition in conditions:
+        _require(condition, numbers, table, known)
+    return evaluate(_summarised(value, known) if known else value, numbers, table, digits)
+
+
+def exact_values(values: Mapping[sp.Symbol, Any]) -> dict[sp.Symbol, Any]:
+    numbers = {}
+    for symbol, value in values.items():
+        try:
+            numbers[symbol] = exact(value)
+        except InputError as error:
+            raise InputError(f"For {symbol.name}: {error}.") from None
+    return numbers
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _parts(value: Any) -> list[sp.Basic]:
+    if isinstance(value, (tuple, list, sp.Tuple, sp.MatrixBase)):
+        return [part for entry in value for part in _parts(entry)]
+    return [value] if isinstance(value, sp.Basic) else []
+
+
+def _columns(parts: Iterable[sp.Basic]) -> set[sp.Symbol]:
+    return {column for part in parts for node in nodes(part) for column in node.atoms(Column)}
+
+
+def _set_sizes(e: Experiment, table: Mapping[sp.Symbol, list[Any]], numbers: dict[sp.Symbol, Any]) -> None:
+    """The data set the sample sizes, which nothing else may contradict."""
+    source: dict[sp.Expr, str] = {}
+    for column, entries in table.items():
+        size, count = e.sample_of(column).size, len(entries)
+        has = f"{column.name} has {count} observation{'s' * (count != 1)}"
+        if size.is_Symbol and size not in numbers:
+            numbers[size], source[size] = fmpq(count), has
+        elif size in source and numbers[size] != count:
+            raise InputError(f"The columns must be of one length, but {source[size]} and {has}.")
+        elif size.is_Symbol and numbers[size] != count:
+            raise InputError(f"{size.name} = {shown(numbers[size])} contradicts the data: {has}.")
+        elif size.is_Integer and size != count:
+            raise InputError(f"The sample size is fixed at {size}, but {has}.")
+
+
+def _require(
+    condition: Condition, numbers: dict[sp.Symbol, Any], table: dict[sp.Symbol, Any], known: Summary | None
+) -> None:
+    """Refuse values that break a condition. A part about something that was not given cannot be broken."""
+    for part in sp.And.make_args(condition.relation):
+        relation = known.applied(part) if known else part
+        if relation is None or not varying(relation) <= numbers.keys() or _columns([relation]) - table.keys():
+            continue
+        try:
+            if holds(relation, numbers, table):
+                continue
+            found = [
+                f"{k.name} = {shown(numbers[k])}" for k in sorted(varying(part), key=str) if k in numbers
+            ]
+            cause = "these data do not meet that" if nodes(part) else "here " + ", ".join(found)
+        except Undefined:
+            cause = "that has no meaning here"
+        reason = f" ({condition.reason.rstrip('.')})" if condition.reason else ""
+        raise Refused("This answer needs {}{}, but {}.", part, reason, cause)
+
+
+def _summarised(value: Any, known: Summary) -> Any:
+    if isinstance(value, sp.MatrixBase):
+        return value.applyfunc(lambda entry: _summarised(entry, known))
+    if isinstance(value, (tuple, list, sp.Tuple)):
+        return tuple(_summarised(part, known) for part in value)
+    if isinstance(value, sp.Eq):
+        value = value.lhs - value.rhs
+    if not isinstance(value, sp.Basic):
+        return value
+    if (reduced := known.applied(value)) is None:
+        lacking = next(node for node in nodes(value) if known.applied(node) is None)
+        raise Refused("The summary does not determine {}. Add it, or give the data.", lacking)
+    if sizes := sorted(symbol.name for symbol in reduced.free_symbols - known.numbers.keys()):
+        raise InputError(f"With this summary the answer needs a value for {_listed(sizes)}.")
+    return reduced

@@ -1,0 +1,1 @@
+"""Sums, integrals and derivatives."""

@@ -1,0 +1,125 @@
+"""Numbers from expressions, right to the digits asked or not given at all."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+
+from symstat.core.errors import InputError, Undecided
+from symstat.numeric import aggregates, calculus, implicit, reported  # noqa: F401 (they register their nodes)
+from symstat.numeric.compiler import compiled
+from symstat.numeric.errors import Singular, Undefined
+from symstat.numeric.exact import exact
+from symstat.numeric.limits import continuous
+from symstat.numeric.scope import SLACK, Compiled, Scope, accurately, context
+
+Data = Mapping[sp.Symbol, Sequence[Any]]
+"""The observations of each column."""
+
+MOST_DIGITS = 1000
+
+
+def evaluate(value: Any, values: Mapping[sp.Symbol, Any], data: Data | None = None, digits: int = 15) -> Any:
+    """The value as an mpmath number, tuple or matrix, or a bool. An equation is left minus right.
+
+    >>> x = sp.Symbol("x")
+    >>> evaluate((sp.exp(x) - 1) / x, {x: 1e-20}, digits=25)
+    1.000000000000000000005
+    >>> evaluate(x * sp.log(x), {x: 0})
+    0.0
+    """
+    if isinstance(digits, bool) or not isinstance(digits, (int, sp.Integer)) or not 0 < digits <= MOST_DIGITS:
+        raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS}, not {digits!r}.")
+    return _reported(value, _Point(values, data), int(digits))
+
+
+def holds(relation: sp.Basic, values: Mapping[sp.Symbol, Any], data: Data | None = None) -> bool:
+    """Whether a relation is true. Here an equation is a statement."""
+    return _Point(values, data).at(compiled(relation), 80)
+
+
+def approximate(expr: sp.Basic, values: Mapping[sp.Symbol, Any], data: Data | None = None) -> float:
+    """About 12 digits in one pass, to refute or to guide a search; nan where there is no real value."""
+    try:
+        point = _Point(values, data)
+        value = point.at(continuous(compiled(expr), expr), 64)
+        return float(point.scope.rounded(point.scope.real(value)))
+    except (Undefined, Undecided):
+        return math.nan
+
+
+class _Point:
+    """Exact values and data, to be read at any precision."""
+
+    def __init__(self, values: Mapping[sp.Symbol, Any], data: Data | None) -> None:
+        self.values = {symbol: v if v in (sp.oo, -sp.oo) else exact(v) for symbol, v in values.items()}
+        self.data = {column: [*map(exact, entries)] for column, entries in (data or {}).items()}
+        self.rational = all(
+            type(v) is fmpq for part in (self.values.values(), *self.data.values()) for v in part
+        )
+        self.scope = Scope(context(), self.values, self.data)
+
+    def at(self, work: Compiled, prec: int) -> Any:
+        ctx = self.scope.ctx
+        before, ctx.prec = ctx.prec, prec
+        self.scope.watch.depth = 0
+        try:
+            return accurately(work if self.rational else lambda s: work(self._rounded(s)), self.scope)
+        except Singular as error:
+            raise Undefined(f"The answer has no finite value here: it holds {error}.") from None
+        finally:
+            ctx.prec = before
+
+    def _rounded(self, s: Scope) -> Scope:
+        def number(v: Any) -> Any:
+            return v if type(v) is fmpq else compiled(v)(s)
+
+        values = {symbol: number(v) for symbol, v in self.values.items()}
+        return Scope(s.ctx, values, {k: [*map(number, column)] for k, column in self.data.items()}, s.watch)
+
+
+def _reported(value: Any, point: _Point, digits: int) -> Any:
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, sp.MatrixBase):
+        return reported.matrix([_reported(row, point, digits) for row in value.tolist()], digits)
+    if isinstance(value, (tuple, list, sp.Tuple)):
+        return tuple(_reported(part, point, digits) for part in value)
+    if isinstance(value, sp.Eq):
+        value = sp.Add(value.lhs, -value.rhs, evaluate=False)
+    elif not isinstance(value, sp.Basic):
+        value = sp.S(value, strict=True)
+    work, s = continuous(compiled(value), value), point.scope
+    bits = math.ceil((max(digits, 10) + 1) * math.log2(10))
+    prec = bits + SLACK + 4
+    last = point.at(work, prec)
+    for step in (16, prec, 2 * prec, 4 * prec):
+        prec += step
+        settled = type(last) in (fmpq, bool) and not s.watch.depth
+        result = last if settled else point.at(work, prec)
+        with s.ctx.workprec(prec):
+            if settled or _agree(s, last, result, bits):
+                return _wrapped(s, result, digits)
+        last = result
+    raise Undecided("The value does not settle to {} digits as the precision rises.", digits)
+
+
+def _agree(s: Scope, a: Any, b: Any, bits: int) -> bool:
+    if type(a) is tuple:
+        return all(_agree(s, x, y, bits) for x, y in zip(a, b, strict=True))
+    a, b = s.rounded(a), s.rounded(b)
+    return a == b or abs(a - b) <= s.ctx.ldexp(abs(b), -bits)
+
+
+def _wrapped(s: Scope, value: Any, digits: int) -> Any:
+    if type(value) is tuple:
+        return tuple(_wrapped(s, part, digits) for part in value)
+    if type(value) is bool:
+        return value
+    number = s.rounded(s.real(value))
+    with s.ctx.workdps(max(digits, 15)):
+        return reported.real((+number)._mpf_, digits)

@@ -1,0 +1,1 @@
+"""Roots and maxima."""
