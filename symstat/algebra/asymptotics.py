@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, is_nonzero, is_positive, signs
+from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, is_nonnegative, is_nonzero, is_positive, signs
 from symstat.algebra.special import as_gamma, calls
 from symstat.algebra.terms import ONE, ZERO, base_and_exponent, cached, from_terms, holding, symbols, terms
 from symstat.algebra.zero import is_zero
@@ -109,6 +109,16 @@ def integrable(term: Leading, domain: Domain) -> sp.Basic | None:
         return rate and rate.coefficient < 0
     excess = factor(term.power + 1)
     return term.logs < -1 if excess == 0 else excess < 0
+
+
+def diverges(term: Leading, domain: Domain) -> bool:
+    """Whether a function with this leading term is proved not to be integrable, for any constants."""
+    if not is_nonzero(term.coefficient, domain):
+        return False
+    if term.growth != 0:
+        return trend(term, domain) == 1
+    slow = is_nonnegative(term.power + 1, domain) and is_nonnegative(term.logs + 1, domain)
+    return slow or is_positive(term.power + 1, domain)
 
 
 def _prepared(expr: sp.Expr, domain: Domain) -> sp.Expr:
@@ -218,6 +228,8 @@ def _of_exponential(argument: sp.Expr, domain: Domain, depth: int) -> Leading:
         if term.coefficient == 0 or _trend(term, domain, depth) < 0:
             return found
         found *= _exponential_of_scale(term, domain, depth)
+        if term.scale() == 1:
+            return found
         remainder -= term.coefficient * term.scale()
     raise _Unknown
 

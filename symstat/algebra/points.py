@@ -10,6 +10,7 @@ import sympy as sp
 
 from symstat.algebra.enclosure import enclose, holds
 from symstat.algebra.terms import cached, order_key, symbols
+from symstat.core import samples
 from symstat.core.domain import Domain, Range
 
 _TRIES = 40
@@ -44,6 +45,32 @@ def draw(
 
 
 @cached
+def _copy(column: sp.Symbol, i: int) -> sp.Symbol:
+    return sp.Dummy(**column.assumptions0) if i % 3 else column
+
+
+def on_three_observations(expr: sp.Expr, domain: Domain) -> tuple[sp.Expr, Domain]:
+    """A stand-in for a statistic, as if the sample repeated three values. It guides, and proves nothing."""
+    found = [r for r in domain.ranges if isinstance(r.symbol, samples.Column)]
+    copies = [{r.symbol: _copy(r.symbol, i) for r in found} for i in range(3)]
+
+    def stand_in(node: sp.Expr) -> sp.Expr:
+        values = [samples.at_columns(node.body, rule) for rule in copies]
+        if isinstance(node, samples.Observation):
+            return values[int(node.index) % 3 if node.index.is_Integer else 0]
+        if isinstance(node, (samples.Minimum, samples.Maximum)):
+            return (sp.Min if isinstance(node, samples.Minimum) else sp.Max)(*values, evaluate=False)
+        mean = sp.Add(*values) / 3
+        if isinstance(node, samples.SampleVariance):
+            return sp.Add(*((v - mean) ** 2 for v in values)) / 3
+        return mean * node.size if isinstance(node, samples.Total) else mean
+
+    flat = [node for node in samples.nodes(expr) if not isinstance(node, samples.Sorted)]
+    rule = {n: stand_in(n) if not samples.nodes(n.body) else sp.Dummy(**n.assumptions0) for n in flat}
+    return expr.xreplace(rule), domain.with_ranges(*(r.xreplace(c) for c in copies[1:] for r in found))
+
+
+@cached
 def _drawn(
     ranges: tuple[Range, ...], facts: tuple[sp.Basic, ...], count: int, seed: int
 ) -> list[dict[sp.Symbol, sp.Expr]]:
@@ -72,8 +99,9 @@ def _value(r: Range, point: dict[sp.Symbol, sp.Expr], source: random.Random, rea
     if r.integer:
         reach *= 3
     if lower == -math.inf:
-        lower = min(upper, 0) - reach if upper > 0 else upper - reach
-    upper = min(upper, (max(lower, 0) if upper == math.inf and lower >= -reach else upper) + reach)
+        lower = min(upper, 0) - reach
+    if upper == math.inf:
+        upper = max(lower, 0) + reach
     if r.integer:
         first, last = math.ceil(lower), math.floor(upper)
         return sp.Integer(source.randint(first, min(last, first + 10 * reach))) if first <= last else None

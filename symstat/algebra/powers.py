@@ -6,13 +6,15 @@ from collections import defaultdict
 
 import sympy as sp
 
+from symstat.algebra.enclosure import sign_at
+from symstat.algebra.points import draw
 from symstat.algebra.rational import factor, factor_list, primes
 from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, decide, is_nonnegative, is_nonpositive, signs
 from symstat.algebra.terms import ONE, ZERO, cached, expanded, product, split, symbols, terms
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
 from symstat.core.implicit import Implicit
-from symstat.core.samples import SampleNode
+from symstat.core.samples import SampleNode, nodes
 
 Factors = dict[sp.Expr, sp.Expr]
 OPAQUE = (sp.Integral, sp.Sum, sp.Derivative, Implicit)
@@ -28,7 +30,7 @@ def _oriented(expr: sp.Expr, domain: Domain) -> Factors:
     constant, powers = factor_list(expr)
     exponents = defaultdict(list)
     for base, exponent in powers:
-        if exponent.is_Integer and not base.is_Number and is_nonpositive(base, domain):
+        if exponent.is_Integer and not base.is_Number and _is_negated(base, domain):
             base, constant = -base, -constant if exponent.is_odd else constant
         exponents[base].append(exponent)
     if constant < 0:
@@ -36,6 +38,17 @@ def _oriented(expr: sp.Expr, domain: Domain) -> Factors:
     if abs(constant) != 1:
         exponents[abs(constant)].append(ONE)
     return {base: total for base, parts in exponents.items() if (total := sp.Add(*parts)) is not ZERO}
+
+
+def _is_negated(base: sp.Expr, domain: Domain) -> bool:
+    """One positive value saves the search for a proof that there is none."""
+    if (
+        base.is_Add
+        and not nodes(base)
+        and any(sign_at(base, p) == 1 for p in draw(domain, 2, also=symbols(base)))
+    ):
+        return False
+    return is_nonpositive(base, domain)
 
 
 def _positive_factors(expr: sp.Expr, domain: Domain) -> Factors:

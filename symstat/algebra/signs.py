@@ -14,7 +14,7 @@ import sympy as sp
 
 from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.enclosure import SIGNS_OF_RELATION, judge, sign_at
-from symstat.algebra.points import draw, natural_range
+from symstat.algebra.points import draw, natural_range, on_three_observations
 from symstat.algebra.rational import Field, factor, factor_list
 from symstat.algebra.terms import ONE, ZERO, base_and_exponent, cached, linear, monomials, symbols
 from symstat.core import samples
@@ -276,8 +276,15 @@ def _of_polynomial(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
 
 
 def _changes_sign(expr: sp.Expr, domain: Domain) -> bool:
-    """Whether two points show that there is nothing to prove."""
-    return {-1, 1} <= {sign_at(expr, point) for point in draw(domain, 6, also=symbols(expr))}
+    """Whether two points suggest that there is nothing to prove."""
+    if samples.nodes(expr):
+        expr, domain = on_three_observations(expr, domain)
+    seen = set()
+    for point in draw(domain, 8, also=symbols(expr)):
+        seen.add(sign_at(expr, point))
+        if {-1, 1} <= seen:
+            return True
+    return False
 
 
 def _bounds(atom: sp.Expr, domain: Domain, depth: int) -> Iterator[Range]:

@@ -98,6 +98,10 @@ class Domain:
         kept = tuple(new.pop(r.symbol, r) for r in self.ranges)
         return Domain(kept + tuple(new.values()), self.facts)
 
+    def over(self, r: Range) -> Domain:
+        """With `r` as the last range, as for a variable of integration; any older range of it goes."""
+        return Domain((*(old for old in self.ranges if old.symbol != r.symbol), r), self.facts)
+
 
 def in_dependency_order(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
     """Reorder as little as needed for each range to follow those that bound it."""

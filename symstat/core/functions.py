@@ -56,6 +56,8 @@ class NormalCDF(sp.Function):
 
     @classmethod
     def eval(cls, z: sp.Expr) -> sp.Expr | None:
+        if isinstance(z, NormalQuantile):
+            return z.args[0]
         return {sp.S.Zero: sp.S.Half, sp.oo: sp.S.One, -sp.oo: sp.S.Zero}.get(z)
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
@@ -81,7 +83,7 @@ class NormalQuantile(sp.Function):
 
 
 class GammaCDF(sp.Function):
-    """`GammaCDF(a, z)` is the regularised lower incomplete gamma function, for a > 0 and z >= 0."""
+    """`GammaCDF(a, z)` is the regularised lower incomplete gamma function, for a, z >= 0; it is 1 at a = 0."""
 
     is_nonnegative = True
 
@@ -97,7 +99,7 @@ class GammaCDF(sp.Function):
 
 
 class BetaCDF(sp.Function):
-    """`BetaCDF(a, b, z)` is the regularised incomplete beta function, for a, b > 0 and 0 <= z <= 1."""
+    """`BetaCDF(a, b, z)` is the regularised incomplete beta function, for 0 <= z <= 1; it is 1 at a = 0."""
 
     is_nonnegative = True
 

@@ -1,0 +1,39 @@
+"""Incomplete gamma and beta functions, elementary where they can be."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF
+
+_MOST_TERMS = 6
+
+
+def _is_small(a: sp.Expr) -> bool:
+    return bool(a.is_Rational and 0 < a <= _MOST_TERMS)
+
+
+def gamma_cdf(a: sp.Expr, z: sp.Expr) -> sp.Expr:
+    if z in (0, sp.oo) or not _is_small(a) or a.q > 2:
+        return GammaCDF(a, z)
+    if a <= 1:
+        return 1 - sp.exp(-z) if a == 1 else 2 * NormalCDF(sp.sqrt(2 * z)) - 1
+    return gamma_cdf(a - 1, z) - z ** (a - 1) * sp.exp(-z) / sp.gamma(a)
+
+
+def beta_cdf(a: sp.Expr, b: sp.Expr, z: sp.Expr) -> sp.Expr:
+    if z in (0, 1):
+        return z
+    if _is_small(b) and b.is_Integer and not (a.is_Integer and a < b):
+        return z**a * sp.Add(*(sp.rf(a, j) / sp.factorial(j) * (1 - z) ** j for j in range(b)))
+    if _is_small(a) and a.is_Integer:
+        return 1 - beta_cdf(b, a, 1 - z)
+    if _is_small(a) and _is_small(b) and a.q == b.q == 2:
+        if a > 1:
+            return beta_cdf(a - 1, b, z) - z ** (a - 1) * (1 - z) ** b / ((a - 1) * beta(a - 1, b))
+        return 1 - beta_cdf(b, a, 1 - z) if b > 1 else 2 * sp.asin(sp.sqrt(z)) / sp.pi
+    return BetaCDF(a, b, z)
+
+
+def beta(a: sp.Expr, b: sp.Expr) -> sp.Expr:
+    return sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b)

@@ -1,0 +1,263 @@
+"""Cutting a range at the kinks, jumps and poles of an integrand, case by case where their order is open."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.conditions import plainly
+from symstat.algebra.derivative import derivative
+from symstat.algebra.enclosure import SIGNS_OF_RELATION
+from symstat.algebra.powers import OPAQUE, normal, settled
+from symstat.algebra.signs import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    assuming,
+    decide,
+    is_continuous,
+    signs,
+)
+from symstat.algebra.solving import roots
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, ZERO, holding, order_key
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable
+from symstat.core.functions import Indicator
+
+Answer = Derivation[sp.Expr]
+Smooth = Callable[[sp.Expr, Range, Domain], Answer]
+SWITCHES = (sp.core.relational.Relational, sp.Abs, sp.sign, sp.Min, sp.Max)
+
+
+def by_cases(
+    relation: sp.Basic, domain: Domain, if_so: Callable[[Domain], Answer], if_not: Callable[[Domain], Answer]
+) -> Answer:
+    """One answer where a statement on the constants holds and another where it fails, joined by indicators."""
+    verdict = decide(relation, domain)
+    if verdict is not None:
+        return (if_so if verdict else if_not)(domain)
+    opposite = sp.Not(relation).to_nnf()
+    work, found, failure = Work(), [], None
+    for case, other, answer in ((relation, opposite, if_so), (opposite, relation, if_not)):
+        shown = plainly(case, domain)
+        try:
+            result = answer(assuming(domain, case, shown))
+        except NotApplicable as error:
+            if failure:
+                raise
+            failure = error
+            work.require(plainly(other, domain), "otherwise it diverges")
+            continue
+        if result.steps:
+            work.note("Cases", "Suppose that {}.", shown)
+        work.steps += result.steps
+        for condition in result.conditions:
+            work.require(sp.Or(plainly(other, domain), condition.relation), condition.reason)
+        found.append((shown, result.value))
+    if len({value for _, value in found}) == 1:
+        return work.done(found[0][1])
+    return work.done(sp.Add(*(Indicator(case) * value for case, value in found)))
+
+
+def added(*parts: Answer) -> Answer:
+    work = Work()
+    return work.done(sp.Add(*map(work.use, parts)))
+
+
+def at_most(a: sp.Expr, b: sp.Expr) -> sp.Basic:
+    if a == -sp.oo or b == sp.oo or a == sp.oo or b == -sp.oo:
+        return sp.S(a == -sp.oo or b == sp.oo)
+    return a <= b
+
+
+def piecewise(expr: sp.Expr, r: Range, domain: Domain, smooth: Smooth) -> Answer:
+    """Add up `smooth` over the pieces of the range. A switch that we cannot place is left to it."""
+    x, here = r.symbol, domain.over(r)
+    for end, kind in (("lower", sp.Max), ("upper", sp.Min)):
+        bound = getattr(r, end)
+        if isinstance(bound, (sp.Min, sp.Max)) and not r.discrete and isinstance(bound, kind):
+            first, rest = bound.args[0], bound.func(*bound.args[1:])
+            low, high = (
+                lambda d, b=b, end=end: piecewise(expr, replace(r, **{end: b}), d, smooth)
+                for b in (first, rest)
+            )
+            return by_cases(first <= rest, domain, *((low, high) if kind is sp.Min else (high, low)))
+    if calls(expr, SWITCHES):
+        expr = _resolved(expr, here)
+    if expr == 0:
+        return Derivation(ZERO)
+    for g, switch in _cuts(expr, x, r.discrete):
+        way = signs(g, here)
+        if switch is None and (way <= NONNEGATIVE or way <= NONPOSITIVE):
+            continue
+        if (
+            isinstance(switch, (sp.Eq, sp.Ne))
+            and not r.discrete
+            and signs(derivative(g, x), here) in (POSITIVE, NEGATIVE)
+        ):
+            return piecewise(_signed(expr, switch, 1), r, domain, smooth)
+        found = roots(g, x, here)
+        if found is not None and (found := _with_poles(found, g, x, here)) is not None:
+            answer = (_cut_whole if r.discrete else _cut)(expr, g, switch, found, r, domain, smooth)
+            if answer is not None:
+                return answer
+    return smooth(expr, r, domain)
+
+
+def _resolved(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    """Settle the switches that the domain decides, and leave the rest of the expression as it was typed."""
+    rule = {s: normal(s, domain) for s in calls(expr, (Indicator, sp.Abs, sp.sign, sp.Min, sp.Max))}
+    return expr.xreplace(rule)
+
+
+def _cuts(expr: sp.Expr, x: sp.Symbol, discrete: bool) -> Iterator[tuple[sp.Expr, sp.Basic | None]]:
+    """Each function whose sign matters, innermost first, with the switch that it works, if any."""
+    varies = holding(x)
+    expr = expr.xreplace(dict.fromkeys(calls(expr, OPAQUE), ONE))
+    for switch in sorted(filter(varies, calls(expr, SWITCHES)), key=order_key):
+        first, *rest = switch.args
+        g = first - (rest[0] if len(rest) == 1 else switch.func(*rest)) if rest else first
+        if not any(map(varies, calls(g, SWITCHES))):
+            yield g, switch
+    for power in sorted(calls(expr, sp.Pow), key=order_key) if not discrete else ():
+        if varies(power.base) and not (power.exp.is_integer and power.exp.is_nonnegative):
+            yield power.base, None
+
+
+def _with_poles(found: list, g: sp.Expr, x: sp.Symbol, domain: Domain) -> list | None:
+    """The roots, and the other points at which g may change sign."""
+    if is_continuous(g, x, domain):
+        return found
+    top, bottom = g.as_numer_denom()
+    poles = roots(bottom, x, domain)
+    if poles is None or not (is_continuous(top, x, domain) and is_continuous(bottom, x, domain)):
+        return None
+    return found + poles
+
+
+def _signed(expr: sp.Expr, switch: sp.Basic, sign: int) -> sp.Expr:
+    """The expression where the switch's function has this sign."""
+    first, *rest = switch.args
+    if switch.is_Relational:
+        value = sp.S(sign in SIGNS_OF_RELATION[switch.rel_op])
+    elif rest:
+        value = first if (sign > 0) == isinstance(switch, sp.Max) else switch.func(*rest)
+    else:
+        value = (-first if sign < 0 else first) if isinstance(switch, sp.Abs) else sp.S(sign)
+    return expr.xreplace({switch: value})
+
+
+def cut_at(
+    point: sp.Expr,
+    r: Range,
+    domain: Domain,
+    inside: Callable[[Range, Domain], Answer],
+    outside: Callable[[int, Domain], Answer],
+) -> Answer:
+    """Add `inside` over the two sides of the point; `outside` is told on which side of it the range lies."""
+
+    def both(d: Domain) -> Answer:
+        work = Work()
+        work.note("Splitting the range", "Split the range at {}.", sp.Eq(r.symbol, point, evaluate=False))
+        left, right = Range(r.symbol, r.lower, point), Range(r.symbol, point, r.upper)
+        return added(work.done(ZERO), inside(left, d), inside(right, d))
+
+    return by_cases(
+        at_most(point, r.lower),
+        domain,
+        lambda d: outside(1, d),
+        lambda d: by_cases(at_most(r.upper, point), d, lambda d: outside(-1, d), both),
+    )
+
+
+def _cut(
+    expr: sp.Expr, g: sp.Expr, switch: sp.Basic | None, found: list, r: Range, domain: Domain, smooth: Smooth
+) -> Answer | None:
+    x = r.symbol
+    slope = signs(derivative(g, x), domain.over(r)) if len(found) == 1 else None
+    way = 1 if slope == POSITIVE else -1 if slope == NEGATIVE else 0
+
+    def remaining(k: int, piece: Range, d: Domain, side: int = 0) -> Answer:
+        """The points before the k-th are outside the piece."""
+        if k == len(found):
+            return finish(piece, d, way * side)
+        point, exists = found[k]
+        return by_cases(
+            exists,
+            d,
+            lambda d: cut_at(
+                point,
+                piece,
+                d,
+                lambda part, d: remaining(k + 1, part, d, 1 if part.lower == point else -1),
+                lambda side, d: remaining(k + 1, piece, d, side),
+            ),
+            lambda d: remaining(k + 1, piece, d),
+        )
+
+    def finish(piece: Range, d: Domain, sign: int) -> Answer:
+        if switch is None:
+            return piecewise(expr, piece, d, smooth)
+        known = signs(g, d.over(piece))
+        sign = sign or (1 if known <= NONNEGATIVE else -1 if known <= NONPOSITIVE else 0)
+        above, below = (lambda d, s=s: piecewise(_signed(expr, switch, s), piece, d, smooth) for s in (1, -1))
+        if sign:
+            return (above if sign > 0 else below)(d)
+        return by_cases(g.xreplace({x: _inner_point(piece)}) > 0, d, above, below)
+
+    if switch is None:
+        ends = (
+            sp.Or(at_most(p, r.lower), at_most(r.upper, p), sp.Not(exists).to_nnf()) for p, exists in found
+        )
+        if all(settled(outside, domain) is sp.true for outside in ends):
+            return None
+    return remaining(0, r, domain)
+
+
+def _inner_point(r: Range) -> sp.Expr:
+    if r.lower.is_infinite:
+        return ZERO if r.upper.is_infinite else r.upper - 1
+    return r.lower + 1 if r.upper.is_infinite else (r.lower + r.upper) / 2
+
+
+def _cut_whole(
+    expr: sp.Expr, g: sp.Expr, switch: sp.Basic, found: list, r: Range, domain: Domain, smooth: Smooth
+) -> Answer | None:
+    """Over whole numbers the root itself carries mass."""
+    x = r.symbol
+    slope = signs(derivative(g, x), domain.over(replace(r, integer=False)))
+    if len(found) != 1 or found[0][1] is not sp.true or not (slope <= NONNEGATIVE or slope <= NONPOSITIVE):
+        return None
+    point, way = found[0][0], 1 if slope <= NONNEGATIVE else -1
+    left, middle, right = (_signed(expr, switch, sign) for sign in (-way, 0, way))
+
+    def over(f: sp.Expr, d: Domain, **ends: sp.Expr) -> Answer:
+        return piecewise(f, replace(r, **ends, **{f"{end}_closed": True for end in ends}), d, smooth)
+
+    if middle not in (left, right):
+        inside = sp.And(at_most(r.lower, point), at_most(point, r.upper), sp.Eq(sp.floor(point), point))
+        extra = by_cases(
+            inside,
+            domain,
+            lambda d: Derivation((middle - left).xreplace({x: point})),
+            lambda d: Derivation(ZERO),
+        )
+        plain = left if left == right else left * Indicator(x <= point) + right * Indicator(x > point)
+        return added(piecewise(plain, r, domain, smooth), extra)
+    last = sp.floor(point) if middle == left else sp.ceiling(point) - 1
+    return by_cases(
+        at_most(r.lower, last),
+        domain,
+        lambda d: by_cases(
+            at_most(r.upper, last),
+            d,
+            lambda d: over(left, d),
+            lambda d: added(over(left, d, upper=last), over(right, d, lower=last + 1)),
+        ),
+        lambda d: over(right, d),
+    )
