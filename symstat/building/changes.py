@@ -1,0 +1,105 @@
+"""New settings from old: another sample size, more constants, other parameters, several samples."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import sympy as sp
+
+from symstat.building.declaring import Declarations, sample_size
+from symstat.building.setting import Setting
+from symstat.core.domain import Range
+from symstat.core.errors import InputError
+from symstat.core.experiment import Experiment
+from symstat.core.samples import Variable
+from symstat.notation.tokens import key
+from symstat.render.text import text
+
+
+def resized(setting: Setting, sizes: Sequence[object]) -> Setting:
+    e = setting.experiment
+    if len(sizes) not in (1, len(e.samples)):
+        raise InputError(f"Give one size for all the samples, or one for each of the {len(e.samples)}.")
+    new = [sample_size(size) for size in sizes] * (len(e.samples) // len(sizes))
+    for size in new:
+        if size.is_Symbol and setting.scope.names.get(key(size.name)) in set(setting.symbols) - set(e.sizes):
+            raise InputError(f"The name '{size}' is already in use.")
+    pairs = [(sample.size, size) for sample, size in zip(e.samples, new, strict=True)]
+    rule = {old: size for old, size in pairs if old.is_Symbol}
+    for r in e.known:
+        if r.symbol in rule and r.relation(rule[r.symbol]) is sp.false:
+            raise InputError(f"The sample size must satisfy {text(r)}.")
+    fixed = {key(old.name): size for old, size in rule.items() if not size.is_Symbol}
+    if len(new) == 1 and not new[0].is_Symbol:
+        fixed = dict.fromkeys(["n", *setting.fixed, *fixed], new[0])
+    known = tuple(r for r in e.known if rule.get(r.symbol, r.symbol).is_Symbol)
+    moved = replace(setting, experiment=replace(e, known=known)).xreplace(rule)
+    samples = tuple(replace(s, size=size) for s, size in zip(moved.experiment.samples, new, strict=True))
+    own = {**setting.own, **{key(s.name): s for s in sizes if isinstance(s, sp.Symbol)}}
+    experiment = replace(moved.experiment, samples=samples)
+    return replace(setting, experiment=experiment, own=own, fixed=fixed, chosen=setting.chosen - {"n"})
+
+
+def assumed(setting: Setting, known: Any) -> Setting:
+    declared = Declarations(setting.scope.names, setting.experiment.domain)
+    declared.add("known", known)
+    declared.assign(lambda name: False)
+    ranges = declared.solve("known")
+    if any(r.packed().has(Variable) for r in ranges):
+        raise InputError("The range of a constant cannot depend on an observation.")
+    return replace(setting.knowing(*ranges), own={**declared.own, **setting.own}).numbered()
+
+
+def unused(preferred: str, taken: Container[str]) -> str:
+    """The first of the preferred letters that is free, or else a numbered one."""
+    numbered = (f"{preferred[0]}{k}" for k in count(2))
+    return next((name for name in preferred if name not in taken), None) or next(
+        n for n in numbered if n not in taken
+    )
+
+
+def joined(settings: Sequence[Setting]) -> Setting:
+    """Independent samples. A name that we chose gives way to any other use of it."""
+    taken = {key(s.name) for one in settings for s in one.symbols if s.name not in one.chosen}
+    parts = []
+    for setting in settings:
+        rule = {}
+        for symbol in (s for s in setting.symbols if s.name in setting.chosen):
+            name = unused("xyzwuv" if isinstance(symbol, Variable) else "nmk", taken)
+            taken.add(name)
+            rule[symbol] = type(symbol)(name, **symbol.assumptions0)
+        parts.append(setting.xreplace(rule))
+
+    ranges: dict[str, tuple[str, Range]] = {}
+    for part in parts:
+        e = part.experiment
+        roles = [("a parameter", r) for r in e.params] + [("known", r) for r in e.known]
+        roles += [("a column", r) for sample in e.samples for r in sample.support + sample.covariates]
+        for role, r in roles:
+            name = key(r.symbol.name)
+            if name in ranges and role == "a column":
+                raise InputError(f"Two of the samples use the name '{r.symbol.name}'. Give each its own.")
+            first_role, first = ranges.setdefault(name, (role, r))
+            if first_role != role:
+                raise InputError(f"'{r.symbol.name}' is {first_role} in one model and {role} in another.")
+            if text(first) != text(r.xreplace({r.symbol: first.symbol})):
+                raise InputError(f"The models give different ranges: {text(first)}, and {text(r)}.")
+    for part in parts:
+        for size in part.experiment.sizes:
+            if key(size.name) in ranges and ranges[key(size.name)][1] not in part.experiment.known:
+                raise InputError(f"'{size}' is a sample size in one model and something else in another.")
+
+    shared = [
+        part.xreplace({s: ranges[key(s.name)][1].symbol for s in part.symbols if key(s.name) in ranges})
+        for part in parts
+    ]
+    experiment = Experiment(
+        tuple(sample for part in shared for sample in part.experiment.samples),
+        tuple(dict.fromkeys(r for part in shared for r in part.experiment.params)),
+        tuple(dict.fromkeys(r for part in shared for r in part.experiment.known)),
+    )
+    own = {name: symbol for part in reversed(parts) for name, symbol in part.own.items()}
+    return Setting(experiment, own, steps=tuple(step for part in parts for step in part.steps)).numbered()

@@ -1,0 +1,62 @@
+"""A `sympy.stats` random variable, read as a density and checked like a typed one."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symstat.building.changes import unused
+from symstat.building.declaring import Declarations
+from symstat.building.setting import Setting
+from symstat.building.typed import build
+from symstat.core.domain import Domain
+from symstat.core.errors import InputError
+from symstat.core.functions import Indicator
+from symstat.notation.tokens import key
+
+
+def is_random_variable(source: object) -> bool:
+    # sympy.stats is slow to import, and nobody has a random variable without it
+    module = sys.modules.get("sympy.stats.rv")
+    return module is not None and isinstance(source, sp.Basic) and source.has(module.RandomSymbol)
+
+
+def from_random_variable(
+    rv: Any, support: Any, params: Any, known: Any, covariates: Any, var: Any, n: Any
+) -> Setting:
+    """Symbols that are not declared otherwise are parameters, with the ranges that their assumptions give."""
+    law = getattr(getattr(rv, "pspace", None), "distribution", None)
+    if law is None or not hasattr(law, "set") or isinstance(law.set, sp.ProductSet):
+        raise InputError(
+            "Give one random variable with a univariate law, not an expression in random variables."
+        )
+    symbols = list(dict.fromkeys(s for s in sp.preorder_traversal(law) if s in law.free_symbols))
+    name = var or unused("xyzw", {s.name for s in symbols})
+    x = sp.Symbol(str(name), real=True)
+    density, where = _density(law, x)
+    declared = Declarations({}, Domain())
+    for role, source in (("known", known), ("covariates", covariates)):
+        declared.add(role, source)
+    if params is None:
+        params = [s for s in symbols if key(s.name) not in declared.stand_ins]
+    try:
+        setting = build(density, where if support is None else support, params, known, covariates, var=x, n=n)
+    except InputError as error:
+        raise InputError(
+            f"{error} (The density and support are SymPy's; params= and support= override them.)"
+        ) from None
+    return replace(setting, chosen=setting.chosen | ({x.name} if var is None else set()))
+
+
+def _density(law: Any, x: sp.Symbol) -> tuple[sp.Expr, Any]:
+    if not hasattr(law, "pmf"):
+        return law.pdf(x), law.set
+    if getattr(law, "is_symbolic", False):
+        mass = law.pmf(x)
+        # the first arm is the formula; its condition restates the support
+        return mass.args[0].expr if isinstance(mass, sp.Piecewise) else mass, sp.Range(law.low, law.high + 1)
+    masses = {sp.S(value): sp.S(mass) for value, mass in law.dict.items()}
+    return sp.Mul(*(mass ** Indicator(sp.Eq(x, value)) for value, mass in masses.items())), set(masses)

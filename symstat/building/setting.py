@@ -1,0 +1,80 @@
+"""An experiment together with the user's names for its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import sympy as sp
+
+from symstat.core.domain import Range
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.steps import Step
+from symstat.notation.scope import Scope
+from symstat.notation.tokens import key
+from symstat.render.names import Numbered, root_name
+
+Rule = Mapping[sp.Basic, sp.Basic]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`own` has the user's SymPy symbols, and `fixed` the sample sizes that are numbers, both by `key`.
+
+    `chosen` are the names that we picked and may change; `steps` are those of building the density.
+    """
+
+    experiment: Experiment
+    own: Mapping[str, sp.Symbol] = field(default_factory=dict)
+    fixed: Mapping[str, sp.Expr] = field(default_factory=dict)
+    chosen: frozenset[str] = frozenset()
+    steps: tuple[Step, ...] = ()
+
+    @cached_property
+    def symbols(self) -> tuple[sp.Symbol, ...]:
+        e = self.experiment
+        columns = (c for sample in e.samples for c in sample.columns)
+        return tuple(dict.fromkeys((*e.theta, *(r.symbol for r in e.known), *e.sizes, *columns)))
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope({**self.fixed, **names_of(self.symbols)}, self.experiment.samples)
+
+    @cached_property
+    def outward(self) -> dict[sp.Basic, sp.Basic]:
+        """From our constants and parameters to the user's. Columns stay ours: the nodes need them."""
+        columns = {c for sample in self.experiment.samples for c in sample.columns}
+        rule = {
+            s: self.own[key(s.name)] for s in self.symbols if key(s.name) in self.own and s not in columns
+        }
+        for symbol in self.symbols:
+            if root := root_name(symbol):
+                rule[symbol] = self.own.get(key(root), sp.Symbol(root, positive=True)) ** 2
+        return {ours: theirs for ours, theirs in rule.items() if ours != theirs}
+
+    def knowing(self, *ranges: Range) -> Setting:
+        return replace(self, experiment=replace(self.experiment, known=self.experiment.known + ranges))
+
+    def xreplace(self, rule: Rule) -> Setting:
+        def each(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
+            return tuple(r.xreplace(rule) for r in ranges)
+
+        e = self.experiment
+        samples = tuple(
+            Sample(s.density.xreplace(rule), each(s.support), s.size.xreplace(rule), each(s.covariates))
+            for s in e.samples
+        )
+        return replace(self, experiment=Experiment(samples, each(e.params), each(e.known)))
+
+    def numbered(self) -> Setting:
+        """Mark sigma2 as a second sigma, and not as a square, where there is a sigma1."""
+        names = {s.name for s in self.symbols}
+        seconds = [s for s in self.symbols if type(s) is sp.Symbol and Numbered.suits(s.name, names)]
+        return self.xreplace({s: Numbered(s.name, **s.assumptions0) for s in seconds}) if seconds else self
+
+
+def names_of(symbols: tuple[sp.Symbol, ...] | list[sp.Symbol]) -> dict[str, sp.Expr]:
+    """Each symbol by its key; where `sigma^2` is one, sigma is its root."""
+    roots = {key(root): sp.sqrt(s) for s in symbols if (root := root_name(s))}
+    return {**roots, **{key(s.name): s for s in symbols}}

@@ -1,0 +1,170 @@
+"""Refuse a function that is negative somewhere or does not total 1."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sympy as sp
+
+from symstat.algebra.enclosure import enclose, holds, sign_at
+from symstat.algebra.points import draw
+from symstat.algebra.signs import decide, is_nonnegative
+from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import is_zero
+from symstat.building.lazy import Lazy
+from symstat.core.deadline import within
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.implicit import is_closed_form
+from symstat.core.steps import Chain, Named
+from symstat.render.text import text
+
+integration = Lazy("probability.integration")
+evaluation = Lazy("numeric.evaluation")
+
+Point = dict[sp.Symbol, sp.Expr]
+
+_PROOF_SECONDS = 3  # after this the total is left to numbers
+_NUMERIC_SECONDS = 2
+_TOLERANCE = 1e-8
+
+
+def checked(
+    density: sp.Expr, support: tuple[Range, ...], outer: Domain, normalize: bool, work: Work
+) -> sp.Expr:
+    """The density, with its constant if that was asked for."""
+    _refuse_negative(density, outer.with_ranges(*support))
+    where = ", ".join(map(text, support))
+    try:
+        whole = within(_PROOF_SECONDS, lambda: integration.total(density, support, outer))
+    except NotApplicable:
+        raise InputError(f"This is not a density: its total over {where} is infinite.") from None
+    except Undecided:
+        whole = Derivation(_written(density, support))
+    doubts = [c.relation for c in whole.conditions if not decide(c.relation, outer)]
+    if normalize:
+        if whole.value == 0:
+            raise InputError(f"This is not a density: it is 0 throughout {where}.")
+        density = density / whole.value
+        if is_closed_form(density):
+            density = tidy(density, outer.with_ranges(*support))
+        label = Named("f", *(r.symbol for r in support))
+        work.note(
+            "Normalising constant",
+            "The total over {} is {}.",
+            support,
+            whole.value,
+            display=Chain(label, density),
+        )
+    elif whole.value != 1 and not is_zero(whole.value - 1, outer):
+        _refuse_total(whole.value, doubts, outer, where)
+    elif not doubts:
+        return density
+    # Where the formula for the total may not hold, or says nothing, the density itself is added up.
+    unknown = not is_closed_form(whole.value)
+    points = [
+        p for p in _probes(outer, 24 if doubts else 4) if unknown or not all(holds(d, p) for d in doubts)
+    ]
+    with suppress(Undecided):
+        within(_NUMERIC_SECONDS, lambda: _add_up(density, support, points[:6], whole, normalize and unknown))
+    return density
+
+
+def _at(point: Point, expr: sp.Basic) -> str:
+    values = [f"{text(s)} = {float(v):.6g}" for s, v in point.items() if expr.has(s)]
+    return f" at {', '.join(values)}" if values else ""
+
+
+def _refuse_negative(density: sp.Expr, domain: Domain) -> None:
+    if is_nonnegative(density, domain):
+        return
+    for point in _probes(domain, 40):
+        ball = enclose(density, point)
+        if ball < 0:
+            raise InputError(f"This is not a density: it is negative{_at(point, density)}.")
+        for part in density.atoms(sp.Pow, sp.log) if not ball.is_finite() else ():
+            fractional = isinstance(part, sp.log) or not part.exp.xreplace(point).is_integer
+            if fractional and sign_at(part.args[0], point) == -1 and density.evalf(subs=point).has(sp.I):
+                raise InputError(f"This is not a density: {text(part)} is not real{_at(point, part)}.")
+
+
+def _refuse_total(total: sp.Expr, doubts: list[sp.Basic], domain: Domain, where: str) -> None:
+    if not is_closed_form(total):
+        return
+    for point in _probes(domain, 24):
+        if all(holds(doubt, point) for doubt in doubts) and sign_at(total - 1, point):
+            raise InputError(
+                f"This is not a density: its total over {where} is {text(tidy(total, domain))}, not 1. "
+                "Check the support and the constant, or pass normalize=True."
+            )
+
+
+def _add_up(
+    density: sp.Expr,
+    support: tuple[Range, ...],
+    points: list[Point],
+    whole: Derivation[sp.Expr],
+    finite: bool,
+) -> None:
+    """Refute by numbers that the total is 1, or with `finite` that there is one."""
+    total = whole.value if finite else _written(density, support)
+    for point in dict.fromkeys(tuple(item for item in p.items() if total.has(item[0])) for p in points):
+        at = _at(dict(point), total)
+        try:
+            value = evaluation.evaluate(total, dict(point), digits=10)
+        except (Undecided, InputError):
+            continue
+        except NotApplicable:
+            raise InputError(f"This is not a density: its total is infinite{at}.") from None
+        if not finite and abs(value - 1) > _TOLERANCE:
+            raise InputError(f"This is not a density: its total is {float(value):.9g}{at}, not 1.")
+
+
+def _written(density: sp.Expr, support: tuple[Range, ...]) -> sp.Expr:
+    """The total, left unevaluated."""
+    for r in reversed(support):
+        if r.values:
+            density = sp.Add(*(density.xreplace({r.symbol: v}) for v in r.values))
+        else:
+            u = sp.Dummy(r.symbol.name, **r.symbol.assumptions0)
+            density = (sp.Sum if r.integer else sp.Integral)(
+                density.xreplace({r.symbol: u}), (u, r.lower, r.upper)
+            )
+    return density
+
+
+def _probes(domain: Domain, count: int) -> Iterator[Point]:
+    """Ordinary points, then points whose coordinates are each near an end or between the ends."""
+    yield from draw(domain, 2)
+    source = random.Random(0)
+    for _ in range(count):
+        point: Point = {}
+        for r in domain.ranges:
+            options = _options(r.xreplace(point), source)
+            if not options:
+                break
+            point[r.symbol] = source.choice(options)
+        else:
+            yield point
+
+
+def _options(r: Range, source: random.Random) -> list[sp.Expr]:
+    if r.values is not None:
+        return list(r.values)
+    lower, upper = (
+        end if end.is_Number else sp.Rational(float(enclose(end, {}))) for end in (r.lower, r.upper)
+    )
+    reach = source.choice((3, 12, 60))
+    low = lower if lower.is_finite else min(upper, 0) - reach
+    high = upper if upper.is_finite else max(low, 0) + reach
+    if r.integer:
+        return [low, high, sp.Integer(source.randint(int(low), int(high)))] if low <= high else []
+    if low >= high:
+        return []
+    step = min(high - low, 1) * sp.Rational(source.randint(1, 20), 1009)
+    middle = low + (high - low) * sp.Rational(source.randint(1, 1008), 1009)
+    closed = [end for end, shut in ((r.lower, r.lower_closed), (r.upper, r.upper_closed)) if shut]
+    return [low + step, high - step, middle, *closed]

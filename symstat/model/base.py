@@ -1,0 +1,185 @@
+"""Making a model, changing it, and the one way in which it asks a question."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import sympy as sp
+
+from symstat.building import changes
+from symstat.building.imported import from_random_variable, is_random_variable
+from symstat.building.lazy import Lazy
+from symstat.building.reparametrizing import reparametrized
+from symstat.building.setting import Setting
+from symstat.building.typed import build
+from symstat.core.deadline import within
+from symstat.core.derivation import Derivation
+from symstat.core.steps import Chain, Named, Step
+from symstat.notation.tokens import key
+from symstat.render.latex import latex
+from symstat.render.solutions import TexWriter, Writer
+from symstat.result.formula import Result, bound_values
+from symstat.result.limits import allowed, as_seconds
+from symstat.result.question import Question
+
+simulation = Lazy("numeric.simulation")
+
+
+class ModelBase:
+    _setting: Setting
+    _time_limit: float | None = None
+
+    def __init__(
+        self,
+        density: Any,
+        support: Any = None,
+        params: Any = None,
+        known: Any = None,
+        covariates: Any = None,
+        latent: Any = None,
+        var: Any = None,
+        n: Any = None,
+        normalize: bool = False,
+        time_limit: float | None = None,
+    ) -> None:
+        self.time_limit = time_limit
+
+        def make() -> Setting:
+            if not is_random_variable(density):
+                return build(density, support, params, known, covariates, latent, var, n, normalize)
+            return from_random_variable(density, support, params, known, covariates, var, n)
+
+        self._setting = within(allowed(self._time_limit), make)
+
+    @classmethod
+    def _of(cls, make: Callable[[], Setting], time_limit: float | None) -> Self:
+        model = cls.__new__(cls)
+        model.time_limit = time_limit
+        model._setting = within(allowed(model.time_limit), make)
+        return model
+
+    @property
+    def time_limit(self) -> float | None:
+        """The seconds allowed for each question, or None for the limit of `set_time_limit`."""
+        return self._time_limit
+
+    @time_limit.setter
+    def time_limit(self, seconds: float | None) -> None:
+        self._time_limit = None if seconds is None else as_seconds(seconds)
+
+    def _question(self, title: str) -> Question:
+        return Question(title, self._setting, self._time_limit)
+
+    def _ask(self, title: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
+        return self._question(title).answer(Result, derive)
+
+    def _about_parameters(self, title: str, engine: Callable[..., Derivation[Any]]) -> Result:
+        self._question(title).parameters()
+        return self._ask(title, lambda q: q.call(engine))
+
+    def _changed(self, change: Callable[[Setting], Setting]) -> Self:
+        model = copy.copy(self)
+        model._setting = self._question("The new model").run(lambda: change(self._setting))
+        return model
+
+    def iid(self, *sizes: object) -> Self:
+        """The same family with another sample size: a whole number or a name, or one for each sample.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").iid(10).information()
+        10/lam
+        """
+        return self._changed(lambda setting: changes.resized(setting, sizes))
+
+    def assume(self, known: object) -> Self:
+        """The same model with further known constants.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").assume("c > 0").probability("X1 > c")
+        exp(-c*lam)
+        """
+        return self._changed(lambda setting: changes.assumed(setting, known))
+
+    def reparametrize(self, equations: object, params: object = None) -> Self:
+        """The same family in new parameters. `params` gives their ranges where these cannot be derived.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="theta").reparametrize("eta = log(theta)").information()
+        n*exp(eta)
+        """
+        return self._changed(lambda setting: reparametrized(setting, equations, params))
+
+    def parse(self, source: object) -> Any:
+        """The SymPy expression that some text stands for in this model.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").parse("2 lam^2")
+        2*lam**2
+        """
+        question = self._question("Reading")
+        value = question.run(lambda: question.parse(source)).xreplace(self._setting.outward)
+        return tuple(value) if isinstance(value, sp.Tuple) else value
+
+    def simulate(
+        self,
+        size: int | None = None,
+        seed: int | None = None,
+        *,
+        at: Mapping[Any, object] | None = None,
+        **values: object,
+    ) -> Any:
+        """Random observations at the given values of the parameters.
+
+        >>> from symstat import Poisson
+        >>> len(Poisson(mean="lam").simulate(5, seed=1, lam=2))
+        5
+        """
+        question = self._question("Simulation")
+        known = bound_values(self._setting, at, values)
+        return question.run(lambda: question.call(simulation.simulate, known, size, seed))
+
+    @property
+    def params(self) -> tuple[sp.Expr, ...]:
+        """The parameters as they stand in answers."""
+        return tuple(p.xreplace(self._setting.outward) for p in self._setting.experiment.theta)
+
+    @property
+    def n(self) -> Any:
+        """The sample size as it stands in answers; a tuple of them for several samples."""
+        sizes = tuple(s.size.xreplace(self._setting.outward) for s in self._setting.experiment.samples)
+        return sizes[0] if len(sizes) == 1 else sizes
+
+    @property
+    def density(self) -> Any:
+        """The density of one observation on its support; a tuple of them for several samples."""
+        setting = self._setting
+        rule = {
+            s: setting.own[key(s.name)] for s in setting.symbols if key(s.name) in setting.own
+        } | setting.outward
+        densities = tuple(s.density.xreplace(rule) for s in setting.experiment.samples)
+        return densities[0] if len(densities) == 1 else densities
+
+    def _description(self) -> list[Step]:
+        e, lines = self._setting.experiment, []
+        for sample in e.samples:
+            density = Chain(Named("f", *sample.variables), sample.density)
+            lines.append(Step("", "A sample of size {} on {}, with", (sample.size, sample.support), density))
+        covariates = tuple(r for sample in e.samples for r in sample.covariates)
+        groups = {"Unknown": e.params, "Known": e.known, "Covariates": covariates}
+        return lines + [Step("", name + ": {}.", (ranges,)) for name, ranges in groups.items() if ranges]
+
+    def __repr__(self) -> str:
+        return "\n".join(map(Writer(self._setting.symbols).step, self._description()))
+
+    def latex(self) -> str:
+        """The statement of the model, in LaTeX."""
+        return "\n".join(map(TexWriter(self._setting.symbols).step, self._description()))
+
+    def _repr_latex_(self) -> str:
+        e = self._setting.experiment
+        parts = [(Chain(Named("f", *s.variables), s.density), *s.support) for s in e.samples] + [
+            e.params + e.known
+        ]
+        return r"$\displaystyle " + r";\quad ".join(latex(p, self._setting.symbols) for p in parts if p) + "$"

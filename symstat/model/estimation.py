@@ -1,0 +1,106 @@
+"""Questions on point estimation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symstat.building.lazy import Lazy
+from symstat.core.derivation import Derivation
+from symstat.model.base import ModelBase
+from symstat.render.text import text
+from symstat.result.compound import Comparison
+from symstat.result.formula import Result
+from symstat.result.question import Question
+
+likelihood = Lazy("estimation.likelihood")
+mle = Lazy("estimation.mle")
+method_of_moments = Lazy("estimation.method_of_moments")
+rao_blackwell = Lazy("estimation.rao_blackwell")
+umvue = Lazy("estimation.umvue")
+equivariance = Lazy("estimation.equivariance")
+comparison = Lazy("estimation.comparison")
+
+
+class EstimationQuestions(ModelBase):
+    def mle_equations(self) -> Result:
+        """The likelihood equation, or a tuple of them.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").mle_equations()
+        n/lam - sum(X) = 0
+        """
+        return self._about_parameters("Likelihood equations", likelihood.mle_equations)
+
+    def mle(self, target: object = None) -> Result:
+        """The maximum likelihood estimator of the target.
+
+        >>> from symstat import Uniform
+        >>> Uniform(low=0, high="theta").mle()
+        max(X)
+        """
+        return self._ask("Maximum likelihood estimator of {}", lambda q: q.call(mle.mle, q.target(target)))
+
+    def moment_estimator(self, target: object = None) -> Result:
+        """The estimator that matches the lowest raw moments which identify the parameters.
+
+        >>> from symstat import Uniform
+        >>> Uniform(low=0, high="theta").moment_estimator()
+        2*Xbar
+        """
+        engine = method_of_moments.moment_estimator
+        return self._ask("Moment estimator of {}", lambda q: q.call(engine, q.target(target)))
+
+    def rao_blackwell(self, W: object, given: object = None) -> Result:
+        """The mean of W given a sufficient statistic, by default the minimal one.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").rao_blackwell("X1")
+        Xbar
+        """
+        engine = rao_blackwell.rao_blackwell
+        if given is None:
+            return self._ask("Rao-Blackwell improvement of {}", lambda q: q.call(engine, q.estimator(W)))
+        title = "Rao-Blackwell improvement of {} given {}"
+        return self._ask(title, lambda q: q.call(engine, q.estimator(W), q.statistic(given)))
+
+    def umvue(self, target: object = None) -> Result:
+        """The unbiased estimator of the target with the least variance at every parameter value.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").umvue()
+        (n - 1)/sum(X), for n > 1
+        """
+        return self._ask("UMVUE of {}", lambda q: q.call(umvue.umvue, q.target(target)))
+
+    def pitman(self) -> Result:
+        """The best equivariant estimator of a location or a scale.
+
+        >>> from symstat import Normal
+        >>> Normal(mean="mu", sd=1).pitman()
+        Xbar
+        """
+        return self._about_parameters("Pitman estimator", equivariance.pitman)
+
+    def is_equivariant(self, W: object) -> Result:
+        """Whether W moves with the data as the location or scale parameter does.
+
+        >>> from symstat import Normal
+        >>> Normal(mean="mu", sd=1).is_equivariant("median(X)")
+        True
+        """
+        return self._ask("Is {} equivariant?", lambda q: q.call(equivariance.is_equivariant, q.statistic(W)))
+
+    def compare(self, *estimators: object, target: object = None, **named: object) -> Comparison:
+        """A table of bias, variance, MSE and efficiency: the MLE, the UMVUE, the moment estimator and yours.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").compare("X1")["X1"]["variance"]
+        lam
+        """
+
+        def derive(q: Question) -> Derivation[Any]:
+            aim = q.target(target, vector=False)
+            own = {text(W, q.setting.symbols): W for W in map(q.estimator, estimators)}
+            return q.call(comparison.compare, own | {name: q.estimator(W) for name, W in named.items()}, aim)
+
+        return self._question("Estimators of {}").answer(Comparison, derive)

@@ -1,0 +1,90 @@
+"""Questions on the score, the information and the Cramer-Rao bound."""
+
+from __future__ import annotations
+
+from symstat.building.lazy import Lazy
+from symstat.model.base import ModelBase
+from symstat.result.formula import Result
+
+likelihood = Lazy("estimation.likelihood")
+information = Lazy("estimation.information")
+bounds = Lazy("estimation.bounds")
+
+
+class InformationQuestions(ModelBase):
+    def score(self) -> Result:
+        """The gradient of the log-likelihood.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").score()
+        n/lam - sum(X)
+        """
+        return self._about_parameters("Score", likelihood.score)
+
+    def observed_information(self) -> Result:
+        """Minus the second derivative of the log-likelihood, as a function of the parameters.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").observed_information()
+        sum(X)/lam^2
+        """
+        return self._about_parameters("Observed information", likelihood.observed_information)
+
+    def information(self, statistic: object = None) -> Result:
+        """The Fisher information in the whole sample, or in a statistic.
+
+        >>> from symstat import Bernoulli
+        >>> Bernoulli(p="p").information()
+        n/(p*(1 - p))
+        """
+        if statistic is None:
+            return self._about_parameters("Fisher information", information.information)
+        engine = information.information
+        return self._ask("Fisher information in {}", lambda q: q.call(engine, q.statistic(statistic)))
+
+    def crlb(self, target: object = None) -> Result:
+        """The Cramer-Rao lower bound on the variance of an unbiased estimator of the target.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").crlb("P(X1 = 0)")
+        lam*exp(-2*lam)/n
+        """
+        return self._ask("Cramer-Rao lower bound for {}", lambda q: q.call(bounds.crlb, q.target(target)))
+
+    def efficiency(self, W: object) -> Result:
+        """The bound for the estimator's own mean, over its variance.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").efficiency("X1")
+        1/n
+        """
+        return self._ask("Efficiency of {}", lambda q: q.call(bounds.efficiency, q.estimator(W)))
+
+    def attains_crlb(self, target: object = None) -> Result:
+        """Whether some unbiased estimator of the target meets the bound at every parameter value.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").attains_crlb("1/lam")
+        True
+        """
+        title = "Is the Cramer-Rao bound for {} attained?"
+        return self._ask(title, lambda q: q.call(bounds.attains_crlb, q.target(target)))
+
+    def variance_stabilizer(self) -> Result:
+        """A function of the parameter whose squared slope is the information in one observation.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").variance_stabilizer()
+        2*sqrt(lam)
+        """
+        return self._about_parameters("Variance-stabilising transformation", information.variance_stabilizer)
+
+    def kl_divergence(self, other: object) -> Result:
+        """The Kullback-Leibler divergence from the model to another member, such as `theta = theta1`.
+
+        >>> from symstat import Normal
+        >>> Normal(mean="mu", sd=1).kl_divergence("mu = 0")
+        n*mu^2/2
+        """
+        title = "Kullback-Leibler divergence to {}"
+        return self._ask(title, lambda q: q.call(information.kl_divergence, q.member(other)))

@@ -1,0 +1,113 @@
+"""Questions on moments and laws."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.building.lazy import Lazy
+from symstat.core.domain import Range
+from symstat.core.errors import InputError
+from symstat.model.base import ModelBase
+from symstat.result.compound import Distribution
+from symstat.result.formula import Result
+from symstat.result.question import Question
+
+moments = Lazy("probability.moments")
+laws = Lazy("probability.distribution")
+
+
+class ProbabilityQuestions(ModelBase):
+    def expectation(self, W: object) -> Result:
+        """The mean of W, a function of the sample.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").expectation("1/Xbar")
+        n*lam/(n - 1), for n > 1
+        """
+        return self._ask("Expectation of {}", lambda q: q.call(moments.expectation, q.quantity(W)))
+
+    def variance(self, W: object) -> Result:
+        """The variance of W.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").variance("Xbar")
+        lam/n
+        """
+        return self._ask("Variance of {}", lambda q: q.call(moments.variance, q.quantity(W)))
+
+    def covariance(self, W: object, V: object) -> Result:
+        """The covariance of W and V.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").covariance("X1", "sum(X)")
+        lam
+        """
+        engine = moments.covariance
+        return self._ask("Covariance of {} and {}", lambda q: q.call(engine, q.quantity(W), q.quantity(V)))
+
+    def probability(self, event: object) -> Result:
+        """The probability of an event.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").probability("X1 > 2")
+        exp(-2*lam)
+        """
+        return self._ask("Probability that {}", lambda q: q.call(moments.probability, q.event(event)))
+
+    def mgf(self, W: object, t: object = None) -> Result:
+        """The moment generating function of W, at `t` or as a function of a new name.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").mgf("X1")
+        lam/(lam - t), for lam > t
+        """
+        if t is None and "t" in self._setting.scope.names:
+            raise InputError("The model already has a t. Name the argument, as in mgf(W, t='s').")
+        point, line = "t" if t is None else t, Range(sp.Dummy())
+        title = "Moment generating function of {} at {}"
+        return self._ask(title, lambda q: q.call(moments.mgf, q.quantity(W), q.place(point, line)))
+
+    def bias(self, W: object, target: object = None) -> Result:
+        """The mean of the estimator W, less the target.
+
+        >>> from symstat import Uniform
+        >>> Uniform(low=0, high="theta").bias("max(X)")
+        -theta/(n + 1)
+        """
+        title = "Bias of {} for {}"
+        return self._ask(
+            title, lambda q: q.call(moments.bias, q.estimator(W), q.target(target, vector=False))
+        )
+
+    def mse(self, W: object, target: object = None) -> Result:
+        """The mean squared error of the estimator W.
+
+        >>> from symstat import Uniform
+        >>> Uniform(low=0, high="theta").mse("2*Xbar")
+        theta^2/(3*n)
+        """
+        title = "Mean squared error of {} for {}"
+        return self._ask(title, lambda q: q.call(moments.mse, q.estimator(W), q.target(target, vector=False)))
+
+    def distribution(self, W: object, given: object = None) -> Distribution:
+        """The law of W, perhaps given an equation such as `sum(X) = 7`.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").distribution("sum(X)")
+        Poisson(n*lam)
+        """
+        question = self._question("Distribution of {}" + " given {}" * (given is not None))
+        return question.answer(
+            Distribution, lambda q: q.call(laws.distribution, q.quantity(W), _equations(q, given))
+        )
+
+
+def _equations(question: Question, given: object) -> sp.Basic | None:
+    if given is None:
+        return None
+    event = question.event(given)
+    if event is sp.false:
+        raise InputError("The given event is impossible.")
+    if not all(isinstance(part, sp.Eq) for part in sp.And.make_args(event)):
+        raise InputError("Give the value of a statistic, as in given='sum(X) = 7'.")
+    return event

@@ -1,0 +1,331 @@
+"""Constructs with a grammar of their own: statistics, moments, sums, integrals, roots and LaTeX layouts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import sympy as sp
+
+from symstat.core.domain import Domain
+from symstat.core.errors import InputError
+from symstat.core.functions import Covariance, Expected, Indicator, Probability, Variance
+from symstat.core.implicit import Argmax, Implicit, Root
+from symstat.core.samples import (
+    Maximum,
+    Mean,
+    Median,
+    Minimum,
+    OrderStatistic,
+    Product,
+    Sorted,
+    Total,
+    columns,
+    observed,
+)
+from symstat.notation.clauses import read_clauses, read_set
+from symstat.notation.parser import BRACKETS, Parser
+from symstat.notation.ranges import solve_ranges
+from symstat.notation.series import over_sample
+from symstat.notation.tokens import Token, key
+from symstat.notation.vocabulary import FUNCTIONS, power
+
+
+def _numbers(parser: Parser, *counts: int) -> list[sp.Expr]:
+    name = parser.advance()
+    arguments = [parser.number(a, name) for a in parser.arguments()]
+    if not arguments or (counts and len(arguments) not in counts):
+        raise InputError(f"{name.text} takes {' or '.join(map(str, counts or ['some']))} argument(s).")
+    return arguments
+
+
+def _aggregate(node: type, parser: Parser) -> sp.Expr:
+    (body,) = _numbers(parser, 1)
+    return node(body, parser.scope.size_of(body))
+
+
+def _extreme(node: type, function: type, parser: Parser) -> sp.Expr:
+    arguments = _numbers(parser)
+    if len(arguments) == 1:
+        return node(arguments[0], parser.scope.size_of(arguments[0]))
+    if any(a.is_extended_real is False or a is sp.nan for a in arguments):
+        raise InputError("Only real numbers can be compared.")
+    return function(*arguments)
+
+
+def _order(parser: Parser) -> sp.Expr:
+    name, arguments = parser.advance(), parser.arguments()
+    if len(arguments) not in (1, 2):
+        raise InputError("Write order(X, k) for the k-th smallest value, or order(X) for all of them.")
+    body, size = arguments[0], parser.scope.size_of(arguments[0])
+    if len(arguments) == 1:
+        return Sorted(body if isinstance(body, sp.Tuple) else parser.number(body, name), size)
+    rank = parser.scope.position(body, parser.number(arguments[1], name))
+    return OrderStatistic(parser.number(body, name), rank, size)
+
+
+def _spread(parser: Parser) -> sp.Expr:
+    """S2(Y) names the sample; S2(n - 1) is a product."""
+    name, after = parser.token.text, parser.at + 1
+    (body,) = _numbers(parser, 1)
+    if columns(body):
+        return parser.scope.spread(body, squared=key(name) == "S2")
+    parser.at = after
+    if (statistic := parser.scope.declared(name)) is None:
+        raise InputError(parser.scope.undeclared(name))
+    return statistic
+
+
+def _moment(node: type, count: int, parser: Parser) -> sp.Expr:
+    name, opening = parser.advance(), parser.advance()
+    bars = sum(parser.tokens[position].text == "|" for position in parser.level())
+    with parser.nested(bar_closes=bars % 2 == 1):
+        arguments = [parser.expression()]
+        while parser.accept(","):
+            arguments.append(parser.expression())
+    given = [parser.expression()] if parser.accept("|", "given") else []
+    parser.close(opening, BRACKETS[opening.text])
+    if node is Probability:
+        arguments = [sp.And(*(parser.condition(a, name) for a in arguments))]
+        if given:
+            event = observed(parser.condition(given[0], name), 1)
+            return Probability(observed(arguments[0], 1) & event) / Probability(event)
+    elif len(arguments) != count or (given and node is not Expected):
+        raise InputError(f"{name.text} takes {count} argument(s).")
+    else:
+        arguments = [parser.number(a, name) for a in arguments]
+    if not parser.scope.samples:
+        raise InputError(f"{name.text}(...) has no meaning here.")
+    return node(*(observed(a, 1) for a in arguments + given))
+
+
+def _membership(parser: Parser) -> Callable[[sp.Expr], sp.Basic]:
+    span = read_set(parser)
+
+    def holds(value: sp.Expr) -> sp.Basic:
+        whole = sp.Eq(sp.floor(value), value) if span.integer and not value.is_integer else True
+        return sp.And(span.relation(value), whole)
+
+    return holds
+
+
+def _indicator(parser: Parser) -> sp.Expr:
+    name = parser.advance()
+    if parser.accept("_") and parser.sees("{") and parser.ahead().text in BRACKETS:
+        parser.at += 2
+        listed = any(parser.tokens[position].text == "," for position in parser.level())
+        parser.at -= 1
+        if listed:  # I_{(0, 1)}(x)
+            holds = _membership(parser)
+            parser.expect("}")
+            return Indicator(holds(parser.number(parser.atom(), name)))
+        parser.at -= 1
+    return Indicator(sp.And(*(parser.condition(a, name) for a in parser.arguments())))
+
+
+def _dummy(parser: Parser, token: Token, **assumptions: bool) -> sp.Symbol:
+    if token.kind != "name":
+        raise parser.error("Expected the name of the bound variable here.", token)
+    return sp.Dummy(token.text, **assumptions)
+
+
+def _after(parser: Parser, separator: str) -> int | None:
+    """The position after the first `separator` at this level."""
+    return next((p + 1 for p in parser.level() if parser.tokens[p].text == separator), None)
+
+
+def _bound(kind: type, parser: Parser) -> sp.Expr:
+    """sum(term, k, low, high), and likewise products and integrals; or sum(X), over the sample."""
+    parser.at += 2
+    position = _after(parser, ",")
+    parser.at -= 2
+    if position is None and kind is not sp.Integral:
+        return _aggregate(Total if kind is sp.Sum else Product, parser)
+    if position is None:
+        raise InputError("Write integral(f, u, low, high).")
+    index = _dummy(parser, parser.tokens[position], **{"real" if kind is sp.Integral else "integer": True})
+    with parser.nested(parser.scope.binding(index)):
+        term, _, low, high = _numbers(parser, 4)
+    return over_sample(kind(term, (index, low, high)), parser.scope)
+
+
+def _derivative(parser: Parser) -> sp.Expr:
+    value, *symbols = _numbers(parser)
+    if not symbols or not all(s.is_Symbol for s in symbols):
+        raise InputError("Write diff(f, theta), with a name for each derivative.")
+    return value.diff(*symbols)
+
+
+def _implicit(node: type[Implicit], parser: Parser) -> sp.Basic:
+    """root(equations; ranges) and argmax(objective; ranges); `[k]` picks a coordinate."""
+    name, opening = parser.advance(), parser.advance()
+    body, position = parser.at, _after(parser, ";")
+    if position is None:
+        raise InputError(f"Write {name.text}(expression; range), as in {name.text}(...; theta > 0).")
+    made: dict[str, sp.Symbol] = {}
+    outer = parser.scope
+    parser.at = position
+    with parser.nested(replace(outer, names={}, invent=lambda n: made.setdefault(n, sp.Dummy(n, real=True)))):
+        clauses = read_clauses(parser)
+    parser.close(opening, BRACKETS[opening.text])
+    end, subjects = parser.at, {s for clause in clauses for s in clause.subjects}
+    meanings = {symbol: outer.meaning(n) for n, symbol in made.items() if symbol not in subjects}
+    for symbol, meaning in meanings.items():
+        if meaning is None:
+            raise InputError(outer.undeclared(symbol.name))
+    unknowns = [symbol for symbol in made.values() if symbol in subjects]
+    clauses = [clause.xreplace(meanings) for clause in clauses]
+    ranges = solve_ranges(unknowns, clauses, Domain(), lambda s, facts: sp.Dummy(s.name, **facts))
+    parser.at = body
+    with parser.nested(outer.binding(*(r.symbol for r in ranges))):
+        value = parser.sum()
+        parser.expect(";")
+    parser.at = end
+    parts = [parser.number(v, name) for v in (value if isinstance(value, sp.Tuple) else [value])]
+    if not ranges or len(parts) != (len(ranges) if node is Root else 1):
+        raise InputError("A root needs one expression for each unknown, and an argmax needs one in all.")
+    point = node.over(sp.Tuple(*parts) if node is Root else parts[0], ranges)
+    if len(point) > 1 and parser.sees("["):
+        if (coordinate := parser.atom()) not in range(1, len(point) + 1):
+            raise InputError(f"The coordinates are numbered from 1 to {len(point)}.")
+        return point[coordinate - 1]
+    return point[0] if len(point) == 1 else sp.Tuple(*point)
+
+
+def _latex_argument(parser: Parser) -> sp.Expr:
+    """A braced group, or else a single character, as in \\frac12."""
+    token = parser.token
+    if token.kind == "number" and token.text.isdigit() and len(token.text) > 1:
+        parser.tokens[parser.at : parser.at + 1] = [
+            token._replace(text=t) for t in (token.text[0], token.text[1:])
+        ]
+    return parser.number(parser.atom(), token)
+
+
+def _fraction(parser: Parser) -> sp.Expr:
+    parser.advance()
+    above, below = _latex_argument(parser), _latex_argument(parser)
+    if below == 0:
+        raise InputError("This divides by zero.")
+    return above / below
+
+
+def _binomial(parser: Parser) -> sp.Expr:
+    parser.advance()
+    return FUNCTIONS["binomial"][0](_latex_argument(parser), _latex_argument(parser))
+
+
+def _radical(parser: Parser) -> sp.Expr:
+    start = parser.advance()
+    degree = parser.number(parser.atom(), start) if parser.sees("[") else sp.Integer(2)
+    loose = not parser.sees(*BRACKETS)
+    inside = parser.number(parser.atom(), start)
+    if loose and parser.token.kind == "name" and not parser.token.spaced:
+        raise parser.error("Is this factor under the root? Write sqrt(a*b) or sqrt(a)*b.")
+    return power(inside, 1 / degree)
+
+
+def _big_operator(kind: type, parser: Parser) -> sp.Expr:
+    r"""\sum_{i=1}^n X_i, \sum_i X_i or \sum X_i. The term runs to the next + or -."""
+    start, limits = parser.advance(), None
+    if parser.accept("_"):
+        braced = parser.accept("{")
+        index = _dummy(parser, parser.advance(), integer=True)
+        low = parser.scalar() if braced and parser.accept("=") else None
+        if braced:
+            parser.expect("}")
+        if low is not None:
+            parser.expect("^")
+            limits = index, low, _latex_argument(parser)
+    with parser.nested(parser.scope.binding(limits[0]) if limits else None, parser.bar_closes):
+        term = parser.number(parser.product(), start)
+    if limits:
+        return over_sample(kind(term, limits), parser.scope)
+    return (Total if kind is sp.Sum else Product)(term, parser.scope.size_of(term))
+
+
+def _latex_integral(parser: Parser) -> sp.Expr:
+    r"""\int_a^b f \, du."""
+    start = parser.advance()
+    parser.expect("_")
+    low = _latex_argument(parser)
+    parser.expect("^")
+    high = _latex_argument(parser)
+    marks = [p for p in parser.level() if parser.tokens[p].text[:1] == "d" and len(parser.tokens[p].text) < 3]
+    if not marks:
+        raise InputError("The integral needs its differential, such as du.")
+    mark = parser.tokens[marks[-1]]
+    named = [mark._replace(text=mark.text[1:])] if mark.text[1:] else []
+    parser.tokens[marks[-1] : marks[-1] + 1] = [mark._replace(text=r"\d"), *named]
+    variable = _dummy(parser, parser.tokens[marks[-1] + 1], real=True)
+    with parser.nested(parser.scope.binding(variable)):
+        integrand = parser.number(parser.sum(), start)
+    if parser.advance().text != r"\d":
+        raise InputError("The integral needs its differential, such as du.")
+    parser.advance()
+    return sp.Integral(integrand, (variable, low, high))
+
+
+def _cases(parser: Parser) -> sp.Expr:
+    opening, arms = parser.advance(), []
+    closing = opening.text.replace("begin", "end")
+    while not parser.sees(closing) and parser.token.kind != "end":
+        value = parser.scalar()
+        parser.accept(",")
+        parser.expect("&")
+        parser.accept("if", "for")
+        start, conditions = parser.token, []
+        if parser.token.text in ("otherwise", "else", "elsewhere"):
+            parser.advance()
+        else:
+            conditions.append(parser.condition(parser.expression(), start))
+        while parser.accept(",", ";") and not parser.sees("row", closing):
+            conditions.append(parser.condition(parser.expression(), start))
+        arms.append((value, sp.And(*conditions)))
+        if not parser.accept("row"):
+            break
+    parser.close(opening, closing)
+    return sp.Piecewise(*arms, (0, True), evaluate=False)
+
+
+def _matrix(parser: Parser) -> sp.Basic:
+    opening = parser.advance()
+    rows = [[parser.scalar()]]
+    while parser.sees("&", "row"):
+        if parser.advance().text == "row":
+            rows.append([])
+        rows[-1].append(parser.scalar())
+    parser.close(opening, opening.text.replace("begin", "end"))
+    return parser.matrix(rows, opening)
+
+
+FORMS: dict[str, Callable[[Parser], sp.Basic]] = {
+    "sum": partial(_bound, sp.Sum),
+    "prod": partial(_bound, sp.Product),
+    "integral": partial(_bound, sp.Integral),
+    "diff": _derivative,
+    "mean": partial(_aggregate, Mean),
+    "median": partial(_aggregate, Median),
+    **dict.fromkeys(("min", "Min"), partial(_extreme, Minimum, sp.Min)),
+    **dict.fromkeys(("max", "Max"), partial(_extreme, Maximum, sp.Max)),
+    "order": _order,
+    "S": _spread,
+    "S2": _spread,
+    "E": partial(_moment, Expected, 1),
+    "Var": partial(_moment, Variance, 1),
+    "Cov": partial(_moment, Covariance, 2),
+    "P": partial(_moment, Probability, 1),
+    "I": _indicator,
+    "in": _membership,
+    "root": partial(_implicit, Root),
+    "argmax": partial(_implicit, Argmax),
+    r"\frac": _fraction,
+    r"\binom": _binomial,
+    r"\sqrt": _radical,
+    r"\sum": partial(_big_operator, sp.Sum),
+    r"\prod": partial(_big_operator, sp.Product),
+    r"\int": _latex_integral,
+    **dict.fromkeys(("begin cases", "begin dcases"), _cases),
+    **dict.fromkeys(("begin matrix", "begin pmatrix", "begin bmatrix"), _matrix),
+}

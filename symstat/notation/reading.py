@@ -1,0 +1,113 @@
+"""Whatever a user hands over, text or SymPy, becomes an expression in the symbols of a scope."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from decimal import Decimal
+
+import sympy as sp
+
+from symstat.core.errors import InputError
+from symstat.core.samples import Column, SampleNode
+from symstat.notation.forms import FORMS
+from symstat.notation.parser import Parser
+from symstat.notation.scope import Scope
+from symstat.notation.series import over_sample
+from symstat.notation.vocabulary import decimal
+
+
+def read(source: object, scope: Scope) -> sp.Basic:
+    """The expression, condition, vector (a `Tuple`) or matrix that `source` stands for."""
+    if isinstance(source, str):
+        return read_rest(Parser(source, scope, FORMS))
+    if isinstance(source, (tuple, list)):
+        parts = [read(part, scope) for part in source]
+        if parts and all(isinstance(row, list) and len(row) == len(source[0]) for row in source):
+            return sp.ImmutableMatrix([list(part) for part in parts])
+        return sp.Tuple(*parts)
+    return defined(_renamed(exact(source), scope))
+
+
+def read_rest(parser: Parser) -> sp.Basic:
+    if parser.token.kind == "end":
+        raise InputError("The text is empty.")
+    parts = [parser.expression()]
+    while parser.accept(",", ";"):
+        parts.append(parser.expression())
+    parser.finish()
+    return defined(parts[0] if len(parts) == 1 else sp.Tuple(*parts))
+
+
+def defined(value: sp.Basic) -> sp.Basic:
+    if value.has(sp.nan, sp.zoo):
+        raise InputError("The expression is undefined: it divides by zero, or takes a function at a pole.")
+    return value
+
+
+def exact(source: object) -> sp.Basic:
+    """A number or SymPy object, with each float as the decimal that it prints as."""
+    if isinstance(source, sp.MatrixBase):
+        source = sp.ImmutableMatrix(source)
+    if isinstance(source, sp.Basic):
+        return source.xreplace({f: decimal(str(f)) for f in source.atoms(sp.Float)})
+    if isinstance(source, bool):
+        return sp.true if source else sp.false
+    if isinstance(source, numbers.Rational):
+        return sp.Rational(int(source.numerator), int(source.denominator))
+    if isinstance(source, (numbers.Real, Decimal)):
+        if math.isnan(source):
+            raise InputError("nan is not a number.")
+        return sp.oo * (1 if float(source) > 0 else -1) if math.isinf(source) else decimal(str(source))
+    raise InputError(f"Expected text, a number or a SymPy expression, but got a {type(source).__name__}.")
+
+
+def _renamed(value: sp.Basic, scope: Scope) -> sp.Basic:
+    """Resolve symbols by their names, and read `Indexed` and `Sum` as statistics."""
+    if unknown := value.atoms(sp.core.function.AppliedUndef):
+        raise InputError(f"The function {unknown.pop().func} has no definition.")
+
+    def resolve(symbol: sp.Symbol) -> sp.Basic:
+        meaning = scope.declared(symbol.name)
+        if meaning is None and scope.invent:
+            meaning = scope.invent(symbol.name)
+        if meaning is None:
+            raise InputError(scope.undeclared(symbol.name))
+        return meaning
+
+    def convert(part: sp.Basic, bound: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+        if isinstance(part, sp.Indexed):
+            column = resolve(part.base.label)
+            if not isinstance(column, Column) or len(part.indices) != 1:
+                raise InputError(f"{part} is not an observation.")
+            return scope.observation(column, convert(part.indices[0], bound))
+        if isinstance(part, sp.Symbol):
+            return bound.get(part, part) if part in bound or part not in free else resolve(part)
+        if isinstance(part, (sp.Sum, sp.Product, sp.Integral)):
+            facts = {"real": True} if isinstance(part, sp.Integral) else {"integer": True}
+            plain = [v for v in part.variables if not isinstance(v, sp.Dummy)]
+            bound = bound | {v: sp.Dummy(v.name, **(facts | v.assumptions0)) for v in plain}
+        arguments = tuple(convert(argument, bound) for argument in part.args)
+        rebuilt = part if arguments == part.args else part.func(*arguments)
+        return over_sample(rebuilt, scope)
+
+    free = value.free_symbols
+    if value.has(sp.Indexed, sp.Sum, sp.Product, sp.Integral, SampleNode):
+        return convert(value, {})
+    return value.xreplace({symbol: resolve(symbol) for symbol in sorted(free, key=str)})
+
+
+def read_equations(source: str, scope: Scope) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The two sides of each equation in `a = 1; b = 2` or `(a, b) = (1, 2)`, with nothing decided."""
+    parser, pairs = Parser(source, scope, FORMS), []
+    while not pairs or parser.accept(",", ";", "and"):
+        start, left = parser.token, parser.sum()
+        parser.expect("=")
+        sides = [list(side) if isinstance(side, sp.Tuple) else [side] for side in (left, parser.sum())]
+        if len(sides[0]) != len(sides[1]) or not sides[0]:
+            raise parser.error("The two sides differ in length.", start)
+        pairs += [
+            (parser.number(a, start), defined(parser.number(b, start))) for a, b in zip(*sides, strict=True)
+        ]
+    parser.finish()
+    return pairs

@@ -1,0 +1,47 @@
+"""Sums and products with an explicit index become sums and products over the sample."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.core.errors import InputError
+from symstat.core.samples import Observation, Product, Total
+from symstat.notation.scope import Scope
+
+MOST_TERMS = 200
+
+
+def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
+    """Rewrite a `Sum` or `Product` whose index picks observations; leave any other alone."""
+    if not isinstance(series, (sp.Sum, sp.Product)):
+        return series
+    *inner, (index, low, high) = series.limits
+    term = over_sample(series.func(series.function, *inner), scope) if inner else series.function
+    adding = isinstance(series, sp.Sum)
+    picked = [o for o in term.atoms(Observation) if o.index.has(index)]
+    if not picked:
+        return series.func(term, (index, low, high))
+
+    def written(first: sp.Expr, last: sp.Expr) -> sp.Expr:
+        places = [first + k for k in range(last - first + 1)]
+        for place in places:
+            for observation in picked:
+                scope.position(observation.body, observation.index.xreplace({index: place}))
+        return (sp.Add if adding else sp.Mul)(*(term.xreplace({index: place}) for place in places))
+
+    body = term.xreplace({o: o.body for o in picked if o.index == index})
+    nested = any(node.has(*picked) for node in term.atoms(Total, Product))
+    if not body.has(index) and not nested:
+        size = scope.size_of(body)
+        whole = (Total if adding else Product)(body, size)
+        if (low, high) == (1, size):
+            return whole
+        if not size.is_number and all(k.is_Integer and 0 <= k < MOST_TERMS for k in (low - 1, size - high)):
+            before, after = written(sp.S.One, low - 1), written(high + 1, size)
+            return whole - before - after if adding else whole / (before * after)
+    if (high - low).is_Integer and high - low < MOST_TERMS:
+        return written(low, high)
+    raise InputError(
+        "A sum or product over a sample of symbolic size must treat its observations alike, one at a time. "
+        "Fix the size with .iid(k), or declare the weights as covariates."
+    )

@@ -1,0 +1,152 @@
+"""The functions and constants that text may name, and the limits on the numbers that they may make."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import sympy as sp
+
+from symstat.core.errors import InputError
+from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF, NormalPDF, NormalQuantile
+
+MOST_DIGITS = 3000
+LARGEST_EXPONENT = 10_000
+LARGEST_ARGUMENT = 1000  # of functions such as the factorial, whose exact values grow quickly
+
+CONSTANTS: dict[str, sp.Basic] = {
+    "pi": sp.pi,
+    "e": sp.E,
+    "EulerGamma": sp.EulerGamma,
+    "Catalan": sp.Catalan,
+    "oo": sp.oo,
+    "inf": sp.oo,
+    "infinity": sp.oo,
+    "True": sp.true,
+    "False": sp.false,
+}
+
+
+def decimal(text: str) -> sp.Rational:
+    """The exact value of a numeral."""
+    digits, _, exponent = text.lower().partition("e")
+    if len(exponent) > 5 or len(digits) + abs(int(exponent or 0)) > MOST_DIGITS:
+        raise InputError(f"This number has over {MOST_DIGITS} digits.")
+    value = Fraction(text)
+    return sp.Rational(value.numerator, value.denominator)
+
+
+def _magnitude(value: sp.Expr) -> sp.Expr:
+    """The size of the numeric part of a sum."""
+    constant = value if value.is_number else value.as_coeff_Add()[0]
+    size = abs(constant if constant.is_Number else constant.evalf(5))
+    return size if size.is_Number and size.is_finite else sp.S.Zero
+
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if base is sp.E:
+        return _exp(exponent)
+    size = _magnitude(exponent)
+    if size > 1:
+        bits = max((max(abs(r.p), r.q).bit_length() - 1 for r in base.atoms(sp.Rational)), default=0)
+        if size > LARGEST_EXPONENT or bits * size > 3.33 * MOST_DIGITS:
+            raise InputError(f"This power is too large: numbers are limited to {MOST_DIGITS} digits.")
+    return sp.Pow(base, exponent)
+
+
+def _exp(exponent: sp.Expr) -> sp.Expr:
+    # SymPy turns exp(k*log(2)) into 2**k
+    scales = (abs(t.as_coeff_Mul()[0]) for t in sp.Add.make_args(exponent) if t.has(sp.log))
+    if max(_magnitude(exponent), *scales, 0) > LARGEST_EXPONENT:
+        raise InputError(f"This exponent is too large: the limit is {LARGEST_EXPONENT}.")
+    return sp.exp(exponent)
+
+
+def _bounded(function: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
+    def guarded(*arguments: sp.Expr) -> sp.Expr:
+        if any(a.is_number and _magnitude(a) > LARGEST_ARGUMENT for a in arguments):
+            raise InputError(f"This argument is too large: the limit is {LARGEST_ARGUMENT}.")
+        return function(*arguments)
+
+    return guarded
+
+
+def _binomial(top: sp.Expr, bottom: sp.Expr) -> sp.Expr:
+    return (_bounded(sp.binomial) if bottom.is_number else sp.binomial)(top, bottom)
+
+
+def _listed(value: sp.Basic) -> tuple[sp.Basic, ...]:
+    return tuple(value) if isinstance(value, sp.Tuple) else (value,)
+
+
+def _hyper(upper: sp.Basic, lower: sp.Basic, z: sp.Expr) -> sp.Expr:
+    return sp.hyper(_listed(upper), _listed(lower), z)
+
+
+def _named(names: str) -> dict[str, Callable[..., sp.Expr]]:
+    return {name: getattr(sp, name) for name in names.split()}
+
+
+_ONE = _named("sqrt cbrt sign floor ceiling sin cos tan cot sec csc asin acos atan acot tanh coth sech csch")
+_ONE |= _named("asinh acosh atanh acoth erf erfc erfi erfinv erfcinv Ei li Si Ci Shi Chi Heaviside")
+_ONE |= {f"arc{name}": _ONE[f"a{name}"] for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+_ONE |= {name: _bounded(f) for name, f in _named("sinh cosh factorial gamma loggamma digamma").items()}
+_ONE |= {
+    "exp": _exp,
+    "ln": sp.log,
+    "log2": lambda z: sp.log(z, 2),
+    "log10": lambda z: sp.log(z, 10),
+    "logit": lambda p: sp.log(p / (1 - p)),
+    "abs": sp.Abs,
+    "Abs": sp.Abs,
+    "sgn": sp.sign,
+    "ceil": sp.ceiling,
+    "Gamma": _ONE["gamma"],
+    "psi": _ONE["digamma"],
+    "trigamma": _bounded(sp.trigamma),
+    "Phi": NormalCDF,
+    "phi": NormalPDF,
+    "NormalQuantile": NormalQuantile,
+}
+_TWO = _named("besseli besselj besselk bessely atan2 Mod KroneckerDelta")
+_TWO |= {n: _bounded(f) for n, f in _named("polygamma polylog expint lowergamma uppergamma beta").items()}
+_TWO |= dict.fromkeys(("binomial", "choose", "C"), _binomial)
+_TWO |= {
+    "Beta": _TWO["beta"],
+    "B": _TWO["beta"],
+    "GammaCDF": GammaCDF,
+    "RisingFactorial": _bounded(sp.rf),
+    "FallingFactorial": _bounded(sp.ff),
+}
+
+# Each name has its function, and the least and greatest numbers of arguments.
+FUNCTIONS: dict[str, tuple[Callable[..., sp.Expr], int, int]] = {
+    **{name: (f, 1, 1) for name, f in _ONE.items()},
+    **{name: (f, 2, 2) for name, f in _TWO.items()},
+    **{f"I{order}": (lambda z, order=order: sp.besseli(order, z), 1, 1) for order in (0, 1)},
+    **{f"K{order}": (lambda z, order=order: sp.besselk(order, z), 1, 1) for order in (0, 1)},
+    "log": (sp.log, 1, 2),
+    "zeta": (_bounded(sp.zeta), 1, 2),
+    "harmonic": (_bounded(sp.harmonic), 1, 2),
+    "LambertW": (sp.LambertW, 1, 2),
+    "lerchphi": (sp.lerchphi, 3, 3),
+    "BetaCDF": (BetaCDF, 3, 3),
+    "hyper": (_hyper, 3, 3),
+}
+INVERSES = {"Phi": "NormalQuantile"} | {n: f"a{n}" for n in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+# These may stand before their argument with no brackets, as in `log x`.
+PREFIXES = {
+    "exp",
+    "log",
+    "ln",
+    "log2",
+    "log10",
+    "sqrt",
+    "sin",
+    "cos",
+    "tan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "arctan",
+}

@@ -1,0 +1,27 @@
+"""Teach SymPy's own printers our nodes, so that a bare `.value` reads well too."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.core.functions import Indicator, Inert, NormalCDF, NormalPDF, NormalQuantile
+from symstat.core.implicit import Implicit
+from symstat.core.samples import SampleNode
+from symstat.render.latex import latex
+from symstat.render.text import text
+
+
+def _text(node: sp.Expr, printer: object) -> str:
+    return text(node).replace("^", "**")
+
+
+def _latex(node: sp.Expr, printer: object, exp: str | None = None) -> str:
+    shown = latex(node)
+    if exp or shown.startswith((r"\sum", r"\prod", r"\frac")) or shown.endswith("^{2}"):
+        shown = rf"\left({shown}\right)"
+    return f"{shown}^{{{exp}}}" if exp else shown
+
+
+def install() -> None:
+    for kind in (SampleNode, Implicit, Inert, Indicator, NormalCDF, NormalPDF, NormalQuantile):
+        kind._sympystr, kind._latex = _text, _latex

@@ -1,0 +1,328 @@
+"""LaTeX as a textbook sets it. It needs only amsmath."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+from symstat.core import samples
+from symstat.core.functions import Expected, Inert
+from symstat.core.implicit import Implicit, Root
+from symstat.core.steps import Chain, Named
+from symstat.render.layout import HALF, Fraction, Power
+from symstat.render.names import latex_name, printed_root, prose
+from symstat.render.textbook import Textbook
+
+_LINE = 62  # roughly the symbols that fit across a page
+_FUNCTIONS = {
+    **{name: "\\" + name for name in ["log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "zeta"]},
+    **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
+    "gamma": r"\Gamma",
+    "loggamma": r"\log\Gamma",
+    "beta": "B",
+    "Min": r"\min",
+    "Max": r"\max",
+    "NormalPDF": r"\phi",
+    "NormalCDF": r"\Phi",
+    "NormalQuantile": r"\Phi^{-1}",
+    "Indicator": "I",
+    "Expected": "E",
+    "Variance": r"\operatorname{Var}",
+    "Covariance": r"\operatorname{Cov}",
+    "Probability": "P",
+    "LambertW": "W",
+}
+_BESSEL = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y"}
+_OPERATORS = {"Total": r"\sum", "Mean": r"\sum", "Product": r"\prod"}
+_TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)")
+
+
+def latex(thing: object, context: Iterable[sp.Symbol] = ()) -> str:
+    r"""An expression, tuple, matrix, range or label in LaTeX, without dollar signs.
+
+    >>> print(latex(sp.polygamma(1, sp.Symbol("alpha"))))
+    \psi'(\alpha)
+    """
+    return TexPrinter(thing, context)._print(thing)
+
+
+def displayed(thing: object, context: Iterable[sp.Symbol] = ()) -> str:
+    """As `latex`, but broken into lines when it is too wide for a page."""
+    printer = TexPrinter(thing, context)
+    whole = printer._print(thing)
+    lines = printer.lines(thing) if _width(whole) > _LINE else [whole]
+    return whole if len(lines) == 1 else "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+
+def _width(code: str) -> float:
+    """Roughly the number of symbols across."""
+    code = re.sub(r"\\(left|right|operatorname|mathrm|text|bar|hat|[,;])", "", code)
+    code = re.sub(r"\\(log|exp|min|max)", "xxx", code)
+    while (shorter := re.sub(r"([_^])\{([^{}]*)\}", lambda m: "x" * int(_width(m[2]) * 0.6), code)) != code:
+        code = shorter
+    fraction = re.compile(r"\\frac\{([^{}]*)\}\{([^{}]*)\}|(?<![c}])\{([^{}]*)\}")
+    while (shorter := fraction.sub(lambda m: "x" * int(max(_width(g) for g in m.groups(""))), code)) != code:
+        code = shorter
+    return len(re.sub(r"\\[A-Za-z]+", "x", code).replace(" ", "")) + len(re.findall("[-+=]", code))
+
+
+def _spaced(parts: list[str]) -> str:
+    """Factors side by side, with a dot where two numbers would run together."""
+    return "".join(
+        (r" \cdot " if part[0].isdigit() else " ") * (i > 0) + part for i, part in enumerate(parts)
+    )
+
+
+class TexPrinter(Textbook, LatexPrinter):
+    SIGNS = {"=": "=", "<": "<", ">": ">", "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim"}
+    SIGNS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
+    SIGNS |= {"propto": r"\propto", "in": r"\in", "...": r"\ldots", "{": r"\{", "}": r"\}", "next": r",\;"}
+    SIGNS |= {"real": r"\in (-\infty, \infty)", "integer": r"= 0, \pm 1, \pm 2, \ldots"}
+    small = False  # in an exponent, where a slash reads better than a stacked fraction
+
+    def bracketed(self, inside: str, pair: str = "()") -> str:
+        left, right = (rf"\{c}" if c in "{}" else c for c in pair)
+        return rf"\left{left}{inside}\right{right}" if _TALL.search(inside) else f"{left}{inside}{right}"
+
+    def lines(self, thing: object) -> list[str]:
+        """The rows of an `aligned` display."""
+        if isinstance(thing, sp.Eq):
+            thing = Chain(*thing.args)
+        if isinstance(thing, Chain):
+            first, sign = self._print(thing.terms[0]), self.SIGNS[thing.relation]
+            rows = [row for term in thing.terms[1:] for row in self._rows(term, f"&{sign} ")]
+            if _width(first) > _LINE / 3:
+                return [*self._rows(thing.terms[0], "&"), *rows]
+            return [f"{first} {rows[0]}", *rows[1:]] if rows else [first]
+        return self._rows(thing, "&") if len(self._rows(thing, "&")) > 1 else [self._print(thing)]
+
+    def _rows(self, thing: object, opening: str) -> list[str]:
+        if isinstance(thing, sp.Add):
+            pieces = self.signed_terms(thing)
+        elif isinstance(thing, (tuple, sp.Tuple)) and len(thing) > 1:
+            pieces = [f"{self._print(part)}," for part in thing]
+            pieces[0], pieces[-1] = rf"\Bigl({pieces[0]}", rf"{pieces[-1][:-1]}\Bigr)"
+        else:
+            pieces = [self._print(thing)]
+        rows = [opening + pieces[0]]
+        for piece in pieces[1:]:
+            if _width(rows[-1] + piece) > _LINE - 10:
+                rows.append(rf"&\quad {piece}")
+            else:
+                rows[-1] += f" {piece}"
+        return rows
+
+    def _script(self, expr: sp.Expr) -> str:
+        was, self.small = self.small, True
+        shown = self._print(expr)
+        self.small = was
+        return shown
+
+    def _is_open(self, expr: sp.Expr) -> bool:
+        """Whether the expression would swallow a factor that follows it."""
+        extreme = (
+            isinstance(expr, (samples.Minimum, samples.Maximum, samples.Mean)) and not expr.body.is_Symbol
+        )
+        return extreme or isinstance(expr, (samples.Total, samples.Product, sp.Sum, sp.Product, Implicit))
+
+    def _power(self, power: Power, last: bool = True) -> str:
+        base, exponent = power
+        if base is sp.E:
+            short = self._script(exponent)
+            if _width(short) <= 9 and not _TALL.search(short) and "^" not in short:
+                return f"e^{{{short}}}" if exponent != 1 else "e"
+            return r"\exp" + self.bracketed(self._print(exponent), "{}")
+        if (square := self._root(base)) and (2 * exponent).is_Integer:
+            return square if exponent == HALF else f"{square}^{{{2 * exponent}}}"
+        if exponent == HALF:
+            return rf"\sqrt{{{self._print(base)}}}"
+        shown = self._print(base)
+        if exponent == 1:
+            return (
+                self.bracketed(shown)
+                if base.is_Add or base.is_Mul or (self._is_open(base) and not last)
+                else shown
+            )
+        loose = (
+            base.is_Add or base.is_Mul or base.is_Pow or isinstance(base, (sp.exp, sp.factorial, sp.Integral))
+        )
+        if (
+            loose
+            or square
+            or self._is_open(base)
+            or isinstance(base, sp.log)
+            or (base.is_Number and not shown.isdigit())
+        ):
+            shown = self.bracketed(shown)
+        return f"{shown}^{{{self._script(exponent)}}}"
+
+    def _root(self, base: sp.Expr) -> str | None:
+        """sigma for sigma squared, and S for the sample variance."""
+        if isinstance(base, samples.SampleVariance):
+            with self.running(""):
+                return "S" if base.body.is_Symbol and not self.several else f"S_{{{self._script(base.body)}}}"
+        root = printed_root(base, self.names)
+        return root and latex_name(root)
+
+    def _side(self, powers: list[Power], stacked: bool) -> str:
+        if stacked and len(powers) == 1 and powers[0].exponent == 1 and powers[0].base is not sp.E:
+            return self._print(powers[0].base)
+        return _spaced([self._power(p, p is powers[-1]) for p in powers]) or "1"
+
+    def fraction(self, parts: Fraction) -> str:
+        negative, above, below = parts
+        if not below:
+            return "-" * negative + self._side(above, False)
+        if self.small and not any(self._is_open(p.base) for p in above + below):
+            under = self._side(below, False)
+            return f"{'-' * negative}{self._side(above, False)}/{self.bracketed(under) if len(below) > 1 else under}"
+        # sums, exponentials and indicators stand beside the fraction when they would make it tall
+        beside = [p for p in above if self._is_open(p.base) or isinstance(p.base, sp.Integral)]
+        beside = beside if not any(p.base.has(samples.SampleNode) for p in below) else []
+        beside += [p for p in above if p.base is sp.E and _TALL.search(self._power(p))]
+        beside += [p for p in above if type(p.base).__name__ == "Indicator" and len(above) > 1]
+        top = [p for p in above if p not in beside]
+        stack = rf"{'-' * negative}\frac{{{self._side(top, True)}}}{{{self._side(below, True)}}}"
+        return f"{stack} {self._side([p for p in above if p in beside], False)}" if beside else stack
+
+    def _print_ExpBase(self, expr: sp.Expr, exp: object = None) -> str:
+        return self._power(Power(sp.E, expr.args[0]))
+
+    def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
+        if self.inside and isinstance(symbol, samples.Column):
+            return latex_name(self.column_name(symbol), self.inside[-1])
+        root = self._root(symbol)
+        return f"{root}^{{2}}" if root else latex_name(self.name_of(symbol))
+
+    _print_Dummy = _print_Symbol
+
+    def _print_EulerGamma(self, expr: sp.Expr) -> str:
+        return r"\gamma_{E}" if "gamma" in self.names else r"\gamma"
+
+    def _applied(self, name: str, *arguments: object) -> str:
+        return name + self.bracketed(self.listed(arguments))
+
+    def _print(self, expr: object, **settings: object) -> str:
+        name = type(expr).__name__
+        if name in _FUNCTIONS and not isinstance(expr, Inert):
+            return self._applied(_FUNCTIONS[name], *expr.args)  # type: ignore[attr-defined]
+        return super()._print(expr, **settings)
+
+    def _print_BesselBase(self, expr: sp.Expr) -> str:
+        return self._applied(f"{_BESSEL[type(expr).__name__]}_{{{self._script(expr.order)}}}", expr.argument)
+
+    _print_besseli = _print_besselj = _print_besselk = _print_bessely = _print_BesselBase
+
+    def _print_polygamma(self, expr: sp.Expr, exp: object = None) -> str:
+        order, z = expr.args
+        return self._applied(
+            r"\psi" + ("'" * order if order in (0, 1, 2) else f"^{{({self._print(order)})}}"), z
+        )
+
+    def _print_Abs(self, expr: sp.Expr, exp: object = None) -> str:
+        return self.bracketed(self._print(expr.args[0]), "||")
+
+    def _print_Function(self, expr: sp.Expr, exp: object = None) -> str:
+        return self._applied(rf"\operatorname{{{prose(type(expr).__name__)}}}", *expr.args)
+
+    def _print_factorial(self, expr: sp.Expr, exp: object = None) -> str:
+        shown = self._print(expr.args[0])
+        return f"{shown if expr.args[0].is_Atom or isinstance(expr.args[0], samples.Observation) else self.bracketed(shown)}!"
+
+    def _print_Inert(self, expr: sp.Expr) -> str:
+        with self.running(""):
+            inside = (r" \mid " if isinstance(expr, Expected) else ", ").join(map(self._print, expr.args))
+        return _FUNCTIONS[type(expr).__name__] + self.bracketed(inside)
+
+    def _at(self, body: sp.Expr, index: str) -> str:
+        with self.running(index):
+            return self._print(body)
+
+    def _print_Observation(self, node: samples.Observation) -> str:
+        return self._at(node.body, self._script(node.index))
+
+    def _summand(self, body: sp.Expr, shown: str) -> str:
+        return self.bracketed(shown) if body.is_Add or shown.startswith("-") else shown
+
+    def _print_Aggregate(self, node: samples.Aggregate) -> str:
+        kind, body, size = type(node).__name__, node.body, self._script(node.size)
+        if kind == "SampleVariance":
+            return f"{self._root(node)}^{{2}}"
+        if body.is_Symbol and kind == "Mean":
+            return latex_name(f"{self.column_name(body)}_bar")
+        ranks = {"Minimum": "1", "Maximum": size, "OrderStatistic": self._script(node.args[1])}
+        if body.is_Symbol and kind in ranks:
+            return self._at(body, f"({ranks[kind]})")
+        if body.is_Symbol and kind == "Sorted":
+            return rf"({self._at(body, '(1)')}, \ldots, {self._at(body, f'({size})')})"
+        used = self.names | set(self.dummies.values()) | set(self.inside)
+        index = next((i for i in "ijlrhq" if i not in used), "i'")
+        term = self._at(body, index)
+        if kind in _OPERATORS:
+            whole = f"{_OPERATORS[kind]}_{{{index}=1}}^{{{size}}} {self._summand(body, term)}"
+            return rf"\frac{{1}}{{{size}}} {whole}" if kind == "Mean" else whole
+        if kind in ("Minimum", "Maximum"):
+            return rf"\{kind[:3].lower()}_{{{index}}} {self._summand(body, term)}"
+        if kind == "OrderStatistic":
+            return f"{self.bracketed(term, '{}')}_{{({ranks[kind]})}}"
+        return rf"\operatorname{{{'median' if kind == 'Median' else 'sort'}}}{self.bracketed(term)}"
+
+    def _series(self, sign: str, expr: sp.Expr) -> str:
+        heads = [
+            f"{sign}_{{{self._print(k)}={self._script(a)}}}^{{{self._script(b)}}}" for k, a, b in expr.limits
+        ]
+        return " ".join([*reversed(heads), self._summand(expr.function, self._print(expr.function))])
+
+    def _print_Product(self, expr: sp.Expr) -> str:
+        return (
+            self._print_Aggregate(expr) if isinstance(expr, samples.Product) else self._series(r"\prod", expr)
+        )
+
+    def _print_Sum(self, expr: sp.Expr) -> str:
+        return self._series(r"\sum", expr)
+
+    def _print_Integral(self, expr: sp.Expr) -> str:
+        shown = self._summand(expr.function, self._print(expr.function))
+        for variable, *ends in expr.limits:
+            limits = "".join(f"{mark}{{{self._script(end)}}}" for mark, end in zip("_^", ends, strict=False))
+            shown = rf"\int{limits} {shown} \, d{self._print(variable)}"
+        return shown
+
+    def _print_Implicit(self, node: Implicit) -> str:
+        where = self._print(node.ranges)
+        if isinstance(node, Root) and node.ranges[0].discrete:
+            shown = r"\min" + self.bracketed(rf"{where} : {self._print(node.equations[0])} \ge 0", "{}")
+        elif isinstance(node, Root):
+            equations = r",\; ".join(f"{self._print(e)} = 0" for e in node.equations)
+            shown = rf"\operatorname*{{root}}_{{{where}}} {self.bracketed(equations, '{}')}"
+        else:
+            shown = (
+                rf"\operatorname*{{arg\,max}}_{{{where}}} {self.bracketed(self._print(node.args[0]), '{}')}"
+            )
+        return (
+            shown if len(node.unknowns) == 1 else f"{self.bracketed(shown, '[]')}_{{{node.coordinate + 1}}}"
+        )
+
+    def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
+        rows = r" \\[1ex] ".join(" & ".join(map(self._print, row)) for row in matrix.tolist())
+        return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
+
+    def _print_Named(self, named: Named) -> str:
+        name, _, mark = named.name.partition("_")
+        root = printed_root(sp.Symbol(name), self.names) if mark in ("", "hat") else None
+        if named.arguments and len(name) > 1 and name[0].isupper() and not mark and name.isalpha():
+            shown = rf"\operatorname{{{name}}}"  # the law Gamma(a, b), and not the function
+        elif root or name == "chi2":
+            shown = latex_name(f"{root or 'chi'}_{mark}".rstrip("_")) + "^{2}"
+        else:
+            shown = latex_name(named.name)
+        return self._applied(shown, *named.arguments) if named.arguments else shown
+
+    def _print_str(self, words: str) -> str:
+        return rf"\text{{{prose(words)}}}"
+
+    def _print_bool(self, value: object) -> str:
+        return r"\text{yes}" if value else r"\text{no}"

@@ -1,0 +1,182 @@
+"""Plain text that reads like a textbook and can be typed back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+import sympy as sp
+from sympy.printing.str import StrPrinter
+
+from symstat.core import samples
+from symstat.core.functions import unfolded
+from symstat.core.implicit import Implicit, Root
+from symstat.core.steps import Named
+from symstat.render.layout import HALF, Fraction, Power
+from symstat.render.names import root_name
+from symstat.render.textbook import Textbook
+
+_FUNCTIONS = {
+    "gamma": "Gamma",
+    "beta": "Beta",
+    "Abs": "abs",
+    "Min": "min",
+    "Max": "max",
+    "NormalPDF": "phi",
+    "NormalCDF": "Phi",
+    "Indicator": "I",
+    "Expected": "E",
+    "Variance": "Var",
+    "Covariance": "Cov",
+    "Probability": "P",
+    "Total": "sum",
+    "Mean": "mean",
+    "Product": "prod",
+    "Minimum": "min",
+    "Maximum": "max",
+    "Median": "median",
+    "Sorted": "order",
+    "OrderStatistic": "order",
+    "SampleVariance": "S2",
+}
+
+
+def text(thing: object, context: Iterable[sp.Symbol] = ()) -> str:
+    """An expression, tuple, matrix, range or label as plain text.
+
+    >>> n, p = sp.symbols("n p")
+    >>> text(-n / (p * (p - 1)))
+    'n/(p*(1 - p))'
+    """
+    return TextPrinter(thing, context).doprint(thing)
+
+
+class TextPrinter(Textbook, StrPrinter):
+    SIGNS = {sign: sign for sign in ["=", "<", "<=", ">", ">=", "!=", "~", "and", "or", "not", "in", "real", "integer", "...", "{", "}"]}
+    SIGNS |= {"propto": "is proportional to", "next": ";"}
+
+    def bracketed(self, inside: str) -> str:
+        return f"({inside})"
+
+    def _tight(self, expr: sp.Expr) -> str:
+        """Bracketed unless it is a name, a whole number or a call."""
+        loose = expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sp.factorial) or root_name(expr)
+        shown = self._print(expr)
+        bare = (not loose and not (expr.is_Number and re.search("[-/]", shown))) or shown.isalnum()
+        return shown if bare else f"({shown})"
+
+    def _power(self, power: Power) -> str:
+        base, exponent = power
+        if base is sp.E:
+            return f"exp({self._print(exponent)})"
+        if root := root_name(base):
+            base, exponent = sp.Symbol(root), 2 * exponent
+        elif isinstance(base, samples.SampleVariance) and not exponent.is_Integer and exponent.is_Rational:
+            spread = self._print(base).replace("S2", "S", 1)
+            return spread if exponent == HALF else f"{spread}^{self._tight(2 * exponent)}"
+        if exponent == 1:
+            return self._tight(base) if base.is_Add or base.is_Mul else self._print(base)
+        if exponent == HALF:
+            return f"sqrt({self._print(base)})"
+        return f"{self._tight(base)}^{self._tight(exponent)}"
+
+    def fraction(self, parts: Fraction) -> str:
+        above = "*".join(map(self._power, parts.above)) or "1"
+        below = "*".join(map(self._power, parts.below))
+        if below:
+            above += f"/({below})" if len(parts.below) > 1 else f"/{below}"
+        return "-" * parts.negative + above
+
+    def _print_Symbol(self, symbol: sp.Symbol) -> str:
+        return (
+            self.column_name(symbol)
+            if self.inside and isinstance(symbol, samples.Column)
+            else self.name_of(symbol)
+        )
+
+    _print_Dummy = _print_Symbol
+
+    def _print_Exp1(self, expr: sp.Expr) -> str:
+        return "exp(1)"
+
+    def _call(self, name: str, *arguments: object) -> str:
+        return f"{_FUNCTIONS.get(name, name)}({self.listed(arguments)})"
+
+    def _print_Function(self, expr: sp.Expr) -> str:
+        return self._call(type(expr).__name__, *expr.args)
+
+    _print_Indicator = _print_MinMaxBase = _print_Function
+
+    def _print_factorial(self, expr: sp.Expr) -> str:
+        return f"{self._tight(expr.args[0])}!"
+
+    def _print_polygamma(self, expr: sp.Expr) -> str:
+        name = {0: "digamma", 1: "trigamma"}.get(expr.args[0])
+        return self._call(name, expr.args[1]) if name else self._print_Function(expr)
+
+    def _print_hyper(self, expr: sp.Expr) -> str:
+        return f"hyper([{self.listed(expr.ap)}], [{self.listed(expr.bq)}], {self._print(expr.argument)})"
+
+    def _print_Piecewise(self, expr: sp.Expr) -> str:
+        return self._print(unfolded(expr))
+
+    def _print_Inert(self, expr: sp.Expr) -> str:
+        with self.running(""):
+            if type(expr).__name__ == "Expected" and len(expr.args) == 2:
+                return f"E({self._print(expr.args[0])} | {self._print(expr.args[1])})"
+            return self._print_Function(expr)
+
+    def _print_Observation(self, node: samples.Observation) -> str:
+        with self.running(""):
+            name, index = self._print(node.body), self._print(node.index)
+        short = name.isalpha() and (node.index.is_Integer or index == "n")
+        return name + index if short else f"{name}[{index}]"
+
+    def _print_Aggregate(self, node: samples.Aggregate) -> str:
+        plain = isinstance(node.body, samples.Variable)
+        if plain and isinstance(node, samples.Mean):
+            return f"{node.body.capital}bar"
+        if (
+            plain
+            and isinstance(node, samples.SampleVariance)
+            and not self.several
+            and not {"S", "S2"} & self.names
+        ):
+            return "S2"
+        with self.running(""):
+            return self._call(type(node).__name__, *node.args[:-1])
+
+    def _limited(self, name: str, expr: sp.Expr) -> str:
+        shown = self._print(expr.function)
+        for limit in expr.limits:
+            shown = f"{name}({shown}, {self.listed(limit)})"
+        return shown
+
+    def _print_Product(self, expr: sp.Expr) -> str:
+        return (
+            self._print_Aggregate(expr) if isinstance(expr, samples.Product) else self._limited("prod", expr)
+        )
+
+    def _print_Sum(self, expr: sp.Expr) -> str:
+        return self._limited("sum", expr)
+
+    def _print_Integral(self, expr: sp.Expr) -> str:
+        return self._limited("integral", expr)
+
+    def _print_Derivative(self, expr: sp.Expr) -> str:
+        return self._call("diff", expr.expr, *expr.variables)
+
+    def _print_Implicit(self, node: Implicit) -> str:
+        several = len(node.unknowns) > 1
+        definition = node.args[0][0] if isinstance(node, Root) and not several else node.args[0]
+        shown = f"{type(node).__name__.lower()}({self._print(definition)}; {self._print(node.ranges)})"
+        return f"{shown}[{node.coordinate + 1}]" if several else shown
+
+    def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
+        return "[" + ", ".join(f"[{self.listed(row)}]" for row in matrix.tolist()) + "]"
+
+    def _print_Named(self, named: Named) -> str:
+        return f"{named.name}({self.listed(named.arguments)})" if named.arguments else named.name
+
+    def _print_str(self, words: str) -> str:
+        return words

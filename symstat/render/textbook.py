@@ -1,0 +1,137 @@
+"""What the text and LaTeX printers share: which things are printed, and from which pieces."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import sympy as sp
+from sympy.printing.printer import Printer
+
+from symstat.core.domain import Range
+from symstat.core.samples import Variable
+from symstat.core.steps import Chain
+from symstat.render.layout import Fraction, chained, fraction, shared_denominator, terms
+from symstat.render.names import dummy_names
+
+
+def symbols_in(thing: object) -> Iterator[sp.Symbol]:
+    if isinstance(thing, sp.Symbol):
+        yield thing
+    elif isinstance(thing, (tuple, list, sp.MatrixBase)):
+        for part in thing:
+            yield from symbols_in(part)
+    elif isinstance(thing, sp.Basic):
+        yield from symbols_in(thing.args)
+    elif dataclasses.is_dataclass(thing):
+        yield from symbols_in([getattr(thing, f.name) for f in dataclasses.fields(thing)])
+
+
+class Textbook(Printer):
+    """A printer for one thing. `context` are the other symbols that the reader has in mind."""
+
+    printmethod = None
+    SIGNS: ClassVar[dict[str, str]]
+
+    def __init__(self, thing: object, context: Iterable[sp.Symbol] = ()) -> None:
+        super().__init__()
+        symbols = list(dict.fromkeys([*context, *symbols_in(thing)]))
+        self.dummies = dummy_names(symbols)
+        self.names = {s.name for s in symbols}
+        self.several = len({s.name for s in symbols if isinstance(s, Variable)}) > 1
+        self.inside: list[str] = []  # the running index of each sample node that we are in
+
+    @contextmanager
+    def running(self, index: str) -> Iterator[None]:
+        self.inside.append(index)
+        yield
+        self.inside.pop()
+
+    def name_of(self, symbol: sp.Symbol) -> str:
+        return self.dummies.get(symbol, symbol.name)
+
+    def column_name(self, column: sp.Symbol) -> str:
+        return column.capital if isinstance(column, Variable) else column.name
+
+    def listed(self, parts: Iterable[object]) -> str:
+        return ", ".join(map(self._print, parts))
+
+    def related(self, *parts: Any) -> str:
+        """Terms, with the name of a relation between each two."""
+        return " ".join(self.SIGNS[part] if i % 2 else self._print(part) for i, part in enumerate(parts))
+
+    def fraction(self, parts: Fraction) -> str:
+        raise NotImplementedError
+
+    def bracketed(self, inside: str) -> str:
+        raise NotImplementedError
+
+    def signed_terms(self, total: sp.Expr) -> list[str]:
+        first, *rest = (
+            self._print(t) if not t.is_Add else self.bracketed(self._print(t)) for t in terms(total)
+        )
+        return [first, *(f"- {t[1:].lstrip()}" if t.startswith("-") else f"+ {t}" for t in rest)]
+
+    def _print_Add(self, expr: sp.Expr, order: object = None) -> str:
+        return (
+            self.fraction(fraction(expr)) if shared_denominator(expr) else " ".join(self.signed_terms(expr))
+        )
+
+    def _print_Mul(self, expr: sp.Expr) -> str:
+        return self.fraction(fraction(expr))
+
+    _print_Pow = _print_Rational = _print_Mul
+
+    def _print_Integer(self, expr: sp.Expr) -> str:
+        return str(expr.p)
+
+    def _print_Relational(self, expr: sp.Basic) -> str:
+        shown = expr.reversed if expr.lhs.is_number and not expr.rhs.is_number else expr
+        return self.related(shown.lhs, "=" if shown.rel_op == "==" else shown.rel_op, shown.rhs)
+
+    def _operand(self, part: Any) -> str:
+        if isinstance(part, tuple):
+            return self.related(*part)
+        return self.bracketed(self._print(part)) if isinstance(part, (sp.And, sp.Or)) else self._print(part)
+
+    def _print_And(self, expr: sp.Basic) -> str:
+        return f" {self.SIGNS['and']} ".join(map(self._operand, chained(expr)))
+
+    def _print_Or(self, expr: sp.Basic) -> str:
+        return f" {self.SIGNS['or']} ".join(map(self._operand, expr.args))
+
+    def _print_Not(self, expr: sp.Basic) -> str:
+        return f"{self.SIGNS['not']} {self.bracketed(self._print(expr.args[0]))}"
+
+    def _print_Chain(self, chain: Chain) -> str:
+        return f" {self.SIGNS[chain.relation]} ".join(map(self._print, chain.terms))
+
+    def _print_tuple(self, parts: tuple[object, ...]) -> str:
+        if parts and all(isinstance(part, (Range, Chain, sp.Rel)) for part in parts):
+            return f"{self.SIGNS['next']} ".join(map(self._print, parts))
+        return self.bracketed(self.listed(parts))
+
+    _print_Tuple = _print_list = _print_tuple
+
+    def _print_Range(self, r: Range) -> str:
+        if not isinstance(r, Range):
+            return super()._print_Range(r)
+        name, dots = self._print(r.symbol), self.SIGNS["..."]
+        if points := r.points(3):
+            return f"{name} {self.SIGNS['in']} {self.SIGNS['{']}{self.listed(points)}{self.SIGNS['}']}"
+        if r.lower == -sp.oo and r.upper == sp.oo:
+            return f"{name} {self.SIGNS['integer' if r.integer else 'real']}"
+        if r.integer:
+            start = [self.listed([r.lower, r.lower + 1])] if r.lower != -sp.oo else []
+            end = [self.listed([r.upper] if start else [r.upper - 1, r.upper])] if r.upper != sp.oo else []
+            return f"{name} = {', '.join([*start, dots, *end])}"
+        below = ("<=" if r.upper_closed else "<", r.upper) if r.upper != sp.oo else ()
+        if not below:
+            return self.related(r.symbol, ">=" if r.lower_closed else ">", r.lower)
+        above = (r.lower, "<=" if r.lower_closed else "<") if r.lower != -sp.oo else ()
+        return self.related(*above, r.symbol, *below)
+
+    def _print_Condition(self, condition: Any) -> str:
+        return self._print(condition.relation)

@@ -1,0 +1,1 @@
+"""Answers, and the asking of the questions that lead to them."""

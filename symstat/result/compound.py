@@ -1,0 +1,178 @@
+"""Answers that have further questions of their own: laws, exponential forms and comparisons."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symstat.building.changes import unused
+from symstat.building.lazy import Lazy
+from symstat.core.derivation import Derivation
+from symstat.core.domain import Range
+from symstat.core.errors import InputError
+from symstat.core.steps import Chain, Named, Step
+from symstat.render.solutions import MarkdownWriter, Table
+from symstat.render.text import text
+from symstat.result.formula import Result
+from symstat.result.question import Question
+from symstat.result.worked import Worked, substituted
+
+law_questions = Lazy("probability.law_questions")
+exponential = Lazy("reduction.exponential")
+
+_ANY = sp.Dummy()
+
+
+class Distribution(Worked):
+    """The law of a statistic. It prints by name when it has one."""
+
+    def _density(self) -> tuple[object, ...]:
+        law = self._derivation.value
+        masses = (Chain(Named("P", point), mass) for point, mass in law.atoms)
+        spread = (Chain(Named("f", law.variable), law.density), law.support) if law.density != 0 else ()
+        return (*masses, *spread)
+
+    def _answer(self) -> object:
+        return self._derivation.value.name or self._density()
+
+    def _outcome(self) -> Step:
+        name = self._derivation.value.name
+        return Step("Answer", "The law is {}." if name else "", (name,) if name else (), self._density())
+
+    def _ask(self, what: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
+        question = Question(what, self._setting, self._time_limit)
+        result = question.answer(Result, derive)
+        subject = self._title.text.removeprefix("Distribution")
+        result._title = Step(
+            "",
+            f"{what.split(' at ')[0]}{subject}{' at {}' * (' at ' in what)}",
+            self._title.parts + question.title.parts,
+        )
+        return result
+
+    def _at(
+        self, what: str, engine: Callable[..., Derivation[Any]], source: object, span: Range, letters: str
+    ) -> Result:
+        point = unused(letters, self._setting.scope.names) if source is None else source
+        return self._ask(f"{what} at {{}}", lambda q: engine(self._derivation, q.place(point, span)))
+
+    def pdf(self, t: object = None) -> Result:
+        """The density at `t`, or the probability when the law is discrete. A new name stands for any point.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").distribution("min(X)").pdf(1)
+        n*lam*exp(-n*lam)
+        """
+        law = self._derivation.value
+        span = Range(_ANY, integer=law.support.integer and all(point.is_integer for point, _ in law.atoms))
+        return self._at(
+            "Probability" if law.support.discrete else "Density", law_questions.pdf, t, span, "tuvws"
+        )
+
+    pmf = pdf
+
+    def cdf(self, t: object = None) -> Result:
+        """The probability of a value at most `t`."""
+        return self._at("Distribution function", law_questions.cdf, t, Range(_ANY), "tuvws")
+
+    def quantile(self, p: object = None) -> Result:
+        """The least point at which the distribution function reaches `p`."""
+
+        def quantile(law: Derivation[Any], level: sp.Expr) -> Derivation[Any]:
+            if level.is_negative or (level - 1).is_positive:
+                raise InputError(f"A probability lies between 0 and 1, but this one is {text(level)}.")
+            return law_questions.quantile(law, level)
+
+        return self._at("Quantile", quantile, p, Range(_ANY, sp.S.Zero, sp.S.One), "pquvw")
+
+    def mean(self) -> Result:
+        """The mean of the law."""
+        return self._ask("Mean", lambda q: law_questions.mean(self._derivation))
+
+    def variance(self) -> Result:
+        """The variance of the law."""
+        return self._ask("Variance", lambda q: law_questions.variance(self._derivation))
+
+
+class ExponentialFamily(Worked):
+    """The joint density as h exp(eta . T - A), in the fewest terms."""
+
+    def _answer(self) -> object:
+        form = self._derivation.value
+        parts = {"T": form.statistic, "eta": form.eta, "A": form.log_partition, "h": form.carrier}
+        single = {name: v[0] for name, v in parts.items() if isinstance(v, (tuple, sp.Tuple)) and len(v) == 1}
+        return tuple(Chain(Named(name), value) for name, value in (parts | single).items())
+
+    def _ask(self, title: str, engine: Callable[..., Derivation[Any]], *arguments: object) -> Result:
+        return Question(title, self._setting, self._time_limit).answer(
+            Result, lambda q: q.call(engine, *arguments)
+        )
+
+    def statistic(self) -> Result:
+        """The natural statistic T.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").exponential_family().statistic()
+        sum(X)
+        """
+        return self._ask("Natural statistic", exponential.statistic)
+
+    def natural_parameters(self) -> Result:
+        """eta, which takes the constant factors."""
+        return self._ask("Natural parameters", exponential.natural_parameters)
+
+    def log_partition(self) -> Result:
+        """A, as a function of the model's parameters."""
+        return self._ask("Log-partition function", exponential.log_partition)
+
+    def carrier(self) -> Result:
+        """h, the factor that holds no parameter."""
+        return self._ask("Carrier", exponential.carrier)
+
+    def dimension(self) -> Result:
+        """The number of terms in eta . T."""
+        return self._ask("Dimension of the exponential family", exponential.dimension)
+
+    def is_full_rank(self) -> Result:
+        """Whether eta fills an open set; false for a curved family."""
+        return self._ask("Is the exponential family of full rank?", exponential.is_full_rank)
+
+    def natural_space(self) -> Result:
+        """The values of eta for which the density can be normalised."""
+        return self._ask("Natural parameter space", exponential.natural_space)
+
+    def cumulant(self, *orders: int) -> Result:
+        """A joint cumulant of T: the derivative of A of these orders, one for each part of eta."""
+        if not orders or not all(isinstance(k, (int, sp.Integer)) and 0 <= k <= 20 for k in orders):
+            raise InputError(
+                "Give an order from 0 to 20 for each part of T, as in cumulant(2) or cumulant(1, 1)."
+            )
+        return self._ask("Cumulant of the natural statistic", exponential.cumulant, tuple(map(int, orders)))
+
+
+class Comparison(Worked):
+    """Estimators side by side. `table[name][column]` is a SymPy expression, or words on why there is none."""
+
+    def _answer(self) -> Table:
+        found = self._derivation.value
+        headed = len(found.columns) > len(found.rows[0][1]) if found.rows else False
+        columns = found.columns if headed else ("", *found.columns)
+        return Table(columns, [(name, *cells) for name, cells in found.rows])
+
+    @property
+    def value(self) -> dict[str, dict[str, Any]]:
+        table = self._answer()
+        rows = substituted(table.rows, self._setting.outward)
+        return {name: dict(zip(table.columns[1:], cells, strict=True)) for name, *cells in rows}
+
+    def __getitem__(self, name: str) -> dict[str, Any]:
+        return self.value[name]
+
+    def _repr_latex_(self) -> None:
+        return None
+
+    def _repr_markdown_(self) -> str:
+        return MarkdownWriter(self._setting.symbols).solution(replace(self._solution(), steps=()))

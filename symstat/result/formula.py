@@ -1,0 +1,139 @@
+"""The result of a question whose answer is a formula, or yes or no."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from symstat.building.lazy import Lazy
+from symstat.building.setting import Setting
+from symstat.core.errors import InputError
+from symstat.core.implicit import is_closed_form
+from symstat.core.steps import Step
+from symstat.notation.reading import read
+from symstat.notation.scope import Scope, undeclared
+from symstat.notation.tokens import key
+from symstat.result.question import Question
+from symstat.result.worked import Worked
+
+binding = Lazy("numeric.binding")
+checking = Lazy("checking.check")
+verifying = Lazy("checking.verify")
+
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dict[sp.Symbol, object]:
+    """Values by name or symbol become values by our symbols."""
+    values: dict[sp.Symbol, object] = {}
+    for name, value in (item for source in sources for item in (source or {}).items()):
+        spelling = key(str(name).replace("**", "^"))
+        meaning = setting.scope.names.get(spelling)
+        if meaning is None:
+            raise InputError(undeclared(str(name), setting.scope.names))
+        if isinstance(value, str) or not meaning.is_Symbol:
+            value = read(value, Scope())
+        if meaning.is_number:
+            if value != meaning:
+                raise InputError(f"The sample size is fixed at {meaning}, so {name} cannot be {value}.")
+            continue
+        if not meaning.is_Symbol:  # sigma, where the parameter is its square
+            if not (isinstance(value, sp.Expr) and value.is_nonnegative):
+                raise InputError(f"{name} cannot be {value}: it is a positive number.")
+            meaning, value = meaning.base, value**2
+        if meaning in values:
+            raise InputError(f"The value of {name} is given twice.")
+        values[meaning] = value
+    return values
+
+
+class Result(Worked):
+    """An answer, with its conditions and the steps that led to it."""
+
+    @property
+    def value(self) -> Any:
+        """A SymPy expression, tuple, matrix or bool, in the user's own symbols."""
+        value = self._derivation.value
+        if isinstance(value, (sp.Basic, sp.MatrixBase)):
+            value = value.xreplace(self._setting.outward)
+        return tuple(value) if isinstance(value, sp.Tuple) else value
+
+    @property
+    def closed_form(self) -> bool:
+        """False when the value holds an unsolved equation, an integral or a series."""
+        return is_closed_form(self._derivation.value)
+
+    def _outcome(self) -> Step:
+        value = self._derivation.value
+        return Step("Answer", "Yes." if value else "No.") if isinstance(value, bool) else super()._outcome()
+
+    def __bool__(self) -> bool:
+        if not isinstance(self._derivation.value, bool):
+            raise TypeError(
+                "Only the answer to a yes-or-no question is true or false. Use .value or .verify()."
+            )
+        return self._derivation.value
+
+    def _question(self, title: str) -> Question:
+        return Question(title, self._setting, self._time_limit)
+
+    def evaluate(
+        self,
+        data: Any = None,
+        digits: int = 15,
+        *,
+        summary: Mapping[Any, object] | None = None,
+        at: Mapping[Any, object] | None = None,
+        **values: object,
+    ) -> Any:
+        """The answer as an mpmath number, tuple or matrix, right to `digits` digits.
+
+        `data` is a sequence, a mapping of column names to sequences, a data frame or a CSV path. `summary`,
+        such as `{"Xbar": 3.2}`, may stand in for it. Other names take their values from keywords or `at`.
+
+        >>> from symstat import Exponential
+        >>> print(Exponential(rate="lam").mle().evaluate([1, 3]))
+        0.5
+        """
+        question, found = self._question("Evaluation"), self._derivation
+
+        def job() -> Any:
+            known = bound_values(self._setting, at, values)
+            statistics = summary and {question.estimator(name): value for name, value in summary.items()}
+            return question.call(
+                binding.evaluate_answer, found.value, found.conditions, data, statistics, known, digits
+            )
+
+        return question.run(job)
+
+    def check(self) -> Any:
+        """Confirm the answer numerically from the density alone. The outcome is true when it is confirmed.
+
+        >>> from symstat import Poisson
+        >>> bool(Poisson(mean="lam").information().check())
+        True
+        """
+        question = self._question("Numerical check")
+        return question.run(lambda: question.call(checking.check, self._derivation))
+
+    def verify(self, claim: object) -> Any:
+        """Judge a claimed answer. The verdict is true when it is right, and otherwise says why not.
+
+        >>> from symstat import Poisson
+        >>> bool(Poisson(mean="lam").information().verify("n*lam"))
+        False
+        """
+        question = self._question("Verification")
+
+        def job() -> Any:
+            claimed: Any = (
+                claim.value if isinstance(claim, Result) and isinstance(claim.value, bool) else claim
+            )
+            claimed = _TRUTHS.get(claimed.strip().lower(), claimed) if isinstance(claimed, str) else claimed
+            if not isinstance(claimed, bool):
+                claimed = question.claim(claimed)
+            return question.call(verifying.verify, self._derivation, claimed)
+
+        return question.run(job)

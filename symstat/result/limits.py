@@ -1,0 +1,36 @@
+"""The time limit that users set."""
+
+from __future__ import annotations
+
+import math
+import numbers
+
+from symstat.core.errors import InputError
+
+_seconds = 10.0
+
+
+def as_seconds(seconds: object) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not float(seconds) > 0:
+        raise InputError(f"A time limit is a positive number of seconds, not {seconds!r}.")
+    return float(seconds)
+
+
+def set_time_limit(seconds: float | None) -> float:
+    """Set the seconds allowed for each question, None for no limit, and return the old limit.
+
+    A model's own `time_limit` comes first.
+
+    >>> old = set_time_limit(60)
+    >>> set_time_limit(old)
+    60.0
+    """
+    global _seconds
+    old, _seconds = _seconds, math.inf if seconds is None else as_seconds(seconds)
+    return old
+
+
+def allowed(own: float | None) -> float | None:
+    """The limit in force for a model whose own limit is `own`."""
+    seconds = _seconds if own is None else own
+    return None if seconds == math.inf else seconds

@@ -1,0 +1,248 @@
+"""One question: read its arguments, call the engine under the time limit, and keep the working."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from symstat.algebra.conditions import fewest
+from symstat.building.declaring import name_in
+from symstat.building.lazy import Lazy
+from symstat.building.setting import Setting
+from symstat.core.deadline import within
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Range
+from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.functions import Inert, unfolded
+from symstat.core.samples import Variable, columns, is_random, nodes, observed
+from symstat.core.steps import Chain, Step
+from symstat.notation.parser import is_condition
+from symstat.notation.ranges import assumptions
+from symstat.notation.reading import read, read_equations
+from symstat.notation.tokens import key, tokenize
+from symstat.numeric.errors import Refused
+from symstat.render.solutions import Writer
+from symstat.render.text import text
+from symstat.result.limits import allowed
+from symstat.result.worked import Unfinished, Worked
+
+moments = Lazy("probability.moments")
+
+T = TypeVar("T")
+W = TypeVar("W", bound=Worked)
+
+
+class Question:
+    """Its setting grows by the question's own names. Each argument that it reads fills a `{}` of the title."""
+
+    def __init__(self, title: str, setting: Setting, time_limit: float | None) -> None:
+        self.setting, self.time_limit = setting, time_limit
+        self.work = Work()
+        self._title = title
+        self._subjects: list[object] = []
+
+    @property
+    def title(self) -> Step:
+        blanks = self._title.count("{}")
+        return Step("", self._title, tuple([*self._subjects, *["..."] * blanks][:blanks]))
+
+    def run(self, job: Callable[[], T]) -> T:
+        """Do a job within the time limit, and make the working of a failure printable."""
+        try:
+            return within(allowed(self.time_limit), job)
+        except (NotApplicable, Undecided) as error:
+            ending = replace(
+                error.reason, rule="Undecided" if isinstance(error, Undecided) else "Not applicable"
+            )
+            steps = (*(step for step in self.work.steps if step not in error.steps), *error.steps)
+            error.derivation = Unfinished(
+                self.title, Derivation(ending, (), steps), self.setting, self.time_limit
+            )
+            error.message = Writer(self.setting.symbols).sentence(error.reason)
+            raise
+        except Refused as error:
+            error.message = Writer(self.setting.symbols).sentence(error.reason)
+            raise
+
+    def answer(self, kind: type[W], derive: Callable[[Question], Derivation[Any]]) -> W:
+        def job() -> Derivation[Any]:
+            found = derive(self)
+            if not (self.work.steps or self.work.conditions):
+                return found
+            self.work.use(found)
+            conditions = fewest(self.work.conditions, self.setting.experiment.domain)
+            return replace(found, conditions=conditions, steps=tuple(self.work.steps))
+
+        derivation = self.run(job)
+        return kind(self.title, derivation, self.setting, self.time_limit)
+
+    def call(self, engine: Callable[..., T], *arguments: object) -> T:
+        return engine(self.setting.experiment, *arguments)
+
+    # Reading arguments
+
+    def parse(self, source: object, invent: Callable[[str], sp.Expr | None] | None = None) -> sp.Basic:
+        """Text, SymPy or an earlier result, with E, Var, Cov and P still inert."""
+        if isinstance(source, Worked):
+            return self._imported(source)
+        if isinstance(source, (tuple, list)) and any(isinstance(part, Worked) for part in source):
+            return sp.Tuple(*map(self.parse, source))
+        return read(source, replace(self.setting.scope, invent=invent))
+
+    def _imported(self, earlier: Worked) -> sp.Basic:
+        value, theirs = earlier._derivation.value, earlier._setting.experiment
+        if not isinstance(value, (sp.Basic, sp.MatrixBase)):
+            raise InputError("That result is not a formula, so it cannot be an argument.")
+        sizes = {v.name: sample.size for sample in self.setting.experiment.samples for v in sample.variables}
+        rule = {s.size: sizes.get(s.variables[0].name, s.size) for s in theirs.samples}
+        if any(old != new and not old.is_Symbol for old, new in rule.items()):
+            raise InputError("That result is for a sample of another size.")
+        for r in theirs.known:
+            if self.setting.scope.declared(r.symbol.name) is None:
+                self.setting = self.setting.knowing(r)
+        for condition in earlier._derivation.conditions:
+            relation = read(condition.relation.xreplace(rule), self.setting.scope)
+            if relation is sp.false:
+                raise InputError(f"That result needs {text(condition.relation)}.")
+            self.work.require(relation, condition.reason)
+        return read(value.xreplace(rule), self.setting.scope)
+
+    def worked_out(self, value: sp.Basic) -> sp.Basic:
+        value = unfolded(value)
+        return self.work.use(self.call(moments.resolve, value)) if value.has(Inert) else value
+
+    def _subject(self, value: sp.Basic) -> sp.Basic:
+        self._subjects.append(value)
+        return self.worked_out(value)
+
+    def _numbers(self, value: sp.Basic, vector: bool) -> sp.Basic:
+        if vector and value.is_Matrix and 1 in value.shape:
+            value = sp.Tuple(*value)
+        parts = value if vector and isinstance(value, sp.Tuple) else [value]
+        if not parts or not all(isinstance(part, sp.Expr) and not part.is_Matrix for part in parts):
+            hint = " Write I(...) for the indicator of an event." if is_condition(value) else ""
+            raise InputError(f"{text(value)} is not a single number{' or a vector' * vector}.{hint}")
+        return parts[0] if len(parts) == 1 else value
+
+    def _observed(self, value: sp.Basic, lenient: bool) -> sp.Basic:
+        """A bare X means X1, where nothing else could be meant."""
+        bare = columns(value)
+        single = all(self.setting.experiment.sample_of(column).size == 1 for column in bare)
+        if bare and not single and (not lenient or any(map(is_random, nodes(value)))):
+            name = min(c.capital if isinstance(c, Variable) else c.name for c in bare)
+            raise InputError(
+                f"Say which {name}: {name}1 is one observation, and sum({name}) runs over them all."
+            )
+        return observed(value, 1) if bare else value
+
+    def quantity(self, source: object, vector: bool = False) -> sp.Basic:
+        """A function of the data and the parameters."""
+        return self._subject(self._observed(self._numbers(self.parse(source), vector), lenient=True))
+
+    def statistic(self, source: object, vector: bool = True) -> sp.Basic:
+        """A function of the data alone."""
+        value = self._subject(self._observed(self._numbers(self.parse(source), vector), lenient=False))
+        if held := [p for p in self.setting.experiment.theta if p in value.free_symbols]:
+            raise InputError(f"{text(value)} is not a statistic: it holds the unknown {text(held[0])}.")
+        return value
+
+    def estimator(self, source: object) -> sp.Expr:
+        return self.statistic(source, vector=False)
+
+    def event(self, source: object) -> sp.Basic:
+        value = self.parse(source)
+        parts = value if isinstance(value, sp.Tuple) else [value]
+        if not all(map(is_condition, parts)):
+            raise InputError(f"{text(value)} is not an event. Write a condition, such as X1 > 2.")
+        return self._subject(self._observed(sp.And(*parts), lenient=True))
+
+    def claim(self, source: object) -> sp.Basic:
+        return self.worked_out(self._observed(self.parse(source), lenient=False))
+
+    def parameters(self) -> tuple[sp.Symbol, ...]:
+        if not self.setting.experiment.theta:
+            raise InputError(
+                "This question needs a parameter, and the model has none. Declare it with params=."
+            )
+        return self.setting.experiment.theta
+
+    def target(self, source: object, vector: bool = True) -> sp.Basic:
+        """A function of the parameters; by default the parameter, or the vector of them."""
+        if source is None and len(self.parameters()) > 1 and not vector:
+            raise InputError(f"Say what is estimated, as in target='{text(self.parameters()[0])}'.")
+        typed = sp.Tuple(*self.parameters()) if source is None else self.parse(source)
+        value = self._subject(self._numbers(typed, vector))
+        if is_random(value) or columns(value):
+            raise InputError(
+                f"A target is a function of the parameters, but {text(value)} depends on the data."
+            )
+        return value
+
+    def introduce(self, span: Range) -> sp.Symbol:
+        """Make a new name a known constant with this range."""
+        symbol = sp.Symbol(span.symbol.name, **assumptions(span, self.setting.experiment.domain))
+        self.setting = self.setting.knowing(replace(span, symbol=symbol))
+        return symbol
+
+    def place(self, source: object, span: Range) -> sp.Expr:
+        """Where a function is evaluated: a number, a formula, or a new name that takes the range `span`."""
+        named = isinstance(source, str) and [token.kind for token in tokenize(source)] == ["name", "end"]
+        if named or isinstance(source, sp.Symbol):
+            name = name_in(source, "The argument")
+            if self.setting.scope.meaning(name) is None:
+                self.introduce(replace(span, symbol=sp.Symbol(name)))
+                if isinstance(source, sp.Symbol):
+                    self.setting = replace(self.setting, own={**self.setting.own, key(name): source})
+        value = self._subject(self._numbers(self.parse(source), vector=False))
+        if is_random(value) or columns(value):
+            raise InputError(
+                f"{text(value)} belongs to the sample. Give a number, or a new name such as 't'."
+            )
+        return value
+
+    def member(self, source: object) -> tuple[sp.Expr, ...]:
+        """The parameter values of another member of the family, from `theta = theta1`."""
+        ranges = {key(r.symbol.name): r for r in self.setting.experiment.params}
+        made: dict[str, sp.Symbol] = {}
+
+        def invent(name: str) -> sp.Expr | None:
+            stem, mark = key(name)[:-1], name[-1]
+            if stem not in ranges or mark not in "01":
+                return None
+            if key(name) not in made:
+                bounding = (p for p in self.parameters() if p in ranges[stem].bound_symbols)
+                span = ranges[stem].xreplace({p: invent(p.name + mark) for p in bounding})
+                made[key(name)] = self.introduce(replace(span, symbol=sp.Symbol(name)))
+            return made[key(name)]
+
+        values = dict(zip(self.parameters(), self.parameters(), strict=True))
+        for left, right in self._equations(source, invent):
+            if left not in values or is_random(right) or columns(right):
+                raise InputError(
+                    f"Give a value to a parameter, as in '{(p := text(self.parameters()[0]))} = {p}1'."
+                )
+            values[left] = self.worked_out(right)
+        for r in ranges.values():
+            if r.xreplace(values).relation() is sp.false or (
+                r.integer and values[r.symbol].is_integer is False
+            ):
+                raise InputError(f"{text(values[r.symbol])} is outside the range {text(r)}.")
+        self._subjects.append(tuple(Chain(p, value) for p, value in values.items() if p != value) or "itself")
+        return tuple(values.values())
+
+    def _equations(
+        self, source: object, invent: Callable[[str], sp.Expr | None]
+    ) -> list[tuple[sp.Basic, sp.Basic]]:
+        if isinstance(source, Mapping):
+            pairs = list(source.items())
+        elif isinstance(source, str):
+            return read_equations(source, replace(self.setting.scope, invent=invent))
+        else:
+            equations = source if isinstance(source, (list, tuple)) else [source]
+            if not all(isinstance(equation, sp.Eq) for equation in equations):
+                raise InputError("Expected equations, such as 'theta = theta1'.")
+            pairs = [equation.args for equation in equations]
+        return [(self.parse(left, invent), self.parse(right, invent)) for left, right in pairs]
