@@ -1,0 +1,230 @@
+"""The likelihood of the whole sample, its logarithm, and their derivatives."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import sympy as sp
+
+from symstat.algebra.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.independence import finite_points
+from symstat.algebra.normal_form import log_density
+from symstat.algebra.powers import factors, normal
+from symstat.algebra.rational import factor, factor_list
+from symstat.algebra.signs import is_nonnegative, is_positive
+from symstat.algebra.size import shortest
+from symstat.algebra.special import calls
+from symstat.algebra.sums import total, varies
+from symstat.algebra.terms import ONE, base_and_exponent, cached, holding, product, split, terms
+from symstat.algebra.tidy import tidy
+from symstat.core.claims import OfLikelihood
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Indicator
+from symstat.core.samples import Product, Total
+from symstat.core.steps import Chain, Named
+from symstat.estimation.support import data_domain, possible
+
+
+def likelihood(e: Experiment) -> Derivation[sp.Expr]:
+    """The joint density, with its constants and the indicator of a support that moves."""
+    work, name = Work(), Named("L", *e.theta)
+    written = sp.Mul(*(Product(s.density, s.size) for s in e.samples))
+    work.note(
+        "Independence",
+        "The observations are independent, so on the support the likelihood is the product of their densities.",
+        display=Chain(name, written),
+    )
+    value = sp.Mul(*(_product(sample, e) for sample in e.samples))
+    if needs := possible(e):
+        work.note(
+            "Support",
+            "The support depends on the parameters: every observation lies in it just when {}.",
+            sp.And(*needs),
+        )
+        value *= sp.Mul(*map(Indicator, needs))
+    work.note("Laws of exponents", "Gather the factors.", display=Chain(name, value))
+    return work.done(value, OfLikelihood("likelihood"))
+
+
+def log_likelihood(e: Experiment) -> Derivation[sp.Expr]:
+    """The logarithm of the likelihood, where that is positive."""
+    work = Work()
+    value = _logarithm(work, e)
+    return work.done(value, OfLikelihood("log"))
+
+
+def score(e: Experiment) -> Derivation[sp.Basic]:
+    """The gradient of the log-likelihood."""
+    work = Work()
+    parts = _score(work, e)
+    return work.done(sp.Tuple(*parts) if len(parts) > 1 else parts[0], OfLikelihood("score"))
+
+
+def mle_equations(e: Experiment) -> Derivation[sp.Basic]:
+    """The score set to 0."""
+    work = Work()
+    equations = [sp.Eq(part, 0, evaluate=False) for part in _score(work, e)]
+    value = sp.Tuple(*equations) if len(equations) > 1 else equations[0]
+    work.note(
+        "Likelihood equations",
+        "At a maximum that is inside the range, and where the log-likelihood is differentiable, the score is 0.",
+        display=value,
+    )
+    return work.done(value, OfLikelihood("equations"))
+
+
+def observed_information(e: Experiment) -> Derivation[sp.Basic]:
+    """Minus the matrix of second derivatives of the log-likelihood."""
+    work = Work()
+    _score(work, e)
+    entries = {}
+    for i, a in enumerate(e.theta):
+        for j, b in enumerate(e.theta[: i + 1]):
+            entries[i, j] = entries[j, i] = _summed(e, (a, b), -ONE)
+    p = len(e.theta)
+    value = sp.ImmutableMatrix(p, p, lambda i, j: entries[i, j]) if p > 1 else entries[0, 0]
+    work.note(
+        "Observed information",
+        "Differentiate again and change the sign.",
+        display=Chain(Named("J", *e.theta), value),
+    )
+    return work.done(value, OfLikelihood("observed information"))
+
+
+@cached
+def log_term(sample: Sample, e: Experiment) -> sp.Expr:
+    """One observation's term of the log-likelihood; -oo where a cell that moves has no mass."""
+    moves, domain = holding(*e.theta), e.full_domain
+    if any(map(moves, calls(sample.density, Indicator))):
+        cut, smooth = split(sample.density, lambda part: not any(map(moves, calls(part, Indicator))))
+        if any(not isinstance(part, Indicator) for part in sp.Mul.make_args(cut)):
+            return log_density(Sample(smooth, sample.support, sample.size), domain) + sp.log(cut)
+    return log_density(sample, domain)
+
+
+@cached
+def written_log_likelihood(e: Experiment) -> sp.Expr:
+    """The log-likelihood, with each square and logarithm as the density has it."""
+    return sp.Add(*(_over(_as_typed(log_term(s, e), s), s.size) for s in e.samples))
+
+
+def _logarithm(work: Work, e: Experiment) -> sp.Expr:
+    value = _summed(e, (), ONE)
+    for relation in possible(e):
+        work.require(relation, "elsewhere the likelihood is 0")
+    work.note(
+        "Log-likelihood",
+        "The observations are independent, so the log-likelihood is the sum of their log-densities.",
+        display=Chain(Named("ell", *e.theta), value),
+    )
+    return value
+
+
+def _score(work: Work, e: Experiment) -> list[sp.Expr]:
+    _logarithm(work, e)
+    for r in e.params:
+        if r.discrete:
+            raise work.impossible("{} is discrete, so there is no derivative with respect to it.", r.symbol)
+    parts = []
+    for theta in e.theta:
+        rough = any(theta in call.free_symbols for s in e.samples for call in calls(s.density, JUMPS + KINKS))
+        parts.append(_summed(e, (theta,), ONE))
+        work.note(
+            "Score",
+            "Differentiate with respect to {}" + (", away from the kinks and jumps." if rough else "."),
+            theta,
+            display=Chain(Named("U" if len(e.theta) == 1 else f"U_{len(parts)}", *e.theta), parts[-1]),
+        )
+    return parts
+
+
+@cached
+def _summed(e: Experiment, by: tuple[sp.Symbol, ...], sign: sp.Expr) -> sp.Expr:
+    """A derivative of the log-likelihood, in the shortest of the forms that a textbook would use."""
+    domain, parts = data_domain(e), []
+    for sample in e.samples:
+        body = sign * log_term(sample, e)
+        typed = _as_typed(body, sample)
+        for theta in by:
+            body, typed = derivative(body, theta), derivative(typed, theta)
+        bodies = [typed, _as_typed(factor(body), sample)] if by else [typed]
+        forms = [_over(form, sample.size) for form in bodies]
+        linear = total(body, sample.size)
+        if not any(map(holding(*e.theta), calls(linear, Total))):
+            forms.append(tidy(linear, domain) if by else _collected(linear))
+        parts.append(shortest(forms))
+    return sp.Add(*parts)
+
+
+def _collected(expr: sp.Expr) -> sp.Expr:
+    return sp.Add(*(key * c for key, c in terms(expr, lambda part: bool(calls(part, Total))).items()))
+
+
+def _over(body: sp.Expr, n: sp.Expr) -> sp.Expr:
+    """The sum over the sample, with the constants taken out and no power multiplied out."""
+    if not varies(body):
+        return n * body
+    if body.is_Add:
+        fixed = sp.Add(*(term for term in body.args if not varies(term)))
+        rest = sp.Add(*(_over(term, n) for term in body.args if varies(term)))
+        return rest + shortest([sp.Add(*(n * term for term in sp.Add.make_args(fixed))), n * fixed])
+    constant, rest = split(body, varies)
+    return constant * (_over(rest, n) if rest.is_Add else Total(rest, n))
+
+
+def _as_typed(expr: sp.Expr, sample: Sample) -> sp.Expr:
+    """Undo the multiplying out of sums such as 1 + (x - theta)^2."""
+    rule = {}
+    for typed in calls(sample.density, sp.Add):
+        constant, powers = factor_list(typed)
+        sums = [base for base, k in powers if base.is_Add and k == 1 and varies(base)]
+        if len(sums) == 1 and sums[0] != typed:
+            scale = 1 / (constant * product(p for p in powers if p[0] != sums[0]))
+            form = sp.Add(*(factor(term * scale) for term in typed.args))
+            if shortest([sums[0], form]) is form:
+                rule[sums[0]] = form
+    return expr.xreplace(rule)
+
+
+def _product(sample: Sample, e: Experiment) -> sp.Expr:
+    """The product of the densities, factor by factor, without the indicators that `possible` states."""
+    domain, n, moves = data_domain(e), sample.size, holding(*e.theta)
+    forms = []
+    for powers in (_typed_factors(sample.density, domain), factors(sample.density, domain).items()):
+        exponents, grouped = defaultdict(list), defaultdict(list)
+        for base, k in (cell for power in powers for cell in _cells(*power, sample, domain)):
+            if isinstance(base, Indicator) and all(map(moves, sp.And.make_args(base.condition))):
+                continue
+            if not varies(base) and (k.is_integer or not varies(k) or is_nonnegative(base, domain)):
+                exponents[base].append(shortest([_over(k, n), total(k, n)]))
+            elif not varies(k) and (k.is_Integer or is_nonnegative(base, e.full_domain)):
+                grouped[k].append(base)
+            else:
+                grouped[ONE].append(base**k)
+        inside = (Product(sp.Mul(*bases), n) ** k for k, bases in grouped.items())
+        forms.append(sp.Mul(*(base ** sp.Add(*ks) for base, ks in exponents.items()), *inside))
+    return shortest(forms)
+
+
+def _typed_factors(expr: sp.Expr, domain: Domain) -> list[tuple[sp.Expr, sp.Expr]]:
+    found = []
+    for base, k in map(base_and_exponent, sp.Mul.make_args(expr)):
+        if base.is_Rational and base.p == 1:
+            base, k = 1 / base, -k
+        whole = base.is_Mul and varies(base) and all(is_positive(part, domain) for part in base.args)
+        found += [(b, j * k) for b, j in _typed_factors(base, domain)] if whole else [(base, k)]
+    return found
+
+
+def _cells(base: sp.Expr, k: sp.Expr, sample: Sample, domain: Domain) -> list[tuple[sp.Expr, sp.Expr]]:
+    """A table of masses as the product of each mass to the power of its indicator."""
+    points = finite_points(sample.support) if base.is_Add and base.has(Indicator) else None
+    if not points or len(points) > 12 or any(r.bound_symbols - set(sample.variables) for r in sample.support):
+        return [(base, k)]
+    return [(factor(normal(base.xreplace(point), domain)), k * cell_indicator(point)) for point in points]
+
+
+def cell_indicator(point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+    return Indicator(sp.And(*(sp.Eq(x, value) for x, value in point.items())))

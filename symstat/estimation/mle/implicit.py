@@ -1,0 +1,144 @@
+"""The maximiser when no move gives a formula: a choice among a few values, a root, or an argmax."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.asymptotics import limit
+from symstat.algebra.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import NEGATIVE, is_continuous
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, holding, terms
+from symstat.algebra.tidy import tidy
+from symstat.core.derivation import Work
+from symstat.core.domain import Range, in_dependency_order
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.implicit import Argmax, Root
+from symstat.core.samples import nodes, written_out
+from symstat.core.steps import Chain, Named
+from symstat.estimation.likelihood import likelihood, written_log_likelihood
+from symstat.estimation.mle.moves import extreme
+from symstat.estimation.mle.problem import Problem
+from symstat.estimation.support import data_domain, possible
+
+MOST_VALUES = 4  # beyond this a formula that compares each pair is too long to read
+
+
+def by_comparison(work: Work, e: Experiment, values: tuple[sp.Expr, ...]) -> sp.Expr:
+    """The first of a few values at which the likelihood is greatest."""
+    (theta,), domain = e.theta, data_domain(e)
+    whole = work.use(likelihood(e), steps=False)
+    whole = written_out(whole) if all(s.size == 1 for s in e.samples) else whole
+    heights = [normal(whole.xreplace({theta: value}), domain) for value in values]
+    work.note(
+        "Finitely many values",
+        "Compare the likelihoods of the values that {} can take, and take the first of the greatest.",
+        theta,
+        display=tuple(Chain(Named("L", v), h) for v, h in zip(values, heights, strict=True)),
+    )
+    wins = (
+        sp.And(*(h > other for other in heights[:i]), *(h >= other for other in heights[i + 1 :]))
+        for i, h in enumerate(heights)
+    )
+    return values[0] + sp.Add(*((v - values[0]) * Indicator(w) for v, w in zip(values, wins, strict=True)))
+
+
+def by_definition(work: Work, e: Experiment) -> dict[sp.Symbol, sp.Expr]:
+    """The argmax over the declared ranges, for a support that we cannot solve for the parameters."""
+    objective = written_log_likelihood(e) + sp.log(Indicator(sp.And(*possible(e))))
+    return _argmax(work, objective, in_dependency_order(e.params))
+
+
+def implicitly(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr], Problem] | None:
+    """The unknowns that are left, and the problem with what the data must meet."""
+    summary, ranges = problem.summary, _ranges(problem)
+    if ranges is None:
+        return None
+    shown = tuple(replace(r, lower=summary.restore(r.lower), upper=summary.restore(r.upper)) for r in ranges)
+    if len(ranges) == 1 and (found := _concave(problem, ranges[0])):
+        slope, bend, needs = found
+        (theta,), equation = problem.theta, summary.restore(slope)
+        work.note(
+            "Strict concavity",
+            "The second derivative in {}, {}, is negative. So the likelihood equation has at most one root, and "
+            "that is the global maximum. We found no formula for it.",
+            theta,
+            summary.restore(bend),
+            display=Chain(equation, sp.S.Zero),
+        )
+        return {theta: Root.over(sp.Tuple(equation), shown)[0]}, problem.granting(needs)
+    whole = len(problem.unknown) == len(summary.e.params)
+    objective = written_log_likelihood(summary.e) if whole else summary.restore(problem.objective)
+    return _argmax(work, objective, shown), problem
+
+
+def _argmax(work: Work, objective: sp.Expr, ranges: tuple[Range, ...]) -> dict[sp.Symbol, sp.Expr]:
+    theta = [r.symbol for r in ranges]
+    objective = sp.Add(*filter(holding(*theta), sp.Add.make_args(objective)))
+    work.note(
+        "Numerical maximum",
+        "We found no formula for the maximiser over "
+        + ", ".join(["{}"] * len(ranges))
+        + ", nor a proof that it "
+        "exists and is unique. It is left as the point at which this is greatest, to be found from the data.",
+        *ranges,
+        display=objective,
+    )
+    return dict(zip(theta, Argmax.over(objective, ranges), strict=True))
+
+
+def _ranges(problem: Problem) -> tuple[Range, ...] | None:
+    """The limits as triangular ranges."""
+    found = []
+    e = problem.summary.e
+    for r in (r for r in reversed(e.domain.ranges) if r.symbol in problem.theta):
+        section = problem.section(r)
+        if section is None or (r.values is not None and possible(e)):
+            return None
+        if r.values is None:
+            lower, upper = ([end.value for end in ends] for ends in (section.lower, section.upper))
+            r = Range(
+                r.symbol,
+                extreme(sp.Max, lower or [-sp.oo]),
+                extreme(sp.Min, upper or [sp.oo]),
+                *(any(end.closed for end in ends) for ends in (section.lower, section.upper)),
+                r.integer,
+            )
+        found.append(r)
+        problem = replace(
+            problem, unknown=tuple(q for q in problem.unknown if q.symbol != r.symbol), limits=section.rest
+        )
+    return tuple(reversed(found))
+
+
+def _concave(problem: Problem, r: Range) -> tuple[sp.Expr, sp.Expr, list[sp.Basic]] | None:
+    """On an open range: the slope, its negative derivative, and what is known to be needed for a root."""
+    theta, objective, domain = r.symbol, problem.objective, problem.domain
+    rough = any(map(holding(theta), calls(objective, JUMPS + KINKS)))
+    if rough or r.discrete or r.lower_closed or r.upper_closed or not is_continuous(objective, theta, domain):
+        return None
+    slope = derivative(objective, theta)
+    bend = derivative(slope, theta)
+    inner = [node for node in nodes(bend) if problem.moves(node)]
+    if any(
+        key is not ONE
+        and not any(key.has(node) and (key / node).is_Number for node in inner)
+        and key.has(*inner)
+        for key in (terms(bend, lambda part: part.has(*inner)) if inner else ())
+    ):
+        return None  # products of sums: the sign prover cannot relate them
+    if problem.signs(bend) != NEGATIVE:
+        return None
+    needs = []
+    for end, side in () if nodes(slope) else ((r.lower, 1), (r.upper, -1)):
+        value = limit(slope, theta, end, side, domain)
+        if value is not None and not value.is_infinite:
+            needs += problem.needs(side * value) or []
+    n = problem.summary.e.samples[0].size
+    slope = sp.Add(*(key * factor(c / n) for key, c in terms(slope, holding(theta)).items()))
+    return slope, bend if nodes(bend) else tidy(bend, domain), needs

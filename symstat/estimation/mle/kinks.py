@@ -1,0 +1,101 @@
+"""Log-densities that rise to a kink at each observation and then fall: medians and other quantiles."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.derivative import derivative
+from symstat.algebra.normal_form import log_density
+from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import assuming, decide, is_continuous, is_positive, signs
+from symstat.algebra.solving import solutions
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
+from symstat.algebra.zero import is_zero
+from symstat.core.domain import Domain, Range
+from symstat.core.experiment import Sample
+from symstat.core.functions import Indicator
+from symstat.core.samples import Median, OrderStatistic, Total, columns
+from symstat.core.steps import Chain, Named, Step
+from symstat.estimation.mle.moves import Move, clipped
+from symstat.estimation.mle.problem import Problem
+
+_SWITCHES = (sp.Abs, sp.sign, sp.Min, sp.Max, Indicator)
+
+
+def quantile_move(problem: Problem, r: Range) -> Move | None:
+    """For the whole problem, when the slope counts the observations on each side of the parameter."""
+    e, theta = problem.summary.e, r.symbol
+    holders = [s for s in e.samples if theta in symbols(s.density)]
+    if len(holders) != 1 or r.discrete or e.support_moves():
+        return None
+    sample, domain = holders[0], e.full_domain
+    switches = sorted(filter(holding(theta), calls(sample.density, _SWITCHES)), key=order_key)
+    kink = _kink(switches, theta, domain)
+    if kink is None or (section := problem.section(r)) is None:
+        return None
+    sides = [_side(sample, switches, side, theta, domain) for side in (theta < kink, theta > kink)]
+    if None in sides or not is_zero((sides[0] - sides[1]).xreplace({theta: kink}), domain):
+        return None
+    rise, fall = factor(derivative(sides[0], theta)), factor(-derivative(sides[1], theta))
+    if columns(rise) or columns(fall) or not (is_positive(rise, domain) and is_positive(fall, domain)):
+        return None
+    share, n = factor(rise / (rise + fall)), sample.size
+    if problem.moves(share) or any(problem.moves(end.value) for end in section.lower + section.upper):
+        return None
+    low, high = (OrderStatistic(kink, k, n) for k in (sp.ceiling(n * share), sp.floor(n * share) + 1))
+    peak = Median(kink, n) if share == sp.S.Half else (low + high) / 2
+    slope = factor(rise + fall) * (n * share - Total(Indicator(kink < theta), n))
+    steps = [
+        Step(
+            "Derivative between kinks",
+            "The log-likelihood is continuous in {}, with a kink at each value of {}. Between the kinks:",
+            (theta, kink),
+            Chain(Named("ell'", theta), slope),
+        ),
+        Step(
+            "Sign of the derivative",
+            "This is positive while fewer than {} of the values are below {}, and negative once more are. So the "
+            + ("peak is at {}." if low == high else "maximisers run from {} to {}; we take the midpoint."),
+            (n * share, theta, low) if low == high else (n * share, theta, low, high),
+        ),
+    ]
+    peak = problem.summary.abstract(peak)
+    found = clipped(problem.refreshed(), section, peak, lambda end: peak - end)
+    if found is None or (found[0] != peak and low != high):
+        return None
+    return Move(theta, found[0], steps + found[2], section.rest, found[1], ZERO if low == high else ONE)
+
+
+def _kink(switches: list[sp.Expr], theta: sp.Symbol, domain: Domain) -> sp.Expr | None:
+    """The one value of the parameter at which the first switch turns."""
+    if not switches:
+        return None
+    first = switches[0]
+    if isinstance(first, Indicator):
+        if not first.condition.is_Relational:
+            return None
+        gap = first.condition.lhs - first.condition.rhs
+    else:
+        gap = first.args[0] - sp.Add(*first.args[1:2])
+    found = solutions(gap, theta, domain) or []
+    return found[0] if len(found) == 1 and columns(found[0]) else None
+
+
+def _side(
+    sample: Sample, switches: list[sp.Expr], side: sp.Basic, theta: sp.Symbol, domain: Domain
+) -> sp.Expr | None:
+    """The log-density on one side of the kink."""
+    here = assuming(domain, side)
+    rule = {}
+    for switch in switches:
+        if isinstance(switch, Indicator) and (verdict := decide(switch.condition, here)) is not None:
+            rule[switch] = Indicator(verdict)
+        elif isinstance(switch, sp.Abs) and len(way := signs(switch.args[0], here)) == 1:
+            rule[switch] = sum(way) * switch.args[0]
+    density = normal(sample.density.xreplace(rule), here)
+    if density == 0 or any(map(holding(theta), calls(density, _SWITCHES))):
+        return None
+    found = log_density(Sample(density, sample.support, sample.size), domain)
+    return found if is_continuous(found, theta, domain) else None

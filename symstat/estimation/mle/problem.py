@@ -1,0 +1,246 @@
+"""What is left to maximise: a profile log-likelihood, its unknowns, and the limits on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import sympy as sp
+
+from symstat.algebra.derivative import derivative
+from symstat.algebra.independence import finite_points
+from symstat.algebra.points import natural_range
+from symstat.algebra.powers import factors, normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, Signs, assuming, is_continuous, signs
+from symstat.algebra.solving import roots
+from symstat.algebra.special import angles_split, as_gamma
+from symstat.algebra.sums import total
+from symstat.algebra.terms import ONE, holding, linear, product, symbols, terms
+from symstat.algebra.zero import is_zero
+from symstat.core.domain import Domain, Range
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Indicator
+from symstat.core.samples import Total
+from symstat.estimation.likelihood import cell_indicator, log_term
+from symstat.estimation.mle.summary import Summary
+from symstat.estimation.support import interior, possible
+
+
+@dataclass(frozen=True)
+class Limit:
+    """`value` is at least 0, or is an end of an interval; a closed limit may be reached."""
+
+    value: sp.Expr
+    closed: bool
+
+    def relation(self) -> sp.Basic:
+        return (sp.Ge if self.closed else sp.Gt)(self.value, 0)
+
+
+@dataclass(frozen=True)
+class Section:
+    """The values of one unknown that are allowed when the others are fixed."""
+
+    theta: sp.Symbol
+    integer: bool
+    lower: tuple[Limit, ...]
+    upper: tuple[Limit, ...]
+    rest: tuple[Limit, ...]  # on the other unknowns, including those under which the section is not empty
+
+    @property
+    def is_open(self) -> bool:
+        return not any(end.closed for end in self.lower + self.upper)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Maximise `objective` over `unknown` within `limits`, for data that meet `given`.
+
+    Statistics are the letters of `summary`. Terms without an unknown have been dropped.
+    """
+
+    summary: Summary
+    objective: sp.Expr
+    unknown: tuple[Range, ...]
+    limits: tuple[Limit, ...]
+    given: tuple[sp.Basic, ...] = ()
+
+    @staticmethod
+    def of(e: Experiment) -> Problem:
+        """The whole problem. The closure of the support counts, so that its limits are closed."""
+        summary = Summary(e)
+        limits = [Limit(summary.abstract(r.gts - r.lts), True) for r in possible(e)]
+        whole = sp.Add(*(_log_likelihood(sample, e) for sample in e.samples))
+        limits += [limit for r in e.params for limit in declared_limits(r)]
+        return Problem(summary, summary.abstract(_varying(whole, e.theta)), e.params, tuple(limits))
+
+    @property
+    def theta(self) -> tuple[sp.Symbol, ...]:
+        return tuple(r.symbol for r in self.unknown)
+
+    def moves(self, expr: sp.Basic) -> bool:
+        return not symbols(expr).isdisjoint(self.theta)
+
+    @cached_property
+    def domain(self) -> Domain:
+        """The inside of the allowed region; the likelihood is continuous, so that is enough."""
+        e = self.summary.e
+        gone = set(e.theta) - set(self.theta)
+        fixed = [r for r in e.domain.ranges if r.symbol not in e.theta]
+        free = [_without(interior(r), gone) for r in e.domain.ranges if r.symbol in self.theta]
+        rows = [_without(r, gone) for s in e.samples for r in s.support]
+        rows = [interior(r) if r.bound_symbols & set(e.theta) else r for r in rows]
+        whole = holding(*(r.symbol for r in self.unknown if r.discrete))
+        inside = (
+            replace(limit, closed=limit.closed and whole(limit.value)).relation()
+            for limit in self.limits
+            if self.moves(limit.value)
+        )
+        return assuming(Domain((*fixed, *self.summary.ranges, *free, *rows)), *self.given, *inside)
+
+    def refreshed(self) -> Problem:
+        """The same problem, with the letters that the summary has gained since."""
+        return replace(self)
+
+    def signs(self, expr: sp.Expr) -> Signs:
+        return self.summary.signs(expr, self.domain)
+
+    def proves(self, excess: sp.Expr, strict: bool = False) -> bool:
+        return self.signs(excess) <= (POSITIVE if strict else NONNEGATIVE)
+
+    def granting(self, conditions: Iterable[sp.Basic]) -> Problem:
+        new = tuple(c for c in dict.fromkeys(conditions) if c not in self.given)
+        return replace(self, given=self.given + new) if new else self
+
+    def needs(self, excess: sp.Expr, strict: bool = True) -> list[sp.Basic] | None:
+        """What the data must meet for `excess` to be positive; None if it is not up to the data."""
+        found = self.signs(excess)
+        if found <= (POSITIVE if strict else NONNEGATIVE):
+            return []
+        if 1 not in found and (strict or 0 not in found):
+            return None
+        wanted, unsure = [], []
+        for base, k in factors(excess, self.domain).items():
+            part = self.signs(base)
+            if part <= NONNEGATIVE:
+                wanted += [base > 0] if 0 in part and (strict or k.is_negative) else []
+            elif k.is_even:
+                wanted += [sp.Ne(base, 0)] if strict or k.is_negative else []
+            else:
+                unsure.append((base, ONE if k.is_Integer else k))
+        if unsure:
+            wanted.append((sp.Gt if strict else sp.Ge)(product(unsure), 0))
+        return None if any(self.moves(c) or c is sp.false for c in wanted) else wanted
+
+    def section(self, r: Range) -> Section | None:
+        """Solve each limit for one unknown, and eliminate it from them (Fourier-Motzkin)."""
+        theta, ends, rest = r.symbol, {POSITIVE: [], NEGATIVE: []}, []
+        for limit in self.limits:
+            if theta not in symbols(limit.value):
+                rest.append(limit)
+                continue
+            way = self.signs(derivative(limit.value, theta))
+            if way not in ends or (end := self._root(limit.value, theta)) is None:
+                return None
+            if r.integer and not end.is_integer:
+                end = (sp.ceiling if way == POSITIVE else sp.floor)(end)
+            ends[way].append(Limit(end, limit.closed))
+        lower, upper = self._tightest(ends[POSITIVE], 1), self._tightest(ends[NEGATIVE], -1)
+        rest += [Limit(factor(b.value - a.value), a.closed and b.closed) for a in lower for b in upper]
+        return Section(theta, r.integer, lower, upper, tuple(c for c in rest if symbols(c.value)))
+
+    def _root(self, expr: sp.Expr, theta: sp.Symbol) -> sp.Expr | None:
+        if line := linear(expr, theta):
+            return factor(-line[1] / line[0])
+        parts = terms(expr, holding(theta))
+        constant = parts.pop(ONE, sp.S.Zero)
+        found = self.inverse(sp.Add(*(key * c for key, c in parts.items())), theta, -constant)
+        return found[0] if found and not found[1] else None
+
+    def _tightest(self, ends: list[Limit], way: int) -> tuple[Limit, ...]:
+        """Without the ends that another is proved to be inside of. `mle` checks open ends afterwards."""
+        kept = sorted(dict.fromkeys(ends), key=lambda end: (end.closed, bool(symbols(end.value))))
+        for end in list(kept):
+            if any(other is not end and self.proves(way * (other.value - end.value)) for other in kept):
+                kept.remove(end)
+        return tuple(kept)
+
+    def inverse(self, u: sp.Expr, theta: sp.Symbol, value: sp.Expr) -> tuple[sp.Expr, list[sp.Basic]] | None:
+        """Where the monotone u takes the value, by a branch that stays monotone up to it; and what that needs."""
+        if u == theta:
+            return value, []
+        way = signs(u, self.domain)
+        sided = way in (POSITIVE, NEGATIVE)
+        for kind in ("nonnegative", "positive") if sided else ("real",):
+            level, sign = sp.Dummy(**{kind: True}), -1 if way == NEGATIVE else 1
+            found = roots(u - sign * level, theta, self.domain) or []
+            if len(found) > 1:
+                found = [p for p in found if is_zero(p[0].xreplace({level: sign * u}) - theta, self.domain)]
+            if len(found) != 1 or not is_continuous(found[0][0], level, assuming(self.domain, found[0][1])):
+                continue
+            root, exists = (part.xreplace({level: sign * value}) for part in found[0])
+            if exists is sp.false:
+                return None
+            wanted = [(sign * value, kind == "positive")] if sided else []
+            for part in () if exists is sp.true else sp.And.make_args(exists):
+                if not part.is_Relational or part.rel_op in ("==", "!="):
+                    return None
+                wanted.append((part.gts - part.lts, "=" not in part.rel_op))
+            needs = self.all_needs(wanted)
+            return None if needs is None else (normal(root, self.granting(needs).domain), needs)
+        return None
+
+    def all_needs(self, wanted: Iterable[tuple[sp.Expr, bool]]) -> list[sp.Basic] | None:
+        found: list[sp.Basic] = []
+        for excess, strict in wanted:
+            if (more := self.granting(found).needs(excess, strict)) is None:
+                return None
+            found += more
+        return found
+
+    def without(self, theta: sp.Symbol, objective: sp.Expr, limits: Sequence[Limit]) -> Problem:
+        """The problem in the other unknowns, whose objective is a profile."""
+        unknown = tuple(r for r in self.unknown if r.symbol != theta)
+        left = replace(self, objective=sp.S.Zero, unknown=unknown, limits=tuple(limits))
+        if not unknown:
+            return left
+        expanded = normal(as_gamma(objective), left.domain)
+        return replace(left, objective=_varying(self.summary.resum(expanded, left.domain), left.theta))
+
+
+def declared_limits(r: Range) -> list[Limit]:
+    ends = ((r.lower, r.lower_closed, 1), (r.upper, r.upper_closed, -1))
+    return [Limit(way * (r.symbol - end), closed) for end, closed, way in ends if not end.is_infinite]
+
+
+def _without(r: Range, gone: set[sp.Symbol]) -> Range:
+    """The range with each bound that holds one of these symbols let go."""
+    wide = natural_range(r.symbol)
+    if symbols(r.lower) & gone:
+        r = replace(r, lower=wide.lower, lower_closed=wide.lower_closed)
+    if symbols(r.upper) & gone:
+        r = replace(r, upper=wide.upper, upper_closed=wide.upper_closed)
+    return r
+
+
+def _varying(expr: sp.Expr, theta: Sequence[sp.Symbol]) -> sp.Expr:
+    parts = terms(expr, holding(*theta))
+    return sp.Add(*(key * factor(c) for key, c in parts.items() if key is not ONE))
+
+
+def _log_likelihood(sample: Sample, e: Experiment) -> sp.Expr:
+    """In sums of simple terms. Over a small fixed support those are the counts of the cells, if need be."""
+    domain, moves = e.full_domain, holding(*e.theta)
+    whole = total(angles_split(normal(as_gamma(log_term(sample, e)), domain)), sample.size)
+    if sample.covariates or not (sample.density.has(Indicator) or any(map(moves, whole.atoms(Total)))):
+        return whole
+    points = finite_points(sample.support)
+    if not points or len(points) > 12 or any(r.bound_symbols - set(sample.variables) for r in sample.support):
+        return whole
+    masses = {cell_indicator(p): normal(sample.density.xreplace(p), domain) for p in points}
+    if any(mass.has(Indicator) for mass in masses.values()):
+        return whole
+    logs = (Total(cell, sample.size) * normal(sp.log(m), domain) for cell, m in masses.items() if moves(m))
+    return sp.Add(*logs)

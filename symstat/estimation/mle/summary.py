@@ -1,0 +1,174 @@
+"""Statistics as plain symbols with ranges, so that maximising is algebra in a few letters."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from symstat.algebra.independence import finite_points
+from symstat.algebra.powers import factors, normal
+from symstat.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs, signs
+from symstat.algebra.size import size
+from symstat.algebra.sums import expand_sums, total
+from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols, terms, times
+from symstat.core.domain import Domain, Range
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.samples import (
+    Maximum,
+    Mean,
+    Minimum,
+    Observation,
+    Total,
+    at_columns,
+    columns,
+    nodes,
+)
+
+
+class Summary:
+    """A growing table of statistics. A mean of products is held as a covariance plus a product of means."""
+
+    def __init__(self, e: Experiment) -> None:
+        self.e = e
+        self.ranges: list[Range] = []
+        self.variances: list[sp.Symbol] = []
+        self._statistic: dict[sp.Symbol, sp.Expr] = {}
+        self._letters: dict[sp.Expr, sp.Expr] = {}
+        self._bodies: dict[sp.Symbol, sp.Expr] = {}  # of the plain means
+        self._moves = holding(*e.theta)
+
+    def abstract(self, expr: sp.Expr) -> sp.Expr:
+        """Put a letter for each statistic; a sum that holds a parameter stays, as a mean."""
+        found = sorted(nodes(expr), key=lambda node: (isinstance(node, Total), size(node), order_key(node)))
+        return expr.xreplace({node: self._of_node(node) for node in found})
+
+    def restore(self, expr: sp.Basic) -> sp.Basic:
+        return expr.xreplace(self._statistic)
+
+    def resum(self, expr: sp.Expr, domain: Domain) -> sp.Expr:
+        """Split the means that are left, after a substitution."""
+        return self.abstract(expand_sums(expr, domain)) if nodes(expr) else expr
+
+    def in_order(self, node: sp.Expr) -> sp.Expr:
+        """A mean of two values of one variable, in the smaller and the larger."""
+        (x,) = columns(node.body)
+        ends = (self._of_node(kind(x, node.size)) for kind in (Minimum, Maximum))
+        return sp.Add(*(at_columns(node.body, {x: end}) for end in ends)) / 2
+
+    def signs(self, expr: sp.Expr, domain: Domain) -> Signs:
+        """As `algebra.signs`, and a combination of means has any sign that each observation gives it."""
+        found = signs(expr, domain)
+        if len(found) == 1 or symbols(expr).isdisjoint(self._bodies):
+            return found
+        whole = POSITIVE
+        for base, k in factors(expr, domain).items():
+            part = signs(base, domain)
+            if len(part) > 1 and base.is_Add and not self._moves(base):
+                part = part & self._by_observation(base) or part
+            if not k.is_Integer and -1 in part:
+                return found
+            part = frozenset(abs(s) if k.is_even else s for s in part if s or not k.is_negative)
+            whole = frozenset(a * b for a in whole for b in part)
+        return found & whole or found
+
+    def _by_observation(self, expr: sp.Expr) -> Signs:
+        keys = terms(expr, holding(*self._bodies))
+        if any(key is not ONE and key not in self._bodies for key in keys):
+            return ANY
+        body, e = expr.xreplace(self._bodies), self.e
+        support = tuple(r for s in e.samples if symbols(body) & set(s.variables) for r in s.support)
+        domain = Domain((*e.domain.ranges, *self.ranges, *map(self._between_extremes, support)))
+        points = finite_points(support) if body.has(Indicator) else None
+        found = frozenset().union(*(signs(body.xreplace(p), domain) for p in points or [{}]))
+        return found if found <= NONNEGATIVE or found <= NONPOSITIVE else ANY
+
+    def _between_extremes(self, r: Range) -> Range:
+        n = self.e.sample_of(r.symbol).size
+        if (least := self._letters.get(Minimum(r.symbol, n))) is not None:
+            r = replace(r, lower=least, lower_closed=True)
+        if (most := self._letters.get(Maximum(r.symbol, n))) is not None:
+            r = replace(r, upper=most, upper_closed=True)
+        return r
+
+    def _of_node(self, node: sp.Expr) -> sp.Expr:
+        if isinstance(node, Total):
+            return node.size * self._of_node(Mean(node.body, node.size))
+        if node not in self._letters:
+            self._letters[node] = self._new(node)
+        return self._letters[node]
+
+    def _new(self, node: sp.Expr) -> sp.Expr:
+        body = node.body
+        if not isinstance(node, Observation) and node.size == 1:
+            if isinstance(body, Indicator) and not self._moves(body):
+                return self._letter(node, self._range(node))
+            one = {c: self._of_node(Observation(c, 1)) for c in sorted(columns(body), key=order_key)}
+            return at_columns(body, one)
+        if self._moves(body):
+            return node
+        if not isinstance(node, Mean):
+            return self._letter(node, self._range(node))
+        n = node.size
+        plain = [(m, g) for m, g in self._bodies.items() if self._statistic[m].size == n]
+        for (a, g), (b, h) in combinations_with_replacement(plain, 2):
+            if times(g, h) == body:
+                centred = Mean((g - Mean(g, n)) * (h - Mean(h, n)), n)
+                letter = self._letter(centred, Range(node, ZERO, sp.oo, True) if a == b else Range(node))
+                self.variances += [letter] * (a == b)
+                return letter + a * b
+        letter = self._letter(node, self._range(node))
+        self._bodies[letter] = body
+        return letter
+
+    def _letter(self, node: sp.Expr, r: Range) -> sp.Symbol:
+        given = {"real": True, "integer": r.integer or None}
+        if r.lower.is_nonnegative:
+            given["positive" if r.lower.is_positive or not r.lower_closed else "nonnegative"] = True
+        letter = sp.Dummy(f"s{len(self.ranges):02}", **{k: v for k, v in given.items() if v})
+        self.ranges.append(replace(r, symbol=letter))
+        self._statistic[letter] = self.restore(node)
+        return letter
+
+    def _range(self, node: sp.Expr) -> Range:
+        """Bounds that hold whenever some parameter value makes the data possible."""
+        body, e = node.body, self.e
+        domain = Domain((*e.domain.ranges, *self.ranges)).with_ranges(*e.full_domain.ranges)
+        r = Range(node, ZERO, ONE, True, True) if isinstance(body, Indicator) else Range(node)
+        if body.is_Symbol:
+            declared = domain.range_of(body)
+            lower, upper = (self._bound(end, node) for end in (declared.lower, declared.upper))
+            if lower is not None:
+                r = replace(r, lower=lower, lower_closed=declared.lower_closed)
+            if upper is not None:
+                r = replace(r, upper=upper, upper_closed=declared.upper_closed)
+        if r.lower == -sp.oo and (found := signs(body, domain)) <= NONNEGATIVE:
+            r = replace(r, lower=ZERO, lower_closed=found != POSITIVE)
+            if body.is_Symbol and (found := signs(body - 1, domain)) <= NONNEGATIVE:
+                r = replace(r, lower=ONE, lower_closed=found != POSITIVE)
+        elif r.upper == sp.oo and r.lower == -sp.oo and found <= NONPOSITIVE:
+            r = replace(r, upper=ZERO, upper_closed=found != NEGATIVE)
+        if not isinstance(node, Observation):
+            least, most = (self._letters.get(kind(body, node.size)) for kind in (Minimum, Maximum))
+            if least is not None:
+                r = replace(r, lower=least, lower_closed=True)
+            if most is not None:
+                r = replace(r, upper=most, upper_closed=True)
+        return replace(r, integer=bool(node.is_integer) and all(map(_is_whole, (r.lower, r.upper))))
+
+    def _bound(self, end: sp.Expr, node: sp.Expr) -> sp.Expr | None:
+        if self._moves(end):
+            return None
+        if not columns(end):
+            return end
+        if isinstance(node, Mean):
+            return self.abstract(total(normal(end, self.e.full_domain), node.size)) / node.size
+        if isinstance(node, Observation):
+            return at_columns(end, {c: self._of_node(Observation(c, node.index)) for c in columns(end)})
+        return None
+
+
+def _is_whole(end: sp.Expr) -> bool:
+    return bool(end.is_infinite or end.is_integer)
