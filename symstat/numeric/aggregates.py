@@ -10,14 +10,14 @@ from flint import fmpq
 
 from symstat.core import samples
 from symstat.core.errors import InputError
-from symstat.core.functions import Indicator
 from symstat.core.samples import Aggregate, Observation, SampleNode, columns
+from symstat.numeric.balls import ball_total, is_elementary
 from symstat.numeric.compiler import Bound, build, compiled, is_gate, remembered, unmoved, varying
 from symstat.numeric.errors import Singular, Undefined
 from symstat.numeric.limits import continuous
 from symstat.numeric.scope import ONE, ZERO, Compiled, Number, Scope, whole
-from symstat.numeric.special import log
 
+_LONG = 200
 _REMEMBERED_ROWS = 4096  # enough for counts, and no burden on data with no ties
 
 
@@ -65,16 +65,24 @@ def _observation(node: Observation) -> Compiled:
     return observation
 
 
+def _counted(body: sp.Basic, size: sp.Expr) -> Compiled:
+    """The number of observations that a node spans: its size if that is known, else all."""
+    used, length = columns(body), unmoved(size)
+
+    def count(s: Scope) -> int:
+        most = min(len(_column(s, column)) for column in used)
+        return _count(length, s, most, "observation") if varying(size) <= s.values.keys() else most
+
+    return count
+
+
 def rows(body: sp.Basic, size: sp.Expr) -> Compiled:
     """The closure that lists `body` at each observation."""
     used = tuple(columns(body))
-    work, length = continuous(compiled(body, frozenset(used)), body), unmoved(size)
+    work, counted = continuous(compiled(body, frozenset(used)), body), _counted(body, size)
 
     def listed(s: Scope) -> Sequence[Any]:
-        data = [_column(s, column) for column in used]
-        count = len(data[0])
-        if varying(size) <= s.values.keys():
-            count = _count(length, s, min(map(len, data)), "observation")
+        count, data = counted(s), [s.data[column] for column in used]
         if body in used:
             return data[0] if count == len(data[0]) else data[0][:count]
         inner, seen, values = s.inner(), {}, []
@@ -124,16 +132,18 @@ def _aggregate(node: Aggregate) -> Compiled:
 
 
 def _total(body: sp.Expr, size: sp.Expr, averaged: bool) -> Compiled:
-    listed = rows(body, size)
-    arguments = rows(body.args[0], size) if isinstance(body, sp.log) and not body.has(Indicator) else None
+    listed, counted = rows(body, size), _counted(body, size)
+    used = columns(body)
+    # A polynomial stays exact, and counts repeat themselves; neither is left to the balls.
+    rounded = is_elementary(body) and not body.is_polynomial(*used)
+    rounded = rounded and not (len(used) == 1 and all(column.is_integer for column in used))
 
     def total(s: Scope) -> Number:
-        values = arguments(s) if arguments else ()
-        if values and all(type(v) is fmpq and v > 0 for v in values):
-            value = log(s, _paired_product(s, values))  # one logarithm in place of n
-        else:
-            value = s.add(values := listed(s))
-        return s.multiply((value, fmpq(1, len(values)))) if averaged else value
+        count = counted(s)
+        value = ball_total(body, count, s) if rounded and count > _LONG and not s.still else None
+        if value is None:
+            value = s.add(listed(s))
+        return s.multiply((value, fmpq(1, count))) if averaged else value
 
     return total
 

@@ -1,1 +1,34 @@
-"""Roots and maxima."""
+"""`Root` and `Argmax` in a tree. All the coordinates of a point come from one solution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symstat.core.implicit import Argmax, Implicit
+from symstat.numeric.compiler import Bound, build, remembered, varying
+from symstat.numeric.maxima import argmax
+from symstat.numeric.roots import solve
+from symstat.numeric.scope import Compiled, Scope
+
+
+@build.register(Implicit)
+def _implicit(node: Implicit, bound: Bound) -> Compiled:
+    method = argmax if isinstance(node, Argmax) else solve
+    definition, ranges, reads = node.args[0], node.ranges, sorted(varying(node), key=str)
+
+    def point(s: Scope) -> Any:
+        # Each value on the way has guarded itself, so what the search cancels is no loss.
+        lost, depth = s.watch.lost, s.watch.depth
+        try:
+            found = method(definition, ranges, s)
+        finally:
+            vanished = s.watch.vanished
+            s.watch.lost, s.watch.vanished, s.watch.depth = lost, False, depth
+        s.watch.vanished = vanished and not all(found)
+        return tuple(found)
+
+    def coordinate(s: Scope) -> Any:
+        key = (*node.args[:2], *((type(v), v) for v in map(s.values.get, reads)))
+        return remembered(s.cache, key, point, s)[node.coordinate]
+
+    return coordinate

@@ -27,6 +27,7 @@ EXACT_BITS = 20_000  # a longer fraction is rounded, or time would grow faster t
 MOST_BITS = 20_000
 SLACK = 20  # bits at the end of a float that are not trusted
 _LONGEST_TRACKED = 1500
+_MOST_AMPLIFIED = 5000
 
 _local = threading.local()
 
@@ -157,11 +158,12 @@ class Scope:
             self.watch.vanished, self.watch.depth = True, MOST_BITS
             return ZERO
         self.watch.depth = max(self.watch.depth, -size)
+        self.amplified(size)
         return self.ctx.exp(x)
 
     def amplified(self, bits: int) -> None:
         """Note that an operation magnified the error of its input."""
-        self.watch.lost = max(self.watch.lost, min(bits, 4 * SLACK))
+        self.watch.lost = max(self.watch.lost, min(bits, _MOST_AMPLIFIED))
 
     def defined(self, x: Number) -> Number:
         if self.ctx.isnan(x):
@@ -213,7 +215,7 @@ def accurately(work: Compiled, scope: Scope, most: int | None = None) -> Any:
     """`work(scope)`, repeated at a higher precision until cancellation has cost it nothing.
 
     A sum that vanishes is taken for zero only at twice the depth to which anything was absorbed. With
-    `most`, the result at that precision is returned as it is.
+    `most`, that precision is enough.
     """
     ctx, watch = scope.ctx, scope.watch
     asked, outer = ctx.prec, (watch.lost, watch.vanished, watch.depth)
@@ -225,19 +227,20 @@ def accurately(work: Compiled, scope: Scope, most: int | None = None) -> Any:
                 result = work(scope)
             except Undefined as error:  # a zero that is only rounding may be behind it
                 failure = error
-            if watch.vanished and ctx.prec < max(2 * watch.depth + 200, asked + 64):
-                wanted = max(2 * ctx.prec, 300)
+            sure = max(2 * watch.depth + 200, asked + 64)
+            if watch.vanished and ctx.prec < min(sure, most or sure):
+                wanted = min(max(2 * ctx.prec, 300), most or MOST_BITS)
             elif watch.lost > ctx.prec - asked + SLACK:
                 wanted = asked + 32 * (int(watch.lost) // 32 + 1)
             else:
                 wanted = 0
-            if not wanted or (most and ctx.prec >= most):
+            if not wanted:
                 if failure:
                     raise failure
                 return result
             if ctx.prec >= MOST_BITS:
                 raise Undecided("Terms cancel beyond {} digits, so the value is not known.", 6000)
-            ctx.prec = min(wanted, most or MOST_BITS)
+            ctx.prec = min(wanted, MOST_BITS)
     finally:
         ctx.prec = asked
         watch.lost, watch.vanished = outer[:2]

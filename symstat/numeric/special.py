@@ -42,6 +42,7 @@ def rounded_call(name: str, function: Callable[..., Any] | None = None) -> Rule:
         if ctx.isinf(value) and all(type(x) is list or ctx.isfinite(x) for x in floats):
             raise Singular(f"a pole of {name}")
         s.watch.depth = max(s.watch.depth, -min(sizes, default=0))
+        s.amplified(max(sizes, default=0))
         return s.defined(value)
 
     return rule
@@ -175,7 +176,7 @@ def _quantile(s: Scope, p: Number) -> Number:
 
 
 def _gamma_cdf(ctx: Any, a: Any, z: Any) -> Any:
-    if not z or ctx.isinf(z):
+    if not z or not a or ctx.isinf(z):
         return ctx.sign(z)
     if z > a + 20 * ctx.sqrt(abs(a)) + 50:
         return 1 - ctx.gammainc(a, z, regularized=True)
@@ -184,8 +185,8 @@ def _gamma_cdf(ctx: Any, a: Any, z: Any) -> Any:
 
 
 def _beta_cdf(ctx: Any, a: Any, b: Any, z: Any) -> Any:
-    if z in (0, 1):
-        return z
+    if z in (0, 1) or not a:
+        return ctx.sign(z)
     if not (a > 0 and b > 0 and 0 < z < 1):
         return ctx.betainc(a, b, 0, z, regularized=True)
     if z > (a + 1) / (a + b + 2):

@@ -1,0 +1,372 @@
+"""SymPy trees as NumPy closures in double precision, for searches, simulation and checks.
+
+Symbols map to arrays that broadcast, and columns to arrays whose last axis runs over the sample; a
+sample node leaves that axis with length 1. Where there is no real value the result is nan. Products go
+through logarithms, so that a density neither overflows nor underflows on the way.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symstat.core import samples
+from symstat.core.errors import InputError
+from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
+from symstat.core.samples import Column, SampleNode, columns, nodes
+from symstat.numeric.compiler import is_gate, varying
+from symstat.numeric.evaluation import approximate
+
+Array = Any
+Arrays = Mapping[sp.Symbol, Array]
+
+
+@dataclass
+class _Scope:
+    values: Arrays
+    data: Arrays
+    nodes: dict[sp.Basic, Array] = field(default_factory=dict)
+
+
+Closure = Callable[[_Scope], Array]
+
+
+def on_arrays(expr: sp.Basic, values: Arrays, data: Arrays | None = None) -> Array:
+    """The value of `expr`, elementwise."""
+    with np.errstate(all="ignore"):
+        return _plain(expr)(_Scope(values, data or {}))
+
+
+def log_on_arrays(expr: sp.Basic, values: Arrays, data: Arrays | None = None) -> Array:
+    """Its logarithm, which stays finite where the value itself would not fit in a float."""
+    with np.errstate(all="ignore"):
+        size, sign = _logged(expr)(_Scope(values, data or {}))
+        return np.where((sign < 0) & (size > -np.inf), np.nan, size)
+
+
+def is_vectorised(expr: sp.Basic) -> bool:
+    """Whether every node has an array form, so that many points cost little more than one."""
+    return all(map(_has_array_form, sp.preorder_traversal(expr)))
+
+
+def _special(name: str) -> Callable[..., Array]:
+    def call(*args: Array) -> Array:
+        from scipy import special
+
+        return getattr(special, name)(*args)
+
+    return call
+
+
+def _binomial(a: Array, k: Array) -> Array:
+    return np.where(
+        (a < 0) & (k == np.floor(k)), (-1.0) ** k * _special("binom")(k - a - 1, k), _special("binom")(a, k)
+    )
+
+
+def _every(operation: Any) -> Callable[..., Array]:
+    return lambda *args: functools.reduce(operation, args)
+
+
+_NUMPY = "exp sin cos tan sinh cosh tanh floor sign"
+_SCIPY = {
+    sp.gamma: "gamma",
+    sp.loggamma: "gammaln",
+    sp.beta: "beta",
+    sp.erf: "erf",
+    sp.erfc: "erfc",
+    sp.erfi: "erfi",
+    sp.erfinv: "erfinv",
+    sp.besseli: "iv",
+    sp.besselk: "kv",
+    sp.besselj: "jv",
+    sp.bessely: "yv",
+    sp.Ei: "expi",
+    sp.RisingFactorial: "poch",
+    NormalCDF: "ndtr",
+    NormalQuantile: "ndtri",
+    GammaCDF: "gammainc",
+    BetaCDF: "betainc",
+}
+_FUNCTIONS: dict[Any, Callable[..., Array]] = {
+    **{getattr(sp, name): getattr(np, name) for name in _NUMPY.split()},
+    **{
+        getattr(sp, f"a{name}"): getattr(np, f"arc{name}")
+        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+    },
+    **{kind: _special(name) for kind, name in _SCIPY.items()},
+    sp.Add: _every(np.add),
+    sp.Min: _every(np.minimum),
+    sp.Max: _every(np.maximum),
+    sp.And: _every(np.logical_and),
+    sp.Or: _every(np.logical_or),
+    sp.Not: np.logical_not,
+    sp.Pow: np.power,
+    sp.Abs: np.abs,
+    sp.ceiling: np.ceil,
+    sp.Mod: np.mod,
+    sp.atan2: np.arctan2,
+    sp.sech: lambda x: 1 / np.cosh(x),
+    sp.cot: lambda x: 1 / np.tan(x),
+    sp.Heaviside: np.heaviside,
+    sp.UnevaluatedExpr: lambda x: x,
+    sp.DiracDelta: lambda x, *order: np.where(x == 0, np.nan, 0.0),
+    sp.factorial: lambda x: _special("gamma")(x + 1),
+    sp.polygamma: lambda k, x: _special("polygamma")(np.asarray(k, int), x),
+    sp.zeta: lambda s, a=1.0: _special("zeta")(s, a),
+    sp.FallingFactorial: lambda x, k: _special("poch")(x - k + 1, k),
+    sp.binomial: _binomial,
+    NormalPDF: lambda z: np.exp(-z * z / 2) / np.sqrt(2 * np.pi),
+    Indicator: lambda holds: holds * 1.0,
+}
+_TIE = 1e-12  # a mean of counts that equals a decimal must not miss it by rounding
+_RELATIONS: dict[str, Callable[[Array, Array], Array]] = {
+    "==": lambda gap, tie: abs(gap) <= tie,
+    "!=": lambda gap, tie: abs(gap) > tie,
+    "<": lambda gap, tie: gap < -tie,
+    "<=": lambda gap, tie: gap <= tie,
+    ">": lambda gap, tie: gap > tie,
+    ">=": lambda gap, tie: gap >= -tie,
+}
+_STEEP = (
+    sp.exp,
+    sp.gamma,
+    sp.factorial,
+    sp.binomial,
+    sp.beta,
+    sp.besseli,
+    sp.besselk,
+    sp.cosh,
+    samples.Product,
+)
+
+
+def _has_array_form(expr: sp.Basic) -> bool:
+    kinds = (sp.Mul, sp.log, sp.Piecewise, sp.Tuple, Relational, SampleNode)
+    return not expr.args or type(expr) in _FUNCTIONS or isinstance(expr, kinds) or bool(expr.is_number)
+
+
+@functools.lru_cache(maxsize=4096)
+def _plain(expr: sp.Basic) -> Closure:
+    if isinstance(expr, sp.Symbol):
+        return lambda s: _looked_up(expr, s.values)
+    if expr in (sp.true, sp.false):
+        return lambda s: np.bool_(bool(expr))
+    if isinstance(expr, sp.Expr) and not expr.free_symbols:
+        number = np.float64(approximate(expr, {}))
+        return lambda s: number
+    if isinstance(expr, SampleNode):
+        return _once(expr, _node(expr))
+    if isinstance(expr, sp.log):
+        logged = _logged(expr.args[0])
+        return lambda s: _real_log(*logged(s))
+    if not _has_array_form(expr):
+        return _one_by_one(expr)
+    if expr.is_Mul and any(_is_steep(factor) for factor in expr.args):
+        logged = _logged(expr)
+        return lambda s: _exponential(*logged(s))
+    parts = [_plain(arg) for arg in expr.args]
+    if expr.is_Mul:
+        gated = [is_gate(arg) or any(isinstance(a, sp.log) for a in expr.args) for arg in expr.args]
+        return lambda s: _product([part(s) for part in parts], gated)
+    if isinstance(expr, Relational):
+        return lambda s: _related(expr.rel_op, parts[0](s), parts[1](s))
+    if isinstance(expr, sp.Piecewise):
+        return lambda s: np.select(*reversed([*zip(*(part(s) for part in parts), strict=True)]), np.nan)
+    function = (lambda *args: args) if isinstance(expr, sp.Tuple) else _FUNCTIONS[type(expr)]
+    return lambda s: function(*[part(s) for part in parts])
+
+
+def _looked_up(symbol: sp.Symbol, arrays: Arrays) -> Array:
+    if symbol not in arrays:
+        raise InputError(f"No value was given for {symbol.name}.")
+    return np.asarray(arrays[symbol], float)
+
+
+def _related(operator: str, a: Array, b: Array) -> Array:
+    return _RELATIONS[operator](a - b, _TIE * np.minimum(abs(a), abs(b)))
+
+
+def _is_steep(factor: sp.Expr) -> bool:
+    if factor.is_Pow:
+        return not factor.exp.is_Number or factor.base.has(*_STEEP)
+    return isinstance(factor, _STEEP)
+
+
+def _real_log(size: Array, sign: Array) -> Array:
+    return np.where(sign < 0, np.nan, size) if np.any(sign < 0) else size
+
+
+def _exponential(size: Array, sign: Array) -> Array:
+    return sign * np.exp(size)
+
+
+def _product(factors: list[Array], gated: list[bool]) -> Array:
+    product = functools.reduce(np.multiply, factors)
+    for factor, gate in zip(factors, gated, strict=True):
+        if gate:
+            product = np.where(factor == 0, 0.0, product)
+    return product
+
+
+@functools.lru_cache(maxsize=4096)
+def _logged(expr: sp.Basic) -> Closure:
+    """The closure for the logarithm of the absolute value, and the sign."""
+    if isinstance(expr, sp.exp):
+        exponent = _plain(expr.args[0])
+        return lambda s: (exponent(s), 1.0)
+    if expr.is_Mul:
+        parts, gated = [_logged(arg) for arg in expr.args], [is_gate(arg) for arg in expr.args]
+        return lambda s: _log_product([part(s) for part in parts], gated)
+    if expr.is_Pow:
+        base, exponent = _logged(expr.base), _plain(expr.exp)
+        return lambda s: _log_power(*base(s), exponent(s))
+    if expr.is_Add and expr.has(*_STEEP):
+        parts = [_logged(arg) for arg in expr.args]
+        return lambda s: _log_sum([part(s) for part in parts])
+    if isinstance(expr, samples.Product):
+        rows = _rows(_logged(expr.body), expr.body)
+        return lambda s: _log_product_of_rows(*rows(s))
+    if type(expr) in _LOGGED and expr.free_symbols:
+        parts = [_plain(arg) for arg in expr.args]
+        return lambda s: _LOGGED[type(expr)](*[part(s) for part in parts])
+    plain = _plain(expr)
+    return lambda s: (np.log(abs(value := plain(s))), np.sign(value))
+
+
+def _log_gamma(x: Array) -> tuple[Array, Array]:
+    return _special("gammaln")(x), np.where(x > 0, 1.0, (-1.0) ** np.floor(x))
+
+
+def _log_binomial(a: Array, k: Array) -> tuple[Array, Array]:
+    direct = _binomial(a, k)
+    large = -np.log1p(a) - _special("betaln")(a - k + 1, k + 1)
+    return np.where(np.isinf(direct), large, np.log(abs(direct))), np.sign(direct)
+
+
+_LOGGED: dict[Any, Callable[..., tuple[Array, Array]]] = {
+    sp.gamma: _log_gamma,
+    sp.factorial: lambda x: _log_gamma(x + 1),
+    sp.binomial: _log_binomial,
+    sp.beta: lambda a, b: (
+        _special("betaln")(a, b),
+        _log_gamma(a)[1] * _log_gamma(b)[1] * _log_gamma(a + b)[1],
+    ),
+    sp.besseli: lambda v, x: (np.log(abs(scaled := _special("ive")(v, x))) + abs(x), np.sign(scaled)),
+    sp.besselk: lambda v, x: (np.log(_special("kve")(v, x)) - x, 1.0),
+    sp.cosh: lambda x: (np.logaddexp(x, -x) - np.log(2), 1.0),
+    NormalCDF: lambda z: (_special("log_ndtr")(z), 1.0),
+}
+
+
+def _log_product(parts: list[tuple[Array, Array]], gated: list[bool]) -> tuple[Array, Array]:
+    size, sign = sum(part[0] for part in parts), functools.reduce(np.multiply, (part[1] for part in parts))
+    for (_, opened), gate in zip(parts, gated, strict=True):
+        if gate:
+            size, sign = np.where(opened == 0, -np.inf, size), np.where(opened == 0, 0.0, sign)
+    return size, sign
+
+
+def _log_product_of_rows(size: Array, sign: Array) -> tuple[Array, Array]:
+    return size.sum(-1, keepdims=True), np.broadcast_to(sign, size.shape).prod(-1, keepdims=True)
+
+
+def _log_power(size: Array, sign: Array, exponent: Array) -> tuple[Array, Array]:
+    size = exponent * size if np.all(exponent != 0) else np.where(exponent == 0, 0.0, exponent * size)
+    if not np.any(sign < 0):
+        return size, 1.0
+    sign = np.where(sign < 0, (-1.0) ** exponent, 1.0)
+    return np.where(np.isnan(sign), np.nan, size), sign
+
+
+def _log_sum(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    top = functools.reduce(np.maximum, (size for size, _ in parts))
+    top = np.where(np.isfinite(top), top, 0.0)
+    total = sum(sign * np.exp(size - top) for size, sign in parts)
+    return top + np.log(abs(total)), np.sign(total)
+
+
+def _once(node: sp.Basic, work: Closure) -> Closure:
+    def value(s: _Scope) -> Array:
+        if node not in s.nodes:
+            s.nodes[node] = work(s)
+        return s.nodes[node]
+
+    return value
+
+
+def _rows(work: Closure, body: sp.Basic) -> Closure:
+    used = columns(body)
+    return lambda s: work(_Scope({**s.values, **{c: _looked_up(c, s.data) for c in used}}, s.data, s.nodes))
+
+
+_REDUCTIONS: dict[type, Callable[..., Array]] = {
+    samples.Total: np.sum,
+    samples.Mean: np.mean,
+    samples.Product: np.prod,
+    samples.Minimum: np.min,
+    samples.Maximum: np.max,
+    samples.Median: np.median,
+    samples.SampleVariance: functools.partial(np.var, ddof=1),
+}
+
+
+def _node(node: SampleNode) -> Closure:
+    rows = _rows(_plain(node.body), node.body)
+    if type(node) in _REDUCTIONS:
+        return lambda s: _REDUCTIONS[type(node)](rows(s), axis=-1, keepdims=True)
+    if isinstance(node, samples.Sorted):
+        return lambda s: _sorted(rows(s))
+    place, ordered = _plain(node.args[1]), isinstance(node, samples.OrderStatistic)
+
+    def picked(s: _Scope) -> Array:
+        values, k = np.sort(rows(s)) if ordered else rows(s), int(np.max(place(s)))
+        if not 1 <= k <= values.shape[-1]:
+            raise InputError(f"There is no observation {k}: the data have {values.shape[-1]}.")
+        return values[..., k - 1 : k]
+
+    return picked
+
+
+def _sorted(values: Array) -> Array:
+    if not isinstance(values, tuple):
+        return np.sort(values)
+    values = np.broadcast_arrays(*values)
+    order = np.lexsort(values[::-1])
+    return np.concatenate([np.take_along_axis(part, order, -1) for part in values], -1)
+
+
+def _one_by_one(expr: sp.Basic) -> Closure:
+    """A node with no array form, through mpmath at each distinct point."""
+    outer = {node: sp.Dummy(real=True) for node in nodes(expr) if varying(node) <= varying(expr)}
+    bare = expr.xreplace(outer)
+    symbols, listed = tuple(varying(bare)), tuple({c for node in nodes(bare) for c in node.atoms(Column)})
+    stands_for = {dummy: node for node, dummy in outer.items()}
+    parts = [_plain(stands_for.get(symbol, symbol)) for symbol in symbols]
+
+    def each(s: _Scope) -> Array:
+        given, data = [part(s) for part in parts], [_looked_up(column, s.data) for column in listed]
+        shape = np.broadcast_shapes(*map(np.shape, given), *((*column.shape[:-1], 1) for column in data))
+        blocks = [np.broadcast_to(array, shape).reshape(-1, 1) for array in given]
+        blocks += [
+            np.broadcast_to(c[..., None, :], (*shape, c.shape[-1])).reshape(-1, c.shape[-1]) for c in data
+        ]
+        distinct, where = np.unique(np.hstack(blocks), axis=0, return_inverse=True)
+        ends = np.cumsum([block.shape[1] for block in blocks])[:-1]
+
+        def at(row: Array) -> float:
+            if not np.isfinite(row).all():
+                return np.nan
+            cells = [cell.tolist() for cell in np.split(row, ends)]
+            point = {symbol: cell[0] for symbol, cell in zip(symbols, cells, strict=False)}
+            return approximate(bare, point, dict(zip(listed, cells[len(symbols) :], strict=True)))
+
+        return np.array([at(row) for row in distinct])[where.ravel()].reshape(shape)
+
+    return each

@@ -1,0 +1,290 @@
+"""Global maxima over ranges.
+
+A search in double precision proposes local maxima. Each is pinned to the bounds and kinks that it
+touches, refined by Newton's method in the remaining directions, and compared with the rest at full precision.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+from flint import fmpq
+
+from symstat.core.domain import Range
+from symstat.core.errors import Undecided
+from symstat.core.samples import at_columns, columns
+from symstat.numeric.compiler import compiled, varying
+from symstat.numeric.errors import NotAttained, Undefined
+from symstat.numeric.exact import symbolic
+from symstat.numeric.landmarks import slope, switches
+from symstat.numeric.line import Function, sign_change
+from symstat.numeric.roots import Point, bounds, function_of, is_inside, newton
+from symstat.numeric.scope import ZERO, Number, Scope, as_fraction
+
+Pins = dict[sp.Symbol, sp.Expr]
+
+_TOUCH = 1e-6
+
+
+@dataclass
+class _Candidate:
+    """A point and its height. `escape` says why it is no maximum, though the objective rises towards it."""
+
+    height: Number
+    point: Point
+    escape: Exception | None = None
+
+
+def argmax(objective: sp.Expr, ranges: Sequence[Range], s: Scope) -> Point:
+    """The point at which the objective is greatest; of tied points, the least."""
+    return _best(list(_candidates(objective, tuple(ranges), s)), ranges, s).point
+
+
+def _best(candidates: list[_Candidate], ranges: Sequence[Range], s: Scope) -> _Candidate:
+    if not candidates:
+        names = ", ".join(r.symbol.name for r in ranges)
+        raise NotAttained(f"At these values no {names} in the declared range gives a finite objective.")
+    candidates.sort(key=lambda c: (c.escape is not None, [*map(s.rounded, c.point)]))
+    best = candidates[0]
+    for other in candidates[1:]:
+        if s.compare(other.height, best.height) > 0:
+            best = other
+    if best.escape:
+        raise best.escape
+    return best
+
+
+def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iterator[_Candidate]:
+    if not ranges:
+        if (height := _Problem(objective, (), s).height([])) is not None:
+            yield _Candidate(height, [])
+        return
+    for i, r in enumerate(ranges):
+        if r.values is not None:
+            for value in r.values:
+                yield from _given(objective, ranges, i, compiled(value)(s), s)
+            return
+    from symstat.numeric import search
+
+    key = (
+        objective,
+        ranges,
+        *((k, float(s.rounded(s.values[k]))) for k in varying(objective) & s.values.keys()),
+    )
+    if key not in s.cache:
+        s.cache[key] = search.maxima(search.Search(objective, ranges, s))
+    problem, seen = _Problem(objective, ranges, s), []
+    guesses = [[*map(s.ctx.mpf, guess)] for guess in s.cache[key]]
+    rough = [(height, guess) for guess in guesses if (height := problem.height(guess)) is not None]
+    whole = next((i for i, r in enumerate(ranges) if r.integer), None)
+    if whole is not None:
+        for start in dict.fromkeys(round(guess[whole]) for guess in s.cache[key][:4]):
+            yield from _climb(objective, ranges, whole, start, s)
+        return
+    top = max((s.rounded(height) for height, _ in rough), default=0)
+    for height, guess in rough:
+        near = any(all(abs(a - b) <= 1e-5 * abs(a) for a, b in zip(guess, g, strict=True)) for g in seen)
+        if not near and s.rounded(height) >= top - 1e-3 * (1 + abs(top) * 1e-6):
+            seen.append(guess)
+            yield problem.refined(guess, height)
+
+
+def _given(
+    objective: sp.Expr, ranges: tuple[Range, ...], i: int, value: Number, s: Scope
+) -> Iterator[_Candidate]:
+    """The candidates with one discrete coordinate fixed."""
+    inner = s.inner()
+    inner.bind(ranges[i].symbol, value)
+    for found in _candidates(objective, ranges[:i] + ranges[i + 1 :], inner):
+        found.point.insert(i, value)
+        if is_inside(ranges, found.point, s):
+            yield found
+
+
+def _climb(objective: sp.Expr, ranges: tuple[Range, ...], i: int, k: int, s: Scope) -> Iterator[_Candidate]:
+    """Walk uphill over one whole-number coordinate, in steps that double and then halve."""
+    profile: dict[int, _Candidate | None] = {}
+
+    def at(j: int) -> _Candidate | None:
+        if j not in profile:
+            found = _given(objective, ranges, i, fmpq(j), s)
+            profile[j] = max(found, key=lambda c: s.rounded(c.height), default=None)
+        return profile[j]
+
+    def higher(j: int) -> bool:
+        there, here = at(j), at(k)
+        return there is not None and (here is None or s.compare(there.height, here.height) > 0)
+
+    step = 1
+    while step:
+        move = next((j for j in (k - step, k + step) if higher(j)), None)
+        k, step = (k, step // 2) if move is None else (move, 2 * step)
+        if (best := at(k)) and abs(k) > 2**40:
+            yield _Candidate(best.height, best.point, _escapes(ranges[i], "infinity"))
+            return
+    yield from filter(None, (at(k - 1), at(k)))
+
+
+def _escapes(r: Range, end: str) -> NotAttained:
+    return NotAttained(
+        f"For these data there is no maximum in the declared range: "
+        f"the likelihood keeps rising as {r.symbol.name} tends to {end}."
+    )
+
+
+class _Problem:
+    """An objective over continuous ranges."""
+
+    def __init__(self, objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> None:
+        self.objective, self.ranges, self.s = objective, ranges, s
+        self.unknowns = [r.symbol for r in ranges]
+        self.f = function_of(objective, ranges, s)
+
+    def height(self, point: Point) -> Number | None:
+        """The objective, or None off its domain."""
+        try:
+            value = self.f(point, 64)
+        except Undefined:
+            return None
+        return value if self.s.rounded(value) > self.s.ctx.ninf else None
+
+    def refined(self, guess: Point, height: Number) -> _Candidate:
+        s, floor = self.s, self.s.rounded(height)
+        floor -= self.s.ctx.ldexp(1 + abs(floor), 24 - self.s.ctx.prec)
+        pins, escape = self._touched(guess)
+        if escape and not self._free(guess, {}, floor):
+            return _Candidate(height, guess, escape)
+        # A bound or kink may be close to the maximum without holding it.
+        found = [c for held in ([pins, {}] if pins else [{}]) if (c := self._free(guess, held, floor))]
+        if found:
+            return max(found, key=lambda c: s.rounded(c.height))
+        return self._runaway(guess, height, floor)
+
+    def _touched(self, guess: Point) -> tuple[Pins, Exception | None]:
+        """The unknowns that sit on a bound or kink, each in terms of the others."""
+        s, pins, escape = self.s, {}, None
+        for r, x in zip(self.ranges, guess, strict=True):
+            ends = zip(
+                (r.lower, r.upper),
+                bounds(r, self.ranges, guess, s),
+                (r.lower_closed, r.upper_closed),
+                strict=True,
+            )
+            for end, place, closed in ends:
+                place = s.rounded(place)
+                if s.ctx.isinf(place):
+                    escape = (
+                        _escapes(r, "infinity" if x > 0 else "-infinity")
+                        if x * place > 0 and abs(x) > 1e15
+                        else escape
+                    )
+                elif abs(x - place) <= _TOUCH * (abs(place) or 0.01):
+                    # A bound that the data set is the edge of the support, and counts as closed.
+                    if closed or end.has(*s.data):
+                        pins[r.symbol] = end.xreplace(pins)
+                    else:
+                        escape = _escapes(r, f"{float(place):g}")
+        for kink in self._kinks(guess):
+            kink = kink.xreplace(pins)
+            for u in self.unknowns:
+                if u not in pins and (rate := slope(kink, u)) is not None and rate != 0:
+                    place = -kink.xreplace({u: sp.S.Zero}) / rate
+                    pins = {k: v.xreplace({u: place}) for k, v in pins.items()} | {u: place}
+                    break
+        return pins, escape
+
+    def _kinks(self, guess: Point) -> Iterator[sp.Expr]:
+        s = self.s
+        for switch in {sw: None for u in self.unknowns for sw in switches(self.objective, u) if sw.hard}:
+            used = tuple(columns(switch.expr)) if switch.sample else ()
+            work, inner = compiled(switch.expr), s.inner()
+            inner.values.update(zip(self.unknowns, guess, strict=True))
+            reach = _TOUCH * max(
+                abs(x) for u, x in zip(self.unknowns, guess, strict=True) if switch.expr.has(u)
+            )
+            close = []
+            for row in zip(*(s.data[c] for c in used), strict=True) if used else [()]:
+                inner.values.update(zip(used, row, strict=True))
+                if not switch.steps and (gap := abs(s.rounded(work(inner)))) <= reach + 1e-12:
+                    close.append((gap, row))
+            for _, row in sorted(close, key=lambda pair: pair[0])[: 4 * len(guess)]:
+                yield at_columns(
+                    switch.expr, {c: symbolic(as_fraction(v)) for c, v in zip(used, row, strict=True)}
+                )
+
+    def _newton(self, guess: Point, pins: Pins) -> tuple[Point, bool]:
+        """Solve for a stationary point in the directions that the pins leave."""
+        s, free = self.s, [r for r in self.ranges if r.symbol not in pins]
+        filled = function_of(sp.Tuple(*(pins.get(u, u) for u in self.unknowns)), free, s)
+        start = [x for u, x in zip(self.unknowns, guess, strict=True) if u not in pins]
+        if not free:
+            return filled([]), True
+        along = [
+            sp.Add(
+                *(
+                    self.objective.diff(u) * rate
+                    for u in self.unknowns
+                    if (rate := pins.get(u, u).diff(r.symbol))
+                )
+            )
+            for r in free
+        ]
+        gradient = function_of(sp.Tuple(*along), self.ranges, s)
+        end, settled = newton(
+            s,
+            lambda p, margin: gradient(filled(p), margin),
+            start,
+            lambda p: is_inside(self.ranges, filled(p), s),
+        )
+        if not settled and len(free) == 1:
+            crest = self._crest(lambda x: gradient(filled([x]))[0], start[0], lambda x: filled([x]))
+            if crest is not None:
+                return filled([crest]), True
+        return filled(end), settled
+
+    def _crest(self, rate: Function, x: Number, filled: Callable[[Number], Point]) -> Number | None:
+        """Where the slope turns from rising to falling: for a top too flat for Newton's method."""
+        s = self.s
+        for reach in (1e-8, 1e-5, 1e-3, 3e-2):
+            ends = [x + side * reach * max(abs(x), 0.1) for side in (-1, 1)]
+            if not all(is_inside(self.ranges, filled(end), s) for end in ends):
+                break
+            try:
+                left, right = (s.rounded(rate(end)) for end in ends)
+            except (Undefined, Undecided):
+                break
+            if left > 0 > right:
+                return sign_change(s, rate, ends[0], ends[1], left, right)
+        return None
+
+    def _free(self, guess: Point, pins: Pins, floor: Number) -> _Candidate | None:
+        point, settled = self._newton(guess, pins)
+        height = self.height(point) if settled else None
+        if height is None and settled and pins:  # the supremum is at the edge of an open support
+            nudge = self.s.ctx.ldexp(1, 8 - self.s.ctx.prec)
+            height = self.height(
+                [
+                    self.s.rounded(x) + (g - self.s.rounded(x)) * nudge
+                    for x, g in zip(point, guess, strict=True)
+                ]
+            )
+        if height is None or self.s.rounded(height) < floor or not is_inside(self.ranges, point, self.s):
+            return None
+        return _Candidate(height, [x or ZERO for x in point])
+
+    def _runaway(self, guess: Point, height: Number, floor: Number) -> _Candidate:
+        """Newton's method did not settle: say where it was heading, if the objective rises that way."""
+        s = self.s
+        for end in (self._newton(guess, {})[0], [4 * x for x in guess]):
+            there = self.height(end) if is_inside(self.ranges, end, s) else None
+            growth = [abs(s.rounded(x)) - 1.01 * abs(g) for x, g in zip(end, guess, strict=True)]
+            i = max(range(len(end)), key=growth.__getitem__)
+            if there is not None and s.rounded(there) >= floor and growth[i] > 0.01:
+                return _Candidate(
+                    there, end, _escapes(self.ranges[i], "infinity" if guess[i] > 0 else "-infinity")
+                )
+        return _Candidate(
+            height, guess, Undecided("The search for the maximum did not settle at these values.")
+        )

@@ -1,0 +1,206 @@
+"""Global searches in double precision. They only propose points; `implicit` refines and judges them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from symstat.core.domain import Range
+from symstat.core.samples import Column, nodes
+from symstat.numeric.arrays import Array, is_vectorised, on_arrays
+from symstat.numeric.compiler import varying
+from symstat.numeric.scope import Scope
+
+FAR = 120.0  # in the chart; a bound is never nearer than e^-120
+_BLOCK = 2_000_000
+
+
+def from_line(z: Array, lower: Array, upper: Array) -> Array:
+    """The point of the interval at place z of the line, as `line.Chart` has it."""
+    with np.errstate(all="ignore"):
+        gap = (upper - lower) / (1 + np.exp(abs(z)))
+        bounded = np.where(z < 0, lower + gap, upper - gap)
+        above = np.where(np.isinf(upper), lower + np.exp(z), bounded)
+        return np.where(np.isinf(lower), np.where(np.isinf(upper), np.sinh(z), upper - np.exp(-z)), above)
+
+
+def to_line(x: Array, lower: Array, upper: Array) -> Array:
+    with np.errstate(all="ignore"):
+        below = np.where(np.isinf(lower), 0.0, np.log(x - lower))
+        above = np.where(np.isinf(upper), 0.0, np.log(upper - x))
+        return np.where(np.isinf(lower) & np.isinf(upper), np.arcsinh(x), below - above)
+
+
+class Search:
+    """A function of the unknowns of triangular ranges, each carried to the whole line."""
+
+    def __init__(self, expr: sp.Basic, ranges: Sequence[Range], s: Scope) -> None:
+        self.ranges = ranges
+        unknowns = {r.symbol for r in ranges}
+        whole = sp.Tuple(expr, *(r.packed() for r in ranges))
+        self.values = {
+            k: float(s.rounded(s.real(s.values[k]))) for k in varying(whole) - unknowns if k in s.values
+        }
+        used = {column for node in nodes(whole) for column in node.atoms(Column)}
+        self.data = {k: np.array([*map(float, s.data[k])]) for k in used if k in s.data}
+        fixed = {node: sp.Dummy(real=True) for node in nodes(expr) if not varying(node) & unknowns}
+        self.values |= {dummy: on_arrays(node, self.values, self.data) for node, dummy in fixed.items()}
+        self.expr = expr.xreplace(fixed)
+        self.cost = max((column.size for column in self.data.values()), default=1) if nodes(self.expr) else 1
+        self.effort = (20_000_000 // self.cost if is_vectorised(self.expr) else 0) + 60
+
+    def _bounds(self, r: Range, point: dict[sp.Symbol, Array]) -> tuple[Array, Array]:
+        lower, upper = (on_arrays(end, point, self.data) for end in (r.lower, r.upper))
+        return lower, upper
+
+    def point(self, z: Array, whole: bool = False) -> dict[sp.Symbol, Array]:
+        """The values at rows of chart coordinates."""
+        point = dict(self.values)
+        for i, r in enumerate(self.ranges):
+            x = from_line(np.clip(z[:, i : i + 1], -FAR, FAR), *self._bounds(r, point))
+            point[r.symbol] = np.round(x) if whole and r.integer else x
+        return point
+
+    def coordinates(self, z: Array) -> list[float]:
+        point = self.point(z[None])
+        return [point[r.symbol].item() for r in self.ranges]
+
+    def at(self, z: Array) -> Array:
+        """The function's parts in columns, at rows of chart coordinates."""
+        blocks = []
+        for block in np.array_split(z, len(z) * self.cost // _BLOCK + 1):
+            value = on_arrays(self.expr, self.point(block, len(self.ranges) == 1), self.data)
+            parts = value if isinstance(value, tuple) else (value,)
+            blocks.append(np.hstack([np.broadcast_to(part, (len(block), 1)) for part in parts]))
+        return np.vstack(blocks)
+
+    @cached_property
+    def suggestions(self) -> Array:
+        """Numbers that the data suggest for a location, a scale or a rate."""
+        found = [np.array([0.0, 1.0]), *(np.ravel(v) for v in self.values.values())]
+        with np.errstate(all="ignore"):
+            for column in self.data.values():
+                ordered = np.unique(column)
+                picked = ordered[:: max(1, len(ordered) // min(400, self.effort // 8))]
+                spread = np.subtract(*np.quantile(column, [0.75, 0.25])) or column.std()
+                scales = np.array([spread, column.std(), column.var(), abs(column.mean())])
+                found += [picked, (picked[1:] + picked[:-1]) / 2, ordered[-1:]]
+                found.append(np.repeat(np.r_[scales, 1 / scales, column.mean()], len(picked) // 6 + 1))
+        every = np.concatenate(found)
+        return every[np.isfinite(every)]
+
+    def starts(self, count: int) -> Array:
+        """Rows of chart coordinates: some at random, some from the data."""
+        draw = np.random.default_rng(0)
+        z = draw.normal(size=(count, len(self.ranges))) * draw.choice([0.1, 0.7, 2, 5], (count, 1))
+        for i, r in enumerate(self.ranges):
+            suggested = to_line(draw.choice(self.suggestions, (count, 1)), *self._bounds(r, self.point(z)))[
+                :, 0
+            ]
+            z[:, i] = np.where(np.isfinite(suggested) & (draw.random(count) < 0.6), suggested, z[:, i])
+        return z
+
+    def grid(self) -> Array:
+        """Increasing chart coordinates for one unknown."""
+        (r,), count = self.ranges, min(self.effort, 2000)
+        lower, upper = self._bounds(r, self.values)
+        places = np.r_[self.suggestions, np.arange(-100, 100) if r.integer and count > 1000 else []]
+        z = np.r_[np.sinh(np.linspace(-4.4, 4.4, count)), to_line(places, lower, upper).ravel()]
+        return np.unique(z[np.isfinite(z)])
+
+
+def _heights(search: Search, z: Array) -> Array:
+    return np.nan_to_num(search.at(z)[:, 0], nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+
+
+def maxima(search: Search) -> list[list[float]]:
+    """The best few local maxima, highest first."""
+    found = _maxima_on_line(search) if len(search.ranges) == 1 else _maxima_in_space(search)
+    return [search.coordinates(z) for _, z in sorted(found, key=lambda pair: -pair[0])]
+
+
+def _maxima_on_line(search: Search) -> list[tuple[float, Array]]:
+    z = search.grid()
+    heights = _heights(search, z[:, None])
+    padded = np.r_[-np.inf, heights, -np.inf]
+    tops = np.flatnonzero((heights > padded[:-2]) & (heights >= padded[2:]))
+    found, count = [], 33 if search.effort > 5000 else 5
+    for i in sorted(tops, key=lambda i: -heights[i])[: 24 if search.effort > 5000 else 3]:
+        left, best, right = z[max(i - 1, 0)], z[i], z[min(i + 1, len(z) - 1)]
+        for _ in range(60):
+            near = np.unique(np.r_[np.linspace(left, right, count), best])
+            local = _heights(search, near[:, None])
+            j = int(np.argmax(local))
+            left, best, right = near[max(j - 1, 0)], near[j], near[min(j + 1, len(near) - 1)]
+            if right - left < 1e-14 * max(1, abs(best)) or local[j] - local.min() <= 1e-14 * abs(local[j]):
+                break
+        found.append((local[j], np.array([best])))
+    return found
+
+
+def _climbed(height: Callable[[Array], float], z: Array, budget: int) -> tuple[float, Array]:
+    from scipy.optimize import minimize
+
+    for step in (0.3, 0.01):  # a restart repairs a simplex that has collapsed
+        simplex = np.vstack([z, z + step * np.eye(len(z))])
+        flat = 1e-13 * (1 + abs(height(z)))
+        options = {
+            "initial_simplex": simplex,
+            "xatol": 1e-9,
+            "fatol": flat,
+            "maxfev": budget,
+            "adaptive": True,
+        }
+        with np.errstate(all="ignore"):
+            z = np.clip(minimize(lambda y: -height(y), z, method="Nelder-Mead", options=options).x, -FAR, FAR)
+    return height(z), z
+
+
+def _spread_out(z: Array, merit: Array, count: int) -> list[Array]:
+    """The best rows, no two of them close."""
+    chosen: list[Array] = []
+    for i in np.argsort(-merit)[:500]:
+        if (
+            merit[i] > -np.inf
+            and len(chosen) < count
+            and all(abs(z[i] - other).max() > 0.5 for other in chosen)
+        ):
+            chosen.append(z[i])
+    return chosen
+
+
+def _maxima_in_space(search: Search) -> list[tuple[float, Array]]:
+    z = search.starts(min(search.effort, 1500 * len(search.ranges)))
+    starts = _spread_out(z, _heights(search, z), 6 if search.effort > 5000 else 2)
+    budget = 300 * len(search.ranges)
+    return [_climbed(lambda y: _heights(search, y[None])[0], start, budget) for start in starts]
+
+
+def roots(search: Search) -> list[list[float]]:
+    """Points at which all the parts nearly vanish, best first."""
+    from scipy.optimize import least_squares
+
+    def residuals(y: Array) -> Array:
+        return np.nan_to_num(np.arcsinh(search.at(y[None])[0]), nan=1e3, posinf=1e3, neginf=-1e3)
+
+    z = search.starts(min(search.effort, 500 * len(search.ranges)))
+    merit = np.nan_to_num(-abs(np.arcsinh(search.at(z))).sum(1), nan=-np.inf, neginf=-np.inf)
+    starts = [np.zeros(len(search.ranges)), *_spread_out(z, merit, 8 if search.effort > 5000 else 2)]
+    fits = [least_squares(residuals, start, method="lm", xtol=1e-14, ftol=1e-14) for start in starts]
+    return [search.coordinates(fit.x) for fit in sorted(fits, key=lambda fit: fit.cost)]
+
+
+def crossing(search: Search) -> float | None:
+    """The chart coordinate at which the one part changes sign, nearest the middle."""
+    z = np.sinh(np.linspace(-4.4, 4.4, 25))
+    for _ in range(40):
+        signs = np.sign(search.at(z[:, None])[:, 0])
+        changes = np.flatnonzero(signs[:-1] * signs[1:] <= 0)
+        if not changes.size:
+            return None
+        i = changes[np.argmin(abs(z[changes]))]
+        z = np.linspace(z[i], z[i + 1], 3)
+    return float(z[1])
