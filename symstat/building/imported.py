@@ -54,7 +54,7 @@ def from_random_variable(
 def _density(law: Any, x: sp.Symbol) -> tuple[sp.Expr, Any]:
     if not hasattr(law, "pmf"):
         return law.pdf(x), law.set
-    if getattr(law, "is_symbolic", False):
+    if hasattr(law, "low") and hasattr(law, "high"):
         mass = law.pmf(x)
         # the first arm is the formula; its condition restates the support
         return mass.args[0].expr if isinstance(mass, sp.Piecewise) else mass, sp.Range(law.low, law.high + 1)

@@ -20,6 +20,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.implicit import is_closed_form
 from symstat.core.steps import Chain, Named
+from symstat.numeric.errors import Divergent, Undefined
 from symstat.render.text import text
 
 integration = Lazy("probability.integration")
@@ -27,8 +28,8 @@ evaluation = Lazy("numeric.evaluation")
 
 Point = dict[sp.Symbol, sp.Expr]
 
-_PROOF_SECONDS = 3  # after this the total is left to numbers
-_NUMERIC_SECONDS = 2
+_PROOF_SECONDS = 2  # after this the total is left to numbers
+_NUMERIC_SECONDS = 1
 _TOLERANCE = 1e-8
 
 
@@ -59,14 +60,16 @@ def checked(
             whole.value,
             display=Chain(label, density),
         )
-    elif whole.value != 1 and not is_zero(whole.value - 1, outer):
-        _refuse_total(whole.value, doubts, outer, where)
-    elif not doubts:
+        unknown = not is_closed_form(whole.value)
+    else:
+        unknown = whole.value != 1 and not is_zero(whole.value - 1, outer)
+        if unknown:
+            _refuse_total(whole.value, doubts, outer, where)
+    if not unknown and not doubts:
         return density
     # Where the formula for the total may not hold, or says nothing, the density itself is added up.
-    unknown = not is_closed_form(whole.value)
     points = [
-        p for p in _probes(outer, 24 if doubts else 4) if unknown or not all(holds(d, p) for d in doubts)
+        p for p in probes(outer, 24 if doubts else 4) if unknown or not all(holds(d, p) for d in doubts)
     ]
     with suppress(Undecided):
         within(_NUMERIC_SECONDS, lambda: _add_up(density, support, points[:6], whole, normalize and unknown))
@@ -81,7 +84,7 @@ def _at(point: Point, expr: sp.Basic) -> str:
 def _refuse_negative(density: sp.Expr, domain: Domain) -> None:
     if is_nonnegative(density, domain):
         return
-    for point in _probes(domain, 40):
+    for point in probes(domain, 40):
         ball = enclose(density, point)
         if ball < 0:
             raise InputError(f"This is not a density: it is negative{_at(point, density)}.")
@@ -94,7 +97,7 @@ def _refuse_negative(density: sp.Expr, domain: Domain) -> None:
 def _refuse_total(total: sp.Expr, doubts: list[sp.Basic], domain: Domain, where: str) -> None:
     if not is_closed_form(total):
         return
-    for point in _probes(domain, 24):
+    for point in probes(domain, 24):
         if all(holds(doubt, point) for doubt in doubts) and sign_at(total - 1, point):
             raise InputError(
                 f"This is not a density: its total over {where} is {text(tidy(total, domain))}, not 1. "
@@ -115,10 +118,10 @@ def _add_up(
         at = _at(dict(point), total)
         try:
             value = evaluation.evaluate(total, dict(point), digits=10)
-        except (Undecided, InputError):
-            continue
-        except NotApplicable:
+        except Divergent:
             raise InputError(f"This is not a density: its total is infinite{at}.") from None
+        except (Undecided, Undefined):
+            continue  # no number, so nothing is refuted
         if not finite and abs(value - 1) > _TOLERANCE:
             raise InputError(f"This is not a density: its total is {float(value):.9g}{at}, not 1.")
 
@@ -136,7 +139,7 @@ def _written(density: sp.Expr, support: tuple[Range, ...]) -> sp.Expr:
     return density
 
 
-def _probes(domain: Domain, count: int) -> Iterator[Point]:
+def probes(domain: Domain, count: int) -> Iterator[Point]:
     """Ordinary points, then points whose coordinates are each near an end or between the ends."""
     yield from draw(domain, 2)
     source = random.Random(0)

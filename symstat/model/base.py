@@ -168,7 +168,7 @@ class ModelBase:
             lines.append(Step("", "A sample of size {} on {}, with", (sample.size, sample.support), density))
         covariates = tuple(r for sample in e.samples for r in sample.covariates)
         groups = {"Unknown": e.params, "Known": e.known, "Covariates": covariates}
-        return lines + [Step("", name + ": {}.", (ranges,)) for name, ranges in groups.items() if ranges]
+        return lines + [Step("", name + ": {}", (ranges,)) for name, ranges in groups.items() if ranges]
 
     def __repr__(self) -> str:
         return "\n".join(map(Writer(self._setting.symbols).step, self._description()))

@@ -78,6 +78,7 @@ def _isolate(bound: Below, x: sp.Symbol, lowers: list[End], uppers: list[End], o
     if not gap.has(x):
         return [bound]
     rest, part = gap.as_independent(x, as_Add=True)
+    part = sp.collect(part, x) if part.is_Add else part
     slope, inner = sp.factor_terms(part).as_independent(x, as_Add=False)
     rising = is_positive(slope, outer)
     if rising or is_negative(slope, outer):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+from collections.abc import Mapping
 from decimal import Decimal
 
 import sympy as sp
@@ -97,9 +98,18 @@ def _renamed(value: sp.Basic, scope: Scope) -> sp.Basic:
     return value.xreplace({symbol: resolve(symbol) for symbol in sorted(free, key=str)})
 
 
-def read_equations(source: str, scope: Scope) -> list[tuple[sp.Expr, sp.Expr]]:
+def read_equations(source: object, scope: Scope) -> list[tuple[sp.Expr, sp.Expr]]:
     """The two sides of each equation in `a = 1; b = 2` or `(a, b) = (1, 2)`, with nothing decided."""
-    parser, pairs = Parser(source, scope, FORMS), []
+    if isinstance(source, Mapping):
+        source = [sp.Eq(read(a, scope), read(b, scope), evaluate=False) for a, b in source.items()]
+    if isinstance(source, (list, tuple)):
+        return [pair for part in source for pair in read_equations(part, scope)]
+    if isinstance(source, sp.Eq):
+        return [(read(source.lhs, scope), read(source.rhs, scope))]
+    if not isinstance(source, str):
+        raise InputError(f"Expected equations, such as 'theta = theta1', but got {source!r}.")
+    parser = Parser(source, scope, FORMS)
+    pairs: list[tuple[sp.Expr, sp.Expr]] = []
     while not pairs or parser.accept(",", ";", "and"):
         start, left = parser.token, parser.sum()
         parser.expect("=")

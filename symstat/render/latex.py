@@ -18,7 +18,10 @@ from symstat.render.textbook import Textbook
 
 _LINE = 62  # roughly the symbols that fit across a page
 _FUNCTIONS = {
-    **{name: "\\" + name for name in ["log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "zeta"]},
+    **{
+        name: "\\" + name
+        for name in ["log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "zeta"]
+    },
     **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
     "gamma": r"\Gamma",
     "loggamma": r"\log\Gamma",
@@ -209,6 +212,8 @@ class TexPrinter(Textbook, LatexPrinter):
         name = type(expr).__name__
         if name in _FUNCTIONS and not isinstance(expr, Inert):
             return self._applied(_FUNCTIONS[name], *expr.args)  # type: ignore[attr-defined]
+        if isinstance(expr, sp.Atom) and hasattr(expr, "_latex") and expr is not sp.EulerGamma:
+            return expr._latex(self)
         return super()._print(expr, **settings)
 
     def _print_BesselBase(self, expr: sp.Expr) -> str:

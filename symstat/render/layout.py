@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symstat.core.functions import Indicator
-from symstat.core.samples import Column, SampleNode, SampleVariance
+from symstat.core.samples import Column, Covariate, SampleNode, SampleVariance, Variable
 
 HALF = sp.S.Half
 
@@ -31,7 +31,9 @@ def is_negated(term: sp.Expr) -> bool:
 
 def terms(total: sp.Expr) -> list[sp.Expr]:
     """The terms in order, beginning with a positive one: 1 - p, and not -p + 1."""
-    ordered = sorted(total.as_ordered_terms(), key=lambda term: term.is_Rational)
+    ordered = sorted(total.as_ordered_terms(), key=lambda term: (term.is_Rational, term.has(Covariate)))
+    if len(ordered) == 2 and ordered[1] == 1 and not ordered[0].is_Atom and not _counts(total):
+        ordered.reverse()  # 1 + exp(x)
     first = next((term for term in ordered if not is_negated(term)), ordered[0])
     return [first, *(term for term in ordered if term is not first)]
 
@@ -61,7 +63,8 @@ def _rank(power: Power) -> tuple[int, bool]:
     if base.is_number and base.is_Atom:
         return (0 if exponent.is_number else 2), not base.is_Rational
     if base.is_Symbol:
-        return (1 if base.is_integer and exponent.is_number else 2), isinstance(base, Column)
+        column = isinstance(base, Column)
+        return (1 if base.is_integer and exponent.is_number and not column else 2), column
     if isinstance(base, SampleNode):
         return (7 if base.body.args or type(base).__name__ in ("Total", "Product") else 2), True
     return (8 if isinstance(base, Indicator) else 4 if base.is_Add else 5), False
@@ -102,7 +105,12 @@ def _turn_sums(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
         if shared_denominator(base):
             scale = base.args[0].as_coeff_Mul()[0].q
             base, coefficient = _scaled(base, scale), coefficient / sp.Integer(scale) ** exponent
-        if all(is_negated(t) for t in base.args if not (t.is_Rational and _counts(base))):
+        observed = (
+            [t for t in base.args if t.has(Variable)]
+            if exponent.is_even and not base.as_coeff_Add()[0]
+            else []
+        )
+        if all(map(is_negated, observed or [t for t in base.args if not (t.is_Rational and _counts(base))])):
             base, coefficient = _scaled(base, -1), coefficient * (-1) ** exponent
         powers[i] = Power(base, exponent)
     for i in sums:
@@ -116,8 +124,10 @@ def _turn_sums(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
 def _gather_roots(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
     """Join the positive factors that share a fractional exponent, as in sqrt(2*pi) and (2*pi*v)^(n/2)."""
     for i, (base, exponent) in enumerate(powers):
-        if base.is_Integer and exponent == HALF and coefficient.q % base.p == 0:
-            powers[i], coefficient = Power(base, -HALF), coefficient * base
+        whole, rest = base.as_coeff_Mul()
+        if exponent == HALF and whole.is_Integer and whole > 1 and coefficient.q % whole.p == 0:
+            if rest == 1 or (rest.is_positive and sp.numer(rest) == 1):
+                powers[i], coefficient = Power(whole / rest, -HALF), coefficient * whole
     groups: dict[sp.Expr, list[Power]] = {}
     for power in powers:
         plain = power.base is not sp.E and not isinstance(power.base, SampleVariance)
@@ -126,7 +136,9 @@ def _gather_roots(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
     for exponent, group in groups.items():
         if len(group) > 1:
             powers[:] = [p for p in powers if p not in group]
-            powers.append(Power(sp.Mul(*(p.base for p in group), evaluate=False), exponent))
+            powers.append(
+                Power(sp.Mul(*(f for p in group for f in sp.Mul.make_args(p.base)), evaluate=False), exponent)
+            )
     return coefficient
 
 

@@ -52,7 +52,27 @@ def text(thing: object, context: Iterable[sp.Symbol] = ()) -> str:
 
 
 class TextPrinter(Textbook, StrPrinter):
-    SIGNS = {sign: sign for sign in ["=", "<", "<=", ">", ">=", "!=", "~", "and", "or", "not", "in", "real", "integer", "...", "{", "}"]}
+    SIGNS = {
+        sign: sign
+        for sign in [
+            "=",
+            "<",
+            "<=",
+            ">",
+            ">=",
+            "!=",
+            "~",
+            "and",
+            "or",
+            "not",
+            "in",
+            "real",
+            "integer",
+            "...",
+            "{",
+            "}",
+        ]
+    }
     SIGNS |= {"propto": "is proportional to", "next": ";"}
 
     def bracketed(self, inside: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -219,7 +219,7 @@ class Question:
             return made[key(name)]
 
         values = dict(zip(self.parameters(), self.parameters(), strict=True))
-        for left, right in self._equations(source, invent):
+        for left, right in read_equations(source, replace(self.setting.scope, invent=invent)):
             if left not in values or is_random(right) or columns(right):
                 raise InputError(
                     f"Give a value to a parameter, as in '{(p := text(self.parameters()[0]))} = {p}1'."
@@ -232,17 +232,3 @@ class Question:
                 raise InputError(f"{text(values[r.symbol])} is outside the range {text(r)}.")
         self._subjects.append(tuple(Chain(p, value) for p, value in values.items() if p != value) or "itself")
         return tuple(values.values())
-
-    def _equations(
-        self, source: object, invent: Callable[[str], sp.Expr | None]
-    ) -> list[tuple[sp.Basic, sp.Basic]]:
-        if isinstance(source, Mapping):
-            pairs = list(source.items())
-        elif isinstance(source, str):
-            return read_equations(source, replace(self.setting.scope, invent=invent))
-        else:
-            equations = source if isinstance(source, (list, tuple)) else [source]
-            if not all(isinstance(equation, sp.Eq) for equation in equations):
-                raise InputError("Expected equations, such as 'theta = theta1'.")
-            pairs = [equation.args for equation in equations]
-        return [(self.parse(left, invent), self.parse(right, invent)) for left, right in pairs]

@@ -107,6 +107,28 @@ class Worked:
         """The worked solution as Markdown with LaTeX formulas."""
         return MarkdownWriter(self._setting.symbols).solution(self._solution())
 
+    def as_dict(self) -> dict[str, Any]:
+        """The worked solution as plain data for JSON, with each formula as text and as LaTeX."""
+        solution, symbols = self._solution(), self._setting.symbols
+        plain, tex = Writer(symbols), TexWriter(symbols)
+
+        def formula(thing: object) -> dict[str, str] | None:
+            if isinstance(thing, Table):
+                return {"text": plain.table(thing), "latex": tex.table(thing)}
+            return None if thing is None else {"text": plain.formula(thing), "latex": latex(thing, symbols)}
+
+        def sentence(step: Step) -> dict[str, Any]:
+            return {"text": plain.sentence(step), "latex": tex.sentence(step)}
+
+        answered = not isinstance(self, Unfinished)
+        return {
+            "title": plain.sentence(solution.title),
+            "answer": formula(self._answer()) if answered else None,
+            "reason": None if answered else sentence(solution.outcome),
+            "conditions": [formula(c.relation) for c in solution.conditions],
+            "steps": [{"rule": s.rule, **sentence(s), "display": formula(s.display)} for s in solution.steps],
+        }
+
     def show(self) -> None:
         """Print the worked solution."""
         print(self.text())
