@@ -122,6 +122,11 @@ _FUNCTIONS: dict[Any, Callable[..., Array]] = {
     sp.zeta: lambda s, a=1.0: _special("zeta")(s, a),
     sp.FallingFactorial: lambda x, k: _special("poch")(x - k + 1, k),
     sp.binomial: _binomial,
+    sp.harmonic: lambda n, m=1.0: np.where(
+        m == 1, _special("digamma")(n + 1) + np.euler_gamma, _special("zeta")(m, 1) - _special("zeta")(m, n + 1)
+    ),
+    sp.lowergamma: lambda a, z: _special("gammainc")(a, z) * _special("gamma")(a),
+    sp.hyper: lambda top, bottom, z: _special(f"hyp{len(top)}f{len(bottom)}")(*top, *bottom, z),
     NormalPDF: lambda z: np.exp(-z * z / 2) / np.sqrt(2 * np.pi),
     Indicator: lambda holds: holds * 1.0,
 }
@@ -148,6 +153,8 @@ _STEEP = (
 
 
 def _has_array_form(expr: sp.Basic) -> bool:
+    if isinstance(expr, sp.hyper):
+        return len(expr.ap) <= 2 and len(expr.bq) == 1
     kinds = (sp.Mul, sp.log, sp.Piecewise, sp.Tuple, Relational, SampleNode)
     return not expr.args or type(expr) in _FUNCTIONS or isinstance(expr, kinds) or bool(expr.is_number)
 
@@ -156,7 +163,7 @@ def _has_array_form(expr: sp.Basic) -> bool:
 def _plain(expr: sp.Basic) -> Closure:
     if isinstance(expr, sp.Symbol):
         return lambda s: _looked_up(expr, s.values)
-    if expr in (sp.true, sp.false):
+    if expr is sp.true or expr is sp.false:
         return lambda s: np.bool_(bool(expr))
     if isinstance(expr, sp.Expr) and not expr.free_symbols:
         number = np.float64(approximate(expr, {}))

@@ -42,7 +42,7 @@ def evaluate_answer(
     needed = _columns(parts) - listed.keys()
     table = {} if data is None else read_columns(e, data, needed, _columns(c.relation for c in conditions))
     table |= {column: exact_column(entries, column.name) for column, entries in listed.items()}
-    _set_sizes(e, table, numbers)
+    set_sizes(e, table, numbers)
     require_in_ranges(e, numbers)
 
     used = frozenset().union(*map(varying, parts))
@@ -88,7 +88,7 @@ def _columns(parts: Iterable[sp.Basic]) -> set[sp.Symbol]:
     return {column for part in parts for node in nodes(part) for column in node.atoms(Column)}
 
 
-def _set_sizes(e: Experiment, table: Mapping[sp.Symbol, list[Any]], numbers: dict[sp.Symbol, Any]) -> None:
+def set_sizes(e: Experiment, table: Mapping[sp.Symbol, list[Any]], numbers: dict[sp.Symbol, Any]) -> None:
     """The data set the sample sizes, which nothing else may contradict."""
     source: dict[sp.Expr, str] = {}
     for column, entries in table.items():

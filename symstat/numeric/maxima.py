@@ -6,6 +6,8 @@ touches, refined by Newton's method in the remaining directions, and compared wi
 
 from __future__ import annotations
 
+import bisect
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,7 +20,7 @@ from symstat.core.samples import at_columns, columns
 from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.errors import NotAttained, Undefined
 from symstat.numeric.exact import symbolic
-from symstat.numeric.landmarks import slope, switches
+from symstat.numeric.landmarks import landmarks, slope, switches
 from symstat.numeric.line import Function, sign_change
 from symstat.numeric.roots import Point, bounds, function_of, is_inside, newton
 from symstat.numeric.scope import ZERO, Number, Scope, as_fraction
@@ -158,6 +160,8 @@ class _Problem:
             return _Candidate(height, guess, escape)
         # A bound or kink may be close to the maximum without holding it.
         found = [c for held in ([pins, {}] if pins else [{}]) if (c := self._free(guess, held, floor))]
+        if not found and (level := self._level(guess, floor)):
+            found = [c for c in [self._free(guess, pins | level, floor)] if c]
         if found:
             return max(found, key=lambda c: s.rounded(c.height))
         return self._runaway(guess, height, floor)
@@ -194,6 +198,20 @@ class _Problem:
                     pins = {k: v.xreplace({u: place}) for k, v in pins.items()} | {u: place}
                     break
         return pins, escape
+
+    def _level(self, guess: Point, floor: Number) -> Pins:
+        """The unknowns in which the top is flat from one kink to the next, each at the midpoint."""
+        s, pins, inner = self.s, {}, self.s.inner()
+        inner.values.update(zip(self.unknowns, guess, strict=True))
+        for i, r in enumerate(self.ranges):
+            kinks = tuple(switch for switch in switches(self.objective, r.symbol) if switch.hard)
+            marks = landmarks(kinks, r.symbol, inner, *bounds(r, self.ranges, guess, s))
+            j = bisect.bisect(marks, as_fraction(guess[i]))
+            for ends in itertools.pairwise(marks[max(j - 2, 0) : j + 2]):
+                heights = [self.height([*guess[:i], end, *guess[i + 1 :]]) for end in ends]
+                if all(height is not None and s.rounded(height) >= floor for height in heights):
+                    pins[r.symbol] = symbolic(sum(ends) / 2)
+        return pins
 
     def _kinks(self, guess: Point) -> Iterator[sp.Expr]:
         s = self.s
@@ -256,7 +274,8 @@ class _Problem:
             except (Undefined, Undecided):
                 break
             if left > 0 > right:
-                return sign_change(s, rate, ends[0], ends[1], left, right)
+                with s.ctx.workprec(3 * s.ctx.prec):
+                    return sign_change(s, rate, ends[0], ends[1], left, right)
         return None
 
     def _free(self, guess: Point, pins: Pins, floor: Number) -> _Candidate | None:

@@ -143,7 +143,11 @@ def _on_line(equation: sp.Expr, r: Range, s: Scope) -> Number:
                 return last[0]
             if last and last[1] * now[1] < 0:
                 root = sign_change(s, lambda x: f([x], 64), last[0], now[0], last[1], now[1])
-                if (there := at(root)) and abs(there[1]) <= max(abs(last[1]), abs(now[1])):
+                beside = s.rounded(f([s.rounded(root) * (1 + 256 * s.ctx.eps)], 64))
+                if root and not beside:  # a multiple root, about which the equation is flat
+                    with s.ctx.workprec(5 * s.ctx.prec):
+                        return sign_change(s, lambda x: f([x], 64), last[0], now[0], last[1], now[1])
+                if abs(beside) <= max(abs(last[1]), abs(now[1])):  # or the sign changed at a pole
                     return root
         step *= 1.6 if step > 0.1 else 30
     for end, closed in ((a, r.lower_closed), (b, r.upper_closed)):
