@@ -43,8 +43,9 @@ class Work:
 
     def note(self, rule: str, text: str, *parts: object, display: object | None = None) -> None:
         step = Step(rule, text, parts, display)
-        self.steps.append(step)
-        record(step)
+        if step not in self.steps or rule == "Cases":
+            self.steps.append(step)
+            record(step)
 
     def require(self, relation: sp.Basic, reason: str = "") -> None:
         if relation is not sp.true and all(c.relation != relation for c in self.conditions):

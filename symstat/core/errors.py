@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 from symstat.core.steps import Step
 
@@ -25,6 +25,11 @@ class _Explained(SymstatError):
         self.steps = tuple(steps)
         self.derivation: Any = None  # the front end puts the printable working here
         self.message: str | None = None  # and the reason in the user's notation here
+
+    def after(self, cause: _Explained) -> Self:
+        """Add the working of the error that led to this one."""
+        self.steps += tuple(step for step in cause.steps if step not in self.steps)
+        return self
 
     def __str__(self) -> str:
         return self.message or self.reason.text.format(*self.reason.parts)

@@ -24,6 +24,8 @@ def gamma_cdf(a: sp.Expr, z: sp.Expr) -> sp.Expr:
 def beta_cdf(a: sp.Expr, b: sp.Expr, z: sp.Expr) -> sp.Expr:
     if z in (0, 1):
         return z
+    if b == 1:
+        return z**a
     if _is_small(b) and b.is_Integer and not (a.is_Integer and a < b):
         return z**a * sp.Add(*(sp.rf(a, j) / sp.factorial(j) * (1 - z) ** j for j in range(b)))
     if _is_small(a) and a.is_Integer:

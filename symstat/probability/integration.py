@@ -265,9 +265,9 @@ def _series(f: sp.Expr, r: Range, domain: Domain) -> Answer:
     found, parts = _Collected(), series.grouped(f, r, domain)
     for term in parts:
         if summed := series.match(term, r, domain):
-            found.take(summed, ONE, term, r)
+            found.take(summed, ONE, series.plainly_written(term), r)
         else:
-            found.left.append(term)
+            found.left.append(series.plainly_written(term))
     if found.left and (points := r.points(_MOST_LISTED)) is not None:
         return _listed(f, r, points, domain)
     for pole in series.poles(f, r, domain):

@@ -100,7 +100,7 @@ def piecewise(expr: sp.Expr, r: Range, domain: Domain, smooth: Smooth) -> Answer
             and not r.discrete
             and signs(derivative(g, x), here) in (POSITIVE, NEGATIVE)
         ):
-            return piecewise(_signed(expr, switch, 1), r, domain, smooth)
+            return piecewise(with_sign(expr, switch, 1), r, domain, smooth)
         found = roots(g, x, here)
         if found is not None and (found := _with_poles(found, g, x, here)) is not None:
             answer = (_cut_whole if r.discrete else _cut)(expr, g, switch, found, r, domain, smooth)
@@ -140,7 +140,7 @@ def _with_poles(found: list, g: sp.Expr, x: sp.Symbol, domain: Domain) -> list |
     return found + poles
 
 
-def _signed(expr: sp.Expr, switch: sp.Basic, sign: int) -> sp.Expr:
+def with_sign(expr: sp.Expr, switch: sp.Basic, sign: int) -> sp.Expr:
     """The expression where the switch's function has this sign."""
     first, *rest = switch.args
     if switch.is_Relational:
@@ -205,7 +205,9 @@ def _cut(
             return piecewise(expr, piece, d, smooth)
         known = signs(g, d.over(piece))
         sign = sign or (1 if known <= NONNEGATIVE else -1 if known <= NONPOSITIVE else 0)
-        above, below = (lambda d, s=s: piecewise(_signed(expr, switch, s), piece, d, smooth) for s in (1, -1))
+        above, below = (
+            lambda d, s=s: piecewise(with_sign(expr, switch, s), piece, d, smooth) for s in (1, -1)
+        )
         if sign:
             return (above if sign > 0 else below)(d)
         return by_cases(g.xreplace({x: _inner_point(piece)}) > 0, d, above, below)
@@ -234,7 +236,7 @@ def _cut_whole(
     if len(found) != 1 or found[0][1] is not sp.true or not (slope <= NONNEGATIVE or slope <= NONPOSITIVE):
         return None
     point, way = found[0][0], 1 if slope <= NONNEGATIVE else -1
-    left, middle, right = (_signed(expr, switch, sign) for sign in (-way, 0, way))
+    left, middle, right = (with_sign(expr, switch, sign) for sign in (-way, 0, way))
 
     def over(f: sp.Expr, d: Domain, **ends: sp.Expr) -> Answer:
         return piecewise(f, replace(r, **ends, **{f"{end}_closed": True for end in ends}), d, smooth)

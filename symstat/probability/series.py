@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide, is_nonnegative, is_positive
@@ -50,10 +51,40 @@ class Term:
         return self.constant * self.z**x * product((g, sp.S(k)) for g, k in gammas)
 
 
+class _GammaDerivative(sp.Function):
+    """The k-th derivative of Gamma at z, over Gamma(z): digamma, or its square plus trigamma."""
+
+
+def plainly_written(expr: sp.Expr) -> sp.Expr:
+    """Undo the rewriting of digamma functions in `grouped`."""
+    return expr.replace(_GammaDerivative, lambda k, z: sp.polygamma(0, z) ** k + (k - 1) * sp.polygamma(1, z))
+
+
+def _by_differentiation(f: sp.Expr, r: Range, domain: Domain) -> Match | None:
+    """A digamma function is a derivative in the argument of a Gamma function."""
+    call, *others = calls(f, _GammaDerivative)
+    rest, shift = f / call, sp.Dummy("epsilon", positive=True)
+    if others or rest.has(call):
+        return None
+    found = match(rest * sp.gamma(call.args[1] + shift) / sp.gamma(call.args[1]), r, domain)
+    if found is None or calls(found.value, sp.hyper):
+        return None
+    value = found.value
+    for _ in range(call.args[0]):
+        value = derivative(value, shift)
+    at_zero = {shift: ZERO}
+    return Match(found.rule, value.xreplace(at_zero), (), tuple(c.xreplace(at_zero) for c in found.rates))
+
+
 def grouped(f: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr]:
     """The summand as a few terms, each a polynomial times a product."""
     x, groups = r.symbol, defaultdict(list)
-    for key, c in terms(normal(as_gamma(f), domain.over(r)), holding(x)).items():
+    parts = terms(normal(as_gamma(f), domain.over(r)), holding(x))
+    if digammas := [c for c in calls(f, sp.polygamma) if c.args[0] == 0 and holding(x)(c)]:
+        rule = {c: _GammaDerivative(1, c.args[1]) for c in digammas}
+        rule |= {c**2: _GammaDerivative(2, c.args[1]) - sp.polygamma(1, c.args[1]) for c in digammas}
+        parts = terms(sp.Add(*(c * key.xreplace(rule) for key, c in parts.items())), holding(x))
+    for key, c in parts.items():
         degree = next(
             (k for b, k in map(base_and_exponent, sp.Mul.make_args(key)) if b == x and is_whole(k)), 0
         )
@@ -129,6 +160,8 @@ def match(f: sp.Expr, r: Range, domain: Domain) -> Match | None:
             if not x.is_negative and not x.is_nonpositive
             else None
         )
+    if calls(f, _GammaDerivative):
+        return _by_differentiation(f, r, domain)
     term = term_of(f, r, domain)
     rules = (_telescoping, _geometric, _complete, _incomplete) if term else ()
     for rule in rules:

@@ -1,0 +1,194 @@
+"""Samples that are written down, and the exact values of statistics on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import sympy as sp
+
+from symstat.algebra.derivative import KINKS
+from symstat.algebra.enclosure import enclose, holds, sign_at
+from symstat.algebra.points import draw
+from symstat.algebra.special import calls
+from symstat.algebra.zero import branches
+from symstat.core.domain import Domain, Range
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Indicator
+from symstat.core.samples import (
+    Maximum,
+    Median,
+    Minimum,
+    Observation,
+    OrderStatistic,
+    Product,
+    Sorted,
+    Total,
+    Variable,
+    at_columns,
+    columns,
+    map_nodes,
+)
+
+Point = dict[sp.Symbol, sp.Expr]
+
+_PLAIN = [sp.Rational(v) for v in "1 2 0 -1 3 -2 1/2 4 -3".split()]
+_SHARES = [sp.Rational(k, 8) for k in (4, 2, 6, 1, 3, 5, 7)]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """The first observations of a sample, and the one value that any others have."""
+
+    rows: tuple[Point, ...]
+    filler: Point | None = None
+
+
+def sample_number(node: sp.Expr, e: Experiment) -> int:
+    """Which of the experiment's samples a node runs over."""
+    found = columns(node.body)
+    wanted = {c for c in found if isinstance(c, Variable)} or found
+    return next(i for i, s in enumerate(e.samples) if wanted & set(s.columns))
+
+
+def at_size(e: Experiment, size: int) -> tuple[Experiment, Point]:
+    """The experiment with each symbolic sample size fixed, and that substitution."""
+    rule = dict.fromkeys(e.sizes, sp.Integer(size))
+    samples = (
+        Sample(
+            s.density.xreplace(rule),
+            tuple(r.xreplace(rule) for r in s.support),
+            s.size.xreplace(rule),
+            s.covariates,
+        )
+        for s in e.samples
+    )
+    return replace(e, samples=tuple(samples)), rule
+
+
+def value_on(expr: sp.Basic, data: Sequence[Listed], e: Experiment, point: Point) -> sp.Basic:
+    """A statistic in `expand_sums` form on listed samples. Values are put in order as they are at `point`.
+
+    It is nan where a rank or an index is not a whole number within the sample.
+    """
+
+    def place(value: sp.Basic) -> tuple[float, ...]:
+        return tuple(float(enclose(v, point)) for v in (value if isinstance(value, sp.Tuple) else (value,)))
+
+    def of(node: sp.Expr) -> sp.Basic:
+        listed = data[sample_number(node, e)]
+        values = [at_columns(node.body, row) for row in listed.rows]
+        spare = [] if listed.filler is None else [at_columns(node.body, listed.filler)]
+        if isinstance(node, Observation):
+            i = node.index.xreplace(point)
+            return (
+                (values + spare)[min(i - 1, len(values))]
+                if i.is_Integer and (spare or i <= len(values))
+                else sp.nan
+            )
+        copies = node.size - len(values)
+        if isinstance(node, Total):
+            return sp.Add(*values, *(copies * v for v in spare))
+        if isinstance(node, Product):
+            return sp.Mul(*values, *(v**copies for v in spare))
+        if isinstance(node, (Minimum, Maximum)):
+            return (min if isinstance(node, Minimum) else max)(values + spare, key=place)
+        ordered = sorted(values + spare * int(copies.xreplace(point)), key=place)
+        if isinstance(node, Sorted):
+            return sp.Tuple(*ordered)
+        if isinstance(node, Median):
+            return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+        k = node.rank.xreplace(point) if isinstance(node, OrderStatistic) else sp.nan
+        return ordered[k - 1] if k.is_Integer and 0 < k <= len(ordered) else sp.nan
+
+    return map_nodes(expr, of)
+
+
+def flattened(value: sp.Basic) -> list[sp.Expr]:
+    """The entries of nested vectors."""
+    if isinstance(value, (sp.Tuple, sp.MatrixBase)):
+        return [entry for part in value for entry in flattened(part)]
+    return [value]
+
+
+def near(expr: sp.Expr, point: Point) -> sp.Expr:
+    """The smooth expression that `expr` is around the point; nan on a kink or a jump that moves with it."""
+    while switches := calls(expr, (*KINKS, Indicator, sp.sign, sp.floor, sp.ceiling)):
+        rule = {}
+        for switch in switches:
+            edges = [r.lhs - r.rhs for r in switch.atoms(sp.Rel)] or [switch.args[0]]
+            if isinstance(switch, (sp.floor, sp.ceiling)):
+                edges = [switch.args[0] - switch]
+            on_edge = any(edge.free_symbols and not sign_at(edge, point) for edge in edges)
+            if on_edge and not isinstance(switch, (sp.Min, sp.Max)):
+                return sp.nan
+            if isinstance(switch, (*KINKS, Indicator)):
+                rule[switch] = next((v for case, v in branches(switch) if holds(case, point)), sp.nan)
+            else:
+                rule[switch] = switch.xreplace(point)
+            if rule[switch].has(sp.nan) or rule[switch] == switch:
+                return sp.nan
+        expr = expr.xreplace(rule)
+    return expr
+
+
+def plain_values(r: Range, point: Point, also: Sequence[sp.Expr] = ()) -> list[sp.Expr]:
+    """Values in a range that are easy to read, given the symbols that bound it."""
+    r = r.xreplace({s: point[s] for s in r.bound_symbols})
+    if r.values is not None:
+        return list(r.values)
+    ends = [(end, way) for end, way in ((r.lower, 1), (r.upper, -1)) if not end.is_infinite]
+    if r.integer:
+        options = (
+            [ends[0][0] + ends[0][1] * k for k in range(7)] if ends else [v for v in _PLAIN if v.is_Integer]
+        )
+    elif len(ends) == 2:
+        options = [*_PLAIN, *(r.lower + share * (r.upper - r.lower) for share in _SHARES)]
+    else:
+        options = [*_PLAIN, *(end + way * k for end, way in ends for k in range(1, 6))]
+    low, high = (float(end) for end in (r.lower, r.upper))
+    inside = [v for v in options if low < float(v) < high or (r.integer and v in (r.lower, r.upper))]
+    extra = [v for v in also if (v.is_Integer or not r.integer) and r.relation(v) is sp.true]
+    return list(dict.fromkeys((*extra, *inside)))
+
+
+def plain_points(ranges: Sequence[Range], point: Point, most: int = 9) -> Iterator[Point]:
+    """Points of triangular ranges with at most `most` plain values of each symbol."""
+    if not ranges:
+        yield point
+        return
+    for value in plain_values(ranges[0], point)[:most]:
+        yield from plain_points(ranges[1:], {**point, ranges[0].symbol: value}, most)
+
+
+def possible_rows(sample: Sample, point: Point, most: int) -> list[Point]:
+    """Plain values of one observation that have positive density at the point."""
+    found = (p for p in plain_points(sample.support, point, most) if sign_at(sample.density, p) == 1)
+    return [{x: p[x] for x in sample.variables} for p in islice(found, most ** len(sample.support))]
+
+
+def drawn_rows(sample: Sample, point: Point, count: int, seed: int) -> list[Point]:
+    """Observations in general position, with their covariates, that are possible at the point."""
+    fixed = {s: v for s, v in point.items() if s not in sample.columns}
+    ranges = tuple(r.xreplace(fixed) for r in sample.covariates + sample.support)
+    rows = draw(Domain(ranges), count, seed)
+    return [
+        row
+        for row in rows
+        if not calls(sample.density, Indicator) or sign_at(sample.density, {**fixed, **row}) == 1
+    ]
+
+
+def shown(data: Sequence[Listed], e: Experiment) -> sp.Basic:
+    """The listed observations, for a step."""
+
+    def one(row: Mapping[sp.Symbol, sp.Expr], sample: Sample) -> sp.Basic:
+        values = [row[x] for x in sample.variables]
+        return sp.Tuple(*values) if len(values) > 1 else values[0]
+
+    lists = [
+        sp.Tuple(*(one(row, s) for row in listed.rows)) for listed, s in zip(data, e.samples, strict=True)
+    ]
+    lists = [entries[0] if len(entries) == 1 else entries for entries in lists]
+    return sp.Tuple(*lists) if len(lists) > 1 else lists[0]

@@ -1,0 +1,157 @@
+"""The Cramer-Rao bound, efficiency, and whether the bound is attained."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.conditions import fewest, require_nonzero, under
+from symstat.algebra.derivative import derivative
+from symstat.algebra.enclosure import sign_at
+from symstat.algebra.normal_form import log_density
+from symstat.algebra.points import draw
+from symstat.algebra.signs import range_of
+from symstat.algebra.special import calls
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.terms import holding
+from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import is_zero, witness
+from symstat.core.claims import Bound, Decision, Efficiency
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Variance
+from symstat.core.samples import Observation, Total, written_out
+from symstat.core.steps import Chain, Named
+from symstat.estimation.differentiability import interior, switches
+from symstat.estimation.elimination import Vector, eliminated, inner
+from symstat.estimation.information import information_matrix
+from symstat.probability.finishing import finished
+from symstat.probability.moments import expectation, variance
+from symstat.reduction.exponential import is_exponential_family
+
+
+def _components(target: sp.Basic) -> list[sp.Expr]:
+    return list(target) if isinstance(target, sp.Tuple) else [target]
+
+
+def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) -> tuple[Vector, list[Vector]]:
+    """Eliminate on the gradients of the target, followed by any further vectors."""
+    matrix = work.use(information_matrix(e))
+    domain = under(interior(e).full_domain, work)
+    gradients = [[derivative(part, p) for p in e.theta] for part in _components(target)]
+    for part, gradient in zip(_components(target), gradients, strict=True):
+        if part not in e.theta or len(e.theta) > 1:
+            shown = tidy(sp.Tuple(*gradient) if len(gradient) > 1 else gradient[0], domain)
+            work.note("Gradient", "The derivative of the target {} is", part, display=shown)
+        for _, turn in switches(part, *e.theta):
+            require_nonzero(work, turn, domain, "so that the target has a derivative")
+    pivots, vectors = eliminated(matrix, gradients + extra, domain)
+    for k, pivot in enumerate(pivots):
+        entries = [v[k] for v in vectors[: len(gradients)] if not is_zero(v[k], domain)]
+        if pivot == 0 and entries:
+            if not any(witness(entry, domain) for entry in entries):
+                raise work.stuck(
+                    "The information is singular, and we cannot tell whether {} is estimable.", target
+                )
+            work.note(
+                "Estimability", "The information is singular, and the gradient is outside its column space."
+            )
+            raise work.impossible("No unbiased estimator of {} has a finite variance.", target)
+        if pivot != 0 and entries:
+            require_nonzero(
+                work, expand_sums(pivot, domain), domain, "so that the information is not singular"
+            )
+    return pivots, vectors
+
+
+def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
+    """The least variance that regularity allows an unbiased estimator; a matrix for a vector target."""
+    work = Work()
+    pivots, vectors = _solved(e, target, [], work)
+    domain = under(interior(e).full_domain, work)
+    bound = sp.ImmutableMatrix([[finished(inner(pivots, u, v), domain) for v in vectors] for u in vectors])
+    value = bound if isinstance(target, sp.Tuple) else bound[0]
+    form = (
+        "square of the derivative over the information"
+        if len(e.theta) == 1
+        else "form of the inverse information at the gradient"
+    )
+    shown = Chain(Named("Var", Named("W")), value, relation=">=")
+    work.note(
+        "Cramer-Rao inequality",
+        "For any unbiased estimator W of {}, the bound is the {}.",
+        target,
+        form,
+        display=shown,
+    )
+    return replace(work.done(value, Bound(target)), conditions=fewest(work.conditions, e.domain))
+
+
+def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
+    work = Work()
+    bound = work.use(crlb(e, work.use(expectation(e, w))))
+    spread = work.use(variance(e, w))
+    domain = under(interior(e).full_domain, work)
+    if is_zero(spread, domain):
+        raise work.impossible("{} is constant, so it has no efficiency.", w)
+    value = finished(bound / spread, domain)
+    work.note("Efficiency", "Divide the bound by {}.", Variance(w), display=Chain(Named("eff", w), value))
+    return replace(work.done(value, Efficiency(w)), conditions=fewest(work.conditions, e.domain))
+
+
+def efficient_estimator(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr | None:
+    """The estimator that attains the bound, or None when there is provably none."""
+    logs = [(log_density(s, interior(e).full_domain), s.size) for s in e.samples]
+    score = [sp.Add(*(Total(derivative(log_f, p), n) for log_f, n in logs)) for p in e.theta]
+    pivots, (gradient, score) = _solved(e, target, [score], work)
+    domain = under(interior(e).full_domain, work)
+    w = tidy(target + inner(pivots, gradient, score), domain)
+    text = "Equality needs W less the target to be the score times the gradient over the information, so that"
+    work.note("Equality in Cauchy-Schwarz", text, display=Chain(Named("W"), w))
+    if not holding(*e.theta)(w):
+        work.note(
+            "Attainment", "This is free of the parameters, so it is an estimator, and it attains the bound."
+        )
+        return w
+    for p in e.theta:
+        if _varies_on_a_sample(derivative(w, p), e, domain):
+            work.note(
+                "Attainment",
+                "Its derivative in {} is not 0, so it is no estimator, and none attains the bound.",
+                p,
+            )
+            return None
+    if (
+        len(e.theta) == 1
+        and witness(derivative(target, e.theta[0]), domain)
+        and not work.use(is_exponential_family(e))
+    ):
+        work.note("Attainment", "With one parameter, only an exponential family can attain the bound.")
+        return None
+    raise work.stuck("We cannot tell whether {} is free of the parameters.", w)
+
+
+def _varies_on_a_sample(slope: sp.Expr, e: Experiment, domain: Domain) -> bool:
+    """Whether the expression is proved non-zero on some small sample."""
+    sizes = {n: sp.Max(range_of(n, domain).lower, len(e.theta) + 2 + i) for i, n in enumerate(e.sizes)}
+    if any(s.size.xreplace(sizes) > 12 for s in e.samples):  # a sample of equal values will do
+        written = slope.replace(lambda node: isinstance(node, Total), lambda node: node.size * node.body)
+        return not any(s.covariates for s in e.samples) and bool(
+            witness(expand_sums(written, domain).xreplace(sizes), domain)
+        )
+    written, ranges = written_out(slope.xreplace(sizes)), []
+    for sample in e.samples:
+        for i in range(1, sample.size.xreplace(sizes) + 1):
+            row = {x: sp.Dummy(**x.assumptions0) for x in sample.columns}
+            written = written.xreplace({Observation(x, i): copy for x, copy in row.items()})
+            ranges += [r.xreplace(row) for r in sample.covariates + sample.support]
+    plain = Domain(tuple(r.xreplace(sizes) for r in (*domain.ranges, *ranges) if r.symbol not in sizes))
+    return not calls(written, Observation) and any(sign_at(written, point) for point in draw(plain, 6))
+
+
+def attains_crlb(e: Experiment, target: sp.Basic) -> Derivation[bool]:
+    work = Work()
+    attained = all(efficient_estimator(e, part, work) is not None for part in _components(target))
+    return work.done(attained, Decision("attains_crlb", (target,)))

@@ -1,0 +1,198 @@
+"""Fisher information, and what is built on it or beside it: the stabilising map and the divergence."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from symstat.algebra.conditions import fewest, require, under
+from symstat.algebra.derivative import derivative
+from symstat.algebra.normal_form import log_density, normal_form
+from symstat.algebra.powers import normal
+from symstat.algebra.signs import decide
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, ZERO, cached, from_terms, holding, terms
+from symstat.algebra.tidy import tidy
+from symstat.core.claims import Divergence, Information, Stabilizer
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Range
+from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Expected
+from symstat.core.implicit import is_closed_form
+from symstat.core.samples import Total, Variable
+from symstat.core.steps import Chain, Named
+from symstat.estimation.differentiability import interior, require_differentiable
+from symstat.probability.conditioning import reduced
+from symstat.probability.coordinates import Pool
+from symstat.probability.cumulants import mean_of
+from symstat.probability.finishing import finished
+from symstat.probability.integration import total
+from symstat.probability.pieces import SWITCHES, at_most
+from symstat.reduction.sufficiency import is_sufficient
+
+
+def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[sp.Basic]:
+    """The variance of the score, of the sample or of a statistic's law."""
+    work = Work()
+    matrix = work.use(information_matrix(e if statistic is None else _of_statistic(e, statistic, work)))
+    return work.done(matrix[0] if len(e.theta) == 1 else matrix, Information(statistic))
+
+
+@cached
+def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
+    work, e = Work(), interior(e)
+    require_differentiable(e, work)
+    smooth = not any(map(holding(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), SWITCHES)))
+    by_hessian = smooth and not e.support_moves() and normal_form(e).separates
+    if by_hessian:
+        text = (
+            "This is an exponential family, so the variance of the score is minus the mean second derivative."
+        )
+        work.note("Information identity", text)
+    entries = dict.fromkeys(combinations_with_replacement(e.theta, 2), ZERO)
+    try:
+        for sample in e.samples:
+            for pair, value in _of_one(sample, e, by_hessian, work).items():
+                entries[pair] += (
+                    Pool(sample).add(value) if is_closed_form(value) else Total(value, sample.size)
+                )
+    except NotApplicable as error:
+        raise work.impossible("The information is infinite.").after(error) from None
+    domain = under(e.full_domain, work)
+    entries = {pair: finished(value, domain) for pair, value in entries.items()}
+    matrix = sp.ImmutableMatrix(
+        [[entries.get((a, b), entries.get((b, a))) for b in e.theta] for a in e.theta]
+    )
+    shown = Chain(Named("I", *e.theta), matrix[0] if len(e.theta) == 1 else matrix)
+    work.note("Additivity", "Information adds over independent observations.", display=shown)
+    return replace(work.done(matrix), conditions=fewest(work.conditions, e.domain))
+
+
+def _of_one(
+    sample: Sample, e: Experiment, by_hessian: bool, work: Work
+) -> dict[tuple[sp.Symbol, ...], sp.Expr]:
+    """The information in one observation."""
+    log_f = log_density(sample, e.full_domain)
+    work.note("Log-density", "For one observation,", display=Chain(Named("ell", *e.theta), log_f))
+    scores = {a: derivative(log_f, a) for a in e.theta}
+    for a, score in scores.items():
+        work.note("Score", "Differentiate in {}.", a, display=Chain(_label("U", e, a), score))
+    found = {}
+    for a, b in combinations_with_replacement(e.theta, 2):
+        g = -derivative(scores[a], b) if by_hessian else scores[a] * scores[b]
+        found[a, b] = _mean(g, sample, e, by_hessian, work)
+        mean = Expected(g)
+        work.note(
+            "Information in one observation", "", display=Chain(_label("i", e, a, b), mean, found[a, b])
+        )
+    return found
+
+
+def _mean(g: sp.Expr, sample: Sample, e: Experiment, termwise: bool, work: Work) -> sp.Expr:
+    """In an exponential family each term is a multiple of a part of T, whose mean exists."""
+    parts = terms(g, holding(*sample.variables)) if termwise else {g: ONE}
+    try:
+        means = {key: mean_of(key, sample, e.domain) for key in parts}
+    except NotApplicable:
+        if not termwise:
+            raise
+        return _mean(g, sample, e, False, work)
+    value = sp.Add(*(c * work.use(means[key]) for key, c in parts.items()))
+    return finished(value, under(e.full_domain, work))
+
+
+def _label(name: str, e: Experiment, *params: sp.Symbol) -> Named:
+    places = "".join(str(e.theta.index(p) + 1) for p in params)
+    return Named(f"{name}_{places}" if len(e.theta) > 1 else name, *e.theta)
+
+
+def _of_statistic(e: Experiment, statistic: sp.Basic, work: Work) -> Experiment:
+    """An experiment with the information of the statistic: one observation of it, or the whole if it suffices."""
+    trial = Work()
+    try:
+        law = reduced(e, statistic, trial)
+    except Undecided:
+        if not work.use(is_sufficient(e, statistic)):
+            raise
+        work.note("Sufficiency", "A sufficient statistic keeps all the information of the sample.")
+        return e
+    work.use(trial.done(None))
+    work.note(
+        "Law of the statistic",
+        "The information is that in one observation from this density.",
+        display=law.density,
+    )
+    names = {c.symbol: Variable(c.symbol.name, **c.symbol.assumptions0) for c in law.coordinates}
+    sample = Sample(law.density.xreplace(names), tuple(c.range.xreplace(names) for c in law.coordinates), ONE)
+    known = tuple(r for r in under(e.domain, work).ranges if r.symbol not in e.theta)
+    return Experiment((sample,), e.params, known)
+
+
+def variance_stabilizer(e: Experiment) -> Derivation[sp.Expr]:
+    """A function of the parameter in which the information is constant."""
+    if len(e.theta) > 1 or len(e.samples) > 1 or e.samples[0].covariates:
+        raise InputError("A variance stabiliser needs one parameter, and one sample without covariates.")
+    work, (r,) = Work(), interior(e).params
+    root = sp.sqrt(work.use(information_matrix(e))[0] / e.samples[0].size)
+    u = sp.Dummy("u", **r.symbol.assumptions0)
+    domain = under(interior(e).domain, work)
+    root = normal(root, domain).xreplace({r.symbol: u})
+    work.note(
+        "Delta method",
+        "The information in g({}) is 1 when the slope of g is the root of that in one observation.",
+        r.symbol,
+    )
+    try:
+        found = total(root, [Range(u, r.lower, r.symbol)], domain)
+    except NotApplicable:  # the integral diverges at the end, so it starts inside
+        start = (
+            ZERO
+            if r.lower == -sp.oo and r.upper == sp.oo
+            else r.upper - 1
+            if r.lower == -sp.oo
+            else r.lower + 1
+            if r.upper == sp.oo
+            else (r.lower + r.upper) / 2
+        )
+        up = total(root, [Range(u, start, r.symbol)], domain.with_ranges(replace(r, lower=start)))
+        found = (
+            up
+            if is_closed_form(up.value) and not calls(up.value, SWITCHES)
+            else Derivation(sp.Integral(root, (u, start, r.symbol)))
+        )
+    parts = terms(normal(work.use(found), domain), holding(r.symbol))
+    parts.pop(ONE, None)
+    value = tidy(from_terms(parts), domain)
+    work.note("Result", "Up to an added constant,", display=Chain(Named("g", r.symbol), value))
+    return work.done(value, Stabilizer())
+
+
+def kl_divergence(e: Experiment, other: tuple[sp.Expr, ...]) -> Derivation[sp.Expr]:
+    """The mean log-likelihood ratio of the model to another member."""
+    work, moved, value = Work(), dict(zip(e.theta, other, strict=True)), ZERO
+    for sample in e.samples:
+        for r in sample.support:
+            inside = (
+                sp.And(at_most(r.lower.xreplace(moved), r.lower), at_most(r.upper, r.upper.xreplace(moved)))
+                if r.bound_symbols & set(e.theta)
+                else sp.true
+            )
+            if r.bound_symbols & set(e.theta) and r.values is not None:
+                raise work.stuck("The divergence is not available for a list of values that moves.")
+            if decide(inside, e.domain) is False:
+                raise work.impossible(
+                    "The other member gives no mass to part of {}, so the divergence is infinite.", r
+                )
+            require(work, inside, e.domain, "otherwise the divergence is infinite")
+        log_f = log_density(sample, e.full_domain)
+        ratio = log_f - log_f.xreplace(moved)
+        work.note("Log-likelihood ratio", "For one observation,", display=ratio)
+        value += Pool(sample).add(work.use(mean_of(ratio, sample, under(e.domain, work))))
+    value = finished(value, under(e.full_domain, work))
+    work.note(
+        "Additivity", "The divergence adds over independent observations.", display=Chain(Named("D"), value)
+    )
+    return work.done(value, Divergence(other))

@@ -1,0 +1,116 @@
+"""The Rao-Blackwell theorem: conditioning on a sufficient statistic keeps the mean and lowers the variance."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.conditions import fewest, under
+from symstat.algebra.special import calls
+from symstat.algebra.statistic import is_function_of
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.terms import holding
+from symstat.algebra.tidy import tidy
+from symstat.core.claims import ConditionalMean
+from symstat.core.deadline import within
+from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Expected, Variance
+from symstat.core.implicit import is_closed_form
+from symstat.core.samples import Observation, Sorted
+from symstat.core.steps import Chain
+from symstat.estimation.umvue import unbiased_function
+from symstat.probability.conditioning import conditional_mean, reduced
+from symstat.probability.exchangeability import on_first_observations, symmetrised
+from symstat.probability.finishing import widened
+from symstat.probability.moments import expectation, variance
+from symstat.reduction.completeness import is_complete
+from symstat.reduction.sufficiency import is_sufficient, minimal_sufficient
+
+_ASIDE = 0.5  # seconds for each variance, which the answer does not need
+
+
+def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> Derivation[sp.Expr]:
+    """E(W | T) for a sufficient T, by default the minimal one."""
+    work, minimal = Work(), given is None
+    if given is None:
+        given = work.use(minimal_sufficient(e))
+    elif not work.use(is_sufficient(e, given)):
+        raise work.impossible("{} is not sufficient, so the conditional mean is no estimator.", given)
+    try:
+        mean = work.use(expectation(e, w), steps=False)
+    except NotApplicable as error:
+        raise work.impossible("{} has no mean, so it has no conditional mean.", w).after(error) from None
+    work.note("Integrability", "The estimator has a mean.", display=Chain(Expected(w), mean))
+    complete = _is_complete(e, None if minimal else given)
+    try:
+        value = work.use(widened(e, sp.Tuple(w, given), _conditioned))
+    except Undecided:
+        if complete is None or not is_closed_form(mean):
+            raise
+        work.use(complete)
+        work.note(
+            "Uniqueness",
+            "By completeness, the conditional mean is the only function of {} with this mean.",
+            given,
+        )
+        value = unbiased_function(e, mean, given, work)
+    text = "This has the same mean as the estimator, and no greater variance."
+    work.note("Rao-Blackwell theorem", text, display=Chain(Expected(w, given), value))
+    _note_variances(e, (w, value), work)
+    if complete is not None:
+        work.use(complete)
+        work.note("Lehmann-Scheffe theorem", "The statistic is complete, so this is the UMVUE of {}.", mean)
+    return replace(
+        work.done(value, ConditionalMean(w, given)), conditions=fewest(work.conditions, e.full_domain)
+    )
+
+
+def _is_complete(e: Experiment, statistic: sp.Basic | None) -> Derivation[bool] | None:
+    """The proof of completeness, if there is one that costs little and asks nothing more."""
+    try:
+        found = within(_ASIDE * 4, lambda: is_complete(e, statistic))
+    except Undecided:
+        return None
+    return found if found.value else None
+
+
+def _conditioned(e: Experiment, subject: sp.Basic) -> Derivation[sp.Expr]:
+    work, (w, given) = Work(), subject
+    domain = e.full_domain
+    w = expand_sums(w, domain)
+    if calls(given, Sorted):
+        value = symmetrised(e, w, given, work)
+    elif not calls(w, Observation) and is_function_of(w, given, e):
+        work.note("Conditional mean", "The estimator is already a function of the statistic.")
+        value = w
+    else:
+        law = reduced(e, given, work)
+        value = law.in_data(conditional_mean(e, on_first_observations(e, w, given, work), law, work))
+        work.conditions[:] = [Condition(law.in_data(c.relation), c.reason) for c in work.conditions]
+    value = tidy(value, under(domain, work))
+    if holding(*e.theta)(value):
+        raise work.stuck("The parameters did not cancel from the conditional mean {}.", value)
+    return work.done(value)
+
+
+def _note_variances(e: Experiment, estimators: tuple[sp.Expr, sp.Expr], work: Work) -> None:
+    for when, w in zip(("Before", "After"), estimators, strict=True):
+        try:
+            found = within(_ASIDE, lambda w=w: variance(e, w))
+        except NotApplicable:
+            work.note("Variance", "{} conditioning, the variance is infinite.", when)
+        except Undecided:
+            work.note("Variance", "{} conditioning, the variance was not found.", when)
+        else:
+            needs = [c.relation for c in found.conditions]
+            text = "{} conditioning, and for {}," if needs else "{} conditioning,"
+            work.note(
+                "Variance",
+                text,
+                when,
+                *([sp.And(*needs)] if needs else []),
+                display=Chain(Variance(w), found.value),
+            )

@@ -1,0 +1,111 @@
+"""A gamma variable G with shape k and rate b: E g(G)/b^k is a Laplace transform in b, which we invert."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.asymptotics import limit
+from symstat.algebra.conditions import require
+from symstat.algebra.derivative import derivative
+from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import assuming, decide, is_nonzero, is_positive
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, ZERO, holding, linear, terms
+from symstat.core.domain import Domain, Range
+from symstat.core.functions import Indicator, NormalCDF
+from symstat.core.steps import Chain
+from symstat.estimation.umvue.problem import Problem
+from symstat.probability.incomplete import beta_cdf
+from symstat.probability.shape import Shape, shape_of
+from symstat.probability.standard import Gamma
+
+RATE = Range(sp.Dummy("b", positive=True), ZERO)
+_R = sp.Dummy("r", real=True)
+
+
+def invert_laplace(p: Problem) -> sp.Expr | None:
+    law, b = p.coordinate.law, RATE.symbol
+    if not isinstance(law, Gamma) or holding(p.parameter.symbol)(law.shape):
+        return None
+    rewrite = p.in_terms_of(law.rate, RATE)
+    if rewrite is None:
+        return None
+    target = rewrite(p.target)
+    text = (
+        "With {}, the target is {}. Unbiasedness says that this over {} is the Laplace transform of {} g({})."
+    )
+    t = p.coordinate.symbol
+    p.work.note(
+        "Laplace transform",
+        text,
+        Chain(b, law.rate),
+        target,
+        b**law.shape,
+        t ** (law.shape - 1) / sp.gamma(law.shape),
+        t,
+    )
+    tail = (
+        limit(target / b**law.shape, b, sp.oo, -1, p.domain)
+        if p.alone and p.is_analytic(target, RATE)
+        else None
+    )
+    if tail is not None and is_nonzero(tail, p.domain):
+        p.work.note("Laplace transform", "A transform tends to 0 as {} grows, but this tends to {}.", b, tail)
+        raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+    value = ZERO
+    for key, weight in terms(target, holding(b)).items():
+        for cases, c in terms(weight, lambda e: bool(calls(e, Indicator))).items():
+            domain = assuming(
+                p.domain, *(s.condition for s in sp.Mul.make_args(cases) if isinstance(s, Indicator))
+            )
+            found = _inverse(shape_of(key, RATE, domain), law, p, domain)
+            if found is None:
+                return None
+            value += cases * c * found
+    return value
+
+
+def _inverse(f: Shape, law: Gamma, p: Problem, domain: Domain) -> sp.Expr | None:
+    """b^-s exp(-c b) is the transform of (t - c)^(s - 1)/Gamma(s) beyond c; other factors give series."""
+    b, t, k = RATE.symbol, p.coordinate.symbol, law.shape
+    others = [base for base in f.powers if base != b]
+    if any(map(holding(b), f.powers.values())) or not f.within((b, *others), (b, 1 / b), (b,)):
+        return None
+    if len(others) + (1 / b in f.rates) + bool(f.logs) > 1:
+        return None
+    if others and isinstance(others[0], NormalCDF):
+        return _tail_probability(f, others[0], k, p, domain)
+    r, delay, series, scale = f.power(b), factor(-f.rate(b)), ONE, f.constant
+    y = t - delay
+    if others:
+        line, s = linear(others[0], b), -f.power(others[0])
+        if (
+            not line
+            or not is_positive(line[0], domain)
+            or not is_positive(others[0].xreplace({b: law.rate}), domain)
+        ):
+            return None
+        r, scale = r - s, scale / line[0] ** s
+        series = sp.hyper([s], [k - r], -line[1] / line[0] * y)
+    elif 1 / b in f.rates:
+        series = sp.hyper([], [k - r], factor(f.rate(1 / b)) * y)
+    for needed in (k > r, delay >= 0):
+        if decide(needed, domain) is False or not decide(needed, domain) and needed.has(sp.Dummy):
+            return None
+        require(p.work, needed, domain, "for this inversion")
+    core = sp.gamma(k) * y ** (k - _R - 1) / (sp.gamma(k - _R) * t ** (k - 1))
+    for _ in range(f.log(b)):
+        core = derivative(core, _R)
+    return scale * series * core.xreplace({_R: r}) * Indicator(t > delay)
+
+
+def _tail_probability(f: Shape, call: sp.Expr, k: sp.Expr, p: Problem, domain: Domain) -> sp.Expr | None:
+    """Phi(a sqrt(b)) is P(Z <= a sqrt(b)), and Z is sqrt(2 b G) times an independent symmetric beta variable."""
+    b = RATE.symbol
+    a = factor(normal(call.args[0] / sp.sqrt(b), domain))
+    if f.powers != {call: 1} or f.rates or holding(b)(a) or decide(k > sp.S.Half, domain) is False:
+        return None
+    require(p.work, k > sp.S.Half, domain, "for this inversion")
+    z = (1 + a / sp.sqrt(2 * p.coordinate.symbol)) / 2
+    return f.constant * beta_cdf(k - sp.S.Half, k - sp.S.Half, sp.Max(0, sp.Min(1, z)))

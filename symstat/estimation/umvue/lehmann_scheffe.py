@@ -1,0 +1,223 @@
+"""The Lehmann-Scheffe theorem: an unbiased function of a complete sufficient statistic is the best."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.asymptotics import limit
+from symstat.algebra.conditions import fewest, under
+from symstat.algebra.enclosure import sign_at
+from symstat.algebra.points import draw
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import is_nonnegative
+from symstat.algebra.solving import solutions
+from symstat.algebra.terms import holding, symbols
+from symstat.algebra.tidy import tidy
+from symstat.core.claims import Unbiased
+from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.samples import Sorted, is_random
+from symstat.core.steps import Chain, Named
+from symstat.estimation.bounds import efficient_estimator
+from symstat.estimation.umvue.laplace import invert_laplace
+from symstat.estimation.umvue.matching import match_polynomial, match_powers
+from symstat.estimation.umvue.power_series import match_coefficients
+from symstat.estimation.umvue.problem import Problem
+from symstat.estimation.umvue.truncation import differentiate_in_both_ends, differentiate_in_the_end
+from symstat.estimation.umvue.weierstrass import invert_weierstrass
+from symstat.probability.conditioning import Reduced, reduced
+from symstat.probability.coordinates import Coordinate, may_move_last, over
+from symstat.probability.finishing import finished
+from symstat.reduction.completeness import is_complete
+from symstat.reduction.sufficiency import minimal_sufficient
+
+METHODS = (invert_laplace, invert_weierstrass, match_coefficients, differentiate_in_the_end, match_powers)
+
+
+def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
+    """The uniformly minimum-variance unbiased estimator of the target, or of each of its components."""
+    work = Work()
+    statistic = work.use(minimal_sufficient(e))
+    parts = list(target) if isinstance(target, sp.Tuple) else [target]
+    if work.use(is_complete(e)):
+        values = [unbiased_function(e, part, statistic, work) for part in parts]
+        rule, text = (
+            "Lehmann-Scheffe theorem",
+            "It is unbiased, and a function of a complete sufficient statistic.",
+        )
+    else:
+        values = [_without_completeness(e, part, work) for part in parts]
+        rule, text = (
+            "Cramer-Rao inequality",
+            "It is unbiased, and no unbiased estimator has a smaller variance.",
+        )
+    value = sp.Tuple(*values) if isinstance(target, sp.Tuple) else values[0]
+    work.note(rule, text + " So the UMVUE of {} is", target, display=value)
+    return replace(
+        work.done(value, Unbiased(target, statistic)), conditions=fewest(work.conditions, e.full_domain)
+    )
+
+
+def _without_completeness(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr:
+    try:
+        found = efficient_estimator(e, target, work) if holding(*e.theta)(target) else target
+    except NotApplicable:
+        found = None  # there is no bound to attain
+    if found is None:
+        raise work.stuck(
+            "No sufficient statistic is complete, and no estimator of {} attains a bound.", target
+        )
+    return found
+
+
+def unbiased_function(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) -> sp.Expr:
+    """The function of a complete sufficient statistic whose mean is the target."""
+    if not holding(*e.theta)(target):
+        return target
+    if (found := _clipped(e, target, statistic, work)) is not None:
+        return found
+    parts = list(statistic) if isinstance(statistic, sp.Tuple) else [statistic]
+    if any(isinstance(part, Sorted) for part in parts):
+        raise work.stuck("No method is known for functions of the order statistic.")
+    trial = Work()
+    try:
+        found = _by_inversion(e, target, reduced(e, statistic, trial), trial)
+    except NotApplicable as error:
+        raise NotApplicable(error.reason.text, *error.reason.parts, steps=work.steps).after(error) from None
+    except Undecided:
+        found = None  # the law of the statistic is not known, but its moments may be
+    if found is not None:
+        work.use(trial.done(None))
+        return found
+    found = match_polynomial(e, target, parts, (1, 2, 3) if len(parts) < 3 else (1, 2), work)
+    if found is None:
+        work.use(trial.done(None))
+        raise work.stuck("No function of {} was found whose mean is {}.", statistic, target)
+    return tidy(found, under(e.full_domain, work))
+
+
+def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) -> sp.Expr | None:
+    """A restricted range clips an extreme, T = max(c, M). At T = c the estimator is the target's last value."""
+    if not isinstance(statistic, (sp.Max, sp.Min)) or len(e.params) != 1:
+        return None
+    extreme = statistic.func(*filter(is_random, statistic.args))
+    fixed = [arg for arg in statistic.args if not is_random(arg)]
+    if len(fixed) != 1:
+        return None
+    (r,), side = e.params, 1 if isinstance(statistic, sp.Max) else -1
+    law = reduced(e, extreme, work)
+    span = law.coordinates[0].range
+    end, other = (span.upper, span.lower)[::side]
+    last = solutions(end - fixed[0], r.symbol, e.domain) or []
+    if (
+        len(last) != 1
+        or last[0] not in (r.lower, r.upper)
+        or holding(r.symbol)(other)
+        or law.statistics != (extreme,)
+    ):
+        return None
+    edge = (
+        target.xreplace({r.symbol: last[0]})
+        if r.discrete
+        else limit(target, r.symbol, last[0], 1 if last[0] == r.lower else -1, e.domain)
+    )
+    c = law.coordinates[0]
+    clipped = replace(c, range=replace(span, **{"lower" if side == 1 else "upper": fixed[0]}))
+    # Less its value at the clip, the target is the mean of a function that is 0 up to the clip.
+    inner = (
+        edge is not None
+        and edge.is_finite is not False
+        and differentiate_in_the_end(Problem(target - edge, clipped, r, e.domain, False, work))
+    )
+    if inner is None or inner is False:
+        return None
+    beyond = finished(inner + edge, over(under(e.domain, work), [clipped]))
+    past, before = (
+        (c.symbol > fixed[0], c.symbol <= fixed[0])
+        if side == 1
+        else (c.symbol < fixed[0], c.symbol >= fixed[0])
+    )
+    work.note(
+        "Truncation",
+        "Where {}, the estimator must be the target at the end of the parameter range, {}.",
+        before,
+        edge,
+    )
+    return law.in_data(edge * Indicator(before) + beyond * Indicator(past))
+
+
+def _by_inversion(e: Experiment, target: sp.Expr, law: Reduced, work: Work) -> sp.Expr | None:
+    domain = over(under(e.domain, work), law.coordinates)
+    found = _solved(
+        target, law.coordinates, e.params, domain, len(e.params) == 1 == len(law.coordinates), work
+    )
+    if found is None:
+        return None
+    domain = under(domain, work)
+    found = finished(found, domain)
+    marks = [c.symbol for c in law.coordinates]
+    work.note("Unbiased function", "", display=Chain(Named("g", *marks), found))
+    _note_absurdity(target, found, law, domain, work)
+    work.conditions[:] = [Condition(law.in_data(c.relation), c.reason) for c in work.conditions]
+    return tidy(law.in_data(found), under(e.full_domain, work))
+
+
+def _solved(
+    target: sp.Expr,
+    coordinates: Sequence[Coordinate],
+    params: Sequence[Range],
+    domain: Domain,
+    alone: bool,
+    work: Work,
+) -> sp.Expr | None:
+    """Remove one parameter at a time, each by the one coordinate whose law holds it."""
+    if not holding(*(r.symbol for r in params))(target):
+        return target
+    for i, c in enumerate(coordinates):
+        others = [o for o in coordinates if o is not c]
+        mentioned = sp.Tuple(*(part for o in others for part in (o.density, o.range.packed())))
+        own = [
+            r
+            for r in params
+            if r.symbol in symbols(sp.Tuple(c.density, c.range.packed())) - symbols(mentioned)
+        ]
+        if (
+            not own
+            or not may_move_last(coordinates, i)
+            or holding(*(o.symbol for o in others))(sp.Tuple(c.density, c.range.packed()))
+        ):
+            continue
+        left = [r for r in params if r is not own[0]]
+        if own[0].symbol not in symbols(target):
+            return _solved(target, others, left, domain, False, work)
+        for method in METHODS:
+            trial = Work()
+            trial.steps = list(work.steps)
+            found = method(Problem(target, c, own[0], under(domain, work), alone, trial))
+            if found is not None:
+                work.use(trial.done(None))
+                return _solved(factor(found) if others else found, others, left, domain, False, work)
+        return None
+    if len(coordinates) == 2:
+        return differentiate_in_both_ends(target, coordinates[0], coordinates[1], tuple(params), domain, work)
+    return None
+
+
+def _note_absurdity(target: sp.Expr, estimator: sp.Expr, law: Reduced, domain: Domain, work: Work) -> None:
+    """Say so when the best estimator takes a value that the target cannot."""
+    for bound, side, word in ((0, 1, "below"), (1, -1, "above")):
+        if is_nonnegative(side * (target - bound), domain):
+            for point in draw(domain, 12):
+                if sign_at(estimator - bound, point) == -side:
+                    where = sp.Tuple(
+                        *(sp.Eq(x, v, evaluate=False) for x, v in point.items() if x in symbols(estimator))
+                    )
+                    text = "The target is never {} {}, yet at {} the estimator is. Unbiasedness has an absurd price here."
+                    work.note("Caution", text, word, bound, where if len(where) > 1 else where[0])
+                    return

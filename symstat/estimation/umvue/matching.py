@@ -1,0 +1,70 @@
+"""Unbiased estimators as linear combinations of statistics whose means are known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from symstat.algebra.conditions import require_nonzero
+from symstat.algebra.independence import span
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Expected
+from symstat.core.implicit import is_closed_form
+from symstat.core.steps import Chain
+from symstat.estimation.umvue.problem import Problem
+from symstat.probability.coordinates import average
+from symstat.probability.moments import expectation
+
+
+def _combined(
+    target: sp.Expr,
+    means: dict[sp.Expr, Derivation[sp.Expr]],
+    params: Sequence[Range],
+    domain: Domain,
+    work: Work,
+) -> sp.Expr | None:
+    statistics = [s for s, mean in means.items() if is_closed_form(mean.value)]
+    found = span([*(means[s].value for s in statistics), target], params, domain)
+    if len(statistics) in found.basis:
+        return None
+    value = found.constants[-1]
+    for i, weight in zip(found.basis, found.weights[-1], strict=True):
+        if weight != 0:
+            mean = work.use(means[statistics[i]], steps=False)
+            work.note("Expectation", "", display=Chain(Expected(statistics[i]), mean))
+            require_nonzero(work, sp.denom(weight), domain, "since the estimator divides by it")
+            value += weight * statistics[i]
+    work.note("Linearity", "The target is a linear combination of these means.")
+    return value
+
+
+def match_powers(p: Problem) -> sp.Expr | None:
+    """Try the small powers of one coordinate."""
+    t, means = p.coordinate.symbol, {}
+    for k in (1, 2, 3, *((-1, -2) if t.is_positive else ())):
+        try:
+            means[t**k] = average(t**k, [p.coordinate], p.domain)
+        except NotApplicable:
+            continue  # a power without a mean is no candidate
+    return _combined(p.target, means, [p.parameter], p.domain, p.work)
+
+
+def match_polynomial(
+    e: Experiment, target: sp.Expr, parts: Sequence[sp.Expr], degrees: Sequence[int], work: Work
+) -> sp.Expr | None:
+    """Try polynomials in the parts of the statistic."""
+    means = {}
+    for degree in degrees:
+        for chosen in combinations_with_replacement(parts, degree):
+            try:
+                means[sp.Mul(*chosen)] = expectation(e, sp.Mul(*chosen))
+            except (NotApplicable, Undecided):
+                continue  # no candidate
+        if (found := _combined(target, means, e.params, e.domain, work)) is not None:
+            return found
+    return None

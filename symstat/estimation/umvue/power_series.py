@@ -1,0 +1,168 @@
+"""A count with pmf a(t) z^t/A(z): g(t) a(t) is the coefficient of z^t in the target times A(z)."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.asymptotics import S, leading, limit
+from symstat.algebra.conditions import require
+from symstat.algebra.derivative import derivative
+from symstat.algebra.powers import factors, normal
+from symstat.algebra.rational import factor, factor_list
+from symstat.algebra.signs import decide, is_nonzero, is_positive
+from symstat.algebra.terms import ONE, ZERO, coefficients, holding, linear, product, terms
+from symstat.core.domain import Range
+from symstat.core.functions import Indicator
+from symstat.core.steps import Chain, Named
+from symstat.estimation.umvue.problem import Problem
+from symstat.probability.integration import unevaluated
+from symstat.probability.shape import shape_of
+from symstat.probability.standard import Binomial
+
+_Z = sp.Dummy("z", positive=True)
+_P = Range(sp.Dummy("p", positive=True), ZERO, ONE)
+
+
+def match_coefficients(p: Problem) -> sp.Expr | None:
+    r, t = p.coordinate.range, p.coordinate.symbol
+    parts = _separated(p) if r.integer and p.parameter.symbol not in r.bound_symbols else None
+    if parts is None:
+        return None
+    a, ratio, normaliser = parts
+    disc = Range(_Z, ZERO, ONE if is_positive(1 - ratio, p.domain) else sp.oo)
+    rewrite = p.in_terms_of(ratio, disc)
+    if rewrite is None:
+        return None
+    target, whole = rewrite(p.target), rewrite(normaliser)
+    text = "With {}, the pmf is {}. Unbiasedness says that g({}) {} is the coefficient of {} in"
+    p.work.note(
+        "Power series", text, Chain(_Z, ratio), a * _Z**t / whole, t, a, _Z**t, display=factor(target * whole)
+    )
+    if p.alone and p.is_analytic(target, disc):
+        _refute(p, target, disc)
+    value = ZERO
+    for key, c in terms(target, holding(_Z)).items():
+        found = _coefficient(key, whole, a, disc, p)
+        if found is None:
+            return None
+        value += c * found
+    return value
+
+
+def _separated(p: Problem) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+    """a(t), z and A."""
+    t, unknown = p.coordinate.symbol, holding(p.parameter.symbol)
+    a, z, rest = [], [], []
+    for base, k in factors(p.coordinate.density, p.domain.over(p.coordinate.range)).items():
+        if not unknown(base) and not unknown(k):
+            a.append((base, k))
+        elif holding(t)(base) or not (line := linear(k, t)):
+            return None
+        else:
+            z.append((base, line[0]))
+            rest.append((base, -line[1]))
+    return product(a), product(z), product(rest)
+
+
+def _coefficient(key: sp.Expr, whole: sp.Expr, a: sp.Expr, disc: Range, p: Problem) -> sp.Expr | None:
+    """The coefficient of z^t in key * whole, over a(t)."""
+    r, t, domain = p.coordinate.range, p.coordinate.symbol, p.domain
+    own = shape_of(key, disc, domain)
+    shift = own.power(_Z)
+    if not shift.is_integer or decide(shift >= 0, domain) is False:
+        return None
+    require(p.work, shift >= 0, domain, "for a power series")
+    if p.coordinate.law is None:  # only a power of z leaves the series that we have
+        plain = own.within((_Z,)) and (shift == 0 or r.upper == sp.oo)
+        return (
+            own.constant * Indicator(t - shift >= r.lower) * a.xreplace({t: t - shift}) / a if plain else None
+        )
+    f = shape_of(normal(key * whole / _Z**shift, domain.over(disc)), disc, domain)
+    lines = {base: linear(base, _Z) for base in f.powers}
+    if f.logs or f.rates.keys() - {_Z} or not all(lines.values()) or len(lines) + len(f.rates) > 2:
+        return None
+    if r.upper != sp.oo:  # the series must be a polynomial of no higher degree
+        degree = sp.Add(*f.powers.values())
+        needs = [k >= 0 for k in f.powers.values()] + [shift + degree <= r.upper]
+        if (
+            f.rates
+            or not all(k.is_integer for k in f.powers.values())
+            or any(decide(c, domain) is False for c in needs)
+        ):
+            return None
+        for needed in needs:
+            require(p.work, needed, domain, "otherwise no unbiased estimator exists")
+    series = [lambda j, c=f.rate(_Z): c**j / sp.factorial(j)] if f.rates else []
+    for base, line in lines.items():
+        (slope, start), s = line or (ONE, ONE), f.power(base)
+        if not is_positive(start, domain) or (r.upper == sp.oo and not _converges(slope / start, s, disc, p)):
+            return None
+        series.append(lambda j, b=slope / start, s=s, c=start**s: c * _binomial(b, s, j, p))
+    j, count = sp.Dummy("j", integer=True, nonnegative=True), t - shift
+    if len(series) == 2:
+        return (
+            f.constant
+            * unevaluated(series[0](j) * series[1](count - j), Range(j, ZERO, count, integer=True))
+            / a
+        )
+    return f.constant * (series[0](count) if series else Indicator(sp.Eq(count, 0))) / a
+
+
+def _converges(b: sp.Expr, s: sp.Expr, disc: Range, p: Problem) -> bool:
+    """Whether the series of (1 + b z)^s converges on the whole range of z."""
+    return bool(s.is_integer and decide(s >= 0, p.domain) or disc.upper == 1 and decide(b**2 <= 1, p.domain))
+
+
+def _binomial(b: sp.Expr, s: sp.Expr, j: sp.Expr, p: Problem) -> sp.Expr:
+    """The coefficient of z^j in (1 + b z)^s."""
+    if decide(b < 0, p.domain) and not decide(s >= 0, p.domain):
+        return (-b) ** j * sp.gamma(j - s) / (sp.gamma(-s) * sp.factorial(j))
+    return (
+        b**j * sp.binomial(s, j)
+        if s.is_integer
+        else b**j * sp.gamma(s + 1) / (sp.gamma(s - j + 1) * sp.factorial(j))
+    )
+
+
+def _refute(p: Problem, target: sp.Expr, disc: Range) -> None:
+    """Raise if the target cannot be the mean of any function of the count."""
+    law, rough = p.coordinate.law, target
+    for order in range(4):
+        end = limit(rough, _Z, ZERO, 1, p.domain)
+        if end is not None and end.is_infinite:
+            what = ("the target", "its first derivative", "its second derivative", "its third derivative")[
+                order
+            ]
+            text = "Every mean is a ratio of power series, and so is smooth at {}; but {} is unbounded there."
+            p.work.note("Power series", text, sp.Eq(_Z, 0, evaluate=False), what)
+            raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+        if coefficients(rough, _Z) or not rough.has(sp.log, sp.Pow):
+            break
+        rough = factor(derivative(rough, _Z))
+    if isinstance(law, Binomial) and (rewrite := p.in_terms_of(law.p, _P)):
+        x, in_p = _P.symbol, factor(rewrite(p.target))
+        parts = coefficients(in_p, x)
+        if (
+            (decide(len(parts) - 1 > law.trials, p.domain) and is_nonzero(parts[-1], p.domain))
+            if parts
+            else _no_polynomial(in_p, p)
+        ):
+            text = "Every mean is a polynomial in {} of degree at most {}, and {} is not."
+            p.work.note("Polynomial", text, Chain(x, law.p), law.trials, Chain(Named("tau", x), in_p))
+            raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+
+
+def _no_polynomial(f: sp.Expr, p: Problem) -> bool:
+    """A pole shows it, and so does an entire function that grows or decays as no polynomial does."""
+    x = _P.symbol
+    powers = [(base, k) for base, k in factor_list(f)[1] if holding(x)(base) or holding(x)(k)]
+    if all(k.is_Rational and coefficients(base, x) for base, k in powers):
+        return all(not (base.free_symbols - {x}) for base, _ in powers) and any(
+            k < 0 or not k.is_Integer for _, k in powers
+        )
+    term = leading(f.xreplace({x: S}), p.domain) if p.is_analytic(f, Range(x, ZERO)) else None
+    return bool(
+        term
+        and is_nonzero(term.coefficient, p.domain)
+        and any(is_nonzero(k, p.domain) for k in (term.growth, term.logs))
+    )

@@ -1,0 +1,49 @@
+"""One step of solving E g(T) = target: one coordinate of T, and the parameter that only it carries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symstat.algebra.powers import normal
+from symstat.algebra.signs import is_continuous
+from symstat.algebra.solving import solutions
+from symstat.algebra.special import calls
+from symstat.algebra.terms import holding
+from symstat.core.derivation import Work
+from symstat.core.domain import Domain, Range
+from symstat.probability.coordinates import Coordinate
+from symstat.probability.pieces import SWITCHES
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Find a function of `coordinate` whose mean is `target` for every value of `parameter`.
+
+    The other parameters and coordinates are constants. `alone` says that there are none, so that a
+    failure here can prove that no unbiased estimator exists.
+    """
+
+    target: sp.Expr
+    coordinate: Coordinate
+    parameter: Range
+    domain: Domain
+    alone: bool
+    work: Work
+
+    def in_terms_of(self, natural: sp.Expr, new: Range) -> Callable[[sp.Expr], sp.Expr] | None:
+        """The rewriting of functions of the parameter in `new.symbol = natural`, if that can be undone."""
+        theta, domain = self.parameter.symbol, self.domain.over(new)
+        found = solutions(natural - new.symbol, theta, domain) or []
+        found = [root for root in found if len(found) == 1 or self.parameter.relation(root) is sp.true]
+        if len(found) != 1:
+            return None
+        return lambda expr: normal(expr.xreplace({theta: found[0]}), domain)
+
+    def is_analytic(self, expr: sp.Expr, r: Range) -> bool:
+        """Whether an identity on part of the range must hold on all of it."""
+        return not any(map(holding(r.symbol), calls(expr, SWITCHES))) and is_continuous(
+            expr, r.symbol, self.domain.over(r)
+        )

@@ -1,0 +1,143 @@
+"""A density q(a) w(t) whose range ends at the parameter a: differentiate the mean in that end."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.asymptotics import leading, limit, limits, towards, trend
+from symstat.algebra.conditions import require
+from symstat.algebra.derivative import derivative
+from symstat.algebra.powers import factors, normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import decide, is_continuous, is_nonzero
+from symstat.algebra.terms import ONE, from_terms, holding, product, terms
+from symstat.algebra.zero import is_zero
+from symstat.core.derivation import Work
+from symstat.core.domain import Domain, Range
+from symstat.core.functions import Indicator
+from symstat.core.steps import Chain
+from symstat.estimation.differentiability import jumps, switches
+from symstat.estimation.umvue.problem import Problem
+from symstat.probability.coordinates import Coordinate, over
+from symstat.probability.pieces import with_sign
+
+
+def _separated(
+    density: sp.Expr, params: list[sp.Symbol], variables: list[sp.Symbol], domain: Domain
+) -> tuple[sp.Expr, sp.Expr] | None:
+    """q, which holds the parameters, and w, which holds the variables."""
+    unknown, random, q, w = holding(*params), holding(*variables), [], []
+    for base, k in factors(density, domain).items():
+        if not unknown(base) and not random(base):
+            parts = terms(k, unknown)
+            w.append((base, parts.pop(ONE, sp.S.Zero)))
+            k = from_terms(parts)
+        (q if unknown(base) or unknown(k) else w).append((base, k))
+    return None if random(product(q)) else (product(q), product(w))
+
+
+def differentiate_in_the_end(p: Problem) -> sp.Expr | None:
+    r, theta, t = p.coordinate.range, p.parameter.symbol, p.coordinate.symbol
+    moving = [holding(theta)(end) for end in (r.lower, r.upper)]
+    parts = (
+        _separated(p.coordinate.density, [theta], [t], p.domain.over(r))
+        if sum(moving) == 1 and not r.values
+        else None
+    )
+    if parts is None or r.discrete != p.parameter.discrete:
+        return None
+    (q, w), side = parts, 1 if moving[1] else -1
+    end, fixed = (r.upper, r.lower) if side == 1 else (r.lower, r.upper)
+    a = sp.Dummy("a", **t.assumptions0)
+    reach = (
+        Range(a, fixed, sp.oo, r.discrete, integer=r.integer)
+        if side == 1
+        else Range(a, -sp.oo, fixed, False, r.discrete, r.integer)
+    )
+    rewrite = p.in_terms_of(end, reach)
+    if rewrite is None or not _reaches(end, fixed, p):
+        return None
+    whole, domain = rewrite(p.target / q), p.domain.over(reach)
+    text = "With {}, unbiasedness says that g({}) {}, taken over the range up to that end, comes to {}."
+    p.work.note("Truncation", text, Chain(a, end), t, w, whole)
+    if r.discrete:
+        before = whole.xreplace({a: t - side})
+        if not is_zero(whole.xreplace({a: fixed - side}), p.domain):
+            before *= Indicator(side * (t - fixed) > 0)
+        p.work.note("Truncation", "Take the difference at {} and the value next to it.", a)
+        return (whole.xreplace({a: t}) - before) / w
+    target = rewrite(p.target)
+    if not _is_continuous(target, a, domain) or not _vanishes(whole, a, fixed, side, p.domain, p.work):
+        gap = limit(whole, a, fixed, side, p.domain)
+        if p.alone and gap is not None and is_nonzero(gap, p.domain):
+            p.work.note(
+                "Truncation", "An integral over a range that shrinks tends to 0, but this tends to {}.", gap
+            )
+            raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+        return None
+    p.work.note("Truncation", "That tends to 0 as the range shrinks, so differentiate it in {}.", a)
+    return side * derivative(whole, a).xreplace({a: t}) / w
+
+
+def _reaches(end: sp.Expr, fixed: sp.Expr, p: Problem) -> bool:
+    """Whether the moving end comes as near as we like to the fixed one."""
+    r = p.parameter
+    ends = (
+        [end.xreplace({r.symbol: v}) for v in (r.lower, r.upper)] if r.discrete else limits(end, r, p.domain)
+    )
+    return any(v == fixed or is_zero(v - fixed, p.domain) for v in ends or ())
+
+
+def _is_continuous(f: sp.Expr, a: sp.Symbol, domain: Domain) -> bool:
+    turning = list(switches(f, a))
+    if not turning:
+        return is_continuous(f, a, domain)
+    (switch, _), *_ = turning
+    return jumps(f, a, turning, domain) == [] and all(
+        _is_continuous(with_sign(f, switch, s), a, domain) for s in (1, -1)
+    )
+
+
+def _vanishes(f: sp.Expr, a: sp.Symbol, end: sp.Expr, side: int, domain: Domain, work: Work) -> bool:
+    """Whether f tends to 0 at the end, under a condition if need be."""
+    term = leading(f.xreplace(towards(a, end, side)), domain)
+    if term is None:
+        return False
+    if term.coefficient == 0 or (way := trend(term, domain)) is not None:
+        return bool(term.coefficient == 0 or way == -1)
+    rate = leading(term.growth, domain) if term.growth != 0 else None
+    needed = (rate.coefficient if rate else term.power) < 0
+    if decide(needed, domain) is False or (term.growth != 0 and rate is None):
+        return False
+    require(work, needed, domain, "for this inversion")
+    return True
+
+
+def differentiate_in_both_ends(
+    target: sp.Expr, low: Coordinate, high: Coordinate, params: tuple[Range, ...], domain: Domain, work: Work
+) -> sp.Expr | None:
+    """For the two extremes: the target over q is a double integral over a < m < v < b."""
+    theta = [r.symbol for r in params]
+    a, b = (sp.Dummy(name, **c.symbol.assumptions0) for name, c in (("a", low), ("b", high)))
+    parts = _separated(
+        low.density * high.density, theta, [low.symbol, high.symbol], over(domain, [low, high])
+    )
+    if parts is None or len(theta) != 2 or low.range.discrete or high.range.lower != low.symbol:
+        return None
+    ends = sp.Matrix([low.range.lower, high.range.upper])
+    jacobian = ends.jacobian(theta)
+    if holding(*theta)(jacobian) or factor(jacobian.det()) == 0:
+        return None
+    rule = dict(
+        zip(theta, jacobian.solve(sp.Matrix([a, b]) - ends + jacobian * sp.Matrix(theta)), strict=True)
+    )
+    outer = domain.over(Range(a, sp.S.Zero if a.is_positive else -sp.oo))
+    both = outer.over(Range(b, a))
+    whole = normal((target / parts[0]).xreplace(rule), both)
+    slope = derivative(whole, a)
+    smooth = not any(switches(whole, a, b)) and all(is_continuous(whole, x, both) for x in (a, b))
+    if not smooth or not all(_vanishes(f, b, a, 1, outer, work) for f in (whole, slope)):
+        return None
+    text = "With {} and {}, the integral of g times {} over the triangle between them is {}. Differentiate in both ends."
+    work.note("Truncation", text, Chain(a, ends[0]), Chain(b, ends[1]), parts[1], whole)
+    return -derivative(slope, b).xreplace({a: low.symbol, b: high.symbol}) / parts[1]

@@ -1,0 +1,86 @@
+"""A normal variable with known variance v: averaging with variance -v undoes averaging with v."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.conditions import require, under
+from symstat.algebra.derivative import derivative
+from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import decide
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ZERO, holding
+from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import is_zero, witness
+from symstat.core.domain import Range
+from symstat.core.errors import NotApplicable
+from symstat.core.functions import Expected, NormalPDF
+from symstat.core.implicit import is_closed_form
+from symstat.core.steps import Chain
+from symstat.estimation.differentiability import jumps, switches
+from symstat.estimation.umvue.problem import Problem
+from symstat.probability.integration import total
+from symstat.probability.standard import Normal
+
+MEAN = Range(sp.Dummy("m", real=True))
+_Z, _SPREAD = Range(sp.Dummy("z", real=True)), Range(sp.Dummy("w", positive=True), ZERO)
+
+
+def invert_weierstrass(p: Problem) -> sp.Expr | None:
+    law, t, m = p.coordinate.law, p.coordinate.symbol, MEAN.symbol
+    if not isinstance(law, Normal) or holding(p.parameter.symbol)(law.variance):
+        return None
+    rewrite = p.in_terms_of(law.mean, MEAN)
+    if rewrite is None:
+        return None
+    target = rewrite(p.target)
+    if not p.is_analytic(target, MEAN):
+        return _kinked(p)
+    w, z, domain = _SPREAD.symbol, _Z.symbol, p.domain.over(_SPREAD)
+    try:
+        smoothed = total(target.xreplace({m: t + sp.sqrt(w) * z}), [_Z], domain, [NormalPDF(z).definition()])
+    except NotApplicable:
+        return None
+    guess = normal(factor(normal(smoothed.value, under(domain, smoothed))), domain)
+    if not is_closed_form(guess):
+        return None
+    for power in calls(guess, sp.Pow):
+        if holding(w)(power.base) and not power.exp.is_Integer:
+            needed = factor(power.base.xreplace({w: -law.variance})) > 0
+            if decide(needed, p.domain) is False:
+                return None
+            require(p.work, needed, p.domain, "for this inversion")
+    domain = under(p.domain, p.work)
+    guess = tidy(guess.xreplace({w: -law.variance}), domain)
+    back = total(guess, [p.coordinate.range], domain, [Normal(m, law.variance).density(t)])
+    if not is_zero(back.value - target, under(domain, back)):
+        return None
+    p.work.use(back, steps=False)
+    text = "With {}, the target is {}. Averaging it about {} with variance {} gives a candidate, and integration confirms it."
+    p.work.note(
+        "Weierstrass transform",
+        text,
+        Chain(m, law.mean),
+        target,
+        t,
+        -law.variance,
+        display=Chain(Expected(guess), target),
+    )
+    return guess
+
+
+def _kinked(p: Problem) -> None:
+    theta = p.parameter.symbol
+    turning = list(switches(p.target, theta))
+    for rough in (p.target, derivative(p.target, theta)) if p.alone else ():
+        for point, jump in jumps(rough, theta, turning, p.domain) or ():
+            inside = Range(theta, p.parameter.lower, p.parameter.upper).relation(point)
+            if (
+                decide(inside, p.domain)
+                and witness(jump, p.domain)
+                and not any(switches(p.coordinate.density, theta))
+            ):
+                text = "In an exponential family every mean is smooth in the parameter, but the target is not at {}."
+                p.work.note("Smoothness", text, point)
+                raise p.work.impossible("No unbiased estimator of {} exists.", p.target)

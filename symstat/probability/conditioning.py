@@ -1,0 +1,147 @@
+"""Conditional means, as a weighted density of the statistic over its plain one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symstat.algebra.conditions import under
+from symstat.algebra.points import natural_range
+from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import is_nonzero
+from symstat.algebra.terms import ONE, linear, symbols
+from symstat.core.derivation import Work
+from symstat.core.domain import Domain
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Expected
+from symstat.core.samples import Observation, nodes
+from symstat.core.steps import Chain, Named
+from symstat.probability.coordinates import Coordinate, over
+from symstat.probability.finishing import finished
+from symstat.probability.law import from_mass, variable_for
+from symstat.probability.representation import Represented, represent
+from symstat.probability.transform import has_delta, pushed, trimmed
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """Coordinates that are a one-to-one function of a statistic, and each of them in terms of the data."""
+
+    coordinates: tuple[Coordinate, ...]
+    statistics: tuple[sp.Expr, ...]
+
+    @property
+    def density(self) -> sp.Expr:
+        return sp.Mul(*(c.density for c in self.coordinates))
+
+    def in_data(self, expr: sp.Basic) -> sp.Basic:
+        return expr.xreplace({c.symbol: t for c, t in zip(self.coordinates, self.statistics, strict=True)})
+
+
+def joint_law(state: Represented, domain: Domain, work: Work) -> list[Coordinate]:
+    """A coordinate for each of the represented statistics; the last carries their joint density."""
+    domain, marks = under(domain, work), []
+    for part in state.expr:
+        marks.append(variable_for(part, state.coordinates, over(domain, state.coordinates), "s"))
+        domain = domain.over(natural_range(marks[-1]))
+    density = work.use(pushed(ONE, list(zip(state.expr, marks, strict=True)), state.coordinates, domain))
+    if has_delta(density):
+        raise work.stuck("The statistic has no joint density to condition on.")
+    ranges = []
+    for mark in reversed(marks):
+        density, support = trimmed(
+            density,
+            natural_range(mark),
+            Domain(domain.ranges[: domain.ranges.index(natural_range(mark))], domain.facts),
+        )
+        ranges.append(support)
+    return [Coordinate(r, density if r is ranges[0] else ONE) for r in reversed(ranges)]
+
+
+def reduced(e: Experiment, statistic: sp.Basic, work: Work) -> Reduced:
+    """The law of a statistic, in its simplest equivalent form."""
+    parts = sp.Tuple(*statistic) if isinstance(statistic, sp.Tuple) else sp.Tuple(statistic)
+    state = represent(e, parts, work)
+    solved = _solved(state, parts, over(under(e.domain, work), state.coordinates))
+    if solved is not None:
+        return Reduced(state.coordinates, tuple(solved[c.symbol] for c in state.coordinates))
+    return Reduced(tuple(joint_law(state, e.domain, work)), tuple(parts))
+
+
+def _solved(state: Represented, parts: sp.Tuple, domain: Domain) -> dict[sp.Symbol, sp.Expr] | None:
+    """The coordinates in terms of the statistic, by one linear equation after another."""
+    unknown, equations = [c.symbol for c in state.coordinates], list(zip(state.expr, parts, strict=True))
+    found: dict[sp.Symbol, sp.Expr] = {}
+    while unknown:
+        for expr, value in equations:
+            x, *others = [v for v in unknown if v in symbols(expr)] or [None]
+            line = x and not others and linear(expr, x)
+            if line and is_nonzero(line[0], domain):
+                found[x] = ((value - line[1]) / line[0]).xreplace(found)
+                unknown.remove(x)
+                break
+        else:
+            return None
+    return found
+
+
+def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> sp.Expr:
+    """E(W | T), as a function of T's coordinates."""
+    marks = [c.symbol for c in given.coordinates]
+    state = represent(e, sp.Tuple(w, *given.statistics), work)
+    domain = over(under(e.domain, work), given.coordinates)
+    values = list(zip(state.expr[1:], marks, strict=True))
+    _note_law(e, w, state, values, given, domain, work)
+    weighted = work.use(pushed(state.expr[0], values, state.coordinates, domain))
+    if has_delta(weighted):
+        raise work.stuck("The joint law of {} and the statistic has no density.", w)
+    domain = under(domain, work)
+    value = finished(_quotient(weighted, given.density, domain), domain)
+    condition = sp.And(
+        *(sp.Eq(t, mark, evaluate=False) for t, mark in zip(given.statistics, marks, strict=True))
+    )
+    work.note(
+        "Conditional mean", "Average over the conditional law.", display=Chain(Expected(w, condition), value)
+    )
+    return value
+
+
+def _quotient(weighted: sp.Expr, density: sp.Expr, domain: Domain) -> sp.Expr:
+    return factor(normal(normal(weighted, domain) / normal(density, domain), domain))
+
+
+def _note_law(
+    e: Experiment, w: sp.Expr, state: Represented, values: list, given: Reduced, domain: Domain, work: Work
+) -> None:
+    """State the conditional law of the observations in W, or else of W itself."""
+    singles = [c for c in state.coordinates if isinstance(c.meaning, Observation) and c.meaning in nodes(w)]
+    if not singles:
+        return
+    shown = [sp.Dummy(c.symbol.name, **c.symbol.assumptions0) for c in singles]
+    here = domain
+    for c, x in zip(singles, shown, strict=True):
+        here = here.over(c.range.xreplace(dict(zip((k.symbol for k in singles), shown, strict=True))))
+    pairs = [*((c.symbol, x) for c, x in zip(singles, shown, strict=True)), *values]
+    law = pushed(ONE, pairs, state.coordinates, here).value
+    subject = sp.Tuple(*(c.meaning for c in singles)) if len(singles) > 1 else singles[0].meaning
+    text = "Given the statistic, the law of {} is the joint density over that of the statistic, {}."
+    if has_delta(law) and len(shown) == 1:
+        parts = from_mass(law / given.density, shown[0], False, domain)
+        density = finished(parts.density, domain.over(parts.support))
+        work.note(
+            "Conditional law",
+            text + " On {} it has this density.",
+            subject,
+            given.density,
+            parts.support,
+            display=density,
+        )
+        for point, mass in parts.atoms:
+            work.note(
+                "Conditional law", "It also has an atom at {}, of mass {}.", point, finished(mass, domain)
+            )
+    elif not has_delta(law):
+        density = finished(_quotient(law, given.density, here), here)
+        work.note("Conditional law", text, subject, given.density, display=Chain(Named("f", *shown), density))

@@ -1,0 +1,194 @@
+"""The law of a sum over a sample: transform one observation, recognise the kernel, and add."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import is_positive
+from symstat.algebra.sums import varies
+from symstat.algebra.terms import ONE, ZERO, coefficients, holding, terms
+from symstat.core.derivation import Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import Undecided
+from symstat.core.functions import Indicator
+from symstat.core.samples import Total
+from symstat.core.steps import Chain
+from symstat.probability.coordinates import Coordinate, Pool, fresh_name, one_observation, over
+from symstat.probability.integration import unevaluated
+from symstat.probability.law import Law, law_of
+from symstat.probability.standard import Gamma, Normal, Placed, recognise
+
+Sum = tuple[list[Coordinate], sp.Expr]  # coordinates, and the sum in terms of them
+
+
+def law_of_term(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Law | None:
+    """The law of a function of one observation, if it can be found and has no atoms."""
+    try:
+        found = law_of(body, one_observation(pool.sample), domain)
+    except Undecided:
+        return None
+    return None if found.value.atoms else work.use(found)
+
+
+def summed(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    """The sum of `body` over the pool, in new coordinates."""
+    if (found := _noncentral(body, pool, domain, work)) is not None:
+        return found
+    trial = Work()
+    law = law_of_term(body, pool, domain, trial)
+    if law is None:
+        return None
+    placed = recognise(law.density, law.support, domain) if law.support.discrete == law.discrete else None
+    for rule in (_standard, _uniform, _two_sided, _gamma_mixture, _truncated):
+        if (placed is None) == (rule is _standard) or (pool.sample.covariates and rule is not _standard):
+            continue
+        if (found := rule(body, law, pool, domain, trial)) is not None:
+            work.use(trial.done(None))
+            return found
+    return None
+
+
+def _standard(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    one = recognise(law.density, law.support, domain)
+    whole = one and not varies(one.scale) and one.law.summed(pool.add)
+    if not one or not whole:
+        return None
+    term = factor((body - one.shift) / one.scale)
+    c = Coordinate.standard(whole, fresh_name("t", domain), Total(term, pool.size))
+    work.note(
+        "Convolution",
+        "For one observation {}, and independent terms of this kind add.",
+        Chain(term, one.law.name(), relation="~"),
+        display=Chain(Chain(c.symbol, c.meaning), whole.name(), relation="~"),
+    )
+    return [c], pool.add(one.shift) + one.scale * c.symbol
+
+
+def _noncentral(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    """A sum of squares of normal variables that are not centred."""
+    sample = pool.sample
+    parts = len(sample.support) == 1 and not sample.covariates and coefficients(body, sample.variables[0])
+    one = parts and len(parts) == 3 and recognise(sample.density, sample.support[0], domain)
+    if not parts or not one or not isinstance(one.law, Normal):
+        return None
+    c, b, a = parts
+    n, middle = pool.size, -b / (2 * a)
+    if (offset := factor(n * (one.law.mean - middle) ** 2 / one.law.variance)) == 0:
+        return None
+    q = sp.Dummy(fresh_name("q", domain), positive=True)
+    density = (
+        q ** (n / 2 - 1)
+        * sp.exp(-(q + offset) / 2)
+        * sp.hyper([], [n / 2], offset * q / 4)
+        / (2 ** (n / 2) * sp.gamma(n / 2))
+    )
+    meaning = Total((sample.variables[0] - middle) ** 2, n) / one.law.variance
+    text = "{} is noncentral chi-square, with {} degrees of freedom and noncentrality {}."
+    work.note("Normal theory", text, Chain(q, meaning), n, offset)
+    return [Coordinate(Range(q, ZERO), density)], a * one.law.variance * q + factor(n * (c - a * middle**2))
+
+
+def _finite(body: sp.Expr, j: sp.Symbol, first: sp.Expr, last: sp.Expr) -> sp.Expr:
+    r = Range(j, sp.S(first), last, True, True, True)
+    points = r.points(12)
+    if points is not None:
+        return sp.Add(*(body.xreplace({j: p}) for p in points))
+    parts = terms(normal(body, Domain((r,))), holding(j))
+    return sp.Add(*(c * unevaluated(key, r) for key, c in parts.items()))
+
+
+def _uniform(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    r, n = law.support, pool.size
+    if holding(law.variable)(factor(law.density)) or r.values is not None:
+        return None
+    j = sp.Dummy("j", integer=True, nonnegative=True)
+    if r.integer:
+        t, width = sp.Dummy(fresh_name("t", domain), integer=True, nonnegative=True), r.upper - r.lower + 1
+        ways = Indicator(t >= j * width) * sp.binomial(t - j * width + n - 1, n - 1) / width**n
+        support, scale = Range(t, ZERO, n * (width - 1), True, True, True), ONE
+    else:
+        t, scale = sp.Dummy(fresh_name("t", domain), positive=True), r.upper - r.lower
+        ways, support = Indicator(t > j) * (t - j) ** (n - 1) / sp.gamma(n), Range(t, ZERO, n)
+    density = _finite((-1) ** j * sp.binomial(n, j) * ways, j, ZERO, n - 1)
+    value = n * r.lower + scale * t
+    text = "Each {} is uniform, so {} where {} has this density, by inclusion and exclusion."
+    work.note("Convolution", text, body, Chain(Total(body, n), value), t, display=density)
+    return [Coordinate(support, density)], value
+
+
+def _two_sided(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    """A continuous density that is exponential on each side of a point is that of a difference."""
+    y, r = law.variable, law.support
+    kinks = [coefficients(k.args[0], y) for k in law.density.atoms(sp.Abs) if holding(y)(k)]
+    if (r.lower, r.upper) != (-sp.oo, sp.oo) or len(kinks) != 1 or not kinks[0] or len(kinks[0]) != 2:
+        return None
+    middle = factor(-kinks[0][0] / kinks[0][1])
+    sides = [recognise(law.density, half, domain) for half in (Range(y, middle), Range(y, -sp.oo, middle))]
+    laws = [s.law for s in sides if s and isinstance(s.law, Gamma) and s.law.shape == 1]
+    if len(laws) != 2 or law.density.has(Indicator, sp.sign):
+        return None
+    up = Coordinate.standard(replace(laws[0], shape=pool.size), fresh_name("g", domain))
+    down = Coordinate.standard(replace(laws[1], shape=pool.size), fresh_name("g", over(domain, [up])))
+    value = pool.size * middle + up.symbol - down.symbol
+    text = "Each {} is a difference of independent exponential variables, so the sum is distributed as {}, with {} and {}."
+    named = (Chain(c.symbol, c.law.name(), relation="~") for c in (up, down) if c.law)
+    work.note("Convolution", text, body - middle, value, *named)
+    return [up, down], value
+
+
+def _gamma_mixture(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    y, n = law.variable, pool.size
+    if (law.support.lower, law.support.upper) != (0, sp.oo) or law.discrete:
+        return None
+    parts = [
+        (recognise(key, law.support, domain), key, c) for key, c in terms(law.density, holding(y)).items()
+    ]
+    laws = [
+        (p.law, factor(normal(c * key / p.law.density(y), domain)))
+        for p, key, c in parts
+        if p and isinstance(p.law, Gamma)
+    ]
+    if len(parts) != 2 or len(laws) != 2 or not laws[0][0].plus(laws[1][0], domain):
+        return None
+    (a, p), (b, q) = laws
+    if not (is_positive(p, domain) and is_positive(q, domain)):
+        return None
+    j, t = sp.Dummy("j", integer=True, nonnegative=True), sp.Dummy(fresh_name("t", domain), positive=True)
+    mixed = Gamma(j * a.shape + (n - j) * b.shape, a.rate).density(t)
+    density = _finite(sp.binomial(n, j) * p**j * q ** (n - j) * mixed, j, ZERO, n)
+    text = (
+        "Each {} is {} with probability {}, and otherwise {}. The sum has a binomial mixture of gamma laws."
+    )
+    work.note("Convolution", text, body, a.name(), p, b.name(), display=density)
+    return [Coordinate(Range(t, ZERO), density, Total(body, n))], t
+
+
+def _truncated(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    """A counting law without its first value: expand the power of its generating function."""
+    r, n = law.support, pool.size
+    if not r.integer or r.values is not None or r.lower == -sp.oo:
+        return None
+    y = sp.Dummy("y", integer=True, nonnegative=True)
+    density = law.density.xreplace({r.symbol: y + r.lower - 1})
+    one: Placed | None = recognise(
+        density, Range(y, ZERO, r.upper - r.lower + 1, True, r.upper_closed, True), domain
+    )
+    j, t = (
+        sp.Dummy("j", integer=True, positive=True),
+        sp.Dummy(fresh_name("t", domain), integer=True, positive=True),
+    )
+    several = one and one.scale == 1 and one.law.summed(lambda value: j * value)
+    if not one or not several:
+        return None
+    first = one.law.density(ZERO)
+    term = sp.binomial(n, j) * (-1) ** (n - j) * first ** (n - j) * several.density(t)
+    pmf = _finite(term, j, ONE, n) / (1 - first) ** n
+    meaning = Total(body - r.lower + 1, n)
+    text = "Each {} is {} given that it is not 0. By inclusion and exclusion, {} has this pmf."
+    work.note("Convolution", text, body - r.lower + 1, one.law.name(), Chain(t, meaning), display=pmf)
+    support = Range(t, n, n * (r.upper - r.lower + 1), True, r.upper_closed, True)
+    return [Coordinate(support, pmf, meaning)], t + n * (r.lower - 1)

@@ -1,0 +1,107 @@
+"""Statistics written in a few random variables whose joint density is known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import sympy as sp
+
+from symstat.algebra.rational import factor
+from symstat.algebra.sums import total as sample_total
+from symstat.algebra.sums import varies
+from symstat.algebra.terms import ONE, holding
+from symstat.core.derivation import Derivation
+from symstat.core.domain import Domain, Range
+from symstat.core.experiment import Sample
+from symstat.core.implicit import is_closed_form
+from symstat.core.samples import columns, nodes, observed
+from symstat.probability.integration import total
+from symstat.probability.standard import Standard
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """A random variable, and its density given the coordinates before it.
+
+    Of several that make up one observation, the last carries the joint density. `meaning` is the
+    statistic that it stands for, in terms of the data and the earlier coordinates, where we know it.
+    """
+
+    range: Range
+    density: sp.Expr
+    meaning: sp.Expr | None = None
+    law: Standard | None = None
+
+    @property
+    def symbol(self) -> sp.Symbol:
+        return self.range.symbol
+
+    @staticmethod
+    def standard(law: Standard, name: str, meaning: sp.Expr | None = None) -> Coordinate:
+        t = sp.Dummy(name, **law.assumptions)
+        return Coordinate(law.support(t), law.density(t), meaning, law)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The observations of a sample that have no coordinate yet. `taken` lists the indices that do."""
+
+    sample: Sample
+    taken: tuple[sp.Expr, ...] = ()
+
+    @property
+    def size(self) -> sp.Expr:
+        return self.sample.size - len(self.taken)
+
+    def add(self, value: sp.Expr) -> sp.Expr:
+        """The sum over the pool of a quantity that may hold covariates."""
+        if not varies(value):
+            return factor(self.size * value)
+        return factor(
+            sample_total(value, self.sample.size) - sp.Add(*(observed(value, i) for i in self.taken))
+        )
+
+    def nodes(self, expr: sp.Basic) -> list[sp.Expr]:
+        """The outermost nodes of `expr` that run over this pool's variables."""
+        return [node for node in nodes(expr) if not columns(node.body).isdisjoint(self.sample.variables)]
+
+    def with_law(self, density: sp.Expr, support: tuple[Range, ...], size: sp.Expr) -> Pool:
+        return Pool(replace(self.sample, density=density, support=support, size=size))
+
+
+def one_observation(sample: Sample) -> list[Coordinate]:
+    densities = [ONE] * (len(sample.support) - 1) + [sample.density]
+    return [Coordinate(r, f) for r, f in zip(sample.support, densities, strict=True)]
+
+
+def over(domain: Domain, coordinates: Sequence[Coordinate]) -> Domain:
+    for coordinate in coordinates:
+        domain = domain.over(coordinate.range)
+    return domain
+
+
+def may_move_last(coordinates: Sequence[Coordinate], i: int) -> bool:
+    """Whether the later coordinates are independent of the i-th."""
+    mentions = holding(coordinates[i].symbol)
+    return not any(mentions(c.density) or mentions(c.range.packed()) for c in coordinates[i + 1 :])
+
+
+def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Derivation[sp.Expr]:
+    """The mean of a function of the coordinates; with no closed form, the other order is tried."""
+
+    def in_order(order: Sequence[Coordinate]) -> Derivation[sp.Expr]:
+        return total(weight, [c.range for c in order], domain, [c.density for c in order])
+
+    found = in_order(coordinates)
+    if len(coordinates) == 2 and not is_closed_form(found.value) and may_move_last(coordinates, 0):
+        other = in_order(coordinates[::-1])
+        return other if is_closed_form(other.value) else found
+    return found
+
+
+def fresh_name(stem: str, domain: Domain) -> str:
+    """A name for the reader that no symbol of the domain has."""
+    used = {r.symbol.name for r in domain.ranges}
+    return next(name for k in count() if (name := f"{stem}_{k}" if k else stem) not in used)

@@ -1,0 +1,91 @@
+"""The sampling law of a statistic, alone or given others."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.conditions import fewest, require, under
+from symstat.algebra.points import natural_range
+from symstat.algebra.powers import normal
+from symstat.algebra.signs import decide
+from symstat.algebra.terms import ONE, symbols
+from symstat.algebra.tidy import tidy
+from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import InputError
+from symstat.core.experiment import Experiment
+from symstat.core.samples import is_random
+from symstat.core.steps import Chain, Named
+from symstat.probability.conditioning import joint_law
+from symstat.probability.coordinates import over
+from symstat.probability.finishing import finished
+from symstat.probability.law import Law, from_mass, law_of, variable_for
+from symstat.probability.naming import name_of
+from symstat.probability.representation import represent
+from symstat.probability.transform import pushed
+
+
+def distribution(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> Derivation[Law]:
+    """The law of W, or its conditional law given equations for other statistics."""
+    work = Work()
+    if not isinstance(w, sp.Expr):
+        raise work.stuck("Joint laws are not available: ask for one statistic, perhaps given another.")
+    if given is None:
+        state = represent(e, w, work)
+        law = work.use(law_of(state.expr, state.coordinates, under(e.domain, work)))
+    else:
+        law = _conditional(e, w, given, work)
+    law = replace(
+        law,
+        density=finished(law.density, law.domain.over(law.support)),
+        atoms=tuple((point, tidy(mass, law.domain)) for point, mass in law.atoms),
+        statistic=w,
+        given=given,
+    )
+    law = replace(law, name=name_of(law))
+    kind = "pmf" if law.discrete else "density"
+    work.note(
+        "Law",
+        "So on {} the {} of {} is",
+        law.support,
+        kind,
+        w,
+        display=Chain(Named("f", law.variable), law.density),
+    )
+    for point, mass in law.atoms:
+        work.note("Law", "There is also an atom at {}, of mass {}.", point, mass)
+    if law.name:
+        work.note("Law", "That is, {}.", Chain(w, law.name, relation="~"))
+    return replace(work.done(law), conditions=fewest(work.conditions, e.domain))
+
+
+def _conditional(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> Law:
+    equations = sp.And.make_args(given)
+    if not all(isinstance(q, sp.Eq) and is_random(q.lhs) != is_random(q.rhs) for q in equations):
+        raise InputError("given= takes equations that set a statistic to a value, such as sum(X) = 7.")
+    statistics, values = zip(*(q.args if is_random(q.lhs) else q.args[::-1] for q in equations), strict=True)
+    marginal = joint_law(represent(e, sp.Tuple(*statistics), work), e.domain, work)
+    domain = over(under(e.domain, work), marginal)
+    marks = [c.symbol for c in marginal]
+    at = dict(zip(marks, values, strict=True))
+    for c, value in zip(marginal, values, strict=True):
+        possible = replace(c.range.xreplace(at), symbol=c.symbol).relation(value)
+        if decide(possible, e.domain) is False or (c.range.integer and value.is_integer is False):
+            raise InputError(f"The value {value} that is given is outside the range of its statistic.")
+        require(work, possible, e.domain, "so that the given value is possible")
+    density = marginal[-1].density
+    both = represent(e, sp.Tuple(w, *statistics), work)
+    t = variable_for(both.expr[0], both.coordinates, domain)
+    pairs = list(zip(both.expr, (t, *marks), strict=True))
+    joint = work.use(pushed(ONE, pairs, both.coordinates, under(domain, work).over(natural_range(t))))
+    work.note(
+        "Conditional law",
+        "Divide the joint density by that of {}, which is {}.",
+        sp.Tuple(*statistics),
+        density,
+    )
+    discrete = all(c.range.discrete for c in both.coordinates if c.symbol in symbols(both.expr[0]))
+    domain = under(e.domain, work)
+    ratio = normal(joint / density, domain).xreplace(at)
+    return from_mass(ratio, t, discrete, domain)

@@ -1,0 +1,115 @@
+"""Last touches to an answer: joining cases that agree, and the smallest samples for which it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.conditions import plainly, under
+from symstat.algebra.powers import normal
+from symstat.algebra.signs import assuming, decide, range_of
+from symstat.algebra.size import shortest
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, ZERO, order_key, symbols
+from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import is_zero
+from symstat.core.derivation import Condition, Derivation
+from symstat.core.domain import Domain
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.probability.normal_theory import ROOM
+
+_MOST_INDICATORS = 12
+
+
+def finished(value: sp.Expr, domain: Domain) -> sp.Expr:
+    """The tidy form, without the indicators that make no difference."""
+    if calls(value, Indicator):
+        value = (
+            _by_case(normal(value, domain), domain)
+            if len(calls(value, Indicator)) <= _MOST_INDICATORS
+            else value
+        )
+    return tidy(value, domain)
+
+
+def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
+    """Tidy each case alone, and join two cases when the formula of one serves for the other."""
+    outside = value.xreplace(dict.fromkeys(calls(value, (sp.Integral, sp.Sum)), sp.Dummy()))
+    switches = sorted(calls(outside, Indicator), key=order_key)
+    if not switches:
+        return tidy(value, domain)
+    cases = switches[0].condition, sp.Not(switches[0].condition).to_nnf()
+    domains = [assuming(domain, case) for case in cases]
+    forms = []
+    for i, (case, d) in enumerate(zip(cases, domains, strict=True)):
+        form = value.xreplace({Indicator(case): ONE, Indicator(cases[1 - i]): ZERO})
+        if (
+            isinstance(case, sp.Eq)
+            and case.lhs.is_Symbol
+            and not form.xreplace({case.lhs: case.rhs}).has(sp.nan, sp.zoo)
+        ):
+            form = form.xreplace({case.lhs: case.rhs})
+        forms.append(_by_case(normal(form, d), d))
+    for i in (0, 1):
+        if _agree(forms[i], forms[1 - i], cases[1 - i], domains[1 - i]):
+            return forms[i]
+    on, off = (Indicator(plainly(case, domain)) for case in cases)
+    return shortest([on * forms[0] + off * forms[1], forms[1] + on * tidy(forms[0] - forms[1], domains[0])])
+
+
+def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bool:
+    if wide == narrow:
+        return True
+    rules = [{case.lhs: case.rhs}] if isinstance(case, sp.Eq) and case.lhs.is_Symbol else None
+    for x in symbols(case):
+        points = range_of(x, domain).points(6)
+        rules = rules or (points and [{x: point} for point in points])
+    return bool(rules) and all(is_zero((wide - narrow).xreplace(rule), domain) for rule in rules or ())
+
+
+def with_size(e: Experiment, rule: dict[sp.Symbol, sp.Expr]) -> Experiment:
+    samples = (
+        replace(
+            s,
+            size=s.size.xreplace(rule),
+            density=s.density.xreplace(rule),
+            support=tuple(r.xreplace(rule) for r in s.support),
+        )
+        for s in e.samples
+    )
+    return replace(e, samples=tuple(samples))
+
+
+def widened(
+    e: Experiment, subject: sp.Basic, derive: Callable[[Experiment, sp.Basic], Derivation[sp.Expr]]
+) -> Derivation[sp.Expr]:
+    """Derive; then, where the method needed n > k, work out n = k alone to see if the formula holds there."""
+    found = derive(e, subject)
+    for n in e.sizes:
+        room = [c for c in found.conditions if c.reason == ROOM and symbols(c.relation) == {n}]
+        k = range_of(n, assuming(e.domain, *(c.relation for c in room))).lower - 1
+        others = [c for c in found.conditions if c not in room]
+        if (
+            not room
+            or not k.is_Integer
+            or any(decide(c.relation.xreplace({n: k}), e.domain) is False for c in others)
+        ):
+            continue
+        small = with_size(e, {n: k})
+        value = tidy(found.value, under(e.domain, found)).xreplace({n: k})
+        if value.has(sp.nan, sp.zoo):
+            continue
+        try:
+            alone = derive(small, subject.xreplace({n: k}))
+        except (NotApplicable, Undecided):
+            continue  # the condition stands
+        allowed = assuming(small.full_domain, *(c.relation.xreplace({n: k}) for c in others))
+        if all(decide(c.relation, allowed) for c in alone.conditions) and is_zero(
+            value - alone.value, allowed
+        ):
+            found = replace(found, conditions=(*others, *([Condition(n > k - 1, ROOM)] if k > 1 else [])))
+    return found

@@ -1,0 +1,85 @@
+"""The law of one random quantity."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symstat.algebra.conditions import under
+from symstat.algebra.points import natural_range
+from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, signs
+from symstat.algebra.terms import ONE, ZERO, order_key, symbols, terms
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.functions import Indicator
+from symstat.core.steps import Named
+from symstat.probability.coordinates import Coordinate, fresh_name, over
+from symstat.probability.transform import Delta, has_delta, pushed, trimmed
+
+
+@dataclass(frozen=True)
+class Law:
+    """A density on `support` and masses at `atoms`; when `discrete`, the density is the pmf.
+
+    A discrete law off the integers has a real support, and its pmf is 0 between its values.
+    """
+
+    variable: sp.Symbol
+    density: sp.Expr
+    support: Range
+    discrete: bool
+    domain: Domain
+    atoms: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    name: Named | None = None
+    statistic: sp.Basic | None = None
+    given: sp.Basic | None = None
+    source: tuple[sp.Expr, tuple[Coordinate, ...]] | None = None  # the same variable as a function of others
+
+
+def variable_for(w: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain, stem: str = "t") -> sp.Symbol:
+    """A symbol for the values of w, with what is plain about them."""
+    name, found = fresh_name(stem, domain), signs(w, over(domain, coordinates))
+    if all(c.range.discrete for c in coordinates if c.symbol in symbols(w)):
+        kind = {"integer" if w.is_integer else "real": True}
+        return sp.Dummy(name, **kind, **({"nonnegative": True} if found <= NONNEGATIVE else {}))
+    sign = "positive" if found <= NONNEGATIVE else "negative" if found <= NONPOSITIVE else "real"
+    return sp.Dummy(name, **{sign: True})
+
+
+def law_of(w: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Derivation[Law]:
+    """The law of a function of the coordinates."""
+    work, source = Work(), (w, tuple(coordinates))
+    if len(coordinates) == 1 and w == coordinates[0].symbol:
+        (c,) = coordinates
+        return work.done(Law(w, c.density, c.range, c.range.discrete, domain, source=source))
+    t = variable_for(w, coordinates, domain)
+    if len(coordinates) == 1 and (points := coordinates[0].range.points()) is not None:
+        (c,) = coordinates
+        mass = sp.Add(*((Delta(w, t) * c.density).xreplace({c.symbol: point}) for point in points))
+    else:
+        mass = work.use(pushed(ONE, [(w, t)], coordinates, domain.over(natural_range(t))))
+    discrete = all(c.range.discrete for c in coordinates if c.symbol in symbols(w))
+    return work.done(replace(from_mass(mass, t, discrete, under(domain, work)), source=source))
+
+
+def from_mass(mass: sp.Expr, t: sp.Symbol, discrete: bool, domain: Domain) -> Law:
+    """Read a law off a density in t that may hold `Delta`s."""
+    parts = terms(mass, has_delta)
+    density, weights = parts.pop(ONE, ZERO), {}
+    for delta, c in parts.items():
+        point = factor(delta.args[0])
+        weights[point] = weights.get(point, ZERO) + c
+    atoms = [(p, m) for p in sorted(weights, key=order_key) if (m := factor(normal(weights[p], domain))) != 0]
+    if atoms and density == 0:
+        points = [p for p, _ in atoms]
+        values = tuple(sorted(points) if all(p.is_number for p in points) else points)
+        t = sp.Dummy(t.name, **{"integer" if all(p.is_integer for p in points) else "real": True})
+        pmf = sp.Add(*(m * Indicator(sp.Eq(t, p)) for p, m in atoms))
+        return Law(t, pmf, Range(t, values[0], values[-1], True, True, values=values), True, domain)
+    r = natural_range(t)
+    density, support = (density, r) if discrete and not r.integer else trimmed(density, r, domain)
+    return Law(t, density, support, discrete, domain, tuple(atoms))

@@ -1,0 +1,130 @@
+"""What can be asked of a law: its density, distribution function, quantiles and moments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+import sympy as sp
+
+from symstat.algebra.conditions import require, under
+from symstat.algebra.signs import decide, difference, is_nonnegative
+from symstat.algebra.solving import solutions
+from symstat.algebra.special import calls
+from symstat.algebra.terms import holding
+from symstat.core.claims import OfLaw
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain
+from symstat.core.errors import InputError
+from symstat.core.functions import Expected, Indicator, Probability, Variance
+from symstat.core.implicit import Root, is_closed_form
+from symstat.core.steps import Chain, Named
+from symstat.probability.coordinates import average
+from symstat.probability.finishing import finished
+from symstat.probability.integration import total
+from symstat.probability.law import Law
+
+Answer = Derivation[sp.Expr]
+What = Literal["pdf", "cdf", "quantile", "mean", "variance"]
+
+
+def pdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
+    law = derived.value
+
+    def compute(work: Work) -> sp.Expr:
+        inside = Indicator(law.support.relation(at))
+        if law.support.integer:
+            inside *= Indicator(sp.Eq(sp.floor(at), at))
+        return inside and inside * law.density.xreplace({law.variable: at})
+
+    return _question(derived, "pdf", at, Named("f", at), compute)
+
+
+def cdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
+    law = derived.value
+    label = Probability(sp.Le(law.statistic, at, evaluate=False)) if law.given is None else Named("F", at)
+    return _question(
+        derived, "cdf", at, label, lambda work: _mean(law, lambda t: Indicator(t <= at), law.domain, work)
+    )
+
+
+def mean(derived: Derivation[Law]) -> Answer:
+    law = derived.value
+    label = Expected(law.statistic) if law.given is None else Expected(law.statistic, law.given)
+    return _question(derived, "mean", None, label, lambda work: _mean(law, lambda t: t, law.domain, work))
+
+
+def variance(derived: Derivation[Law]) -> Answer:
+    law = derived.value
+
+    def compute(work: Work) -> sp.Expr:
+        return _mean(law, lambda t: t**2, law.domain, work) - _mean(law, lambda t: t, law.domain, work) ** 2
+
+    return _question(
+        derived, "variance", None, Variance(law.statistic) if law.given is None else Named("v"), compute
+    )
+
+
+def quantile(derived: Derivation[Law], p: sp.Expr) -> Answer:
+    law = derived.value
+    r = law.support
+    if decide(sp.And(p > 0, p < 1), law.domain) is False:
+        raise InputError(f"A quantile needs a probability strictly between 0 and 1, not {p}.")
+
+    def compute(work: Work) -> sp.Expr:
+        domain = require(work, sp.And(p > 0, p < 1), law.domain, "for a probability")
+        if law.atoms or (law.discrete and not r.integer and not r.values):
+            raise work.stuck("Quantiles of a law with atoms off the integers are not available.")
+        q = sp.Dummy("q", **law.variable.assumptions0)
+        inside = replace(r, symbol=q)
+        below = finished(
+            _mean(law, lambda t: Indicator(t <= q), domain.over(inside), work), domain.over(inside)
+        )
+        work.note(
+            "Quantile",
+            "It is the least {} at which this reaches {}.",
+            q,
+            p,
+            display=Chain(Named("F", q), below),
+        )
+        if r.values:
+            steps = zip(r.values, r.values[1:], strict=False)
+            return r.lower + sp.Add(*((b - a) * Indicator(below.xreplace({q: a}) < p) for a, b in steps))
+        simple = not r.integer and not any(map(holding(q), calls(below, Indicator)))
+        found = solutions(below - p, q, domain.over(inside)) or [] if simple else []
+        if len(found) > 1:
+            found = [
+                x
+                for x in found
+                if is_nonnegative(difference(x, r.lower), domain)
+                and is_nonnegative(difference(r.upper, x), domain)
+            ]
+        return found[0] if found else Root.over(sp.Tuple(below - p), [inside])[0]
+
+    return _question(derived, "quantile", p, Named("Q", p), compute)
+
+
+def _mean(law: Law, g: Callable[[sp.Expr], sp.Expr], domain: Domain, work: Work) -> sp.Expr:
+    """From the density where that is in closed form, and otherwise from the variables behind it."""
+    direct = law.discrete == law.support.discrete
+    if law.source and not (direct and is_closed_form(law.density)):
+        return work.use(average(g(law.source[0]), law.source[1], domain))
+    if not direct:
+        raise work.stuck("The values of this law are not the whole numbers, and we cannot sum over them.")
+    spread = work.use(total(g(law.variable), [law.support], domain, [law.density]))
+    return spread + sp.Add(*(g(point) * mass for point, mass in law.atoms))
+
+
+def _question(
+    derived: Derivation[Law],
+    what: What,
+    at: sp.Expr | None,
+    label: object,
+    compute: Callable[[Work], sp.Expr],
+) -> Answer:
+    work = Work()
+    law = work.use(derived)
+    value = finished(compute(work), under(law.domain, work))
+    work.note("Result", "", display=Chain(label, value))
+    return work.done(value, OfLaw(what, law.statistic, law.given, at))

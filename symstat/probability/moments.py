@@ -1,0 +1,241 @@
+"""Means, variances and probabilities of statistics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.conditions import fewest, under
+from symstat.algebra.powers import normal
+from symstat.algebra.special import calls
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.terms import ONE, cached, holding, order_key, split, terms
+from symstat.core.claims import Moment
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain
+from symstat.core.errors import NotApplicable
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Covariance, Expected, Indicator, Inert, Probability, Variance
+from symstat.core.samples import Observation, Total, is_random, nodes, observed
+from symstat.core.steps import Chain, Named
+from symstat.probability.convergence import require_convergence
+from symstat.probability.coordinates import Pool, average, over
+from symstat.probability.cumulants import as_monomial, mean_of_monomial, stated_mean
+from symstat.probability.finishing import finished, widened
+from symstat.probability.representation import Represented, peeled, require_indices, without_floors
+
+Answer = Derivation[sp.Expr]
+
+
+def expectation(e: Experiment, w: sp.Expr) -> Answer:
+    return _question(e, Expected(w), lambda work: work.use(mean(e, w)))
+
+
+def variance(e: Experiment, w: sp.Expr) -> Answer:
+    return _question(e, Variance(w), lambda work: _covariance(e, w, w, work))
+
+
+def covariance(e: Experiment, w: sp.Expr, v: sp.Expr) -> Answer:
+    return _question(e, Covariance(w, v), lambda work: _covariance(e, w, v, work))
+
+
+def probability(e: Experiment, event: sp.Basic) -> Answer:
+    return _question(e, Probability(event), lambda work: work.use(mean(e, Indicator(event))))
+
+
+def mgf(e: Experiment, w: sp.Expr, t: sp.Symbol) -> Answer:
+    return expectation(e, sp.exp(t * w))
+
+
+def bias(e: Experiment, w: sp.Expr, target: sp.Expr) -> Answer:
+    return _question(
+        e, Expected(w) - target, lambda work: work.use(expectation(e, w)) - target, Named("Bias", w)
+    )
+
+
+def mse(e: Experiment, w: sp.Expr, target: sp.Expr) -> Answer:
+    def compute(work: Work) -> sp.Expr:
+        value = work.use(variance(e, w)) + work.use(bias(e, w, target)) ** 2
+        work.note("Mean squared error", "It is the variance plus the square of the bias.")
+        return value
+
+    return _question(e, Expected((w - target) ** 2), compute)
+
+
+def resolve(e: Experiment, expr: sp.Basic) -> Derivation[sp.Basic]:
+    """Work out each E, Var, Cov and P in an expression."""
+    questions = {Expected: expectation, Variance: variance, Covariance: covariance, Probability: probability}
+    work = Work()
+
+    def worked(part: sp.Basic) -> sp.Basic:
+        if not calls(part, Inert):
+            return part
+        args = [worked(arg) for arg in part.args]
+        return work.use(questions[type(part)](e, *args)) if isinstance(part, Inert) else part.func(*args)
+
+    return work.done(worked(expr), Moment(expr))
+
+
+def _question(
+    e: Experiment, definition: sp.Expr, compute: Callable[[Work], sp.Expr], label: object = None
+) -> Answer:
+    work = Work()
+    if any(
+        isinstance(arg, (sp.Tuple, sp.MatrixBase)) for inert in calls(definition, Inert) for arg in inert.args
+    ):
+        raise work.stuck("Moments of a vector are not available: ask for each component.")
+    value = finished(compute(work), under(e.domain, work))
+    work.note("Result", "", display=Chain(label or definition, value))
+    return replace(work.done(value, Moment(definition)), conditions=fewest(work.conditions, e.domain))
+
+
+def _covariance(e: Experiment, w: sp.Expr, v: sp.Expr, work: Work) -> sp.Expr:
+    """Sums of independent terms add their covariances; anything else goes by the definition."""
+    forms = [terms(expand_sums(z, e.full_domain), is_random) for z in (w, v)]
+    keys = [key for form in forms for key in form if key is not ONE]
+    if not all(isinstance(key, Total) and not any(map(is_random, nodes(key.body))) for key in keys):
+        product = work.use(mean(e, w * v))
+        left, right = (work.use(mean(e, z)) for z in (w, v))
+        work.note(
+            "Definition",
+            "",
+            display=Chain(
+                Variance(w) if w == v else Covariance(w, v), Expected(w * v) - Expected(w) * Expected(v)
+            ),
+        )
+        return product - left * right
+    value = sp.S.Zero
+    for pool in map(Pool, e.samples):
+        g, h = (sp.Add(*(c * k.body for k, c in form.items() if pool.nodes(k))) for form in forms)
+        (a, g), (b, h) = (split(sp.factor_terms(z), holding(*pool.sample.variables)) for z in (g, h))
+        both, left, right = (stated_mean(z, pool.sample, e.domain, work) for z in (g * h, g, h))
+        value += pool.add(a * b * (both - left * right))
+    work.note("Independence", "The observations are independent, so the covariances of the terms add.")
+    return value
+
+
+@cached
+def mean(e: Experiment, w: sp.Expr) -> Answer:
+    """E(W), not yet tidied."""
+
+    def derive(e: Experiment, w: sp.Expr) -> Answer:
+        work = Work()
+        return work.done(_mean(Represented.of(e, w), e.domain, work))
+
+    return widened(e, w, derive)
+
+
+def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
+    """The mean over the pools, with the coordinates that the state already has held fixed."""
+    here = over(domain, state.coordinates)
+    supports = here.with_ranges(*(r for pool in state.pools for r in pool.sample.support))
+    expr = (
+        normal(state.expr, supports)
+        if any(is_random(p.exp) or not p.exp.is_Integer for p in calls(state.expr, sp.Pow))
+        else state.expr
+    )
+    parts = terms(expr, is_random)
+    value, hard = parts.pop(ONE, sp.S.Zero), []
+    try:
+        for key, c in parts.items():
+            found = _by_independence(key, state.pools, here, work)
+            if found is None:
+                hard.append(c * key)
+            else:
+                value += c * found
+        if hard:
+            value += _by_coordinates(replace(state, expr=sp.Add(*hard)), domain, work)
+    except NotApplicable as error:
+        if len(parts) == len(hard) or len(parts) == 1:
+            raise work.impossible("The mean of {} does not exist.", state.expr).after(error) from None
+        return _as_a_whole(state, domain, work)
+    return value
+
+
+def _by_independence(term: sp.Expr, pools: tuple[Pool, ...], domain: Domain, work: Work) -> sp.Expr | None:
+    """The mean of a product whose factors are of single observations, or are powers of sums."""
+    plans = []
+    for pool in pools:
+        term, own = split(term, lambda part, pool=pool: bool(pool.nodes(part)))
+        if own == 1:
+            continue
+        found = nodes(own)
+        if any(is_random(node) and node not in pool.nodes(own) for node in found):
+            return None
+        if all(isinstance(node, Observation) for node in found if is_random(node)):
+            groups: dict[sp.Expr, sp.Expr] = {}
+            for part in sp.Mul.make_args(own):
+                indices = {o.index for o in nodes(part) if is_random(o)}
+                if len(indices) > 1 or calls(part, (sp.floor, sp.ceiling)):
+                    return None
+                groups[min(indices)] = groups.get(min(indices), ONE) * part
+            plans.append((pool, groups, None))
+        elif (monomial := as_monomial(own, pool)) is not None:
+            plans.append((pool, {}, monomial))
+        else:
+            return None
+    value = term
+    for pool, groups, monomial in plans:
+        if monomial:
+            value *= mean_of_monomial(*monomial, pool, domain, work)
+            text = "The observations are independent, so the cumulants of a sum are the sums of those of its terms."
+            work.note("Independence", text)
+        else:
+            require_indices(list(groups), pool.sample.size, domain, work)
+        for i, g in groups.items():
+            bare = g.xreplace({Observation(x, i): x for x in pool.sample.columns})
+            value *= observed(stated_mean(bare, pool.sample, domain, work), i)
+    return None if is_random(term) else value
+
+
+def _by_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:
+    expr = state.expr
+    c, core = split(expr, is_random)
+    for pool in state.pools:
+        if (
+            isinstance(core, Total)
+            and pool.nodes(core)
+            and not pool.sample.covariates
+            and not pool.taken
+            and not calls(core, Observation)
+        ):
+            work.note("Symmetry", "Every term of {} has the same mean.", core)
+            return c * pool.size * _mean(replace(state, expr=observed(core.body, 1)), domain, work)
+    inner = peeled(state, domain, work)
+    if is_random(inner.expr):
+        inner = replace(inner, expr=_mean(inner, under(domain, work), work))
+    here = over(under(domain, work), state.coordinates)
+    new = without_floors(Represented(inner.expr, (), inner.coordinates[len(state.coordinates) :]), here, work)
+    if any(holding(*(k.symbol for k in new.coordinates))(needed.relation) for needed in work.conditions):
+        raise work.stuck("An inner mean exists only for some values of the outer variable.")
+    return work.use(average(new.expr, new.coordinates, here))
+
+
+def _as_a_whole(state: Represented, domain: Domain, work: Work) -> sp.Expr:
+    """A term has no mean. The whole has none if it is not integrable in one observation, the rest held fixed."""
+    here = over(domain, state.coordinates)
+    for pool in state.pools:
+        found = pool.nodes(state.expr)
+        if (
+            len(pool.sample.support) != 1
+            or not found
+            or not all(isinstance(k, (Total, Observation)) for k in found)
+        ):
+            continue
+        (r,) = pool.sample.support
+        first = min((k.index for k in found if isinstance(k, Observation)), key=order_key, default=None)
+        rest = {k: sp.Dummy("r", real=True) for k in nodes(state.expr) if is_random(k)}
+        for k in found:
+            if isinstance(k, Total) or k.index == first:
+                rest[k] = k.body + (rest[k] if isinstance(k, Total) else 0)
+        g = state.expr.xreplace(rest)
+        if all(isinstance(k, Observation) and k.index == first for k in rest):
+            return observed(stated_mean(g, pool.sample, here, work), first)
+        if not any(map(is_random, nodes(g))):
+            work.note(
+                "Fubini's theorem", "Hold all observations but one fixed, so that the statistic is {}.", g
+            )
+            require_convergence(work, g * pool.sample.density, r, here)
+    return _by_coordinates(state, domain, work)

@@ -1,0 +1,50 @@
+"""The usual name of a law, read off the shape of its density."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+
+import sympy as sp
+
+from symstat.algebra.rational import factor
+from symstat.algebra.terms import ONE, coefficients, holding, linear
+from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import is_zero
+from symstat.core.steps import Named
+from symstat.probability.law import Law
+from symstat.probability.shape import shape_of
+from symstat.probability.standard import recognise
+
+
+def name_of(law: Law) -> Named | None:
+    t, r, domain = law.variable, law.support, law.domain
+    if law.atoms or law.discrete != r.discrete:
+        return None
+    placed = recognise(law.density, r, domain)
+    if placed and (placed.shift, placed.scale) == (0, 1):
+        return replace(
+            placed.law, **{f.name: tidy(getattr(placed.law, f.name), domain) for f in fields(placed.law)}
+        ).name()
+    f = None if r.discrete else shape_of(law.density, r, domain)
+    if f is None or f.rates or f.logs or any(map(holding(t), f.powers.values())):
+        return None
+
+    def named(name: str, *arguments: sp.Expr) -> Named:
+        return Named(name, *(tidy(a, domain) for a in arguments))
+
+    if not f.powers:
+        return named("Uniform", r.lower, r.upper)
+    if (r.lower, r.upper) == (0, 1) and f.within((t, 1 - t)):
+        return named("Beta", f.power(t) + 1, f.power(1 - t) + 1)
+    others = [base for base in f.powers if base != t]
+    if len(others) != 1 or r.upper != sp.oo:
+        return None
+    c, line, parts = -f.power(others[0]), linear(others[0], t), coefficients(others[0], t) or []
+    if r.lower == 0 and line:
+        first, second = 2 * (f.power(t) + ONE), 2 * (c - f.power(t) - 1)
+        if is_zero(line[0] * second - line[1] * first, domain):
+            return named("F", first, second)
+        return named("BetaPrime", first / 2, second / 2) if line[0] == line[1] else None
+    if r.lower == -sp.oo and len(parts) == 3 and parts[1] == 0 and f.power(t) == 0:
+        return named("StudentT", 2 * c - 1) if factor(parts[0] / parts[2] - 2 * c + 1) == 0 else None
+    return None

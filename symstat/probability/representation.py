@@ -1,0 +1,291 @@
+"""Replacing the sample in a statistic by coordinates, one group of nodes at a time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import sympy as sp
+
+from symstat.algebra.conditions import require, under
+from symstat.algebra.powers import OPAQUE, normal
+from symstat.algebra.rational import factor
+from symstat.algebra.special import calls
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols, terms
+from symstat.core.derivation import Work
+from symstat.core.domain import Domain, Range
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.samples import (
+    Maximum,
+    Median,
+    Minimum,
+    Observation,
+    OrderStatistic,
+    Product,
+    Total,
+    at_columns,
+    columns,
+    is_random,
+    map_nodes,
+    nodes,
+)
+from symstat.core.steps import Chain
+from symstat.probability.convolution import summed
+from symstat.probability.coordinates import (
+    Coordinate,
+    Pool,
+    average,
+    fresh_name,
+    may_move_last,
+    one_observation,
+    over,
+)
+from symstat.probability.integration import total
+from symstat.probability.normal_theory import ROOM, jointly
+from symstat.probability.order_statistics import ORDERED, ordered
+from symstat.probability.transform import trimmed
+
+_MOST_WRITTEN = 8  # observations that are given a coordinate each, when nothing better is known
+
+
+@dataclass(frozen=True)
+class Represented:
+    """An expression in the coordinates, and in nodes over the pools, which are independent given those."""
+
+    expr: sp.Basic
+    pools: tuple[Pool, ...]
+    coordinates: tuple[Coordinate, ...] = ()
+
+    @staticmethod
+    def of(e: Experiment, statistic: sp.Basic) -> Represented:
+        return Represented(expand_sums(statistic, e.full_domain), tuple(map(Pool, e.samples)))
+
+
+def represent(e: Experiment, statistic: sp.Basic, work: Work) -> Represented:
+    """The statistic, or a `Tuple` of them, in coordinates alone."""
+    state = Represented.of(e, statistic)
+    while is_random(state.expr):
+        state = peeled(state, under(e.domain, work), work)
+    domain = under(e.domain, work)
+    return _merged(without_floors(state, domain, work), domain, work)
+
+
+def peeled(state: Represented, domain: Domain, work: Work) -> Represented:
+    """Give coordinates to one group of nodes."""
+    domain = over(domain, state.coordinates)
+    expr = map_nodes(state.expr, _middle) if calls(state.expr, Median) else state.expr
+    pool = next((p for p in state.pools if _nodes(p, expr)), None)
+    if pool is None:
+        raise work.stuck("The law of {} is not known.", expr)
+    found = _nodes(pool, expr)
+    singles = sorted({node.index for node in found if isinstance(node, Observation)}, key=order_key)
+    plain = not any(is_random(inner) for node in found for inner in nodes(node.body))
+    few = pool.size.is_Integer and pool.size <= _MOST_WRITTEN
+    others = tuple(p for p in state.pools if p is not pool)
+
+    def then(coordinates: list[Coordinate], new: sp.Basic, *pools: Pool | None) -> Represented:
+        left = tuple(p for p in pools if p)
+        here = over(domain, coordinates).with_ranges(*(r for p in left + others for r in p.sample.support))
+        return Represented(
+            _collapsed(expand_sums(new, here)), left + others, state.coordinates + tuple(coordinates)
+        )
+
+    if singles:
+        return then(*_observations(expr, singles, pool, domain, work))
+    if len(pool.sample.support) > 1 and (halves := _halves(pool, found, domain)):
+        return then([], expr, *halves)
+    if plain and any(isinstance(node, ORDERED) for node in found):
+        coordinates, rule, rest = ordered(found, pool, domain, work)
+        return then(coordinates, expr.xreplace(rule), rest)
+    if plain and all(isinstance(node, Total) for node in found) and pool.size != 1:
+        domain = require(work, pool.size > 0, domain, ROOM)
+        if combination := _combination(expr, found):
+            weights, mark, combined = combination
+            if one := summed(
+                sp.Add(*(w * t.body for t, w in zip(found, weights, strict=True))), pool, domain, work
+            ):
+                return then(one[0], combined.xreplace({mark: one[1]}))
+        if len(found) > 1 and (joint := jointly(found, pool, domain, work)):
+            return then(joint[0], expr.xreplace(joint[1]))
+    if few:
+        indices = [sp.S(i) for i in range(1, pool.sample.size + 1) if i not in pool.taken]
+        return then(*_observations(expr, indices, pool, domain, work))
+    raise work.stuck(
+        "The law of {} is not known for this density.", sp.Tuple(*found) if len(found) > 1 else found[0]
+    )
+
+
+def _nodes(pool: Pool, expr: sp.Basic) -> list[sp.Expr]:
+    """The pool's nodes, and its observations inside other nodes."""
+    inner = (o for o in calls(expr, Observation) if o.body in pool.sample.variables)
+    return list(dict.fromkeys([*pool.nodes(expr), *sorted(inner, key=order_key)]))
+
+
+def _middle(node: sp.Expr) -> sp.Expr:
+    if not isinstance(node, Median) or node.size.is_odd is None:
+        return node
+    ranks = {(node.size + 1) / 2} if node.size.is_odd else {node.size / 2, node.size / 2 + 1}
+    return sp.Add(*(OrderStatistic(node.body, k, node.size) for k in ranks)) / len(ranks)
+
+
+def _collapsed(expr: sp.Basic) -> sp.Basic:
+    """Cancel what the substitution of coordinates has made cancel."""
+    if expr.is_Atom or isinstance(expr, OPAQUE) or nodes(expr) == [expr]:
+        return expr
+    expr = expr.func(*map(_collapsed, expr.args))
+    if expr.is_Add and (
+        len(symbols(short := factor(expr))) < len(symbols(expr)) or len(nodes(short)) < len(nodes(expr))
+    ):
+        return short
+    return expr
+
+
+def _combination(expr: sp.Basic, atoms: list[sp.Expr]) -> tuple[list[sp.Expr], sp.Expr, sp.Basic] | None:
+    """If `expr` holds the atoms only through one linear combination: the weights, a mark, and `expr` in it."""
+    if len(atoms) == 1:
+        return [ONE], atoms[0], expr
+    mark = sp.Dummy(real=True)
+    for site in sorted(calls(expr, sp.Add), key=order_key):
+        parts = terms(site, lambda e: e.has(*atoms))
+        if set(atoms) <= parts.keys():
+            weights = [factor(parts[atom] / parts[atoms[0]]) for atom in atoms]
+            others = sp.Add(*(w * atom for w, atom in zip(weights[1:], atoms[1:], strict=True)))
+            combined = _collapsed(expr.xreplace({atoms[0]: mark - others}))
+            if not combined.has(*atoms) and not any(map(is_random, weights)):
+                return weights, mark, combined
+    return None
+
+
+def _merged(state: Represented, domain: Domain, work: Work) -> Represented:
+    """Join independent coordinates of one kind that occur only through their sum."""
+    random = holding(*(c.symbol for c in state.coordinates))
+    free = [c for i, c in enumerate(state.coordinates) if c.law and may_move_last(state.coordinates, i)]
+    for a, b in combinations(free, 2):
+        alike = type(a.law) is type(b.law) and _combination(state.expr, [a.symbol, b.symbol])
+        if not alike or not a.law or not b.law or random(weight := alike[0][1]):
+            continue
+        scaled = b.law.times(weight, domain)
+        if law := scaled and a.law.plus(scaled, domain):
+            c = Coordinate.standard(law, fresh_name("w", over(domain, state.coordinates)))
+            stated = Chain(c.symbol, a.symbol + weight * b.symbol)
+            work.note(
+                "Convolution",
+                "Independent terms of one kind add.",
+                display=Chain(stated, law.name(), relation="~"),
+            )
+            kept = (k for k in state.coordinates if k not in (a, b))
+            return _merged(
+                Represented(alike[2].xreplace({alike[1]: c.symbol}), state.pools, (*kept, c)), domain, work
+            )
+    return state
+
+
+def require_indices(indices: list[sp.Expr], size: sp.Expr, domain: Domain, work: Work) -> Domain:
+    """Require that the observations exist and are different ones."""
+    ranks = [
+        ZERO,
+        *sorted(indices, key=lambda i: (bool(symbols(i)), i == size, i.as_coeff_Add()[0])),
+        size + 1,
+    ]
+    for low, high in zip(ranks, ranks[1:], strict=False):
+        domain = require(work, high > low, domain, "so that the observations exist")
+    return domain
+
+
+def _observations(
+    expr: sp.Basic, indices: list[sp.Expr], pool: Pool, domain: Domain, work: Work
+) -> tuple[list[Coordinate], sp.Basic, Pool | None]:
+    sample, coordinates, rows = pool.sample, [], {}
+    require_indices([*indices, *pool.taken], sample.size, domain, work)
+    rest = Pool(sample, pool.taken + tuple(indices))
+    for i in indices:
+        rows[i] = {r.symbol: Observation(r.symbol, i) for r in sample.covariates}
+        rows[i] |= {
+            x: sp.Dummy(f"{x.name}_{i}" if i.is_Atom else x.name, **x.assumptions0) for x in sample.variables
+        }
+        for x, c in zip(sample.variables, one_observation(sample), strict=True):
+            coordinates.append(
+                Coordinate(c.range.xreplace(rows[i]), at_columns(c.density, rows[i]), Observation(x, i))
+            )
+
+    def parted(node: sp.Expr) -> sp.Expr:
+        if columns(node.body).isdisjoint(sample.variables):
+            return node
+        if isinstance(node, Observation):
+            return rows[node.index][node.body]
+        values = [at_columns(node.body, row) for row in rows.values()]
+        if isinstance(node, OrderStatistic) and rest.size == 0:
+            return _ranked(values, int(node.rank))
+        combine = {Total: sp.Add, Product: sp.Mul, Minimum: sp.Min, Maximum: sp.Max}.get(type(node))
+        if combine is None:
+            raise work.stuck("The joint law of {} and single observations is not known.", node)
+        if isinstance(node, ORDERED) and rest.size != 0:
+            require(work, rest.size > 0, domain, ROOM)
+        return combine(*values, *([node.func(node.body, rest.size)] if rest.size != 0 else []))
+
+    return coordinates, map_nodes(expr, parted), rest if rest.size != 0 else None
+
+
+def _ranked(values: list[sp.Expr], k: int) -> sp.Expr:
+    return sp.Min(*(sp.Max(*chosen) for chosen in sp.subsets(values, k)))
+
+
+def _halves(pool: Pool, found: list[sp.Expr], domain: Domain) -> list[Pool] | None:
+    """Two variables as separate pools, if they are independent or only one of them is used."""
+    sample = pool.sample
+    used = [columns(node.body) & set(sample.variables) for node in found]
+    if len(sample.support) != 2 or any(len(u) > 1 for u in used):
+        return None
+    first, second = sample.support
+    if first.symbol in second.bound_symbols:
+        inside = Indicator(second.relation())
+        hull = Range(
+            second.symbol,
+            ZERO if second.symbol.is_nonnegative else -sp.oo,
+            sp.oo,
+            second.discrete,
+            False,
+            second.integer,
+        )
+    else:
+        inside, hull = ONE, second
+    margins = {}
+    for x, kept, away, f in (
+        (first.symbol, first, second, sample.density),
+        (second.symbol, hull, first, sample.density * inside),
+    ):
+        if {x} in used:
+            margin = total(f, [away], domain.over(kept)).value
+            margins[x] = trimmed(margin, kept, domain)
+    if len(margins) == 2:
+        ratio = sample.density / sp.Mul(*(f for f, _ in margins.values()))
+        if inside != 1 or factor(normal(ratio, domain.over(first).over(second))) != 1:
+            return None
+    return [Pool(replace(sample, density=f, support=(r,)), pool.taken) for f, r in margins.values()]
+
+
+def without_floors(state: Represented, domain: Domain, work: Work) -> Represented:
+    """Give floor(g) a discrete coordinate, where a continuous one occurs only inside it."""
+    for call in sorted(calls(state.expr, (sp.floor, sp.ceiling)), key=order_key):
+        inside = [c for c in state.coordinates if c.symbol in symbols(call)]
+        if len(inside) != 1 or inside[0].range.discrete:
+            continue
+        (c,), g = inside, call.args[0]
+        others = [o for o in state.coordinates if o is not c]
+        j = sp.Dummy(fresh_name("j", domain), integer=True)
+        expr = state.expr.xreplace({call: j})
+        if any(
+            map(holding(c.symbol), (expr, *(o.density for o in others), *(o.range.packed() for o in others)))
+        ):
+            continue
+        start = j if isinstance(call, sp.floor) else j - 1
+        here = over(domain, others)
+        mass = work.use(
+            average(Indicator(g > start) * Indicator(g < start + 1), [c], here.over(Range(j, integer=True)))
+        )
+        pmf, support = trimmed(mass, Range(j, integer=True), here)
+        work.note("Rounding", "{} has this pmf.", Chain(j, call), display=pmf)
+        state = Represented(expr, state.pools, (*others, Coordinate(support, pmf)))
+    return state

@@ -1,0 +1,172 @@
+"""Change of variables: the joint density of functions of the coordinates, perhaps with a weight.
+
+The density of W at t is the mean of Delta(W, t). Integrating out a coordinate in which W is monotone
+uses the Delta up, with the Jacobian. One that is left at the end is an atom.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.derivative import derivative
+from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor, factor_list
+from symstat.algebra.signs import NEGATIVE, POSITIVE, is_nonnegative, signs
+from symstat.algebra.solving import solutions
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, ZERO, holding, linear, order_key, symbols, terms
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import Undecided
+from symstat.core.functions import Indicator
+from symstat.core.steps import Chain
+from symstat.probability.coordinates import Coordinate, may_move_last, over
+from symstat.probability.integration import total
+from symstat.probability.pieces import SWITCHES, Answer, added, at_most, by_cases, piecewise
+from symstat.probability.substitution import substitution
+
+
+class Delta(sp.Function):
+    """`Delta(w, t)` is the unit mass in t at w."""
+
+
+class _Way(sp.Function):
+    """Carries the sign of a slope through the cutting of a range, without being multiplied by it."""
+
+
+def has_delta(expr: sp.Basic) -> bool:
+    return bool(calls(expr, Delta))
+
+
+def pushed(
+    weight: sp.Expr,
+    values: Sequence[tuple[sp.Expr, sp.Symbol]],
+    coordinates: Sequence[Coordinate],
+    domain: Domain,
+) -> Answer:
+    """The mean of `weight` times the unit mass at `w = t` for each pair (w, t) of `values`."""
+    counted = {c.symbol for c in coordinates if c.range.discrete}
+    continuous = holding(*(c.symbol for c in coordinates if c.symbol not in counted))
+    expr = weight * sp.Mul(
+        *(
+            Delta(w, t) if continuous(w) or not counted & symbols(w) else Indicator(sp.Eq(w, t))
+            for w, t in values
+        )
+    )
+    work, left = Work(), list(coordinates)
+    while left:
+        last = left.pop(_next(expr, left, domain))
+        outer = over(domain, left)
+        parts = [_integrated(key, c, last, outer) for key, c in terms(expr, has_delta).items()]
+        found = added(*parts)
+        if any(holding(*(c.symbol for c in left))(condition.relation) for condition in found.conditions):
+            raise work.stuck("An inner integral converges only for some values of the outer variable.")
+        expr = work.use(found)
+    return work.done(expr)
+
+
+def _next(expr: sp.Expr, left: list[Coordinate], domain: Domain) -> int:
+    """The coordinate to integrate out: for choice, one in which a Delta is a rising or falling line."""
+    free = [i for i in reversed(range(len(left))) if may_move_last(left, i)]
+    here = over(domain, left)
+
+    def rank(i: int) -> int:
+        x = left[i].symbol
+        bodies = [delta.args[0] for delta in calls(expr, Delta) if x in symbols(delta.args[0])]
+        if left[i].range.discrete or not bodies:
+            return 3
+        if any(calls(w, SWITCHES) for w in bodies):
+            return 2
+        monotone = [w for w in bodies if signs(derivative(w, x), here) in (POSITIVE, NEGATIVE)]
+        return 0 if any(linear(w, x) for w in monotone) else 1 if monotone else 2
+
+    return min(free, key=rank) if len(free) > 1 else free[0]
+
+
+def _integrated(deltas: sp.Expr, weight: sp.Expr, c: Coordinate, domain: Domain) -> Answer:
+    x = c.symbol
+    if (points := c.range.points()) is not None and holding(x)(deltas):
+        return Derivation(sp.Add(*((deltas * weight * c.density).xreplace({x: point}) for point in points)))
+
+    def smooth(f: sp.Expr, piece: Range, d: Domain) -> Answer:
+        way = next(iter(calls(f, _Way)), None)
+        f = f.xreplace({way: ONE}) if way else f
+        moving = sorted((k for k in calls(f, Delta) if holding(x)(factor(k.args[0]))), key=order_key)
+        if not moving:
+            inner = total(weight, [piece], d, [c.density])
+            return replace(inner, value=inner.value * f.replace(Delta, lambda w, t: Delta(factor(w), t)))
+        delta = min(moving, key=lambda k: not linear(k.args[0], x))
+        w, t = delta.args
+        change = None if piece.discrete else substitution(w, piece, d)
+        if change:
+            back = {old: new.xreplace({change.image.symbol: t}) for old, new in change.rule}
+            rest = (f.xreplace({delta: ONE}) * weight * c.density * change.jacobian).xreplace(back)
+            work = Work()
+            text = "On {} the map {} is monotone, with inverse {}; the density takes its Jacobian."
+            work.note("Change of variable", text, piece, Chain(t, w), Chain(x, back[x]))
+            return work.done(rest * _within(t, change.image))
+        if way is None and not piece.discrete:
+            slope = factor(derivative(w, x))
+            marks = [
+                sp.sign(base)
+                for base, k in factor_list(slope)[1]
+                if k.is_Integer and len(signs(base, d.over(piece))) > 1
+            ]
+            return piecewise(f * _Way(sp.Tuple(*marks)), piece, d, smooth)
+        outer = [s for s in calls(way, sp.sign) if x not in symbols(s)] if way else []
+        if outer:
+            switch = min(outer, key=order_key)
+            above, below = (
+                lambda d, s=s: smooth(f * way.xreplace({switch: s}), piece, d) for s in (ONE, -ONE)
+            )
+            return by_cases(switch.args[0] > 0, d, above, below)
+        raise Undecided("The equation {} could not be solved for {}.", Chain(t, w), x)
+
+    return (
+        piecewise(deltas, c.range, domain, smooth) if holding(x)(deltas) else smooth(deltas, c.range, domain)
+    )
+
+
+def _within(t: sp.Expr, r: Range) -> sp.Expr:
+    """The indicator of an open range, one end at a time so that each can be settled alone."""
+    return (1 if r.lower == -sp.oo else Indicator(t > r.lower)) * (
+        1 if r.upper == sp.oo else Indicator(t < r.upper)
+    )
+
+
+def trimmed(density: sp.Expr, r: Range, domain: Domain) -> tuple[sp.Expr, Range]:
+    """Narrow the range to where the density may be non-zero, and drop the indicators that then say nothing."""
+    t = r.symbol
+    relations = filter(holding(t), calls(density, sp.core.relational.Relational))
+    cuts = {p for rel in relations for p in solutions(rel.lhs - rel.rhs, t, domain.over(r)) or ()}
+    gap = ONE if r.discrete else ZERO
+    cuts = sorted(
+        {p + k * gap for p in cuts for k in (-1, 0, 1) if not r.discrete or p.is_integer}, key=order_key
+    )
+
+    def empty(part: Range) -> bool:
+        return factor(normal(density, domain.over(part))) == 0
+
+    def proved(relation: sp.Basic) -> bool:
+        return relation is sp.true or (
+            relation is not sp.false and is_nonnegative(relation.gts - relation.lts, domain)
+        )
+
+    for _ in range(2):
+        for p in cuts:
+            if (
+                p != r.lower
+                and proved(at_most(r.lower, p))
+                and empty(replace(r, upper=p - gap, upper_closed=r.discrete))
+            ):
+                r = replace(r, lower=p, lower_closed=r.discrete)
+            elif (
+                p != r.upper
+                and proved(at_most(p, r.upper))
+                and empty(replace(r, lower=p + gap, lower_closed=r.discrete))
+            ):
+                r = replace(r, upper=p, upper_closed=r.discrete)
+    return normal(density, domain.over(r)), r
