@@ -102,7 +102,7 @@ class Declarations:
         if isinstance(where, sp.Intersection):
             return [clause for part in where.args for clause in self._member(name, part)]
         if isinstance(where, range):
-            where = sp.Range(where)
+            where = sp.Range(where.start, where.stop, where.step)
         if isinstance(where, (set, frozenset, sp.FiniteSet)):
             span = Range(subject, values=tuple(map(self.adopt, where)))
         elif isinstance(where, sp.Interval):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
@@ -18,10 +19,7 @@ from symstat.render.textbook import Textbook
 
 _LINE = 62  # roughly the symbols that fit across a page
 _FUNCTIONS = {
-    **{
-        name: "\\" + name
-        for name in ["log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "zeta"]
-    },
+    **{name: "\\" + name for name in ("log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "zeta")},
     **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
     "gamma": r"\Gamma",
     "loggamma": r"\log\Gamma",
@@ -74,9 +72,11 @@ def _width(code: str) -> float:
 
 def _spaced(parts: list[str]) -> str:
     """Factors side by side, with a dot where two numbers would run together."""
-    return "".join(
-        (r" \cdot " if part[0].isdigit() else " ") * (i > 0) + part for i, part in enumerate(parts)
-    )
+    shown = "".join(parts[:1])
+    for before, part in pairwise(parts):
+        runs = part[0].isdigit() or (before.isdigit() and part.startswith(r"\frac"))
+        shown += (r" \cdot " if runs else " ") + part
+    return shown
 
 
 class TexPrinter(Textbook, LatexPrinter):
@@ -184,7 +184,9 @@ class TexPrinter(Textbook, LatexPrinter):
             return f"{'-' * negative}{self._side(above, False)}/{self.bracketed(under) if len(below) > 1 else under}"
         # sums, exponentials and indicators stand beside the fraction when they would make it tall
         beside = [p for p in above if self._is_open(p.base) or isinstance(p.base, sp.Integral)]
-        beside = beside if not any(p.base.has(samples.SampleNode) for p in below) else []
+        beside = (
+            [] if any(p.base.has(samples.SampleNode) for p in above + below if p not in beside) else beside
+        )
         beside += [p for p in above if p.base is sp.E and _TALL.search(self._power(p))]
         beside += [p for p in above if type(p.base).__name__ == "Indicator" and len(above) > 1]
         top = [p for p in above if p not in beside]
@@ -235,7 +237,8 @@ class TexPrinter(Textbook, LatexPrinter):
 
     def _print_factorial(self, expr: sp.Expr, exp: object = None) -> str:
         shown = self._print(expr.args[0])
-        return f"{shown if expr.args[0].is_Atom or isinstance(expr.args[0], samples.Observation) else self.bracketed(shown)}!"
+        single = expr.args[0].is_Symbol or isinstance(expr.args[0], samples.Observation)
+        return f"{shown if single else self.bracketed(shown)}!"
 
     def _print_Inert(self, expr: sp.Expr) -> str:
         with self.running(""):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import sympy as sp
 
 from symstat.core.functions import Indicator
-from symstat.core.samples import Column, Covariate, SampleNode, SampleVariance, Variable
+from symstat.core.samples import Column, Covariate, Product, SampleNode, SampleVariance, Total, Variable
 
 HALF = sp.S.Half
 
@@ -29,10 +30,14 @@ def is_negated(term: sp.Expr) -> bool:
     return bool(term.as_coeff_Mul()[0].is_extended_negative)
 
 
+def _is_name(term: sp.Expr) -> bool:
+    return term.is_Atom or isinstance(term, SampleNode)
+
+
 def terms(total: sp.Expr) -> list[sp.Expr]:
     """The terms in order, beginning with a positive one: 1 - p, and not -p + 1."""
     ordered = sorted(total.as_ordered_terms(), key=lambda term: (term.is_Rational, term.has(Covariate)))
-    if len(ordered) == 2 and ordered[1] == 1 and not ordered[0].is_Atom and not _counts(total):
+    if len(ordered) == 2 and ordered[1] == 1 and not _is_name(ordered[0].as_coeff_Mul()[1]):
         ordered.reverse()  # 1 + exp(x)
     first = next((term for term in ordered if not is_negated(term)), ordered[0])
     return [first, *(term for term in ordered if term is not first)]
@@ -41,7 +46,8 @@ def terms(total: sp.Expr) -> list[sp.Expr]:
 def shared_denominator(total: sp.Expr) -> bool:
     """Whether a sum reads better over one denominator, as (n - 1)/2 does."""
     denominators = {getattr(term.as_coeff_Mul()[0], "q", 1) for term in total.args}
-    plain = all(t.as_coeff_Mul()[1].is_Atom for t in total.args)
+    rests = [term.as_coeff_Mul()[1] for term in total.args]
+    plain = len(rests) <= 3 and all(sp.denom(rest) == 1 and not rest.has(sp.log) for rest in rests)
     return len(denominators) == 1 and denominators != {1} and plain
 
 
@@ -54,20 +60,25 @@ def _counts(total: sp.Expr) -> bool:
     return all(t.as_coeff_Mul()[1].is_Atom and t.as_coeff_Mul()[1].is_integer for t in total.args)
 
 
-def _rank(power: Power) -> tuple[int, bool]:
+def _rank(power: Power) -> tuple[int, sp.Expr]:
+    """Numbers, counts, names, brackets, functions, the exponential, sums over the sample, indicators."""
     base, exponent = power
-    if base is sp.E:
-        return 6, False
-    if exponent == HALF and not isinstance(base, SampleVariance):
-        return 3, False
-    if base.is_number and base.is_Atom:
-        return (0 if exponent.is_number else 2), not base.is_Rational
-    if base.is_Symbol:
-        column = isinstance(base, Column)
-        return (1 if base.is_integer and exponent.is_number and not column else 2), column
-    if isinstance(base, SampleNode):
-        return (7 if base.body.args or type(base).__name__ in ("Total", "Product") else 2), True
-    return (8 if isinstance(base, Indicator) else 4 if base.is_Add else 5), False
+    counted = base.is_Add and _counts(base) and exponent.is_Integer
+    places = (
+        (base is sp.E, 10),
+        (abs(exponent) == HALF and not isinstance(base, SampleVariance), 6),
+        (base.is_number and base.is_Atom, 0 if exponent.is_number else 3),
+        (isinstance(base, sp.binomial), 2),
+        (isinstance(base, Column), 5),
+        (base.is_Symbol, 1 if base.is_integer and exponent.is_number else 3),
+        (counted, 4),
+        (isinstance(base, (Total, Product)), 11),
+        (isinstance(base, SampleNode), 7 if base.args and not base.args[0].args else 11),
+        (base.is_Add, 12 if base.is_Add and any(isinstance(t, Total) for t in base.args) else 8),
+        (isinstance(base, Indicator), 13),
+    )
+    tie = abs(base.as_coeff_Add()[0]) if base.is_Add else sp.Integer(not base.is_Rational)
+    return next((place for applies, place in places if applies), 9), tie
 
 
 def fraction(product: sp.Expr) -> Fraction:
@@ -86,9 +97,7 @@ def fraction(product: sp.Expr) -> Fraction:
     coefficient = _turn_sums(powers, coefficient)
     coefficient = _gather_roots(powers, coefficient)
     above, below = [], []
-    for base, exponent in sorted(
-        powers, key=lambda p: _rank(Power(p.base, HALF) if p.exponent == -HALF else p)
-    ):
+    for base, exponent in sorted(powers, key=_rank):
         sinks = base is not sp.E and all(map(is_negated, sp.Add.make_args(exponent)))
         (below if sinks else above).append(Power(base, -exponent if sinks else exponent))
     for side, whole in ((above, abs(coefficient.p)), (below, coefficient.q)):
@@ -102,9 +111,15 @@ def _turn_sums(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
     sums = [i for i, (base, exponent) in enumerate(powers) if base.is_Add and exponent.is_Integer]
     for i in sums:
         base, exponent = powers[i]
+        multiples = [term.as_coeff_Mul()[0] for term in base.args]
         if shared_denominator(base):
-            scale = base.args[0].as_coeff_Mul()[0].q
-            base, coefficient = _scaled(base, scale), coefficient / sp.Integer(scale) ** exponent
+            base, coefficient = (
+                _scaled(base, multiples[0].q),
+                coefficient / sp.Integer(multiples[0].q) ** exponent,
+            )
+        elif exponent == -1 and all(k.is_Integer for k in multiples):
+            common = sp.Integer(math.gcd(*multiples))
+            base, coefficient = _scaled(base, 1 / common), coefficient / common
         observed = (
             [t for t in base.args if t.has(Variable)]
             if exponent.is_even and not base.as_coeff_Add()[0]
@@ -128,18 +143,22 @@ def _gather_roots(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
         if exponent == HALF and whole.is_Integer and whole > 1 and coefficient.q % whole.p == 0:
             if rest == 1 or (rest.is_positive and sp.numer(rest) == 1):
                 powers[i], coefficient = Power(whole / rest, -HALF), coefficient * whole
-    groups: dict[sp.Expr, list[Power]] = {}
-    for power in powers:
-        plain = power.base is not sp.E and not isinstance(power.base, SampleVariance)
-        if plain and power.exponent.as_coeff_Mul()[0] in (HALF, -HALF) and power.base.is_positive:
-            groups.setdefault(power.exponent, []).append(power)
-    for exponent, group in groups.items():
-        if len(group) > 1:
-            powers[:] = [p for p in powers if p not in group]
-            powers.append(
-                Power(sp.Mul(*(f for p in group for f in sp.Mul.make_args(p.base)), evaluate=False), exponent)
-            )
+    groups: dict[sp.Expr, list[sp.Expr]] = {}
+    for base, exponent in powers:
+        plain = base is not sp.E and not isinstance(base, SampleVariance)
+        if plain and exponent.as_coeff_Mul()[0] in (HALF, -HALF) and base.is_nonnegative:
+            groups.setdefault(exponent, []).append(base)
+    powers[:] = [p for p in powers if p.base not in groups.get(p.exponent, ())]
+    if HALF in groups and -HALF in groups:
+        groups[HALF] += (sp.Pow(f, -1, evaluate=False) for base in groups.pop(-HALF) for f in _factors(base))
+    for exponent, bases in groups.items():
+        powers.append(Power(sp.Mul(*(f for base in bases for f in _factors(base)), evaluate=False), exponent))
     return coefficient
+
+
+def _factors(base: sp.Expr) -> tuple[sp.Expr, ...]:
+    """The factors, unless one of them is below the line."""
+    return sp.Mul.make_args(base) if sp.denom(base) == 1 else (base,)
 
 
 def chained(conjunction: sp.Basic) -> list[sp.Basic | tuple[sp.Expr, str, sp.Expr, str, sp.Expr]]:

@@ -125,7 +125,10 @@ class TextPrinter(Textbook, StrPrinter):
     def _print_Function(self, expr: sp.Expr) -> str:
         return self._call(type(expr).__name__, *expr.args)
 
-    _print_Indicator = _print_MinMaxBase = _print_Function
+    _print_Indicator = _print_Function
+
+    def _print_MinMaxBase(self, expr: sp.Expr) -> str:
+        return self._call(type(expr).__name__, *sorted(expr.args, key=lambda a: bool(a.is_number)))
 
     def _print_factorial(self, expr: sp.Expr) -> str:
         return f"{self._tight(expr.args[0])}!"

@@ -1,0 +1,93 @@
+import pytest
+import sympy as sp
+from sympy import stats
+
+import symstat as ss
+
+
+def stated(model):
+    (sample,) = model._setting.experiment.samples
+    return ss.text(sample.density), ss.text(sample.support)
+
+
+@pytest.mark.parametrize(
+    ("density", "options", "expected"),
+    [
+        ("I(0 < x < theta)/theta", {"support": "x real"}, ("1/theta", "0 < x < theta")),
+        (r"\frac1\theta I_{(0,\theta)}(x)", {}, ("1/theta", "0 < x < theta")),
+        (r"f(x \mid \theta) = \frac{1}{\theta}, \quad 0 < x < \theta", {}, ("1/theta", "0 < x < theta")),
+        (r"\theta e^{-\theta x} \text{ for } x > 0.", {}, ("theta*exp(-theta*x)", "x > 0")),
+        ("1/(2 theta)", {"support": "|x| < theta"}, ("1/(2*theta)", "-theta < x < theta")),
+        ("exp(-x/theta)", {"support": "x > 0", "normalize": True}, ("exp(-x/theta)/theta", "x > 0")),
+        (
+            r"\begin{cases} x & 0 < x < 1 \\ 2 - x & 1 \le x < 2 \\ 0 & \text{otherwise} \end{cases}",
+            {},
+            ("x*I(x < 1) + (2 - x)*I(x >= 1)", "0 < x < 2"),
+        ),
+        ("exp(-z/theta)/theta^2", {"support": "0 < x < z", "latent": "z"}, ("exp(-x/theta)/theta", "x > 0")),
+    ],
+)
+def test_density_and_support(density, options, expected):
+    assert stated(ss.Model(density, params="theta > 0", **options)) == expected
+
+
+def test_parameters_may_follow_the_density():
+    model = ss.Model(r"P(X = x) = p(1-p)^x, x = 0, 1, \ldots, 0 < p < 1")
+    assert ss.text(model._setting.experiment.params) == "0 < p < 1"
+    assert stated(model) == ("p*(1 - p)^x", "x = 0, 1, ...")
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "params", "complaint"),
+    [
+        ("exp(-x/a)", "x > 0", "a > 0", "is a, not 1"),
+        ("a*(1 - a)^(x - 1)", "x = 0, 1, ...", "0 < a < 1", r"1/\(1 - a\)"),
+        ("(1 + a*x)/2", "-1 < x < 1", "-1.05 < a < 1", "negative"),
+        ("a*exp(-a*x)", "x > 0", "a real", "negative"),
+        ("a*exp(-a*x)", "x > 0", "a >= 0", "total is 0 at a = 0"),
+        ("a/x", "x > 1", "a > 0", "infinite"),
+        ("exp(-x^4/a - x^2)", "x real", "a > 0", "not a density"),
+        ("exp(-a*x - sin(x))", "x > 0", "a > 0", "not a density"),
+        ("a*x^(a - 1)", "-1 < x < 1", "a > 0", "not real"),
+        ("1/a", "0 < x < aa", "a > 0", "not declared"),
+        ("1/n", "0 < x < n", "n > 0", "sample size"),
+        ("x > a", "x > 0", "a > 0", "one expression"),
+    ],
+)
+def test_what_is_not_a_density_is_refused(density, support, params, complaint):
+    with pytest.raises(ss.InputError, match=complaint):
+        ss.Model(density, support=support, params=params)
+
+
+def test_a_constant_is_not_derived_where_there_is_none():
+    with pytest.raises(ss.InputError, match="infinite"):
+        ss.Model("x^-a", support="x > 1", params="a > 0", normalize=True)
+
+
+def test_answers_hold_the_users_symbols():
+    x, a, m = sp.symbols("x a m")
+    model = ss.Model(a / x ** (a + 1), support=x > 1, params={a: sp.Interval.open(0, sp.oo)}, n=m)
+    mean = model.expectation("sum(X)")
+    assert sp.cancel(mean.value - m * a / (a - 1)) == 0
+    assert mean.conditions == (a > 1,)
+    assert model.density.free_symbols == {a, x}
+    assert model.parse("2a") == 2 * a
+
+
+def test_a_square_may_be_the_parameter():
+    sigma = sp.Symbol("sigma", positive=True)
+    variance = ss.Model("phi(x/sigma)/sigma", support="x real", params=[sigma**2]).variance("X1^2")
+    assert variance.value == 2 * sigma**4
+    assert (
+        variance.evaluate(sigma=2) == variance.evaluate(at={sigma**2: 4}) == variance.evaluate(sigma2=4) == 32
+    )
+
+
+def test_random_variables_are_checked_like_typed_densities():
+    a, b = sp.symbols("a b", positive=True)
+    assert ss.Model(stats.Gamma("X", a, b)).expectation("X1").value == a * b
+    assert ss.Model(stats.Binomial("X", 5, a), params="0 < a < 1").expectation("X1").value == 5 * a
+    assert ss.Model(stats.Bernoulli("X", a), params="0 < a < 1").expectation("X1").value == a
+    with pytest.raises(ss.InputError, match="not a density"):
+        ss.Model(stats.Kumaraswamy("X", a, b))  # SymPy gives it the support (0, oo)
+    assert ss.Model(stats.Kumaraswamy("X", a, b), support="0 < x < 1").params == (a, b)
