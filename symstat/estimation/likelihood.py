@@ -11,20 +11,21 @@ from symstat.algebra.independence import finite_points
 from symstat.algebra.normal_form import log_density
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import is_nonnegative, is_positive
+from symstat.algebra.signs import assuming, is_nonnegative, is_positive
 from symstat.algebra.size import shortest
 from symstat.algebra.special import calls
 from symstat.algebra.sums import total, varies
-from symstat.algebra.terms import ONE, base_and_exponent, cached, holding, product, split, terms
+from symstat.algebra.terms import ONE, base_and_exponent, cached, holding, product, split
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import OfLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
-from symstat.core.samples import Product, Total
+from symstat.core.samples import Product, Total, nodes, written_out
 from symstat.core.steps import Chain, Named
-from symstat.estimation.support import data_domain, possible
+from symstat.estimation.summary import sign_assumption
+from symstat.estimation.support import data_domain, possible, vanishing_factors
 
 
 def likelihood(e: Experiment) -> Derivation[sp.Expr]:
@@ -94,9 +95,17 @@ def observed_information(e: Experiment) -> Derivation[sp.Basic]:
 
 
 @cached
+def where_positive(sample: Sample, e: Experiment) -> Domain:
+    """The domain of one observation, without the places where a binomial coefficient is 0."""
+    if not sample.density.has(sp.binomial):
+        return e.full_domain
+    return assuming(e.full_domain, *vanishing_factors(sample, e))
+
+
+@cached
 def log_term(sample: Sample, e: Experiment) -> sp.Expr:
     """One observation's term of the log-likelihood; -oo where a cell that moves has no mass."""
-    moves, domain = holding(*e.theta), e.full_domain
+    moves, domain = holding(*e.theta), where_positive(sample, e)
     if any(map(moves, calls(sample.density, Indicator))):
         cut, smooth = split(sample.density, lambda part: not any(map(moves, calls(part, Indicator))))
         if any(not isinstance(part, Indicator) for part in sp.Mul.make_args(cut)):
@@ -107,7 +116,8 @@ def log_term(sample: Sample, e: Experiment) -> sp.Expr:
 @cached
 def written_log_likelihood(e: Experiment) -> sp.Expr:
     """The log-likelihood, with each square and logarithm as the density has it."""
-    return sp.Add(*(_over(_as_typed(log_term(s, e), s), s.size) for s in e.samples))
+    whole = sp.Add(*(_over(_typed_log(s, e), s.size, e.domain) for s in e.samples))
+    return written_out(whole) if all(s.size == 1 for s in e.samples) else whole
 
 
 def _logarithm(work: Work, e: Experiment) -> sp.Expr:
@@ -143,35 +153,47 @@ def _score(work: Work, e: Experiment) -> list[sp.Expr]:
 @cached
 def _summed(e: Experiment, by: tuple[sp.Symbol, ...], sign: sp.Expr) -> sp.Expr:
     """A derivative of the log-likelihood, in the shortest of the forms that a textbook would use."""
-    domain, parts = data_domain(e), []
+    parts = []
     for sample in e.samples:
-        body = sign * log_term(sample, e)
-        typed = _as_typed(body, sample)
+        body, typed = sign * log_term(sample, e), sign * _typed_log(sample, e)
         for theta in by:
             body, typed = derivative(body, theta), derivative(typed, theta)
         bodies = [typed, _as_typed(factor(body), sample)] if by else [typed]
-        forms = [_over(form, sample.size) for form in bodies]
+        forms = [_over(form, sample.size, e.domain) for form in bodies]
         linear = total(body, sample.size)
-        if not any(map(holding(*e.theta), calls(linear, Total))):
-            forms.append(tidy(linear, domain) if by else _collected(linear))
+        if by and not any(map(holding(*e.theta), calls(linear, Total))):
+            sums = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(linear)}
+            forms.append(tidy(linear.xreplace(sums), e.domain).xreplace({v: k for k, v in sums.items()}))
         parts.append(shortest(forms))
     return sp.Add(*parts)
 
 
-def _collected(expr: sp.Expr) -> sp.Expr:
-    return sp.Add(*(key * c for key, c in terms(expr, lambda part: bool(calls(part, Total))).items()))
+@cached
+def _typed_log(sample: Sample, e: Experiment) -> sp.Expr:
+    """`log_term`, with the factors as the density has them if that is shorter."""
+    domain, plain = e.full_domain, _as_typed(log_term(sample, e), sample)
+    powers = _typed_factors(sample.density, domain)
+    unsure = [k for base, k in powers if not is_positive(base, domain)]
+    if unsure not in ([], [ONE]) or sample.density.has(Indicator):
+        return plain
+    return shortest([sp.Add(*(k * sp.log(base) for base, k in powers)), plain])
 
 
-def _over(body: sp.Expr, n: sp.Expr) -> sp.Expr:
+def _over(body: sp.Expr, n: sp.Expr, domain: Domain) -> sp.Expr:
     """The sum over the sample, with the constants taken out and no power multiplied out."""
     if not varies(body):
-        return n * body
+        return shortest(
+            [sp.Add(*(n * term for term in sp.Add.make_args(body))), _logs_joined(n * body, domain)]
+        )
     if body.is_Add:
         fixed = sp.Add(*(term for term in body.args if not varies(term)))
-        rest = sp.Add(*(_over(term, n) for term in body.args if varies(term)))
-        return rest + shortest([sp.Add(*(n * term for term in sp.Add.make_args(fixed))), n * fixed])
+        return sp.Add(*(_over(term, n, domain) for term in (fixed, *filter(varies, body.args))))
     constant, rest = split(body, varies)
-    return constant * (_over(rest, n) if rest.is_Add else Total(rest, n))
+    return constant * (_over(rest, n, domain) if rest.is_Add else Total(rest, n))
+
+
+def _logs_joined(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    return tidy(expr, domain) if len(calls(expr, sp.log)) > 1 else expr
 
 
 def _as_typed(expr: sp.Expr, sample: Sample) -> sp.Expr:
@@ -182,7 +204,7 @@ def _as_typed(expr: sp.Expr, sample: Sample) -> sp.Expr:
         sums = [base for base, k in powers if base.is_Add and k == 1 and varies(base)]
         if len(sums) == 1 and sums[0] != typed:
             scale = 1 / (constant * product(p for p in powers if p[0] != sums[0]))
-            form = sp.Add(*(factor(term * scale) for term in typed.args))
+            form = sp.Add(*(term * scale for term in typed.args))
             if shortest([sums[0], form]) is form:
                 rule[sums[0]] = form
     return expr.xreplace(rule)
@@ -195,10 +217,14 @@ def _product(sample: Sample, e: Experiment) -> sp.Expr:
     for powers in (_typed_factors(sample.density, domain), factors(sample.density, domain).items()):
         exponents, grouped = defaultdict(list), defaultdict(list)
         for base, k in (cell for power in powers for cell in _cells(*power, sample, domain)):
-            if isinstance(base, Indicator) and all(map(moves, sp.And.make_args(base.condition))):
+            if (
+                Indicator is type(base)
+                and base in sp.Mul.make_args(sample.density)
+                and all(map(moves, sp.And.make_args(base.condition)))
+            ):
                 continue
             if not varies(base) and (k.is_integer or not varies(k) or is_nonnegative(base, domain)):
-                exponents[base].append(shortest([_over(k, n), total(k, n)]))
+                exponents[base].append(shortest([_over(k, n, domain), total(k, n)]))
             elif not varies(k) and (k.is_Integer or is_nonnegative(base, e.full_domain)):
                 grouped[k].append(base)
             else:

@@ -8,7 +8,7 @@ from itertools import combinations, combinations_with_replacement
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, under
+from symstat.algebra.conditions import under
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import proved_rank
 from symstat.algebra.points import draw
@@ -16,6 +16,7 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous, signs
 from symstat.algebra.special import calls
 from symstat.algebra.terms import cached, holding, order_key, symbols
+from symstat.algebra.tidy import tidy
 from symstat.core.claims import MomentMatch
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -23,10 +24,11 @@ from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
 from symstat.core.implicit import Root
-from symstat.core.samples import Mean, at_columns, columns, nodes, written_out
+from symstat.core.samples import Mean, at_columns, columns, nodes
 from symstat.core.steps import Chain
-from symstat.estimation.plug_in import readable, require_defined, stated, textbook
-from symstat.estimation.support import data_domain, interior
+from symstat.estimation.plug_in import definedness, require_of_data, stated
+from symstat.estimation.summary import Summary
+from symstat.estimation.support import interior
 from symstat.estimation.systems import Inversion, invert
 from symstat.probability.moments import expectation
 
@@ -39,32 +41,28 @@ Moment = tuple[sp.Expr, sp.Expr, Derivation[sp.Expr]]  # g(x), its sample mean, 
 
 def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     """The target at the parameters whose moments are the sample's. It is not clipped to the range."""
-    work = Work()
-    moments, found, implicit = work.use(_solved(e))
-    domain = data_domain(e)
-    seen = {level: mean for level, (_, mean, _) in zip(found.levels, moments, strict=True)}
+    work, summary = Work(), Summary(e)
+    moments, found, domain = work.use(_solved(e))
+    means = summary.abstract(sp.Tuple(*(mean for _, mean, _ in moments)))
 
     def at(expr: sp.Basic) -> sp.Basic:
-        value = textbook(found.at(expr).xreplace(seen), domain)
-        return written_out(value) if all(s.size == 1 for s in e.samples) else value
+        return summary.abstract(found.at(expr).xreplace(dict(zip(found.levels, means, strict=True))))
 
-    formulas = {theta: at(theta) for theta in e.theta}
-    point = {theta: value.xreplace(implicit) for theta, value in formulas.items()}
+    implicit = _root(work, found, [summary.written(at(q)) for q in found.left], e, domain)
+    point = {theta: summary.written(at(theta)).xreplace(implicit) for theta in e.theta}
     work.note("Moment estimator", "Solve for the parameters.", display=stated(point))
-    value = at(target)
-    if not implicit:
-        for need in (found.at(need).xreplace(seen) for need in found.needs):
-            work.require(readable(need, domain), "otherwise the moment equations have no real solution")
-        require_defined(work, sp.Tuple(*formulas.values(), value), domain)
-        work.conditions = list(fewest(work.conditions, domain))
-    value = value.xreplace(implicit)
+    value = summary.written(at(target)).xreplace(implicit)
     if target not in (*e.theta, sp.Tuple(*e.theta)):
         work.note("Substitution", "Put these into {}.", target, display=value)
+    if not implicit:
+        formulas = [tidy(at(part), summary.domain) for part in (sp.Tuple(*e.theta), target)]
+        needs = [*map(at, found.needs), *definedness(sp.Tuple(*formulas), summary.domain)]
+        require_of_data(work, summary, needs, "otherwise the moment equations have no real solution")
     return work.done(value, MomentMatch(target, tuple(point.values()), tuple(g for g, _, _ in moments)))
 
 
 @cached
-def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, dict[sp.Symbol, sp.Expr]]]:
+def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, Domain]]:
     work, useful = Work(), []
     for moment in _moments(work, e):
         useful.append(moment)
@@ -74,7 +72,7 @@ def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, di
             values = [derived.value for _, _, derived in moments]
             if _full_rank(values, e, domain) and (found := invert(values, e.theta, domain)):
                 _describe(work, moments, found, e)
-                return work.done((moments, found, _root(work, moments, found, e, domain)))
+                return work.done((moments, found, domain))
     raise work.stuck("We found no set of low raw moments that determines the parameters.")
 
 
@@ -153,13 +151,12 @@ def _describe(work: Work, moments: tuple[Moment, ...], found: Inversion, e: Expe
 
 
 def _root(
-    work: Work, moments: tuple[Moment, ...], found: Inversion, e: Experiment, domain: Domain
+    work: Work, found: Inversion, equations: list[sp.Expr], e: Experiment, domain: Domain
 ) -> dict[sp.Symbol, sp.Expr]:
     """The parameters for which there is no formula."""
     ranges = [interior(r) for r in domain.ranges if r.symbol in e.theta and r.symbol not in found.solved]
     if not ranges:
         return {}
-    seen = {level: mean for level, (_, mean, _) in zip(found.levels, moments, strict=True)}
     left = [found.at(equation) for equation in found.left]
     if any(calls(equation, (sp.floor, sp.ceiling)) for equation in left):
         raise work.stuck("We could not solve the moment equations.")
@@ -170,7 +167,7 @@ def _root(
         and signs(factor(derivative(left[0], theta)), whole) in (POSITIVE, NEGATIVE)
         and is_continuous(left[0], theta, whole)
     )
-    equations = sp.Tuple(*(textbook(q.xreplace(seen), data_domain(e)) for q in left))
+
     work.note(
         "Numerical root",
         "We found no formula for what is left. "
@@ -181,7 +178,7 @@ def _root(
         ),
         display=tuple(Chain(q, sp.S.Zero) for q in equations),
     )
-    return dict(zip((r.symbol for r in ranges), Root.over(equations, ranges), strict=True))
+    return dict(zip((r.symbol for r in ranges), Root.over(sp.Tuple(*equations), ranges), strict=True))
 
 
 def _real(r: Range, found: Inversion) -> Range:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import sympy as sp
 
-from symstat.algebra.conditions import plainly
+from symstat.algebra.enclosure import SIGNS_OF_RELATION
 from symstat.algebra.powers import OPAQUE, factors
-from symstat.algebra.signs import decide, is_nonnegative
-from symstat.algebra.size import shortest
-from symstat.algebra.sums import expand_sums
+from symstat.algebra.signs import assuming, decide, is_nonnegative
 from symstat.algebra.terms import symbols
-from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
-from symstat.core.samples import SampleNode, SampleVariance, nodes
+from symstat.core.functions import NormalQuantile
+from symstat.core.samples import SampleNode
 from symstat.core.steps import Chain, Named
+from symstat.estimation.summary import Summary
 
 
 def hat(theta: sp.Symbol) -> Named:
@@ -37,6 +36,10 @@ def definedness(expr: sp.Basic, domain: Domain) -> Iterator[sp.Basic]:
         yield from definedness(arg, domain)
     if isinstance(expr, sp.log):
         yield expr.args[0] > 0
+    elif isinstance(expr, NormalQuantile):
+        yield from (expr.args[0] > 0, expr.args[0] < 1)
+    elif isinstance(expr, sp.atanh):
+        yield expr.args[0] ** 2 < 1
     elif expr.is_Pow and not expr.exp.is_integer:
         yield expr.base >= 0 if decide(expr.exp > 0, domain) else expr.base > 0
     elif expr.is_Pow and expr.exp.is_negative:
@@ -44,23 +47,18 @@ def definedness(expr: sp.Basic, domain: Domain) -> Iterator[sp.Basic]:
             yield base > 0 if is_nonnegative(base, domain) else sp.Ne(base, 0)
 
 
-def readable(relation: sp.Basic, domain: Domain) -> sp.Basic:
-    """A statement about statistics, in its shortest form."""
-    plain = plainly(relation, domain)
-    if not plain.is_Relational or not nodes(plain) or all(s.is_Atom or s in nodes(s) for s in plain.args):
-        return plain
-    excess = tidy(plain.lhs - plain.rhs, domain)
-    kept = sp.Mul(*(part for part in sp.Mul.make_args(excess) if not decide(part > 0, domain)))
-    return shortest([plain, plain.func(kept, 0)])
+def require_of_data(work: Work, summary: Summary, relations: Iterable[sp.Basic], reason: str) -> None:
+    """Make conditions of the statements about letters that neither the model nor the others imply."""
+    kept = [relation for relation in dict.fromkeys(relations) if relation is not sp.true]
+    for relation in reversed(list(kept)):
+        others = [other for other in kept if other != relation]
+        if _follows(relation, summary, assuming(summary.domain, *others)):
+            kept = others
+    for relation in kept:
+        work.require(summary.statement(relation), reason)
 
 
-def require_defined(work: Work, expr: sp.Basic, domain: Domain) -> None:
-    for relation in definedness(expr, domain):
-        work.require(readable(relation, domain), "the formula needs it")
-
-
-def textbook(expr: sp.Basic, domain: Domain) -> sp.Basic:
-    """`tidy`, but with no S2 unless it is much shorter: these estimators divide by n, and allow n = 1."""
-    if isinstance(expr, sp.Tuple):
-        return sp.Tuple(*(textbook(part, domain) for part in expr))
-    return tidy(expr, domain)
+def _follows(relation: sp.Basic, summary: Summary, domain: Domain) -> bool:
+    if not relation.is_Relational:
+        return bool(decide(relation, domain))
+    return summary.signs(relation.lhs - relation.rhs, domain) <= SIGNS_OF_RELATION[relation.rel_op]

@@ -9,7 +9,6 @@ import sympy as sp
 
 from symstat.algebra.derivative import derivative
 from symstat.algebra.points import natural_range
-from symstat.algebra.powers import factors
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, decide, is_continuous, is_nonnegative, signs
 from symstat.algebra.solving import roots
@@ -64,7 +63,12 @@ def _of_one_observation(sample: Sample, e: Experiment) -> Iterator[sp.Basic]:
             yield r.relation()
             continue
         below, above = (sp.Le if closed else sp.Lt for closed in (r.lower_closed, r.upper_closed))
-        if moves(r.lower) and below is above and not moves(centre := factor((r.lower + r.upper) / 2)):
+        if (
+            moves(r.lower)
+            and moves(r.upper)
+            and below is above
+            and not moves(centre := factor((r.lower + r.upper) / 2))
+        ):
             yield above(abs(r.symbol - centre), r.upper - centre, evaluate=False)
             continue
         for end in filter(moves, r.lower.args if isinstance(r.lower, sp.Max) else (r.lower,)):
@@ -73,9 +77,19 @@ def _of_one_observation(sample: Sample, e: Experiment) -> Iterator[sp.Basic]:
             yield above(r.symbol, end, evaluate=False)
         if r.integer and moves(r.lower) and not r.lower.is_integer:
             yield sp.Eq(sp.floor(r.symbol - r.lower), r.symbol - r.lower)
-    for base in factors(sample.density, e.full_domain) if sample.density.has(Indicator) else ():
-        if isinstance(base, Indicator):
-            yield from filter(moves, sp.And.make_args(base.condition))
+    yield from vanishing_factors(sample, e)
+
+
+def vanishing_factors(sample: Sample, e: Experiment) -> Iterator[sp.Basic]:
+    """What keeps an indicator or a binomial coefficient that holds a parameter from being 0."""
+    moves = holding(*e.theta)
+    for part in sp.Mul.make_args(sample.density):
+        if isinstance(part, Indicator):
+            yield from filter(moves, sp.And.make_args(part.condition))
+        elif isinstance(part, sp.binomial) and moves(part) and all(arg.is_integer for arg in part.args):
+            top, k = part.args
+            if is_nonnegative(top, e.full_domain) and not is_nonnegative(top - k, e.full_domain):
+                yield sp.Le(k, top, evaluate=False)
 
 
 def is_inequality(relation: sp.Basic) -> bool:

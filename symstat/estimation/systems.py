@@ -14,9 +14,16 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_positive
 from symstat.algebra.size import size
 from symstat.algebra.solving import roots
-from symstat.algebra.special import aligned
+from symstat.algebra.special import aligned, calls
 from symstat.algebra.terms import linear, symbols
 from symstat.core.domain import Domain
+
+_NO_INVERSE = (sp.gamma, sp.polygamma, sp.beta, sp.zeta, sp.besseli, sp.besselk, sp.Integral, sp.Sum)
+
+
+def is_buried(theta: sp.Symbol, expr: sp.Basic) -> bool:
+    """Whether the symbol stands in a function that no formula undoes, so that it is no use to try."""
+    return any(theta in symbols(call) for call in calls(expr, _NO_INVERSE))
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,10 @@ def _easiest(
     """The equation in the fewest unknowns that can be solved for one, and its roots."""
     for equation in sorted(equations, key=lambda q: (len(symbols(q) & set(unknown)), size(q))):
         options = []
-        present = [symbol for symbol in unknown if symbol in symbols(factor(equation))]
+        lowest = factor(equation)
+        present = [
+            symbol for symbol in unknown if symbol in symbols(lowest) and not is_buried(symbol, lowest)
+        ]
         for symbol in [s for s in present if linear(equation, s)] or present:
             if found := roots(equation, symbol, domain):
                 options.append((equation, symbol, found))

@@ -14,7 +14,8 @@ from symstat.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, 
 from symstat.algebra.size import size
 from symstat.algebra.terms import ONE, ZERO, holding, product, symbols, terms, times
 from symstat.core.samples import nodes
-from symstat.estimation.mle.problem import Problem, Section
+from symstat.estimation.mle.problem import Problem, Section, extreme
+from symstat.estimation.systems import is_buried
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def crossing(core: sp.Expr, section: Section, problem: Problem) -> Crossing | No
     theta = section.theta
     parts = terms(core, holding(theta))
     constant = parts.pop(ONE, ZERO)
-    if not parts or any(nodes(key) for key in parts):
+    if not parts or any(nodes(key) for key in parts) or is_buried(theta, core):
         return None
     keys = sorted(parts, key=size)
     if len(keys) == 1:
@@ -90,7 +91,17 @@ def _linear(
         return None
     if (needs := problem.needs(-way * b)) is None:
         return None
-    if (found := problem.granting(needs).inverse(u, section.theta, factor(-c / b))) is None:
+    problem, level = problem.granting(needs), factor(-c / b)
+    found = problem.inverse(u, section.theta, level)
+    if (found is None or found[1]) and not section.is_open and not section.integer:
+        # u may never take that level, and then the root is as good as at a closed end.
+        for ends, side in ((section.lower, way), (section.upper, -way)):
+            reached = [u.xreplace({section.theta: end.value}) for end in ends if end.closed]
+            if reached := [r for r in reached if r.is_real and not problem.proves(side * (level - r))]:
+                level = extreme(sp.Max if side > 0 else sp.Min, [level, *reached])
+        nearer = problem.inverse(u, section.theta, level)
+        found = nearer if nearer and (found is None or len(nearer[1]) < len(found[1])) else found
+    if found is None:
         return None
     root, more = found
     return Crossing(core, root, needs + more, lambda end: root - end)

@@ -6,29 +6,31 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest
 from symstat.algebra.independence import finite_points
+from symstat.algebra.points import draw
 from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
+from symstat.algebra.rational import factor, factor_list
+from symstat.algebra.signs import decide
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
 from symstat.algebra.terms import cached, holding, symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.claims import Maximiser
-from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
-from symstat.core.samples import Maximum, Mean, Minimum, Observation, columns, is_random, nodes, written_out
-from symstat.core.steps import Chain, Named, Step
+from symstat.core.functions import Indicator, NormalQuantile
+from symstat.core.implicit import Argmax
+from symstat.core.samples import Maximum, Mean, Minimum, Observation, columns, is_random, nodes
+from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import cell_indicator, log_term, written_log_likelihood
 from symstat.estimation.mle.implicit import MOST_VALUES, by_comparison, by_definition, implicitly
 from symstat.estimation.mle.kinks import quantile_move
 from symstat.estimation.mle.matching import by_matching
 from symstat.estimation.mle.moves import Move, best_value
 from symstat.estimation.mle.problem import Problem, declared_limits
-from symstat.estimation.mle.summary import Summary
 from symstat.estimation.mle.unbounded import refuse_unbounded
-from symstat.estimation.plug_in import definedness, hat, readable, stated, textbook
+from symstat.estimation.plug_in import definedness, hat, require_of_data, stated
+from symstat.estimation.summary import Summary
 from symstat.estimation.support import possible, separates
 
 Point = dict[sp.Symbol, sp.Expr]
@@ -48,52 +50,62 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     """The target at the global maximiser of the likelihood."""
     work = Work()
     fit = work.use(_maximiser(e))
-    point = {theta: _value(theta, fit, e) for theta in e.theta}
+    point = {theta: _value(theta, fit) for theta in e.theta}
     if len(point) > 1 or not fit.implicit:
         work.note(
             "Maximum likelihood estimator", "So the likelihood is greatest here.", display=stated(point)
         )
     parts = target if isinstance(target, sp.Tuple) else (target,)
-    values = [point[part] if part in point else _value(part, fit, e) for part in parts]
+    values = [point[part] if part in point else _value(part, fit) for part in parts]
     value = sp.Tuple(*values) if isinstance(target, sp.Tuple) else values[0]
+    free = [theta for theta, formula in fit.formulas.items() if formula == theta]
+    if loose := [theta for theta in free if theta in symbols(value)]:
+        raise work.impossible(
+            "Every value of {} maximises the likelihood, so the data do not determine {}.", loose[0], target
+        )
     if any(part not in point for part in parts):
         if fit.problem and not fit.implicit:
-            for relation in definedness(target.xreplace(fit.formulas), fit.problem.domain):
-                _require(work, fit.problem, relation, "the target is not defined elsewhere")
+            domain = fit.problem.domain
+            needs = (c for c in definedness(target.xreplace(fit.formulas), domain) if not decide(c, domain))
+            require_of_data(work, fit.problem.summary, needs, "otherwise the target is not defined")
         work.note(
             "Invariance",
             "The MLE of a function of the parameters is that function of their MLE. For {} it is as follows.",
             target,
             display=value,
         )
-    return work.done(value, Maximiser(target, tuple(point.values()), fit.unique))
+    anywhere = {theta: draw(e.domain, 1)[0][theta] for theta in free}
+    return work.done(
+        value, Maximiser(target, tuple(v.xreplace(anywhere) for v in point.values()), fit.unique)
+    )
 
 
-def _value(expr: sp.Expr, fit: _Fit, e: Experiment) -> sp.Expr:
+def _value(expr: sp.Expr, fit: _Fit) -> sp.Expr:
     if fit.problem is not None and symbols(expr) & set(fit.formulas):
-        expr = _written(expr.xreplace(fit.formulas), fit.problem)
+        expr = _written(expr.xreplace(fit.formulas), fit.problem.summary)
     return expr.xreplace(fit.implicit)
 
 
-def _written(expr: sp.Expr, problem: Problem) -> sp.Expr:
+def _written(expr: sp.Expr, summary: Summary) -> sp.Expr:
     """In the statistics, as a textbook has it."""
-    e = problem.summary.e
-    expr = problem.summary.restore(expr)
-    for sample in (s for s in e.samples if s.size == 2 and len(s.columns) == 1):
+    forms = [summary.written(form) for form in _with_cells_summed(expr, summary)]
+    for sample in (s for s in summary.e.samples if s.size == 2 and len(s.columns) == 1):
         ends = [kind(sample.variables[0], 2) for kind in (Minimum, Maximum)]
-        if is_zero(expr - expr.xreplace(dict(zip(ends, ends[::-1], strict=True))), e.full_domain):
-            expr = expr.xreplace({end: Observation(end.body, i + 1) for i, end in enumerate(ends)})
-    forms = [textbook(form, e.full_domain) for form in _with_cells_summed(expr, e)]
-    return written_out(shortest(forms)) if all(s.size == 1 for s in e.samples) else shortest(forms)
+        if forms[0].has(*ends):
+            least, most = map(summary.abstract, ends)
+            if is_zero(expr - expr.xreplace({least: most, most: least}), summary.domain):
+                return forms[0].xreplace({end: Observation(end.body, i + 1) for i, end in enumerate(ends)})
+    return shortest(forms)
 
 
-def _with_cells_summed(expr: sp.Expr, e: Experiment) -> list[sp.Expr]:
+def _with_cells_summed(expr: sp.Expr, summary: Summary) -> list[sp.Expr]:
     """The proportions of all the cells add up to 1, so that any one of them can go."""
-    for sample in e.samples if expr.has(Indicator) else ():
-        cells = [Mean(cell_indicator(p), sample.size) for p in finite_points(sample.support) or ()]
-        if cells and set(cells) <= set(nodes(expr)):
-            forms = [expr.xreplace({c: 1 + c - sp.Add(*cells)}) for c in cells]
-            return [shortest(map(factor, forms)), expr]
+    present = set(nodes(summary.restore(expr)))
+    for sample in (s for s in summary.e.samples if any(node.has(Indicator) for node in present)):
+        means = [Mean(cell_indicator(p), sample.size) for p in finite_points(sample.support) or ()]
+        if means and set(means) <= present:
+            cells = [summary.abstract(mean) for mean in means]
+            return [shortest(factor(expr.xreplace({c: 1 + c - sp.Add(*cells)})) for c in cells), expr]
     return [expr]
 
 
@@ -115,10 +127,8 @@ def _maximiser(e: Experiment) -> Derivation[_Fit]:
         refuse_unbounded(work, e)
     fit = _by_profiling(work, e) if all(separates(need, e) for need in needs) else None
     if fit is None:
-        fit = _Fit(None, {}, by_definition(work, e))
-    work.conditions = (
-        list(fewest(work.conditions, e.full_domain)) if len(work.conditions) > 1 else work.conditions
-    )
+        fit = _Fit(None, {}, by_definition(work, e), unique=False)
+
     return work.done(fit)
 
 
@@ -153,7 +163,7 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
         moves.append(move)
         problem = _after(trial, problem, move)
     if len(problem.unknown) > 1 and (matched := by_matching(work, start)):
-        return _checked(work, _Fit(matched[1], matched[0], {}))
+        return _checked(work, _Fit(matched[1], matched[0], {}), inside=False)
     implicit: Point = {}
     if problem.unknown:
         refuse_unbounded(work, e)
@@ -165,29 +175,34 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
     for move in reversed(moves):
         formulas[move.theta] = move.value.xreplace(formulas)
     unique = all(is_zero(move.width.xreplace(formulas), problem.domain) for move in moves)
-    return _checked(work, _Fit(problem, formulas, implicit, unique))
+    unique &= not any(isinstance(value, Argmax) for value in implicit.values())
+    return _checked(work, _Fit(problem, formulas, implicit, unique), all(move.inside for move in moves))
 
 
 def _next_move(problem: Problem, first: bool) -> tuple[Problem, Move] | None:
     """The simplest move, and the problem as the move takes it."""
-    if first and any(
-        s.density.has(sp.Abs, sp.sign, sp.Min, sp.Max, Indicator) for s in problem.summary.e.samples
-    ):
+    if first:
         for r in problem.unknown:
             if move := quantile_move(problem, r):
                 return problem, move
+    found: list[tuple[Problem, Move]] = []
     for attempt in (lambda p: p, _with_spread, _pairs_written_out):
         if (tried := attempt(problem)) is None:
             continue
-        moves = []
-        for r in tried.unknown:
+        waiting = [r for r in tried.unknown if all(move.theta != r.symbol for _, move in found)]
+        for r in sorted(waiting, key=lambda r: r.lower != -sp.oo):  # a location is the likeliest to be easy
             if move := best_value(tried, r):
-                if move.value is None or not (tried.moves(move.value) or move.needs):
+                if move.value is None or (not move.needs and move.value.is_polynomial(*tried.theta)):
                     return tried, move
-                moves.append(move)
-        if moves:
-            return tried, min(moves, key=lambda move: (tried.moves(move.value), size(move.value)))
-    return None
+                found.append((tried, move))
+        if any(_is_plain(move.value, problem) for _, move in found):
+            break
+    return min(found, key=lambda p: (problem.moves(p[1].value), size(p[1].value)), default=None)
+
+
+def _is_plain(value: sp.Expr, problem: Problem) -> bool:
+    """Whether a value divides by no sum of unknowns, which would tangle the profile."""
+    return not any(base.is_Add and k.is_negative and problem.moves(base) for base, k in factor_list(value)[1])
 
 
 def _with_spread(problem: Problem) -> Problem | None:
@@ -231,42 +246,30 @@ def _no_maximum(work: Work, problem: Problem, unbounded: bool) -> Exception:
         return work.stuck(
             "For some samples the likelihood has no maximum, and we could not settle the others."
         )
-    cause = "is unbounded" if unbounded else "does not reach its supremum"
+    cause = "is unbounded" if unbounded else "has no maximum in the parameter range"
     return work.impossible(f"The likelihood {cause}, so there is no maximum likelihood estimator.")
 
 
-def _checked(work: Work, fit: _Fit) -> _Fit:
+def _checked(work: Work, fit: _Fit, inside: bool) -> _Fit:
     """State what the data must meet, and that the point must be short of each open end."""
     problem = fit.problem
     assert problem is not None
-    e = problem.summary.e
-    plain = Problem(problem.summary, sp.S.Zero, (), (), problem.given)
-    for limit in (c for r in e.params for c in declared_limits(r) if not c.closed):
+    e, summary = problem.summary.e, problem.summary
+    plain = Problem(summary, sp.S.Zero, (), (), problem.given)
+    for limit in (c for r in e.params for c in declared_limits(r) if not (c.closed or inside)):
         room = limit.value.xreplace(fit.formulas)
         if not symbols(room) & set(e.theta):
             if (needs := plain.needs(normal(room, plain.domain))) is None:
+                work.note(
+                    "Open range", "The best point fails {}, so it can only be approached.", limit.relation()
+                )
                 raise _no_maximum(work, plain, unbounded=False)
             plain = plain.granting(needs)
-    bare = replace(plain, given=())
-    for relation in plain.given:
-        _require(
-            work, bare, relation, "otherwise the likelihood has no single maximum inside the parameter range"
-        )
-    for limit in problem.limits if not problem.unknown else ():
-        _require(work, plain, limit.relation(), "otherwise no parameter value makes the data possible")
-    return replace(fit, problem=plain)
-
-
-def _require(work: Work, problem: Problem, relation: sp.Basic, reason: str) -> None:
-    if relation is sp.true:
-        return
-    if relation.is_Relational and relation.rel_op not in ("==", "!="):
-        if problem.proves(relation.gts - relation.lts, strict="=" not in relation.rel_op):
-            return
-    elif isinstance(relation, sp.Ne) and 0 not in problem.signs(relation.lhs - relation.rhs):
-        return
-    e = problem.summary.e
-    shown = problem.summary.restore(relation)
-    work.require(
-        readable(written_out(shown) if all(s.size == 1 for s in e.samples) else shown, e.domain), reason
+    quantiles = calls(sp.Tuple(*fit.formulas.values()), (NormalQuantile, sp.atanh))
+    plain = plain.granting(c for q in quantiles for c in definedness(q, plain.domain) if not plain.moves(c))
+    require_of_data(work, summary, plain.given, "otherwise the likelihood has no single maximum in the range")
+    left = [] if problem.unknown else [c for c in problem.limits if not plain.proves(c.value, not c.closed)]
+    require_of_data(
+        work, summary, (c.relation() for c in left), "otherwise no parameter value allows the data"
     )
+    return replace(fit, problem=plain)

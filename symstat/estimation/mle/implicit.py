@@ -8,12 +8,12 @@ import sympy as sp
 
 from symstat.algebra.asymptotics import limit
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.normal_form import normal_form
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, is_continuous
+from symstat.algebra.signs import NEGATIVE, is_continuous, is_nonzero
 from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, holding, terms
-from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.domain import Range, in_dependency_order
 from symstat.core.experiment import Experiment
@@ -22,9 +22,8 @@ from symstat.core.implicit import Argmax, Root
 from symstat.core.samples import nodes, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import likelihood, written_log_likelihood
-from symstat.estimation.mle.moves import extreme
-from symstat.estimation.mle.problem import Problem
-from symstat.estimation.support import data_domain, possible
+from symstat.estimation.mle.problem import Problem, extreme
+from symstat.estimation.support import data_domain, interior, possible
 
 MOST_VALUES = 4  # beyond this a formula that compares each pair is too long to read
 
@@ -41,10 +40,18 @@ def by_comparison(work: Work, e: Experiment, values: tuple[sp.Expr, ...]) -> sp.
         theta,
         display=tuple(Chain(Named("L", v), h) for v, h in zip(values, heights, strict=True)),
     )
-    wins = (
-        sp.And(*(h > other for other in heights[:i]), *(h >= other for other in heights[i + 1 :]))
-        for i, h in enumerate(heights)
-    )
+    logs = None if possible(e) or whole.has(Indicator) else Problem.of(e)
+    if logs and not nodes(logs.objective):
+        levels = [logs.objective.xreplace({theta: value}) for value in values]
+        logs = None if sp.Tuple(*levels).has(sp.zoo, sp.nan, sp.oo, -sp.oo) else logs
+
+    def beats(i: int, j: int) -> sp.Basic:
+        kind = sp.Gt if j < i else sp.Ge
+        if logs and not nodes(logs.objective):
+            return logs.summary.statement(kind(levels[i] - levels[j], 0))
+        return kind(heights[i], heights[j])
+
+    wins = (sp.And(*(beats(i, j) for j in range(len(values)) if j != i)) for i in range(len(values)))
     return values[0] + sp.Add(*((v - values[0]) * Indicator(w) for v, w in zip(values, wins, strict=True)))
 
 
@@ -74,7 +81,42 @@ def implicitly(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr], 
         return {theta: Root.over(sp.Tuple(equation), shown)[0]}, problem.granting(needs)
     whole = len(problem.unknown) == len(summary.e.params)
     objective = written_log_likelihood(summary.e) if whole else summary.restore(problem.objective)
+    if _is_smooth(problem):
+        slopes = [summary.restore(_per_observation(problem, theta)) for theta in problem.theta]
+        equations = tuple(Chain(slope, sp.S.Zero) for slope in slopes)
+        if whole and _is_natural(summary.e):
+            work.note(
+                "Exponential family",
+                "The model is an exponential family whose natural parameters have a non-singular Jacobian, and "
+                "the log-likelihood is concave in them. So a root of these equations is a global maximum.",
+                display=equations,
+            )
+            if len(ranges) == 1 and ranges[0] == interior(ranges[0]):
+                return {problem.theta[0]: Root.over(sp.Tuple(*slopes), shown)[0]}, problem
+        else:
+            work.note("Likelihood equations", "A maximum inside the range solves this.", display=equations)
     return _argmax(work, objective, shown), problem
+
+
+def _is_smooth(problem: Problem) -> bool:
+    rough = any(map(problem.moves, calls(problem.objective, JUMPS + KINKS)))
+    return not rough and not any(r.discrete for r in problem.unknown)
+
+
+def _per_observation(problem: Problem, theta: sp.Symbol) -> sp.Expr:
+    """The slope over the sample size."""
+    n, slope = problem.summary.e.samples[0].size, derivative(problem.objective, theta)
+    return sp.Add(*(key * factor(c / n) for key, c in terms(slope, problem.moves).items()))
+
+
+def _is_natural(e: Experiment) -> bool:
+    """Whether the parameters are a smooth change of the natural ones."""
+    if possible(e) or not (form := normal_form(e)).separates or len(form.eta) != len(e.theta):
+        return False
+    jacobian = sp.Matrix([[derivative(eta, theta) for theta in e.theta] for eta in form.eta])
+    return is_nonzero(
+        factor(jacobian.det(method="berkowitz")), e.domain.with_ranges(*map(interior, e.params))
+    )
 
 
 def _argmax(work: Work, objective: sp.Expr, ranges: tuple[Range, ...]) -> dict[sp.Symbol, sp.Expr]:
@@ -84,8 +126,7 @@ def _argmax(work: Work, objective: sp.Expr, ranges: tuple[Range, ...]) -> dict[s
         "Numerical maximum",
         "We found no formula for the maximiser over "
         + ", ".join(["{}"] * len(ranges))
-        + ", nor a proof that it "
-        "exists and is unique. It is left as the point at which this is greatest, to be found from the data.",
+        + ". It is left as the point at which this is greatest, to be found from the data.",
         *ranges,
         display=objective,
     )
@@ -119,8 +160,7 @@ def _ranges(problem: Problem) -> tuple[Range, ...] | None:
 def _concave(problem: Problem, r: Range) -> tuple[sp.Expr, sp.Expr, list[sp.Basic]] | None:
     """On an open range: the slope, its negative derivative, and what is known to be needed for a root."""
     theta, objective, domain = r.symbol, problem.objective, problem.domain
-    rough = any(map(holding(theta), calls(objective, JUMPS + KINKS)))
-    if rough or r.discrete or r.lower_closed or r.upper_closed or not is_continuous(objective, theta, domain):
+    if not _is_smooth(problem) or r != interior(r) or not is_continuous(objective, theta, domain):
         return None
     slope = derivative(objective, theta)
     bend = derivative(slope, theta)
@@ -139,6 +179,4 @@ def _concave(problem: Problem, r: Range) -> tuple[sp.Expr, sp.Expr, list[sp.Basi
         value = limit(slope, theta, end, side, domain)
         if value is not None and not value.is_infinite:
             needs += problem.needs(side * value) or []
-    n = problem.summary.e.samples[0].size
-    slope = sp.Add(*(key * factor(c / n) for key, c in terms(slope, holding(theta)).items()))
-    return slope, bend if nodes(bend) else tidy(bend, domain), needs
+    return _per_observation(problem, theta), bend, needs

@@ -57,13 +57,17 @@ def quantile_move(problem: Problem, r: Range) -> Move | None:
         Step(
             "Sign of the derivative",
             "This is positive while fewer than {} of the values are below {}, and negative once more are. So the "
-            + ("peak is at {}." if low == high else "maximisers run from {} to {}; we take the midpoint."),
+            + (
+                "peak is at {}."
+                if low == high
+                else "peak is flat from {} to {}, which may be one point; we take its midpoint."
+            ),
             (n * share, theta, low) if low == high else (n * share, theta, low, high),
         ),
     ]
     peak = problem.summary.abstract(peak)
     found = clipped(problem.refreshed(), section, peak, lambda end: peak - end)
-    if found is None or (found[0] != peak and low != high):
+    if found is None:
         return None
     return Move(theta, found[0], steps + found[2], section.rest, found[1], ZERO if low == high else ONE)
 

@@ -18,7 +18,7 @@ from symstat.core.functions import Expected
 from symstat.core.steps import Chain
 from symstat.estimation.mle.problem import Problem, declared_limits
 from symstat.estimation.plug_in import definedness
-from symstat.estimation.systems import invert
+from symstat.estimation.systems import invert, is_buried
 
 
 def by_matching(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr], Problem] | None:
@@ -28,6 +28,8 @@ def by_matching(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr],
         return None
     form = normal_form(e)
     if not form.separates or len(form.eta) != len(e.theta) or (means := _means(e)) is None:
+        return None
+    if any(is_buried(theta, mean) for theta in e.theta for mean in means):
         return None
     n = e.samples[0].size
     found = invert([factor(mean / n) for mean in means], e.theta, e.domain)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
@@ -18,12 +18,12 @@ from symstat.core.domain import Range
 from symstat.core.samples import nodes
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.mle.crossing import Crossing, crossing, signed_core
-from symstat.estimation.mle.problem import Limit, Problem, Section
+from symstat.estimation.mle.problem import Limit, Problem, Section, extreme
 
 
 @dataclass(frozen=True)
 class Move:
-    """The best value of one unknown; None if the likelihood only tends to its supremum.
+    """The best value of one unknown: None if there is only a supremum, and the unknown itself if any will do.
 
     The parts of `steps` are in the letters of the summary. `width` is 0 just when there is one maximiser.
     """
@@ -36,6 +36,7 @@ class Move:
     width: sp.Expr = ZERO
     profile: sp.Expr | None = None
     unbounded: bool = False
+    inside: bool = False  # proved to be short of each end
 
 
 def best_value(problem: Problem, r: Range) -> Move | None:
@@ -87,16 +88,11 @@ def _ratio(problem: Problem, theta: sp.Symbol) -> tuple[sp.Expr, Step]:
     rational = all(k.is_Integer for base, k in factors(ratio, domain).items() if theta in symbols(base**k))
     step = Step(
         "Successive likelihoods",
-        "{} is a whole number, so compare each likelihood with the one before it: the ratio of {} to {} is as follows.",
+        "{} is a whole number, so we compare successive likelihoods. The ratio of {} to {} is as follows.",
         (theta, Named("L", theta + 1), Named("L", theta)),
         factor(ratio) if rational else ratio,
     )
     return factor(ratio - 1) if rational else gain, step
-
-
-def extreme(kind: type, values: Sequence[sp.Expr]) -> sp.Expr:
-    """A maximum or minimum, without SymPy's slow search for the order of its arguments."""
-    return kind(*values, evaluate=False) if len(values) > 1 else values[0]
 
 
 def _allowed(problem: Problem, section: Section) -> sp.Basic:
@@ -107,7 +103,14 @@ def _allowed(problem: Problem, section: Section) -> sp.Basic:
 
 def _flat(problem: Problem, section: Section) -> Move | None:
     if not section.lower or not section.upper:
-        return None
+        text = "The likelihood does not vary with {}, so every value maximises it."
+        return Move(
+            section.theta,
+            section.theta,
+            [Step("Flat likelihood", text, (section.theta,))],
+            section.rest,
+            width=ONE,
+        )
     low = extreme(sp.Max, [end.value for end in section.lower])
     high = extreme(sp.Min, [end.value for end in section.upper])
     middle = sp.floor((low + high) / 2) if section.integer else (low + high) / 2
@@ -164,9 +167,9 @@ def _turning(problem: Problem, section: Section, turn: Crossing) -> Move | None:
     if found is None:
         return None
     value, needs, more = found
-    return Move(
-        theta, value, steps + more, section.rest, turn.needs + needs, ONE if section.integer else ZERO
-    )
+    inside = section.is_open and not (line and problem.moves(value))
+    width = ONE if section.integer else ZERO
+    return Move(theta, value, steps + more, section.rest, turn.needs + needs, width, inside=inside)
 
 
 def _sides(theta: sp.Symbol, root: sp.Expr) -> tuple[Chain, Chain]:
@@ -220,4 +223,6 @@ def _harmonic(problem: Problem, section: Section) -> Move | None:
         (theta, scale * length * sp.cos(theta - angle, evaluate=False)),
     )
     value = angle if low else angle - 2 * sp.pi * sp.floor(angle / (2 * sp.pi))
-    return Move(theta, value, [step], section.rest, [a**2 + b**2 > 0], profile=scale * length + c)
+    return Move(
+        theta, value, [step], section.rest, [a**2 + b**2 > 0], profile=scale * length + c, inside=True
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from symstat.algebra.points import natural_range
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, Signs, assuming, is_continuous, signs
+from symstat.algebra.size import shortest
 from symstat.algebra.solving import roots
 from symstat.algebra.special import angles_split, as_gamma
 from symstat.algebra.sums import total
@@ -23,8 +25,8 @@ from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Total
-from symstat.estimation.likelihood import cell_indicator, log_term
-from symstat.estimation.mle.summary import Summary
+from symstat.estimation.likelihood import cell_indicator, log_term, where_positive
+from symstat.estimation.summary import Summary
 from symstat.estimation.support import interior, possible
 
 
@@ -124,6 +126,10 @@ class Problem:
         wanted, unsure = [], []
         for base, k in factors(excess, self.domain).items():
             part = self.signs(base)
+            if k.is_positive and isinstance(
+                log := base.as_coeff_Mul()[1], sp.log
+            ):  # its sign is that of z - 1
+                base = base / log * (log.args[0] - 1)
             if part <= NONNEGATIVE:
                 wanted += [base > 0] if 0 in part and (strict or k.is_negative) else []
             elif k.is_even:
@@ -210,6 +216,11 @@ class Problem:
         return replace(left, objective=_varying(self.summary.resum(expanded, left.domain), left.theta))
 
 
+def extreme(kind: type, values: Sequence[sp.Expr]) -> sp.Expr:
+    """A maximum or minimum, without SymPy's slow search for the order of its arguments."""
+    return kind(*values, evaluate=False) if len(values) > 1 else values[0]
+
+
 def declared_limits(r: Range) -> list[Limit]:
     ends = ((r.lower, r.lower_closed, 1), (r.upper, r.upper_closed, -1))
     return [Limit(way * (r.symbol - end), closed) for end, closed, way in ends if not end.is_infinite]
@@ -226,15 +237,25 @@ def _without(r: Range, gone: set[sp.Symbol]) -> Range:
 
 
 def _varying(expr: sp.Expr, theta: Sequence[sp.Symbol]) -> sp.Expr:
-    parts = terms(expr, holding(*theta))
-    return sp.Add(*(key * factor(c) for key, c in parts.items() if key is not ONE))
+    """Without the constant terms, and with the terms over one denominator cancelled where they do."""
+    moves, over = holding(*theta), defaultdict(list)
+    for key, c in terms(expr, moves).items():
+        below = frozenset(
+            p.base for p in sp.Mul.make_args(key) if p.is_Pow and p.base.is_Add and p.exp.is_negative
+        )
+        over[below].append(key * factor(c))
+    parts = over.pop(frozenset(), [])
+    parts += [shortest([sp.Add(*group), factor(sp.Add(*group))]) for group in over.values()]
+    return sp.Add(*filter(moves, parts))
 
 
 def _log_likelihood(sample: Sample, e: Experiment) -> sp.Expr:
     """In sums of simple terms. Over a small fixed support those are the counts of the cells, if need be."""
-    domain, moves = e.full_domain, holding(*e.theta)
+    domain, moves = where_positive(sample, e), holding(*e.theta)
     whole = total(angles_split(normal(as_gamma(log_term(sample, e)), domain)), sample.size)
-    if sample.covariates or not (sample.density.has(Indicator) or any(map(moves, whole.atoms(Total)))):
+    if sample.covariates or possible(e) or any(r.discrete for r in e.params):
+        return whole
+    if not (sample.density.has(Indicator) or any(map(moves, whole.atoms(Total)))):
         return whole
     points = finite_points(sample.support)
     if not points or len(points) > 12 or any(r.bound_symbols - set(sample.variables) for r in sample.support):

@@ -7,12 +7,25 @@ from itertools import combinations_with_replacement
 
 import sympy as sp
 
+from symstat.algebra.conditions import plainly
 from symstat.algebra.independence import finite_points
 from symstat.algebra.powers import factors, normal
-from symstat.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs, signs
-from symstat.algebra.size import size
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    Signs,
+    is_nonpositive,
+    signs,
+)
+from symstat.algebra.size import shortest, size
+from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums, total
 from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols, terms, times
+from symstat.algebra.tidy import tidy
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
@@ -25,7 +38,10 @@ from symstat.core.samples import (
     at_columns,
     columns,
     nodes,
+    written_out,
 )
+
+_LONGEST = 60
 
 
 class Summary:
@@ -38,6 +54,9 @@ class Summary:
         self._statistic: dict[sp.Symbol, sp.Expr] = {}
         self._letters: dict[sp.Expr, sp.Expr] = {}
         self._bodies: dict[sp.Symbol, sp.Expr] = {}  # of the plain means
+        self._raw: dict[
+            sp.Symbol, tuple[sp.Expr, sp.Expr]
+        ] = {}  # a covariance is this mean less this product
         self._moves = holding(*e.theta)
 
     def abstract(self, expr: sp.Expr) -> sp.Expr:
@@ -45,8 +64,75 @@ class Summary:
         found = sorted(nodes(expr), key=lambda node: (isinstance(node, Total), size(node), order_key(node)))
         return expr.xreplace({node: self._of_node(node) for node in found})
 
+    @property
+    def domain(self) -> Domain:
+        """The model's domain, with the ranges of the letters and none for the variables."""
+        ranges, theta = self.e.domain.ranges, self.e.theta
+        fixed, free = ([r for r in ranges if (r.symbol in theta) is wanted] for wanted in (False, True))
+        return Domain((*fixed, *self.ranges, *free))
+
     def restore(self, expr: sp.Basic) -> sp.Basic:
         return expr.xreplace(self._statistic)
+
+    def written(self, expr: sp.Basic) -> sp.Basic:
+        """In the statistics, and as short as centred or raw moments, and means or sums, can make it."""
+        if isinstance(expr, sp.Tuple):
+            return sp.Tuple(*map(self.written, expr))
+        if expr.is_Atom:
+            return self.restore(expr)
+        hidden = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(expr)}
+        expr, domain = expr.xreplace(hidden), self.domain
+        meaning = self._statistic | {letter: self.restore(node) for node, letter in hidden.items()}
+        forms = [expr]
+        if centred := sorted(symbols(expr) & set(self._raw), key=order_key):
+            raw = {v: sp.Dummy(**sign_assumption(self._raw[v][0])) for v in centred}
+            meaning |= {letter: self._raw[v][0] for v, letter in raw.items()}
+            forms.append(expr.xreplace({v: letter - self._raw[v][1] for v, letter in raw.items()}))
+        lowest = [factor(form) for form in forms]
+        least = min(map(size, lowest))  # tidying a form that is far longer is slow, and never wins
+        best = min(
+            (tidy(f, domain) for f, low in zip(forms, lowest, strict=True) if size(low) < 2 * least), key=size
+        )
+        gathered = self._gathered(lowest[-1], meaning) if size(lowest[-1]) < _LONGEST else None
+        if gathered is not None and size(gathered.xreplace(meaning)) < size(best.xreplace(meaning)):
+            best = tidy(gathered, domain)
+        means = {s: m for s in symbols(best) if isinstance(m := meaning.get(s), Mean)}
+        meaning_in_sums = meaning | {s: Total(*m.args) for s, m in means.items()}
+        in_sums = best.xreplace({s: s / m.size for s, m in means.items()})
+        if means and size(factor(in_sums)) <= size(best) + 2:  # the sizes cancel
+            return shortest([tidy(in_sums, domain).xreplace(meaning_in_sums), best.xreplace(meaning)])
+        return best.xreplace(meaning)
+
+    def _gathered(self, expr: sp.Expr, meaning: dict[sp.Symbol, sp.Expr]) -> sp.Expr | None:
+        """With each combination of means as one mean, such as that of (X - mu)^2; `meaning` gains its letter."""
+        means = {s: m for s in symbols(expr) if isinstance(m := meaning.get(s), Mean)}
+        rows = (self._between_extremes(r) for s in self.e.samples for r in s.support)
+        rule, domain = {}, Domain((*self.domain.ranges, *rows))
+        for whole in calls(expr, sp.Add):
+            parts = terms(whole, holding(*means))
+            sizes = {means[key].size if key in means else None for key in parts if key is not ONE}
+            if (
+                len(sizes) == 1
+                and None not in sizes
+                and not all(means[k].body.is_Symbol for k in parts if k is not ONE)
+            ):
+                body = sp.Add(*(c * (means[key].body if key in means else ONE) for key, c in parts.items()))
+                way = -1 if is_nonpositive(body, domain) else 1
+                number, body = tidy(way * body, domain).as_coeff_Mul()
+                letter = sp.Dummy(real=True)
+                meaning[letter] = Mean(body.xreplace(meaning), sizes.pop())
+                rule[whole] = way * number * letter
+        return expr.xreplace(rule) if rule else None
+
+    def statement(self, relation: sp.Basic) -> sp.Basic:
+        """A statement about the letters, as one about the statistics."""
+        plain = plainly(relation, self.domain)
+        if not plain.is_Relational:
+            return self.restore(plain)
+        forms = [plain.func(*map(self.restore, plain.args), evaluate=False)]
+        if not plain.lhs.is_Atom and not symbols(plain).isdisjoint(self._raw):
+            forms.append(plain.func(self.written(plain.lhs - plain.rhs), 0, evaluate=False))
+        return shortest(forms)
 
     def resum(self, expr: sp.Expr, domain: Domain) -> sp.Expr:
         """Split the means that are left, after a substitution."""
@@ -81,7 +167,7 @@ class Summary:
         body, e = expr.xreplace(self._bodies), self.e
         support = tuple(r for s in e.samples if symbols(body) & set(s.variables) for r in s.support)
         domain = Domain((*e.domain.ranges, *self.ranges, *map(self._between_extremes, support)))
-        points = finite_points(support) if body.has(Indicator) else None
+        points = finite_points(support) if body.has(Indicator, sp.Abs) else None
         found = frozenset().union(*(signs(body.xreplace(p), domain) for p in points or [{}]))
         return found if found <= NONNEGATIVE or found <= NONPOSITIVE else ANY
 
@@ -118,6 +204,7 @@ class Summary:
                 centred = Mean((g - Mean(g, n)) * (h - Mean(h, n)), n)
                 letter = self._letter(centred, Range(node, ZERO, sp.oo, True) if a == b else Range(node))
                 self.variances += [letter] * (a == b)
+                self._raw[letter] = self.restore(node), a * b
                 return letter + a * b
         letter = self._letter(node, self._range(node))
         self._bodies[letter] = body
@@ -129,7 +216,9 @@ class Summary:
             given["positive" if r.lower.is_positive or not r.lower_closed else "nonnegative"] = True
         letter = sp.Dummy(f"s{len(self.ranges):02}", **{k: v for k, v in given.items() if v})
         self.ranges.append(replace(r, symbol=letter))
-        self._statistic[letter] = self.restore(node)
+        self._statistic[letter] = (
+            written_out(self.restore(node)) if getattr(node, "size", 0) == 1 else self.restore(node)
+        )
         return letter
 
     def _range(self, node: sp.Expr) -> Range:
@@ -168,6 +257,10 @@ class Summary:
         if isinstance(node, Observation):
             return at_columns(end, {c: self._of_node(Observation(c, node.index)) for c in columns(end)})
         return None
+
+
+def sign_assumption(node: sp.Expr) -> dict[str, bool]:
+    return {"positive" if node.is_positive else "nonnegative" if node.is_nonnegative else "real": True}
 
 
 def _is_whole(end: sp.Expr) -> bool:
