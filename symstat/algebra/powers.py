@@ -10,14 +10,13 @@ from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
 from symstat.algebra.rational import factor, factor_list, primes
 from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, decide, is_nonnegative, is_nonpositive, signs
-from symstat.algebra.terms import ONE, ZERO, cached, expanded, product, split, symbols, terms
+from symstat.algebra.size import size
+from symstat.algebra.terms import ONE, OPAQUE, ZERO, cached, expanded, product, split, symbols, terms
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
-from symstat.core.implicit import Implicit
 from symstat.core.samples import SampleNode, nodes
 
 Factors = dict[sp.Expr, sp.Expr]
-OPAQUE = (sp.Integral, sp.Sum, sp.Derivative, Implicit)
 
 
 @cached
@@ -37,7 +36,19 @@ def _oriented(expr: sp.Expr, domain: Domain) -> Factors:
         exponents[-ONE].append(ONE)
     if abs(constant) != 1:
         exponents[abs(constant)].append(ONE)
-    return {base: total for base, parts in exponents.items() if (total := sp.Add(*parts)) is not ZERO}
+    totals = (
+        (base, _lowest(sp.Add(*parts)) if base is not sp.E else sp.Add(*parts))
+        for base, parts in exponents.items()
+    )
+    return {base: total for base, total in totals if total is not ZERO}
+
+
+def _lowest(exponent: sp.Expr) -> sp.Expr:
+    """(k - 1)/k + 1/k is 1, and a rule that asks for a whole exponent must see it."""
+    if exponent.is_Atom or all(term.as_coeff_Mul()[1].is_Atom for term in sp.Add.make_args(exponent)):
+        return exponent
+    short = factor(exponent)
+    return short if size(short) < size(exponent) else exponent
 
 
 def _is_negated(base: sp.Expr, domain: Domain) -> bool:

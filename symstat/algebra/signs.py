@@ -16,7 +16,17 @@ from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.enclosure import SIGNS_OF_RELATION, judge, sign_at
 from symstat.algebra.points import draw, natural_range, on_three_observations
 from symstat.algebra.rational import Field, factor, factor_list
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, cached, linear, monomials, symbols
+from symstat.algebra.size import size
+from symstat.algebra.terms import (
+    ONE,
+    ZERO,
+    base_and_exponent,
+    cached,
+    linear,
+    monomials,
+    substituted,
+    symbols,
+)
 from symstat.core import samples
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalQuantile
@@ -258,6 +268,8 @@ def _of_polynomial(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
     field = Field([expr])
     top, bottom = field.fraction(expr)
     atoms = {sp.Pow(*field.generator(i)): i for i in range(len(field.keys))}
+    if not flat:  # the search branches on every atom, so a larger expression is searched less deeply
+        depth = max(depth - (len(atoms) - 1) // 2 - int(size(expr)) // 40, 0)
     plain = latest_first((atom for atom in atoms if atom.is_Symbol), domain)
     for atom in plain[:1] if flat else [*(a for a in atoms if not a.is_Symbol), *plain]:
         if not bottom.is_constant() or top.degrees()[atoms[atom]] > 12:
@@ -456,7 +468,7 @@ def _by_monotonicity(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
         if slope == ANY or slope == ANY - NULL or not _is_continuous(moved, t, path, depth - 1):
             continue
         for end, closed, way in ((r.lower, r.lower_closed, POSITIVE), (r.upper, r.upper_closed, NEGATIVE)):
-            value = expr.xreplace({x: end})
+            value = substituted(expr, {x: end})
             if not value.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.AccumBounds):
                 change = _product((slope, way)) | (NULL if closed else frozenset())
                 if (found := _sum((_signs(value, path, depth - 1), change))) != ANY:

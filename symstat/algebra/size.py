@@ -29,7 +29,7 @@ def size(expr: sp.Basic) -> float:
         number = sum(size(sp.Integer(k)) for k in (abs(c.p), c.q) if k > 1)
         return number + below + 0.1 * (c.p < 0) + sum(map(_as_factor, rest))
     if expr.is_Pow:
-        return _as_factor(expr) + 2 * _is_reciprocal(expr)
+        return _as_factor(expr) + 1.1 * _is_reciprocal(expr)
     if isinstance(expr, sp.exp):
         return 1.5 + size(args[0])
     if isinstance(expr, (Mean, SampleVariance, Observation)) and expr.body.is_Symbol:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 
 import sympy as sp
 
-from symstat.algebra.terms import cached, expanded, order_key
+from symstat.algebra.terms import OPAQUE, cached, expanded, order_key
 from symstat.core.functions import NormalCDF, NormalPDF
+from symstat.core.samples import SampleNode
 
 _LONGEST_SHIFT = 24
 _AS_GAMMA: dict[type, Callable[..., sp.Expr]] = {
@@ -27,9 +28,21 @@ _AS_GAMMA: dict[type, Callable[..., sp.Expr]] = {
 
 @cached
 def calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> frozenset[sp.Basic]:
-    """The subexpressions of these kinds: `atoms`, remembered."""
-    inner = frozenset().union(*(calls(arg, kinds) for arg in expr.args if arg.args))
+    """The subexpressions of these kinds, but not those inside an integral, series or equation."""
+    inner = frozenset().union(
+        *(calls(arg, kinds) for arg in expr.args if arg.args and not isinstance(expr, OPAQUE))
+    )
     return inner | {expr} if isinstance(expr, kinds) else inner
+
+
+def outer_calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Basic]:
+    """Those that are not inside a sample node either, and so have one value for the whole sample."""
+    found = (
+        []
+        if isinstance(expr, (*OPAQUE, SampleNode))
+        else [c for a in expr.args for c in outer_calls(a, kinds)]
+    )
+    return sorted({*found, *([expr] if isinstance(expr, kinds) else [])}, key=order_key)
 
 
 def as_gamma(expr: sp.Basic) -> sp.Basic:

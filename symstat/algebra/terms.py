@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
@@ -13,6 +14,7 @@ from symstat.core.implicit import Implicit
 
 F = TypeVar("F", bound=Callable[..., Any])
 ONE, ZERO = sp.S.One, sp.S.Zero
+OPAQUE = (sp.Integral, sp.Sum, sp.Derivative, Implicit)  # they bind variables, so the rules stay outside
 
 
 def cached(function: F) -> F:
@@ -43,6 +45,17 @@ def order_key(expr: sp.Basic) -> tuple[int, str, tuple[Any, ...]]:
     if expr.is_Rational:
         return 0, "", (expr.q, expr.p)
     return 2, type(expr).__name__, tuple(map(order_key, expr.args))
+
+
+def substituted(expr: sp.Basic, rule: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """`xreplace`, but nan where SymPy would refuse to compare something that has no real value."""
+    if expr in rule or not expr.args:
+        return rule.get(expr, expr)
+    args = [substituted(arg, rule) for arg in expr.args]
+    compares = not isinstance(expr, sp.Expr) or isinstance(expr, (sp.Min, sp.Max))
+    if any(arg is sp.nan or (compares and arg.has(sp.nan, sp.zoo, sp.I)) for arg in args):
+        return sp.nan
+    return expr if all(map(operator.is_, args, expr.args)) else expr.func(*args)
 
 
 def base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

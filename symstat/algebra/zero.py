@@ -9,12 +9,12 @@ from symstat.algebra.points import draw
 from symstat.algebra.powers import canonical_arguments, normal
 from symstat.algebra.rational import vanishes
 from symstat.algebra.signs import assuming, decide, latest_first, range_of
-from symstat.algebra.special import aligned, angles_split, calls, duplicated
+from symstat.algebra.special import aligned, angles_split, calls, duplicated, outer_calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ZERO, cached, order_key, symbols
+from symstat.algebra.terms import ZERO, cached, substituted, symbols
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
-from symstat.core.samples import SampleNode, nodes
+from symstat.core.samples import SampleNode, at_columns, nodes
 
 _MOST_CASES = 4  # nested case distinctions
 
@@ -55,17 +55,13 @@ def _is_zero(expr: sp.Expr, domain: Domain, cases: int) -> bool:
     inside = frozenset().union(*map(symbols, nodes(expr)))
     for x in latest_first(symbols(expr) - inside, domain):
         if (points := range_of(x, domain).points(24)) is not None:
-            return all(_is_zero(expr.xreplace({x: v}), domain, cases - 1) for v in points)
-    outer = expr.xreplace(dict.fromkeys(nodes(expr), sp.Dummy(real=True)))
-    switches = [
-        s
-        for s in calls(expr, (Indicator, sp.Abs, sp.Min, sp.Max))
-        if not inside or s in calls(outer, type(s))
-    ]
-    for switch in sorted(switches, key=order_key)[:1]:
+            return all(_is_zero(substituted(expr, {x: v}), domain, cases - 1) for v in points)
+    for switch in outer_calls(expr, (Indicator, sp.Abs, sp.Min, sp.Max))[:1]:
         return all(
             decide(relation, domain) is False
-            or _is_zero(_on(expr.xreplace({switch: value}), relation), assuming(domain, relation), cases - 1)
+            or _is_zero(
+                _on(at_columns(expr, {switch: value}), relation), assuming(domain, relation), cases - 1
+            )
             for relation, value in branches(switch)
         )
     return False
@@ -73,7 +69,7 @@ def _is_zero(expr: sp.Expr, domain: Domain, cases: int) -> bool:
 
 def _on(expr: sp.Expr, relation: sp.Basic) -> sp.Expr:
     if isinstance(relation, sp.Eq) and relation.lhs.is_Symbol and not nodes(expr):
-        return expr.xreplace({relation.lhs: relation.rhs})
+        return substituted(expr, {relation.lhs: relation.rhs})
     return expr
 
 

@@ -11,8 +11,8 @@ from symstat.algebra.conditions import plainly, under
 from symstat.algebra.powers import normal
 from symstat.algebra.signs import assuming, decide, range_of
 from symstat.algebra.size import shortest
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, order_key, symbols
+from symstat.algebra.special import calls, outer_calls
+from symstat.algebra.terms import ONE, ZERO, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Condition, Derivation
@@ -20,6 +20,7 @@ from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
+from symstat.core.samples import at_columns
 from symstat.probability.normal_theory import ROOM
 
 _MOST_INDICATORS = 12
@@ -38,15 +39,14 @@ def finished(value: sp.Expr, domain: Domain) -> sp.Expr:
 
 def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
     """Tidy each case alone, and join two cases when the formula of one serves for the other."""
-    outside = value.xreplace(dict.fromkeys(calls(value, (sp.Integral, sp.Sum)), sp.Dummy()))
-    switches = sorted(calls(outside, Indicator), key=order_key)
+    switches = outer_calls(value, Indicator)
     if not switches:
         return tidy(value, domain)
     cases = switches[0].condition, sp.Not(switches[0].condition).to_nnf()
     domains = [assuming(domain, case) for case in cases]
     forms = []
     for i, (case, d) in enumerate(zip(cases, domains, strict=True)):
-        form = value.xreplace({Indicator(case): ONE, Indicator(cases[1 - i]): ZERO})
+        form = at_columns(value, {Indicator(case): ONE, Indicator(cases[1 - i]): ZERO})
         if (
             isinstance(case, sp.Eq)
             and case.lhs.is_Symbol

@@ -22,6 +22,7 @@ from symstat.algebra.terms import (
     linear,
     product,
     split,
+    substituted,
     symbols,
     terms,
     times,
@@ -34,9 +35,11 @@ from symstat.probability import series
 from symstat.probability.convergence import EPSILON, REASON, at_zero, require_convergence
 from symstat.probability.kernels import LAST_RESORTS, Match, match
 from symstat.probability.pieces import Answer, added, cut_at, piecewise
+from symstat.probability.shape import exponent_terms
 from symstat.probability.substitution import LARGEST_EXPANDED, Substitution, centre, path, rejoined
 
 _DEPTH = 2  # how often a term may look for a substitution of its own
+_MOST_FAILURES = 1  # after so many terms without one, the others are not searched
 _FEW, _MOST_LISTED = 24, 2000  # values that are added one by one: at once, and when there is no formula
 _TILT = sp.Dummy("t", real=True)
 
@@ -93,7 +96,7 @@ def _over(weight: sp.Expr, density: sp.Expr, r: Range, domain: Domain) -> Answer
 
 
 def _listed(f: sp.Expr, r: Range, points: Sequence[sp.Expr], domain: Domain) -> Answer:
-    work, parts = Work(), [f.xreplace({r.symbol: point}) for point in points]
+    work, parts = Work(), [substituted(f, {r.symbol: point}) for point in points]
     for point, part in zip(points, parts, strict=True):
         if part.has(sp.nan):
             raise work.stuck("The term {} has no value at {}.", f, sp.Eq(r.symbol, point))
@@ -132,6 +135,10 @@ def _expansion(f: sp.Expr, r: Range, domain: Domain) -> dict[sp.Expr, sp.Expr]:
     """The terms of f, each a product of irreducible factors; a high power of a sum stays whole."""
     varies, here = holding(r.symbol), domain.over(r)
     rest, large = split(normal(f, here), lambda p: p.is_Pow and p.exp.is_Integer and p.exp > LARGEST_EXPANDED)
+    rest, exponentials = split(rest, lambda p: isinstance(p, sp.exp))
+    rates = exponent_terms(sp.Add(*(p.args[0] for p in sp.Mul.make_args(exponentials) if p != 1)), r.symbol)
+    rest *= sp.exp(rates.pop(ONE, ZERO))
+    large *= sp.exp(from_terms(rates))
     if len(calls(f, (sp.sin, sp.cos))) > 1:
         rest = angles_split(rest)
     found = defaultdict(list)
@@ -167,7 +174,11 @@ def _collected(parts: dict[sp.Expr, sp.Expr], r: Range, domain: Domain, depth: i
     for key, c in parts.items():
         if direct := match(key, r, domain):
             found.take(direct, c, key, r)
-        elif depth and (inner := _by_own_substitution(key, r, domain, depth - 1)):
+        elif (
+            depth
+            and len(found.left) < _MOST_FAILURES
+            and (inner := _by_own_substitution(key, r, domain, depth - 1))
+        ):
             found.merge(inner, c)
         elif direct := match(key, r, domain, LAST_RESORTS):
             found.take(direct, c, key, r)
@@ -245,7 +256,7 @@ def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: boo
         plain = _collected(_expansion(f, r, domain), r, domain, _DEPTH)
         if not plain.left or not found.values:
             found, image, parts = plain, r, _expansion(f, r, domain)
-    if found.left and may_cut and (middle := centre(sp.Mul(found.left[0]), image, domain)) is not None:
+    if found.left and may_cut and (middle := centre(found.left[0], image, domain)) is not None:
         whole = from_terms(parts)
         halves = cut_at(
             middle,

@@ -12,12 +12,16 @@ from symstat.algebra.points import natural_range
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, signs
-from symstat.algebra.terms import ONE, ZERO, order_key, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, order_key, symbols, terms
+from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
+from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
+from symstat.core.implicit import is_closed_form
 from symstat.core.steps import Named
-from symstat.probability.coordinates import Coordinate, fresh_name, over
+from symstat.probability.coordinates import Coordinate, average, fresh_name, over
+from symstat.probability.integration import total
 from symstat.probability.transform import Delta, has_delta, pushed, trimmed
 
 
@@ -64,6 +68,64 @@ def law_of(w: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Der
         mass = work.use(pushed(ONE, [(w, t)], coordinates, domain.over(natural_range(t))))
     discrete = all(c.range.discrete for c in coordinates if c.symbol in symbols(w))
     return work.done(replace(from_mass(mass, t, discrete, under(domain, work)), source=source))
+
+
+def mean_over(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Derivation[sp.Expr]:
+    """The mean of a function of the coordinates. An integral that resists may yield through the law of a part."""
+    direct = average(weight, coordinates, domain)
+    if len(coordinates) < 2 or is_closed_form(direct.value):
+        return direct
+    work, value, random = Work(), ZERO, holding(*(c.symbol for c in coordinates))
+    for key, c in terms(weight, random).items():
+        found = average(key, coordinates, domain) if key != weight else direct
+        if not is_closed_form(found.value):
+            found = _through_a_law(key, coordinates, domain) or found
+        if not is_closed_form(found.value):
+            return direct
+        value += c * work.use(found)
+    return work.done(value)
+
+
+def _through_a_law(
+    term: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
+) -> Derivation[sp.Expr] | None:
+    """Write the term as g(w) for as simple a w as we can, and average g over the law of w."""
+    random, work, mark = holding(*(c.symbol for c in coordinates)), Work(), sp.Dummy(real=True)
+    g, w = mark, term
+    while not w.is_Atom:
+        inner = [arg for arg in w.args if random(arg)]
+        powers = [base_and_exponent(part) for part in inner]
+        if len(inner) == 1 and isinstance(inner[0], sp.Expr):
+            g, w = g.xreplace({mark: w.xreplace({inner[0]: mark})}), inner[0]
+        elif isinstance(w, Indicator) and w.condition.is_Relational:
+            relation = w.condition
+            sides = [side for side in relation.args if random(side)]
+            w = sides[0] if len(sides) == 1 else relation.lhs - relation.rhs
+            stated = relation.xreplace({w: mark}) if len(sides) == 1 else relation.func(mark, 0)
+            g = g.xreplace({mark: Indicator(stated)})
+        elif (
+            w.is_Mul and all(k.is_Integer for _, k in powers) and (d := sp.igcd(*(k for _, k in powers))) > 1
+        ):
+            root = sp.Mul(*(base ** (k / d) for base, k in powers))
+            g, w = g.xreplace({mark: w / root**d * mark**d}), root
+        else:
+            break
+    try:
+        law = work.use(law_of(w, coordinates, domain)) if isinstance(w, sp.Expr) else None
+    except Undecided:
+        return None  # the direct integral stands
+    if law is None or law.atoms or law.discrete != law.support.discrete:
+        return None
+    work.note(
+        "Law",
+        "On {} the density of {} is",
+        law.support,
+        w,
+        display=tidy(law.density, law.domain.over(law.support)),
+    )
+    return work.done(
+        work.use(total(g.xreplace({mark: law.variable}), [law.support], law.domain, [law.density]))
+    )
 
 
 def from_mass(mass: sp.Expr, t: sp.Symbol, discrete: bool, domain: Domain) -> Law:

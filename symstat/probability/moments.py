@@ -21,9 +21,10 @@ from symstat.core.functions import Covariance, Expected, Indicator, Inert, Proba
 from symstat.core.samples import Observation, Total, is_random, nodes, observed
 from symstat.core.steps import Chain, Named
 from symstat.probability.convergence import require_convergence
-from symstat.probability.coordinates import Pool, average, over
+from symstat.probability.coordinates import Pool, over
 from symstat.probability.cumulants import as_monomial, mean_of_monomial, stated_mean
 from symstat.probability.finishing import finished, widened
+from symstat.probability.law import mean_over
 from symstat.probability.representation import Represented, peeled, require_indices, without_floors
 
 Answer = Derivation[sp.Expr]
@@ -210,7 +211,7 @@ def _by_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:
     new = without_floors(Represented(inner.expr, (), inner.coordinates[len(state.coordinates) :]), here, work)
     if any(holding(*(k.symbol for k in new.coordinates))(needed.relation) for needed in work.conditions):
         raise work.stuck("An inner mean exists only for some values of the outer variable.")
-    return work.use(average(new.expr, new.coordinates, here))
+    return work.use(mean_over(new.expr, new.coordinates, here))
 
 
 def _as_a_whole(state: Represented, domain: Domain, work: Work) -> sp.Expr:

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.conditions import plainly
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import SIGNS_OF_RELATION
-from symstat.algebra.powers import OPAQUE, normal, settled
+from symstat.algebra.powers import normal, settled
 from symstat.algebra.signs import (
     NEGATIVE,
     NONNEGATIVE,
@@ -23,7 +23,7 @@ from symstat.algebra.signs import (
 )
 from symstat.algebra.solving import roots
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, holding, order_key
+from symstat.algebra.terms import ZERO, holding, order_key
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
@@ -118,7 +118,6 @@ def _resolved(expr: sp.Expr, domain: Domain) -> sp.Expr:
 def _cuts(expr: sp.Expr, x: sp.Symbol, discrete: bool) -> Iterator[tuple[sp.Expr, sp.Basic | None]]:
     """Each function whose sign matters, innermost first, with the switch that it works, if any."""
     varies = holding(x)
-    expr = expr.xreplace(dict.fromkeys(calls(expr, OPAQUE), ONE))
     for switch in sorted(filter(varies, calls(expr, SWITCHES)), key=order_key):
         first, *rest = switch.args
         g = first - (rest[0] if len(rest) == 1 else switch.func(*rest)) if rest else first

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symstat.algebra.powers import factors, normal
+from symstat.algebra.rational import factor
 from symstat.algebra.terms import ONE, ZERO, cached, holding, product, terms
 from symstat.core.domain import Domain, Range
 
@@ -38,6 +39,11 @@ class Shape:
         return self.logs.get(argument, 0)
 
 
+def exponent_terms(exponent: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
+    """The terms in x, with each coefficient in lowest terms, so that those which cancel are gone."""
+    return {key: c for key, whole in terms(exponent, holding(x)).items() if (c := factor(whole)) != 0}
+
+
 def is_whole(k: sp.Expr) -> bool:
     """Whether k is one of the numbers 0, 1, 2, ..."""
     return bool(k.is_Integer and k.p >= 0)
@@ -64,6 +70,6 @@ def shape_of(expr: sp.Expr, r: Range, domain: Domain) -> Shape:
             logs[base.args[0]] = int(k)
         else:
             powers[base] = powers.get(base, ZERO) + k
-    rates = terms(sp.Add(*exponent), varies)
+    rates = exponent_terms(sp.Add(*exponent), u)
     fixed = normal(sp.exp(rates.pop(ONE, ZERO)), here)
     return Shape(product(constant) * fixed, powers, rates, logs)

@@ -40,14 +40,15 @@ from symstat.algebra.terms import (
     split,
     terms,
 )
+from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain, Range
 from symstat.probability.kernels import LAST_RESORTS, match
-from symstat.probability.shape import is_whole
+from symstat.probability.shape import exponent_terms, is_whole
 
 U_POSITIVE, U_REAL = sp.Dummy("u", positive=True), sp.Dummy("u", real=True)
 _IMAGE = {True: sp.Dummy("v", positive=True), False: sp.Dummy("v", real=True)}
 LARGEST_EXPANDED = 12  # a higher power of a sum is part of the kernel
-_MOST_TRIES, _LONGEST = 24, 4
+_MOST_TRIES, _LONGEST = 12, 4
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,9 @@ def skeleton(integrand: sp.Expr, r: Range, domain: Domain) -> sp.Expr:
         if varies(base) and not (base.is_Add and is_whole(k) and k <= LARGEST_EXPANDED):
             kept[base] = k
         elif not varies(base) and varies(k):
-            kept[base] = sp.Add(*(key * c for key, c in terms(k, varies).items() if key is not ONE))
+            kept[base] = sp.Add(
+                *(key * c for key, c in exponent_terms(k, r.symbol).items() if key is not ONE)
+            )
     return product(rejoined(kept, r.symbol).items())
 
 
@@ -164,11 +167,14 @@ def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ..
 
 
 def centre(integrand: sp.Expr, r: Range, domain: Domain) -> sp.Expr | None:
-    """A point about which a part of the integrand is even, so that a substitution may work on each side."""
-    for site in _sites(skeleton(integrand, r, domain), r.symbol):
-        parts = coefficients(site, r.symbol)
+    """A point about which the skeleton is even, so that a substitution may work on each side."""
+    x, f = r.symbol, skeleton(integrand, r, domain)
+    for site in _sites(f, x):
+        parts = coefficients(site, x)
         if parts and len(parts) > 2:
-            return _middle(parts)
+            middle = _middle(parts)
+            core = split(f, lambda part: base_and_exponent(part)[0] == x)[0]
+            return middle if is_zero(core - core.xreplace({x: 2 * middle - x}), domain) else None
     return None
 
 
@@ -208,7 +214,7 @@ def _candidates(f: sp.Expr, r: Range, domain: Domain) -> Iterator[sp.Expr]:
     for site in sites:
         yield from _from_site(site, x, here)
     for site in sites:
-        if site.is_Add or isinstance(site, sp.Function):
+        if isinstance(site, sp.Function) or (site.is_Add and len(terms(site, varies).keys() - {ONE}) == 1):
             yield -site if signs(site, here) == NEGATIVE else site
     for base, _ in powers:
         if isinstance(base, sp.Function) and not isinstance(base, sp.log):

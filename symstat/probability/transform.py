@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import NEGATIVE, POSITIVE, is_nonnegative, signs
+from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, is_nonnegative, signs
 from symstat.algebra.solving import solutions
 from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, holding, linear, order_key, symbols, terms
@@ -119,10 +120,15 @@ def _integrated(deltas: sp.Expr, weight: sp.Expr, c: Coordinate, domain: Domain)
         outer = [s for s in calls(way, sp.sign) if x not in symbols(s)] if way else []
         if outer:
             switch = min(outer, key=order_key)
-            above, below = (
-                lambda d, s=s: smooth(f * way.xreplace({switch: s}), piece, d) for s in (ONE, -ONE)
-            )
-            return by_cases(switch.args[0] > 0, d, above, below)
+            z = switch.args[0]
+            null = all(s.is_Dummy and not s.is_integer for s in symbols(z))  # z = 0 has probability 0
+
+            def side(s: int, d: Domain) -> Answer:
+                return smooth(
+                    f * way.xreplace({switch: sp.S(s)}), piece, assuming(d, s * z > 0) if null else d
+                )
+
+            return by_cases(z > 0, d, partial(side, 1), partial(side, -1))
         raise Undecided("The equation {} could not be solved for {}.", Chain(t, w), x)
 
     return (
