@@ -50,7 +50,7 @@ def assumed(setting: Setting, known: Any) -> Setting:
     ranges = declared.solve("known")
     if any(r.packed().has(Variable) for r in ranges):
         raise InputError("The range of a constant cannot depend on an observation.")
-    return replace(setting.knowing(*ranges), own={**declared.own, **setting.own}).numbered()
+    return setting.knowing(*ranges).owning(declared.own.values()).numbered()
 
 
 def unused(preferred: str, taken: Container[str]) -> str:

@@ -215,7 +215,7 @@ class Declarations:
         listed = [v for c in clauses if c.subjects == (symbol,) for v in c.values or ()]
         if theirs.is_nonnegative or theirs.is_nonpositive:
             sign = 1 if theirs.is_nonnegative else -1
-            ends = [b[sign < 0] for b in bounds if b[sign > 0] == symbol] + listed
+            ends = [end for end, side in (b[:2][::sign] for b in bounds) if side == symbol] + listed
             if any((sign * end).is_negative for end in ends) and not isinstance(symbol, Variable):
                 raise InputError(f"The range of {symbol.name} contradicts the assumptions on its symbol.")
             if not any(end.is_number and end.is_finite for end in ends):

@@ -31,7 +31,7 @@ def filled(
     variable: Any = None,
     n: Any = None,
 ) -> Setting:
-    """Each slot has a value and a natural range. The texts mark a slot as `{name}`, and the variable as `{x}`."""
+    """Each slot has a value and a natural range. The texts hold `{slot}`, and `{x}` for the variable."""
     declared = Declarations({}, Domain())
     roles = {"params": [params], "known": [known], "covariates": [covariates]}
     for role, (source,) in roles.items():
@@ -56,19 +56,29 @@ def filled(
         if open_slots:
             own = [source] if isinstance(source, sp.Symbol) and slot in open_slots else []
             roles[automatic[open_slots[0]][0]] += [*own, clause]
-        elif all(values[s].is_number for s in used) and not natural.endswith(" real"):
-            if read(clause, Scope()) is not sp.true:
-                needs = natural.format(**{name: name for name in slots})
-                raise InputError(f"{slot} cannot be {text(values[slot])}: it must satisfy {needs}.")
+        elif all(values[s].is_number for s in used) and not _holds(clause):
+            needs = natural.format(**{name: name for name in slots})
+            raise InputError(f"{slot} cannot be {text(values[slot])}: it must satisfy {needs}.")
     named = set(listed).union(*({key(s.name) for s in values[slot].free_symbols} for slot in bare))
     for slot, value in values.items():
         for symbol in value.free_symbols:
             if not {key(symbol.name), key(symbol.name) + "2"} & named and symbol.name != n:
                 raise InputError(f"{slot} is an expression, so declare {symbol.name} with params= or known=.")
 
-    setting = build(density.format(**words), support.format(**words), *roles.values(), n=n)
+    setting = build(
+        density.format(**words),
+        support.format(**words),
+        roles["params"],
+        roles["known"],
+        roles["covariates"],
+        n=n,
+    )
     chosen = setting.chosen | ({x} if variable is None else set())
-    return replace(setting, own={**declared.own, **setting.own}, chosen=chosen)
+    return replace(setting, chosen=chosen).owning(declared.own.values())
+
+
+def _holds(clause: str) -> bool:
+    return read(clause.replace(" real", " in R"), Scope()) is sp.true
 
 
 def _is_square(value: sp.Expr, listed: Mapping[str, object]) -> bool:

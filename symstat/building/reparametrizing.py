@@ -78,11 +78,8 @@ def reparametrized(setting: Setting, equations: Any, params: Any) -> Setting:
             raise InputError(f"The new ranges do not keep {text(r)}.")
     samples = tuple(replace(s, density=tidy(s.density, moved.full_domain)) for s in moved.samples)
     step = Step("Reparametrisation", "Put {}, where {}.", (tuple(Chain(p, rule[p]) for p in old), theta))
-    own = {**declared.own, **setting.own} | {key(s.name): s for s in _symbols(equations)}
-    changed = replace(
-        setting, experiment=replace(moved, samples=samples), own=own, steps=(*setting.steps, step)
-    )
-    return changed.numbered()
+    changed = replace(setting, experiment=replace(moved, samples=samples), steps=(*setting.steps, step))
+    return changed.owning([*declared.own.values(), *_symbols(equations)]).numbered()
 
 
 def _symbols(equations: Any) -> set[sp.Symbol]:

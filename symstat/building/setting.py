@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -51,7 +51,11 @@ class Setting:
         for symbol in self.symbols:
             if root := root_name(symbol):
                 rule[symbol] = self.own.get(key(root), sp.Symbol(root, positive=True)) ** 2
-        return {ours: theirs for ours, theirs in rule.items() if ours != theirs}
+        return {ours: theirs for ours, theirs in rule.items() if ours != theirs and _may_stand(theirs, ours)}
+
+    def owning(self, symbols: Iterable[sp.Symbol]) -> Setting:
+        """Remember more of the user's symbols. The first with each name is the one that answers hold."""
+        return replace(self, own={**{key(s.name): s for s in symbols}, **self.own})
 
     def knowing(self, *ranges: Range) -> Setting:
         return replace(self, experiment=replace(self.experiment, known=self.experiment.known + ranges))
@@ -72,6 +76,12 @@ class Setting:
         names = {s.name for s in self.symbols}
         seconds = [s for s in self.symbols if type(s) is sp.Symbol and Numbered.suits(s.name, names)]
         return self.xreplace({s: Numbered(s.name, **s.assumptions0) for s in seconds}) if seconds else self
+
+
+def _may_stand(theirs: sp.Expr, ours: sp.Expr) -> bool:
+    """Whether SymPy would simplify nothing wrongly on the strength of their assumptions."""
+    facts = ("is_nonnegative", "is_nonpositive", "is_integer")
+    return all(getattr(ours, fact) for fact in facts if getattr(theirs, fact))
 
 
 def names_of(symbols: tuple[sp.Symbol, ...] | list[sp.Symbol]) -> dict[str, sp.Expr]:

@@ -64,6 +64,12 @@ def build(
     outer, ranges = declared.domain, declared.solve("support")
     value, ranges = narrowed(formula.read(Scope(declared.names)), ranges, outer)
 
+    if n is None and (value.has(size) or any(size in r.bound_symbols for r in ranges)):
+        raise InputError(
+            "The density or its support uses 'n', which is the sample size. Declare n with known= or "
+            "params=, and rename the sample size, as in n='m', or fix it, as in n=1."
+        )
+
     work = Work()
     value = checked(value, ranges, outer, normalize, work)
     if hidden:
@@ -84,7 +90,8 @@ class _Formula:
     """A density, less any `f(x) =` before it and any `, 0 < x < 1` after it."""
 
     def __init__(self, source: Any, declared: Declarations) -> None:
-        self.source, self.tail = source, None
+        self.source = source
+        self.tail: str | None = None
         self.tokens: list[Token] = []
         if isinstance(source, str):
             self._split(source)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.algebra.enclosure import enclose, holds, sign_at
 from symstat.algebra.points import draw
-from symstat.algebra.signs import decide, is_nonnegative
+from symstat.algebra.signs import decide, is_nonnegative, is_positive
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.building.lazy import Lazy
@@ -19,6 +19,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.implicit import is_closed_form
+from symstat.core.samples import Variable
 from symstat.core.steps import Chain, Named
 from symstat.numeric.errors import Divergent, Undefined
 from symstat.render.text import text
@@ -37,6 +38,7 @@ def checked(
     density: sp.Expr, support: tuple[Range, ...], outer: Domain, normalize: bool, work: Work
 ) -> sp.Expr:
     """The density, with its constant if that was asked for."""
+    _refuse_empty(support, outer)
     _refuse_negative(density, outer.with_ranges(*support))
     where = ", ".join(map(text, support))
     try:
@@ -79,6 +81,17 @@ def checked(
 def _at(point: Point, expr: sp.Basic) -> str:
     values = [f"{text(s)} = {float(v):.6g}" for s, v in point.items() if expr.has(s)]
     return f" at {', '.join(values)}" if values else ""
+
+
+def _refuse_empty(support: tuple[Range, ...], outer: Domain) -> None:
+    """An integral from a to b is not the total where b < a, though it may well be 1."""
+    for r in support:
+        width = r.upper - r.lower + int(r.integer)
+        if r.values or width.has(sp.oo, Variable) or is_positive(width, outer):
+            continue
+        for point in probes(outer, 40):
+            if sign_at(width, point) in (-1, 0):
+                raise InputError(f"This is not a density: its support {text(r)} is empty{_at(point, width)}.")
 
 
 def _refuse_negative(density: sp.Expr, domain: Domain) -> None:
@@ -157,12 +170,13 @@ def probes(domain: Domain, count: int) -> Iterator[Point]:
 def _options(r: Range, source: random.Random) -> list[sp.Expr]:
     if r.values is not None:
         return list(r.values)
-    lower, upper = (
-        end if end.is_Number else sp.Rational(float(enclose(end, {}))) for end in (r.lower, r.upper)
-    )
+    lower, upper = (end if end.is_Number else sp.Float(float(enclose(end, {}))) for end in (r.lower, r.upper))
+    if sp.nan in (lower, upper):
+        return []
+    lower, upper = (sp.Rational(end) if end.is_Float else end for end in (lower, upper))
     reach = source.choice((3, 12, 60))
-    low = lower if lower.is_finite else min(upper, 0) - reach
-    high = upper if upper.is_finite else max(low, 0) + reach
+    low = lower if lower.is_finite else min(upper, sp.S.Zero) - reach
+    high = upper if upper.is_finite else max(low, sp.S.Zero) + reach
     if r.integer:
         return [low, high, sp.Integer(source.randint(int(low), int(high)))] if low <= high else []
     if low >= high:

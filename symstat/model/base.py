@@ -119,7 +119,7 @@ class ModelBase:
         2*lam**2
         """
         question = self._question("Reading")
-        value = question.run(lambda: question.parse(source)).xreplace(self._setting.outward)
+        value = question.run(lambda: question.parse(source)).xreplace(question.setting.outward)
         return tuple(value) if isinstance(value, sp.Tuple) else value
 
     def simulate(

@@ -92,7 +92,7 @@ class ReductionQuestions(ModelBase):
         return self._ask("Is {} minimal sufficient?", lambda q: q.call(engine, q.statistic(T)))
 
     def is_complete(self, T: object = None) -> Result:
-        """Whether T is complete. It is by default the minimal sufficient statistic, but need not be sufficient.
+        """Whether T, by default the minimal sufficient statistic, is complete.
 
         >>> from symstat import Poisson
         >>> Poisson(mean="lam").is_complete()

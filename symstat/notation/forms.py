@@ -104,6 +104,8 @@ def _membership(parser: Parser) -> Callable[[sp.Expr], sp.Basic]:
     span = read_set(parser)
 
     def holds(value: sp.Expr) -> sp.Basic:
+        if any(part.is_extended_real is False for part in (value, span.lower, span.upper)):
+            raise InputError("Only real numbers can be compared.")
         whole = sp.Eq(sp.floor(value), value) if span.integer and not value.is_integer else True
         return sp.And(span.relation(value), whole)
 
@@ -172,7 +174,7 @@ def _implicit(node: type[Implicit], parser: Parser) -> sp.Basic:
     end, subjects = parser.at, {s for clause in clauses for s in clause.subjects}
     meanings = {symbol: outer.meaning(n) for n, symbol in made.items() if symbol not in subjects}
     for symbol, meaning in meanings.items():
-        if meaning is None:
+        if not isinstance(meaning, sp.Expr):
             raise InputError(outer.undeclared(symbol.name))
     unknowns = [symbol for symbol in made.values() if symbol in subjects]
     clauses = [clause.xreplace(meanings) for clause in clauses]
@@ -289,6 +291,14 @@ def _cases(parser: Parser) -> sp.Expr:
     return sp.Piecewise(*arms, (0, True), evaluate=False)
 
 
+def _piecewise(parser: Parser) -> sp.Expr:
+    name, arms = parser.advance(), parser.arguments()
+    if not all(isinstance(arm, sp.Tuple) and len(arm) == 2 for arm in arms):
+        raise InputError("Write Piecewise((value, condition), ...).")
+    pairs = [(parser.number(value, name), parser.condition(where, name)) for value, where in arms]
+    return sp.Piecewise(*pairs, (0, True), evaluate=False)
+
+
 def _matrix(parser: Parser) -> sp.Basic:
     opening = parser.advance()
     rows = [[parser.scalar()]]
@@ -317,6 +327,7 @@ FORMS: dict[str, Callable[[Parser], sp.Basic]] = {
     "Cov": partial(_moment, Covariance, 2),
     "P": partial(_moment, Probability, 1),
     "I": _indicator,
+    "Piecewise": _piecewise,
     "in": _membership,
     "root": partial(_implicit, Root),
     "argmax": partial(_implicit, Argmax),

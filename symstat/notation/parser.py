@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -13,7 +14,7 @@ from symstat.core.errors import InputError
 from symstat.core.samples import Column, OrderStatistic
 from symstat.notation.scope import Scope
 from symstat.notation.tokens import GREEK, Token, fault, key, tokenize
-from symstat.notation.vocabulary import CONSTANTS, FUNCTIONS, INVERSES, PREFIXES, decimal, power
+from symstat.notation.vocabulary import FUNCTIONS, INVERSES, PREFIXES, decimal, power
 
 DEEPEST = 40
 RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
@@ -27,10 +28,6 @@ _FENCES = {
 _LETTER = re.compile(r"[A-Za-z](?:_[0-9]+|_[a-z]|[0-9]+|bar)?")
 
 
-class _Located(InputError):
-    """An error that already shows its place."""
-
-
 class Parser:
     """Reads one text. `forms` are the constructs with a grammar of their own, by their first token."""
 
@@ -39,6 +36,7 @@ class Parser:
         self.tokens = tokenize(text)
         self.at = 0
         self.depth = 0
+        self._located: InputError | None = None
         self.bar_closes = False  # whether a `|` after an operand ends something, or opens |...|
 
     # The stream of tokens
@@ -92,16 +90,17 @@ class Parser:
             depth += text in BRACKETS or text.startswith("begin ")
 
     def error(self, message: str, token: Token | None = None) -> InputError:
-        return _Located(*fault(self.text, (token or self.token).start, message).args)
+        self._located = fault(self.text, (token or self.token).start, message)
+        return self._located
 
     @contextmanager
     def blaming(self, token: Token) -> Iterator[None]:
         """Give this place to the errors that have none."""
         try:
             yield
-        except _Located:
-            raise
         except InputError as error:
+            if error is self._located:
+                raise
             raise self.error(str(error), token) from None
 
     @contextmanager
@@ -144,7 +143,7 @@ class Parser:
         start, left = self.token, self.sum()
         if self.accept("in"):
             return self.forms["in"](self)(self.number(left, start))
-        links = []
+        links: list[sp.Basic] = []
         while self.sees(*RELATIONS):
             operator, after, right = self.advance(), self.token, self.sum()
             if isinstance(left, sp.Tuple) and isinstance(right, sp.Tuple) and operator.text == "=":
@@ -335,8 +334,10 @@ class Parser:
         pieces = _LETTER.findall(token.text)
         if len(pieces) < 2 or "".join(pieces) != token.text or token.text in GREEK.values():
             return False
-        if any(self.scope.declared(piece) is None and piece not in CONSTANTS for piece in pieces):
+        if any(self.scope.declared(piece) is None and piece != "e" for piece in pieces):
             return False
+        if any(key(a) not in self.scope.names and a.isupper() and b.islower() for a, b in pairwise(pieces)):
+            return False  # Sn and Xm look like subscripts
         rest = (Token("name", piece, token.start) for piece in pieces[1:])
         self.tokens[self.at : self.at + 1] = [token._replace(text=pieces[0]), *rest]
         return True
@@ -373,7 +374,7 @@ class Parser:
             raise self.error(f"{name}: {error}", start) from None
 
     def run(self) -> sp.Expr:
-        """The argument of a function that has no brackets: factors with nothing between them, as in sin 2x."""
+        """An argument with no brackets: factors with nothing between them, as in sin 2x."""
         with self.nested(bar_closes=self.bar_closes):
             start = self.token
             value = self._sign() * self.number(self.factor(), start)

@@ -34,7 +34,7 @@ class Scope:
         """The meaning of a declared name, or of a statistic such as X1 or Xbar."""
         spelling = key(name)
         found = self.names.get(spelling)
-        return self._statistic(spelling) if found is None and self.samples else found
+        return self._statistic(name) if found is None and self.samples else found
 
     def meaning(self, name: str) -> sp.Basic | None:
         found = self.declared(name)
@@ -42,7 +42,8 @@ class Scope:
             found = self.invent(name)
         return CONSTANTS.get(name) if found is None else found
 
-    def _statistic(self, name: str) -> sp.Expr | None:
+    def _statistic(self, typed: str) -> sp.Expr | None:
+        name = key(typed)
         spellings = [
             (spelling, column, sample.size)
             for sample in self.samples
@@ -61,7 +62,9 @@ class Scope:
                 return self.observation(column, sp.Integer(int(suffix)))
             if suffix in self.names and self.names[suffix].is_integer:
                 return self.observation(column, self.names[suffix])
-            if suffix in ("", "i", "j"):
+            if not suffix or (
+                suffix in ("i", "j") and not (typed.isalpha() and typed.islower())
+            ):  # not pi or xi
                 return column
         variables = [v for sample in self.samples for v in sample.variables]
         if name in ("S", "S2"):
@@ -76,7 +79,7 @@ class Scope:
             raise InputError("A statistic of the sample has no meaning here.")
         used = columns(body)
         owners = [s for s in self.samples if used & set(s.columns)] or self.samples
-        if len({s.size for s in owners}) > 1:
+        if len(owners) > 1:
             raise InputError("This must run over one sample, as in sum(X) + sum(Y).")
         return owners[0].size
 

@@ -92,7 +92,8 @@ _NAMES = _table(
     """
 )
 _SILENT = re.compile(
-    r"(?:[\s$~\u200b\ufeff]|\\[,;:! ()\[\]]|\\(?:left|right)\.|\\(?:left|right|[bB]igg?[lr])(?![a-zA-Z|])"
+    r"(?:[\s$~\u200b\ufeff\u2061\u2062]|\\[,;:! ()\[\]]|\\(?:left|right)\."
+    r"|\\(?:left|right|[bB]igg?[lr])(?![a-zA-Z|])"
     r"|\\(?:q?quad|[bB]igg?|displaystyle|textstyle|limits|middle)(?![a-zA-Z]))+"
 )
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿˣ", "₀₁₂₃₄₅₆₇₈₉ₙᵢⱼₖ"
@@ -103,11 +104,14 @@ _TOKEN = re.compile(
     r"|\\(?P<edge>begin|end)\{(?P<environment>[a-zA-Z]+)\}"
     r"|\\(?:text|textrm|mbox|operatorname|math(?:rm|bb|bf|it|sf|ds|bbm))\s*"
     r"(?:\{(?P<font>[^{}]*)\}|(?P<letter>[A-Z1]))"
-    rf"|(?P<raised>[{_RAISED}]+)"
+    rf"|(?P<raised>[{_RAISED}]+|[¼½¾⅓⅔])"
     r"|(?P<other>\\(?:left|right|[bB]ig[lr])\||\\[A-Za-z]+|\\.|\*\*|[<>=!]=|\.\.\.?|.)",
     re.DOTALL,
 )
 _SUBSCRIPT = re.compile(rf"_\{{\s*([A-Za-z0-9]+)\s*\}}|_([0-9]+|[A-Za-z])|([{_LOWERED}]+)")
+# Word processors paste formulas in mathematical italics.
+_STYLED = {code: unicodedata.normalize("NFKC", chr(code)) for code in (0x210E, *range(0x1D400, 0x1D538))}
+_STYLED |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x1D6A8, 0x1D7CE)}
 _DIGITS = re.compile("[0-9]+")
 
 
@@ -138,7 +142,7 @@ def tokenize(text: str) -> list[Token]:
         raise InputError(f"The text has {len(text)} characters; the limit is {MOST_CHARACTERS}.")
     if lost := re.search(r"[\a\b\f\v]|\t(?=heta|au|imes|ext|an|frac)|\r(?=ho|ight)|\n(?=u\b)", text):
         raise fault(text, lost.start(), "Python took a backslash here for an escape: write r'...' for LaTeX.")
-    return [*_scan(text, 0, len(text)), Token("end", "", len(text), True)]
+    return [*_scan(text.translate(_STYLED), 0, len(text)), Token("end", "", len(text), True)]
 
 
 def _scan(text: str, at: int, end: int) -> Iterator[Token]:
@@ -154,7 +158,8 @@ def _scan(text: str, at: int, end: int) -> Iterator[Token]:
         elif match["edge"]:
             yield Token("op", f"{match['edge']} {match['environment']}", start, spaced)
         elif match["raised"]:
-            yield Token("op", "^", start)
+            if match[0][0] in _RAISED:
+                yield Token("op", "^", start)
             yield Token("op", "(", start)
             plain = unicodedata.normalize("NFKC", match[0])
             yield from (token._replace(start=start) for token in _scan(plain, 0, len(plain)))

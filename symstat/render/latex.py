@@ -38,6 +38,7 @@ _FUNCTIONS = {
 }
 _BESSEL = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y"}
 _OPERATORS = {"Total": r"\sum", "Mean": r"\sum", "Product": r"\prod"}
+_LOOSE = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.factorial, sp.rf, sp.Integral)
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)")
 
 
@@ -149,16 +150,8 @@ class TexPrinter(Textbook, LatexPrinter):
                 if base.is_Add or base.is_Mul or (self._is_open(base) and not last)
                 else shown
             )
-        loose = (
-            base.is_Add or base.is_Mul or base.is_Pow or isinstance(base, (sp.exp, sp.factorial, sp.Integral))
-        )
-        if (
-            loose
-            or square
-            or self._is_open(base)
-            or isinstance(base, sp.log)
-            or (base.is_Number and not shown.isdigit())
-        ):
+        loose = isinstance(base, _LOOSE) or (base.is_Number and not shown.isdigit())
+        if loose or square or self._is_open(base):
             shown = self.bracketed(shown)
         return f"{shown}^{{{self._script(exponent)}}}"
 
@@ -181,7 +174,8 @@ class TexPrinter(Textbook, LatexPrinter):
             return "-" * negative + self._side(above, False)
         if self.small and not any(self._is_open(p.base) for p in above + below):
             under = self._side(below, False)
-            return f"{'-' * negative}{self._side(above, False)}/{self.bracketed(under) if len(below) > 1 else under}"
+            under = self.bracketed(under) if len(below) > 1 else under
+            return f"{'-' * negative}{self._side(above, False)}/{under}"
         # sums, exponentials and indicators stand beside the fraction when they would make it tall
         beside = [p for p in above if self._is_open(p.base) or isinstance(p.base, sp.Integral)]
         beside = (

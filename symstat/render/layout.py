@@ -83,7 +83,8 @@ def _rank(power: Power) -> tuple[int, sp.Expr]:
 
 def fraction(product: sp.Expr) -> Fraction:
     """The sign of a product, and its factors above and below the line."""
-    coefficient, powers = sp.S.One, []
+    coefficient = sp.S.One
+    powers: list[Power] = []
     for factor in sp.Mul.make_args(product):
         if factor.is_Rational:
             coefficient *= factor
@@ -96,7 +97,8 @@ def fraction(product: sp.Expr) -> Fraction:
     powers.sort(key=lambda p: sp.default_sort_key(p.base))
     coefficient = _turn_sums(powers, coefficient)
     coefficient = _gather_roots(powers, coefficient)
-    above, below = [], []
+    above: list[Power] = []
+    below: list[Power] = []
     for base, exponent in sorted(powers, key=_rank):
         sinks = base is not sp.E and all(map(is_negated, sp.Add.make_args(exponent)))
         (below if sinks else above).append(Power(base, -exponent if sinks else exponent))
@@ -140,9 +142,9 @@ def _gather_roots(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
     """Join the positive factors that share a fractional exponent, as in sqrt(2*pi) and (2*pi*v)^(n/2)."""
     for i, (base, exponent) in enumerate(powers):
         whole, rest = base.as_coeff_Mul()
-        if exponent == HALF and whole.is_Integer and whole > 1 and coefficient.q % whole.p == 0:
-            if rest == 1 or (rest.is_positive and sp.numer(rest) == 1):
-                powers[i], coefficient = Power(whole / rest, -HALF), coefficient * whole
+        cancels = exponent == HALF and whole.is_Integer and whole > 1 and coefficient.q % whole.p == 0
+        if cancels and rest.is_positive and sp.numer(rest) == 1:
+            powers[i], coefficient = Power(whole / rest, -HALF), coefficient * whole
     groups: dict[sp.Expr, list[sp.Expr]] = {}
     for base, exponent in powers:
         plain = base is not sp.E and not isinstance(base, SampleVariance)

@@ -29,7 +29,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Solution:
-    """A question, the steps taken, and how it ended: `outcome` is a step whose rule is "Answer" or the like."""
+    """A question, the steps taken, and how it ended, as a step whose rule is "Answer" or the like."""
 
     title: Step
     steps: Sequence[Step]

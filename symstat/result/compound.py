@@ -67,10 +67,11 @@ class Distribution(Worked):
         n*lam*exp(-n*lam)
         """
         law = self._derivation.value
-        span = Range(_ANY, integer=law.support.integer and all(point.is_integer for point, _ in law.atoms))
-        return self._at(
-            "Probability" if law.support.discrete else "Density", law_questions.pdf, t, span, "tuvws"
+        span = Range(
+            _ANY,
+            integer=law.discrete and law.support.integer and all(point.is_integer for point, _ in law.atoms),
         )
+        return self._at("Probability" if law.discrete else "Density", law_questions.pdf, t, span, "tuvws")
 
     pmf = pdf
 

@@ -36,7 +36,7 @@ W = TypeVar("W", bound=Worked)
 
 
 class Question:
-    """Its setting grows by the question's own names. Each argument that it reads fills a `{}` of the title."""
+    """Its setting grows by the question's own names. Each argument fills a `{}` of the title."""
 
     def __init__(self, title: str, setting: Setting, time_limit: float | None) -> None:
         self.setting, self.time_limit = setting, time_limit
@@ -84,13 +84,15 @@ class Question:
 
     # Reading arguments
 
-    def parse(self, source: object, invent: Callable[[str], sp.Expr | None] | None = None) -> sp.Basic:
+    def parse(self, source: object) -> sp.Basic:
         """Text, SymPy or an earlier result, with E, Var, Cov and P still inert."""
         if isinstance(source, Worked):
             return self._imported(source)
         if isinstance(source, (tuple, list)) and any(isinstance(part, Worked) for part in source):
             return sp.Tuple(*map(self.parse, source))
-        return read(source, replace(self.setting.scope, invent=invent))
+        if isinstance(source, sp.Basic):
+            self.setting = self.setting.owning(s for s in source.free_symbols if type(s) is sp.Symbol)
+        return read(source, self.setting.scope)
 
     def _imported(self, earlier: Worked) -> sp.Basic:
         value, theirs = earlier._derivation.value, earlier._setting.experiment
@@ -194,8 +196,6 @@ class Question:
             name = name_in(source, "The argument")
             if self.setting.scope.meaning(name) is None:
                 self.introduce(replace(span, symbol=sp.Symbol(name)))
-                if isinstance(source, sp.Symbol):
-                    self.setting = replace(self.setting, own={**self.setting.own, key(name): source})
         value = self._subject(self._numbers(self.parse(source), vector=False))
         if is_random(value) or columns(value):
             raise InputError(

@@ -51,6 +51,10 @@ def test_parameters_may_follow_the_density():
         ("a*x^(a - 1)", "-1 < x < 1", "a > 0", "not real"),
         ("1/a", "0 < x < aa", "a > 0", "not declared"),
         ("1/n", "0 < x < n", "n > 0", "sample size"),
+        ("binomial(n, x)*a^x*(1 - a)^(n - x)", "x = 0, ..., n", "0 < a < 1", "sample size"),
+        ("1/a", "0 < x < a", "a real", "empty"),
+        ("1/(a^2 - a)", "a < x < a^2", "a > 0", "empty"),
+        ("1/a", "x = 1, ..., a", "a = 0, 1, ...", "empty at a = 0"),
         ("x > a", "x > 0", "a > 0", "one expression"),
     ],
 )

@@ -36,6 +36,8 @@ SCOPE = Scope().binding(*SYMBOLS)
         (r"\frac12 x", x / 2),
         (r"\sqrt[3]{x}", sp.cbrt(x)),
         ("√(2πθ²)", sp.sqrt(2 * sp.pi) * theta),
+        ("½𝜃 𝑒𝑥𝑝(𝑥)", theta * sp.exp(x) / 2),
+        ("Piecewise((a, x < 1), (b, True))", sp.Piecewise((a, x < 1), (b, True))),
         ("x⁻¹", 1 / x),
         ("||a - b| - 1| b", b * abs(abs(a - b) - 1)),
         (r"2\left|a - b\right|", 2 * abs(a - b)),
@@ -125,7 +127,7 @@ def test_statistics_become_nodes(model):
         (["X1", "X_1", "X_{1}", "X[1]", X[1]], first),
         (["max(X)", "X_{(n)}", "order(X, n)"], samples.Maximum(column, n)),
         (["sum(t*X)", r"\sum_{i=1}^n t_i X_i", r"\sum t_iX_i"], samples.Total(t * column, n)),
-        (["sum(X)", sp.Sum(X[i], (i, 1, sp.Symbol("n")))], total),
+        (["sum(X)", sp.Sum(X[i], (i, 1, n))], total),
         ([r"\sum_{k=2}^n X_k"], total - first),
         (["E(X)", "E[X1]"], Expected(first)),
         (["P(X > 1)"], Probability(first > 1)),
@@ -141,8 +143,9 @@ def test_observations_must_exist(model, source):
 
 
 def test_any_text_is_read_or_refused(model):
-    pieces = r"""X X1 Xbar a t n 2 0 0.5 oo + - * / ^ ! ( ) ( ) [ ] { } | , ; = < in and not ... _ sum( E( P( I( S2(
-        max( order( root( argmax( integral( diff( hyper( log exp( \frac \sqrt \sum \int \begin{cases} & \\ \end{cases}"""
+    pieces = r"""X X1 Xbar a t n 2 0 0.5 oo + - * / ^ ! ( ) ( ) [ ] { } | , ; = < in and not ... _ sum(
+        E( P( I( S2( max( order( root( argmax( integral( diff( hyper(
+        log exp( \frac \sqrt \sum \int \begin{cases} & \\ \end{cases}"""
     source, outcomes = random.Random(0), set()
     for _ in range(4000):
         try:

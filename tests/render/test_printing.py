@@ -65,7 +65,8 @@ def random_formula(source, depth):
         return source.choice(
             ["a", "b", "p", "n", "sigma2", "2", "3", "1", "(1/2)", "pi", "(n - 1)", "(p - 1)"]
         )
-    shapes = "{}+{} {}-{} {}*{} {}/{} -{}*{} -{}/{} sqrt(abs({}))*{} {}/sqrt(abs({})) abs({})^-{} exp(-{})*{} {}^2/{}"
+    shapes = "{}+{} {}-{} {}*{} {}/{} -{}*{} -{}/{} {}^2/{} "
+    shapes += "sqrt(abs({}))*{} {}/sqrt(abs({})) abs({})^-{} exp(-{})*{}"
     parts = (random_formula(source, source.randint(0, depth - 1)) for _ in range(2))
     return "(" + source.choice(shapes.split()).format(*parts) + ")"
 
