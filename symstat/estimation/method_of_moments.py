@@ -9,22 +9,23 @@ from itertools import combinations, combinations_with_replacement
 import sympy as sp
 
 from symstat.algebra.conditions import under
-from symstat.algebra.derivative import derivative
+from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.enclosure import proved_rank
 from symstat.algebra.points import draw
+from symstat.algebra.powers import OPAQUE
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous, signs
 from symstat.algebra.special import calls
-from symstat.algebra.terms import cached, holding, order_key, symbols
+from symstat.algebra.terms import cached, holding, symbols
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import MomentMatch
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected
+from symstat.core.functions import Expected, NormalCDF
 from symstat.core.implicit import Root
-from symstat.core.samples import Mean, at_columns, columns, nodes
+from symstat.core.samples import Mean
 from symstat.core.steps import Chain
 from symstat.estimation.plug_in import definedness, require_of_data, stated
 from symstat.estimation.summary import Summary
@@ -32,21 +33,19 @@ from symstat.estimation.support import interior
 from symstat.estimation.systems import Inversion, invert
 from symstat.probability.moments import expectation
 
-_SPARE_ORDERS = (
-    2  # symmetry can make each odd moment useless, so we go to twice the number of parameters and more
-)
+_SPARE_ORDERS = 2  # beyond twice the number of parameters, as symmetry can make each odd moment useless
 
 Moment = tuple[sp.Expr, sp.Expr, Derivation[sp.Expr]]  # g(x), its sample mean, and the mean of that
 
 
 def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     """The target at the parameters whose moments are the sample's. It is not clipped to the range."""
-    work, summary = Work(), Summary(e)
-    moments, found, domain = work.use(_solved(e))
+    work = Work()
+    moments, found, summary, domain = work.use(_solved(e))
     means = summary.abstract(sp.Tuple(*(mean for _, mean, _ in moments)))
 
     def at(expr: sp.Basic) -> sp.Basic:
-        return summary.abstract(found.at(expr).xreplace(dict(zip(found.levels, means, strict=True))))
+        return found.at(expr).xreplace(dict(zip(found.levels, means, strict=True)))
 
     implicit = _root(work, found, [summary.written(at(q)) for q in found.left], e, domain)
     point = {theta: summary.written(at(theta)).xreplace(implicit) for theta in e.theta}
@@ -62,17 +61,21 @@ def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 
 @cached
-def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, Domain]]:
-    work, useful = Work(), []
+def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, Summary, Domain]]:
+    work, summary, useful, ambiguous = Work(), Summary(e), [], False
     for moment in _moments(work, e):
         useful.append(moment)
         for earlier in combinations(useful[:-1], len(e.theta) - 1):
             moments = (*earlier, moment)
-            domain = under(e.domain, *(derived for _, _, derived in moments))
-            values = [derived.value for _, _, derived in moments]
-            if _full_rank(values, e, domain) and (found := invert(values, e.theta, domain)):
+            values = list(summary.abstract(sp.Tuple(*(derived.value for _, _, derived in moments))))
+            domain = under(summary.domain, *(derived for _, _, derived in moments))
+            if not _full_rank(values, e, domain):
+                continue
+            found = invert(values, e.theta, domain)
+            if found and not (ambiguous and found.left):  # a numerical root would only hide the ambiguity
                 _describe(work, moments, found, e)
-                return work.done((moments, found, domain))
+                return work.done((moments, found, summary, domain))
+            ambiguous = True
     raise work.stuck("We found no set of low raw moments that determines the parameters.")
 
 
@@ -80,7 +83,8 @@ def _moments(work: Work, e: Experiment) -> Iterator[Moment]:
     """The raw moments that hold a parameter, lowest first."""
     for order in range(1, 2 * len(e.theta) + _SPARE_ORDERS + 1):
         for sample in e.samples:
-            for powers in combinations_with_replacement(sample.variables, order):
+            weighted = [(t.symbol, x) for t in sample.covariates for x in sample.variables if order == 1]
+            for powers in (*combinations_with_replacement(sample.variables, order), *weighted):
                 mean = Mean(sp.Mul(*powers), sample.size)
                 try:
                     derived = expectation(e, mean)
@@ -110,23 +114,12 @@ def _full_rank(values: list[sp.Expr], e: Experiment, domain: Domain) -> bool:
     # The rows of the Jacobian are one row of functions, at points that switch on one parameter each.
     switches = [sp.Dummy(real=True) for _ in e.theta]
     row = [sp.Add(*(s * derivative(v, t) for s, t in zip(switches, e.theta, strict=True))) for v in values]
-    row = [_at_two_rows(entry, e) for entry in row]
+
     return any(
         proved_rank(row, [{**point, **{s: sp.S(int(s is on)) for s in switches}} for on in switches])
         == len(row)
         for point in draw(domain, 2, also=frozenset().union(*map(symbols, row)) - set(switches))
     )
-
-
-def _at_two_rows(expr: sp.Expr, e: Experiment) -> sp.Expr:
-    """Sums over covariates as they are for a sample of two, which is enough for a witness."""
-
-    def pair(node: sp.Expr) -> sp.Expr:
-        other = {c: c + 1 for c in sorted(columns(node.body), key=order_key)}
-        mean = (node.body + at_columns(node.body, other)) / 2
-        return mean if isinstance(node, Mean) else mean * node.size
-
-    return expr.xreplace({node: pair(node) for node in nodes(expr)})
 
 
 def _describe(work: Work, moments: tuple[Moment, ...], found: Inversion, e: Experiment) -> None:
@@ -158,12 +151,13 @@ def _root(
     if not ranges:
         return {}
     left = [found.at(equation) for equation in found.left]
-    if any(calls(equation, (sp.floor, sp.ceiling)) for equation in left):
+    if any(calls(equation, JUMPS) for equation in left):
         raise work.stuck("We could not solve the moment equations.")
     ranges = [_real(r, found) for r in ranges]
     theta, whole = ranges[0].symbol, domain.with_ranges(*ranges)
     single = (
         len(left) == 1
+        and not calls(left[0], (sp.gamma, sp.beta, NormalCDF, *OPAQUE))
         and signs(factor(derivative(left[0], theta)), whole) in (POSITIVE, NEGATIVE)
         and is_continuous(left[0], theta, whole)
     )

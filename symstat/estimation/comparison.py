@@ -1,0 +1,84 @@
+"""Estimators of one target side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from time import monotonic
+
+import sympy as sp
+
+from symstat.core.deadline import within
+from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.implicit import is_closed_form
+from symstat.estimation.bounds import efficiency
+from symstat.estimation.method_of_moments import moment_estimator
+from symstat.estimation.mle import mle
+from symstat.estimation.umvue import umvue
+from symstat.probability.moments import bias, mse, variance
+
+Cell = sp.Expr | str
+
+_COLUMNS = ("estimator", "bias", "variance", "MSE", "efficiency")
+_CELL_SECONDS = 1.5
+_TABLE_SECONDS = 7.0  # within the default limit of a question, so that slow cells cannot lose the table
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A row for each estimator, with a cell for each column. A `str` cell says why there is no value."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, tuple[Cell, ...]], ...]
+
+
+def compare(e: Experiment, estimators: dict[str, sp.Expr], target: sp.Expr) -> Derivation[Comparison]:
+    """The bias, variance, MSE and efficiency of the MLE, the UMVUE, the moment estimator and those given."""
+    work, end = Work(), monotonic() + _TABLE_SECONDS
+
+    def cell(name: str, column: str, derive: Callable[[], Derivation[sp.Expr]]) -> Cell:
+        try:
+            found = within(min(_CELL_SECONDS, max(end - monotonic(), 0.02)), derive)
+        except (NotApplicable, Undecided) as outcome:
+            verdict = "none" if isinstance(outcome, NotApplicable) else "undecided"
+            work.note(name, f"The {column}: {verdict}. {outcome.reason.text}", *outcome.reason.parts)
+            return (
+                "undecided"
+                if isinstance(outcome, Undecided)
+                else "does not exist"
+                if column != "efficiency"
+                else "does not apply"
+            )
+        needs = [c.relation for c in found.conditions]
+        work.note(
+            name,
+            f"The {column} is {{}}" + (", for {}." if needs else "."),
+            found.value,
+            *[sp.And(*needs)] * bool(needs),
+        )
+        for condition in found.conditions if column != "estimator" else ():
+            work.require(condition.relation, f"for the {column} of {name}")
+        return found.value
+
+    methods = {"MLE": mle, "UMVUE": umvue, "moments": moment_estimator}
+    formulas = {name: cell(name, "estimator", partial(method, e, target)) for name, method in methods.items()}
+    formulas |= {name + "'" * (name in methods): w for name, w in estimators.items()}
+    done: dict[sp.Expr, tuple[Cell, ...]] = {}
+    rows = []
+    for name, w in formulas.items():
+        if isinstance(w, str) or not is_closed_form(w):
+            rows.append((name, (w, *["-" if isinstance(w, str) else "no closed form"] * 4)))
+            continue
+        if w not in done:
+            questions = (
+                partial(bias, e, w, target),
+                partial(variance, e, w),
+                partial(mse, e, w, target),
+                partial(efficiency, e, w),
+            )
+            done[w] = tuple(cell(name, column, q) for column, q in zip(_COLUMNS[1:], questions, strict=True))
+        rows.append((name, (w, *done[w])))
+    return work.done(Comparison(_COLUMNS, tuple(rows)))

@@ -1,0 +1,293 @@
+"""Equivariant estimators of a location or a scale, and Pitman's, which is the best of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symstat.algebra.asymptotics import S, integrable, leading, towards
+from symstat.algebra.conditions import require
+from symstat.algebra.derivative import derivative
+from symstat.algebra.enclosure import sign_at
+from symstat.algebra.points import draw
+from symstat.algebra.powers import normal, settled
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import assuming, decide
+from symstat.algebra.special import calls
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.terms import ONE, holding, order_key, split, symbols
+from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import is_zero, witness
+from symstat.core.claims import Decision, Pitman
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import InputError
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.implicit import is_closed_form
+from symstat.core.samples import (
+    Aggregate,
+    Column,
+    Median,
+    Observation,
+    OrderStatistic,
+    columns,
+    map_nodes,
+    nodes,
+    observed,
+    written_out,
+)
+from symstat.core.steps import Chain, Named
+from symstat.estimation.groups import Group, groups, is_proved_neither
+from symstat.estimation.likelihood import likelihood
+from symstat.estimation.mle.problem import Problem, extreme
+from symstat.estimation.plug_in import definedness, hat, require_of_data
+from symstat.estimation.support import data_domain, possible, separates
+from symstat.probability.integration import total
+
+_WITNESS_SIZE = 5
+
+
+def pitman(e: Experiment) -> Derivation[sp.Expr]:
+    """The equivariant estimator of least risk: squared error for a location, squared relative error for a scale."""
+    work = Work()
+    if len(e.params) > 1:
+        raise work.stuck("We derive the Pitman estimator only when there is one unknown parameter.")
+    (group,) = _groups(work, e)
+    theta = group.theta
+    weights = (theta, ONE) if group.kind == "location" else (theta**-2, theta**-3)
+    whole, name = e.params[0], Named("L", theta)
+    work.note(
+        "Pitman's theorem",
+        "If any equivariant estimator has finite risk under squared "
+        + ("error" if group.kind == "location" else "relative error")
+        + ", the least risk is that of the ratio of the integrals of {} and of {} times {}, over {}.",
+        *weights,
+        name,
+        whole,
+    )
+    value = _by_integration(work, e, weights) if all(separates(need, e) for need in possible(e)) else None
+    if value is None:
+        value = _as_integrals(work, e, weights, whole)
+    work.note("Pitman estimator", "Take the ratio.", display=Chain(hat(theta), value))
+    return work.done(value, Pitman(group.kind))
+
+
+def is_equivariant(e: Experiment, w: sp.Basic) -> Derivation[bool]:
+    """Whether the statistic moves with the data as the parameters do; a lone statistic, as any one of them."""
+    work = Work()
+    found = _groups(work, e)
+    if isinstance(w, sp.Tuple) and len(w) != len(e.theta):
+        raise InputError(f"An estimator of {len(e.theta)} parameter(s) cannot have {len(w)} parts.")
+    readings = [dict(zip(e.theta, w, strict=True))] if isinstance(w, sp.Tuple) else [{t: w} for t in e.theta]
+    claim, verdicts = Decision("is_equivariant", (w,)), []
+    for reading in readings:
+        if not any(theta in group.parameters for group in found for theta in reading):
+            continue
+        checks = [_follows(work, e, group, theta, part) for group in found for theta, part in reading.items()]
+        if all(checks):
+            work.note(
+                "Equivariance",
+                "So it is an equivariant estimator of " + ", ".join(["{}"] * len(reading)) + ".",
+                *reading,
+            )
+            return work.done(True, claim)
+        verdicts.append(False in checks)
+    if not all(verdicts):
+        raise work.stuck("We could neither prove nor refute that {} is equivariant.", w)
+    work.note("Equivariance", "So it is not equivariant.")
+    return work.done(False, claim)
+
+
+def _groups(work: Work, e: Experiment) -> tuple[Group, ...]:
+    found = groups(e)
+    if not found and len(e.params) == 1 and is_proved_neither(e):
+        work.note(
+            "Invariance",
+            "Shifting or stretching the data and {} alike does not leave the model, with its range {}, as it is.",
+            e.theta[0],
+            e.params[0],
+        )
+        raise work.impossible(
+            "{} is neither a location nor a scale parameter of the observations.", e.theta[0]
+        )
+    if not found:
+        raise work.stuck("We could not show that any parameter is a location or a scale.")
+    for group in found:
+        work.note(
+            "Invariance",
+            f"{{}} is a {group.kind} parameter: substituting in the density and the support shows that {{}} has "
+            "the same model with {} in place of {}.",
+            group.theta,
+            *(_listed(part) for part in (group.data.values(), group.parameters.values(), group.parameters)),
+        )
+    return found
+
+
+def _listed(parts: Iterable[sp.Expr]) -> sp.Basic:
+    whole = sp.Tuple(*parts)
+    return whole[0] if len(whole) == 1 else whole
+
+
+def _by_integration(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr]) -> sp.Expr | None:
+    problem = Problem.of(e)
+    summary, (theta,), section = problem.summary, e.theta, problem.section(e.params[0])
+    if section is None:
+        return None
+    ends = [
+        extreme(kind, [end.value for end in side] or [far])
+        for kind, side, far in ((sp.Max, section.lower, -sp.oo), (sp.Min, section.upper, sp.oo))
+    ]
+    if nodes(problem.objective):
+        return _as_integrals(work, e, weights, Range(theta, *map(summary.restore, ends)))
+    # Each end that depends on the data is a letter, so that the two are plainly in order.
+    letters = [sp.Dummy(**theta.assumptions0) if symbols(end) else end for end in ends]
+    below = Range(letters[0], e.params[0].lower)
+    extra = [r for r in (below, Range(letters[1], letters[0])) if r.symbol.is_Symbol]
+    # A mean of squares is 0 only for special data, which we set aside.
+    used = symbols(problem.objective) - set(summary.variances)
+    generic = [r.symbol > 0 for r in summary.ranges if r.symbol in used and r.lower == 0 and r.lower_closed]
+    domain = assuming(Domain((*(r for r in summary.domain.ranges if r.symbol != theta), *extra)), *generic)
+    back = {letter: end for letter, end in zip(letters, ends, strict=True) if letter.is_Symbol}
+    span = Range(theta, *letters)
+    kernel = normal(sp.exp(problem.objective), domain.with_ranges(span))
+    parts = [total(weight * kernel, [span], domain) for weight in weights]
+    shown = Range(theta, *map(summary.restore, ends))
+    if not all(is_closed_form(part.value) for part in parts):
+        return _as_integrals(work, e, weights, shown)
+
+    def restored(expr: sp.Basic) -> sp.Basic:
+        return summary.restore(expr.xreplace(back))
+
+    work.note(
+        "Integration",
+        "As a function of {}, the likelihood is proportional to {} for {}, and is 0 elsewhere.",
+        theta,
+        restored(kernel),
+        shown,
+        display=tuple(
+            Chain(
+                sp.Integral(restored(weight * kernel), (theta, shown.lower, shown.upper)),
+                restored(part.value),
+            )
+            for weight, part in zip(weights, parts, strict=True)
+        ),
+    )
+    needs = generic + [c.relation for part in parts for c in part.conditions]
+    ratio = tidy(parts[0].value / parts[1].value, assuming(domain, *needs))
+    needs = [
+        need.xreplace(back)
+        for need in (*needs, *(c for c in definedness(ratio, domain) if not decide(c, domain)))
+    ]
+    needs += [limit.relation() for limit in section.rest if not problem.proves(limit.value)]
+    require_of_data(work, summary, needs, "otherwise the integrals are infinite or 0")
+    return summary.written(ratio.xreplace(back))
+
+
+def _as_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr], span: Range) -> sp.Expr:
+    (theta,) = e.theta
+    kernel = split(work.use(likelihood(e), steps=False), holding(theta))[1]
+    if span != e.params[0]:
+        kernel = sp.Mul(*(part for part in sp.Mul.make_args(kernel) if not isinstance(part, Indicator)))
+    declared = e.params[0]
+    for end, side in ((declared.lower, 1), (declared.upper, -1)):
+        if end in (span.lower, span.upper):
+            _require_convergence(work, e, weights, towards(theta, end, side), end)
+    work.note(
+        "Integration", "We found no formula for the integrals, which are left to be found from the data."
+    )
+    bound = sp.Dummy(theta.name, **theta.assumptions0)
+    top, bottom = (
+        sp.Integral((w * kernel).xreplace({theta: bound}), (bound, span.lower, span.upper)) for w in weights
+    )
+    return top / bottom
+
+
+def _require_convergence(
+    work: Work, e: Experiment, weights: tuple[sp.Expr, ...], path: dict, end: sp.Expr
+) -> None:
+    """Where each density falls off like a power that the data do not change, the sample must be large enough."""
+    domain = data_domain(e)
+    typical = (x > 0 for s in e.samples for x in s.variables)  # 0 is a special point of a scale family
+    domain = assuming(domain, *(c for c in typical if decide(c, domain) is None))
+    tails = [leading(s.density.xreplace(path), domain) for s in e.samples]
+    if any(tail is None or tail.growth != 0 or columns(tail.power) for tail in tails):
+        return
+    step = derivative(path[e.theta[0]], S)
+    for weight in weights:
+        term = leading(weight.xreplace(path) * step, domain)
+        for tail, sample in zip(tails, e.samples, strict=True):
+            term *= tail**sample.size
+        need = settled(integrable(term, domain), domain)
+        if need is sp.false:
+            raise work.impossible(
+                "The integrals diverge as {} tends to {}, so there is no Pitman estimator.", e.theta[0], end
+            )
+        require(work, need, e.domain, "otherwise the integrals diverge")
+
+
+def _follows(work: Work, e: Experiment, group: Group, theta: sp.Symbol, w: sp.Expr) -> bool | None:
+    """Whether w moves under the group as theta does."""
+    wanted = group.parameters.get(theta, theta).xreplace({theta: w})
+    moved, domain = group.moved(w), data_domain(e)
+    gap = expand_sums(moved - wanted, domain)
+    if is_zero(gap, domain):
+        work.note("Substitution", "Work the statistic out for the moved data.", display=Chain(moved, wanted))
+        return True
+    if not nodes(lowest := factor(gap)) and witness(lowest, domain):
+        work.note(
+            "Substitution", "For the moved data it is {}, which is {} more than {}.", moved, lowest, wanted
+        )
+        return False
+    if (found := _counterexample(moved - wanted, e)) is None:
+        return None
+    work.note(
+        "Counterexample",
+        "For the moved data it is {}, and equivariance needs {}. These differ for the following values.",
+        moved,
+        wanted,
+        display=found,
+    )
+    return False
+
+
+def _counterexample(gap: sp.Expr, e: Experiment) -> tuple[Chain, ...] | None:
+    """A sample, and values of the symbols, at which ball arithmetic proves that `gap` is not 0."""
+    places = [node.args[1] for node in calls(gap, (Observation, OrderStatistic))]
+    n = sp.Integer(max([_WITNESS_SIZE, *(p + 1 for p in places if p.is_Integer)]))
+    sizes = dict.fromkeys(e.sizes, n)
+    for seed, point in enumerate(
+        draw(e.domain, 3, also=symbols(gap) - {c for s in e.samples for c in s.columns})
+    ):
+        fixed = {s: v for s, v in (point | sizes).items() if not isinstance(s, Column)}
+        rows = {}
+        for sample in e.samples:
+            count = int(sample.size.xreplace(fixed))
+            drawn = draw(
+                Domain(tuple(r.xreplace(fixed) for r in sample.covariates + sample.support)), count, seed
+            )
+            rows |= dict.fromkeys(sample.columns, drawn if len(drawn) == count else None)
+        if None not in rows.values() and sign_at(_on_rows(gap.xreplace(fixed), rows), {}):
+            used = sorted(symbols(gap), key=order_key)
+            return tuple(
+                Chain(s, sp.Tuple(*(row[s] for row in rows[s])) if s in rows else fixed[s]) for s in used
+            )
+    return None
+
+
+def _on_rows(expr: sp.Expr, rows: dict[sp.Symbol, list[dict]]) -> sp.Expr:
+    """The exact value of a statistic on a small sample."""
+
+    def ranked(node: sp.Expr) -> sp.Expr:
+        if not isinstance(node, (Median, OrderStatistic)):
+            return written_out(node) if isinstance(node, Aggregate) else node
+        values = sorted((valued(observed(node.body, i + 1)) for i in range(node.size)), key=float)
+        if isinstance(node, Median):
+            return (values[node.size // 2] + values[(node.size - 1) // 2]) / 2
+        return values[node.rank - 1]
+
+    def valued(part: sp.Expr) -> sp.Expr:
+        return part.xreplace({o: rows[o.body][o.index - 1][o.body] for o in calls(part, Observation)})
+
+    return map_nodes(expr, lambda node: valued(ranked(node)))
