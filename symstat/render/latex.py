@@ -12,12 +12,11 @@ from sympy.printing.latex import LatexPrinter
 from symstat.core import samples
 from symstat.core.functions import Expected, Inert
 from symstat.core.implicit import Implicit, Root
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Named
 from symstat.render.layout import HALF, Fraction, Power
 from symstat.render.names import latex_name, printed_root, prose
 from symstat.render.textbook import Textbook
 
-_LINE = 62  # roughly the symbols that fit across a page
 _FUNCTIONS = {
     **{name: "\\" + name for name in ("log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "zeta")},
     **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
@@ -51,23 +50,20 @@ def latex(thing: object, context: Iterable[sp.Symbol] = ()) -> str:
     return TexPrinter(thing, context)._print(thing)
 
 
-def displayed(thing: object, context: Iterable[sp.Symbol] = ()) -> str:
-    """As `latex`, but broken into lines when it is too wide for a page."""
-    printer = TexPrinter(thing, context)
-    whole = printer._print(thing)
-    lines = printer.lines(thing) if _width(whole) > _LINE else [whole]
-    return whole if len(lines) == 1 else "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
-
-
-def _width(code: str) -> float:
+def width(code: str) -> float:
     """Roughly the number of symbols across."""
-    code = re.sub(r"\\(left|right|operatorname|mathrm|text|bar|hat|[,;])", "", code)
-    code = re.sub(r"\\(log|exp|min|max)", "xxx", code)
-    while (shorter := re.sub(r"([_^])\{([^{}]*)\}", lambda m: "x" * int(_width(m[2]) * 0.6), code)) != code:
-        code = shorter
-    fraction = re.compile(r"\\frac\{([^{}]*)\}\{([^{}]*)\}|(?<![c}])\{([^{}]*)\}")
-    while (shorter := fraction.sub(lambda m: "x" * int(max(_width(g) for g in m.groups(""))), code)) != code:
-        code = shorter
+    code = re.sub(r"\\(left|right|operatorname\*?|mathrm|text|bar|hat|[,;])", "", code)
+    code = re.sub(r"\\(sum|prod)_\{[^{}]*\}\^\{[^{}]*\}|\\(log|exp|min|max)", "xxx", code)
+    code = re.sub(r"\\[{}]", "x", code)
+    # innermost groups first: a fraction is as wide as its wider part, and a script is small
+    fraction, group = (
+        r"\\(?:frac|binom)\{([^{}]*)\}\{([^{}]*)\}",
+        r"([_^]?)(?<!frac)(?<!binom)(?<!\})\{([^{}]*)\}",
+    )
+    while "{" in code:
+        shorter = re.sub(fraction, lambda m: "x" * int(max(width(m[1]), width(m[2]))), code)
+        shorter = re.sub(group, lambda m: "x" * int(width(m[2]) * (0.7 if m[1] else 1)), shorter)
+        code = shorter if shorter != code else re.sub("[{}]", "", code)
     return len(re.sub(r"\\[A-Za-z]+", "x", code).replace(" ", "")) + len(re.findall("[-+=]", code))
 
 
@@ -91,34 +87,6 @@ class TexPrinter(Textbook, LatexPrinter):
         left, right = (rf"\{c}" if c in "{}" else c for c in pair)
         return rf"\left{left}{inside}\right{right}" if _TALL.search(inside) else f"{left}{inside}{right}"
 
-    def lines(self, thing: object) -> list[str]:
-        """The rows of an `aligned` display."""
-        if isinstance(thing, sp.Eq):
-            thing = Chain(*thing.args)
-        if isinstance(thing, Chain):
-            first, sign = self._print(thing.terms[0]), self.SIGNS[thing.relation]
-            rows = [row for term in thing.terms[1:] for row in self._rows(term, f"&{sign} ")]
-            if _width(first) > _LINE / 3:
-                return [*self._rows(thing.terms[0], "&"), *rows]
-            return [f"{first} {rows[0]}", *rows[1:]] if rows else [first]
-        return self._rows(thing, "&") if len(self._rows(thing, "&")) > 1 else [self._print(thing)]
-
-    def _rows(self, thing: object, opening: str) -> list[str]:
-        if isinstance(thing, sp.Add):
-            pieces = self.signed_terms(thing)
-        elif isinstance(thing, (tuple, sp.Tuple)) and len(thing) > 1:
-            pieces = [f"{self._print(part)}," for part in thing]
-            pieces[0], pieces[-1] = rf"\Bigl({pieces[0]}", rf"{pieces[-1][:-1]}\Bigr)"
-        else:
-            pieces = [self._print(thing)]
-        rows = [opening + pieces[0]]
-        for piece in pieces[1:]:
-            if _width(rows[-1] + piece) > _LINE - 10:
-                rows.append(rf"&\quad {piece}")
-            else:
-                rows[-1] += f" {piece}"
-        return rows
-
     def _script(self, expr: sp.Expr) -> str:
         was, self.small = self.small, True
         shown = self._print(expr)
@@ -136,7 +104,7 @@ class TexPrinter(Textbook, LatexPrinter):
         base, exponent = power
         if base is sp.E:
             short = self._script(exponent)
-            if _width(short) <= 9 and not _TALL.search(short) and "^" not in short:
+            if width(short) <= 9 and not _TALL.search(short) and "^" not in short:
                 return f"e^{{{short}}}" if exponent != 1 else "e"
             return r"\exp" + self.bracketed(self._print(exponent), "{}")
         if (square := self._root(base)) and (2 * exponent).is_Integer:
@@ -150,6 +118,8 @@ class TexPrinter(Textbook, LatexPrinter):
                 if base.is_Add or base.is_Mul or (self._is_open(base) and not last)
                 else shown
             )
+        if isinstance(base, sp.log) and exponent.is_Integer:
+            return self._applied(rf"\log^{{{exponent}}}", *base.args)
         loose = isinstance(base, _LOOSE) or (base.is_Number and not shown.isdigit())
         if loose or square or self._is_open(base):
             shown = self.bracketed(shown)
@@ -238,6 +208,19 @@ class TexPrinter(Textbook, LatexPrinter):
         with self.running(""):
             inside = (r" \mid " if isinstance(expr, Expected) else ", ").join(map(self._print, expr.args))
         return _FUNCTIONS[type(expr).__name__] + self.bracketed(inside)
+
+    _print_Variance = _print_Covariance = _print_Probability = _print_Inert
+
+    def _print_Mul(self, expr: sp.Expr) -> str:
+        """A mean that is written as a sum gives its 1/n to the product."""
+        powers = (f.as_base_exp() for f in sp.Mul.make_args(expr))
+        means = [b for b, k in powers if isinstance(b, samples.Mean) and self._is_open(b) and k in (1, -1)]
+        if len(means) == 1 and expr.is_Mul:
+            (mean,) = means
+            summed = samples.Total(*mean.args) / mean.size
+            factors = (summed ** f.as_base_exp()[1] if f.as_base_exp()[0] == mean else f for f in expr.args)
+            expr = sp.Mul(*factors)
+        return super()._print_Mul(expr)
 
     def _at(self, body: sp.Expr, index: str) -> str:
         with self.running(index):

@@ -133,7 +133,9 @@ def _turn_sums(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
     for i in sums:
         base, exponent = powers[i]
         short = len(base.args) == 2 and base.as_coeff_Add()[0] == -1 and not _counts(base)
-        if short and coefficient < 0 and exponent.is_odd and len(powers) > 1:
+        observed = [term for term in base.args if term.has(Variable)]
+        backwards = len(observed) < len(base.args) and bool(observed) and all(map(is_negated, observed))
+        if ((short and len(powers) > 1) or backwards) and coefficient < 0 and exponent.is_odd:
             powers[i], coefficient = Power(_scaled(base, -1), exponent), -coefficient
     return coefficient
 

@@ -51,7 +51,7 @@ def prose(words: str) -> str:
     return "".join(_PROSE.get(c, c) for c in words)
 
 
-def _word(word: str, upright: str) -> str:
+def _word(word: str) -> str:
     if word in _SPELLINGS:
         return _SPELLINGS[word]
     if word in tex_greek_dictionary:
@@ -59,23 +59,25 @@ def _word(word: str, upright: str) -> str:
     if word in greek_letters_set:
         return "\\" + word
     if word.isascii() and word.isalnum():
-        return word if len(word) == 1 or word.isdigit() else f"{upright}{{{word}}}"
+        return word if len(word) == 1 or word.isdigit() else rf"\mathrm{{{word}}}"
     if len(word) == 1 and (greek := re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(word, ""))):
-        return _word(greek[2].lower() if greek[1] == "SMALL" else greek[2].title(), upright)
+        return _word(greek[2].lower() if greek[1] == "SMALL" else greek[2].title())
     return rf"\text{{{prose(word)}}}"
 
 
-def latex_name(name: str, subscript: str = "", upright: str = r"\mathrm") -> str:
+def latex_name(name: str, subscript: str = "") -> str:
     """theta_hat, mu1 or I_n in LaTeX, with a further subscript if one is given."""
+    if name.endswith("'") and name != "'":
+        return latex_name(name[:-1], subscript) + "'"
     if re.fullmatch(r"\\?[A-Za-z]+(_\{\w+\})?", name):  # SymPy users often name a symbol in LaTeX
         name = re.sub(r"[\\{}]", "", name)
     head, *marks = name.split("_") if name.strip("_") == name else [name]
     if numbered := re.fullmatch(r"(.*\D)(\d+)", head):
         head, marks = numbered[1], [numbered[2], *marks]
-    shown = _word(head, upright)
+    shown = _word(head)
     for accent in (m for m in marks if m in _ACCENTS):
         shown = f"{_ACCENTS[accent]}{{{shown}}}"
-    below = [_word(m, r"\mathrm") for m in marks if m and m not in _ACCENTS] + [subscript] * bool(subscript)
+    below = [_word(m) for m in marks if m and m not in _ACCENTS] + [subscript] * bool(subscript)
     return f"{shown}_{{{','.join(below)}}}" if below else shown
 
 

@@ -11,7 +11,8 @@ import sympy as sp
 
 from symstat.core.derivation import Condition
 from symstat.core.steps import Step
-from symstat.render.latex import displayed, latex
+from symstat.render.display import LINE, displayed
+from symstat.render.latex import latex, width
 from symstat.render.names import prose
 from symstat.render.text import text
 
@@ -76,7 +77,7 @@ class Writer:
                 for row in cells[1:]
             )
             return "\n".join(line for block in blocks for line in block)
-        cells.insert(1, ["-" * width for width in widths])
+        cells.insert(1, ["-" * w for w in widths])
         return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
     def step(self, step: Step, label: str = "") -> str:
@@ -124,6 +125,18 @@ class TexWriter(Writer):
                 else rf"$\displaystyle {latex(thing, self.context)}$"
             )
 
+        columns = zip(table.columns, *table.rows, strict=True)
+        widths = (
+            max(len(c) if isinstance(c, str) else width(latex(c)) for c in column) for column in columns
+        )
+        if sum(2 + w for w in widths) > LINE:  # one block for each row
+            blocks = ([(row[0], ""), *zip(table.columns[1:], row[1:], strict=True)] for row in table.rows)
+            lines = (
+                rf"\quad {cell(head)}: {cell(entry)}" if entry != "" else rf"\textbf{{{cell(head)}}}"
+                for block in blocks
+                for head, entry in block
+            )
+            return "\\begin{flushleft}\n" + " \\\\[1ex]\n".join(lines) + "\n\\end{flushleft}"
         rows = [" & ".join(map(cell, row)) + r" \\[2ex]" for row in table.rows]
         head = " & ".join(map(cell, table.columns)) + r" \\ \hline \noalign{\smallskip}"
         opening = rf"\begin{{center}}\begin{{tabular}}{{{'l' * len(table.columns)}}}"

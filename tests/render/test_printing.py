@@ -9,7 +9,7 @@ import symstat as ss
 from symstat.algebra.points import draw
 from symstat.core.steps import Chain, Named, Step
 from symstat.numeric.evaluation import approximate
-from symstat.render.latex import displayed
+from symstat.render.display import displayed
 from symstat.render.solutions import MarkdownWriter, TexWriter
 
 MODEL = ss.Normal(mean="mu", var="sigma2").assume("0 < p < 1; a > 0; b > 0; k = 1, 2, ...")
