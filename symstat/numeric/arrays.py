@@ -123,7 +123,9 @@ _FUNCTIONS: dict[Any, Callable[..., Array]] = {
     sp.FallingFactorial: lambda x, k: _special("poch")(x - k + 1, k),
     sp.binomial: _binomial,
     sp.harmonic: lambda n, m=1.0: np.where(
-        m == 1, _special("digamma")(n + 1) + np.euler_gamma, _special("zeta")(m, 1) - _special("zeta")(m, n + 1)
+        m == 1,
+        _special("digamma")(n + 1) + np.euler_gamma,
+        _special("zeta")(m, 1) - _special("zeta")(m, n + 1),
     ),
     sp.lowergamma: lambda a, z: _special("gammainc")(a, z) * _special("gamma")(a),
     sp.hyper: lambda top, bottom, z: _special(f"hyp{len(top)}f{len(bottom)}")(*top, *bottom, z),

@@ -252,7 +252,7 @@ class _Problem:
         gradient = function_of(sp.Tuple(*along), self.ranges, s)
         end, settled = newton(
             s,
-            lambda p, margin: gradient(filled(p), margin),
+            lambda p, margin=None: gradient(filled(p), margin),
             start,
             lambda p: is_inside(self.ranges, filled(p), s),
         )

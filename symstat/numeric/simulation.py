@@ -98,18 +98,24 @@ class Sampler:
         return 500 if len(self.sample.support) == 1 else 1
 
 
-def simulate(e: Experiment, values: Mapping[sp.Symbol, Any], size: int | None = None, seed: Any = None) -> Any:
+def simulate(
+    e: Experiment, values: Mapping[sp.Symbol, Any], size: int | None = None, seed: Any = None
+) -> Any:
     """A random sample: an array, or a dict of arrays when the model has several columns.
 
     `values` gives the parameters and constants, each covariate as a sequence, and the sample sizes that
     `size` or the covariates do not.
     """
-    listed = {k: exact_column(v, k.name) for k, v in values.items() if isinstance(k, Column) and is_sequence(v)}
+    listed = {
+        k: exact_column(v, k.name) for k, v in values.items() if isinstance(k, Column) and is_sequence(v)
+    }
     numbers = exact_values({k: v for k, v in values.items() if k not in listed})
     set_sizes(e, listed, numbers)
     counts = [_count(sample, size, numbers, listed) for sample in e.samples]
     for sample, count in zip(e.samples, counts, strict=True):
-        listed |= {r.symbol: [numbers.pop(r.symbol)] * count for r in sample.covariates if r.symbol in numbers}
+        listed |= {
+            r.symbol: [numbers.pop(r.symbol)] * count for r in sample.covariates if r.symbol in numbers
+        }
     require_in_ranges(e, numbers)
     require_in_support(e, listed, numbers)
     try:
@@ -121,7 +127,9 @@ def simulate(e: Experiment, values: Mapping[sp.Symbol, Any], size: int | None = 
         needs = sample.density.free_symbols.union(*(r.bound_symbols for r in sample.support))
         if missing := sorted(k.name for k in needs - {*sample.variables, *numbers, *listed}):
             raise InputError(f"To simulate, give a value for {', '.join(missing)}.")
-        covariates = {c: np.array([float(symbolic(v)) for v in listed[c]]) for c in sample.columns if c in listed}
+        covariates = {
+            c: np.array([float(symbolic(v)) for v in listed[c]]) for c in sample.columns if c in listed
+        }
         if given := [c.name for c in covariates if c in sample.variables]:
             raise InputError(f"{given[0]} is drawn, so it cannot be given.")
         uniforms = np.maximum(source.random((count, len(sample.support))), 2.0**-54)
@@ -132,12 +140,18 @@ def simulate(e: Experiment, values: Mapping[sp.Symbol, Any], size: int | None = 
     return columns if len(columns) > 1 else next(iter(columns.values()))
 
 
-def _count(sample: Sample, size: Any, numbers: Mapping[sp.Symbol, Any], listed: Mapping[sp.Symbol, Any]) -> int:
+def _count(
+    sample: Sample, size: Any, numbers: Mapping[sp.Symbol, Any], listed: Mapping[sp.Symbol, Any]
+) -> int:
     stated = sample.size if sample.size.is_Integer else symbolic(numbers.get(sample.size))
     count = stated if size is None else size
     if count is None:
         raise InputError(f"To simulate, give the sample size: size=... or {sample.size}=....")
-    if isinstance(count, bool) or not isinstance(count, (int, np.integer, sp.Integer)) or not 0 < count <= MOST_DRAWS:
+    if (
+        isinstance(count, bool)
+        or not isinstance(count, (int, np.integer, sp.Integer))
+        or not 0 < count <= MOST_DRAWS
+    ):
         raise InputError(f"The size must be a whole number from 1 to {MOST_DRAWS:,}, not {count!r}.")
     if stated not in (None, count) and (sample.size.is_Symbol or listed.keys() & set(sample.columns)):
         raise InputError(f"size = {count} contradicts the sample size, {stated}.")

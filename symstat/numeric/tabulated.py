@@ -41,19 +41,25 @@ def _normalised(log_mass: Array) -> tuple[Array, Array, Array]:
 class Continuous:
     """Densities on intervals. The cells crowd to where the mass is and to where the density jumps."""
 
-    def __init__(self, log_density: LogDensity, lower: Array, upper: Array, cells: int, marks: Array = ()) -> None:
+    def __init__(
+        self, log_density: LogDensity, lower: Array, upper: Array, cells: int, marks: Array = ()
+    ) -> None:
         self.log_density, self.lower, self.upper = log_density, lower, np.maximum(lower, upper)
         with np.errstate(all="ignore"):
             z = self._grid(cells, np.asarray(marks, float))
             half = np.diff(z) / 2
-            inside = [self._height(z[:, :-1] + half * (1 + t)) + np.log(w) for t, w in zip(*_GAUSS, strict=True)]
+            inside = [
+                self._height(z[:, :-1] + half * (1 + t)) + np.log(w) for t, w in zip(*_GAUSS, strict=True)
+            ]
             log_mass = np.logaddexp.reduce(inside) + np.log(half)
             heights = self._height(z)
             # Beyond the grid the density is a power of the distance to the end, so the rest is known.
             rates = [(self._height(z[:, [i]] + way) - heights[:, [i]]) / 3 for i, way in ((0, 3), (-1, -3))]
             rest = [heights[:, [i]] - np.log(rate) for i, rate in zip((0, -1), rates, strict=True)]
             rest = [np.where(np.isfinite(part), part, -np.inf) for part in rest]
-            self.shares, self.cumulative, self.log_total = _normalised(np.hstack([rest[0], log_mass, rest[1]]))
+            self.shares, self.cumulative, self.log_total = _normalised(
+                np.hstack([rest[0], log_mass, rest[1]])
+            )
             ends = [np.exp(h - log_mass) * 2 * half for h in (heights[:, :-1], heights[:, 1:])]
         self.slopes = [np.pad(np.clip(np.nan_to_num(end), 0, 3), ((0, 0), (1, 1))) for end in ends]
         self.z = np.pad(z, ((0, 0), (1, 1)), mode="edge")
@@ -62,7 +68,9 @@ class Continuous:
         """The log-density of z."""
         low, high = np.isinf(self.lower), np.isinf(self.upper)
         bounded = np.log(self.upper - self.lower) - abs(z) - 2 * np.log1p(np.exp(-abs(z)))
-        stretch = np.where(low & high, np.logaddexp(z, -z) - np.log(2), np.where(high, z, np.where(low, -z, bounded)))
+        stretch = np.where(
+            low & high, np.logaddexp(z, -z) - np.log(2), np.where(high, z, np.where(low, -z, bounded))
+        )
         height = self.log_density(from_line(z, self.lower, self.upper)) + stretch
         return np.where(height < np.inf, height, -np.inf)
 
@@ -74,7 +82,9 @@ class Continuous:
         )
         z = np.sinh(-first + (first + last) * np.linspace(0, 1, cells + 1))
         if marks.size:
-            near = marks[:, None] + np.outer(np.maximum(abs(marks), 1e-3), np.sinh(np.linspace(-28, 28, 57)) * 1e-12)
+            near = marks[:, None] + np.outer(
+                np.maximum(abs(marks), 1e-3), np.sinh(np.linspace(-28, 28, 57)) * 1e-12
+            )
             extra = np.nan_to_num(to_line(near.reshape(1, -1), self.lower, self.upper))
             z = np.sort(np.hstack([z, np.clip(extra, z[:, :1], z[:, -1:])]))
         row = np.repeat(np.arange(len(z)), cells - 1)
@@ -84,7 +94,9 @@ class Continuous:
             root = np.exp((height - np.nan_to_num(height.max(1, keepdims=True), neginf=0.0)) / 6)
             width = np.diff(np.arcsinh(z))
             wants = (np.maximum(root[:, 1:], root[:, :-1]) * width, abs(np.diff(root)), width)
-            need = sum(w * _normalised(np.log(want))[0] for w, want in zip((1, 0.5, 0.03), wants, strict=True))
+            need = sum(
+                w * _normalised(np.log(want))[0] for w, want in zip((1, 0.5, 0.03), wants, strict=True)
+            )
             shares, cumulative, _ = _normalised(np.log(need))
             i = _located(cumulative, row, levels)
             inner = z[row, i] + (levels - cumulative[row, i]) / shares[row, i] * (z[row, i + 1] - z[row, i])
@@ -127,7 +139,9 @@ def whole_numbers(log_density: LogDensity, lower: Array, upper: Array) -> Discre
     lower, upper = np.ceil(lower), np.floor(upper)
 
     def inside(k: Array) -> Array:
-        return np.where((lower <= k) & (k <= upper), np.nan_to_num(log_density(k), nan=-np.inf, neginf=-np.inf), -np.inf)
+        return np.where(
+            (lower <= k) & (k <= upper), np.nan_to_num(log_density(k), nan=-np.inf, neginf=-np.inf), -np.inf
+        )
 
     mode = np.clip(np.zeros_like(lower), lower, upper)
     offsets = np.unique(np.round(np.sinh(np.linspace(-28, 28, 113))))

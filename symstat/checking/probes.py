@@ -1,0 +1,165 @@
+"""The points at which two formulas are compared: ordinary ones first, then edges and special values."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.points import natural_range
+from symstat.checking.cases import Case, cases, indexed, meets, with_covariates
+from symstat.core.derivation import Condition
+from symstat.core.domain import Range
+from symstat.core.errors import InputError
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.samples import Column, Variable, nodes
+from symstat.numeric.admissible import require_in_ranges
+from symstat.numeric.compiler import compiled, varying
+from symstat.numeric.evaluation import approximate
+from symstat.numeric.exact import exact, symbolic
+from symstat.numeric.landmarks import landmarks, switches
+from symstat.numeric.scope import Scope, context
+
+_LARGEST_SAMPLE = 2000
+
+
+class Probes:
+    """Cases within the conditions, each with a sample that its parameter values make possible."""
+
+    def __init__(self, e: Experiment, conditions: Sequence[Condition], exprs: Sequence[sp.Basic]) -> None:
+        self.e, self.exprs, self.whole = e, exprs, sp.Tuple(*exprs)
+        self.conditions = [*conditions, *indexed(e, exprs)]
+        self.reads_data = sp.Tuple(self.whole, *(c.relation for c in conditions)).has(Variable)
+        self.source = random.Random(0)
+
+    def ordinary(self) -> Iterator[Case]:
+        for case in cases(self.e, self.conditions, self.exprs, (5, 3, 4, 8), each=4):
+            yield from self._sampled(case, "plain")
+
+    def edges(self, bases: Sequence[Case]) -> Iterator[Case]:
+        """Tiny and large samples, extreme data, and each symbol far out or at a closed end of its range."""
+        for case in cases(self.e, self.conditions, self.exprs, (1, 2, 31), each=2):
+            yield from self._sampled(case, "plain")
+        for base in bases[:2]:
+            for style in ("low", "high", "ends", "wide", "narrow"):
+                yield from self._sampled(base, style) if self.reads_data else ()
+        for i, (base, r) in enumerate((base, r) for base in bases[:1] for r in self._ranges(base)):
+            for value in self._far(r, base, i):
+                yield from self._moved(base, r.symbol, value)
+
+    def special(self, bases: Sequence[Case], jumps_matter: bool) -> Iterator[Case]:
+        """Each symbol at, and on both sides of, every place where either formula changes its form."""
+        for base in bases[:2]:
+            for r in self._ranges(base):
+                for switch in (sw for sw in switches(self.whole, r.symbol) if sw.hard and not sw.steps):
+                    s = Scope(
+                        context(), _exact(base.values), {k: [*map(exact, v)] for k, v in base.data.items()}
+                    )
+                    with s.ctx.workprec(64):
+                        places = landmarks((switch,), r.symbol, s, compiled(r.lower)(s), compiled(r.upper)(s))
+                    on_data = bool(nodes(switch.expr)) or switch.sample
+                    for place in (_simplest(symbolic(place)) for place in places[:4]):
+                        step = sp.S.One if r.discrete else (abs(place) + sp.Rational(1, 100)) / 997
+                        place = sp.floor(place) if r.discrete else place
+                        # Continuous data land exactly on a jump with probability zero.
+                        on = (0,) * (r.discrete or (jumps_matter and not on_data))
+                        for k in (*on, -1, 1, -300, 300)[: 3 if r.discrete else None]:
+                            yield from self._moved(base, r.symbol, place + k * step, keep_data=on_data)
+
+    def _ranges(self, case: Case) -> list[Range]:
+        used = varying(self.whole) | (set(self.e.theta) if self.reads_data else set())
+        return [self.e.domain.range_of(k) or natural_range(k) for k in case.values if k in used]
+
+    def _far(self, r: Range, case: Case, i: int) -> list[sp.Expr]:
+        if r.values is not None:
+            return [v.xreplace(case.values) for v in r.values[:12]]
+        if r.symbol in self.e.sizes:
+            return []
+        value, far = case.values[r.symbol], []
+        for end, closed, side in ((r.lower, r.lower_closed, -1), (r.upper, r.upper_closed, 1)):
+            end = end.xreplace(case.values)
+            if end.is_infinite:
+                far.append(value + side * (37 + i))
+            else:
+                far += [end] * closed + [end + (value - end) / 53] * (not r.integer)
+        return far
+
+    def _moved(
+        self, base: Case, symbol: sp.Symbol, value: sp.Expr, keep_data: bool = False
+    ) -> Iterator[Case]:
+        if symbol in self.e.sizes and not 0 < value <= _LARGEST_SAMPLE:
+            return
+        case = base.at({symbol: value})
+        try:
+            require_in_ranges(self.e, _exact(case.values))
+        except InputError:  # another symbol's range depends on this one
+            return
+        if keep_data and symbol not in self.e.sizes:
+            bounds = set().union(*(r.bound_symbols for s in self.e.samples for r in s.support + s.covariates))
+            if (symbol in self.e.theta or symbol not in bounds) and meets(case, self.conditions):
+                yield case
+        elif fresh := with_covariates(self.e, case):
+            yield from self._sampled(fresh, "plain")
+
+    def _sampled(self, case: Case, style: str) -> Iterator[Case]:
+        """The case with a sample that meets the conditions, if one is found."""
+        for _ in range(6 if self.reads_data else 1):
+            data = {k: v for k, v in case.data.items() if not isinstance(k, Variable)}
+            for sample in self.e.samples if self.reads_data else ():
+                rows = [self._row(sample, case, i, style) for i in range(case.size(sample.size))]
+                if not all(rows):
+                    return
+                data |= {v: [row[v] for row in rows if row] for v in sample.variables}
+            if meets(drawn := replace(case, data=data), self.conditions):
+                yield drawn
+                return
+
+    def _row(self, sample: Sample, case: Case, i: int, style: str) -> dict[sp.Symbol, sp.Expr] | None:
+        """One observation at which the density is positive."""
+        for attempt in range(12):
+            row = {**case.values, **{r.symbol: case.data[r.symbol][i] for r in sample.covariates}}
+            for r in sample.support:
+                row[r.symbol] = self._value(r, row, style if attempt < 2 else "plain", i)
+            # A float would underflow where the density is merely tiny.
+            if (
+                None not in row.values()
+                and approximate(sp.log(sample.density, evaluate=False), row) > -math.inf
+            ):
+                return row
+        return None
+
+    def _value(self, r: Range, row: dict[sp.Symbol, sp.Expr], style: str, i: int) -> sp.Expr | None:
+        if None in row.values():
+            return None
+        u = {"low": 0.0, "high": 1.0, "ends": float(i % 2)}.get(style, self.source.random())
+        if r.values is not None:
+            return r.values[min(int(u * len(r.values)), len(r.values) - 1)].xreplace(row)
+        lower, upper = (end.xreplace(row) for end in (r.lower, r.upper))
+        reach = {"wide": 60, "narrow": 2 if r.integer else sp.Rational(1, 20)}.get(
+            style, 6 if r.integer else 4
+        )
+        if lower.is_infinite:
+            lower = (0 if upper.is_infinite else upper) - sp.S(reach)
+        upper = lower + reach * (2 if r.lower.is_infinite else 1) if upper.is_infinite else upper
+        if r.integer:
+            first, last = sp.ceiling(lower), sp.floor(upper)
+            return first + min(int(u * (last - first + 1)), last - first) if first <= last else None
+        if u in (0, 1):  # inside, but so near an end as to pin a moving support to one part in 10^8
+            share = abs(int(u) - sp.Rational(self.source.randrange(1, 1000), 10**11))
+        else:
+            share = sp.Rational(int(u * 999) + 1, 1000)
+        place = lower + (upper - lower) * share
+        return place if place.is_Rational else sp.Rational(str(place.evalf(15)))
+
+
+def _exact(values: Mapping[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, object]:
+    return {k: exact(v) for k, v in values.items() if not isinstance(k, Column)}
+
+
+def _simplest(place: sp.Rational) -> sp.Rational:
+    """A root that was found by rounding, as the short fraction that it is, if it is one."""
+    short = place.limit_denominator(10**6)
+    return short if abs(short - place) < sp.Rational(1, 10**40) else place

@@ -1,0 +1,169 @@
+"""The likely slip behind a wrong claim: the first of the usual ones that explains it at every point."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.tidy import tidy
+from symstat.checking.cases import Case, parts_of
+from symstat.core import claims
+from symstat.core.deadline import within
+from symstat.core.derivation import Derivation
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.samples import nodes
+from symstat.core.steps import Step
+
+Guess = tuple[Any, Step]  # what the slip would give, and its name
+
+_SECONDS = 2
+
+
+def likely_slip(
+    e: Experiment, derivation: Derivation[Any], claimed: Any, points: Sequence[Case]
+) -> Step | None:
+    points, right = points[:8], derivation.value
+    said = [[case.number(part) for part in parts_of(claimed)] for case in points]
+
+    def explains(guess: Any) -> bool:
+        parts = parts_of(guess)
+        return all(
+            len(parts) == len(row) and all(_close(case.number(p), x) for p, x in zip(parts, row, strict=True))
+            for case, row in zip(points, said, strict=True)
+        )
+
+    if len(points) < 3:
+        return None
+    if explains(right):
+        return _step("It is right at ordinary values, but misses a boundary or a special case.")
+    guesses = (_other_answers(e, derivation), _whole(e, right), _scalar(e, right, claimed, points))
+    return next((step for kind in guesses for guess, step in kind if explains(guess)), None) or _entries(
+        right, said, points
+    )
+
+
+def _step(text: str, *parts: object) -> Step:
+    return Step("Likely slip", text, parts)
+
+
+def _close(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=1e-10, abs_tol=1e-300)
+
+
+def _other_answers(e: Experiment, derivation: Derivation[Any]) -> Iterator[Guess]:
+    """The right answers to neighbouring questions."""
+    claim = derivation.claim
+    if not isinstance(claim, (claims.Unbiased, claims.Maximiser, claims.MomentMatch)):
+        return
+    from symstat.estimation.method_of_moments import moment_estimator
+    from symstat.estimation.mle import mle
+    from symstat.estimation.umvue import umvue
+
+    rivals = (
+        (claims.Maximiser, mle, "the maximum likelihood estimator"),
+        (claims.Unbiased, umvue, "the UMVUE"),
+        (claims.MomentMatch, moment_estimator, "the moment estimator"),
+    )
+    asked = next(name for kind, _, name in rivals if isinstance(claim, kind))
+    for name, derive in ((name, derive) for _, derive, name in rivals if name != asked):
+        try:
+            value = within(_SECONDS, lambda derive=derive: derive(e, claim.target)).value  # type: ignore[misc]
+        except (NotApplicable, Undecided):  # a question with no answer was not confused with this one
+            continue
+        factor = _factor(e, value, derivation.value)
+        text = "That is {}, not {}" + ("." if factor is None else "; it is off by the factor {}.")
+        yield value, _step(text, name, asked, *([] if factor is None else [factor]))
+
+
+def _factor(e: Experiment, wrong: Any, right: Any) -> sp.Expr | None:
+    """Their ratio, when it holds nothing but the sample sizes."""
+    if not isinstance(wrong, sp.Expr) or not isinstance(right, sp.Expr) or wrong.is_Matrix or right.is_Matrix:
+        return None
+    ratio = tidy(expand_sums(wrong, e.full_domain) / expand_sums(right, e.full_domain), e.full_domain)
+    return ratio if ratio.free_symbols <= set(e.sizes) and ratio.is_finite is not False else None
+
+
+def _whole(e: Experiment, right: Any) -> Iterator[Guess]:
+    """Slips that act on every entry alike."""
+    parts = parts_of(right)
+    yield [-part for part in parts], _step("The sign is wrong.")
+    for size in dict.fromkeys(sample.size for sample in e.samples if sample.size != 1):
+        yield (
+            [part / size for part in parts],
+            _step("That is for one observation; for the sample, multiply by {}.", size),
+        )
+        yield (
+            [part * size for part in parts],
+            _step("It is {} times too large: a sum for a mean, or one observation for the sample.", size),
+        )
+    held = {node: node for part in parts for node in nodes(part)}
+    for n in e.sizes:
+        for written, meant in ((n, n - 1), (n, n + 1), (n - 1, n), (n + 1, n), (n - 1, n - 2), (n, n - 2)):
+            text = _step("It has {} where {} belongs.", written, meant)
+            yield [part.xreplace({**held, meant: written}) for part in parts], text
+            yield [part * written / meant for part in parts], text
+            yield [part * meant / written for part in parts], text
+    if isinstance(right, sp.MatrixBase) and right.is_square and right.rows == 2:
+        a, b, c, d = parts
+        yield (
+            [entry / (a * d - b * c) for entry in (d, -b, -c, a)],
+            _step("That is the inverse of the matrix."),
+        )
+    if len(parts) > 1:
+        yield parts[::-1], _step("The entries are in the wrong order; the parameters go {}.", e.theta)
+    for p in e.theta:
+        text = "It is the answer with {} in place of {}: another parametrisation of the family."
+        for other in (1 / p, p**2, sp.sqrt(p), 1 - p):
+            yield [part.xreplace({p: other}) for part in parts], _step(text, other, p)
+    if gates := set().union(*(part.atoms(Indicator) for part in parts)):
+        dropped = dict.fromkeys(gates, sp.S.One)
+        yield [part.xreplace(dropped) for part in parts], _step("An indicator is missing.")
+
+
+def _fraction(x: float) -> sp.Expr | None:
+    """The short fraction that x is, or else its decimal."""
+    if not math.isfinite(x):
+        return None
+    short = Fraction(x).limit_denominator(1000)
+    return sp.Rational(short) if _close(float(short), x) else sp.Float(f"{x:.12g}", 12)
+
+
+def _scalar(e: Experiment, right: Any, claimed: Any, points: Sequence[Case]) -> Iterator[Guess]:
+    (right, *more), claimed = parts_of(right), parts_of(claimed)[0]
+    pairs = [(case.number(claimed), case.number(right)) for case in points]
+    ratio = next((_fraction(a / b) for a, b in pairs if a and b), None)
+    if not more and right != 0:
+        yield 1 / right, _step("That is the reciprocal of the answer.")
+        yield right**2, _step("That is the square of the answer.")
+        yield sp.sqrt(right), _step("That is the square root of the answer.")
+        yield 1 - right, _step("That is the complement: one minus the answer.")
+    if ratio is not None:
+        yield [ratio * part for part in (right, *more)], _step("It is off by the constant factor {}.", ratio)
+    if more:
+        return
+    if (shift := _fraction(pairs[0][0] - pairs[0][1])) is not None:
+        yield right + shift, _step("It is off by the added constant {}.", shift)
+    if right != 0 and (factor := _factor(e, claimed, right)) is not None:
+        yield factor * right, _step("It is off by the factor {}.", factor)
+
+
+def _entries(right: Any, said: list[list[float]], points: Sequence[Case]) -> Step | None:
+    """For a vector or matrix, the entries at fault when others are right."""
+    parts = parts_of(right)
+    wrong = [
+        i
+        for i, part in enumerate(parts)
+        if not all(_close(case.number(part), row[i]) for case, row in zip(points, said, strict=True))
+    ]
+    if len(wrong) == len(parts):
+        return None
+    width = right.cols if isinstance(right, sp.MatrixBase) else 0
+    places = ", ".join(f"({i // width + 1}, {i % width + 1})" if width else str(i + 1) for i in wrong)
+    return _step("Only entry {} is wrong." if len(wrong) == 1 else "Only entries {} are wrong.", places)
