@@ -10,7 +10,6 @@ from symstat.core.errors import InputError
 from symstat.model.base import ModelBase
 from symstat.result.compound import Distribution
 from symstat.result.formula import Result
-from symstat.result.question import Question
 
 moments = Lazy("probability.moments")
 laws = Lazy("probability.distribution")
@@ -90,7 +89,7 @@ class ProbabilityQuestions(ModelBase):
         return self._ask(title, lambda q: q.call(moments.mse, q.estimator(W), q.target(target, vector=False)))
 
     def distribution(self, W: object, given: object = None) -> Distribution:
-        """The law of W, perhaps given an equation such as `sum(X) = 7`.
+        """The law of W, perhaps given an equation such as `sum(X) = 7` or `sum(X) = t`.
 
         >>> from symstat import Poisson
         >>> Poisson(mean="lam").distribution("sum(X)")
@@ -98,16 +97,5 @@ class ProbabilityQuestions(ModelBase):
         """
         question = self._question("Distribution of {}" + " given {}" * (given is not None))
         return question.answer(
-            Distribution, lambda q: q.call(laws.distribution, q.quantity(W), _equations(q, given))
+            Distribution, lambda q: q.call(laws.distribution, q.quantity(W), q.given(given))
         )
-
-
-def _equations(question: Question, given: object) -> sp.Basic | None:
-    if given is None:
-        return None
-    event = question.event(given)
-    if event is sp.false:
-        raise InputError("The given event is impossible.")
-    if not all(isinstance(part, sp.Eq) for part in sp.And.make_args(event)):
-        raise InputError("Give the value of a statistic, as in given='sum(X) = 7'.")
-    return event

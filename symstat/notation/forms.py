@@ -17,6 +17,7 @@ from symstat.core.samples import (
     Mean,
     Median,
     Minimum,
+    Observation,
     OrderStatistic,
     Product,
     Sorted,
@@ -230,7 +231,7 @@ def _radical(parser: Parser) -> sp.Expr:
 
 def _big_operator(kind: type, parser: Parser) -> sp.Expr:
     r"""\sum_{i=1}^n X_i, \sum_i X_i or \sum X_i. The term runs to the next + or -."""
-    start, limits = parser.advance(), None
+    start, index, ends = parser.advance(), None, None
     if parser.accept("_"):
         braced = parser.accept("{")
         index = _dummy(parser, parser.advance(), integer=True)
@@ -239,12 +240,13 @@ def _big_operator(kind: type, parser: Parser) -> sp.Expr:
             parser.expect("}")
         if low is not None:
             parser.expect("^")
-            limits = index, low, _latex_argument(parser)
-    with parser.nested(parser.scope.binding(limits[0]) if limits else None, parser.bar_closes):
+            ends = low, _latex_argument(parser)
+    with parser.nested(None if index is None else parser.scope.binding(index), parser.bar_closes):
         term = parser.number(parser.product(), start)
-    if limits:
-        return over_sample(kind(term, limits), parser.scope)
-    return (Total if kind is sp.Sum else Product)(term, parser.scope.size_of(term))
+    if index is None:
+        return (Total if kind is sp.Sum else Product)(term, parser.scope.size_of(term))
+    picked = sp.Tuple(*(o.body for o in term.atoms(Observation) if o.index.has(index)))
+    return over_sample(kind(term, (index, *(ends or (1, parser.scope.size_of(picked))))), parser.scope)
 
 
 def _latex_integral(parser: Parser) -> sp.Expr:

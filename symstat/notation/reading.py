@@ -65,6 +65,7 @@ def exact(source: object) -> sp.Basic:
 
 def _renamed(value: sp.Basic, scope: Scope) -> sp.Basic:
     """Resolve symbols by their names, and read `Indexed` and `Sum` as statistics."""
+    value = value.xreplace({index: index.label for index in value.atoms(sp.Idx)})
     if unknown := value.atoms(sp.core.function.AppliedUndef):
         raise InputError(f"The function {unknown.pop().func} has no definition.")
 

@@ -62,9 +62,7 @@ class Scope:
                 return self.observation(column, sp.Integer(int(suffix)))
             if suffix in self.names and self.names[suffix].is_integer:
                 return self.observation(column, self.names[suffix])
-            if not suffix or (
-                suffix in ("i", "j") and not (typed.isalpha() and typed.islower())
-            ):  # not pi or xi
+            if not suffix or (suffix == "i" and not (typed.isalpha() and typed.islower())):  # not pi or xi
                 return column
         variables = [v for sample in self.samples for v in sample.variables]
         if name in ("S", "S2"):

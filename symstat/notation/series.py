@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.core.errors import InputError
-from symstat.core.samples import Observation, Product, Total
+from symstat.core.samples import Aggregate, Observation, Product, Total, columns
 from symstat.notation.scope import Scope
 
 MOST_TERMS = 200
@@ -19,6 +19,10 @@ def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
     term = over_sample(series.func(series.function, *inner), scope) if inner else series.function
     adding = isinstance(series, sp.Sum)
     picked = [o for o in term.atoms(Observation) if o.index.has(index)]
+    if columns(term) and (picked or any((low, high) == (1, sample.size) for sample in scope.samples)):
+        raise InputError(
+            f"Under the index {index.name}, give each observation that index, as in X_{index.name}."
+        )
     if not picked:
         return series.func(term, (index, low, high))
 
@@ -30,7 +34,7 @@ def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
         return (sp.Add if adding else sp.Mul)(*(term.xreplace({index: place}) for place in places))
 
     body = term.xreplace({o: o.body for o in picked if o.index == index})
-    nested = any(node.has(*picked) for node in term.atoms(Total, Product))
+    nested = any(node.has(*picked) for node in term.atoms(Aggregate))
     if not body.has(index) and not nested:
         size = scope.size_of(body)
         whole = (Total if adding else Product)(body, size)
@@ -42,6 +46,6 @@ def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
     if (high - low).is_Integer and high - low < MOST_TERMS:
         return written(low, high)
     raise InputError(
-        "A sum or product over a sample of symbolic size must treat its observations alike, one at a time. "
+        "A sum or product over a sample of symbolic size must treat observations 1 to n alike, one at a time. "
         "Fix the size with .iid(k), or declare the weights as covariates."
     )

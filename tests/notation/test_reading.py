@@ -126,7 +126,10 @@ def test_statistics_become_nodes(model):
         (["S2", "S^2", "S2(X)", "S_X^2"], samples.SampleVariance(column, n)),
         (["X1", "X_1", "X_{1}", "X[1]", X[1]], first),
         (["max(X)", "X_{(n)}", "order(X, n)"], samples.Maximum(column, n)),
-        (["sum(t*X)", r"\sum_{i=1}^n t_i X_i", r"\sum t_iX_i"], samples.Total(t * column, n)),
+        (
+            ["sum(t*X)", r"\sum_{i=1}^n t_i X_i", r"\sum t_iX_i", r"\sum_j t_j X_j"],
+            samples.Total(t * column, n),
+        ),
         (["sum(X)", sp.Sum(X[i], (i, 1, n))], total),
         ([r"\sum_{k=2}^n X_k"], total - first),
         (["E(X)", "E[X1]"], Expected(first)),
@@ -140,6 +143,15 @@ def test_statistics_become_nodes(model):
 def test_observations_must_exist(model, source):
     with pytest.raises(ss.InputError, match="no observation"):
         model.iid(3).parse(source)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [r"\sum_i \sum_j (X_i - X_j)^2", "sum(Xi - Xj)", r"\sum_{i=1}^n (X_i - X)", r"\sum_{i=1}^n i X_i", "Sn"],
+)
+def test_two_indices_are_never_taken_for_one(model, source):
+    with pytest.raises(ss.InputError):
+        model.parse(source)
 
 
 def test_any_text_is_read_or_refused(model):
