@@ -29,6 +29,7 @@ from symstat.probability.moments import expectation, variance
 from symstat.reduction.completeness import is_complete
 from symstat.reduction.sufficiency import is_sufficient, minimal_sufficient
 
+_PATIENCE = 2.0  # seconds for the conditional law, when completeness offers another way
 _ASIDE = 0.5  # seconds for each variance, which the answer does not need
 
 
@@ -46,7 +47,8 @@ def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> D
     work.note("Integrability", "The estimator has a mean.", display=Chain(Expected(w), mean))
     complete = _is_complete(e, None if minimal else given)
     try:
-        value = work.use(widened(e, sp.Tuple(w, given), _conditioned))
+        limit = None if complete is None else _PATIENCE
+        value = work.use(within(limit, lambda: widened(e, sp.Tuple(w, given), _conditioned)))
     except Undecided:
         if complete is None or not is_closed_form(mean):
             raise
@@ -86,6 +88,8 @@ def _conditioned(e: Experiment, subject: sp.Basic) -> Derivation[sp.Expr]:
     elif not calls(w, Observation) and is_function_of(w, given, e):
         work.note("Conditional mean", "The estimator is already a function of the statistic.")
         value = w
+    elif (average := _by_symmetry(e, w, given, work)) is not None:
+        value = average
     else:
         law = reduced(e, given, work)
         value = law.in_data(conditional_mean(e, on_first_observations(e, w, given, work), law, work))
@@ -94,6 +98,26 @@ def _conditioned(e: Experiment, subject: sp.Basic) -> Derivation[sp.Expr]:
     if holding(*e.theta)(value):
         raise work.stuck("The parameters did not cancel from the conditional mean {}.", value)
     return work.done(value)
+
+
+def _by_symmetry(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.Expr | None:
+    """With several sums given, the average over all orders is often a function of them already."""
+    sample, trial = e.samples[0], Work()
+    if not isinstance(given, sp.Tuple) or calls(given, Observation) or not calls(w, Observation):
+        return None
+    whole = sp.Tuple(*sample.variables) if len(sample.variables) > 1 else sample.variables[0]
+    try:
+        average = symmetrised(e, w, Sorted(whole, sample.size), trial)
+    except Undecided:
+        return None
+    if not is_function_of(average, given, e):
+        return None
+    trial.note(
+        "Tower property",
+        "That average, {}, is a function of the statistic, so it is the conditional mean.",
+        average,
+    )
+    return work.use(trial.done(average))
 
 
 def _note_variances(e: Experiment, estimators: tuple[sp.Expr, sp.Expr], work: Work) -> None:

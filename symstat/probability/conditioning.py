@@ -16,7 +16,7 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
-from symstat.core.samples import Observation, nodes
+from symstat.core.samples import Observation, Total, nodes
 from symstat.core.steps import Chain, Named
 from symstat.probability.coordinates import Coordinate, over
 from symstat.probability.finishing import finished
@@ -63,11 +63,20 @@ def joint_law(state: Represented, domain: Domain, work: Work) -> list[Coordinate
 def reduced(e: Experiment, statistic: sp.Basic, work: Work) -> Reduced:
     """The law of a statistic, in its simplest equivalent form."""
     parts = sp.Tuple(*statistic) if isinstance(statistic, sp.Tuple) else sp.Tuple(statistic)
-    state = represent(e, parts, work)
+    state = represent(e, sp.Tuple(*(_as_sum(e, part) for part in parts)), work)
     solved = _solved(state, parts, over(under(e.domain, work), state.coordinates))
     if solved is not None:
         return Reduced(state.coordinates, tuple(solved[c.symbol] for c in state.coordinates))
     return Reduced(tuple(joint_law(state, e.domain, work)), tuple(parts))
+
+
+def _as_sum(e: Experiment, part: sp.Expr) -> sp.Expr:
+    """A function of a lone observation is a sum of one term, whose law may then be recognised."""
+    found = nodes(part)
+    if found and all(isinstance(k, Observation) and e.sample_of(k.body).size == 1 for k in found):
+        lone = len({e.sample_of(k.body) for k in found}) == 1
+        return Total(part.xreplace({k: k.body for k in found}), 1) if lone else part
+    return part
 
 
 def _solved(state: Represented, parts: sp.Tuple, domain: Domain) -> dict[sp.Symbol, sp.Expr] | None:

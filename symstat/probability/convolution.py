@@ -36,7 +36,7 @@ def law_of_term(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Law | 
 
 def summed(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
     """The sum of `body` over the pool, in new coordinates."""
-    if (found := _noncentral(body, pool, domain, work)) is not None:
+    if (found := _chi_square(body, pool, domain, work)) is not None:
         return found
     trial = Work()
     law = law_of_term(body, pool, domain, trial)
@@ -68,8 +68,8 @@ def _standard(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -
     return [c], pool.add(one.shift) + one.scale * c.symbol
 
 
-def _noncentral(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
-    """A sum of squares of normal variables that are not centred."""
+def _chi_square(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    """A sum of squares of normal variables."""
     sample = pool.sample
     parts = len(sample.support) == 1 and not sample.covariates and coefficients(body, sample.variables[0])
     one = parts and len(parts) == 3 and recognise(sample.density, sample.support[0], domain)
@@ -78,7 +78,13 @@ def _noncentral(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | 
     c, b, a = parts
     n, middle = pool.size, -b / (2 * a)
     if (offset := factor(n * (one.law.mean - middle) ** 2 / one.law.variance)) == 0:
-        return None
+        central = Coordinate.standard(Gamma(n / 2, 1 / (2 * one.law.variance)), fresh_name("q", domain))
+        stated = Chain(central.symbol, Total((sample.variables[0] - middle) ** 2, n))
+        text = "A sum of squares of centred normal variables is gamma."
+        work.note(
+            "Normal theory", text, display=Chain(stated, central.law and central.law.name(), relation="~")
+        )
+        return [central], a * central.symbol + factor(n * (c - a * middle**2))
     q = sp.Dummy(fresh_name("q", domain), positive=True)
     density = (
         q ** (n / 2 - 1)

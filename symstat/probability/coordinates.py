@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count
 
 import sympy as sp
 
@@ -33,6 +33,7 @@ class Coordinate:
     density: sp.Expr
     meaning: sp.Expr | None = None
     law: Standard | None = None
+    cdf: sp.Expr | None = None  # on the range, where it is known without summing the density
 
     @property
     def symbol(self) -> sp.Symbol:
@@ -104,4 +105,5 @@ def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) 
 def fresh_name(stem: str, domain: Domain) -> str:
     """A name for the reader that no symbol of the domain has."""
     used = {r.symbol.name for r in domain.ranges}
-    return next(name for k in count() if (name := f"{stem}_{k}" if k else stem) not in used)
+    numbered = (f"{stem}_{k}" for k in count(1))
+    return next(name for name in chain(stem, "wvyz", numbered) if name not in used)

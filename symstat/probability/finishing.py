@@ -10,31 +10,30 @@ import sympy as sp
 from symstat.algebra.conditions import plainly, under
 from symstat.algebra.powers import normal
 from symstat.algebra.signs import assuming, decide, range_of
-from symstat.algebra.size import shortest
 from symstat.algebra.special import calls, outer_calls
-from symstat.algebra.terms import ONE, ZERO, symbols
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.terms import ONE, ZERO, substituted, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Condition, Derivation
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
+from symstat.core.functions import BetaCDF, GammaCDF, Indicator
 from symstat.core.samples import at_columns
+from symstat.probability.incomplete import beta_cdf, gamma_cdf
 from symstat.probability.normal_theory import ROOM
 
 _MOST_INDICATORS = 12
 
 
 def finished(value: sp.Expr, domain: Domain) -> sp.Expr:
-    """The tidy form, without the indicators that make no difference."""
-    if calls(value, Indicator):
-        value = (
-            _by_case(normal(value, domain), domain)
-            if len(calls(value, Indicator)) <= _MOST_INDICATORS
-            else value
-        )
-    return tidy(value, domain)
+    """The tidy form, case by case, without the indicators that make no difference."""
+    if calls(value, (GammaCDF, BetaCDF)):
+        value = value.replace(GammaCDF, gamma_cdf).replace(BetaCDF, beta_cdf)
+    if not 0 < len(calls(value, Indicator)) <= _MOST_INDICATORS:
+        return tidy(value, domain)
+    return _by_case(normal(value, domain), domain)
 
 
 def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
@@ -50,7 +49,7 @@ def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
         if (
             isinstance(case, sp.Eq)
             and case.lhs.is_Symbol
-            and not form.xreplace({case.lhs: case.rhs}).has(sp.nan, sp.zoo)
+            and not substituted(form, {case.lhs: case.rhs}).has(sp.nan, sp.zoo)
         ):
             form = form.xreplace({case.lhs: case.rhs})
         forms.append(_by_case(normal(form, d), d))
@@ -58,7 +57,7 @@ def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
         if _agree(forms[i], forms[1 - i], cases[1 - i], domains[1 - i]):
             return forms[i]
     on, off = (Indicator(plainly(case, domain)) for case in cases)
-    return shortest([on * forms[0] + off * forms[1], forms[1] + on * tidy(forms[0] - forms[1], domains[0])])
+    return sp.Add(*(case * form for case, form in zip((on, off), forms, strict=True)))
 
 
 def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bool:
@@ -68,7 +67,7 @@ def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bo
     for x in symbols(case):
         points = range_of(x, domain).points(6)
         rules = rules or (points and [{x: point} for point in points])
-    return bool(rules) and all(is_zero((wide - narrow).xreplace(rule), domain) for rule in rules or ())
+    return bool(rules) and all(is_zero(substituted(wide - narrow, rule), domain) for rule in rules or ())
 
 
 def with_size(e: Experiment, rule: dict[sp.Symbol, sp.Expr]) -> Experiment:
@@ -96,15 +95,16 @@ def widened(
         if (
             not room
             or not k.is_Integer
-            or any(decide(c.relation.xreplace({n: k}), e.domain) is False for c in others)
+            or any(substituted(c.relation, {n: k}) in (sp.false, sp.nan) for c in others)
         ):
             continue
         small = with_size(e, {n: k})
-        value = tidy(found.value, under(e.domain, found)).xreplace({n: k})
-        if value.has(sp.nan, sp.zoo):
+        value = substituted(finished(found.value, under(e.domain, found)), {n: k})
+        question = substituted(expand_sums(subject, e.full_domain), {n: k})
+        if value.has(sp.nan, sp.zoo) or question.has(sp.nan, sp.zoo):
             continue
         try:
-            alone = derive(small, subject.xreplace({n: k}))
+            alone = derive(small, question)
         except (NotApplicable, Undecided):
             continue  # the condition stands
         allowed = assuming(small.full_domain, *(c.relation.xreplace({n: k}) for c in others))

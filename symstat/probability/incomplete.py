@@ -1,9 +1,12 @@
-"""Incomplete gamma and beta functions, elementary where they can be."""
+"""Incomplete gamma and beta functions and hypergeometric series, elementary where they can be."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sympy as sp
 
+from symstat.algebra.terms import expanded
 from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF
 
 _MOST_TERMS = 6
@@ -35,6 +38,35 @@ def beta_cdf(a: sp.Expr, b: sp.Expr, z: sp.Expr) -> sp.Expr:
             return beta_cdf(a - 1, b, z) - z ** (a - 1) * (1 - z) ** b / ((a - 1) * beta(a - 1, b))
         return 1 - beta_cdf(b, a, 1 - z) if b > 1 else 2 * sp.asin(sp.sqrt(z)) / sp.pi
     return BetaCDF(a, b, z)
+
+
+def hypergeometric(above: Sequence[sp.Expr], below: Sequence[sp.Expr], z: sp.Expr) -> sp.Expr:
+    """pFq(above; below; z), where it converges."""
+    above, below = [expanded(sp.S(a)) for a in above], [expanded(sp.S(b)) for b in below]
+    for common in list(above):
+        if common in below and not (common.is_integer and common.is_nonpositive):
+            above.remove(common)
+            below.remove(common)
+    last = min((-a for a in above if a.is_Integer and -_MOST_TERMS <= a <= 0), default=None)
+    if last is not None:
+        ratios = (
+            sp.Mul(*(sp.rf(a, j) for a in above)) / sp.Mul(*(sp.rf(b, j) for b in below))
+            for j in range(last + 1)
+        )
+        return sp.Add(*(ratio * z**j / sp.factorial(j) for j, ratio in enumerate(ratios)))
+    if not below and len(above) <= 1:
+        return (1 - z) ** -above[0] if above else sp.exp(z)
+    if len(above) == len(below) == 1:
+        (a,), (b,) = above, below
+        if _is_small(gap := expanded(a - b)) and gap.is_Integer:
+            return sp.exp(z) * hypergeometric([-gap], [b], -z)  # Kummer's transformation
+        if a == 1 and b.is_Integer and _is_small(b):
+            return (
+                sp.gamma(b)
+                * z ** (1 - b)
+                * (sp.exp(z) - sp.Add(*(z**j / sp.factorial(j) for j in range(b - 1))))
+            )
+    return sp.hyper(above, below, z)
 
 
 def beta(a: sp.Expr, b: sp.Expr) -> sp.Expr:

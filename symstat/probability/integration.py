@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, require
+from symstat.algebra.conditions import fewest, require, under
+from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_continuous, is_positive
@@ -30,12 +31,14 @@ from symstat.algebra.terms import (
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
+from symstat.core.functions import NormalCDF
+from symstat.core.implicit import is_closed_form
 from symstat.core.steps import Chain, Step
 from symstat.probability import series
 from symstat.probability.convergence import EPSILON, REASON, at_zero, require_convergence
 from symstat.probability.kernels import LAST_RESORTS, Match, match
 from symstat.probability.pieces import Answer, added, cut_at, piecewise
-from symstat.probability.shape import exponent_terms
+from symstat.probability.shape import exponent_terms, is_whole, shape_of
 from symstat.probability.substitution import LARGEST_EXPANDED, Substitution, centre, path, rejoined
 
 _DEPTH = 2  # how often a term may look for a substitution of its own
@@ -83,6 +86,16 @@ def unevaluated(f: sp.Expr, r: Range, fresh: bool = True) -> sp.Expr:
 
 @cached
 def _over(weight: sp.Expr, density: sp.Expr, r: Range, domain: Domain) -> Answer:
+    """A kernel may match only once the conditions for convergence are assumed."""
+    first = _over_pieces(weight, density, r, domain)
+    if is_closed_form(first.value) or under(domain, first) == domain:
+        return first
+    work = Work()
+    work.use(first, steps=False)
+    return work.done(work.use(_over_pieces(weight, density, r, under(domain, first))))
+
+
+def _over_pieces(weight: sp.Expr, density: sp.Expr, r: Range, domain: Domain) -> Answer:
     if r.discrete and (points := r.points(_FEW)) is not None:
         return _listed(weight * density, r, points, domain)
     if r.discrete:
@@ -189,8 +202,8 @@ def _collected(parts: dict[sp.Expr, sp.Expr], r: Range, domain: Domain, depth: i
 
 @cached
 def _by_own_substitution(term: sp.Expr, r: Range, domain: Domain, depth: int) -> _Collected | None:
-    if waves := _by_tilting(term, r, domain, depth):
-        return waves
+    if special := _by_tilting(term, r, domain, depth) or _by_stein(term, r, domain, depth):
+        return special
     changes = path(term, r, domain)
     if changes is None:
         return None
@@ -203,6 +216,24 @@ def _by_own_substitution(term: sp.Expr, r: Range, domain: Domain, depth: int) ->
         return None
     found.steps[:0] = steps
     return found
+
+
+def _by_stein(term: sp.Expr, r: Range, domain: Domain, depth: int) -> _Collected | None:
+    """Over the line, u g(u) phi(u) has the integral of g'(u) phi(u), here for g a polynomial in u and Phi."""
+    u, f = r.symbol, shape_of(term, r, domain)
+    cdfs = [base for base in f.powers if isinstance(base, NormalCDF) and linear(base.args[0], u)]
+    plain = (
+        f.within((u, *cdfs), (u**2,))
+        and f.rates == {u**2: -sp.S.Half}
+        and all(map(is_whole, f.powers.values()))
+    )
+    if not (cdfs and plain and f.power(u) > 0) or (r.lower, r.upper) != (-sp.oo, sp.oo):
+        return None
+    slope = f.constant * derivative(product(f.powers.items()) / u, u) * sp.exp(-(u**2) / 2)
+    found = _collected(_expansion(slope, r, domain), r, domain, depth + 1)
+    shown = Chain(unevaluated(term, r, fresh=False), unevaluated(slope, r, fresh=False))
+    found.steps[:0] = [Step("Integration by parts", "", (), shown)]
+    return None if found.left else found
 
 
 def _by_tilting(term: sp.Expr, r: Range, domain: Domain, depth: int) -> _Collected | None:
@@ -254,7 +285,7 @@ def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: boo
     found.steps[:0] = steps
     if found.left and changes:
         plain = _collected(_expansion(f, r, domain), r, domain, _DEPTH)
-        if not plain.left or not found.values:
+        if len(plain.left) <= len(found.left) or not found.values:
             found, image, parts = plain, r, _expansion(f, r, domain)
     if found.left and may_cut and (middle := centre(found.left[0], image, domain)) is not None:
         whole = from_terms(parts)
@@ -281,9 +312,14 @@ def _series(f: sp.Expr, r: Range, domain: Domain) -> Answer:
             found.left.append(series.plainly_written(term))
     if found.left and (points := r.points(_MOST_LISTED)) is not None:
         return _listed(f, r, points, domain)
-    for pole in series.poles(f, r, domain):
-        return _listed(f, r, [pole], domain)
-    return _settled(found, f, r, {}, r, domain)
+    work = Work()
+    for pole, clear in series.poles(f, r, domain):
+        if decide(clear, domain) is False:
+            if substituted(f, {r.symbol: pole}).has(sp.zoo, sp.oo, -sp.oo, sp.nan):
+                return _listed(f, r, [pole], domain)
+        else:
+            require(work, clear, domain, "so that no term is infinite")
+    return work.done(work.use(_settled(found, f, r, {}, r, domain)))
 
 
 def _settled(

@@ -19,7 +19,7 @@ from symstat.algebra.signs import is_nonnegative, is_positive
 from symstat.algebra.terms import ONE, ZERO, cached, coefficients, holding, linear, product
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import NormalCDF, NormalPDF
-from symstat.probability.incomplete import beta, beta_cdf, gamma_cdf
+from symstat.probability.incomplete import beta, beta_cdf, gamma_cdf, hypergeometric
 from symstat.probability.shape import Shape, is_whole, shape_of
 
 _A, _B, _C = sp.symbols("a b c", positive=True, cls=sp.Dummy)
@@ -99,7 +99,7 @@ def gamma(f: Shape, r: Range, domain: Domain) -> Match | None:
     if r.upper != sp.oo and not is_positive(b, domain):
         value = sp.Add(
             *(
-                w * z**s / s * sp.hyper([s], [s + 1], -b * z)
+                w * z**s / s * hypergeometric([s], [s + 1], -b * z)
                 for z, w in ((r.upper, 1), (r.lower, -1))
                 if z != 0
             )
@@ -202,6 +202,42 @@ def skewed_gaussian(f: Shape, r: Range, domain: Domain) -> Match | None:
     )
 
 
+def tilted_cdf(f: Shape, r: Range, domain: Domain) -> Match | None:
+    """By parts, the integral of exp(-c u) Phi(a + b u) over the line is exp(a c/b + c^2/(2 b^2))/|c|."""
+    u, k = r.symbol, f.power(r.symbol)
+    cdf = next((base for base in f.powers if isinstance(base, NormalCDF)), None)
+    line = cdf and f.power(cdf) == 1 and f.rates and f.within((u, cdf), (u,)) and linear(cdf.args[0], u)
+    if not line or (r.lower, r.upper) != (-sp.oo, sp.oo) or not is_whole(k):
+        return None
+    b, a = line
+    whole = sp.sign(b) * sp.exp(a * _C / b + _C**2 / (2 * b**2)) / _C
+    value = (-1) ** k * _differentiated(whole, (_C, k)).xreplace({_C: -f.rate(u)})
+    return Match("Integration by parts", value, (), (-f.rate(u) * b,))
+
+
+def gamma_series(f: Shape, r: Range, domain: Domain) -> Match | None:
+    """Term by term, a gamma kernel times 0F1(; v; c u), or a Bessel function of sqrt(u), gives 1F1."""
+    u = r.symbol
+    call = next((base for base in f.powers if isinstance(base, (sp.besseli, sp.hyper))), None)
+    if call is None or f.power(call) != 1 or not f.rates or not f.within((u, call), (u,)):
+        return None
+    s, b, z, scale = f.power(u) + 1, -f.rate(u), call.args[-1], ONE
+    if isinstance(call, sp.besseli):
+        order, z = call.args[0], z**2 / 4
+        s, below, scale = s + order / 2, order + 1, factor(z / u) ** (order / 2) / sp.gamma(order + 1)
+    elif not call.ap and len(call.bq) == 1:
+        (below,) = call.bq
+    else:
+        return None
+    if holding(u)(c := factor(z / u)) or holding(u)(below) or (r.lower, r.upper) != (0, sp.oo):
+        return None
+    if isinstance(call, sp.besseli) and not is_nonnegative(call.args[1], domain.over(r)):
+        return None
+    return Match(
+        "Gamma integral", scale * sp.gamma(s) / b**s * hypergeometric([s], [below], c / b), (), (s, b)
+    )
+
+
 def bessel_k(f: Shape, r: Range, domain: Domain) -> Match | None:
     """The integral of u^(s - 1) exp(-a u - b/u) over u > 0 is 2 (b/a)^(s/2) K_s(2 sqrt(a b))."""
     u = r.symbol
@@ -299,12 +335,12 @@ def euler(f: Shape, r: Range, domain: Domain) -> Match | None:
         return None
     s, t = f.power(u) + 1, f.power(1 - u) + 1
     if f.rates.keys() == {u}:
-        return Match("Kummer's integral", beta(s, t) * sp.hyper([s], [s + t], f.rate(u)), (), (s, t))
+        return Match("Kummer's integral", beta(s, t) * hypergeometric([s], [s + t], f.rate(u)), (), (s, t))
     line = others and linear(others[0], u)
     if not line or not is_positive(others[0], domain.over(replace(r, lower_closed=True, upper_closed=True))):
         return None
     (slope, start), c = line, -f.power(others[0])
-    series = sp.hyper([c, s], [s + t], factor(-slope / start))
+    series = hypergeometric([c, s], [s + t], factor(-slope / start))
     return Match("Euler's integral", beta(s, t) * series / start**c, (), (s, t))
 
 
@@ -316,7 +352,7 @@ def parabolic(f: Shape, r: Range, domain: Domain) -> Match | None:
     s, a, b = f.power(u) + 1, -f.rate(u**2), f.rate(u)
     z = factor(b**2 / (4 * a))
     halves = (
-        b**j * sp.gamma((s + j) / 2) * a ** (-(s + j) / 2) * sp.hyper([(s + j) / 2], [j + HALF], z)
+        b**j * sp.gamma((s + j) / 2) * a ** (-(s + j) / 2) * hypergeometric([(s + j) / 2], [j + HALF], z)
         for j in (0, 1)
     )
     return Match("Kummer's series", sp.Add(*halves) / 2, (), (s, a))
@@ -333,6 +369,8 @@ KERNELS: tuple[Kernel, ...] = (
     bessel_k,
     bessel_i,
     skewed_gaussian,
+    tilted_cdf,
+    gamma_series,
     rational,
     fermi,
 )

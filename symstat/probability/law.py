@@ -11,8 +11,9 @@ from symstat.algebra.conditions import under
 from symstat.algebra.points import natural_range
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, signs
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, order_key, symbols, terms
+from symstat.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, signs
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, linear, order_key, symbols, terms
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -128,6 +129,15 @@ def _through_a_law(
     )
 
 
+def _half_open(relation: sp.Basic, t: sp.Symbol, domain: Domain) -> sp.Basic:
+    """An inequality in t as t <= c or t > c: the value of a density at one point is immaterial."""
+    line = relation.rel_op not in ("==", "!=") and linear(relation.gts - relation.lts, t)
+    way = line and signs(line[0], domain)
+    if not line or way not in (POSITIVE, NEGATIVE):
+        return relation
+    return (sp.Gt if way == POSITIVE else sp.Le)(t, factor(-line[1] / line[0]))
+
+
 def from_mass(mass: sp.Expr, t: sp.Symbol, discrete: bool, domain: Domain) -> Law:
     """Read a law off a density in t that may hold `Delta`s."""
     parts = terms(mass, has_delta)
@@ -143,5 +153,7 @@ def from_mass(mass: sp.Expr, t: sp.Symbol, discrete: bool, domain: Domain) -> La
         pmf = sp.Add(*(m * Indicator(sp.Eq(t, p)) for p, m in atoms))
         return Law(t, pmf, Range(t, values[0], values[-1], True, True, values=values), True, domain)
     r = natural_range(t)
+    if not discrete:
+        density = density.xreplace({rel: _half_open(rel, t, domain) for rel in calls(density, sp.Rel)})
     density, support = (density, r) if discrete and not r.integer else trimmed(density, r, domain)
     return Law(t, density, support, discrete, domain, tuple(atoms))

@@ -24,6 +24,7 @@ from symstat.probability.coordinates import average
 from symstat.probability.finishing import finished
 from symstat.probability.integration import total
 from symstat.probability.law import Law
+from symstat.probability.pieces import at_most
 
 Answer = Derivation[sp.Expr]
 What = Literal["pdf", "cdf", "quantile", "mean", "variance"]
@@ -44,9 +45,7 @@ def pdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
 def cdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
     law = derived.value
     label = Probability(sp.Le(law.statistic, at, evaluate=False)) if law.given is None else Named("F", at)
-    return _question(
-        derived, "cdf", at, label, lambda work: _mean(law, lambda t: Indicator(t <= at), law.domain, work)
-    )
+    return _question(derived, "cdf", at, label, lambda work: _below(law, at, law.domain, work))
 
 
 def mean(derived: Derivation[Law]) -> Answer:
@@ -78,9 +77,7 @@ def quantile(derived: Derivation[Law], p: sp.Expr) -> Answer:
             raise work.stuck("Quantiles of a law with atoms off the integers are not available.")
         q = sp.Dummy("q", **law.variable.assumptions0)
         inside = replace(r, symbol=q)
-        below = finished(
-            _mean(law, lambda t: Indicator(t <= q), domain.over(inside), work), domain.over(inside)
-        )
+        below = finished(_below(law, q, domain.over(inside), work), domain.over(inside))
         work.note(
             "Quantile",
             "It is the least {} at which this reaches {}.",
@@ -103,6 +100,21 @@ def quantile(derived: Derivation[Law], p: sp.Expr) -> Answer:
         return found[0] if found else Root.over(sp.Tuple(below - p), [inside])[0]
 
     return _question(derived, "quantile", p, Named("Q", p), compute)
+
+
+def _below(law: Law, at: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
+    """P(W <= at)."""
+    r, (w, coordinates) = law.support, law.source or (None, ())
+    if len(coordinates) != 1 or w != coordinates[0].symbol or coordinates[0].cdf is None or r.values:
+        return _mean(law, lambda t: Indicator(t <= at), domain, work)
+    inside = Indicator(
+        sp.And(
+            at_most(r.lower, at) if r.discrete or r.lower == -sp.oo else at > r.lower,
+            r.upper == sp.oo or at < r.upper,
+        )
+    )
+    value = inside and inside * coordinates[0].cdf.xreplace({w: sp.floor(at) if r.discrete else at})
+    return value + Indicator(at_most(r.upper, at))
 
 
 def _mean(law: Law, g: Callable[[sp.Expr], sp.Expr], domain: Domain, work: Work) -> sp.Expr:

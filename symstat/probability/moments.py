@@ -11,7 +11,7 @@ from symstat.algebra.conditions import fewest, under
 from symstat.algebra.powers import normal
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, cached, holding, order_key, split, terms
+from symstat.algebra.terms import ONE, ZERO, cached, holding, order_key, split, terms
 from symstat.core.claims import Moment
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
@@ -25,7 +25,7 @@ from symstat.probability.coordinates import Pool, over
 from symstat.probability.cumulants import as_monomial, mean_of_monomial, stated_mean
 from symstat.probability.finishing import finished, widened
 from symstat.probability.law import mean_over
-from symstat.probability.representation import Represented, peeled, require_indices, without_floors
+from symstat.probability.representation import Represented, merged, peeled, require_indices, without_floors
 
 Answer = Derivation[sp.Expr]
 
@@ -123,13 +123,16 @@ def mean(e: Experiment, w: sp.Expr) -> Answer:
 
     def derive(e: Experiment, w: sp.Expr) -> Answer:
         work = Work()
-        return work.done(_mean(Represented.of(e, w), e.domain, work))
+        try:
+            return work.done(_mean(Represented.of(e, w), e.domain, work))
+        except NotApplicable as error:
+            raise work.impossible("The mean of {} does not exist.", w).after(error) from None
 
     return widened(e, w, derive)
 
 
 def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
-    """The mean over the pools, with the coordinates that the state already has held fixed."""
+    """Average the terms that independence settles, and give coordinates to the others."""
     here = over(domain, state.coordinates)
     supports = here.with_ranges(*(r for pool in state.pools for r in pool.sample.support))
     expr = (
@@ -138,21 +141,33 @@ def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
         else state.expr
     )
     parts = terms(expr, is_random)
-    value, hard = parts.pop(ONE, sp.S.Zero), []
+    easy, hard = parts.pop(ONE, ZERO), []
     try:
         for key, c in parts.items():
             found = _by_independence(key, state.pools, here, work)
             if found is None:
                 hard.append(c * key)
             else:
-                value += c * found
+                easy += c * found
+        value = _over_coordinates(replace(state, expr=easy), domain, work)
         if hard:
             value += _by_coordinates(replace(state, expr=sp.Add(*hard)), domain, work)
-    except NotApplicable as error:
-        if len(parts) == len(hard) or len(parts) == 1:
-            raise work.impossible("The mean of {} does not exist.", state.expr).after(error) from None
-        return _as_a_whole(state, domain, work)
+    except NotApplicable:
+        if len(parts) > max(len(hard), 1) or (hard and state.coordinates and easy != 0):
+            return _as_a_whole(state, domain, work)
+        raise
     return value
+
+
+def _over_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:
+    """The mean of a function of the coordinates alone."""
+    random = holding(*(c.symbol for c in state.coordinates))
+    if any(random(needed.relation) for needed in work.conditions):
+        raise work.stuck("An inner mean exists only for some values of the outer variable.")
+    if not random(state.expr):
+        return state.expr
+    state = merged(without_floors(state, under(domain, work), work), domain, work)
+    return work.use(mean_over(state.expr, state.coordinates, under(domain, work)))
 
 
 def _by_independence(term: sp.Expr, pools: tuple[Pool, ...], domain: Domain, work: Work) -> sp.Expr | None:
@@ -204,14 +219,7 @@ def _by_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:
         ):
             work.note("Symmetry", "Every term of {} has the same mean.", core)
             return c * pool.size * _mean(replace(state, expr=observed(core.body, 1)), domain, work)
-    inner = peeled(state, domain, work)
-    if is_random(inner.expr):
-        inner = replace(inner, expr=_mean(inner, under(domain, work), work))
-    here = over(under(domain, work), state.coordinates)
-    new = without_floors(Represented(inner.expr, (), inner.coordinates[len(state.coordinates) :]), here, work)
-    if any(holding(*(k.symbol for k in new.coordinates))(needed.relation) for needed in work.conditions):
-        raise work.stuck("An inner mean exists only for some values of the outer variable.")
-    return work.use(mean_over(new.expr, new.coordinates, here))
+    return _mean(peeled(state, domain, work), under(domain, work), work)
 
 
 def _as_a_whole(state: Represented, domain: Domain, work: Work) -> sp.Expr:
@@ -233,7 +241,8 @@ def _as_a_whole(state: Represented, domain: Domain, work: Work) -> sp.Expr:
                 rest[k] = k.body + (rest[k] if isinstance(k, Total) else 0)
         g = state.expr.xreplace(rest)
         if all(isinstance(k, Observation) and k.index == first for k in rest):
-            return observed(stated_mean(g, pool.sample, here, work), first)
+            inner = observed(stated_mean(g, pool.sample, here, work), first)
+            return _over_coordinates(replace(state, expr=inner), domain, work)
         if not any(map(is_random, nodes(g))):
             work.note(
                 "Fubini's theorem", "Hold all observations but one fixed, so that the statistic is {}.", g

@@ -88,7 +88,8 @@ def ordered(
         density = tidy(ways, domain) * sp.Mul(
             *heights, *(gap**k for gap, k in zip(gaps, counts, strict=True))
         )
-    coordinates[-1] = replace(coordinates[-1], density=density)
+    whole = beta_cdf(ranks[1], n - ranks[1] + 1, levels[1]) if len(points) == 1 else None
+    coordinates[-1] = replace(coordinates[-1], density=density, cdf=whole)
     names = sp.Tuple(*ranked) if len(ranked) > 1 else ranked[0]
     work.note(
         "Order statistics",

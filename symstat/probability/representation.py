@@ -69,7 +69,7 @@ def represent(e: Experiment, statistic: sp.Basic, work: Work) -> Represented:
     while is_random(state.expr):
         state = peeled(state, under(e.domain, work), work)
     domain = under(e.domain, work)
-    return _merged(without_floors(state, domain, work), domain, work)
+    return merged(without_floors(state, domain, work), domain, work)
 
 
 def peeled(state: Represented, domain: Domain, work: Work) -> Represented:
@@ -99,7 +99,7 @@ def peeled(state: Represented, domain: Domain, work: Work) -> Represented:
     if plain and any(isinstance(node, ORDERED) for node in found):
         coordinates, rule, rest = ordered(found, pool, domain, work)
         return then(coordinates, expr.xreplace(rule), rest)
-    if plain and all(isinstance(node, Total) for node in found) and pool.size != 1:
+    if plain and all(isinstance(node, Total) for node in found):
         domain = require(work, pool.size > 0, domain, ROOM)
         if combination := _combination(expr, found):
             weights, mark, combined = combination
@@ -158,7 +158,7 @@ def _combination(expr: sp.Basic, atoms: list[sp.Expr]) -> tuple[list[sp.Expr], s
     return None
 
 
-def _merged(state: Represented, domain: Domain, work: Work) -> Represented:
+def merged(state: Represented, domain: Domain, work: Work) -> Represented:
     """Join independent coordinates of one kind that occur only through their sum."""
     random = holding(*(c.symbol for c in state.coordinates))
     free = [c for i, c in enumerate(state.coordinates) if c.law and may_move_last(state.coordinates, i)]
@@ -176,7 +176,7 @@ def _merged(state: Represented, domain: Domain, work: Work) -> Represented:
                 display=Chain(stated, law.name(), relation="~"),
             )
             kept = (k for k in state.coordinates if k not in (a, b))
-            return _merged(
+            return merged(
                 Represented(alike[2].xreplace({alike[1]: c.symbol}), state.pools, (*kept, c)), domain, work
             )
     return state

@@ -11,7 +11,7 @@ import sympy as sp
 from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_nonnegative, is_positive
+from symstat.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from symstat.algebra.special import as_gamma, calls
 from symstat.algebra.terms import (
     ONE,
@@ -27,7 +27,7 @@ from symstat.algebra.terms import (
     terms,
 )
 from symstat.core.domain import Domain, Range
-from symstat.probability.incomplete import beta_cdf, gamma_cdf
+from symstat.probability.incomplete import beta_cdf, gamma_cdf, hypergeometric
 from symstat.probability.kernels import Match
 from symstat.probability.shape import is_whole
 
@@ -92,18 +92,17 @@ def grouped(f: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr]:
     return [rest * weight for rest, parts in groups.items() if (weight := factor(sp.Add(*parts))) != 0]
 
 
-def poles(f: sp.Expr, r: Range, domain: Domain) -> Iterator[sp.Expr]:
-    """Points of the range at which a denominator or the argument of a logarithm vanishes."""
-    suspects = [p.base for p in calls(f, sp.Pow) if p.exp.is_negative] + [c.args[0] for c in calls(f, sp.log)]
-    for base in sorted(suspects, key=order_key):
-        line = linear(base, r.symbol)
-        if (
-            line
-            and line[0] != 0
-            and (root := factor(-line[1] / line[0])).is_integer
-            and decide(r.relation(root), domain)
-        ):
-            yield root
+def poles(f: sp.Expr, r: Range, domain: Domain) -> Iterator[tuple[sp.Expr, sp.Basic]]:
+    """Where a denominator or the argument of a logarithm may vanish, and what keeps that out of the range."""
+    x = r.symbol
+    suspects = [p.base for p in calls(f, sp.Pow) if not is_nonnegative(p.exp, domain.over(r))]
+    for suspect in sorted(suspects + [c.args[0] for c in calls(f, sp.log)], key=order_key):
+        for base, k in factors(suspect, domain.over(r)).items() if holding(x)(suspect) else ():
+            line = k.is_positive and holding(x)(base) and linear(base, x)
+            if line and not is_nonzero(base, domain.over(r)):
+                root = factor(-line[1] / line[0])
+                if root.is_integer is not False:
+                    yield root, sp.Or(sp.Not(r.relation(root)).to_nnf(), sp.Ne(sp.floor(root), root))
 
 
 @cached
@@ -277,7 +276,7 @@ def _series(t: Term, start: sp.Expr, domain: Domain) -> Match | None:
     needs = (
         () if finite or len(above) <= len(below) else (sum(below) - sum(above),) if z == 1 else (1 - z, 1 + z)
     )
-    return Match("Hypergeometric series", first * sp.hyper(above, below, z), (), needs)
+    return Match("Hypergeometric series", first * hypergeometric(above, below, z), (), needs)
 
 
 def _complete(t: Term, r: Range, domain: Domain) -> Match | None:
@@ -397,7 +396,7 @@ def _hypergeometric_tail(t: Term, r: Range, domain: Domain) -> Match | None:
             c
             * sp.factorial(k)
             * t.at(r.lower + k)
-            * sp.hyper([a + k for a in upper], [b + k for b in lower], t.z)
+            * hypergeometric([a + k for a in upper], [b + k for b in lower], t.z)
             for k, c in parts
         )
     )

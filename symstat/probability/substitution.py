@@ -27,8 +27,10 @@ from symstat.algebra.signs import (
 )
 from symstat.algebra.size import size
 from symstat.algebra.solving import solutions
+from symstat.algebra.special import calls
 from symstat.algebra.terms import (
     ONE,
+    OPAQUE,
     ZERO,
     base_and_exponent,
     cached,
@@ -144,6 +146,8 @@ def rejoined(powers: dict[sp.Expr, sp.Expr], x: sp.Symbol) -> dict[sp.Expr, sp.E
 def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ...] | None:
     """Substitutions after which the integrand's skeleton is a kernel, simplest skeleton first."""
     start = skeleton(integrand, r, domain)
+    if any(map(holding(r.symbol), calls(start, OPAQUE))):
+        return None
     if match(start, r, domain):
         return ()
     order, seen = count(), {(start, r)}

@@ -16,7 +16,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator, NormalCDF
 from symstat.core.steps import Chain
 from symstat.estimation.umvue.problem import Problem
-from symstat.probability.incomplete import beta_cdf
+from symstat.probability.incomplete import beta_cdf, hypergeometric
 from symstat.probability.shape import Shape, shape_of
 from symstat.probability.standard import Gamma
 
@@ -87,9 +87,9 @@ def _inverse(f: Shape, law: Gamma, p: Problem, domain: Domain) -> sp.Expr | None
         ):
             return None
         r, scale = r - s, scale / line[0] ** s
-        series = sp.hyper([s], [k - r], -line[1] / line[0] * y)
+        series = hypergeometric([s], [k - r], -line[1] / line[0] * y)
     elif 1 / b in f.rates:
-        series = sp.hyper([], [k - r], factor(f.rate(1 / b)) * y)
+        series = hypergeometric([], [k - r], factor(f.rate(1 / b)) * y)
     for needed in (k > r, delay >= 0):
         if decide(needed, domain) is False or not decide(needed, domain) and needed.has(sp.Dummy):
             return None

@@ -10,6 +10,7 @@ from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide, is_continuous, is_nonzero
+from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, from_terms, holding, product, terms
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
@@ -19,7 +20,6 @@ from symstat.core.steps import Chain
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.umvue.problem import Problem
 from symstat.probability.coordinates import Coordinate, over
-from symstat.probability.pieces import with_sign
 
 
 def _separated(
@@ -89,13 +89,8 @@ def _reaches(end: sp.Expr, fixed: sp.Expr, p: Problem) -> bool:
 
 
 def _is_continuous(f: sp.Expr, a: sp.Symbol, domain: Domain) -> bool:
-    turning = list(switches(f, a))
-    if not turning:
-        return is_continuous(f, a, domain)
-    (switch, _), *_ = turning
-    return jumps(f, a, turning, domain) == [] and all(
-        _is_continuous(with_sign(f, switch, s), a, domain) for s in (1, -1)
-    )
+    arms = f.xreplace({switch: sp.Dummy(real=True) for switch in calls(f, (Indicator, sp.sign))})
+    return jumps(f, a, list(switches(f, a)), domain) == [] and is_continuous(arms, a, domain)
 
 
 def _vanishes(f: sp.Expr, a: sp.Symbol, end: sp.Expr, side: int, domain: Domain, work: Work) -> bool:
@@ -124,12 +119,16 @@ def differentiate_in_both_ends(
     )
     if parts is None or len(theta) != 2 or low.range.discrete or high.range.lower != low.symbol:
         return None
-    ends = sp.Matrix([low.range.lower, high.range.upper])
-    jacobian = ends.jacobian(theta)
+    ends = sp.ImmutableMatrix([low.range.lower, high.range.upper])
+    jacobian = ends.jacobian(theta).as_immutable()
     if holding(*theta)(jacobian) or factor(jacobian.det()) == 0:
         return None
     rule = dict(
-        zip(theta, jacobian.solve(sp.Matrix([a, b]) - ends + jacobian * sp.Matrix(theta)), strict=True)
+        zip(
+            theta,
+            jacobian.solve(sp.ImmutableMatrix([a, b]) - ends + jacobian * sp.ImmutableMatrix(theta)),
+            strict=True,
+        )
     )
     outer = domain.over(Range(a, sp.S.Zero if a.is_positive else -sp.oo))
     both = outer.over(Range(b, a))
