@@ -9,6 +9,7 @@ from itertools import combinations
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
+from symstat.algebra.enclosure import proved_rank
 from symstat.algebra.monotone import direction
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
@@ -204,3 +205,13 @@ def pivots(functions: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: 
                 for r in rows
             ]
     return found
+
+
+def jacobian_rank(
+    functions: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], point: Mapping[sp.Symbol, sp.Expr]
+) -> int:
+    """A lower bound on the rank of the Jacobian at a point: the order of a minor that is proved not 0."""
+    marks = [sp.Dummy() for _ in unknowns]
+    along = [sp.Add(*(m * derivative(f, x) for m, x in zip(marks, unknowns, strict=True))) for f in functions]
+    still = {**point, **dict.fromkeys(marks, ZERO)}
+    return proved_rank(along, [{**still, m: ONE} for m in marks])

@@ -13,16 +13,15 @@ from itertools import combinations_with_replacement, islice, product
 import sympy as sp
 
 from symstat.algebra.conditions import require, require_nonzero
-from symstat.algebra.derivative import derivative
-from symstat.algebra.elimination import pivots
-from symstat.algebra.enclosure import enclose, proved_rank, sign_at
+from symstat.algebra.elimination import jacobian_rank, pivots
+from symstat.algebra.enclosure import enclose, sign_at
 from symstat.algebra.independence import finite_points
 from symstat.algebra.points import draw
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor_list
 from symstat.algebra.signs import assuming, is_nonzero
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, symbols
+from symstat.algebra.terms import symbols
 from symstat.algebra.trials import (
     Listed,
     Point,
@@ -142,13 +141,7 @@ class _Local:
         return [v for v in dict.fromkeys(values) if not symbols(v).isdisjoint(self.free)]
 
     def rank(self, functions: Sequence[sp.Expr]) -> int:
-        slopes = [[derivative(f, z) for f in functions] for z in self.free]
-        marks = [sp.Dummy() for _ in self.free]
-        along = [
-            sp.Add(*(m * row[j] for m, row in zip(marks, slopes, strict=True))) for j in range(len(functions))
-        ]
-        still = {**self.point, **dict.fromkeys(marks, ZERO)}
-        return proved_rank(along, [{**still, m: ONE} for m in marks])
+        return jacobian_rank(functions, self.free, self.point)
 
 
 def _drawn(e: Experiment, size: int, seed: int, wanted: int) -> _Local | None:

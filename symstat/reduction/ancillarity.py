@@ -1,0 +1,161 @@
+"""Whether the law of a statistic is free of the parameters."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.conditions import under
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import is_nonzero
+from symstat.algebra.statistic import Statistic, whole
+from symstat.algebra.terms import ONE, ZERO, from_terms, holding, split, symbols, terms
+from symstat.algebra.tidy import tidy
+from symstat.core.claims import Decision
+from symstat.core.derivation import Derivation, Work
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Expected, Probability
+from symstat.core.samples import Sorted, is_random
+from symstat.core.steps import Chain
+from symstat.probability.distribution import distribution
+from symstat.reduction.finite import event, masses
+from symstat.reduction.invariance import invariance
+from symstat.reduction.submodels import used_part
+from symstat.reduction.sufficiency import decided, reduction
+from symstat.reduction.variation import (
+    attempted,
+    changes,
+    closed_mean,
+    generators,
+    without_parameter_conditions,
+)
+
+
+def is_ancillary(e: Experiment, u: sp.Basic) -> Derivation[bool]:
+    """Yes by invariance or from the law; no by something about the law that changes with the parameters."""
+    work, claim = Work(), Decision("is_ancillary", (u,))
+    statistic = Statistic.of(u, e)
+    if not statistic.written:
+        work.note("Ancillarity", "{} is constant, so it is ancillary.", u)
+        return decided(work, e, True, claim)
+    used_part(work, e, statistic.value)
+    for method in (by_invariance, _by_enumeration, _by_equivariance, _by_moments, _by_law, _by_sufficiency):
+        if found := method(statistic):
+            return decided(work, e, work.use(found), claim)
+    raise work.stuck("We find no invariance that leaves {} alone, and nothing about its law that changes.", u)
+
+
+def _standardised(work: Work, u: Statistic) -> sp.Basic | None:
+    e = u.experiment
+    used = replace(e, samples=tuple(s for s in e.samples if not symbols(u.value).isdisjoint(s.variables)))
+    group = invariance(used)
+    if group is None:
+        return None
+    group.note(work)
+    return group.standardised(sp.Tuple(*u.written))
+
+
+def by_invariance(u: Statistic) -> Derivation[bool] | None:
+    """U is ancillary if it is a function of standard variables alone."""
+    work = Work()
+    parts = _standardised(work, u)
+    if parts is None or holding(*u.experiment.theta)(parts):
+        return None
+    shown = tidy(whole(parts), u.experiment.domain) if not parts.has(Sorted) else whole(parts)
+    work.note(
+        "Invariance",
+        "The parameters cancel from {}, which is therefore ancillary:",
+        u.value,
+        display=Chain(u.value, shown),
+    )
+    return work.done(True)
+
+
+def _by_equivariance(u: Statistic) -> Derivation[bool] | None:
+    """If U = a + b V, where V has a fixed law and is not constant, then the law of U shows a and b."""
+    work, e = Work(), u.experiment
+    moves = holding(*e.theta)
+    for written, part in zip(u.written, _standardised(work, u) or (), strict=False):
+        pieces = terms(part, is_random)
+        a = pieces.pop(ONE, ZERO)
+        b, v = split(factor(from_terms(pieces)), is_random)
+        b = factor(b)
+        if moves(v) or isinstance(part, Sorted) or not is_nonzero(split(b, moves)[1], e.domain):
+            continue
+        if not changes(work, a, e, e.domain) and not changes(work, split(b, moves)[1] ** 2, e, e.domain):
+            continue
+        varies = Statistic.of(written, e).varies()
+        if varies and varies.value:
+            work.use(varies, steps=False)
+            text = "Then {} is shifted by {} and stretched by {} from a fixed law that is not degenerate. These change with the parameters, and so does its law."
+            work.note("Equivariance", text, written, a, split(b, moves)[1])
+            return work.done(False)
+    return None
+
+
+def _by_enumeration(u: Statistic) -> Derivation[bool] | None:
+    work = Work()
+    e, parts = used_part(work, u.experiment, sp.Tuple(*u.written))
+    law = masses(parts, e)
+    for value, mass in (law or {}).items():
+        if changes(work, mass, e, e.domain):
+            text = "Adding over the samples, {}, which changes with the parameters."
+            work.note("Enumeration", text, Chain(Probability(event(u.written, value)), mass))
+            return work.done(False)
+    if law is None or any(map(holding(*e.theta), law.values())):
+        return None
+    text = (
+        "Adding over the samples, {} takes the values {} with the probabilities {}, which hold no parameter."
+    )
+    work.note("Enumeration", text, u.value, sp.Tuple(*map(whole, law)), sp.Tuple(*law.values()))
+    return work.done(True)
+
+
+def _by_moments(u: Statistic) -> Derivation[bool] | None:
+    e, parts = u.experiment, generators(u, atoms=False)
+    products = [a * b for i, a in enumerate(parts) for b in parts[: i + 1]]
+    for w in (*parts, *products):
+        work, found = Work(), closed_mean(e, w)
+        if found and changes(work, found.value, e, under(e.domain, found)):
+            work.use(without_parameter_conditions(found, e), steps=False)
+            text = "{}, which changes with the parameters. So the law of {} does."
+            work.note("Moments", text, Chain(Expected(w), tidy(found.value, e.domain)), u.value)
+            return work.done(False)
+    return None
+
+
+def _by_law(u: Statistic) -> Derivation[bool] | None:
+    e, moves = u.experiment, holding(*u.experiment.theta)
+    for part in u.written:
+        found = None if isinstance(part, Sorted) else attempted(distribution, e, part)
+        if found is None or any(moves(c.relation) for c in found.conditions):
+            continue
+        work = Work()
+        law = work.use(found)
+        ends = [end for end in (law.support.lower, law.support.upper) if not end.is_infinite]
+        if not moves(sp.Tuple(law.density, *ends, *(v for atom in law.atoms for v in atom))):
+            if len(u.written) == 1:
+                work.note("Ancillarity", "This law holds no parameter, so {} is ancillary.", part)
+                return work.done(True)
+        elif any(
+            changes(work, v, e, law.domain.over(law.support))
+            for v in (law.density, *(m for _, m in law.atoms))
+        ):
+            work.note("Ancillarity", "This law changes with the parameters, so {} is not ancillary.", u.value)
+            return work.done(False)
+    return None
+
+
+def _by_sufficiency(u: Statistic) -> Derivation[bool] | None:
+    """If U were both sufficient and ancillary, the sample would have one law."""
+    e, work = u.experiment, Work()
+    least = reduction(e)
+    found = Statistic(least.parts, e).recovered_from(u)
+    if not found or not any(changes(work, s.density, e, e.full_domain) for s in e.samples):
+        return None
+    work.use(least.factorisation)
+    work.use(found)
+    text = "So {} is sufficient. If it were also ancillary, the sample would have one law for all parameters, and it has not."
+    work.note("Sufficiency", text, u.value)
+    return work.done(False)

@@ -1,0 +1,196 @@
+"""Completeness: yes by a uniqueness theorem, no by a function of the statistic whose mean is always 0."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.conditions import require_nonzero
+from symstat.algebra.independence import are_independent, span
+from symstat.algebra.normal_form import normal_form
+from symstat.algebra.statistic import Statistic, whole
+from symstat.algebra.terms import cached, holding, symbols
+from symstat.core.claims import Decision
+from symstat.core.derivation import Derivation, Work
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Indicator
+from symstat.core.implicit import is_closed_form
+from symstat.core.samples import Observation, Sorted, Variable, is_random, nodes, written_out
+from symstat.estimation.support import possible
+from symstat.probability.distribution import distribution
+from symstat.reduction.edges import edges
+from symstat.reduction.exponential import fills_open_set
+from symstat.reduction.finite import event, masses
+from symstat.reduction.submodels import fresh_name, subfamilies, used_part
+from symstat.reduction.sufficiency import decided, minimal_sufficient, reduction
+from symstat.reduction.variation import attempted
+from symstat.reduction.zero_mean import by_ancillary, by_bahadur, by_exchange, by_moments, conclude
+
+_MOST_VALUES = 48  # of a statistic whose probabilities are searched for a linear relation
+
+
+def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
+    """Whether T, by default the minimal sufficient statistic, is complete. It need not be sufficient."""
+    work = Work()
+    statistic = Statistic.of(work.use(minimal_sufficient(e)) if t is None else t, e)
+    subjects = () if t is None else (t,)
+    found = _settled(statistic, by_law=True)
+    if found is None:
+        text = "No theorem of ours shows {} complete, and we find no function of it with mean 0."
+        raise work.stuck(text, statistic.value)
+    witness = work.use(found)
+    return decided(work, e, witness is None, Decision("is_complete", subjects, witness))
+
+
+def _settled(t: Statistic, by_law: bool) -> Derivation[sp.Expr | None] | None:
+    """A proof either way. Its value is the function with mean 0, or None if T is complete."""
+    methods = (
+        _by_theorem,
+        _by_enumeration,
+        by_exchange,
+        by_moments,
+        by_ancillary,
+        *[_by_law] * by_law,
+        by_bahadur,
+    )
+    return next(filter(None, (method(t) for method in methods)), None)
+
+
+@cached
+def complete_sufficient(e: Experiment) -> Derivation[Statistic] | None:
+    """The minimal sufficient statistic, if it is complete by the theorem for exponential or truncation families."""
+    form, ends, work = normal_form(e), edges(e), Work()
+    if ends is None or not ends.exact:
+        return None
+    least = reduction(e)
+    if (
+        least.doubt
+        or not least.separates
+        or any(holding(*e.theta)(p.remainder.replace(Indicator, lambda c: sp.S.One)) for p in form.parts)
+    ):
+        return None
+    stepping = {r.symbol for r in e.params if r.discrete}
+    bounds = [edge.bound for edge in ends.edges if is_random(edge.reach)]
+    smooth = tuple(b for b in bounds if symbols(b).isdisjoint(stepping))
+    steps = [symbols(b) for b in bounds if b not in smooth]
+    if len(set(steps)) < len(steps) or not fills_open_set(work, smooth + form.eta, e):
+        return None
+    work.use(least.factorisation)
+    work.use(least.minimality, steps=False)
+    statistic, sums = Statistic(least.parts, e), whole(form.statistic)
+    if form.eta:
+        text = "The Jacobian of {} has full rank, so the natural parameters {} fill an open set"
+        text += " for almost every value of the bounds." if bounds else "."
+        work.note("Full rank", text, whole(smooth + form.eta), whole(form.eta))
+    if bounds:
+        text = "If a function g of {} has mean 0, then its total over the samples with {} is 0 for every value of the bounds."
+        within = sp.And(*(sp.Le(g.reach, g.bound, evaluate=False) for g in ends.edges if is_random(g.reach)))
+        work.note("Truncation family", text, statistic.value, within)
+    if form.eta:
+        text = "That total is" if bounds else "If a function g of the statistic has mean 0, that mean is"
+        text += " a multiple of a Laplace transform in {}, and one that vanishes on an open set is that of 0."
+        work.note("Uniqueness of the Laplace transform", text, sums)
+    if bounds:
+        text = "The bounds sweep out every value of {}, so {} in each of them gives g = 0."
+        work.note(
+            "Truncation family", text, whole(ends.statistic), "differencing" if steps else "differentiating"
+        )
+    work.note("Completeness", "So {} is complete.", statistic.value)
+    return work.done(statistic)
+
+
+def _by_theorem(t: Statistic) -> Derivation[None] | None:
+    """A function of a complete statistic is complete. Unused observations and other parameters may be set aside."""
+    whole_work = Work()
+    smaller, parts = used_part(whole_work, t.experiment, sp.Tuple(*t.written))
+    for e, mine in dict.fromkeys(((t.experiment, t.written), (smaller, tuple(parts)))):
+        for held, family in subfamilies(e):
+            if any(holding(*held)(relation) for relation in possible(e)):
+                continue
+            found = complete_sufficient(family)
+            recovered = found and Statistic(mine, family).recovered_from(found.value)
+            if (
+                not found
+                or not recovered
+                or any(holding(*held)(c.relation) for c in found.conditions + recovered.conditions)
+            ):
+                continue
+            work = Work()
+            work.use(whole_work.done(None))
+            if e != t.experiment:
+                text = "{} uses only some of the observations, so take those as the sample, numbered from 1."
+                work.note("Completeness", text, t.value)
+            if held:
+                text = (
+                    "Hold {} fixed. The support does not depend on it, so what is complete then is complete."
+                )
+                work.note("Subfamily", text, whole(held))
+            work.use(found)
+            work.use(recovered)
+            if t.written != found.value.written:
+                work.note(
+                    "Completeness", "A function of a complete statistic is complete, and {} is one.", t.value
+                )
+            return work.done(None)
+    return None
+
+
+def _by_enumeration(t: Statistic) -> Derivation[sp.Expr | None] | None:
+    """On finitely many values, T is complete just when their probabilities are linearly independent."""
+    work = Work()
+    e, parts = used_part(work, t.experiment, sp.Tuple(*t.written))
+    law = masses(parts, e)
+    if law is None or len(law) > _MOST_VALUES:
+        return None
+    text = "{} takes the values {}, with the probabilities {}."
+    work.note("Enumeration", text, t.value, sp.Tuple(*map(whole, law)), sp.Tuple(*law.values()))
+    chances = list(law.values())[:-1]  # the last is 1 minus the others
+    found = span(chances, e.params, e.domain)
+    cells = [Indicator(event(t.written, value)) for value in law]
+    for i in (i for i in range(len(chances)) if i not in found.basis):
+        g = (
+            cells[i]
+            - found.constants[i]
+            - sp.Add(*(w * cells[j] for w, j in zip(found.weights[i], found.basis, strict=True)))
+        )
+        return conclude(work, t, g, "They obey a linear relation, so {} has mean 0 for all parameters.")
+    if not are_independent(chances, e.params, e.domain):
+        return None
+    for pivot in found.pivots:
+        require_nonzero(work, pivot, e.domain, "otherwise the probabilities are linearly dependent")
+    text = (
+        "A non-zero minor shows these to be linearly independent, so only 0 has mean 0, and {} is complete."
+    )
+    work.note("Rank", text, t.value)
+    return work.done(None)
+
+
+def _by_law(t: Statistic) -> Derivation[sp.Expr | None] | None:
+    """Ask the question of one observation from the law of T."""
+    e = t.experiment
+    found = (
+        None if len(t.written) != 1 or isinstance(t.value, Sorted) else attempted(distribution, e, t.value)
+    )
+    if found is None or found.value.atoms or any(holding(*e.theta)(c.relation) for c in found.conditions):
+        return None
+    law, work = found.value, Work()
+    if law.discrete != law.support.discrete or not is_closed_form(law.density) or nodes(law.density):
+        return None
+    v = Variable(fresh_name("vwu", e), **law.variable.assumptions0)
+    sample = Sample(
+        law.density.xreplace({law.variable: v}), (law.support.xreplace({law.variable: v}),), sp.S.One
+    )
+    constants = tuple(r for r in law.domain.ranges if r.symbol in e.sizes or r in e.known)
+    inner = _settled(
+        Statistic((Observation(v, 1),), Experiment((sample,), e.params, constants)), by_law=False
+    )
+    if inner is None:
+        return None
+    work.use(found)
+    work.note(
+        "Law",
+        "Completeness depends on the law alone, so take {} as one observation {}.",
+        t.value,
+        Observation(v, 1),
+    )
+    witness = work.use(inner)
+    return work.done(None if witness is None else written_out(witness).xreplace({Observation(v, 1): t.value}))

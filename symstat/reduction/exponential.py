@@ -1,0 +1,325 @@
+"""The exponential form h exp(eta . T - A) of the joint density, and what is read from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
+from math import comb, prod
+from operator import sub
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.conditions import require, require_nonzero
+from symstat.algebra.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.elimination import jacobian_rank, pivots
+from symstat.algebra.enclosure import sign_at
+from symstat.algebra.independence import are_independent
+from symstat.algebra.normal_form import NormalForm, normal_form
+from symstat.algebra.points import draw
+from symstat.algebra.rational import factor, factor_list
+from symstat.algebra.signs import is_positive
+from symstat.algebra.special import calls
+from symstat.algebra.statistic import whole
+from symstat.algebra.sums import expand_sums, total
+from symstat.algebra.terms import ZERO, cached, holding, symbols
+from symstat.algebra.tidy import tidy
+from symstat.core.claims import Decision, ExponentialPart, Moment
+from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import InputError
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Covariance, Expected, Indicator
+from symstat.core.samples import Total, nodes
+from symstat.core.steps import Chain, Named
+from symstat.estimation.support import possible
+from symstat.probability.cumulants import mean_of
+from symstat.reduction.natural_space import convergence_region
+from symstat.reduction.submodels import fresh_name
+from symstat.reduction.sufficiency import decided, over_sample, summed
+from symstat.reduction.unseparated import unbounded_rank
+
+
+@dataclass(frozen=True)
+class ExponentialForm:
+    """On the support, the joint density is carrier * exp(eta . statistic - log_partition)."""
+
+    carrier: sp.Expr
+    eta: tuple[sp.Expr, ...]
+    statistic: tuple[sp.Expr, ...]
+    log_partition: sp.Expr
+
+    def claim(self, what: Any) -> ExponentialPart:
+        return ExponentialPart(what, self.carrier, self.eta, self.statistic, self.log_partition)
+
+
+def is_exponential_family(e: Experiment) -> Derivation[bool]:
+    """Yes by the form itself; no by a support that moves, or by log-densities of unbounded rank."""
+    work, claim, form = Work(), Decision("is_exponential_family"), normal_form(e)
+    if form.separates and not possible(e):
+        _note_form(work, form)
+        return decided(work, e, True, claim)
+    bounded = all(
+        r.discrete and r.lower.is_finite and r.upper.is_finite for s in e.samples for r in s.support
+    )
+    if (
+        bounded
+        and not possible(e)
+        and all(not s.covariates and is_positive(s.density, e.full_domain) for s in e.samples)
+    ):
+        text = "The support is finite and the density is positive on it, so the counts of its points are natural statistics."
+        work.note("Finite support", text)
+        return decided(work, e, True, claim)
+    _refute(work, e)
+    return decided(work, e, False, claim)
+
+
+def _refute(work: Work, e: Experiment) -> None:
+    for s in e.samples:
+        for r in s.support:
+            for end in filter(holding(*e.theta), (r.lower, r.upper)):
+                if _moves(end, e) and not calls(s.density, Indicator):
+                    text = "The members of an exponential family share one support, where h is positive. Here {} moves with the parameters."
+                    work.note("Support", text, r)
+                    return
+        if found := unbounded_rank(s, e):
+            work.use(found)
+            work.note(
+                "Exponential family",
+                "In an exponential family 1, A and the natural parameters would span them.",
+            )
+            return
+    for relation in possible(e):
+        if relation.is_Relational and _moves(relation.lhs - relation.rhs, e) and _is_binding(e):
+            text = "The members of an exponential family share one support, but here a sample is possible only if {}."
+            work.note("Support", text, relation)
+            return
+    raise work.stuck(
+        "The density does not separate as it is written, but we cannot prove that it never does."
+    )
+
+
+def _moves(expr: sp.Expr, e: Experiment) -> bool:
+    """Whether an expression is proved to change with the parameters."""
+    plain = expr.xreplace({node: sp.Dummy(real=True) for node in nodes(expr)})
+    points = draw(e.full_domain, 6, also=symbols(plain))
+    others = ({s: v for s, v in point.items() if s in e.theta} for point in points[1:])
+    return any(sign_at(plain - plain.xreplace(other), points[0]) for other in others)
+
+
+def _is_binding(e: Experiment) -> bool:
+    """Whether some observation is possible under one parameter value and not under another."""
+    points = draw(e.full_domain, 40)
+    for s, point, other in product(e.samples, points, points[:4]):
+        moved = {**point, **{theta: other[theta] for theta in e.theta}}
+        if sign_at(s.density, point) == 1 and sign_at(s.density, moved) == 0:
+            return True
+    return False
+
+
+@cached
+def exponential_family(e: Experiment) -> Derivation[ExponentialForm]:
+    """The form in the fewest terms; `NotApplicable` when there is proved to be none."""
+    work, form = Work(), normal_form(e)
+    if possible(e) or not form.separates:
+        if work.use(is_exponential_family(e)):
+            raise work.stuck("This is an exponential family, but its number of terms depends on a constant.")
+        raise work.impossible("The model is not an exponential family.")
+    value = _note_form(work, form)
+    if not (form.eta_independent() and form.t_independent()):
+        raise work.stuck("We cannot prove that no form has fewer terms than this one.")
+    for pivot in form.pivots:
+        if symbols(pivot) <= {r.symbol for r in e.known}:
+            require_nonzero(work, pivot, e.domain, "otherwise fewer terms will do")
+    require_enough(work, form)
+    text = "Non-zero minors show that neither eta nor T obeys a linear constraint, so no form has fewer terms than {}."
+    work.note("Minimal representation", text, len(form.eta))
+    return work.done(value, value.claim("statistic"))
+
+
+def _note_form(work: Work, form: NormalForm) -> ExponentialForm:
+    e = form.experiment
+    pairs = list(zip(form.parts, e.samples, strict=True))
+    eta = tuple(tidy(a, e.domain) for a in form.eta)
+    for p, s in pairs:
+        exponent = sp.Add(*(sp.Mul(a, t) for a, t in zip(eta, p.t, strict=True)), p.constant)
+        written = (
+            sp.Mul(p.carrier, sp.exp(exponent, evaluate=False), evaluate=False)
+            if p.carrier != 1
+            else sp.exp(exponent, evaluate=False)
+        )
+        text = "The support is fixed. On it, take logarithms and collect the terms that hold both data and parameters."
+        work.note("Exponential form", text, display=Chain(Named("f", *s.variables), written))
+    value = ExponentialForm(
+        sp.Mul(*(over_sample(p.carrier, s.size, e) for p, s in pairs)),
+        eta,
+        tuple(sp.Add(*(summed(p.t[j], s.size) for p, s in pairs)) for j in range(len(eta))),
+        sp.Add(*(Total(tidy(-p.constant, e.domain), s.size) for p, s in pairs)),
+    )
+    named = {"T": whole(value.statistic), "eta": whole(eta), "A": value.log_partition, "h": value.carrier}
+    text = "Multiply over the sample: the joint density is h exp(eta . T - A), with {}, {}, {} and {}."
+    work.note("Exponential form", text, *(Chain(Named(name), part) for name, part in named.items()))
+    return value
+
+
+def require_enough(work: Work, form: NormalForm) -> None:
+    """Given the covariates, the T_j are unconstrained only with enough observations."""
+    e, k = form.experiment, len(form.eta)
+    if not any(s.covariates for s in e.samples):
+        return
+    for count in range(1, k + 1):
+        sums, covariates, supports = [ZERO] * k, [], []
+        for part, s in zip(form.parts, e.samples, strict=True):
+            for _ in range(min(count, s.size) if s.size.is_Integer else count):
+                rule = {c: sp.Dummy(**c.assumptions0) for c in s.columns}
+                sums = [old + t.xreplace(rule) for old, t in zip(sums, part.t, strict=True)]
+                covariates += [r.xreplace(rule) for r in s.covariates]
+                supports += [r.xreplace(rule) for r in s.support]
+        if are_independent(sums, supports, e.domain.with_ranges(*covariates, *supports)):
+            for s in e.samples:
+                if s.covariates and not s.size.is_Integer:
+                    require(work, s.size >= count, e.domain, "with fewer observations, fewer terms will do")
+            return
+    raise work.stuck("The sample is too small for all these terms to be needed.")
+
+
+def _part(e: Experiment, what: str, read: Any) -> Derivation[sp.Basic]:
+    found = exponential_family(e)
+    return replace(found, value=read(found.value), claim=found.value.claim(what))
+
+
+def statistic(e: Experiment) -> Derivation[sp.Basic]:
+    return _part(e, "statistic", lambda form: whole(form.statistic))
+
+
+def natural_parameters(e: Experiment) -> Derivation[sp.Basic]:
+    return _part(e, "natural parameters", lambda form: whole(form.eta))
+
+
+def log_partition(e: Experiment) -> Derivation[sp.Basic]:
+    return _part(e, "log partition", lambda form: form.log_partition)
+
+
+def carrier(e: Experiment) -> Derivation[sp.Basic]:
+    return _part(e, "carrier", lambda form: form.carrier)
+
+
+def dimension(e: Experiment) -> Derivation[sp.Basic]:
+    return _part(e, "dimension", lambda form: sp.Integer(len(form.eta)))
+
+
+def fills_open_set(work: Work, functions: tuple[sp.Expr, ...], e: Experiment) -> bool:
+    """Whether the values of functions of the parameters are proved to contain an open set."""
+    smooth = [r.symbol for r in e.params if not r.discrete]
+    if len(functions) > len(smooth):
+        return False
+    if not any(jacobian_rank(functions, smooth, point) == len(functions) for point in draw(e.domain, 4)):
+        return False
+    constants = {r.symbol for r in e.known}
+    if constants & symbols(sp.Tuple(*functions)):
+        for base, k in factor_list(sp.Mul(*pivots(functions, smooth, e.domain)))[1]:
+            if symbols(base) <= constants and k.is_positive:
+                require_nonzero(work, base, e.domain, "otherwise the Jacobian is singular")
+    return True
+
+
+def is_full_rank(e: Experiment) -> Derivation[bool]:
+    """Whether the natural parameters, in the fewest terms, fill an open set."""
+    work, claim = Work(), Decision("is_full_rank")
+    eta = work.use(exponential_family(e)).eta
+    if fills_open_set(work, eta, e):
+        text = "The Jacobian of {} has a non-zero minor of order {}, so its values contain an open set."
+        work.note("Inverse function theorem", text, whole(eta), len(eta))
+        return decided(work, e, True, claim)
+    smooth = [r.symbol for r in e.params if not r.discrete]
+    rank = len(smooth) if len(smooth) < len(eta) else len(pivots(eta, smooth, e.domain))
+    if rank == len(eta):
+        raise work.stuck("We cannot tell whether the Jacobian of {} is singular.", whole(eta))
+    text = "The Jacobian of {} in the continuous parameters has rank at most {}, less than {}, so its values contain no open set."
+    work.note("Rank", text, whole(eta), rank, len(eta))
+    return decided(work, e, False, claim)
+
+
+def natural_space(e: Experiment) -> Derivation[sp.Basic]:
+    """The statement about eta that h exp(eta . T) has a finite total."""
+    work = Work()
+    value, form = work.use(exponential_family(e)), normal_form(e)
+    stem, k = fresh_name(["eta", "zeta", "omega"], e), len(value.eta)
+    eta = tuple(sp.Symbol(f"{stem}{j + 1}" if k > 1 else stem, real=True) for j in range(k))
+    needs = []
+    for part, s in zip(form.parts, e.samples, strict=True):
+        kernel = part.carrier * sp.exp(sp.Add(*map(sp.Mul, eta, part.t)))
+        needs.append(convergence_region(work, kernel, s, e.domain))
+    region = sp.And(*needs)
+    text = "So {} may take any value." if region is sp.true else "So the natural parameter space is where {}."
+    work.note("Natural parameter space", text, whole(eta) if region is sp.true else region)
+    return work.done(region, value.claim("space"))
+
+
+def cumulant(e: Experiment, orders: tuple[int, ...]) -> Derivation[sp.Expr]:
+    """A joint cumulant of T: a derivative of A in eta, or from the moments when the family is curved."""
+    work = Work()
+    form = work.use(exponential_family(e))
+    if len(orders) != len(form.eta) or not any(orders):
+        raise InputError(f"Give {len(form.eta)} orders, one for each part of T, and not all of them 0.")
+    regular = not any(r.discrete for r in e.params) and not calls(sp.Tuple(*form.eta), (*KINKS, *JUMPS))
+    if regular and len(form.eta) == len(e.theta) and fills_open_set(work, form.eta, e):
+        jacobian = sp.Matrix([[derivative(a, theta) for theta in e.theta] for a in form.eta])
+        inverse = jacobian.inv(method="LU").applyfunc(factor)
+        value = form.log_partition
+        for j in (j for j, k in enumerate(orders) for _ in range(k)):
+            value = factor(
+                expand_sums(
+                    sp.Add(*(derivative(value, s) * inverse[i, j] for i, s in enumerate(e.theta))), e.domain
+                )
+            )
+        text = "The cumulants of T are the derivatives of A in eta. By the chain rule, the derivatives of {} in eta are {}."
+        work.note(
+            "Cumulant function",
+            text,
+            whole(e.theta),
+            sp.ImmutableMatrix(inverse) if len(inverse) > 1 else inverse[0],
+        )
+    else:
+        pairs = zip(normal_form(e).parts, e.samples, strict=True)
+        value = sp.Add(*(total(_from_moments(work, p.t, orders, s, e), s.size) for p, s in pairs))
+        text = "A is known only where eta can be, so take the cumulant of each term of T from its moments, and add."
+        work.note("Cumulants of a sum", text)
+    value = tidy(value, e.domain)
+    work.note(
+        "Cumulant", "The cumulant of orders {} is", whole([sp.Integer(k) for k in orders]), display=value
+    )
+    return work.done(value, Moment(_definition(form.statistic, orders)))
+
+
+def _cumulant(moment: Callable[[tuple[int, ...]], sp.Expr], orders: tuple[int, ...]) -> sp.Expr:
+    """By the recursion that differentiating M = exp(K) gives."""
+
+    @cache
+    def of(index: tuple[int, ...]) -> sp.Expr:
+        j = next(j for j, k in enumerate(index) if k)
+        rest = tuple(k - (i == j) for i, k in enumerate(index))
+        value = moment(index)
+        for part in product(*(range(k + 1) for k in rest)):
+            if part != rest:
+                inside = tuple(k + (i == j) for i, k in enumerate(part))
+                value -= prod(map(comb, rest, part)) * of(inside) * moment(tuple(map(sub, rest, part)))
+        return value
+
+    return of(orders)
+
+
+def _from_moments(
+    work: Work, t: tuple[sp.Expr, ...], orders: tuple[int, ...], sample: Sample, e: Experiment
+) -> sp.Expr:
+    return _cumulant(
+        lambda index: work.use(mean_of(sp.Mul(*map(sp.Pow, t, index)), sample, e.domain), steps=False), orders
+    )
+
+
+def _definition(t: tuple[sp.Expr, ...], orders: tuple[int, ...]) -> sp.Expr:
+    chosen = [part for part, k in zip(t, orders, strict=True) for _ in range(k)]
+    if len(chosen) == 2:
+        return Covariance(*chosen)
+    return _cumulant(lambda index: Expected(sp.Mul(*map(sp.Pow, t, index))), orders)

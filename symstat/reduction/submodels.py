@@ -1,0 +1,97 @@
+"""Experiments near a given one: with parameters held fixed, with fewer observations, or with a group added."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import sympy as sp
+
+from symstat.algebra.conditions import require
+from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, ZERO, order_key, symbols
+from symstat.algebra.trials import sample_number
+from symstat.core.derivation import Work
+from symstat.core.domain import Range
+from symstat.core.experiment import Experiment
+from symstat.core.samples import Observation, SampleNode, is_random
+
+
+def fresh_name(wanted: Sequence[str], e: Experiment) -> str:
+    """The first of these names, or of their numbered forms, that the experiment does not use."""
+    taken = {r.symbol.name.lower() for r in e.full_domain.ranges}
+    options = (
+        f"{name}{suffix}" for suffix in ("", *(f"_{k}" for k in range(len(taken) + 1))) for name in wanted
+    )
+    return next(name for name in options if name.lower() not in taken)
+
+
+def fixing(e: Experiment, held: Sequence[sp.Symbol]) -> Experiment:
+    """The family in which these parameters are known."""
+    return replace(
+        e,
+        params=tuple(r for r in e.params if r.symbol not in held),
+        known=e.known + tuple(r for r in e.params if r.symbol in held),
+    )
+
+
+def subfamilies(e: Experiment) -> Iterator[tuple[tuple[sp.Symbol, ...], Experiment]]:
+    """Each way to hold some parameters fixed, but not all, from the fewest. The first holds none."""
+    for count in range(len(e.theta)):
+        for held in combinations(reversed(e.theta), count):
+            free = set(e.theta) - set(held)
+            if all(r.bound_symbols.isdisjoint(free) for r in e.params if r.symbol in held):
+                yield held[::-1], fixing(e, held)
+
+
+def used_part(work: Work, e: Experiment, statistics: sp.Basic) -> tuple[Experiment, sp.Basic]:
+    """The experiment of just the observations that the statistics use, numbered from 1, and them in it."""
+    found = sorted(filter(is_random, calls(statistics, SampleNode)), key=order_key)
+    samples, rule = [], {}
+    for i, s in enumerate(e.samples):
+        own = [node for node in found if sample_number(node, e) == i]
+        if own and not s.covariates and all(isinstance(node, Observation) for node in own):
+            indices = sorted(
+                {node.index for node in own}, key=lambda k: (not k.is_Integer, k.as_coeff_Add()[0])
+            )
+            for low, high in zip(indices, indices[1:], strict=False):
+                require(work, low < high, e.domain, "so that the observations are different ones")
+            require(work, indices[-1] <= s.size, e.domain, "so that the observations exist")
+            if len(indices) != s.size:
+                rule |= {node: Observation(node.body, indices.index(node.index) + 1) for node in own}
+                s = replace(s, size=sp.Integer(len(indices)))
+        if own:
+            samples.append(s)
+    sizes = tuple(r for r in e.domain.ranges if r.symbol in e.sizes and r not in e.known)
+    smaller = replace(e, samples=tuple(samples) or e.samples)
+    needed = symbols(sp.Tuple(statistics.xreplace(rule), *(s.density for s in samples)))
+    lost = tuple(r for r in sizes if r.symbol in needed and r.symbol not in smaller.sizes)
+    return replace(smaller, known=lost + e.known), statistics.xreplace(rule)
+
+
+def enlarged(e: Experiment, shift: bool, stretch: bool) -> Experiment | None:
+    """With the parameters known, the family of the variables with a shift of each, or one stretch, added."""
+    if any(r.discrete or not r.bound_symbols.isdisjoint(s.columns) for s in e.samples for r in s.support):
+        return None
+    larger, samples = fixing(e, e.theta), []
+    scale = sp.Dummy(fresh_name(["tau", "kappa"], e), positive=True) if stretch else ONE
+    for s in e.samples:
+        density, support = s.density, []
+        for r in s.support:
+            x, by = r.symbol, ZERO
+            if shift:
+                if x.is_nonpositive:
+                    return None
+                signed = bool(x.is_nonnegative)
+                by = sp.Dummy(fresh_name(["delta"], larger), **{"nonnegative" if signed else "real": True})
+                larger = replace(
+                    larger, params=(*larger.params, Range(by, ZERO, sp.oo, True) if signed else Range(by))
+                )
+            density = density.xreplace({x: (x - by) / scale}) / scale
+            lower, upper = (end if end.is_infinite else by + scale * end for end in (r.lower, r.upper))
+            support.append(replace(r, lower=lower, upper=upper))
+        samples.append(replace(s, density=density, support=tuple(support)))
+    return replace(
+        larger, samples=tuple(samples), params=larger.params + ((Range(scale, ZERO),) if stretch else ())
+    )

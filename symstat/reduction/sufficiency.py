@@ -1,0 +1,295 @@
+"""Sufficiency by the factorisation theorem, and minimality by the likelihood-ratio condition."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symstat.algebra.conditions import fewest, require_nonzero
+from symstat.algebra.derivative import JUMPS, KINKS
+from symstat.algebra.independence import finite_points
+from symstat.algebra.normal_form import NormalForm, normal_form
+from symstat.algebra.powers import factors, normal
+from symstat.algebra.size import shortest
+from symstat.algebra.special import calls
+from symstat.algebra.statistic import Statistic, whole
+from symstat.algebra.sums import total, varies
+from symstat.algebra.terms import ZERO, cached, split, symbols
+from symstat.core.claims import Decision, Sufficient
+from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Indicator
+from symstat.core.samples import Product, Sorted, Total, is_random
+from symstat.core.steps import Chain, Named
+from symstat.estimation.support import possible
+from symstat.reduction.edges import Edges, edges
+from symstat.reduction.unseparated import kept, log_term
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A sufficient statistic. It is minimal unless there is a `doubt`, which says what is not proved.
+
+    `separates` says that it holds no more than the edges of the support and the sums of the normal form.
+    """
+
+    parts: tuple[sp.Expr, ...]
+    factorisation: Derivation[None]
+    minimality: Derivation[None]
+    doubt: str | None
+    separates: bool
+
+
+def sufficient(e: Experiment) -> Derivation[sp.Basic]:
+    """A sufficient statistic, as small as we can find, by the Neyman-Fisher factorisation."""
+    found, work = reduction(e), Work()
+    work.use(found.factorisation)
+    return work.done(whole(found.parts), Sufficient(minimal=False))
+
+
+def minimal_sufficient(e: Experiment) -> Derivation[sp.Basic]:
+    """A statistic on which two samples agree just when their likelihoods are proportional."""
+    found, work = reduction(e), Work()
+    work.use(found.factorisation)
+    if found.doubt:
+        raise work.stuck(
+            "{} is sufficient, but we cannot show it minimal: {}.", whole(found.parts), found.doubt
+        )
+    work.use(found.minimality)
+    return work.done(whole(found.parts), Sufficient(minimal=True))
+
+
+def is_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
+    """T is sufficient just when the minimal sufficient statistic is a function of it."""
+    work = Work()
+    return decided(work, e, _is_sufficient(work, e, t), Decision("is_sufficient", (t,)))
+
+
+def is_minimal_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
+    """Whether T and the minimal sufficient statistic are functions of each other."""
+    work, claim = Work(), Decision("is_minimal_sufficient", (t,))
+    found = reduction(e)
+    mine, least = Statistic.of(t, e), Statistic.of(whole(found.parts), e)
+    coarser = mine.recovered_from(least)
+    doubt: Undecided | None = None
+    try:
+        if not _is_sufficient(work, e, t):
+            return decided(work, e, False, claim)
+    except Undecided as error:
+        doubt = error
+    coarser = coarser or mine.function_of(least)
+    if coarser is not None and not coarser.value:
+        work.use(coarser)
+        text = (
+            "A minimal sufficient statistic is a function of every sufficient one, and {} is not one of {}."
+        )
+        work.note("Minimality", text, t, least.value)
+        return decided(work, e, False, claim)
+    if doubt:
+        raise doubt
+    work.use(minimal_sufficient(e))
+    if coarser is None:
+        raise work.stuck(
+            "{} is sufficient, but we cannot tell whether it is a function of {}.", t, least.value
+        )
+    work.use(coarser)
+    if mine.parts != least.parts:
+        work.note(
+            "Minimality",
+            "{} and {} are functions of each other, so both are minimal sufficient.",
+            t,
+            least.value,
+        )
+    return decided(work, e, True, claim)
+
+
+def decided(work: Work, e: Experiment, answer: bool, claim: Decision) -> Derivation[bool]:
+    """The answer to a yes-or-no question, with no condition that the others imply."""
+    return Derivation(answer, fewest(work.conditions, e.domain), tuple(work.steps), claim)
+
+
+def _is_sufficient(work: Work, e: Experiment, t: sp.Basic) -> bool:
+    least = Statistic.of(work.use(sufficient(e)), e)
+    found = least.function_of(Statistic.of(t, e))
+    if found is None:
+        raise work.stuck("We cannot tell whether {} is a function of {}.", least.value, t)
+    if found.value:
+        work.use(found)
+        if found.steps:
+            work.note(
+                "Sufficiency", "A sufficient statistic is a function of {}, which is therefore sufficient.", t
+            )
+        return True
+    work.use(minimal_sufficient(e))
+    work.use(found)
+    text = "The minimal sufficient statistic is a function of every sufficient one, so {} is not sufficient."
+    work.note("Sufficiency", text, t)
+    return False
+
+
+def columns_of(sample: Sample) -> sp.Basic:
+    """What an order statistic must keep of each observation, to lose nothing."""
+    return whole([r.symbol for r in sample.covariates + sample.support])
+
+
+@cached
+def reduction(e: Experiment) -> Reduction:
+    """Read the statistic from the support, the terms that separate, and those that do not."""
+    form, ends, work = normal_form(e), edges(e), Work()
+    doubt = None if ends and ends.exact else "we cannot tell which extremes the moving support reveals"
+    data = [Named(s.variables[0].name) for s in e.samples]
+    others = [Named(s.variables[0].name + "'") for s in e.samples]
+    text = (
+        "Two samples have the same minimal sufficient statistic just when {} and {} are proportional in {}."
+    )
+    work.note("Likelihood ratio", text, Named("L", *data), Named("L", *others), whole(e.theta))
+    if ends and ends.edges and ends.exact:
+        text = "Both must then be positive for the same parameters, which holds just when the samples agree in {}."
+        work.note("Support", text, whole(ends.statistic))
+    rough = [
+        s for s, part in zip(e.samples, form.parts, strict=True) if _smooth_remainder(part.remainder) != 1
+    ]
+    if rough and not possible(e) and (ratios := _finitely_many_ratios(e)) is not None:
+        text = (
+            "The parameter has finitely many values, so that holds just when they agree in the log-ratios {}."
+        )
+        work.note("Likelihood ratio", text, whole(ratios))
+        return Reduction(ratios, _factorised(form, ratios), work.done(None), None, False)
+    lists, rows = [], [list(part.t) for part in form.parts]
+    for i, s in enumerate(e.samples):
+        found = kept(s, e) if s in rough else None
+        if found is None and (s in rough or (ends is None and _moves(s, e))):
+            doubt = doubt or "no theorem of ours covers the part of the density that does not separate"
+            lists.append(Sorted(columns_of(s), s.size))
+            rows[i] = [ZERO] * len(form.eta)
+        elif found:
+            value = work.use(found)
+            lists += [Sorted(value.body, s.size), *(total(t, s.size) for t in value.sums or ())]
+            rows[i] = rows[i] if value.sums is None else [ZERO] * len(form.eta)
+    sums = [
+        sp.Add(*(summed(row[j], s.size) for row, s in zip(rows, e.samples, strict=True)))
+        for j in range(len(form.eta))
+    ]
+    if any(map(is_random, sums)):
+        doubt = doubt or _read_sums(work, form, sums, ends)
+    parts = tuple(dict.fromkeys(filter(is_random, (*lists, *(ends.statistic if ends else ()), *sums))))
+    if lists or any(s.size == 1 for s in e.samples):
+        parts = Statistic(parts, e).lean().written
+    if (
+        doubt
+        and ends
+        and ends.exact
+        and ends.edges
+        and Statistic(parts, e).recovered_from(Statistic(ends.statistic, e))
+    ):
+        doubt = None
+    if not parts:
+        work.note(
+            "Likelihood ratio",
+            "The likelihood is the same for all samples, so a constant is minimal sufficient.",
+        )
+    else:
+        work.note("Lehmann-Scheffe criterion", "So {} is minimal sufficient.", whole(parts))
+    return Reduction(parts, _factorised(form, parts), work.done(None), doubt, not lists)
+
+
+def summed(t: sp.Expr, size: sp.Expr) -> sp.Expr:
+    """The sum of a term over the sample, kept whole or split, whichever is shorter."""
+    return shortest([total(t, size), Total(t, size)]) if t.is_Add else total(t, size)
+
+
+def _moves(sample: Sample, e: Experiment) -> bool:
+    return any(not symbols(relation).isdisjoint(sample.variables) for relation in possible(e))
+
+
+def _smooth_remainder(remainder: sp.Expr) -> sp.Expr:
+    """Without the indicators, which belong to the support."""
+    return split(remainder, lambda part: isinstance(part, Indicator))[0]
+
+
+def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | None) -> str | None:
+    """The step for the terms that separate, or what prevents it."""
+    e = form.experiment
+    if not form.eta_independent():
+        return "the natural parameters are not proved linearly independent"
+    eta = sp.Tuple(*form.eta)
+    if ends and ends.edges:
+        # The ratio is seen only where both likelihoods are positive: an open set, on which analytic functions
+        # stay independent.
+        stepping = {r.symbol for r in e.params if r.discrete} & symbols(
+            sp.Tuple(*(g.bound for g in ends.edges))
+        )
+        if calls(eta, (*KINKS, *JUMPS)) or stepping & symbols(eta):
+            return "the natural parameters may be dependent where the likelihood is positive"
+    for pivot in form.pivots:
+        if symbols(pivot) <= {r.symbol for r in e.known}:
+            require_nonzero(work, pivot, e.domain, "otherwise the terms are linearly dependent")
+    used = [(a, t) for a, t in zip(form.eta, sums, strict=True) if is_random(t)]
+    a, t = (whole(side) for side in zip(*used, strict=True))
+    if len(used) == 1:
+        text = "In the logarithm of the ratio, {} multiplies the difference in {}. It is not constant, so that difference must be 0."
+    else:
+        text = (
+            "In the logarithm of the ratio, {} multiply the differences in {}. A non-zero minor shows that they and 1"
+            " are linearly independent, so each difference must be 0."
+        )
+    work.note("Linear independence", text, a, t)
+    return None
+
+
+def _finitely_many_ratios(e: Experiment) -> tuple[sp.Expr, ...] | None:
+    points = finite_points(e.params)
+    if points is None or len(points) > 8:
+        return None
+    ratios = []
+    for point in points[1:]:
+        terms = [
+            normal(log_term(s, e).xreplace(point) - log_term(s, e).xreplace(points[0]), e.full_domain)
+            for s in e.samples
+        ]
+        ratios.append(sp.Add(*(Total(t, s.size) for t, s in zip(terms, e.samples, strict=True))))
+    return None if sp.Tuple(*ratios).has(sp.zoo, sp.nan, sp.oo, -sp.oo) else tuple(filter(is_random, ratios))
+
+
+def over_sample(factor: sp.Expr, size: sp.Expr, e: Experiment) -> sp.Expr:
+    """The product of a factor over the sample, by the laws of exponents."""
+    found, rest = [], []
+    for base, k in factors(factor, e.full_domain).items():
+        if not varies(base):
+            found.append(base ** summed(k, size))
+        elif varies(k) or k.is_Integer:
+            rest.append(base**k)
+        else:
+            found.append(Product(base, size) ** k)
+    top, bottom = sp.fraction(sp.Mul(*rest))
+    return sp.Mul(*found) * (
+        Product(top, size) / Product(bottom, size) if top == 1 else Product(top / bottom, size)
+    )
+
+
+def _factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None]:
+    e, work = form.experiment, Work()
+    pairs = list(zip(form.parts, e.samples, strict=True))
+    exponent = sp.Add(*(eta * summed(p.t[j], s.size) for j, eta in enumerate(form.eta) for p, s in pairs))
+    g = sp.Mul(
+        *(over_sample(normal(sp.exp(p.constant), e.full_domain), s.size, e) for p, s in pairs),
+        sp.exp(exponent),
+        *(Product(_smooth_remainder(p.remainder), s.size) for p, s in pairs),
+        *map(Indicator, possible(e)),
+    )
+    h = sp.Mul(*(over_sample(p.carrier, s.size, e) for p, s in pairs))
+    data = [Named(s.variables[0].name) for s in e.samples]
+    work.note(
+        "Independence",
+        "The joint density is the product of the densities, on the support.",
+        display=Chain(Named("L", *e.theta), sp.Mul(*(Product(s.density, s.size) for s in e.samples))),
+    )
+    if possible(e):
+        work.note("Support", "Every observation is in the support just when {}.", sp.And(*possible(e)))
+    work.note("Factorisation", "Gather the factors that hold a parameter:", display=Chain(Named("g"), g))
+    work.note("Factorisation", "What is left holds none:", display=Chain(Named("h", *data), h))
+    text = "The density is g h, and g depends on the data only through {}, which is therefore sufficient."
+    work.note("Neyman-Fisher factorisation theorem", text, whole(parts))
+    return work.done(None)

@@ -1,0 +1,91 @@
+"""Moments as evidence: which functions of a statistic to try, and whether a value changes with the parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from symstat.algebra.conditions import require_nonzero
+from symstat.algebra.enclosure import sign_at
+from symstat.algebra.points import draw
+from symstat.algebra.rational import factor_list
+from symstat.algebra.statistic import Statistic
+from symstat.algebra.terms import holding, symbols
+from symstat.algebra.trials import flattened
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.implicit import is_closed_form
+from symstat.core.samples import Sorted, Total, columns, is_random, nodes
+from symstat.probability.moments import mean
+
+V = TypeVar("V")
+
+
+def attempted(derive: Callable[..., Derivation[V]], *arguments: Any) -> Derivation[V] | None:
+    """A derivation, or None if there is none: a search then goes on to its next candidate."""
+    try:
+        return derive(*arguments)
+    except (NotApplicable, Undecided):
+        return None
+
+
+def closed_mean(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr] | None:
+    found = attempted(mean, e, w)
+    return found if found and is_closed_form(found.value) else None
+
+
+def without_parameter_conditions(found: Derivation[V], e: Experiment) -> Derivation[V]:
+    """For a counterexample it is enough that some parameter values meet the conditions."""
+    return replace(found, conditions=tuple(c for c in found.conditions if not holding(*e.theta)(c.relation)))
+
+
+def generators(t: Statistic, atoms: bool) -> list[sp.Expr]:
+    """Simple scalar functions of a statistic: its parts or, with `atoms`, its nodes if it determines them."""
+    found = []
+    for part in t.written:
+        if isinstance(part, Sorted):
+            bodies = [b for b in flattened(part.body) if is_random(b)]
+            mixed = [sp.Mul(*flattened(part.body))] if isinstance(part.body, sp.Tuple) else []
+            found += [Total(b, part.size) for b in (*bodies, *mixed, *(b**2 for b in bodies))]
+        else:
+            found.append(part)
+    inner = tuple(
+        node for part in replace(t, written=tuple(found)).parts for node in nodes(part) if is_random(node)
+    )
+    simple = replace(t, written=tuple(dict.fromkeys(inner)))
+    recovered = atoms and len(simple.written) <= len(found) and simple.recovered_from(t)
+    return list(simple.written) if recovered and not recovered.conditions else found
+
+
+def is_not_zero(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bool:
+    """Whether `value` is proved not to be 0 for all parameters. The sizes and constants where it is are excluded."""
+    # Sums of covariates stand for themselves: they are in general position.
+    plain = value.xreplace({node: sp.Dummy(positive=True) for node in nodes(value)})
+    if not any(sign_at(plain, point) for point in draw(domain, 8, also=symbols(plain))):
+        return False
+    constants = {*e.sizes, *(r.symbol for r in e.known)}
+    for base, k in factor_list(value)[1]:
+        if (
+            k.is_positive
+            and not columns(base)
+            and symbols(base) <= constants | {c for n in nodes(base) for c in symbols(n)}
+        ):
+            require_nonzero(work, base, domain, "otherwise the witness is 0")
+    return True
+
+
+def changes(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bool:
+    """Whether `value` is proved to differ between two parameter values."""
+    if not holding(*e.theta)(value):
+        return False
+    copies = {theta: sp.Dummy(theta.name, **theta.assumptions0) for theta in e.theta}
+    twice = Domain(
+        domain.ranges + tuple(r.xreplace(copies) for r in domain.ranges if r.symbol in copies),
+        domain.facts + tuple(fact.xreplace(copies) for fact in domain.facts),
+    )
+    return is_not_zero(work, value - value.xreplace(copies), e, twice)
