@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -20,7 +21,7 @@ from symstat.estimation.mle import mle
 from symstat.estimation.umvue import umvue
 from symstat.probability.moments import bias, mse, variance
 
-Cell = sp.Expr | str
+Cell: TypeAlias = sp.Expr | str
 
 _COLUMNS = ("estimator", "bias", "variance", "MSE", "efficiency")
 _CELL_SECONDS = 1.5

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symstat.algebra.asymptotics import S, integrable, leading, towards
-from symstat.algebra.conditions import require
+from symstat.algebra.conditions import fewest, require
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
@@ -50,7 +50,7 @@ _WITNESS_SIZE = 5
 
 
 def pitman(e: Experiment) -> Derivation[sp.Expr]:
-    """The equivariant estimator of least risk: squared error for a location, squared relative error for a scale."""
+    """The best equivariant estimator: by squared error for a location, relative error for a scale."""
     work = Work()
     if len(e.params) > 1:
         raise work.stuck("We derive the Pitman estimator only when there is one unknown parameter.")
@@ -75,7 +75,7 @@ def pitman(e: Experiment) -> Derivation[sp.Expr]:
 
 
 def is_equivariant(e: Experiment, w: sp.Basic) -> Derivation[bool]:
-    """Whether the statistic moves with the data as the parameters do; a lone statistic, as any one of them."""
+    """Whether the statistic moves with the data as the parameters do; a lone one, as any one of them."""
     work = Work()
     found = _groups(work, e)
     if isinstance(w, sp.Tuple) and len(w) != len(e.theta):
@@ -105,7 +105,8 @@ def _groups(work: Work, e: Experiment) -> tuple[Group, ...]:
     if not found and len(e.params) == 1 and is_proved_neither(e):
         work.note(
             "Invariance",
-            "Shifting or stretching the data and {} alike does not leave the model, with its range {}, as it is.",
+            "Shifting or stretching the data and {} alike does not leave the model, with its range "
+            "{}, as it is.",
             e.theta[0],
             e.params[0],
         )
@@ -117,7 +118,8 @@ def _groups(work: Work, e: Experiment) -> tuple[Group, ...]:
     for group in found:
         work.note(
             "Invariance",
-            f"{{}} is a {group.kind} parameter: substituting in the density and the support shows that {{}} has "
+            f"{{}} is a {group.kind} parameter: substituting in the density and the support shows "
+            f"that {{}} has "
             "the same model with {} in place of {}.",
             group.theta,
             *(_listed(part) for part in (group.data.values(), group.parameters.values(), group.parameters)),
@@ -207,7 +209,7 @@ def _as_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr], s
 def _require_convergence(
     work: Work, e: Experiment, weights: tuple[sp.Expr, ...], path: dict, end: sp.Expr
 ) -> None:
-    """Where each density falls off like a power that the data do not change, the sample must be large enough."""
+    """Where each density falls off like a fixed power, the sample must be large enough."""
     domain = data_domain(e)
     typical = (x > 0 for s in e.samples for x in s.variables)  # 0 is a special point of a scale family
     domain = assuming(domain, *(c for c in typical if decide(c, domain) is None))
@@ -218,13 +220,16 @@ def _require_convergence(
     for weight in weights:
         term = leading(weight.xreplace(path) * step, domain)
         for tail, sample in zip(tails, e.samples, strict=True):
-            term *= tail**sample.size
-        need = settled(integrable(term, domain), domain)
+            term = term and tail and term * tail**sample.size
+        if term is None or (need := integrable(term, domain)) is None:
+            continue
+        need = settled(need, domain)
         if need is sp.false:
             raise work.impossible(
                 "The integrals diverge as {} tends to {}, so there is no Pitman estimator.", e.theta[0], end
             )
         require(work, need, e.domain, "otherwise the integrals diverge")
+    work.conditions = list(fewest(work.conditions, e.domain))
 
 
 def _follows(work: Work, e: Experiment, group: Group, theta: sp.Symbol, w: sp.Expr) -> bool | None:
@@ -261,14 +266,14 @@ def _counterexample(gap: sp.Expr, e: Experiment) -> tuple[Chain, ...] | None:
         draw(e.domain, 3, also=symbols(gap) - {c for s in e.samples for c in s.columns})
     ):
         fixed = {s: v for s, v in (point | sizes).items() if not isinstance(s, Column)}
-        rows = {}
+        rows: dict[sp.Symbol, list[dict]] = {}
         for sample in e.samples:
             count = int(sample.size.xreplace(fixed))
             drawn = draw(
                 Domain(tuple(r.xreplace(fixed) for r in sample.covariates + sample.support)), count, seed
             )
-            rows |= dict.fromkeys(sample.columns, drawn if len(drawn) == count else None)
-        if None not in rows.values() and sign_at(_on_rows(gap.xreplace(fixed), rows), {}):
+            rows |= dict.fromkeys(sample.columns, drawn if len(drawn) == count else [])
+        if all(rows.values()) and sign_at(_on_rows(gap.xreplace(fixed), rows), {}):
             used = sorted(symbols(gap), key=order_key)
             return tuple(
                 Chain(s, sp.Tuple(*(row[s] for row in rows[s])) if s in rows else fixed[s]) for s in used

@@ -54,7 +54,7 @@ class Group:
 
 @cached
 def groups(e: Experiment) -> tuple[Group, ...]:
-    """A group for each parameter that is proved a location or a scale. A scale may stretch the locations too."""
+    """A group for each parameter proved a location or a scale. A scale may stretch the locations too."""
     if any(r.discrete for s in e.samples for r in s.support):
         return ()
     shifts = [g for r in e.params if _is_line(r) and (g := _group(e, "location", r.symbol, []))]

@@ -15,7 +15,7 @@ from symstat.algebra.signs import assuming, is_nonnegative, is_positive
 from symstat.algebra.size import shortest
 from symstat.algebra.special import calls
 from symstat.algebra.sums import total, varies
-from symstat.algebra.terms import ONE, base_and_exponent, cached, holding, product, split
+from symstat.algebra.terms import ONE, base_and_exponent, cached, holding, order_key, product, split
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import OfLikelihood
 from symstat.core.derivation import Derivation, Work
@@ -34,7 +34,8 @@ def likelihood(e: Experiment) -> Derivation[sp.Expr]:
     written = sp.Mul(*(Product(s.density, s.size) for s in e.samples))
     work.note(
         "Independence",
-        "The observations are independent, so on the support the likelihood is the product of their densities.",
+        "The observations are independent, so on the support the likelihood is the product of their "
+        "densities.",
         display=Chain(name, written),
     )
     value = sp.Mul(*(_product(sample, e) for sample in e.samples))
@@ -70,7 +71,8 @@ def mle_equations(e: Experiment) -> Derivation[sp.Basic]:
     value = sp.Tuple(*equations) if len(equations) > 1 else equations[0]
     work.note(
         "Likelihood equations",
-        "At a maximum that is inside the range, and where the log-likelihood is differentiable, the score is 0.",
+        "At a maximum that is inside the range, and where the log-likelihood is differentiable, the "
+        "score is 0.",
         display=value,
     )
     return work.done(value, OfLikelihood("equations"))
@@ -108,9 +110,19 @@ def log_term(sample: Sample, e: Experiment) -> sp.Expr:
     moves, domain = holding(*e.theta), where_positive(sample, e)
     if any(map(moves, calls(sample.density, Indicator))):
         cut, smooth = split(sample.density, lambda part: not any(map(moves, calls(part, Indicator))))
-        if any(not isinstance(part, Indicator) for part in sp.Mul.make_args(cut)):
+        if not all(_has_known_zeros(part, domain) for part in sp.Mul.make_args(cut)):
             return log_density(Sample(smooth, sample.support, sample.size), domain) + sp.log(cut)
     return log_density(sample, domain)
+
+
+def _has_known_zeros(part: sp.Expr, domain: Domain) -> bool:
+    """Whether a factor is an indicator, which `possible` states, or is positive in each of two cells."""
+    switches = sorted(calls(part, Indicator), key=order_key)
+    if not switches or isinstance(part, Indicator):
+        return bool(switches)
+    on, off = switches[0], Indicator(sp.Not(switches[0].condition).to_nnf())
+    cells = (part.xreplace({on: a, off: 1 - a}) for a in (ONE, sp.S.Zero))
+    return all(not cell.has(Indicator) and is_positive(cell, domain) for cell in cells)
 
 
 @cached

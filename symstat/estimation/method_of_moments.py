@@ -138,7 +138,8 @@ def _describe(work: Work, moments: tuple[Moment, ...], found: Inversion, e: Expe
     if found.chose:
         work.note(
             "Choice of root",
-            "These equations have several solutions. The others do not give back the parameters when the true "
+            "These equations have several solutions. The others do not give back the parameters "
+            "when the true "
             "moments are put in.",
         )
 

@@ -1,4 +1,4 @@
-"""From estimates of the parameters to the estimate of a target, with the conditions that the formula needs."""
+"""Stating estimates, and the conditions on the data that their formulas need."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import sympy as sp
 from symstat.algebra.enclosure import SIGNS_OF_RELATION
 from symstat.algebra.powers import OPAQUE, factors
 from symstat.algebra.signs import assuming, decide, is_nonnegative
+from symstat.algebra.size import size
 from symstat.algebra.terms import symbols
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
@@ -16,6 +17,8 @@ from symstat.core.functions import NormalQuantile
 from symstat.core.samples import SampleNode
 from symstat.core.steps import Chain, Named
 from symstat.estimation.summary import Summary
+
+_PLAIN = 12  # a longer statement costs the sign prover much, and seldom implies another
 
 
 def hat(theta: sp.Symbol) -> Named:
@@ -52,7 +55,7 @@ def require_of_data(work: Work, summary: Summary, relations: Iterable[sp.Basic],
     kept = [relation for relation in dict.fromkeys(relations) if relation is not sp.true]
     for relation in reversed(list(kept)):
         others = [other for other in kept if other != relation]
-        if _follows(relation, summary, assuming(summary.domain, *others)):
+        if _follows(relation, summary, assuming(summary.domain, *(c for c in others if size(c) <= _PLAIN))):
             kept = others
     for relation in kept:
         work.require(summary.statement(relation), reason)

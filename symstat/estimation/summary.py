@@ -18,13 +18,15 @@ from symstat.algebra.signs import (
     NONPOSITIVE,
     POSITIVE,
     Signs,
+    assuming,
     is_nonpositive,
+    range_of,
     signs,
 )
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums, total
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols, terms, times
+from symstat.algebra.terms import ONE, ZERO, holding, order_key, split, symbols, terms, times
 from symstat.algebra.tidy import tidy
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
@@ -61,6 +63,7 @@ class Summary:
 
     def abstract(self, expr: sp.Expr) -> sp.Expr:
         """Put a letter for each statistic; a sum that holds a parameter stays, as a mean."""
+        expr = self._by_halves(expr)
         found = sorted(nodes(expr), key=lambda node: (isinstance(node, Total), size(node), order_key(node)))
         return expr.xreplace({node: self._of_node(node) for node in found})
 
@@ -70,6 +73,16 @@ class Summary:
         ranges, theta = self.e.domain.ranges, self.e.theta
         fixed, free = ([r for r in ranges if (r.symbol in theta) is wanted] for wanted in (False, True))
         return Domain((*fixed, *self.ranges, *free))
+
+    def _by_halves(self, expr: sp.Expr) -> sp.Expr:
+        """Where a sum occurs whole and over one cell, split it in the two cells, where it has a sign."""
+        totals, rule = [node for node in nodes(expr) if isinstance(node, Total)], {}
+        for part in (node for node in totals if node.body.is_Mul and not self._moves(node.body)):
+            g, cell = split(part.body, lambda p: isinstance(p, Indicator))
+            whole = Total(g, part.size)
+            if isinstance(cell, Indicator) and whole in totals and signs(g, self.e.full_domain) == ANY:
+                rule[whole] = part + Total(g * Indicator(sp.Not(cell.condition).to_nnf()), part.size)
+        return expr.xreplace(rule)
 
     def restore(self, expr: sp.Basic) -> sp.Basic:
         return expr.xreplace(self._statistic)
@@ -104,7 +117,7 @@ class Summary:
         return best.xreplace(meaning)
 
     def _gathered(self, expr: sp.Expr, meaning: dict[sp.Symbol, sp.Expr]) -> sp.Expr | None:
-        """With each combination of means as one mean, such as that of (X - mu)^2; `meaning` gains its letter."""
+        """With each combination of means as one mean, as of (X - mu)^2; `meaning` gains its letter."""
         means = {s: m for s in symbols(expr) if isinstance(m := meaning.get(s), Mean)}
         rows = (self._between_extremes(r) for s in self.e.samples for r in s.support)
         rule, domain = {}, Domain((*self.domain.ranges, *rows))
@@ -131,7 +144,11 @@ class Summary:
             return self.restore(plain)
         forms = [plain.func(*map(self.restore, plain.args), evaluate=False)]
         if not plain.lhs.is_Atom and not symbols(plain).isdisjoint(self._raw):
-            forms.append(plain.func(self.written(plain.lhs - plain.rhs), 0, evaluate=False))
+            excess = self.written(plain.lhs - plain.rhs)
+            flipped = excess.could_extract_minus_sign()
+            forms.append(
+                (plain.reversed if flipped else plain).func(-excess if flipped else excess, 0, evaluate=False)
+            )
         return shortest(forms)
 
     def resum(self, expr: sp.Expr, domain: Domain) -> sp.Expr:
@@ -225,9 +242,14 @@ class Summary:
         """Bounds that hold whenever some parameter value makes the data possible."""
         body, e = node.body, self.e
         domain = Domain((*e.domain.ranges, *self.ranges)).with_ranges(*e.full_domain.ranges)
+        if body.is_Mul:  # a term that is switched off is 0, so the sign is the one that it has when on
+            domain = assuming(domain, *(p.condition for p in body.args if isinstance(p, Indicator)))
+            body = body.xreplace(
+                {p: sp.Dummy(nonnegative=True) for p in body.args if isinstance(p, Indicator)}
+            )
         r = Range(node, ZERO, ONE, True, True) if isinstance(body, Indicator) else Range(node)
         if body.is_Symbol:
-            declared = domain.range_of(body)
+            declared = range_of(body, domain)
             lower, upper = (self._bound(end, node) for end in (declared.lower, declared.upper))
             if lower is not None:
                 r = replace(r, lower=lower, lower_closed=declared.lower_closed)
@@ -240,7 +262,7 @@ class Summary:
         elif r.upper == sp.oo and r.lower == -sp.oo and found <= NONPOSITIVE:
             r = replace(r, upper=ZERO, upper_closed=found != NEGATIVE)
         if not isinstance(node, Observation):
-            least, most = (self._letters.get(kind(body, node.size)) for kind in (Minimum, Maximum))
+            least, most = (self._letters.get(kind(node.body, node.size)) for kind in (Minimum, Maximum))
             if least is not None:
                 r = replace(r, lower=least, lower_closed=True)
             if most is not None:

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.derivative import derivative
 from symstat.algebra.points import natural_range
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, POSITIVE, decide, is_continuous, is_nonnegative, signs
+from symstat.algebra.signs import NEGATIVE, POSITIVE, decide, is_continuous, is_nonnegative, range_of, signs
 from symstat.algebra.solving import roots
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import cached, holding, symbols
@@ -110,7 +110,7 @@ def _solved(relation: sp.Basic, e: Experiment) -> sp.Basic:
     if len(unknown) == 1:
         (theta,) = unknown
         way = signs(derivative(excess, theta), domain)
-        allowed = domain.range_of(theta)
+        allowed = range_of(theta, domain)
         found = [
             p
             for p in roots(excess, theta, domain) or ()

@@ -49,7 +49,7 @@ class Inversion:
 
 
 def invert(functions: Sequence[sp.Expr], theta: Sequence[sp.Symbol], domain: Domain) -> Inversion | None:
-    """Solve by elimination. None if the functions are shown not to determine the parameters by one formula."""
+    """Solve by elimination. None if no one root always gives back the parameters."""
     levels = tuple(
         sp.Dummy("m", **{"positive" if is_positive(f, domain) else "real": True}) for f in functions
     )

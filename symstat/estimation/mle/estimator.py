@@ -143,7 +143,9 @@ def _singular_at_an_end(e: Experiment) -> bool:
 
 def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
     start = problem = Problem.of(e)
-    trial, moves = Work(), []
+    trial = Work()
+    moves: list[Move] = []
+    granted: list[sp.Basic] = []
     while problem.unknown and (found := _next_move(problem, first=not moves)):
         problem, move = found
         if len(problem.unknown) > 1:
@@ -154,9 +156,13 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
                 *others,
                 move.theta,
             )
+        if fresh := [c for c in (*problem.given, *move.needs) if c not in granted]:
+            granted += fresh
+            shown = dict.fromkeys(map(problem.summary.statement, fresh))
+            trial.note("Assumption", "Suppose that " + " and ".join(["{}"] * len(shown)) + ".", *shown)
         for step in move.steps:
-            shown = _restored((step.parts, step.display), problem.summary)
-            trial.note(step.rule, step.text, *shown[0], display=shown[1])
+            parts = (_restored(part, problem.summary) for part in step.parts)
+            trial.note(step.rule, step.text, *parts, display=_restored(step.display, problem.summary))
         if move.value is None:
             work.use(trial.done(None))
             raise _no_maximum(work, problem, move.unbounded)
@@ -173,7 +179,7 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
     work.use(trial.done(None))
     formulas: Point = {}
     for move in reversed(moves):
-        formulas[move.theta] = move.value.xreplace(formulas)
+        formulas[move.theta] = sp.S(move.value).xreplace(formulas)
     unique = all(is_zero(move.width.xreplace(formulas), problem.domain) for move in moves)
     unique &= not any(isinstance(value, Argmax) for value in implicit.values())
     return _checked(work, _Fit(problem, formulas, implicit, unique), all(move.inside for move in moves))
@@ -234,8 +240,6 @@ def _after(work: Work, problem: Problem, move: Move) -> Problem:
 
 
 def _restored(part: object, summary: Summary) -> object:
-    if isinstance(part, tuple):
-        return tuple(_restored(item, summary) for item in part)
     if isinstance(part, Chain):
         return Chain(*(_restored(term, summary) for term in part.terms), relation=part.relation)
     return summary.restore(part) if isinstance(part, sp.Basic) else part
@@ -256,6 +260,7 @@ def _checked(work: Work, fit: _Fit, inside: bool) -> _Fit:
     assert problem is not None
     e, summary = problem.summary.e, problem.summary
     plain = Problem(summary, sp.S.Zero, (), (), problem.given)
+    further = []
     for limit in (c for r in e.params for c in declared_limits(r) if not (c.closed or inside)):
         room = limit.value.xreplace(fit.formulas)
         if not symbols(room) & set(e.theta):
@@ -264,10 +269,13 @@ def _checked(work: Work, fit: _Fit, inside: bool) -> _Fit:
                     "Open range", "The best point fails {}, so it can only be approached.", limit.relation()
                 )
                 raise _no_maximum(work, plain, unbounded=False)
-            plain = plain.granting(needs)
+            further += needs
+    plain = plain.granting(further)
     quantiles = calls(sp.Tuple(*fit.formulas.values()), (NormalQuantile, sp.atanh))
     plain = plain.granting(c for q in quantiles for c in definedness(q, plain.domain) if not plain.moves(c))
-    require_of_data(work, summary, plain.given, "otherwise the likelihood has no single maximum in the range")
+    require_of_data(
+        work, summary, plain.given, "without it the maximum can leave the range, or not be single"
+    )
     left = [] if problem.unknown else [c for c in problem.limits if not plain.proves(c.value, not c.closed)]
     require_of_data(
         work, summary, (c.relation() for c in left), "otherwise no parameter value allows the data"

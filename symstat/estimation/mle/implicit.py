@@ -72,7 +72,8 @@ def implicitly(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr], 
         (theta,), equation = problem.theta, summary.restore(slope)
         work.note(
             "Strict concavity",
-            "The second derivative in {}, {}, is negative. So the likelihood equation has at most one root, and "
+            "The second derivative in {}, {}, is negative. So the likelihood equation has at most "
+            "one root, and "
             "that is the global maximum. We found no formula for it.",
             theta,
             summary.restore(bend),
@@ -87,7 +88,8 @@ def implicitly(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr], 
         if whole and _is_natural(summary.e):
             work.note(
                 "Exponential family",
-                "The model is an exponential family whose natural parameters have a non-singular Jacobian, and "
+                "The model is an exponential family whose natural parameters have a non-singular "
+                "Jacobian, and "
                 "the log-likelihood is concave in them. So a root of these equations is a global maximum.",
                 display=equations,
             )
@@ -147,7 +149,8 @@ def _ranges(problem: Problem) -> tuple[Range, ...] | None:
                 r.symbol,
                 extreme(sp.Max, lower or [-sp.oo]),
                 extreme(sp.Min, upper or [sp.oo]),
-                *(any(end.closed for end in ends) for ends in (section.lower, section.upper)),
+                any(end.closed for end in section.lower),
+                any(end.closed for end in section.upper),
                 r.integer,
             )
         found.append(r)

@@ -35,10 +35,10 @@ def quantile_move(problem: Problem, r: Range) -> Move | None:
     kink = _kink(switches, theta, domain)
     if kink is None or (section := problem.section(r)) is None:
         return None
-    sides = [_side(sample, switches, side, theta, domain) for side in (theta < kink, theta > kink)]
-    if None in sides or not is_zero((sides[0] - sides[1]).xreplace({theta: kink}), domain):
+    left, right = (_side(sample, switches, side, theta, domain) for side in (theta < kink, theta > kink))
+    if left is None or right is None or not is_zero((left - right).xreplace({theta: kink}), domain):
         return None
-    rise, fall = factor(derivative(sides[0], theta)), factor(-derivative(sides[1], theta))
+    rise, fall = factor(derivative(left, theta)), factor(-derivative(right, theta))
     if columns(rise) or columns(fall) or not (is_positive(rise, domain) and is_positive(fall, domain)):
         return None
     share, n = factor(rise / (rise + fall)), sample.size
@@ -56,7 +56,8 @@ def quantile_move(problem: Problem, r: Range) -> Move | None:
         ),
         Step(
             "Sign of the derivative",
-            "This is positive while fewer than {} of the values are below {}, and negative once more are. So the "
+            "This is positive while fewer than {} of the values are below {}, and negative once "
+            "more are. So the "
             + (
                 "peak is at {}."
                 if low == high

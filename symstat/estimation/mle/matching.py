@@ -48,7 +48,8 @@ def by_matching(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr],
     work.note(
         "Exponential family",
         "The model is an exponential family with statistic {}. Its log-likelihood is concave in the natural "
-        "parameters, so a point at which the mean of the statistic equals its value is the global maximum. The "
+        "parameters, so a point at which the mean of the statistic equals its value is the global "
+        "maximum. The "
         "score has mean 0, which gives the means.",
         sp.Tuple(*form.statistic),
         display=tuple(Chain(Expected(t), mean) for t, mean in zip(form.statistic, means, strict=True)),

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.asymptotics import limit
 from symstat.algebra.derivative import JUMPS, derivative
+from symstat.algebra.joining import joined
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous
@@ -49,7 +50,7 @@ def best_value(problem: Problem, r: Range) -> Move | None:
     if not r.integer and not is_continuous(problem.objective, theta, problem.domain):
         return None
     move = _harmonic(problem, section) or _by_slope(problem, section)
-    rough = move and move.value is not None and calls(move.value, (sp.Min, sp.Max, sp.floor))
+    rough = move and move.value is not None and calls(move.value, (sp.Min, sp.Max, sp.floor, sp.sign))
     return None if rough and any(map(problem.moves, rough)) else move
 
 
@@ -74,9 +75,11 @@ def _by_slope(problem: Problem, section: Section) -> Move | None:
     way = {POSITIVE: 1, NEGATIVE: -1}.get(problem.signs(core))
     if way:
         move = _monotone(problem, section, way)
+    elif not problem.moves(core) and not section.integer:
+        move = _either_end(section, core)
     else:
         turn = crossing(core, section, problem)
-        move = turn and _turning(problem.granting(turn.needs), section, turn)
+        move = _turning(problem.granting(turn.needs), section, turn) if turn else None
     return move and replace(move, needs=needs + move.needs, steps=[opening, *move.steps])
 
 
@@ -133,7 +136,8 @@ def _monotone(problem: Problem, section: Section, way: int) -> Move | None:
         end = ends[0].value if ends else way * sp.oo
         step = Step(
             "Monotone likelihood",
-            f"So the likelihood {trend[0]} strictly in {{}}, and {{}} has no {trend[1]} value: it only tends to {{}}.",
+            f"So the likelihood {trend[0]} strictly in {{}}, and {{}} has no {trend[1]} value: it "
+            f"only tends to {{}}.",
             (theta, theta, end),
         )
         top = None if nodes(problem.objective) else limit(problem.objective, theta, end, -way, problem.domain)
@@ -149,25 +153,49 @@ def _monotone(problem: Problem, section: Section, way: int) -> Move | None:
     return None if needs is None else Move(theta, value, [step], section.rest, needs)
 
 
+def _either_end(section: Section, core: sp.Expr) -> Move | None:
+    """The slope has one sign throughout, which the data decide."""
+    if [end.closed for end in section.lower] != [True] or [end.closed for end in section.upper] != [True]:
+        return None
+    low, high = section.lower[0].value, section.upper[0].value
+    step = Step(
+        "Maximum at the boundary",
+        "It has the sign of {} throughout, so the likelihood is greatest at {} if that is positive "
+        "and at {} if it is negative. If it is 0, every value is a maximiser, and we take the midpoint.",
+        (core, high, low),
+    )
+    return Move(
+        section.theta, (low + high + (high - low) * sp.sign(core)) / 2, [step], section.rest, width=ONE
+    )
+
+
 def _turning(problem: Problem, section: Section, turn: Crossing) -> Move | None:
     theta, root, room = section.theta, turn.root, turn.room
+    shown = root if root.is_Atom else joined(factors(root, problem.domain).items(), problem.domain)
     if section.integer:
-        text = "The ratio is above 1 for {} and below 1 for {}, so the likelihood rises up to {} and then falls. "
-        text += "Where {} is whole, it ties with the next value."
+        text = "The ratio is above 1 for {} and below 1 for {}, so the likelihood "
+        text += "rises up to {} and then falls. Where {} is whole, it ties with the next value."
         peak = sp.floor(factor(root + 1))
-        steps = [Step("Single peak", text, (*_sides(theta, root), peak, root))]
+        steps = [Step("Single peak", text, (*_sides(theta, shown), peak, shown))]
         root, room = peak, lambda end: factor(turn.root + 1) - end
     else:
         why = "a quadratic with one change of sign in the range. So it" if turn.quadratic else "and so"
-        text = f"It has the sign of {{}}, {why} is positive for {{}} and negative for {{}}: the likelihood rises to a "
-        steps = [Step("Sign of the derivative", text + "single peak.", (turn.core, *_sides(theta, root)))]
+        text = f"It has the sign of {{}}, {why} is positive for {{}} and negative for {{}}: the "
+        steps = [
+            Step(
+                "Sign of the derivative",
+                text + "likelihood rises to one peak.",
+                (turn.core, *_sides(theta, shown)),
+            )
+        ]
     # A parabola peaks at its vertex even outside an open range, which `mle` checks at the end.
     line = None if section.integer else linear(derivative(problem.objective, theta), theta)
     found = clipped(problem, section, root, room, lenient=bool(line), ordered=not turn.quadratic)
     if found is None:
         return None
     value, needs, more = found
-    inside = section.is_open and not (line and problem.moves(value))
+    ends = sp.Tuple(value, *(end.value for end in section.lower + section.upper))
+    inside = section.is_open and not (line and problem.moves(ends))
     width = ONE if section.integer else ZERO
     return Move(theta, value, steps + more, section.rest, turn.needs + needs, width, inside=inside)
 
@@ -185,7 +213,8 @@ def clipped(
     ordered: bool = True,
 ) -> tuple[sp.Expr, list[sp.Basic], list[Step]] | None:
     """The allowed value nearest to a single peak, and what the data must meet for there to be one."""
-    value, needs = peak, []
+    value = peak
+    needs: list[sp.Basic] = []
     for ends, way, kind in ((section.lower, 1, sp.Max), (section.upper, -1, sp.Min)):
         binding = [end.value for end in ends if end.closed and not problem.proves(way * room(end.value))]
         passed = ordered and any(problem.proves(way * (end - peak)) for end in binding)
@@ -207,7 +236,9 @@ def clipped(
 def _harmonic(problem: Problem, section: Section) -> Move | None:
     """An angle, in which the objective is a cos(theta) + b sin(theta) + c."""
     theta = section.theta
-    parts = terms(problem.objective, holding(theta))
+    if not calls(problem.objective, sp.cos):
+        return None
+    parts = terms(factor(problem.objective), holding(theta))  # factoring uses sin^2 + cos^2 = 1
     c, a, b = (parts.pop(key, ZERO) for key in (ONE, sp.cos(theta), sp.sin(theta)))
     if parts or 0 in (a, b) or section.integer or len(section.lower) != 1 or len(section.upper) != 1:
         return None

@@ -73,7 +73,10 @@ class Problem:
     def of(e: Experiment) -> Problem:
         """The whole problem. The closure of the support counts, so that its limits are closed."""
         summary = Summary(e)
-        limits = [Limit(summary.abstract(r.gts - r.lts), True) for r in possible(e)]
+        limits = []
+        for need in possible(e):
+            excess = summary.abstract(need.gts - need.lts)
+            limits.append(Limit(excess - 1 if excess.is_integer and "=" not in need.rel_op else excess, True))
         whole = sp.Add(*(_log_likelihood(sample, e) for sample in e.samples))
         limits += [limit for r in e.params for limit in declared_limits(r)]
         return Problem(summary, summary.abstract(_varying(whole, e.theta)), e.params, tuple(limits))
@@ -142,7 +145,8 @@ class Problem:
 
     def section(self, r: Range) -> Section | None:
         """Solve each limit for one unknown, and eliminate it from them (Fourier-Motzkin)."""
-        theta, ends, rest = r.symbol, {POSITIVE: [], NEGATIVE: []}, []
+        theta, rest = r.symbol, []
+        ends: dict[Signs, list[Limit]] = {POSITIVE: [], NEGATIVE: []}
         for limit in self.limits:
             if theta not in symbols(limit.value):
                 rest.append(limit)
@@ -174,7 +178,7 @@ class Problem:
         return tuple(kept)
 
     def inverse(self, u: sp.Expr, theta: sp.Symbol, value: sp.Expr) -> tuple[sp.Expr, list[sp.Basic]] | None:
-        """Where the monotone u takes the value, by a branch that stays monotone up to it; and what that needs."""
+        """Where the monotone u takes the value, on a branch that stays monotone; and what that needs."""
         if u == theta:
             return value, []
         way = signs(u, self.domain)
@@ -252,7 +256,14 @@ def _varying(expr: sp.Expr, theta: Sequence[sp.Symbol]) -> sp.Expr:
 def _log_likelihood(sample: Sample, e: Experiment) -> sp.Expr:
     """In sums of simple terms. Over a small fixed support those are the counts of the cells, if need be."""
     domain, moves = where_positive(sample, e), holding(*e.theta)
-    whole = total(angles_split(normal(as_gamma(log_term(sample, e)), domain)), sample.size)
+    term = angles_split(normal(as_gamma(log_term(sample, e)), domain))
+    whole = total(term, sample.size)
+    for r in sample.covariates:
+        if (pair := r.points(2)) and len(pair) == 2 and any(map(moves, whole.atoms(Total))):  # two groups
+            share = (r.symbol - pair[0]) / (pair[1] - pair[0])
+            first, second = (normal(term.xreplace({r.symbol: v}), domain) for v in pair)
+            term = (1 - share) * first + share * second
+            whole = total(term, sample.size)
     if sample.covariates or possible(e) or any(r.discrete for r in e.params):
         return whole
     if not (sample.density.has(Indicator) or any(map(moves, whole.atoms(Total)))):

@@ -8,7 +8,6 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.asymptotics import Leading, S, leading, trend
-from symstat.algebra.points import draw
 from symstat.algebra.powers import normal
 from symstat.algebra.signs import decide, is_positive
 from symstat.algebra.solving import solutions
@@ -45,9 +44,9 @@ def refuse_unbounded(work: Work, e: Experiment) -> None:
         spike = _positive_term(along.xreplace({x: point}), domain)
         if spike is None or trend(spike, domain) != 1:
             continue
-        floors = [_floor(along, x, domain.with_ranges(side)) for side in sides]
-        if all(
-            f and trend(spike * f**-ONE, domain) == 1 == trend(spike * f ** (n - 1), domain) for f in floors
+        floors = [f for side in sides if (f := _floor(along, x, domain.with_ranges(side)))]
+        if len(floors) == len(sides) and all(
+            trend(spike * f**-ONE, domain) == 1 == trend(spike * f ** (n - 1), domain) for f in floors
         ):
             anchor = (
                 Minimum(x, n) if moves(r.lower) else Maximum(x, n) if moves(r.upper) else Observation(x, 1)
@@ -63,7 +62,7 @@ def refuse_unbounded(work: Work, e: Experiment) -> None:
                 S,
                 anchor,
                 spike.scale(),
-                min(floors, key=lambda f: trend(f, domain)).scale(),
+                (floors[-1] if trend(floors[0] * floors[-1] ** -ONE, domain) == 1 else floors[0]).scale(),
                 display=Chain(Named("sup L"), sp.oo),
             )
             raise work.impossible("The likelihood is unbounded, so there is no maximum likelihood estimator.")
@@ -93,21 +92,31 @@ def _paths(e: Experiment, point: sp.Symbol, domain: Domain) -> Iterator[Path]:
             if len(found) != 1 or point not in symbols(found[0]):
                 continue
             for path in _others(e, [q for q in e.params if q is not centre]):
-                path[centre.symbol] = found[0].xreplace(path)
+                path[centre.symbol] = found[0]
+                for _ in e.params:  # a value may be given in the other parameters
+                    path = {theta: value.xreplace(path) for theta, value in path.items()}
+                if any(map(moves, path.values())):
+                    continue
                 if all(_stays_in(q.xreplace(path), domain) for q in e.params):
                     yield path
 
 
 def _others(e: Experiment, ranges: list[Range]) -> Iterator[Path]:
-    drawn = draw(e.domain, 1)
-    for value in (sp.S.Half, None) if drawn else (sp.S.Half,):
-        base = {q.symbol: value or drawn[0][q.symbol] for q in ranges}
-        yield dict(base)
-        for q in (q for q in ranges if not q.discrete):
-            if q.lower != -sp.oo:
-                yield {**base, q.symbol: q.lower.xreplace(base) + 1 / S}
-            if q.upper == sp.oo and e.support_moves():
-                yield from ({**base, q.symbol: far} for far in (sp.log(S), sp.log(S) ** 2))
+    base = {q.symbol: _inner_value(q) for q in ranges}
+    yield dict(base)
+    for q in (q for q in ranges if not q.discrete):
+        if q.lower != -sp.oo:
+            yield {**base, q.symbol: q.lower + 1 / S}
+        if q.upper == sp.oo:
+            yield from ({**base, q.symbol: far} for far in ((sp.log(S), S) if e.support_moves() else (S,)))
+
+
+def _inner_value(r: Range) -> sp.Expr:
+    if r.discrete:
+        return next((end for end in (r.lower, r.upper) if not end.is_infinite), ONE)
+    if r.lower.is_infinite:
+        return ONE if r.upper.is_infinite else r.upper - 1
+    return r.lower + sp.S.Half if r.upper.is_infinite else (r.lower + r.upper) / 2
 
 
 def _stays_in(r: Range, domain: Domain) -> bool:
