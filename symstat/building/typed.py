@@ -8,7 +8,6 @@ from typing import Any
 import sympy as sp
 
 from symstat.building.declaring import Declarations, name_in, sample_size
-from symstat.building.lazy import Lazy
 from symstat.building.setting import Setting, names_of
 from symstat.building.supports import narrowed
 from symstat.building.validity import checked
@@ -23,8 +22,7 @@ from symstat.notation.parser import BRACKETS, Parser
 from symstat.notation.reading import read, read_rest
 from symstat.notation.scope import Scope, undeclared
 from symstat.notation.tokens import Token, key
-
-integration = Lazy("probability.integration")
+from symstat.probability import integration
 
 
 def build(

@@ -13,7 +13,6 @@ from symstat.algebra.points import draw
 from symstat.algebra.signs import decide, is_nonnegative, is_positive
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
-from symstat.building.lazy import Lazy
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -21,11 +20,10 @@ from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import Variable
 from symstat.core.steps import Chain, Named
+from symstat.numeric import evaluation
 from symstat.numeric.errors import Divergent, Undefined
+from symstat.probability import integration
 from symstat.render.text import text
-
-integration = Lazy("probability.integration")
-evaluation = Lazy("numeric.evaluation")
 
 Point = dict[sp.Symbol, sp.Expr]
 

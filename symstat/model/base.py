@@ -10,7 +10,6 @@ import sympy as sp
 
 from symstat.building import changes
 from symstat.building.imported import from_random_variable, is_random_variable
-from symstat.building.lazy import Lazy
 from symstat.building.reparametrizing import reparametrized
 from symstat.building.setting import Setting
 from symstat.building.typed import build
@@ -18,13 +17,12 @@ from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.tokens import key
+from symstat.numeric import simulation
 from symstat.render.latex import latex
 from symstat.render.solutions import TexWriter, Writer
 from symstat.result.formula import Result, bound_values
 from symstat.result.limits import allowed, as_seconds
 from symstat.result.question import Question
-
-simulation = Lazy("numeric.simulation")
 
 
 class ModelBase:

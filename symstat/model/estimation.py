@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from symstat.building.lazy import Lazy
 from symstat.core.derivation import Derivation
+from symstat.estimation import (
+    comparison,
+    equivariance,
+    likelihood,
+    method_of_moments,
+    mle,
+    rao_blackwell,
+    umvue,
+)
 from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.compound import Comparison
 from symstat.result.formula import Result
 from symstat.result.question import Question
-
-likelihood = Lazy("estimation.likelihood")
-mle = Lazy("estimation.mle")
-method_of_moments = Lazy("estimation.method_of_moments")
-rao_blackwell = Lazy("estimation.rao_blackwell")
-umvue = Lazy("estimation.umvue")
-equivariance = Lazy("estimation.equivariance")
-comparison = Lazy("estimation.comparison")
 
 
 class EstimationQuestions(ModelBase):

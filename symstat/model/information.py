@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from symstat.building.lazy import Lazy
+from symstat.estimation import bounds, information, likelihood
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
-
-likelihood = Lazy("estimation.likelihood")
-information = Lazy("estimation.information")
-bounds = Lazy("estimation.bounds")
 
 
 class InformationQuestions(ModelBase):

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.building.lazy import Lazy
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.model.base import ModelBase
+from symstat.probability import distribution as laws
+from symstat.probability import moments
 from symstat.result.compound import Distribution
 from symstat.result.formula import Result
-
-moments = Lazy("probability.moments")
-laws = Lazy("probability.distribution")
 
 
 class ProbabilityQuestions(ModelBase):

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from symstat.building.lazy import Lazy
+from symstat.estimation import likelihood, regularity
 from symstat.model.base import ModelBase
+from symstat.reduction import (
+    ancillarity,
+    completeness,
+    exponential,
+    identifiability,
+    independence,
+    sufficiency,
+)
 from symstat.result.compound import ExponentialFamily
 from symstat.result.formula import Result
-
-likelihood = Lazy("estimation.likelihood")
-regularity = Lazy("estimation.regularity")
-sufficiency = Lazy("reduction.sufficiency")
-exponential = Lazy("reduction.exponential")
-completeness = Lazy("reduction.completeness")
-ancillarity = Lazy("reduction.ancillarity")
-independence = Lazy("reduction.independence")
-identifiability = Lazy("reduction.identifiability")
 
 
 class ReductionQuestions(ModelBase):

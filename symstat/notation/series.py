@@ -46,6 +46,6 @@ def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
     if (high - low).is_Integer and high - low < MOST_TERMS:
         return written(low, high)
     raise InputError(
-        "A sum or product over a sample of symbolic size must treat observations 1 to n alike, one at a time. "
+        "With a symbolic size, a sum or product must treat observations 1 to n alike, one at a time. "
         "Fix the size with .iid(k), or declare the weights as covariates."
     )

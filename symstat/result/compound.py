@@ -9,19 +9,17 @@ from typing import Any
 import sympy as sp
 
 from symstat.building.changes import unused
-from symstat.building.lazy import Lazy
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.steps import Chain, Named, Step
+from symstat.probability import law_questions
+from symstat.reduction import exponential
 from symstat.render.solutions import MarkdownWriter, Table
 from symstat.render.text import text
 from symstat.result.formula import Result
 from symstat.result.question import Question
 from symstat.result.worked import Worked, substituted
-
-law_questions = Lazy("probability.law_questions")
-exponential = Lazy("reduction.exponential")
 
 _ANY = sp.Dummy()
 

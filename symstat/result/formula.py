@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
-from symstat.building.lazy import Lazy
 from symstat.building.setting import Setting
+from symstat.checking import check as checking
+from symstat.checking import verify as verifying
+from symstat.checking.verdict import Verdict
 from symstat.core.errors import InputError
 from symstat.core.implicit import is_closed_form
 from symstat.core.steps import Step
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope, undeclared
 from symstat.notation.tokens import key
+from symstat.numeric import binding
 from symstat.result.question import Question
-from symstat.result.worked import Worked
-
-binding = Lazy("numeric.binding")
-checking = Lazy("checking.check")
-verifying = Lazy("checking.verify")
+from symstat.result.worked import Worked, substituted
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -55,9 +55,10 @@ class Result(Worked):
     @property
     def value(self) -> Any:
         """A SymPy expression, tuple, matrix or bool, in the user's own symbols."""
-        value = self._derivation.value
-        if isinstance(value, (sp.Basic, sp.MatrixBase)):
-            value = value.xreplace(self._setting.outward)
+        return self._outward(self._derivation.value)
+
+    def _outward(self, value: Any) -> Any:
+        value = substituted(value, self._setting.outward)
         return tuple(value) if isinstance(value, sp.Tuple) else value
 
     @property
@@ -108,7 +109,7 @@ class Result(Worked):
 
         return question.run(job)
 
-    def check(self) -> Any:
+    def check(self) -> checking.Check:
         """Confirm the answer numerically from the density alone. The outcome is true when it is confirmed.
 
         >>> from symstat import Poisson
@@ -118,7 +119,7 @@ class Result(Worked):
         question = self._question("Numerical check")
         return question.run(lambda: question.call(checking.check, self._derivation))
 
-    def verify(self, claim: object) -> Any:
+    def verify(self, claim: object) -> Verdict:
         """Judge a claimed answer. The verdict is true when it is right, and otherwise says why not.
 
         >>> from symstat import Poisson
@@ -136,4 +137,6 @@ class Result(Worked):
                 claimed = question.claim(claimed)
             return question.call(verifying.verify, self._derivation, claimed)
 
-        return question.run(job)
+        verdict = question.run(job)
+        point = verdict.counterexample and {self._outward(s): v for s, v in verdict.counterexample.items()}
+        return replace(verdict, right=self._outward(verdict.right), counterexample=point)

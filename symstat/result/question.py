@@ -11,7 +11,6 @@ import sympy as sp
 
 from symstat.algebra.conditions import fewest
 from symstat.building.declaring import name_in
-from symstat.building.lazy import Lazy
 from symstat.building.setting import Setting
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
@@ -25,12 +24,11 @@ from symstat.notation.ranges import assumptions
 from symstat.notation.reading import read, read_equations
 from symstat.notation.tokens import key, tokenize
 from symstat.numeric.errors import Refused
+from symstat.probability import moments
 from symstat.render.solutions import Writer
 from symstat.render.text import text
 from symstat.result.limits import allowed
 from symstat.result.worked import Unfinished, Worked
-
-moments = Lazy("probability.moments")
 
 T = TypeVar("T")
 W = TypeVar("W", bound=Worked)
@@ -193,6 +191,7 @@ class Question:
         if source is None and len(self.parameters()) > 1 and not vector:
             raise InputError(f"Say what is estimated, as in target='{text(self.parameters()[0])}'.")
         typed = sp.Tuple(*self.parameters()) if source is None else self.parse(source)
+        typed = typed[0] if isinstance(typed, sp.Tuple) and len(typed) == 1 else typed
         value = self._subject(self._numbers(typed, vector))
         if is_random(value) or columns(value):
             raise InputError(
