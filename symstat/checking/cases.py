@@ -110,7 +110,7 @@ def _at_size(
 
 
 def with_covariates(e: Experiment, case: Case) -> Case | None:
-    data = {}
+    data: dict[sp.Symbol, list[sp.Expr]] = {}
     for sample in (sample for sample in e.samples if sample.covariates):
         count = case.size(sample.size)
         rows = draw(Domain(tuple(r.xreplace(case.values) for r in sample.covariates)), count, case.seed)

@@ -50,13 +50,13 @@ def of_likelihood(claim: OfLikelihood, e: Experiment, value: Any, case: Case) ->
         others = density.other_parameters(e, case, 12, finest=0.3)
         points = [case, *(case.at({p: sp.Rational(others[p][i, 0]) for p in e.theta}) for i in range(12))]
         truths = [(point, point.number(density.likelihood(e))) for point in points]
-        found = [
+        findings = [
             compared(
                 "the product of the densities", numbers(value, point), _exactly([truth], "direct evaluation")
             )
             for point, truth in truths
         ]
-        return next((finding for finding in found if finding.outcome == "differs"), found[0])
+        return next((finding for finding in findings if finding.outcome == "differs"), findings[0])
     if claim.what == "observed information":
         upper = {by: -_derivative(e, case, by) for by in itertools.combinations_with_replacement(e.theta, 2)}
         entries = [upper.get((a, b), upper.get((b, a), 0.0)) for a in e.theta for b in e.theta]

@@ -46,15 +46,18 @@ class Probes:
         for base in bases[:2]:
             for style in ("low", "high", "ends", "wide", "narrow"):
                 yield from self._sampled(base, style) if self.reads_data else ()
-        for i, (base, r) in enumerate((base, r) for base in bases[:1] for r in self._ranges(base)):
-            for value in self._far(r, base, i):
-                yield from self._moved(base, r.symbol, value)
+        for base in bases[:1]:
+            for i, r in enumerate(self._ranges(base)):
+                for value in self._far(r, base, i):
+                    yield from self._moved(base, r.symbol, value)
 
     def special(self, bases: Sequence[Case], jumps_matter: bool) -> Iterator[Case]:
         """Each symbol at, and on both sides of, every place where either formula changes its form."""
         for base in bases[:2]:
             for r in self._ranges(base):
                 for switch in (sw for sw in switches(self.whole, r.symbol) if sw.hard and not sw.steps):
+                    if r.symbol in self.e.sizes and (nodes(switch.expr) or switch.sample):
+                        continue
                     s = Scope(
                         context(), _exact(base.values), {k: [*map(exact, v)] for k, v in base.data.items()}
                     )

@@ -106,10 +106,10 @@ def _whole(e: Experiment, right: Any) -> Iterator[Guess]:
     held = {node: node for part in parts for node in nodes(part)}
     for n in e.sizes:
         for written, meant in ((n, n - 1), (n, n + 1), (n - 1, n), (n + 1, n), (n - 1, n - 2), (n, n - 2)):
-            text = _step("It has {} where {} belongs.", written, meant)
-            yield [part.xreplace({**held, meant: written}) for part in parts], text
-            yield [part * written / meant for part in parts], text
-            yield [part * meant / written for part in parts], text
+            step = _step("It has {} where {} belongs.", written, meant)
+            yield [part.xreplace({**held, meant: written}) for part in parts], step
+            yield [part * written / meant for part in parts], step
+            yield [part * meant / written for part in parts], step
     if isinstance(right, sp.MatrixBase) and right.is_square and right.rows == 2:
         a, b, c, d = parts
         yield (

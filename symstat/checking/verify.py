@@ -212,7 +212,10 @@ class _Comparison:
     def _refuted(self, case: Case, theirs: list[Any] | None, ours: list[Any]) -> Verdict:
         whole = sp.Tuple(*self.ours, *self.theirs)
         read = varying(whole) | {column for node in nodes(whole) for column in node.atoms(Column)}
-        shown = Case(*({k: v for k, v in part.items() if k in read} for part in (case.values, case.data)))
+        shown = Case(
+            {k: v for k, v in case.values.items() if k in read},
+            {k: v for k, v in case.data.items() if k in read},
+        )
         where = {**shown.values, **{k: tuple(v) for k, v in shown.data.items()}}
         digits = next(
             (d for d in (6, 10, 15) if not theirs or _text(theirs, d) != _text(ours, d)), self.digits
@@ -220,8 +223,10 @@ class _Comparison:
         said = "has no real value" if theirs is None else f"is {_text(theirs, digits)}"
         place = f"At {shown}, the" if where else "The"
         reason = _reason("{} claim {}, but the answer is {}.", place, said, _text(ours, digits))
-        values = [side[0] if side and len(side) == 1 else side and tuple(side) for side in (theirs, ours)]
-        return Verdict(False, self.derivation.value, reason, False, where, *values)
+        claimed, right = [
+            side[0] if side and len(side) == 1 else side and tuple(side) for side in (theirs, ours)
+        ]
+        return Verdict(False, self.derivation.value, reason, False, where, claimed, right)
 
 
 def _text(values: Sequence[Any], digits: int) -> str:

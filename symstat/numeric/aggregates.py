@@ -85,7 +85,8 @@ def rows(body: sp.Basic, size: sp.Expr) -> Compiled:
         count, data = counted(s), [s.data[column] for column in used]
         if body in used:
             return data[0] if count == len(data[0]) else data[0][:count]
-        inner, seen, values = s.inner(), {}, []
+        inner, values = s.inner(), []
+        seen: dict[int, Any] = {}
         recurring = not s.still and len(used) == 1 and used[0].is_integer
         for i in range(count):
             key = whole(data[0][i]) if recurring else None

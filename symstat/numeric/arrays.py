@@ -187,7 +187,7 @@ def _plain(expr: sp.Basic) -> Closure:
     if isinstance(expr, Relational):
         return lambda s: _related(expr.rel_op, parts[0](s), parts[1](s))
     if isinstance(expr, sp.Piecewise):
-        return lambda s: np.select(*reversed([*zip(*(part(s) for part in parts), strict=True)]), np.nan)
+        return lambda s: _selected([part(s) for part in parts])
     function = (lambda *args: args) if isinstance(expr, sp.Tuple) else _FUNCTIONS[type(expr)]
     return lambda s: function(*[part(s) for part in parts])
 
@@ -196,6 +196,10 @@ def _looked_up(symbol: sp.Symbol, arrays: Arrays) -> Array:
     if symbol not in arrays:
         raise InputError(f"No value was given for {symbol.name}.")
     return np.asarray(arrays[symbol], float)
+
+
+def _selected(arms: list[tuple[Array, Array]]) -> Array:
+    return np.select([holds for _, holds in arms], [value for value, _ in arms], np.nan)
 
 
 def _related(operator: str, a: Array, b: Array) -> Array:
@@ -235,7 +239,7 @@ def _logged(expr: sp.Basic) -> Closure:
         return lambda s: _log_product([part(s) for part in parts], gated)
     if expr.is_Pow:
         base, exponent = _logged(expr.base), _plain(expr.exp)
-        return lambda s: _log_power(*base(s), exponent(s))
+        return lambda s: _log_power(exponent(s), *base(s))
     if expr.is_Add and expr.has(*_STEEP):
         parts = [_logged(arg) for arg in expr.args]
         return lambda s: _log_sum([part(s) for part in parts])
@@ -286,7 +290,7 @@ def _log_product_of_rows(size: Array, sign: Array) -> tuple[Array, Array]:
     return size.sum(-1, keepdims=True), np.broadcast_to(sign, size.shape).prod(-1, keepdims=True)
 
 
-def _log_power(size: Array, sign: Array, exponent: Array) -> tuple[Array, Array]:
+def _log_power(exponent: Array, size: Array, sign: Array) -> tuple[Array, Array]:
     size = exponent * size if np.all(exponent != 0) else np.where(exponent == 0, 0.0, exponent * size)
     if not np.any(sign < 0):
         return size, 1.0

@@ -21,7 +21,23 @@ from symstat.numeric.compiler import compiled
 from symstat.numeric.scope import Number, Scope, accurately
 
 _METHODS = {
-    **{getattr(sp, name): name for name in "exp log sin cos tan atan sinh cosh tanh gamma erf erfc".split()},
+    **{
+        getattr(sp, name): name
+        for name in [
+            "exp",
+            "log",
+            "sin",
+            "cos",
+            "tan",
+            "atan",
+            "sinh",
+            "cosh",
+            "tanh",
+            "gamma",
+            "erf",
+            "erfc",
+        ]
+    },
     sp.loggamma: "lgamma",
     sp.Abs: "__abs__",
 }
@@ -46,7 +62,7 @@ def ball_total(body: sp.Expr, count: int, s: Scope) -> Number | None:
         if work is None:
             return None
         with _turn, flint.ctx.workprec(bits):
-            total = sum(
+            total: Any = sum(
                 (sum(work(slice(i, min(i + _BLOCK, count)))) for i in range(0, count, _BLOCK)), arb(0)
             )
         if not total.is_finite():

@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy as sp
 from flint import fmpq
-from sympy.functions.combinatorial.numbers import stirling
 
 from symstat.core.errors import Undecided
+from symstat.core.functions import Indicator
 from symstat.core.samples import Observation, OrderStatistic
 from symstat.numeric.compiler import Bound, at_point, build, compiled, unmoved, varying
 from symstat.numeric.landmarks import MOST_STEPS, Switch, landmarks, slope, switches
@@ -100,7 +100,7 @@ def _whole_ends(s: Scope, a: Number, b: Number) -> tuple[int | None, int | None]
 def _only_at_whole_numbers(body: sp.Expr, k: sp.Symbol) -> bool:
     counted = [node.args[1] for node in body.atoms(Observation, OrderStatistic)]
     counted += [limit for node in body.atoms(sp.Sum, sp.Product) for limit in node.limits]
-    counted += body.atoms(stirling, sp.floor, sp.ceiling, sp.Mod, sp.frac, sp.sin, sp.cos)
+    counted += body.atoms(sp.floor, sp.ceiling, sp.Mod, sp.frac, sp.sin, sp.cos)
     counted += [power.exp for power in body.atoms(sp.Pow) if power.base.is_negative]
     return any(k in varying(part) for part in counted)
 
@@ -110,6 +110,8 @@ def _sum(expr: sp.Sum, bound: Bound) -> Compiled:
     body, k, lower, upper = _outermost(expr)
     function, ends = pointwise(body, k), unmoved(sp.Tuple(lower, upper), bound)
     smooth = not _only_at_whole_numbers(body, k)
+    sieves = [gate for gate in body.atoms(Indicator, sp.KroneckerDelta) if _only_at_whole_numbers(gate, k)]
+    envelope = pointwise(body.xreplace(dict.fromkeys(sieves, sp.S.One)), k) if sieves else None
 
     def total(s: Scope) -> Number:
         a, b = ends(s)
@@ -121,7 +123,7 @@ def _sum(expr: sp.Sum, bound: Bound) -> Compiled:
             found = tuple(switch for switch in switches(body, k) if not switch.steps)
             places = landmarks(found, k, s.still or s, a, b)
             marks = [int(whole) for place in places for whole in (place.floor(), place.ceil())]
-        return summation(s, function(s), first, last, marks, smooth)
+        return summation(s, function(s), first, last, marks, smooth, envelope(s) if envelope else None)
 
     return total
 

@@ -159,8 +159,9 @@ def _gates(product: sp.Expr, bound: Bound) -> list[Compiled]:
 @build.register(sp.Mul)
 def _multiply(expr: sp.Mul, bound: Bound) -> Compiled:
     gates = _gates(expr, bound)
-    factors = [compiled(arg, bound) for arg in expr.args if not is_gate(arg)]
-    if not gates:
+    factors = [compiled(arg, bound) for arg in expr.args if not is_gate(arg) and not isinstance(arg, sp.log)]
+    logs = [compiled(arg, bound) for arg in expr.args if isinstance(arg, sp.log)]
+    if not gates and not logs:
         return lambda s: s.multiply([factor(s) for factor in factors])
 
     def product(s: Scope) -> Any:
@@ -175,7 +176,13 @@ def _multiply(expr: sp.Mul, bound: Bound) -> Compiled:
                 return ZERO
         if failure:
             raise failure
-        return s.multiply(opened + [factor(s) for factor in factors])
+        rest = s.multiply(opened + [factor(s) for factor in factors])
+        try:
+            return s.multiply([rest, *[log(s) for log in logs]])
+        except Singular:  # 0 log 0 is common in data, and need not wait for a limit
+            if rest:
+                raise
+            return ZERO
 
     return product
 

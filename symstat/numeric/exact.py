@@ -47,8 +47,8 @@ def _decimal(text: str) -> Any:
         number = Decimal(text)
     except InvalidOperation:
         top, slash, bottom = text.partition("/")
-        if slash and "/" not in bottom and (divisor := _decimal(bottom)):
-            return _decimal(top) / divisor
+        if slash and top.strip().lstrip("+-").isdecimal() and bottom.strip().isdecimal() and _decimal(bottom):
+            return _decimal(top) / _decimal(bottom)
         raise InputError(f"{_shown(text)} is not a number" if text.strip() else "a missing value") from None
     if not number.is_finite():
         raise InputError("a missing value (nan)" if number.is_nan() else "an infinite value")

@@ -11,11 +11,10 @@ import sympy as sp
 from flint import fmpq
 from sympy.core.relational import Relational
 
-from symstat.core.errors import Undecided
+from symstat.core.errors import InputError, Undecided
 from symstat.core.implicit import Implicit
 from symstat.core.samples import Aggregate, columns
 from symstat.numeric.compiler import at_point, compiled, varying
-from symstat.numeric.errors import Undefined
 from symstat.numeric.line import Chart, is_finite, sign_change
 from symstat.numeric.scope import ONE, ZERO, Number, Scope, as_fraction
 
@@ -23,6 +22,7 @@ _GRID = sorted({sign * u for sign in (-1, 1) for u in (*(k / 4 for k in range(17
 _KINKED = (sp.Abs, sp.sign, sp.Heaviside, sp.DiracDelta)
 _MOST_HINTS = 8
 MOST_STEPS = 400
+_TOO_MANY = "The integrand has too many jumps or kinks for the quadrature."
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,31 @@ def _switches(expr: sp.Basic, x: sp.Symbol, sample: bool) -> Iterator[Switch]:
         soft = [] if base.is_positive and not base.is_Symbol or (plain and not base.is_Add) else [base]
     elif expr.is_Add and slope(expr, x) is not None:
         soft = [expr]
+    elif expr.is_Add:
+        yield from _modes(expr, x, sample)
     for g in hard + soft:
         if not g.has(sp.oo, -sp.oo):
             yield from _turning_points(g, x, sample, g in hard)
             yield Switch(g, g in hard, False, sample and bool(columns(g)))
+
+
+def _modes(mixture: sp.Add, x: sp.Symbol, sample: bool) -> Iterator[Switch]:
+    """One component of a mixture can hide behind the tail of another, so each has its own mode marked."""
+
+    def is_steep(factor: sp.Expr) -> bool:
+        return any(x in varying(f.exp) for f in factor.atoms(sp.exp, sp.Pow)) or factor.has(
+            sp.gamma, sp.factorial
+        )
+
+    terms = [[f for f in sp.Mul.make_args(term) if x in varying(f)] for term in mixture.args]
+    shapes = {
+        frozenset(filter(is_steep, factors)): factors for factors in terms if any(map(is_steep, factors))
+    }
+    if len(shapes) > 1 and not mixture.has(sp.Integral, sp.Sum, Implicit, Aggregate):
+        for factors in list(shapes.values())[:_MOST_HINTS]:
+            rate = sp.Add(*(f.diff(x) / f for f in factors))
+            if not rate.has(sp.Derivative):
+                yield Switch(rate, False, False, sample and bool(columns(rate)))
 
 
 def _turning_points(g: sp.Expr, x: sp.Symbol, sample: bool, hard: bool) -> Iterator[Switch]:
@@ -168,7 +189,7 @@ def _zeros(
     def level_of(place: Number) -> Number | None:
         try:
             return s.real(g(place))
-        except (Undefined, Undecided):  # where a switch has no value, it does not act
+        except (InputError, Undecided):  # where a switch has no value, it does not act
             return None
 
     if (rate := slope(switch.expr, x)) is not None:
@@ -182,22 +203,31 @@ def _zeros(
 
     chart = Chart(s, a, b)
     grid = sorted([as_fraction(chart.at(s.ctx.mpf(u))[0]) for u in _GRID] + earlier[:MOST_STEPS])
+    if periodic := switch.hard and any(x in varying(f) for f in switch.expr.atoms(sp.sin, sp.cos, sp.tan)):
+        if chart.width is None:
+            raise Undecided(_TOO_MANY)
+        count = 5 * MOST_STEPS + 3
+        grid = sorted(grid + [chart.a + (chart.b - chart.a) * fmpq(k, count) for k in range(1, count)])
     seen = [(place, level) for place in grid if (level := level_of(place)) is not None]
     zeros = []
     for level in _levels(s, [value for _, value in seen]) if switch.steps else [ZERO]:
         gaps = [(place, s.add((value, -level))) for place, value in seen]
+
+        def gap(place: Number, level: Number = level) -> Number:
+            return s.add((level_of(place) or ZERO, -level))
+
         for (p, gp), (q, gq) in itertools.pairwise(gaps):
             if bool(gp) != bool(gq):
                 zeros.append(q if gp else p)
             elif (gp < 0) != (gq < 0):
-                zeros.append(
-                    sign_change(s, lambda t, c=level: s.add((level_of(t) or ZERO, -c)), p, q, gp, gq)
-                )
+                zeros.append(sign_change(s, gap, p, q, gp, gq))
+    if periodic and len(zeros) > MOST_STEPS // 2:
+        raise Undecided(_TOO_MANY)
     return zeros
 
 
 def _levels(s: Scope, values: list[Number]) -> list[Number]:
     floats = [*map(s.rounded, values)] or [s.ctx.zero]
     if not max(floats) - min(floats) <= MOST_STEPS:
-        raise Undecided("The integrand has too many jumps for the quadrature.")
+        raise Undecided(_TOO_MANY)
     return [fmpq(k) for k in range(int(s.ctx.ceil(min(floats))), int(s.ctx.floor(max(floats))) + 1)]

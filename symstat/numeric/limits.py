@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 from flint import fmpq
 
 from symstat.core.errors import Undecided
-from symstat.core.samples import Column
+from symstat.core.samples import Column, nodes
 from symstat.numeric.errors import Singular
 from symstat.numeric.scope import ZERO, Compiled, Number, Scope, accurately, as_fraction
 
@@ -32,15 +33,16 @@ def continuous(work: Compiled, expr: sp.Basic) -> Compiled:
             symbols = sorted(expr.free_symbols, key=str)
             stages = dict.fromkeys(tuple(filter(moves, symbols)) for moves in _STAGES)
             for moving in filter(None, stages):
-                if (value := _limit(work, s, moving)) is not None:
+                if (value := _limit(work, s, moving, bool(nodes(expr)))) is not None:
                     return value
             raise
 
     return guarded
 
 
-def _limit(work: Compiled, s: Scope, moving: tuple[sp.Symbol, ...]) -> Number | None:
+def _limit(work: Compiled, s: Scope, moving: tuple[sp.Symbol, ...], reads_data: bool) -> Number | None:
     ctx, prec = s.ctx, s.ctx.prec
+    s = s if reads_data else replace(s, data={})
     try:
         ctx.prec = 3 * prec
         far, near, opposite = (

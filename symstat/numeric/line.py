@@ -25,7 +25,8 @@ class Chart:
 
     def __init__(self, s: Scope, a: Number, b: Number) -> None:
         self.s = s
-        self.a, self.b = (as_fraction(end) if is_finite(s, end) else None for end in (a, b))
+        self.a: Number = as_fraction(a) if is_finite(s, a) else None
+        self.b: Number = as_fraction(b) if is_finite(s, b) else None
         self.width = None if self.a is None or self.b is None else s.rounded(self.b - self.a)
 
     def at(self, u: Any) -> tuple[Number, Any]:

@@ -77,7 +77,8 @@ def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iter
     )
     if key not in s.cache:
         s.cache[key] = search.maxima(search.Search(objective, ranges, s))
-    problem, seen = _Problem(objective, ranges, s), []
+    problem = _Problem(objective, ranges, s)
+    seen: list[Point] = []
     guesses = [[*map(s.ctx.mpf, guess)] for guess in s.cache[key]]
     rough = [(height, guess) for guess in guesses if (height := problem.height(guess)) is not None]
     whole = next((i for i, r in enumerate(ranges) if r.integer), None)
@@ -168,7 +169,8 @@ class _Problem:
 
     def _touched(self, guess: Point) -> tuple[Pins, Exception | None]:
         """The unknowns that sit on a bound or kink, each in terms of the others."""
-        s, pins, escape = self.s, {}, None
+        s, escape = self.s, None
+        pins: Pins = {}
         for r, x in zip(self.ranges, guess, strict=True):
             ends = zip(
                 (r.lower, r.upper),

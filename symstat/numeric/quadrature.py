@@ -18,6 +18,7 @@ from symstat.numeric.scope import ZERO, Number, Scope
 _SCAN = (1, 2, 3, *(3 * 1.5**k for k in range(1, 18)))  # out to e^2900
 _NEAREST = 12_000  # an exact point can be e^-12000 from an end that is not 0
 _MOST_SPLITS = 24
+_NO_PEAK: tuple[Any, Any, Any] = (0, 0.0, 1.0)
 
 
 def integrate(s: Scope, f: Function, cuts: Sequence[Number]) -> Number:
@@ -55,7 +56,7 @@ class _Piece:
         for side in (-1, 1):
             self._scan(side)
         self.peaks = self._peaks()
-        self.size, self.centre, self.width = max(self.peaks, default=(0, 0.0, 1.0))
+        self.size, self.centre, self.width = max(self.peaks, default=_NO_PEAK)
 
     def _direct(self, u: Any) -> Any:
         x, slope = self.chart.at(self.s.ctx.mpf(u))
@@ -173,7 +174,8 @@ class _Piece:
         return None
 
     def _walk(self, side: int, h: Any, stride: int, edge: Any, floor: Any) -> list[Any]:
-        ctx, terms, small = self.s.ctx, [], 0
+        ctx, small = self.s.ctx, 0
+        terms: list[Any] = []
         e, step = ctx.exp(h), ctx.exp(h * stride)
         while small < 2:
             u = self.centre + side * self.width * (e - 1 / e) / 2

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpz
+from flint import fmpq
 from mpmath.libmp import NoConvergence
-from sympy.functions.combinatorial.numbers import stirling
 
 from symstat.core.errors import Undecided
 from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF, NormalPDF, NormalQuantile
@@ -138,15 +137,6 @@ def _harmonic(s: Scope, n: Number, order: Number = ONE) -> Number:
         return rounded_call("harmonic")(s, n)
     zeta = rounded_call("zeta")
     return s.add((zeta(s, order), -zeta(s, order, s.add((n, ONE)))))
-
-
-def _stirling(s: Scope, n: Number, k: Number, kind: Number = 2 * ONE) -> Number:
-    a, b = whole(n), whole(k)
-    if a is None or b is None:
-        raise Undefined("A Stirling number needs whole arguments.")
-    if not 0 <= b <= a:
-        return ZERO
-    return fmpq(fmpz.stirling_s2(a, b) if kind == 2 else abs(fmpz.stirling_s1(a, b)))
 
 
 def _normal_quantile(ctx: Any, p: Any) -> Any:
@@ -302,5 +292,4 @@ STEPS: dict[Any, Rule] = {
     sp.Heaviside: lambda s, x, at_zero=ONE / 2: (at_zero, ONE, ZERO)[s.compare(x, ZERO)],
     sp.KroneckerDelta: lambda s, a, b: ZERO if s.compare(a, b) else ONE,
     sp.DiracDelta: _delta,
-    stirling: _stirling,
 }

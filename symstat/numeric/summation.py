@@ -26,11 +26,18 @@ _FARTHEST = 2**200
 
 
 def summation(
-    s: Scope, f: Function, first: int | None, last: int | None, marks: Sequence[int], smooth: bool
+    s: Scope,
+    f: Function,
+    first: int | None,
+    last: int | None,
+    marks: Sequence[int],
+    smooth: bool,
+    envelope: Function | None = None,
 ) -> Number:
     """The sum of f from first to last, None being infinite. Its form may change only at `marks`.
 
-    `smooth` says that between marks f is also defined, and smooth, off the whole numbers.
+    `smooth` says that between marks f is also defined, and smooth, off the whole numbers. Where f is
+    zero here and there, an `envelope` without those gaps shows where the mass is.
     """
     if first is not None and last is not None and last - first < _SHORT:
         return s.add([f(fmpq(k)) for k in range(first, last + 1)])
@@ -41,9 +48,9 @@ def summation(
     terms = [f(fmpq(k)) for k in inside]
     for a, b in itertools.pairwise(ends):
         if a is not None:
-            terms += _Stretch(s, f, a + 1, 1, None if b is None else b - a - 1, smooth).terms()
+            terms += _Stretch(s, f, a + 1, 1, None if b is None else b - a - 1, smooth, envelope).terms()
         elif b is not None:
-            terms += _Stretch(s, f, b - 1, -1, None, smooth).terms()
+            terms += _Stretch(s, f, b - 1, -1, None, smooth, envelope).terms()
     floats = [*map(s.rounded, terms)]
     s.watch.depth = depth
     return s.add([s.ctx.fsum(t for t in floats if t.real > 0), s.ctx.fsum(t for t in floats if t.real < 0)])
@@ -52,15 +59,25 @@ def summation(
 class _Stretch:
     """`count` terms from `start` in one direction, indexed from 0."""
 
-    def __init__(self, s: Scope, f: Function, start: int, way: int, count: int | None, smooth: bool) -> None:
-        self.s, self.count, self.smooth = s, count, smooth
+    def __init__(
+        self,
+        s: Scope,
+        f: Function,
+        start: int,
+        way: int,
+        count: int | None,
+        smooth: bool,
+        envelope: Function | None,
+    ) -> None:
+        self.s, self.count, self.smooth, self.sparse = s, count, smooth, envelope is not None
         self.real_term = lambda j: f(s.add((fmpq(start), way * j)))
         self.term = cache(lambda j: s.rounded(f(fmpq(start + way * j))))
+        self.bound = cache(lambda j: s.rounded(envelope(fmpq(start + way * j)))) if envelope else self.term
         self.tolerance = s.ctx.ldexp(1, -s.ctx.prec)
 
     def height(self, j: int) -> Any:
         """The size of the terms near j, of which every other one may be zero."""
-        return max(abs(self.term(k)) for k in (j, j + 1) if self.count is None or k < self.count)
+        return max(abs(self.bound(k)) for k in (j, j + 1) if self.count is None or k < self.count)
 
     def terms(self) -> list[Any]:
         if self.count is not None and self.count < _SHORT:
@@ -97,7 +114,7 @@ class _Stretch:
             if j >= 16 and now <= before < top * self.tolerance or (not top and j > 2**12):
                 return places if self.count is None else [*places, self.count - 1]
             if j >= _FARTHEST or (j > 2**64 and self.s.ctx.mag(now) > 2**60):
-                if self.count is None and now >= before * (1 - 1e-9):
+                if self.count is None and not self.sparse and now >= before * (1 - 1e-9):
                     raise Divergent("The series diverges: its terms do not tend to zero.")
                 return places
         raise AssertionError
@@ -113,7 +130,7 @@ class _Stretch:
 
     def _run(self, start: int, way: int, count: int | None) -> Iterator[Any]:
         """Terms away from a peak, until the rest is negligible or can be had at once."""
-        floor, shortcut, small = self.top * self.tolerance, 4 * self.s.ctx.prec, 0
+        top, shortcut, small = 0 if self.sparse else self.top, 4 * self.s.ctx.prec, 0
         for i in range(_MOST_TERMS):
             j, left = start + way * i, None if count is None else count - i
             if left == 0:
@@ -124,13 +141,14 @@ class _Stretch:
                     return
                 shortcut *= 4
             yield (term := self.term(j))
-            small = small + 1 if abs(term) * (i + 1) <= floor else 0
+            top = max(top, abs(term))
+            small = small + 1 if abs(self.bound(j)) * (i + 1) <= top * self.tolerance else 0
             if small > 8 + i // 8:
                 return
         raise Undecided("The series does not settle within {} terms.", _MOST_TERMS)
 
     def _rest(self, j: int, way: int, left: int | None, margin: int) -> list[Any] | None:
-        if left is None and (self.term(j) * self.term(j + 1)).real < 0:
+        if left is None and not self.sparse and (self.term(j) * self.term(j + 1)).real < 0:
             signed = ((-1) ** i * self.term(j + i) for i in itertools.count())
             tail = self._in_differences(signed, lambda k: fmpq(-1, 2) ** k / 2)
             return None if tail is None else [tail]
