@@ -37,7 +37,9 @@ def joined(powers: Iterable[tuple[sp.Expr, sp.Expr]], domain: Domain) -> sp.Expr
                 break
     plain = _unexpanded(found.items())
     loose = [base for base, k in found.items() if not k.is_Integer and base is not sp.E]
-    if len(loose) < 2 or not all(is_nonnegative(base, domain) for base in loose):
+    if len(loose) < 2 or not (
+        all(found[base].is_integer for base in loose) or all(is_nonnegative(base, domain) for base in loose)
+    ):
         return plain
     return shortest([plain, _grouped(found, loose)])
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 import sympy as sp
 
 from symstat.algebra.enclosure import sign_at
-from symstat.algebra.points import draw
+from symstat.algebra.points import draw, on_three_observations
 from symstat.algebra.rational import factor, factor_list, primes
 from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, decide, is_nonnegative, is_nonpositive, signs
 from symstat.algebra.size import size
@@ -36,10 +36,7 @@ def _oriented(expr: sp.Expr, domain: Domain) -> Factors:
         exponents[-ONE].append(ONE)
     if abs(constant) != 1:
         exponents[abs(constant)].append(ONE)
-    totals = (
-        (base, _lowest(sp.Add(*parts)) if base is not sp.E else sp.Add(*parts))
-        for base, parts in exponents.items()
-    )
+    totals = ((base, _lowest(sp.Add(*parts))) for base, parts in exponents.items())
     return {base: total for base, total in totals if total is not ZERO}
 
 
@@ -53,12 +50,10 @@ def _lowest(exponent: sp.Expr) -> sp.Expr:
 
 def _is_negated(base: sp.Expr, domain: Domain) -> bool:
     """One positive value saves the search for a proof that there is none."""
-    if (
-        base.is_Add
-        and not nodes(base)
-        and any(sign_at(base, p) == 1 for p in draw(domain, 2, also=symbols(base)))
-    ):
-        return False
+    if base.is_Add:
+        like, where = on_three_observations(base, domain) if nodes(base) else (base, domain)
+        if any(sign_at(like, point) == 1 for point in draw(where, 3, also=symbols(like))):
+            return False
     return is_nonpositive(base, domain)
 
 

@@ -270,13 +270,15 @@ def _of_polynomial(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
     atoms = {sp.Pow(*field.generator(i)): i for i in range(len(field.keys))}
     if not flat:  # the search branches on every atom, so a larger expression is searched less deeply
         depth = max(depth - (len(atoms) - 1) // 2 - int(size(expr)) // 40, 0)
+    present = set(samples.nodes(expr))  # a bound that brings in another statistic leads nowhere
     plain = latest_first((atom for atom in atoms if atom.is_Symbol), domain)
     for atom in plain[:1] if flat else [*(a for a in atoms if not a.is_Symbol), *plain]:
         if not bottom.is_constant() or top.degrees()[atoms[atom]] > 12:
             continue
         parts = [field.expr(part / bottom) for part in field.coefficients(top, atoms[atom])]
         for bounds in _bounds(atom, domain, depth):
-            found &= _between(parts, bounds, domain, depth)
+            if present.issuperset(samples.nodes(bounds.lower) + samples.nodes(bounds.upper)):
+                found &= _between(parts, bounds, domain, depth)
             if len(found) == 1:
                 return found
         if len(parts) == 3 and found == ANY:
@@ -304,7 +306,14 @@ def _bounds(atom: sp.Expr, domain: Domain, depth: int) -> Iterator[Range]:
     base, exponent = base_and_exponent(atom)
     args = atom.args
     if atom.is_Symbol:
-        yield range_of(atom, domain)
+        yield (r := range_of(atom, domain))
+        if r.bound_symbols and not (
+            r.lower.is_infinite or r.upper.is_infinite
+        ):  # their order may not be provable
+            yield from (
+                Range(atom, r.lower, sp.oo, r.lower_closed),
+                Range(atom, -sp.oo, r.upper, False, r.upper_closed),
+            )
     elif base is not atom and _signs(base, domain, depth) <= NONNEGATIVE:
         growth = _product((_signs(base - 1, domain, depth), _signs(exponent, domain, depth)))
         touches = 0 in _signs(atom, domain, depth)
@@ -353,9 +362,14 @@ def _sample_bounds(node: sp.Expr, domain: Domain) -> Iterator[Range]:
         r = range_of(body, domain)
         lower, upper = (end if end.is_infinite else end * scale for end in (r.lower, r.upper))
         yield Range(node, lower, upper, r.lower_closed, r.upper_closed)
-    if isinstance(node, samples.Aggregate) and not isinstance(node, samples.Minimum):
+    if isinstance(node, samples.Aggregate):
         least, most = samples.Minimum(body, node.size), samples.Maximum(body, node.size)
-        yield Range(node, scale * least, sp.oo if node == most else scale * most, True, node != most)
+        if node != least:
+            yield Range(node, scale * least, sp.oo, True)
+        if node not in (least, most):
+            yield Range(node, -sp.oo, scale * most, False, True)
+    if isinstance(node, (samples.Total, samples.Mean)) and body.is_Pow and body.exp == 2:  # Cauchy-Schwarz
+        yield Range(node, node.func(body.base, node.size) ** 2 / scale, sp.oo, True)
 
 
 def _between(parts: list[sp.Expr], bounds: Range, domain: Domain, depth: int) -> Signs:

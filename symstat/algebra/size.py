@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symstat.algebra.terms import cached
-from symstat.core.samples import Mean, Observation, SampleNode, SampleVariance
+from symstat.core.samples import Mean, Observation, SampleNode, SampleVariance, Total
 
 
 @cached
@@ -34,6 +34,8 @@ def size(expr: sp.Basic) -> float:
         return 1.5 + size(args[0])
     if isinstance(expr, (Mean, SampleVariance, Observation)) and expr.body.is_Symbol:
         return 2
+    if isinstance(expr, Total) and expr.body.is_Symbol:
+        return 2.9  # so that sum(X) is written for n Xbar
     if isinstance(expr, SampleNode):
         return 2.5 + size(expr.body) + isinstance(expr, Mean)
     return 1 + 1.5 * (not expr.is_Relational) + sum(map(size, args))

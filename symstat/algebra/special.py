@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import sympy as sp
 
 from symstat.algebra.terms import OPAQUE, cached, expanded, order_key
-from symstat.core.functions import NormalCDF, NormalPDF
+from symstat.core.functions import NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.samples import SampleNode
 
 _LONGEST_SHIFT = 24
@@ -88,6 +88,12 @@ def aligned(expr: sp.Basic, pick: Callable[..., sp.Expr] = min) -> sp.Basic:
             for j in range(1, k):
                 ladder.append(ladder[-2] + way * 2 * (order + j) / z * ladder[-1])
             rule[call] = ladder[k]
+    quantiles = {expanded(call.args[0]): call for call in calls(expr, NormalQuantile)}
+    rule |= {
+        call: -quantiles[1 - p]
+        for p, call in quantiles.items()
+        if 1 - p in quantiles and order_key(1 - p) < order_key(p)
+    }
     seen: dict[sp.Expr, sp.Expr] = {}
     for call in sorted(calls(expr, NormalCDF), key=order_key):
         z = expanded(call.args[0])

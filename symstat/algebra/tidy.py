@@ -12,16 +12,30 @@ import sympy as sp
 from symstat.algebra.conditions import plainly
 from symstat.algebra.joining import joined, with_binomials, with_normal_density
 from symstat.algebra.powers import OPAQUE, factors, normal
+from symstat.algebra.rational import factor
 from symstat.algebra.size import shortest, size
-from symstat.algebra.special import aligned, calls
+from symstat.algebra.special import aligned, calls, duplicated, outer_calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, cached, monomials, order_key, split, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, cached, monomials, order_key, split, symbols, terms
 from symstat.core.domain import Domain
-from symstat.core.functions import Indicator, NormalCDF
-from symstat.core.samples import Mean, SampleNode, SampleVariance, Total, Variable, columns, nodes
+from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF
+from symstat.core.samples import (
+    Aggregate,
+    Mean,
+    SampleNode,
+    SampleVariance,
+    Sorted,
+    Total,
+    Variable,
+    columns,
+    nodes,
+    written_out,
+)
 
 V = TypeVar("V")
 _LONGEST = 600  # beyond this size only the plain factored form is tried
+_FACTORED_BONUS = 1.5  # a sum must be this much shorter than the factored form to be preferred
+_SELF_CONTAINED = (NormalCDF, GammaCDF, BetaCDF, sp.Min, sp.Max)  # their statistics are arranged once, apart
 _SPECIAL = (sp.Function, sp.Integral, sp.Sum, Indicator, sp.Min, sp.Max)
 
 
@@ -43,7 +57,21 @@ def tidy(value: V, domain: Domain) -> V:
 def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
     if expr.is_Atom or expr.has(sp.oo, -sp.oo, sp.nan, sp.zoo) and not calls(expr, OPAQUE):
         return expr
-    forms = [_arranged(form, domain) for form in _sample_forms(expr, domain)]
+    if expr.is_Add and outer_calls(expr, Indicator):  # cases stay apart
+        cases = terms(expr, lambda part: bool(outer_calls(part, Indicator)))
+        return sp.Add(*(_inside(case, domain) * _tidy(value, domain) for case, value in cases.items()))
+    if held := [call for call in outer_calls(expr, _SELF_CONTAINED) if calls(call, Total) and call != expr]:
+        masks = {call: sp.Dummy(**{"positive" if call.is_positive else "real": True}) for call in held}
+        outer = _tidy(masked := expr.xreplace(masks), domain)
+        return outer.xreplace({m: _tidy(call, domain) for call, m in masks.items() if m in symbols(masked)})
+    if isinstance(expr, _SELF_CONTAINED) and calls(expr, Total):
+        return _inside(normal(expr, domain), domain)
+    forms = list(dict.fromkeys(_sample_forms(expr, domain)))
+    if len(forms) > 1:  # factoring is cheap and arranging is not, so only the promising ones are arranged
+        rough = {form: size(factor(form)) for form in forms}
+        forms = sorted(forms, key=rough.__getitem__)[:3]
+        forms = [form for form in forms if rough[form] <= 1.3 * rough[forms[0]] + 2]
+    forms = [_arranged(form, domain) for form in forms]
     return shortest([*forms, _inside(expr, domain)])
 
 
@@ -53,6 +81,8 @@ def _sample_forms(expr: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
         yield expr
         return
     expr = expand_sums(expr, domain)
+    if all(node.size == 1 for node in calls(expr, Aggregate)) and not calls(expr, Sorted):
+        expr = written_out(expr)
     yield expr
     totals = sorted(calls(expr, Total), key=order_key)
     if not totals:
@@ -86,6 +116,8 @@ def _sample_forms(expr: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
 def _arranged(expr: sp.Expr, domain: Domain) -> sp.Expr:
     split_up = normal(expr, domain)
     forms = dict.fromkeys(normal(aligned(split_up, pick), domain) for pick in (min, max))
+    if (halved := duplicated(next(iter(forms)))) not in forms:
+        forms[normal(aligned(halved), domain)] = None
     best = shortest(_algebraic(form, domain) for form in forms)
     return shortest([best, _inside(with_normal_density(best), domain)]) if calls(best, NormalCDF) else best
 
@@ -112,7 +144,24 @@ def _algebraic(expr: sp.Expr, domain: Domain) -> sp.Expr:
             pieces = (_piece(key * c * cofactor / outside, c, main, domain) for key, c in parts.items())
             inner = sp.Add(*pieces)
             forms.append(inner if outside is ONE else sp.Mul(_factored(outside, domain), inner))
-    return shortest(forms)
+    forms += [sp.Mul(_factored(cofactor, domain), square) for square in _completed_squares(main, domain)]
+    best = shortest(forms)
+    return best if size(best) + _FACTORED_BONUS < size(whole) else whole
+
+
+def _completed_squares(main: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
+    """A second moment of a logarithm reads best as a square plus a variance."""
+    for atom in sorted(calls(main, (sp.polygamma, sp.log)), key=order_key)[:3] + [sp.EulerGamma] * main.has(
+        sp.EulerGamma
+    ):
+        parts = terms(main, lambda e, atom=atom: e.has(atom))
+        if atom**2 in parts and atom in parts and parts.keys() <= {ONE, atom, atom**2}:
+            shift = factor(parts[atom] / (2 * parts[atom**2]))
+            rest = factor(parts.get(ONE, ZERO) - parts[atom**2] * shift**2)
+            if size(rest) < size(main):
+                yield _factored(parts[atom**2], domain) * _inside(atom + shift, domain) ** 2 + _algebraic(
+                    rest, domain
+                )
 
 
 def _piece(expr: sp.Expr, coefficient: sp.Expr, main: sp.Expr, domain: Domain) -> sp.Expr:
@@ -149,6 +198,8 @@ def _factored(expr: sp.Expr, domain: Domain) -> sp.Expr:
 
 
 def _exponent(exponent: sp.Expr, domain: Domain) -> sp.Expr:
+    if calls(exponent, Mean):  # a count stays a sum there, though the rest is in means
+        return _tidy(exponent, domain)
     return (
         exponent if exponent.is_Atom else shortest([_algebraic(exponent, domain), _inside(exponent, domain)])
     )

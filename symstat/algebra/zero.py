@@ -11,7 +11,7 @@ from symstat.algebra.rational import vanishes
 from symstat.algebra.signs import assuming, decide, latest_first, range_of
 from symstat.algebra.special import aligned, angles_split, calls, duplicated, outer_calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ZERO, cached, substituted, symbols
+from symstat.algebra.terms import ZERO, cached, expanded, substituted, symbols
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
 from symstat.core.samples import SampleNode, at_columns, nodes
@@ -49,6 +49,10 @@ def _is_zero(expr: sp.Expr, domain: Domain, cases: int) -> bool:
         return False
     expr = canonical(expr, domain)
     if vanishes(expr) or (calls(expr, sp.gamma) and vanishes(normal(aligned(duplicated(expr)), domain))):
+        return True
+    if len(calls(expr, sp.exp)) > 1 and vanishes(
+        canonical_arguments(expanded(expr))
+    ):  # exponents that must meet
         return True
     if not cases:
         return False

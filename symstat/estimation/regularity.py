@@ -51,7 +51,7 @@ def _smooth(e: Experiment, work: Work) -> bool:
             slope = derivative(log_f, p)
             turning = list(switches(log_f, p))
             for rough in (log_f, slope, derivative(slope, p)) if turning else ():
-                for point, jump in jumps(rough, p, turning, domain) or ():
+                for point, jump in jumps(rough, p, list(switches(rough, p)), domain) or ():
                     inside = assuming(domain, domain.range_of(p).relation(point))
                     if witness(jump, inside):
                         work.note(

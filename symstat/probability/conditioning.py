@@ -11,6 +11,7 @@ from symstat.algebra.points import natural_range
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonzero
+from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, linear, symbols
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
@@ -20,7 +21,8 @@ from symstat.core.samples import Observation, Total, nodes
 from symstat.core.steps import Chain, Named
 from symstat.probability.coordinates import Coordinate, over
 from symstat.probability.finishing import finished
-from symstat.probability.law import from_mass, variable_for
+from symstat.probability.law import from_mass, half_open, variable_for
+from symstat.probability.pieces import SWITCHES
 from symstat.probability.representation import Represented, represent
 from symstat.probability.transform import has_delta, pushed, trimmed
 
@@ -107,6 +109,8 @@ def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> s
     if has_delta(weighted):
         raise work.stuck("The joint law of {} and the statistic has no density.", w)
     domain = under(domain, work)
+    for c in given.coordinates:
+        weighted = weighted if c.range.discrete else half_open(weighted, c.symbol, domain)
     value = finished(_quotient(weighted, given.density, domain), domain)
     condition = sp.And(
         *(sp.Eq(t, mark, evaluate=False) for t, mark in zip(given.statistics, marks, strict=True))
@@ -133,7 +137,16 @@ def _note_law(
     for c, x in zip(singles, shown, strict=True):
         here = here.over(c.range.xreplace(dict(zip((k.symbol for k in singles), shown, strict=True))))
     pairs = [*((c.symbol, x) for c, x in zip(singles, shown, strict=True)), *values]
-    law = pushed(ONE, pairs, state.coordinates, here).value
+    if len(singles) > 1 and not any(calls(part, SWITCHES) for part, _ in values):
+        rest = [
+            c for c in state.coordinates if c not in singles
+        ]  # the observations are held, not cut into cases
+        rest_of = pushed(ONE, values, rest, over(domain, singles)).value
+        law = (rest_of * sp.Mul(*(c.density for c in singles))).xreplace(
+            {c.symbol: x for c, x in zip(singles, shown, strict=True)}
+        )
+    else:
+        law = pushed(ONE, pairs, state.coordinates, here).value
     subject = sp.Tuple(*(c.meaning for c in singles)) if len(singles) > 1 else singles[0].meaning
     text = "Given the statistic, the law of {} is the joint density over that of the statistic, {}."
     if has_delta(law) and len(shown) == 1:
@@ -152,5 +165,6 @@ def _note_law(
                 "Conditional law", "It also has an atom at {}, of mass {}.", point, finished(mass, domain)
             )
     elif not has_delta(law):
-        density = finished(_quotient(law, given.density, here), here)
+        density = _quotient(law, given.density, here)
+        density = finished(density, here) if len(shown) == 1 else density
         work.note("Conditional law", text, subject, given.density, display=Chain(Named("f", *shown), density))

@@ -15,13 +15,14 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
-from symstat.core.samples import Total
+from symstat.core.samples import observed
 from symstat.core.steps import Chain
 from symstat.probability.coordinates import Coordinate, Pool, fresh_name, one_observation, over
 from symstat.probability.integration import unevaluated
 from symstat.probability.law import Law, law_of
 from symstat.probability.standard import Gamma, Normal, Placed, recognise
 
+INDEX = sp.Dummy("i", integer=True, positive=True)
 Sum = tuple[list[Coordinate], sp.Expr]  # coordinates, and the sum in terms of them
 
 
@@ -58,11 +59,11 @@ def _standard(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -
     if not one or not whole:
         return None
     term = factor((body - one.shift) / one.scale)
-    c = Coordinate.standard(whole, fresh_name("t", domain), Total(term, pool.size))
+    c = Coordinate.standard(whole, fresh_name("r" if pool.taken else "t", domain), pool.sum_of(term))
     work.note(
         "Convolution",
-        "For one observation {}, and independent terms of this kind add.",
-        Chain(term, one.law.name(), relation="~"),
+        "Each {}, and independent terms of this kind add.",
+        Chain(observed(term, INDEX), one.law.name(), relation="~"),
         display=Chain(Chain(c.symbol, c.meaning), whole.name(), relation="~"),
     )
     return [c], pool.add(one.shift) + one.scale * c.symbol
@@ -79,7 +80,7 @@ def _chi_square(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | 
     n, middle = pool.size, -b / (2 * a)
     if (offset := factor(n * (one.law.mean - middle) ** 2 / one.law.variance)) == 0:
         central = Coordinate.standard(Gamma(n / 2, 1 / (2 * one.law.variance)), fresh_name("q", domain))
-        stated = Chain(central.symbol, Total((sample.variables[0] - middle) ** 2, n))
+        stated = Chain(central.symbol, pool.sum_of((sample.variables[0] - middle) ** 2))
         text = "A sum of squares of centred normal variables is gamma."
         work.note(
             "Normal theory", text, display=Chain(stated, central.law and central.law.name(), relation="~")
@@ -92,7 +93,7 @@ def _chi_square(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | 
         * sp.hyper([], [n / 2], offset * q / 4)
         / (2 ** (n / 2) * sp.gamma(n / 2))
     )
-    meaning = Total((sample.variables[0] - middle) ** 2, n) / one.law.variance
+    meaning = pool.sum_of((sample.variables[0] - middle) ** 2) / one.law.variance
     text = "{} is noncentral chi-square, with {} degrees of freedom and noncentrality {}."
     work.note("Normal theory", text, Chain(q, meaning), n, offset)
     return [Coordinate(Range(q, ZERO), density)], a * one.law.variance * q + factor(n * (c - a * middle**2))
@@ -122,7 +123,7 @@ def _uniform(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) ->
     density = _finite((-1) ** j * sp.binomial(n, j) * ways, j, ZERO, n - 1)
     value = n * r.lower + scale * t
     text = "Each {} is uniform, so {} where {} has this density, by inclusion and exclusion."
-    work.note("Convolution", text, body, Chain(Total(body, n), value), t, display=density)
+    work.note("Convolution", text, body, Chain(pool.sum_of(body), value), t, display=density)
     return [Coordinate(support, density)], value
 
 
@@ -170,7 +171,7 @@ def _gamma_mixture(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Wo
         "Each {} is {} with probability {}, and otherwise {}. The sum has a binomial mixture of gamma laws."
     )
     work.note("Convolution", text, body, a.name(), p, b.name(), display=density)
-    return [Coordinate(Range(t, ZERO), density, Total(body, n))], t
+    return [Coordinate(Range(t, ZERO), density, pool.sum_of(body))], t
 
 
 def _truncated(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
@@ -193,7 +194,7 @@ def _truncated(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) 
     first = one.law.density(ZERO)
     term = sp.binomial(n, j) * (-1) ** (n - j) * first ** (n - j) * several.density(t)
     pmf = _finite(term, j, ONE, n) / (1 - first) ** n
-    meaning = Total(body - r.lower + 1, n)
+    meaning = pool.sum_of(body - r.lower + 1)
     text = "Each {} is {} given that it is not 0. By inclusion and exclusion, {} has this pmf."
     work.note("Convolution", text, body - r.lower + 1, one.law.name(), Chain(t, meaning), display=pmf)
     support = Range(t, n, n * (r.upper - r.lower + 1), True, r.upper_closed, True)

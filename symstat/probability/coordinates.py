@@ -16,7 +16,7 @@ from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Sample
 from symstat.core.implicit import is_closed_form
-from symstat.core.samples import columns, nodes, observed
+from symstat.core.samples import Total, columns, nodes, observed
 from symstat.probability.integration import total
 from symstat.probability.standard import Standard
 
@@ -63,6 +63,10 @@ class Pool:
         return factor(
             sample_total(value, self.sample.size) - sp.Add(*(observed(value, i) for i in self.taken))
         )
+
+    def sum_of(self, term: sp.Expr) -> sp.Expr:
+        """The sum over the pool, as the reader should see it."""
+        return Total(term, self.sample.size) - sp.Add(*(observed(term, i) for i in self.taken))
 
     def nodes(self, expr: sp.Basic) -> list[sp.Expr]:
         """The outermost nodes of `expr` that run over this pool's variables."""

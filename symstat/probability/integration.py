@@ -13,6 +13,7 @@ from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_continuous, is_positive
+from symstat.algebra.size import size
 from symstat.algebra.special import angles_split, calls
 from symstat.algebra.terms import (
     ONE,
@@ -29,6 +30,7 @@ from symstat.algebra.terms import (
     times,
 )
 from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import canonical
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import NormalCDF
@@ -280,13 +282,15 @@ def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: boo
     """The integral of a smooth function, by the substitution that suits `guide`."""
     changes = path(guide, r, domain)
     g, image, steps = _changed(f, r, changes or (), domain)
-    parts = _expansion(g, image, domain)
+    changed, parts = image, _expansion(g, image, domain)
     found = _collected(parts, image, domain, _DEPTH)
     found.steps[:0] = steps
     if found.left and changes:
         plain = _collected(_expansion(f, r, domain), r, domain, _DEPTH)
         if len(plain.left) <= len(found.left) or not found.values:
             found, image, parts = plain, r, _expansion(f, r, domain)
+    if found.left and may_cut and (even := _by_symmetry(f, r, g, changed, domain)):
+        return added(Derivation(ZERO, (), tuple(steps)), even)
     if found.left and may_cut and (middle := centre(found.left[0], image, domain)) is not None:
         whole = from_terms(parts)
         halves = cut_at(
@@ -299,6 +303,24 @@ def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: boo
         if not calls(halves.value, sp.Integral) - calls(f, sp.Integral):
             return added(Derivation(ZERO, (), tuple(steps) if image is not r else ()), halves)
     return _settled(found, f, r, parts, image, domain)
+
+
+def _by_symmetry(original: sp.Expr, first: Range, f: sp.Expr, r: Range, domain: Domain) -> Answer | None:
+    """The odd part of an integrable function adds nothing over a symmetric range."""
+    u, here, work = r.symbol, domain.over(r), Work()
+    if r.lower.is_infinite != r.upper.is_infinite:
+        return None
+    mirrored = f.xreplace({u: -u if r.lower.is_infinite else r.lower + r.upper - u})
+    even = factor(canonical((f + mirrored) / 2, here))
+    if size(even) >= size(factor(canonical(f, here))):
+        return None
+    if not require_convergence(work, original, first, domain) or not is_continuous(normal(f, here), u, here):
+        return None
+    work.note(
+        "Symmetry", "The integral converges, so its odd part adds nothing. The even part is", display=even
+    )
+    found = _integral(even, even, r, under(domain, work), False) if even != 0 else Derivation(ZERO)
+    return work.done(work.use(found)) if is_closed_form(found.value) else None
 
 
 def _series(f: sp.Expr, r: Range, domain: Domain) -> Answer:

@@ -14,6 +14,7 @@ import sympy as sp
 
 from symstat.algebra.asymptotics import limits
 from symstat.algebra.derivative import derivative
+from symstat.algebra.partial_fractions import principal_parts
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonnegative, is_positive
 from symstat.algebra.terms import ONE, ZERO, cached, coefficients, holding, linear, product
@@ -272,22 +273,17 @@ def rational(f: Shape, r: Range, domain: Domain) -> Match | None:
     """Partial fractions, over linear factors and 1 + u^2."""
     u, circle = r.symbol, 1 + r.symbol**2
     poles = {base: -k for base, k in f.powers.items() if not is_whole(k)}
-    if f.rates or f.logs or not poles or not all(k.is_Integer and k <= 8 for k in poles.values()):
+    if f.rates or f.logs or not poles or not all(k.is_Integer for k in poles.values()):
         return None
-    lines = {base: linear(base, u) for base in poles if base != circle}
-    if not all(line and is_nonnegative(base, domain.over(r)) for base, line in lines.items()):
+    if not all(
+        base == circle or (linear(base, u) and is_nonnegative(base, domain.over(r))) for base in poles
+    ):
         return None
-    whole = rest = product(f.powers.items())
+    fractions, rest = principal_parts(product(f.powers.items()), u)
     primitive = ZERO
-    for base, line in lines.items():
-        (slope, start), regular = line or (ONE, ZERO), whole * base ** poles[base]
-        for j in range(poles[base]):
-            c, k = (
-                factor(regular.xreplace({u: -start / slope}) / (sp.factorial(j) * slope**j)),
-                j - poles[base],
-            )
-            primitive += c * (sp.log(base) if k == -1 else base ** (k + 1) / (k + 1)) / slope
-            rest, regular = rest - c * base**k, derivative(regular, u)
+    for c, line, k in fractions:
+        line, c = (line, c) if is_nonnegative(line, domain.over(r)) else (-line, c * (-1) ** k)
+        primitive += c * (sp.log(line) if k == -1 else line ** (k + 1) / (k + 1)) / derivative(line, u)
     m = int(poles.get(circle, 0))
     parts = coefficients(factor(rest * circle**m), u)
     if parts is None:

@@ -129,8 +129,12 @@ def _through_a_law(
     )
 
 
+def half_open(f: sp.Expr, t: sp.Symbol, domain: Domain) -> sp.Expr:
+    """Write the inequalities in t as t <= c and t > c: for a continuous t, one point is immaterial."""
+    return f.xreplace({relation: _half_open(relation, t, domain) for relation in calls(f, sp.Rel)})
+
+
 def _half_open(relation: sp.Basic, t: sp.Symbol, domain: Domain) -> sp.Basic:
-    """An inequality in t as t <= c or t > c: the value of a density at one point is immaterial."""
     line = relation.rel_op not in ("==", "!=") and linear(relation.gts - relation.lts, t)
     way = line and signs(line[0], domain)
     if not line or way not in (POSITIVE, NEGATIVE):
@@ -154,6 +158,6 @@ def from_mass(mass: sp.Expr, t: sp.Symbol, discrete: bool, domain: Domain) -> La
         return Law(t, pmf, Range(t, values[0], values[-1], True, True, values=values), True, domain)
     r = natural_range(t)
     if not discrete:
-        density = density.xreplace({rel: _half_open(rel, t, domain) for rel in calls(density, sp.Rel)})
+        density = half_open(density, t, domain)
     density, support = (density, r) if discrete and not r.integer else trimmed(density, r, domain)
     return Law(t, density, support, discrete, domain, tuple(atoms))

@@ -12,7 +12,6 @@ from symstat.algebra.terms import ONE, coefficients, holding, order_key, split
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
-from symstat.core.samples import Total
 from symstat.core.steps import Chain
 from symstat.probability.convolution import law_of_term
 from symstat.probability.coordinates import Coordinate, Pool, fresh_name, over
@@ -68,7 +67,7 @@ def _cochran(
         name = fresh_name("t", over(domain, coordinates))
         coordinates.append(
             Coordinate.standard(
-                Normal(pool.add(rest * law.mean), inner(rest, rest)), name, Total(rest * g, n)
+                Normal(pool.add(rest * law.mean), inner(rest, rest)), name, pool.sum_of(rest * g)
             )
         )
         basis.append(rest)
@@ -84,7 +83,9 @@ def _cochran(
         require(work, n > len(basis), domain, ROOM)
         residual = Gamma((n - len(basis)) / 2, 1 / (2 * scale))
         coordinates.append(
-            Coordinate.standard(residual, fresh_name("q", over(domain, coordinates)), t - explained)
+            Coordinate.standard(
+                residual, fresh_name("q", over(domain, coordinates)), pool.sum_of(t.body) - explained
+            )
         )
         rule[t] = coordinates[-1].symbol + explained
     _note(work, "Cochran's theorem", g, law, coordinates)
@@ -99,9 +100,9 @@ def _tweedie(
     if set(bodies.values()) != {_G, 1 / _G} or pool.sample.covariates or whole is None:
         return None
     require(work, n > 1, domain, ROOM)
-    t = Coordinate.standard(whole, fresh_name("t", domain), Total(g, n))
+    t = Coordinate.standard(whole, fresh_name("t", domain), pool.sum_of(g))
     spread = Gamma((n - ONE) / 2, law.distance**2 / 2)
-    q = Coordinate.standard(spread, fresh_name("q", domain), Total(1 / g, n) - n**2 / t.symbol)
+    q = Coordinate.standard(spread, fresh_name("q", domain), pool.sum_of(1 / g) - n**2 / t.symbol)
     _note(work, "Tweedie's theorem", g, law, [t, q])
     return [t, q], {s: t.symbol if body == _G else q.symbol + n**2 / t.symbol for s, body in bodies.items()}
 

@@ -7,6 +7,7 @@ import sympy as sp
 from symstat.algebra.asymptotics import limit
 from symstat.algebra.conditions import require
 from symstat.algebra.derivative import derivative
+from symstat.algebra.partial_fractions import apart
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_nonzero, is_positive
@@ -15,7 +16,7 @@ from symstat.algebra.terms import ONE, ZERO, holding, linear, terms
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator, NormalCDF
 from symstat.core.steps import Chain
-from symstat.estimation.umvue.problem import Problem
+from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
 from symstat.probability.incomplete import beta_cdf, hypergeometric
 from symstat.probability.shape import Shape, shape_of
 from symstat.probability.standard import Gamma
@@ -54,7 +55,7 @@ def invert_laplace(p: Problem) -> sp.Expr | None:
         p.work.note("Laplace transform", "A transform tends to 0 as {} grows, but this tends to {}.", b, tail)
         raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
     value = ZERO
-    for key, weight in terms(target, holding(b)).items():
+    for key, weight in terms(apart(target, b), holding(b)).items():
         for cases, c in terms(weight, lambda e: bool(calls(e, Indicator))).items():
             domain = assuming(
                 p.domain, *(s.condition for s in sp.Mul.make_args(cases) if isinstance(s, Indicator))
@@ -93,7 +94,7 @@ def _inverse(f: Shape, law: Gamma, p: Problem, domain: Domain) -> sp.Expr | None
     for needed in (k > r, delay >= 0):
         if decide(needed, domain) is False or not decide(needed, domain) and needed.has(sp.Dummy):
             return None
-        require(p.work, needed, domain, "for this inversion")
+        require(p.work, needed, domain, FINITE_MEAN)
     core = sp.gamma(k) * y ** (k - _R - 1) / (sp.gamma(k - _R) * t ** (k - 1))
     for _ in range(f.log(b)):
         core = derivative(core, _R)
@@ -106,6 +107,6 @@ def _tail_probability(f: Shape, call: sp.Expr, k: sp.Expr, p: Problem, domain: D
     a = factor(normal(call.args[0] / sp.sqrt(b), domain))
     if f.powers != {call: 1} or f.rates or holding(b)(a) or decide(k > sp.S.Half, domain) is False:
         return None
-    require(p.work, k > sp.S.Half, domain, "for this inversion")
+    require(p.work, k > sp.S.Half, domain, FINITE_MEAN)
     z = (1 + a / sp.sqrt(2 * p.coordinate.symbol)) / 2
     return f.constant * beta_cdf(k - sp.S.Half, k - sp.S.Half, sp.Max(0, sp.Min(1, z)))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import S, leading, limit
+from symstat.algebra.asymptotics import S, leading, limit, limits
 from symstat.algebra.conditions import require
 from symstat.algebra.derivative import derivative
+from symstat.algebra.partial_fractions import apart
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor, factor_list
 from symstat.algebra.signs import decide, is_nonzero, is_positive
+from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, coefficients, holding, linear, product, terms
 from symstat.core.domain import Range
 from symstat.core.functions import Indicator
@@ -17,7 +19,7 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.umvue.problem import Problem
 from symstat.probability.integration import unevaluated
 from symstat.probability.shape import shape_of
-from symstat.probability.standard import Binomial
+from symstat.probability.standard import Binomial, Poisson
 
 _Z = sp.Dummy("z", positive=True)
 _P = Range(sp.Dummy("p", positive=True), ZERO, ONE)
@@ -41,7 +43,9 @@ def match_coefficients(p: Problem) -> sp.Expr | None:
     if p.alone and p.is_analytic(target, disc):
         _refute(p, target, disc)
     value = ZERO
-    for key, c in terms(target, holding(_Z)).items():
+    for key, c in terms(
+        apart(target, _Z) if r.upper == sp.oo and len(calls(target, sp.Add)) > 1 else target, holding(_Z)
+    ).items():
         found = _coefficient(key, whole, a, disc, p)
         if found is None:
             return None
@@ -79,13 +83,19 @@ def _coefficient(key: sp.Expr, whole: sp.Expr, a: sp.Expr, disc: Range, p: Probl
         )
     f = shape_of(normal(key * whole / _Z**shift, domain.over(disc)), disc, domain)
     lines = {base: linear(base, _Z) for base in f.powers}
-    if f.logs or f.rates.keys() - {_Z} or not all(lines.values()) or len(lines) + len(f.rates) > 2:
+    logs = [linear(argument, _Z) for argument, k in f.logs.items() for _ in range(k)]
+    if (
+        f.rates.keys() - {_Z}
+        or not all([*lines.values(), *logs])
+        or len(lines) + len(f.rates) + len(logs) > 2
+    ):
         return None
     if r.upper != sp.oo:  # the series must be a polynomial of no higher degree
         degree = sp.Add(*f.powers.values())
         needs = [k >= 0 for k in f.powers.values()] + [shift + degree <= r.upper]
         if (
             f.rates
+            or logs
             or not all(k.is_integer for k in f.powers.values())
             or any(decide(c, domain) is False for c in needs)
         ):
@@ -98,6 +108,10 @@ def _coefficient(key: sp.Expr, whole: sp.Expr, a: sp.Expr, disc: Range, p: Probl
         if not is_positive(start, domain) or (r.upper == sp.oo and not _converges(slope / start, s, disc, p)):
             return None
         series.append(lambda j, b=slope / start, s=s, c=start**s: c * _binomial(b, s, j, p))
+    for slope, start in filter(None, logs):
+        if start != 1 or not _converges(slope, -ONE, disc, p):
+            return None
+        series.append(lambda j, b=slope: -Indicator(j > 0) * (-b) ** j / j)
     j, count = sp.Dummy("j", integer=True, nonnegative=True), t - shift
     if len(series) == 2:
         return (
@@ -139,22 +153,30 @@ def _refute(p: Problem, target: sp.Expr, disc: Range) -> None:
         if coefficients(rough, _Z) or not rough.has(sp.log, sp.Pow):
             break
         rough = factor(derivative(rough, _Z))
+    if (
+        isinstance(law, Poisson)
+        and target.is_rational_function(_Z)
+        and _no_polynomial(target, _Z, p)
+        and sp.oo in (limits(law.mean, p.parameter, p.domain) or ())
+    ):
+        text = "A mean that exists for every {} is an entire function of it, but the target has a pole."
+        p.work.note("Power series", text, _Z)
+        raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
     if isinstance(law, Binomial) and (rewrite := p.in_terms_of(law.p, _P)):
         x, in_p = _P.symbol, factor(rewrite(p.target))
         parts = coefficients(in_p, x)
         if (
             (decide(len(parts) - 1 > law.trials, p.domain) and is_nonzero(parts[-1], p.domain))
             if parts
-            else _no_polynomial(in_p, p)
+            else _no_polynomial(in_p, x, p)
         ):
             text = "Every mean is a polynomial in {} of degree at most {}, and {} is not."
             p.work.note("Polynomial", text, Chain(x, law.p), law.trials, Chain(Named("tau", x), in_p))
             raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
 
 
-def _no_polynomial(f: sp.Expr, p: Problem) -> bool:
+def _no_polynomial(f: sp.Expr, x: sp.Symbol, p: Problem) -> bool:
     """A pole shows it, and so does an entire function that grows or decays as no polynomial does."""
-    x = _P.symbol
     powers = [(base, k) for base, k in factor_list(f)[1] if holding(x)(base) or holding(x)(k)]
     if all(k.is_Rational and coefficients(base, x) for base, k in powers):
         return all(not (base.free_symbols - {x}) for base, _ in powers) and any(

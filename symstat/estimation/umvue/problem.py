@@ -17,6 +17,8 @@ from symstat.core.domain import Domain, Range
 from symstat.probability.coordinates import Coordinate
 from symstat.probability.pieces import SWITCHES
 
+FINITE_MEAN = "so that the estimator exists and has a mean"
+
 
 @dataclass(frozen=True)
 class Problem:

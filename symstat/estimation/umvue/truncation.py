@@ -18,7 +18,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator
 from symstat.core.steps import Chain
 from symstat.estimation.differentiability import jumps, switches
-from symstat.estimation.umvue.problem import Problem
+from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
 from symstat.probability.coordinates import Coordinate, over
 
 
@@ -104,7 +104,7 @@ def _vanishes(f: sp.Expr, a: sp.Symbol, end: sp.Expr, side: int, domain: Domain,
     needed = (rate.coefficient if rate else term.power) < 0
     if decide(needed, domain) is False or (term.growth != 0 and rate is None):
         return False
-    require(work, needed, domain, "for this inversion")
+    require(work, needed, domain, FINITE_MEAN)
     return True
 
 

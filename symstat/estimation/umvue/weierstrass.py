@@ -19,7 +19,7 @@ from symstat.core.functions import Expected, NormalPDF
 from symstat.core.implicit import is_closed_form
 from symstat.core.steps import Chain
 from symstat.estimation.differentiability import jumps, switches
-from symstat.estimation.umvue.problem import Problem
+from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
 from symstat.probability.integration import total
 from symstat.probability.standard import Normal
 
@@ -50,7 +50,7 @@ def invert_weierstrass(p: Problem) -> sp.Expr | None:
             needed = factor(power.base.xreplace({w: -law.variance})) > 0
             if decide(needed, p.domain) is False:
                 return None
-            require(p.work, needed, p.domain, "for this inversion")
+            require(p.work, needed, p.domain, FINITE_MEAN)
     domain = under(p.domain, p.work)
     guess = tidy(guess.xreplace({w: -law.variance}), domain)
     back = total(guess, [p.coordinate.range], domain, [Normal(m, law.variance).density(t)])
@@ -72,9 +72,8 @@ def invert_weierstrass(p: Problem) -> sp.Expr | None:
 
 def _kinked(p: Problem) -> None:
     theta = p.parameter.symbol
-    turning = list(switches(p.target, theta))
     for rough in (p.target, derivative(p.target, theta)) if p.alone else ():
-        for point, jump in jumps(rough, theta, turning, p.domain) or ():
+        for point, jump in jumps(rough, theta, list(switches(rough, theta)), p.domain) or ():
             inside = Range(theta, p.parameter.lower, p.parameter.upper).relation(point)
             if (
                 decide(inside, p.domain)
