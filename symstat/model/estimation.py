@@ -35,7 +35,7 @@ class EstimationQuestions(ModelBase):
         """The maximum likelihood estimator of the target.
 
         >>> from symstat import Uniform
-        >>> Uniform(low=0, high="theta").mle()
+        >>> Uniform(low=0, high="theta").mle().value
         max(X)
         """
         return self._ask("Maximum likelihood estimator of {}", lambda q: q.call(mle.mle, q.target(target)))
@@ -85,7 +85,7 @@ class EstimationQuestions(ModelBase):
         """Whether W moves with the data as the location or scale parameter does.
 
         >>> from symstat import Normal
-        >>> Normal(mean="mu", sd=1).is_equivariant("median(X)")
+        >>> bool(Normal(mean="mu", sd=1).is_equivariant("median(X)"))
         True
         """
         return self._ask("Is {} equivariant?", lambda q: q.call(equivariance.is_equivariant, q.statistic(W)))

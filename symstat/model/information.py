@@ -60,7 +60,7 @@ class InformationQuestions(ModelBase):
         """Whether some unbiased estimator of the target meets the bound at every parameter value.
 
         >>> from symstat import Exponential
-        >>> Exponential(rate="lam").attains_crlb("1/lam")
+        >>> bool(Exponential(rate="lam").attains_crlb("1/lam"))
         True
         """
         title = "Is the Cramer-Rao bound for {} attained?"

@@ -39,7 +39,7 @@ class ReductionQuestions(ModelBase):
         """Whether different parameter values give different laws.
 
         >>> from symstat import Normal
-        >>> Normal(mean="a + b", sd=1, params="a real; b real").is_identifiable()
+        >>> bool(Normal(mean="a + b", sd=1, params="a real; b real").is_identifiable())
         False
         """
         return self._about_parameters("Is the model identifiable?", identifiability.is_identifiable)
@@ -48,7 +48,7 @@ class ReductionQuestions(ModelBase):
         """Whether the Cramer-Rao regularity conditions hold.
 
         >>> from symstat import Uniform
-        >>> Uniform(low=0, high="theta").is_regular()
+        >>> bool(Uniform(low=0, high="theta").is_regular())
         False
         """
         return self._about_parameters("Is the model regular?", regularity.is_regular)
@@ -75,7 +75,7 @@ class ReductionQuestions(ModelBase):
         """Whether the statistic T, which may be a vector, is sufficient.
 
         >>> from symstat import Normal
-        >>> Normal(mean="mu", var="v").is_sufficient("(Xbar, S2)")
+        >>> bool(Normal(mean="mu", var="v").is_sufficient("(Xbar, S2)"))
         True
         """
         return self._ask("Is {} sufficient?", lambda q: q.call(sufficiency.is_sufficient, q.statistic(T)))
@@ -84,7 +84,7 @@ class ReductionQuestions(ModelBase):
         """Whether T is sufficient, and a function of every sufficient statistic.
 
         >>> from symstat import Poisson
-        >>> Poisson(mean="lam").is_minimal_sufficient("(Xbar, S2)")
+        >>> bool(Poisson(mean="lam").is_minimal_sufficient("(Xbar, S2)"))
         False
         """
         engine = sufficiency.is_minimal_sufficient
@@ -94,7 +94,7 @@ class ReductionQuestions(ModelBase):
         """Whether T, by default the minimal sufficient statistic, is complete.
 
         >>> from symstat import Poisson
-        >>> Poisson(mean="lam").is_complete()
+        >>> bool(Poisson(mean="lam").is_complete())
         True
         """
         if T is None:
@@ -107,7 +107,7 @@ class ReductionQuestions(ModelBase):
         """Whether the law of U is free of the parameters.
 
         >>> from symstat import Exponential
-        >>> Exponential(rate="lam").is_ancillary("X1/sum(X)")
+        >>> bool(Exponential(rate="lam").is_ancillary("X1/sum(X)"))
         True
         """
         return self._ask("Is {} ancillary?", lambda q: q.call(ancillarity.is_ancillary, q.statistic(U)))
@@ -116,7 +116,7 @@ class ReductionQuestions(ModelBase):
         """Whether two statistics are independent at every parameter value.
 
         >>> from symstat import Normal
-        >>> Normal(mean="mu", var="v").are_independent("Xbar", "S2")
+        >>> bool(Normal(mean="mu", var="v").are_independent("Xbar", "S2"))
         True
         """
         engine = independence.are_independent
@@ -128,7 +128,7 @@ class ReductionQuestions(ModelBase):
         """Whether the model is an exponential family, curved or not.
 
         >>> from symstat import Cauchy
-        >>> Cauchy(location="theta", scale=1).is_exponential_family()
+        >>> bool(Cauchy(location="theta", scale=1).is_exponential_family())
         False
         """
         return self._about_parameters(
