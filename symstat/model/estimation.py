@@ -54,7 +54,7 @@ class EstimationQuestions(ModelBase):
         """The mean of W given a sufficient statistic, by default the minimal one.
 
         >>> from symstat import Poisson
-        >>> Poisson(mean="lam").rao_blackwell("X1")
+        >>> Poisson(mean="lam").rao_blackwell("X1").value
         Xbar
         """
         engine = rao_blackwell.rao_blackwell

@@ -81,11 +81,16 @@ def _rank(power: Power) -> tuple[int, sp.Expr]:
     return next((place for applies, place in places if applies), 9), tie
 
 
+def _flat(product: sp.Expr) -> list[sp.Expr]:
+    """The factors, also of a product that was left unevaluated inside another."""
+    return [f for part in product.args for f in _flat(part)] if product.is_Mul else [product]
+
+
 def fraction(product: sp.Expr) -> Fraction:
     """The sign of a product, and its factors above and below the line."""
     coefficient = sp.S.One
     powers: list[Power] = []
-    for factor in sp.Mul.make_args(product):
+    for factor in _flat(product):
         if factor.is_Rational:
             coefficient *= factor
         elif factor is sp.S.NegativeInfinity:
@@ -150,13 +155,15 @@ def _gather_roots(powers: list[Power], coefficient: sp.Expr) -> sp.Expr:
     groups: dict[sp.Expr, list[sp.Expr]] = {}
     for base, exponent in powers:
         plain = base is not sp.E and not isinstance(base, SampleVariance)
-        if plain and exponent.as_coeff_Mul()[0] in (HALF, -HALF) and base.is_nonnegative:
+        alike = exponent.as_coeff_Mul()[0] in (HALF, -HALF) or (base.is_number and not exponent.is_number)
+        if plain and alike and base.is_nonnegative:
             groups.setdefault(exponent, []).append(base)
     powers[:] = [p for p in powers if p.base not in groups.get(p.exponent, ())]
     if HALF in groups and -HALF in groups:
         groups[HALF] += (sp.Pow(f, -1, evaluate=False) for base in groups.pop(-HALF) for f in _factors(base))
     for exponent, bases in groups.items():
-        powers.append(Power(sp.Mul(*(f for base in bases for f in _factors(base)), evaluate=False), exponent))
+        joined = sp.Mul(*(f for base in bases for f in _factors(base)), evaluate=False)
+        powers.append(Power(joined, exponent))
     return coefficient
 
 

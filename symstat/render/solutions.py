@@ -115,7 +115,10 @@ class TexWriter(Writer):
         return prose(words)
 
     def formula(self, thing: object) -> str:
-        return f"${latex(thing, self.context)}$"
+        shown = latex(thing, self.context)
+        if isinstance(thing, sp.Tuple) and width(shown) > LINE / 3:  # so that a line may end inside it
+            return "(" + ", ".join(map(self.formula, thing)) + ")"
+        return f"${shown}$"
 
     def table(self, table: Table) -> str:
         def cell(thing: object) -> str:
@@ -127,9 +130,9 @@ class TexWriter(Writer):
 
         columns = zip(table.columns, *table.rows, strict=True)
         widths = (
-            max(len(c) if isinstance(c, str) else width(latex(c)) for c in column) for column in columns
+            max(0.6 * len(c) if isinstance(c, str) else width(latex(c)) for c in column) for column in columns
         )
-        if sum(2 + w for w in widths) > LINE:  # one block for each row
+        if sum(1.5 + w for w in widths) > LINE:  # one block for each row
             blocks = ([(row[0], ""), *zip(table.columns[1:], row[1:], strict=True)] for row in table.rows)
             lines = (
                 rf"\quad {cell(head)}: {cell(entry)}" if entry != "" else rf"\textbf{{{cell(head)}}}"

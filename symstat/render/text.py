@@ -153,7 +153,9 @@ class TextPrinter(Textbook, StrPrinter):
         with self.running(""):
             name, index = self._print(node.body), self._print(node.index)
         short = name.isalpha() and (node.index.is_Integer or index == "n")
-        return name + index if short else f"{name}[{index}]"
+        if short:
+            return name + index
+        return f"{name}_{index}" if name.isalpha() and index.isalpha() else f"{name}[{index}]"
 
     def _print_Aggregate(self, node: samples.Aggregate) -> str:
         plain = isinstance(node.body, samples.Variable)

@@ -25,6 +25,7 @@ from symstat.notation.reading import read, read_equations
 from symstat.notation.tokens import key, tokenize
 from symstat.numeric.errors import Refused
 from symstat.probability import moments
+from symstat.render.names import root_name
 from symstat.render.solutions import Writer
 from symstat.render.text import text
 from symstat.result.limits import allowed
@@ -222,6 +223,9 @@ class Question:
     def member(self, source: object) -> tuple[sp.Expr, ...]:
         """The parameter values of another member of the family, from `theta = theta1`."""
         ranges = {key(r.symbol.name): r for r in self.setting.experiment.params}
+        for r in list(ranges.values()):
+            if root := root_name(r.symbol):
+                ranges[key(root)] = replace(r, lower=sp.sqrt(r.lower), upper=sp.sqrt(r.upper))
         made: dict[str, sp.Symbol] = {}
 
         def invent(name: str) -> sp.Expr | None:
@@ -236,12 +240,14 @@ class Question:
 
         values = dict(zip(self.parameters(), self.parameters(), strict=True))
         for left, right in read_equations(source, replace(self.setting.scope, invent=invent)):
+            if left.is_Pow and left.exp == sp.S.Half and root_name(left.base) and right.is_nonnegative:
+                left, right = left.base, right**2
             if left not in values or is_random(right) or columns(right):
                 raise InputError(
                     f"Give a value to a parameter, as in '{(p := text(self.parameters()[0]))} = {p}1'."
                 )
             values[left] = self.worked_out(right)
-        for r in ranges.values():
+        for r in self.setting.experiment.params:
             if r.xreplace(values).relation() is sp.false or (
                 r.integer and values[r.symbol].is_integer is False
             ):

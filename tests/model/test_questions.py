@@ -66,6 +66,18 @@ def test_a_questions_own_names_stay_with_its_result():
         EXPONENTIAL.parse("u + lam1")
 
 
+def test_another_member_where_a_square_is_the_parameter():
+    model = ss.Normal(mean=0, var="sigma^2", n=1)
+    for other in ("sigma^2 = sigma1^2", "sigma = sigma1"):
+        assert float(model.kl_divergence(other).evaluate(sigma=1, sigma1=2)) == pytest.approx(
+            math.log(2) - 3 / 8
+        )
+
+
+def test_a_given_value_may_be_a_new_letter():
+    assert repr(EXPONENTIAL.iid(4).distribution("X1", given="sum(X) = t").mean()) == "t/4"
+
+
 def test_time_limits():
     model = ss.Gamma(shape="a", rate="b")
     model.time_limit = 0.01
