@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, cached, holding, linear, order_key, symbols
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.terms import ONE, cached, holding
+from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import witness
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.samples import Observation, at_columns, map_nodes, observed
+from symstat.reduction.invariance import invariance
 
 SHIFT, STRETCH = sp.Dummy("c", real=True), sp.Dummy("c", positive=True)
 Rule = dict[sp.Symbol, sp.Expr]
@@ -55,8 +53,6 @@ class Group:
 @cached
 def groups(e: Experiment) -> tuple[Group, ...]:
     """A group for each parameter proved a location or a scale. A scale may stretch the locations too."""
-    if any(r.discrete for s in e.samples for r in s.support):
-        return ()
     shifts = [g for r in e.params if _is_line(r) and (g := _group(e, "location", r.symbol, []))]
     found = list(shifts)
     for r in filter(_is_half_line, e.params):
@@ -69,8 +65,10 @@ def groups(e: Experiment) -> tuple[Group, ...]:
 def is_proved_neither(e: Experiment) -> bool:
     """Whether the one parameter is proved to be neither a location nor a scale of the data as they stand."""
     (r,) = e.params
+    if r.discrete:
+        return False
     if any(q.discrete for s in e.samples for q in s.support):
-        return not r.discrete  # a fixed countable set does not survive every shift or stretch
+        return not e.support_moves()  # a fixed countable set does not survive every shift or stretch
     tries = [(r.symbol + SHIFT, lambda x: x + SHIFT)] * _is_line(r)
     tries += [(r.symbol * STRETCH, lambda x: x * STRETCH)] * _is_half_line(r)
     return all(
@@ -94,69 +92,20 @@ def _is_half_line(r: Range) -> bool:
 def _group(
     e: Experiment, kind: Literal["location", "scale"], theta: sp.Symbol, along: list[sp.Symbol]
 ) -> Group | None:
-    new = theta + SHIFT if kind == "location" else theta * STRETCH
+    """Keep the standard variables and move the parameters; it is a group if the data then move by c alone."""
+    if (structure := invariance(e)) is None:
+        return None
+    new, domain = theta + SHIFT if kind == "location" else theta * STRETCH, e.full_domain
+    standard = {a.standard: (a.chart - a.location) / a.scale for a in structure.actions}
     for power in _POWERS if along else (ONE,):
         parameters = {theta: new, **{t: t * STRETCH**power for t in along}}
-        data: Rule = {}
-        for sample in e.samples:
-            rules = (r for r in _candidates(sample, e, kind, parameters) if _keeps(sample, e, r, parameters))
-            if (rule := next(rules, None)) is None:
-                break
-            data |= rule
-        else:
+        data = {
+            a.variable: tidy(a.value.xreplace(parameters).xreplace(standard), domain)
+            for a in structure.actions
+        }
+        if not any(map(holding(*e.theta), data.values())):
             return Group(kind, theta, data, parameters)
     return None
-
-
-def _candidates(sample: Sample, e: Experiment, kind: str, parameters: Rule) -> Iterator[Rule]:
-    """Shifts and stretches of the data, at the speed that a bound or the density calls for."""
-    c, unit = (SHIFT, 0) if kind == "location" else (STRETCH, 1)
-    xs, fixed = sample.variables, holding(*sample.variables, *e.theta)
-
-    def rate(expr: sp.Expr) -> sp.Expr:
-        return derivative(expr.xreplace(parameters), c).xreplace({c: sp.S(unit)})
-
-    def shifted(speed: sp.Expr) -> Rule:
-        return {x: x + speed * (c if kind == "location" else sp.log(c)) for x in xs}
-
-    def stretched(speed: sp.Expr, centre: sp.Expr = ZERO) -> Rule:
-        return {
-            x: centre + (x - centre) * (sp.exp(speed * c) if kind == "location" else c**speed) for x in xs
-        }
-
-    if symbols(sample.density).union(*(r.bound_symbols for r in sample.support)).isdisjoint(parameters):
-        yield {}
-    yield shifted(ONE) if kind == "location" else stretched(ONE)
-    f = sample.density
-    ends = [
-        end for r in sample.support for end in (r.lower, r.upper) if not symbols(end).isdisjoint(parameters)
-    ]
-    pulls = [(shifted, sp.Add(*(derivative(f, x) for x in xs)), ONE)]
-    for centre in _centres(sample, e):
-        pull = sp.Add(*((x - centre) * derivative(f, x) + f for x in xs))
-        pulls.append((partial(stretched, centre=centre), pull, ends[0] - centre if ends else ONE))
-    for action, pull, reach in pulls:
-        top, bottom = (rate(ends[0]), reach) if ends else (-rate(f), pull)
-        if not is_zero(bottom, e.full_domain):
-            speed = factor(normal(top / bottom, e.full_domain))
-            if speed.has(sp.sign, sp.Abs):
-                speed = factor(speed.replace(sp.sign, lambda z: abs(z) / z))
-            if not fixed(speed):
-                yield action(speed)
-
-
-def _centres(sample: Sample, e: Experiment) -> list[sp.Expr]:
-    """The known points about which the data might be stretched."""
-    r, unknown = sample.support[0], holding(*e.theta, *sample.variables)
-    lines = (linear(part, r.symbol) for part in sorted(calls(sample.density, sp.Add), key=order_key))
-    points = [ZERO, r.lower, r.upper, *(-line[1] / line[0] for line in lines if line and line[0] != 0)]
-    return [
-        p for p in dict.fromkeys(map(factor, filter(lambda p: not p.is_infinite, points))) if not unknown(p)
-    ]
-
-
-def _keeps(sample: Sample, e: Experiment, data: Rule, parameters: Rule) -> bool:
-    return all(is_zero(gap, e.full_domain) for gap in _gaps(sample, data, parameters))
 
 
 def _gaps(sample: Sample, data: Rule, parameters: Rule) -> Iterator[sp.Expr]:

@@ -91,6 +91,8 @@ class Summary:
         """In the statistics, and as short as centred or raw moments, and means or sums, can make it."""
         if isinstance(expr, sp.Tuple):
             return sp.Tuple(*map(self.written, expr))
+        if expr.is_Matrix:
+            return expr.applyfunc(self.written)
         if expr.is_Atom:
             return self.restore(expr)
         hidden = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(expr)}

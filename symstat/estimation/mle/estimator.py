@@ -55,9 +55,8 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
         work.note(
             "Maximum likelihood estimator", "So the likelihood is greatest here.", display=stated(point)
         )
-    parts = target if isinstance(target, sp.Tuple) else (target,)
-    values = [point[part] if part in point else _value(part, fit) for part in parts]
-    value = sp.Tuple(*values) if isinstance(target, sp.Tuple) else values[0]
+    parts = (target,) if isinstance(target, sp.Expr) and not target.is_Matrix else tuple(target)
+    value = target.xreplace({part: point[part] if part in point else _value(part, fit) for part in parts})
     free = [theta for theta, formula in fit.formulas.items() if formula == theta]
     if loose := [theta for theta in free if theta in symbols(value)]:
         raise work.impossible(
@@ -66,7 +65,11 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     if any(part not in point for part in parts):
         if fit.problem and not fit.implicit:
             domain = fit.problem.domain
-            needs = (c for c in definedness(target.xreplace(fit.formulas), domain) if not decide(c, domain))
+            needs = (
+                c
+                for c in definedness(sp.Tuple(*parts).xreplace(fit.formulas), domain)
+                if not decide(c, domain)
+            )
             require_of_data(work, fit.problem.summary, needs, "otherwise the target is not defined")
         work.note(
             "Invariance",
