@@ -24,6 +24,7 @@ from symstat.algebra.terms import (
     cached,
     linear,
     monomials,
+    product,
     substituted,
     symbols,
 )
@@ -180,7 +181,7 @@ def _signs(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
         found = _of_sum(expr, domain, depth)
     else:
         found = _of_atom(expr, domain, depth)
-    return _by_facts(expr, found, domain, depth) if len(found) > 1 and domain.facts else found
+    return found if len(found) == 1 or expr.is_Add else _by_facts(expr, found, domain, depth)
 
 
 def _of_power(base: Signs, exponent: sp.Expr, domain: Domain, depth: int) -> Signs:
@@ -248,6 +249,8 @@ def _of_sum(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
     found = _sum(_signs(arg, domain, depth) for arg in expr.args)
     if len(found) == 1 or not depth or expr.has(sp.oo, -sp.oo, sp.zoo):
         return found
+    if len(found := _by_facts(expr, found, domain, min(depth, 2))) == 1:
+        return found
     constant, powers = factor_list(expr)
     parts = [_signs(constant, domain, depth)]
     for base, exponent in powers:
@@ -261,9 +264,9 @@ def _of_polynomial(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
     """The sign of an irreducible sum."""
     found = _sum(_signs(arg, domain, depth) for arg in expr.args)
     flat = all(term.as_coeff_Mul()[1].is_Symbol or term.is_Rational for term in expr.args)
-    if len(found) > 1 and domain.facts:
-        found = _by_facts(expr, found, domain, depth)
-    if len(found) == 1 or (not flat and _changes_sign(expr, domain)):
+    if len(found) == 1 or ((domain.facts or not flat) and _changes_sign(expr, domain)):
+        return found
+    if len(found := _by_facts(expr, found, domain, depth)) == 1:
         return found
     field = Field([expr])
     top, bottom = field.fraction(expr)
@@ -390,9 +393,10 @@ def _between(parts: list[sp.Expr], bounds: Range, domain: Domain, depth: int) ->
     shifted = []
     for j in range(degree + 1):
         weights = (
-            (part, math.comb(k, i) * math.comb(degree - k, j - i) * c ** (j - i), a ** (k - i) * b**i)
+            (part, ways, product(((a, sp.S(k - i)), (b, sp.S(i)))))
             for k, part in enumerate(parts)
             for i in range(min(k, j) + 1)
+            if part is not ZERO and (ways := math.comb(k, i) * math.comb(degree - k, j - i) * c ** (j - i))
         )
         shifted.append(_signs(sp.Add(*(sp.Mul(*w) for w in weights)), domain, depth))
         if shifted[-1] == ANY:
@@ -413,7 +417,7 @@ def _of_quadratic(parts: list[sp.Expr], domain: Domain, depth: int) -> Signs:
 
 def _by_facts(expr: sp.Expr, found: Signs, domain: Domain, depth: int) -> Signs:
     """Write the expression as a multiple of a known quantity, plus a rest."""
-    for fact in domain.facts:
+    for fact in domain.facts if depth > 0 else ():
         if not fact.is_Relational or symbols(fact).isdisjoint(symbols(expr)):
             continue
         known, possible = fact.lhs - fact.rhs, frozenset(SIGNS_OF_RELATION[fact.rel_op])
@@ -421,10 +425,10 @@ def _by_facts(expr: sp.Expr, found: Signs, domain: Domain, depth: int) -> Signs:
         ratios = [mine[m] / theirs[m] for m in theirs if m in mine and m is not ONE]
         others = Domain(domain.ranges, tuple(f for f in domain.facts if f != fact))
         for ratio in dict.fromkeys(ratios):
-            rest = _signs(factor(expr - ratio * known), others, depth)
+            rest = _signs(factor(expr - ratio * known), others, depth - 1)
             found &= _sum((_product((_signs(ratio, domain, 0), possible)), rest))
         if len(found) > 1 and not ratios and symbols(expr) <= symbols(fact):
-            multiple = _signs(factor(expr / known), others, min(depth, 2))
+            multiple = _signs(factor(expr / known), others, min(depth - 1, 2))
             if 0 not in multiple and (0 not in possible or _denominator_free(known / expr, others)):
                 found &= _product((multiple, possible))
         if len(found) <= 1:

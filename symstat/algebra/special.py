@@ -94,6 +94,10 @@ def aligned(expr: sp.Basic, pick: Callable[..., sp.Expr] = min) -> sp.Basic:
         for p, call in quantiles.items()
         if 1 - p in quantiles and order_key(1 - p) < order_key(p)
     }
+    fractions = {call.args[0] % 1: call for call in calls(expr, sp.gamma) if call.args[0].is_Rational}
+    for z in fractions.keys() & {sp.Rational(k, d) for k, d in ((2, 3), (3, 4), (5, 6))}:
+        if 1 - z in fractions and fractions[z].args[0] == z:  # Euler's reflection formula
+            rule[fractions[z]] = sp.pi / (sp.sin(sp.pi * z) * sp.gamma(1 - z))
     seen: dict[sp.Expr, sp.Expr] = {}
     for call in sorted(calls(expr, NormalCDF), key=order_key):
         z = expanded(call.args[0])

@@ -64,12 +64,28 @@ def base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return (sp.E, expr.args[0]) if isinstance(expr, sp.exp) else (expr, ONE)
 
 
+@lru_cache(maxsize=65536)
+def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """`base**exponent`; SymPy asks many questions of both each time, unless the case is plain."""
+    if exponent is ONE:
+        return base
+    if (
+        exponent.is_Integer
+        and exponent.p
+        and (base.is_Symbol or (base.is_Add and symbols(base) and not base.has(sp.Float, sp.oo)))
+    ):
+        return sp.Pow(base, exponent, evaluate=False)
+    return sp.exp(exponent) if base is sp.E else base**exponent
+
+
 def product(powers: Iterable[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
     """The product of powers, with one exponent for each base."""
     exponents = defaultdict(list)
     for base, exponent in powers:
         exponents[base].append(exponent)
-    return sp.Mul(*(base ** sp.Add(*parts) for base, parts in exponents.items()))
+    return sp.Mul(
+        *(_power(base, parts[0] if len(parts) == 1 else sp.Add(*parts)) for base, parts in exponents.items())
+    )
 
 
 def times(*factors: sp.Expr) -> sp.Expr:

@@ -116,6 +116,8 @@ def _sample_forms(expr: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
 def _arranged(expr: sp.Expr, domain: Domain) -> sp.Expr:
     split_up = normal(expr, domain)
     forms = dict.fromkeys(normal(aligned(split_up, pick), domain) for pick in (min, max))
+    if calls(split_up, sp.binomial):  # shifting the Gamma functions would break up the coefficients
+        forms[split_up] = None
     if (halved := duplicated(next(iter(forms)))) not in forms:
         forms[normal(aligned(halved), domain)] = None
     best = shortest(_algebraic(form, domain) for form in forms)

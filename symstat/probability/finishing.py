@@ -12,7 +12,7 @@ from symstat.algebra.powers import normal
 from symstat.algebra.signs import assuming, decide, range_of
 from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, substituted, symbols
+from symstat.algebra.terms import ONE, ZERO, linear, order_key, substituted, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Condition, Derivation
@@ -20,7 +20,7 @@ from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator
-from symstat.core.samples import at_columns
+from symstat.core.samples import at_columns, nodes
 from symstat.probability.incomplete import beta_cdf, gamma_cdf
 from symstat.probability.normal_theory import ROOM
 
@@ -57,7 +57,35 @@ def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
         if _agree(forms[i], forms[1 - i], cases[1 - i], domains[1 - i]):
             return forms[i]
     on, off = (Indicator(plainly(case, domain)) for case in cases)
-    return sp.Add(*(case * form for case, form in zip((on, off), forms, strict=True)))
+    folded = _folded(forms, cases[0], domains[1])
+    if folded is not None:
+        return tidy(folded, domain)
+    return sp.Add(
+        *(
+            form if _implies(form, case, domain) else case * form
+            for case, form in zip((on, off), forms, strict=True)
+        )
+    )
+
+
+def _implies(form: sp.Expr, case: sp.Expr, domain: Domain) -> bool:
+    """Whether an indicator among the factors already keeps the form to its case."""
+    own = [part.condition for part in sp.Mul.make_args(form) if isinstance(part, Indicator)]
+    return bool(own and isinstance(case, Indicator) and decide(case.condition, assuming(domain, *own)))
+
+
+def _folded(forms: list[sp.Expr], case: sp.Basic, other: Domain) -> sp.Expr | None:
+    """One formula in |x - c|, if the second case mirrors the first about x = c."""
+    if not case.is_Relational or case.rel_op in ("==", "!=") or any(calls(form, Indicator) for form in forms):
+        return None
+    excess = case.gts - case.lts
+    for x in sorted(symbols(excess), key=order_key)[:1]:
+        line = linear(excess, x)
+        if line and line[0].is_Rational and not x.is_integer and not nodes(excess):
+            slope, start = line
+            if is_zero(substituted(forms[0], {x: (-excess - start) / slope}) - forms[1], other):
+                return substituted(forms[0], {x: (abs(excess) - start) / slope})
+    return None
 
 
 def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bool:
@@ -65,7 +93,8 @@ def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bo
         return True
     rules = [{case.lhs: case.rhs}] if isinstance(case, sp.Eq) and case.lhs.is_Symbol else None
     for x in symbols(case):
-        points = range_of(x, domain).points(6)
+        r = range_of(x, domain)
+        points = (r.lower,) if r.lower == r.upper else r.points(6)
         rules = rules or (points and [{x: point} for point in points])
     return bool(rules) and all(is_zero(substituted(wide - narrow, rule), domain) for rule in rules or ())
 

@@ -44,6 +44,7 @@ from symstat.algebra.terms import (
 )
 from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain, Range
+from symstat.core.functions import NormalCDF
 from symstat.probability.kernels import LAST_RESORTS, match
 from symstat.probability.shape import exponent_terms, is_whole
 
@@ -156,7 +157,7 @@ def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ..
     while waiting and len(seen) < _MOST_TRIES:
         _, _, old, where, taken = heappop(waiting)
         for g in dict.fromkeys(_candidates(old, where, domain)):
-            change = g != where.symbol and substitution(g, where, domain)
+            change = g != where.symbol and _may_help(g, old, where) and substitution(g, where, domain)
             if not change:
                 continue
             new = skeleton(change.applied(old), change.image, domain)
@@ -168,6 +169,15 @@ def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ..
                 seen.add((new, change.image))
                 heappush(waiting, (size(new), next(order), new, change.image, (*taken, change)))
     return fallback
+
+
+def _may_help(g: sp.Expr, f: sp.Expr, r: Range) -> bool:
+    """A special function makes a good variable only where its derivative is a factor."""
+    inner = split(g, holding(r.symbol))[1]
+    if not isinstance(inner, sp.Function) or isinstance(inner, (sp.exp, sp.log)):
+        return True
+    slope = split(factor(derivative(inner, r.symbol)), holding(r.symbol))[1]
+    return size(factor(f / slope)) < size(f) + 2 * isinstance(inner, NormalCDF)
 
 
 def centre(integrand: sp.Expr, r: Range, domain: Domain) -> sp.Expr | None:
