@@ -19,6 +19,7 @@ from symstat.algebra.signs import (
     decide,
     is_nonnegative,
     is_nonzero,
+    is_positive,
     range_of,
     signs,
 )
@@ -135,21 +136,26 @@ class _Solver:
         ordered = sorted(equations, key=lambda q: (len(symbols(q) & unknowns), size(q)))
         choices = [(q, x) for q in ordered for x in sorted(symbols(q) & unknowns, key=order_key)]
         alone = [(q, x) for q, x in choices if len(symbols(q) & unknowns) == 1]
-        later = []
+
         for q, x in choices:
             move = self._by_roots(q, x) if (q, x) in alone or linear(q, x) else None
-            if move and len(move.roots) == 1 and not any(symbols(d) & unknowns for d in move.divisors):
+            if move and len(move.roots) == 1 and not move.divisors:
                 yield move
-            elif (q, x) in alone and direction(q, x, self.domain):
+            elif (q, x) in alone and not linear(q, x) and direction(q, x, self.domain):
                 yield _Move(q, x, (x,))
-            later.append((q, x))
+
         for (q, x), (other, y) in combinations(alone, 2):
             if x == y and self._is_angle(q, other, x):
                 yield _Move(q, x, (x,))
-        moves = filter(None, (self._by_roots(q, x) for q, x in later))
-        yield from sorted(moves, key=lambda move: (len(move.roots), len(move.divisors)))
+        moves = filter(None, (self._by_roots(q, x) for q, x in choices))
+        yield from sorted(
+            moves, key=lambda m: (len(m.roots), sum(len(symbols(d) & unknowns) + 1 for d in m.divisors))
+        )
 
     def _by_roots(self, equation: sp.Expr, x: sp.Symbol) -> _Move | None:
+        powers = [p for p in calls(equation, sp.Pow) if x in symbols(p.exp)]
+        if not all(is_positive(p.base, self.domain) for p in powers):  # (-1)^x has no logarithm
+            return None
         found = solutions(equation, x, self.domain)
         if not found or any(root.has(sp.nan, sp.zoo) for root in found):
             return None
@@ -215,3 +221,9 @@ def jacobian_rank(
     along = [sp.Add(*(m * derivative(f, x) for m, x in zip(marks, unknowns, strict=True))) for f in functions]
     still = {**point, **dict.fromkeys(marks, ZERO)}
     return proved_rank(along, [{**still, m: ONE} for m in marks])
+
+
+def degenerate(functions: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Domain) -> list[sp.Expr]:
+    """The factors without an unknown whose vanishing would lower the rank of the Jacobian."""
+    found = factor_list(sp.Mul(*pivots(functions, unknowns, domain)))[1]
+    return [base for base, k in found if k.is_positive and symbols(base).isdisjoint(unknowns)]

@@ -2,54 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import sympy as sp
 
-from symstat.algebra import refutation
 from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.elimination import express, labelled, with_signs
-from symstat.algebra.independence import finite_points, span
-from symstat.algebra.monotone import beyond, direction, folds
+from symstat.algebra.level_sets import by_rank
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_negative, is_positive, range_of
-from symstat.algebra.size import size
+from symstat.algebra.refutation import by_enumeration, by_pair
+from symstat.algebra.signs import decide, is_negative, is_nonnegative, is_positive, range_of
 from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums, total
+from symstat.algebra.spellings import SOME_FUNCTION, spellings
+from symstat.algebra.sums import expand_sums
+from symstat.algebra.support import data_domain
 from symstat.algebra.terms import ONE, ZERO, cached, expanded, holding, order_key, symbols, terms
-from symstat.algebra.trials import flattened, sample_number
-from symstat.algebra.zero import is_zero
+from symstat.algebra.trials import flattened, whole
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
 from symstat.core.samples import (
     Aggregate,
     Maximum,
-    Median,
     Minimum,
     Observation,
-    OrderStatistic,
     Product,
     Sorted,
     Total,
     columns,
     is_random,
-    map_nodes,
     nodes,
-    observed,
-    written_out,
 )
-from symstat.core.steps import Chain
-from symstat.estimation.support import data_domain
+from symstat.core.steps import Chain, Step
 
 Parts = tuple[sp.Expr, ...]
-
-_WRITTEN = 24  # the largest sample whose sums are written out
-_SOME_FUNCTION = sp.Function("g", real=True)
 
 
 @dataclass(frozen=True)
@@ -96,11 +86,6 @@ class Statistic:
         return replace(self, written=tuple(kept))
 
 
-def whole(parts: Sequence[sp.Basic]) -> sp.Basic:
-    """One part as itself, several as a vector, and none as a constant."""
-    return ZERO if not parts else parts[0] if len(parts) == 1 else sp.Tuple(*parts)
-
-
 def is_function_of(t: sp.Basic, u: sp.Basic, e: Experiment) -> bool | None:
     """Whether T is a function of U, for all large n and general constants; None if we cannot tell."""
     found = Statistic.of(t, e).function_of(Statistic.of(u, e))
@@ -111,12 +96,23 @@ def is_function_of(t: sp.Basic, u: sp.Basic, e: Experiment) -> bool | None:
 def _compared(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     if found := _recovered(t, u):
         return found
-    e = t.experiment
-    targets, givens = t.parts, u.lean().parts
-    for method in (refutation.by_enumeration, refutation.by_rank, refutation.by_pair):
-        if found := method(targets, givens, e):
-            return found
+    u = u.lean()
+    for method in (by_enumeration, by_rank, by_pair):
+        if found := method(t.parts, u.parts, t.experiment):
+            names = dict(zip(t.parts + u.parts, t.written + u.written, strict=True))
+            return replace(found, steps=tuple(_as_written(step, names) for step in found.steps))
     return None
+
+
+def _as_written(step: Step, names: dict[sp.Expr, sp.Expr]) -> Step:
+    def named(part: object) -> object:
+        if isinstance(part, Chain):
+            return Chain(named(part.terms[0]), *part.terms[1:])
+        if isinstance(part, sp.Tuple):
+            return sp.Tuple(*map(named, part))
+        return names.get(part, part)
+
+    return replace(step, parts=tuple(map(named, step.parts)))
 
 
 @cached
@@ -124,179 +120,10 @@ def _recovered(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     e = t.experiment
     if set(t.parts) <= set(u.parts):
         return Derivation(True)
-    for targets, givens in _spellings(t.parts, u.parts, e):
+    for targets, givens in spellings(t.parts, u.parts, e):
         if found := _solved(targets, givens, t, u):
             return found
     return None
-
-
-def _spellings(t: Parts, u: Parts, e: Experiment) -> Iterator[tuple[Parts, Parts]]:
-    """The two statistics in nodes; for a small sample, also in its observations or order statistics."""
-    t, u = _given_order(t, u, e)
-    both = _in_common_sums(map_nodes(sp.Tuple(*t, *u), lambda node: _in_extremes(node, e)), e)
-    yield tuple(_in_counts(part, e) for part in both[: len(t)]), tuple(both[len(t) :])
-    if not any(s.size.is_Integer and s.size <= _WRITTEN for s in e.samples):
-        return
-    both = sp.Tuple(*t, *u)
-    ranked = calls(both, (Minimum, Maximum, Median, OrderStatistic, Sorted))
-    for in_order in (True, False) if ranked and not calls(both, Observation) else (False,):
-        yield tuple(tuple(p for part in side for p in _written(part, e, in_order)) for side in (t, u))  # type: ignore[misc]
-
-
-def _given_order(t: Parts, u: Parts, e: Experiment) -> tuple[Parts, Parts]:
-    """Add to the givens each symmetric function that an order statistic among them determines."""
-    lists = [part for part in u if isinstance(part, Sorted)]
-    if not lists:
-        return t, u
-    known: dict[sp.Basic, sp.Basic] = {}
-
-    def mark(node: sp.Expr) -> sp.Expr:
-        if isinstance(node, Aggregate) and is_random(node) and not any(map(is_random, nodes(node.body))):
-            sample = e.samples[sample_number(node, e)]
-            for given in (g for g in lists if sample_number(g, e) == sample_number(node, e)):
-                labels = labelled(flattened(given.body), e.full_domain)
-                if express(flattened(node.body), labels, sample.columns, data_domain(e)):
-                    return known.setdefault(node, _SOME_FUNCTION(sp.Dummy(real=True)))
-        return node
-
-    targets = tuple(map_nodes(part, mark) for part in t)
-    targets = tuple(part for part in targets if not _is_symmetric(part, lists, e))
-    return targets, tuple(part if part in lists else map_nodes(part, mark) for part in u)
-
-
-def _is_symmetric(part: sp.Expr, lists: list[sp.Expr], e: Experiment) -> bool:
-    """Whether a part that is written in the observations of a small sample is a function of their order."""
-    found = [node for node in nodes(part) if is_random(node)]
-    if not found or not all(isinstance(node, Observation) and node.index.is_Integer for node in found):
-        return False
-    x, n = found[0].body, e.sample_of(found[0].body).size
-    if not n.is_Integer or Sorted(x, n) not in lists or any(node.body != x for node in found):
-        return False
-    swaps = (
-        {Observation(x, 1): Observation(x, i), Observation(x, i): Observation(x, 1)} for i in range(2, n + 1)
-    )
-    return all(is_zero(part - part.xreplace(swap), e.full_domain) for swap in swaps)
-
-
-def _in_extremes(node: sp.Expr, e: Experiment) -> sp.Expr:
-    """Write the extreme of a function that falls and then rises in the least and greatest observation."""
-    if not isinstance(node, (Minimum, Maximum)) or node.body.is_Symbol:
-        return node
-    body, n, domain = node.body, node.size, data_domain(e)
-    if isinstance(body, sp.Max if isinstance(node, Maximum) else sp.Min):
-        return body.func(*(expand_sums(node.func(arg, n), domain) for arg in body.args))
-    if len(columns(body)) != 1 or nodes(body):
-        return node
-    (x,) = columns(body)
-    r = range_of(x, domain)
-    for fold in folds(body, r, domain):
-        if (fold.image + x).has(x) or not is_zero(body - body.xreplace({x: fold.image}), domain):
-            continue
-        half = beyond(fold, r, domain)
-        outer, c = normal(body, half), fold.centre
-        if way := direction(outer, x, half):
-            farthest = sp.Max(Maximum(x, n) - c, c - Minimum(x, n), evaluate=False)
-            distance = farthest if (way > 0) == isinstance(node, Maximum) else Minimum(fold.distance, n)
-            return outer.xreplace({x: c + distance})
-    return node
-
-
-def _in_common_sums(both: sp.Tuple, e: Experiment) -> sp.Tuple:
-    """Remove the linear relations among the terms of the sums."""
-    domain, rule = data_domain(e), {}
-    both = map_nodes(
-        both,
-        lambda node: total(_one_sided(node.body, domain), node.size) if isinstance(node, Total) else node,
-    )
-    for i, s in enumerate(e.samples):
-        sums = [k for k in nodes(both) if isinstance(k, Total) and is_random(k) and not nodes(k.body)]
-        bodies = sorted(
-            (k.body for k in sums if sample_number(k, e) == i), key=lambda b: (size(b), order_key(b))
-        )
-        ranges = tuple(range_of(c, domain) for c in (*(r.symbol for r in s.covariates), *s.variables))
-        if not bodies or (finite_points(ranges) is None and all(b.is_polynomial() for b in bodies)):
-            continue
-        found = span(bodies, ranges, domain)
-        basis = [Total(bodies[j], s.size) for j in found.basis]
-        for body, weights, c in zip(bodies, found.weights, found.constants, strict=True):
-            if not found.pivots or not any(map(symbols, weights)):
-                rule[Total(body, s.size)] = c * s.size + sp.Add(*map(sp.Mul, weights, basis))
-    return both.xreplace(rule)
-
-
-def _one_sided(body: sp.Expr, domain: Domain) -> sp.Expr:
-    """Write the indicators of opposite statements about one column with one of them."""
-    rule = {}
-    for switch in calls(body, Indicator):
-        relation = switch.condition
-        if not relation.is_Relational:
-            continue
-        relation = relation.canonical
-        opposite = relation.rel_op in ("!=", ">", ">=")
-        x, edge = (relation := relation.negated if opposite else relation).args
-        if x.is_Symbol and relation.rel_op != "==" and not (r := range_of(x, domain)).discrete:
-            relation = x < edge  # the edge has no probability
-        elif x.is_Symbol and relation.rel_op != "==" and r.integer and edge.is_Integer:
-            edge -= relation.rel_op == "<"
-            relation = sp.Eq(x, edge) if edge == r.lower else x <= edge
-        rule[switch] = 1 - Indicator(relation) if opposite else Indicator(relation)
-    if not rule:
-        return body
-    parts = []
-    for key, c in terms(body.xreplace(rule), is_random).items():
-        at = [p for p in sp.Mul.make_args(key) if isinstance(p, Indicator) and isinstance(p.condition, sp.Eq)]
-        there = at[0] * (key / at[0]).xreplace(dict([at[0].condition.args])) if at else key
-        parts.append(c * (key if there.has(sp.nan, sp.zoo) else there))
-    return sp.Add(*parts)
-
-
-def _in_counts(part: sp.Expr, e: Experiment) -> sp.Expr:
-    """On two points, a symmetric function is one of the sum."""
-
-    def counted(node: sp.Expr) -> sp.Expr:
-        sample = e.samples[sample_number(node, e)]
-        if isinstance(node, (Observation, Total)) or sample.covariates or e.support_moves():
-            return node
-        points = finite_points(sample.support) or ()
-        if len(sample.variables) != 1 or len(points) != 2:
-            return node
-        return _SOME_FUNCTION(Total(sample.variables[0], sample.size), *nodes(node.body))
-
-    return map_nodes(part, counted)
-
-
-def _written(part: sp.Expr, e: Experiment, in_order: bool) -> list[sp.Expr]:
-    """A part in the observations, or in the order statistics, which then take the observations' names."""
-
-    def write(node: sp.Expr) -> sp.Basic:
-        if not isinstance(node, Aggregate) or not node.size.is_Integer or node.size > _WRITTEN:
-            return node
-        n, sample = int(node.size), e.samples[sample_number(node, e)]
-        values = [observed(node.body, i + 1) for i in range(n)]
-        if n == 1:
-            return values[0]
-        if isinstance(node, (Total, Product)):
-            return written_out(node)
-        if in_order and len(sample.columns) == 1 and node.body.is_Symbol:
-            if isinstance(node, (Sorted, Median)):
-                return (
-                    sp.Tuple(*values)
-                    if isinstance(node, Sorted)
-                    else (values[n // 2] + values[(n - 1) // 2]) / 2
-                )
-            return values[_rank(node) - 1]
-        if isinstance(node, Sorted) and not isinstance(node.body, sp.Tuple) and n <= 6:
-            return sp.Tuple(*(sp.Add(*(v**k for v in values)) for k in range(1, n + 1)))
-        if isinstance(node, Median) and n == 2:
-            return written_out(node)
-        name = sp.Function(f"{type(node).__name__}{node.args[1:]}", real=True)
-        return name(*flattened(sp.Tuple(*values)))
-
-    return flattened(map_nodes(part, write))
-
-
-def _rank(node: sp.Expr) -> int:
-    return int(1 if isinstance(node, Minimum) else node.size if isinstance(node, Maximum) else node.rank)
 
 
 def _solved(targets: Parts, givens: Parts, t: Statistic, u: Statistic) -> Derivation[bool] | None:
@@ -343,7 +170,7 @@ def _solved(targets: Parts, givens: Parts, t: Statistic, u: Statistic) -> Deriva
             plain
             and len(values) == len(t.written)
             and len(labels) == len(u.written)
-            and not values.has(_SOME_FUNCTION)
+            and not values.has(SOME_FUNCTION)
         ):
             _note_formulas(work, values.xreplace(back), list(labels), t, u)
         else:
@@ -402,7 +229,9 @@ def _with_switches_named(
         way = 1 if isinstance(call, sp.Max) else -1
         shift, scale, args = _greatest([way * arg for arg in call.args], unknowns, domain)
         if len(args) > 1:
-            args = frozenset([names.setdefault(args, with_signs("b", sp.Max(*args, evaluate=False), domain))])
+            signed = any(is_nonnegative(a + b, domain) for a, b in combinations(args, 2))
+            symbol = with_signs("b", sp.Max(*args, *[ZERO] * signed, evaluate=False), domain)
+            args = frozenset([names.setdefault(args, symbol)])
         return way * (shift + scale * next(iter(args)))
 
     rule = {call: name(call) for call in _outermost(both, kinds)}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import sympy as sp
 
@@ -52,9 +51,9 @@ def sample_number(node: sp.Expr, e: Experiment) -> int:
     return next(i for i, s in enumerate(e.samples) if wanted & set(s.columns))
 
 
-def at_size(e: Experiment, size: int) -> tuple[Experiment, Point]:
-    """The experiment with each symbolic sample size fixed, and that substitution."""
-    rule = dict.fromkeys(e.sizes, sp.Integer(size))
+def at_size(e: Experiment, size: int, stagger: int = 0) -> tuple[Experiment, Point]:
+    """The experiment with its symbolic sample sizes fixed, `stagger` apart, and that substitution."""
+    rule = {n: sp.Integer(size + i * stagger) for i, n in enumerate(e.sizes)}
     samples = (
         Sample(
             s.density.xreplace(rule),
@@ -153,19 +152,22 @@ def plain_values(r: Range, point: Point, also: Sequence[sp.Expr] = ()) -> list[s
     return list(dict.fromkeys((*extra, *inside)))
 
 
-def plain_points(ranges: Sequence[Range], point: Point, most: int = 9) -> Iterator[Point]:
+def plain_points(
+    ranges: Sequence[Range], point: Point, most: int, also: Sequence[sp.Expr] = ()
+) -> Iterator[Point]:
     """Points of triangular ranges with at most `most` plain values of each symbol."""
     if not ranges:
         yield point
         return
-    for value in plain_values(ranges[0], point)[:most]:
-        yield from plain_points(ranges[1:], {**point, ranges[0].symbol: value}, most)
+    values = plain_values(ranges[0], point)
+    for value in list(dict.fromkeys((*values[:3], *plain_values(ranges[0], point, also))))[:most]:
+        yield from plain_points(ranges[1:], {**point, ranges[0].symbol: value}, most, also)
 
 
-def possible_rows(sample: Sample, point: Point, most: int) -> list[Point]:
+def possible_rows(sample: Sample, point: Point, most: int, also: Sequence[sp.Expr] = ()) -> list[Point]:
     """Plain values of one observation that have positive density at the point."""
-    found = (p for p in plain_points(sample.support, point, most) if sign_at(sample.density, p) == 1)
-    return [{x: p[x] for x in sample.variables} for p in islice(found, most ** len(sample.support))]
+    found = (p for p in plain_points(sample.support, point, most, also) if sign_at(sample.density, p) == 1)
+    return [{x: p[x] for x in sample.variables} for p in found]
 
 
 def drawn_rows(sample: Sample, point: Point, count: int, seed: int) -> list[Point]:
@@ -192,3 +194,15 @@ def shown(data: Sequence[Listed], e: Experiment) -> sp.Basic:
     ]
     lists = [entries[0] if len(entries) == 1 else entries for entries in lists]
     return sp.Tuple(*lists) if len(lists) > 1 else lists[0]
+
+
+def whole(parts: Sequence[sp.Basic]) -> sp.Basic:
+    """One part as itself, several as a vector, and none as a constant."""
+    return sp.S.Zero if not parts else parts[0] if len(parts) == 1 else sp.Tuple(*parts)
+
+
+def least_size(parts: Sequence[sp.Expr]) -> int:
+    """The least n for which every index and rank exists."""
+    found = calls(sp.Tuple(*parts), (Observation, OrderStatistic))
+    offsets = [node.args[1].as_coeff_Add()[0] for node in found]
+    return max((int(k) if k > 0 else 1 - int(k) for k in offsets), default=1)

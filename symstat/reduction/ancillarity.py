@@ -7,20 +7,35 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.conditions import under
+from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonzero
-from symstat.algebra.statistic import Statistic, whole
+from symstat.algebra.signs import is_nonzero, is_positive
+from symstat.algebra.special import calls
+from symstat.algebra.statistic import Statistic
 from symstat.algebra.terms import ONE, ZERO, from_terms, holding, split, symbols, terms
 from symstat.algebra.tidy import tidy
+from symstat.algebra.trials import whole
+from symstat.algebra.zero import is_zero
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected, Probability
-from symstat.core.samples import Sorted, is_random
+from symstat.core.functions import Expected, Indicator, Probability
+from symstat.core.samples import (
+    Maximum,
+    Minimum,
+    Observation,
+    OrderStatistic,
+    SampleNode,
+    Sorted,
+    at_columns,
+    is_random,
+    nodes,
+)
 from symstat.core.steps import Chain
 from symstat.probability.distribution import distribution
 from symstat.reduction.finite import event, masses
 from symstat.reduction.invariance import invariance
+from symstat.reduction.separation import has_fixed_support
 from symstat.reduction.submodels import used_part
 from symstat.reduction.sufficiency import decided, reduction
 from symstat.reduction.variation import (
@@ -40,7 +55,16 @@ def is_ancillary(e: Experiment, u: sp.Basic) -> Derivation[bool]:
         work.note("Ancillarity", "{} is constant, so it is ancillary.", u)
         return decided(work, e, True, claim)
     used_part(work, e, statistic.value)
-    for method in (by_invariance, _by_enumeration, _by_equivariance, _by_moments, _by_law, _by_sufficiency):
+    for method in (
+        by_invariance,
+        _by_ranks,
+        _by_folding,
+        _by_enumeration,
+        by_equivariance,
+        _by_moments,
+        _by_law,
+        _by_sufficiency,
+    ):
         if found := method(statistic):
             return decided(work, e, work.use(found), claim)
     raise work.stuck("We find no invariance that leaves {} alone, and nothing about its law that changes.", u)
@@ -62,7 +86,7 @@ def by_invariance(u: Statistic) -> Derivation[bool] | None:
     parts = _standardised(work, u)
     if parts is None or holding(*u.experiment.theta)(parts):
         return None
-    shown = tidy(whole(parts), u.experiment.domain) if not parts.has(Sorted) else whole(parts)
+    shown = whole(parts)
     work.note(
         "Invariance",
         "The parameters cancel from {}, which is therefore ancillary:",
@@ -72,7 +96,7 @@ def by_invariance(u: Statistic) -> Derivation[bool] | None:
     return work.done(True)
 
 
-def _by_equivariance(u: Statistic) -> Derivation[bool] | None:
+def by_equivariance(u: Statistic) -> Derivation[bool] | None:
     """If U = a + b V, where V has a fixed law and is not constant, then the law of U shows a and b."""
     work, e = Work(), u.experiment
     moves = holding(*e.theta)
@@ -88,8 +112,11 @@ def _by_equivariance(u: Statistic) -> Derivation[bool] | None:
         varies = Statistic.of(written, e).varies()
         if varies and varies.value:
             work.use(varies, steps=False)
-            text = "Then {} is shifted by {} and stretched by {} from a fixed law that is not degenerate. These change with the parameters, and so does its law."
-            work.note("Equivariance", text, written, a, split(b, moves)[1])
+            text = (
+                "So {} is a shift and a stretch of a fixed law that is not degenerate. They change with the"
+                " parameters, and then so does its law:"
+            )
+            work.note("Equivariance", text, written, display=Chain(written, a + b * v))
             return work.done(False)
     return None
 
@@ -140,7 +167,11 @@ def _by_law(u: Statistic) -> Derivation[bool] | None:
                 return work.done(True)
         elif any(
             changes(work, v, e, law.domain.over(law.support))
-            for v in (law.density, *(m for _, m in law.atoms))
+            for v in (
+                law.density,
+                *(m for _, m in law.atoms),
+                *ends * is_positive(law.density, law.domain.over(law.support)),
+            )
         ):
             work.note("Ancillarity", "This law changes with the parameters, so {} is not ancillary.", u.value)
             return work.done(False)
@@ -159,3 +190,51 @@ def _by_sufficiency(u: Statistic) -> Derivation[bool] | None:
     text = "So {} is sufficient. If it were also ancillary, the sample would have one law for all parameters, and it has not."
     work.note("Sufficiency", text, u.value)
     return work.done(False)
+
+
+def _by_ranks(u: Statistic) -> Derivation[bool] | None:
+    """Every order of independent observations from one continuous law is as likely as any other."""
+    e, work, rule = u.experiment, Work(), {}
+    for switch in calls(u.value, (Indicator, sp.sign)):
+        compared = switch.args[0]
+        gap = compared.lhs - compared.rhs if compared.is_Relational else compared
+        found = nodes(gap)
+        if (
+            len(found) == 2
+            and found[0].body == found[1].body
+            and gap in (found[0] - found[1], found[1] - found[0])
+        ):
+            x, ranked = found[0].body, (Observation, Minimum, Maximum, OrderStatistic)
+            if x.is_Symbol and all(isinstance(node, ranked) for node in found):
+                sample = e.sample_of(x)
+                rule[switch] = ZERO if sample.columns == (x,) and not sample.discrete else switch
+    if is_random(u.value.xreplace({switch: sp.Dummy() if v == 0 else v for switch, v in rule.items()})):
+        return None
+    text = "{} depends only on the ranks, and for any continuous law all rankings are equally likely."
+    work.note("Exchangeability", text, u.value)
+    return work.done(True)
+
+
+def _by_folding(u: Statistic) -> Derivation[bool] | None:
+    """U may see only each distance from a centre, and the two sides may add up to a fixed density."""
+    e, work = u.experiment, Work()
+    if len(e.samples) > 1 or len(e.samples[0].columns) > 1 or not has_fixed_support(e):
+        return None
+    (r,), f = e.samples[0].support, e.samples[0].density
+    x, found = r.symbol, calls(u.value, SampleNode)
+    centre = ZERO if r.lower == -sp.oo and r.upper == sp.oo else (r.lower + r.upper) / 2
+    mirror = {x: 2 * centre - x}
+    if r.discrete or not centre.is_finite:
+        return None
+    changed = [at_columns(k.body, mirror) - k.body for k in found if not isinstance(k, Observation)]
+    changed += [
+        p - p.xreplace({k: 2 * centre - k}) for k in found if isinstance(k, Observation) for p in u.written
+    ]
+    folded = f + f.xreplace(mirror)
+    if any(map(holding(*e.theta), calls(f, JUMPS))) or not all(
+        is_zero(gap, e.full_domain) for gap in (*changed, *(derivative(folded, theta) for theta in e.theta))
+    ):
+        return None
+    text = "{} depends on each observation only through {}, whose density {} holds no parameter."
+    work.note("Symmetry", text, u.value, abs(x - centre), tidy(folded, e.full_domain))
+    return work.done(True)

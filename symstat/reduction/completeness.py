@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import sympy as sp
 
 from symstat.algebra.conditions import require_nonzero
 from symstat.algebra.independence import are_independent, span
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.statistic import Statistic, whole
+from symstat.algebra.special import calls
+from symstat.algebra.statistic import Statistic
+from symstat.algebra.support import possible
 from symstat.algebra.terms import cached, holding, symbols
+from symstat.algebra.trials import whole
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
-from symstat.core.samples import Observation, Sorted, Variable, is_random, nodes, written_out
-from symstat.estimation.support import possible
+from symstat.core.samples import Observation, Sorted, Total, Variable, is_random, nodes, written_out
 from symstat.probability.distribution import distribution
 from symstat.reduction.edges import edges
 from symstat.reduction.exponential import fills_open_set
 from symstat.reduction.finite import event, masses
+from symstat.reduction.separation import separated
 from symstat.reduction.submodels import fresh_name, subfamilies, used_part
 from symstat.reduction.sufficiency import decided, minimal_sufficient, reduction
 from symstat.reduction.variation import attempted
 from symstat.reduction.zero_mean import by_ancillary, by_bahadur, by_exchange, by_moments, conclude
+
+Method = Callable[[Statistic], Derivation[sp.Expr | None] | None]
 
 _MOST_VALUES = 48  # of a statistic whose probabilities are searched for a linear relation
 
@@ -43,30 +49,23 @@ def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
 
 def _settled(t: Statistic, by_law: bool) -> Derivation[sp.Expr | None] | None:
     """A proof either way. Its value is the function with mean 0, or None if T is complete."""
-    methods = (
-        _by_theorem,
-        _by_enumeration,
-        by_exchange,
-        by_moments,
-        by_ancillary,
-        *[_by_law] * by_law,
-        by_bahadur,
-    )
+    # The means of polynomials in sums are quick to find, and give the plainest witness.
+    quick = all(isinstance(node, (Total, Observation)) for node in nodes(sp.Tuple(*t.parts)))
+    searches: list[Method] = [by_moments, by_ancillary] if quick else [by_ancillary, by_moments]
+    if by_law and len(t.written) == 1:
+        searches = [by_ancillary, _by_law, by_moments]
+    methods: list[Method] = [_by_theorem, _by_enumeration, by_exchange, *searches, by_bahadur]
     return next(filter(None, (method(t) for method in methods)), None)
 
 
 @cached
 def complete_sufficient(e: Experiment) -> Derivation[Statistic] | None:
-    """The minimal sufficient statistic, if it is complete by the theorem for exponential or truncation families."""
-    form, ends, work = normal_form(e), edges(e), Work()
-    if ends is None or not ends.exact:
+    """The sufficient statistic, if it is complete by the theorem for exponential or truncation families."""
+    form, ends, work = separated(e), edges(e), Work()
+    if ends is None or not ends.exact or len(form.eta) > len(e.theta):
         return None
     least = reduction(e)
-    if (
-        least.doubt
-        or not least.separates
-        or any(holding(*e.theta)(p.remainder.replace(Indicator, lambda c: sp.S.One)) for p in form.parts)
-    ):
+    if not least.separates:
         return None
     stepping = {r.symbol for r in e.params if r.discrete}
     bounds = [edge.bound for edge in ends.edges if is_random(edge.reach)]
@@ -75,15 +74,17 @@ def complete_sufficient(e: Experiment) -> Derivation[Statistic] | None:
     if len(set(steps)) < len(steps) or not fills_open_set(work, smooth + form.eta, e):
         return None
     work.use(least.factorisation)
-    work.use(least.minimality, steps=False)
+
     statistic, sums = Statistic(least.parts, e), whole(form.statistic)
     if form.eta:
         text = "The Jacobian of {} has full rank, so the natural parameters {} fill an open set"
         text += " for almost every value of the bounds." if bounds else "."
-        work.note("Full rank", text, whole(smooth + form.eta), whole(form.eta))
+        work.note(
+            "Full rank", text, whole(tuple(b.as_coeff_Mul()[1] for b in smooth) + form.eta), whole(form.eta)
+        )
     if bounds:
         text = "If a function g of {} has mean 0, then its total over the samples with {} is 0 for every value of the bounds."
-        within = sp.And(*(sp.Le(g.reach, g.bound, evaluate=False) for g in ends.edges if is_random(g.reach)))
+        within = sp.And(*possible(e))
         work.note("Truncation family", text, statistic.value, within)
     if form.eta:
         text = "That total is" if bounds else "If a function g of the statistic has mean 0, that mean is"
@@ -104,7 +105,8 @@ def _by_theorem(t: Statistic) -> Derivation[None] | None:
     smaller, parts = used_part(whole_work, t.experiment, sp.Tuple(*t.written))
     for e, mine in dict.fromkeys(((t.experiment, t.written), (smaller, tuple(parts)))):
         for held, family in subfamilies(e):
-            if any(holding(*held)(relation) for relation in possible(e)):
+            switches = calls(sp.Tuple(*(s.density for s in e.samples)), Indicator)
+            if any(map(holding(*held), (*possible(e), *switches))):
                 continue
             found = complete_sufficient(family)
             recovered = found and Statistic(mine, family).recovered_from(found.value)

@@ -12,12 +12,13 @@ from symstat.algebra.monotone import direction, extent
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, decide, is_nonnegative, is_nonpositive, signs
 from symstat.algebra.solving import roots
+from symstat.algebra.support import possible, separates
 from symstat.algebra.terms import ONE, ZERO, cached, from_terms, holding, symbols, terms
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.samples import is_random, nodes
-from symstat.estimation.support import possible, separates
+from symstat.reduction.separation import has_hidden_edge
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ class Edge:
         """The reach as a textbook names it: min(X), not -min(X)."""
         if isinstance(self.reach, sp.Max) and all(map(_looks_negative, filter(is_random, self.reach.args))):
             return sp.Min(*(-arg for arg in self.reach.args), evaluate=False)
-        return -self.reach if _looks_negative(self.reach) else self.reach
+        moving = sp.Add(*filter(is_random, sp.Add.make_args(self.reach)))
+        moving = moving.as_coeff_Mul()[1]
+        return -moving if _looks_negative(moving) else moving
 
 
 def _looks_negative(expr: sp.Expr) -> bool:
@@ -55,6 +58,8 @@ class Edges:
 @cached
 def edges(e: Experiment) -> Edges | None:
     """None if the support does not come down to bounds on statistics."""
+    if any(has_hidden_edge(s, e) for s in e.samples):
+        return None
     groups = defaultdict(list)
     for relation in filter(is_random, possible(e)):
         edge = _separated(relation, e)

@@ -14,28 +14,28 @@ import sympy as sp
 
 from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.elimination import jacobian_rank, pivots
+from symstat.algebra.elimination import degenerate, jacobian_rank, pivots
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.independence import are_independent
-from symstat.algebra.normal_form import NormalForm, normal_form
+from symstat.algebra.normal_form import NormalForm
 from symstat.algebra.points import draw
-from symstat.algebra.rational import factor, factor_list
+from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_positive
 from symstat.algebra.special import calls
-from symstat.algebra.statistic import whole
 from symstat.algebra.sums import expand_sums, total
 from symstat.algebra.terms import ZERO, cached, holding, symbols
 from symstat.algebra.tidy import tidy
+from symstat.algebra.trials import whole
 from symstat.core.claims import Decision, ExponentialPart, Moment
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Covariance, Expected, Indicator
-from symstat.core.samples import Total, nodes
+from symstat.core.samples import Total
 from symstat.core.steps import Chain, Named
-from symstat.estimation.support import possible
 from symstat.probability.cumulants import mean_of
 from symstat.reduction.natural_space import convergence_region
+from symstat.reduction.separation import has_fixed_support, require_independent, separated
 from symstat.reduction.submodels import fresh_name
 from symstat.reduction.sufficiency import decided, over_sample, summed
 from symstat.reduction.unseparated import unbounded_rank
@@ -56,8 +56,8 @@ class ExponentialForm:
 
 def is_exponential_family(e: Experiment) -> Derivation[bool]:
     """Yes by the form itself; no by a support that moves, or by log-densities of unbounded rank."""
-    work, claim, form = Work(), Decision("is_exponential_family"), normal_form(e)
-    if form.separates and not possible(e):
+    work, claim, form = Work(), Decision("is_exponential_family"), separated(e)
+    if form.separates and has_fixed_support(e):
         _note_form(work, form)
         return decided(work, e, True, claim)
     bounded = all(
@@ -65,7 +65,7 @@ def is_exponential_family(e: Experiment) -> Derivation[bool]:
     )
     if (
         bounded
-        and not possible(e)
+        and has_fixed_support(e)
         and all(not s.covariates and is_positive(s.density, e.full_domain) for s in e.samples)
     ):
         text = "The support is finite and the density is positive on it, so the counts of its points are natural statistics."
@@ -79,7 +79,7 @@ def _refute(work: Work, e: Experiment) -> None:
     for s in e.samples:
         for r in s.support:
             for end in filter(holding(*e.theta), (r.lower, r.upper)):
-                if _moves(end, e) and not calls(s.density, Indicator):
+                if _moves(end, e) and not calls(s.density, (Indicator, sp.Max, sp.Min)):
                     text = "The members of an exponential family share one support, where h is positive. Here {} moves with the parameters."
                     work.note("Support", text, r)
                     return
@@ -90,11 +90,10 @@ def _refute(work: Work, e: Experiment) -> None:
                 "In an exponential family 1, A and the natural parameters would span them.",
             )
             return
-    for relation in possible(e):
-        if relation.is_Relational and _moves(relation.lhs - relation.rhs, e) and _is_binding(e):
-            text = "The members of an exponential family share one support, but here a sample is possible only if {}."
-            work.note("Support", text, relation)
-            return
+    if not has_fixed_support(e) and _is_binding(e):
+        text = "The members of an exponential family share one support, but here the set where {} is 0 moves."
+        work.note("Support", text, whole([s.density for s in e.samples]))
+        return
     raise work.stuck(
         "The density does not separate as it is written, but we cannot prove that it never does."
     )
@@ -102,10 +101,9 @@ def _refute(work: Work, e: Experiment) -> None:
 
 def _moves(expr: sp.Expr, e: Experiment) -> bool:
     """Whether an expression is proved to change with the parameters."""
-    plain = expr.xreplace({node: sp.Dummy(real=True) for node in nodes(expr)})
-    points = draw(e.full_domain, 6, also=symbols(plain))
+    points = draw(e.full_domain, 6)
     others = ({s: v for s, v in point.items() if s in e.theta} for point in points[1:])
-    return any(sign_at(plain - plain.xreplace(other), points[0]) for other in others)
+    return any(sign_at(expr - expr.xreplace(other), points[0]) for other in others)
 
 
 def _is_binding(e: Experiment) -> bool:
@@ -121,18 +119,16 @@ def _is_binding(e: Experiment) -> bool:
 @cached
 def exponential_family(e: Experiment) -> Derivation[ExponentialForm]:
     """The form in the fewest terms; `NotApplicable` when there is proved to be none."""
-    work, form = Work(), normal_form(e)
-    if possible(e) or not form.separates:
+    work, form = Work(), separated(e)
+    if not has_fixed_support(e) or not form.separates:
         if work.use(is_exponential_family(e)):
             raise work.stuck("This is an exponential family, but its number of terms depends on a constant.")
         raise work.impossible("The model is not an exponential family.")
     value = _note_form(work, form)
     if not (form.eta_independent() and form.t_independent()):
         raise work.stuck("We cannot prove that no form has fewer terms than this one.")
-    for pivot in form.pivots:
-        if symbols(pivot) <= {r.symbol for r in e.known}:
-            require_nonzero(work, pivot, e.domain, "otherwise fewer terms will do")
-    require_enough(work, form)
+    require_independent(work, form, statistics=True)
+    work.use(enough_observations(form))
     text = "Non-zero minors show that neither eta nor T obeys a linear constraint, so no form has fewer terms than {}."
     work.note("Minimal representation", text, len(form.eta))
     return work.done(value, value.claim("statistic"))
@@ -143,7 +139,7 @@ def _note_form(work: Work, form: NormalForm) -> ExponentialForm:
     pairs = list(zip(form.parts, e.samples, strict=True))
     eta = tuple(tidy(a, e.domain) for a in form.eta)
     for p, s in pairs:
-        exponent = sp.Add(*(sp.Mul(a, t) for a, t in zip(eta, p.t, strict=True)), p.constant)
+        exponent = sp.Add(*map(sp.Mul, eta, p.t), -tidy(-p.constant, e.domain))
         written = (
             sp.Mul(p.carrier, sp.exp(exponent, evaluate=False), evaluate=False)
             if p.carrier != 1
@@ -163,11 +159,11 @@ def _note_form(work: Work, form: NormalForm) -> ExponentialForm:
     return value
 
 
-def require_enough(work: Work, form: NormalForm) -> None:
+def enough_observations(form: NormalForm) -> Derivation[None]:
     """Given the covariates, the T_j are unconstrained only with enough observations."""
-    e, k = form.experiment, len(form.eta)
+    e, k, work = form.experiment, len(form.eta), Work()
     if not any(s.covariates for s in e.samples):
-        return
+        return work.done(None)
     for count in range(1, k + 1):
         sums, covariates, supports = [ZERO] * k, [], []
         for part, s in zip(form.parts, e.samples, strict=True):
@@ -180,7 +176,7 @@ def require_enough(work: Work, form: NormalForm) -> None:
             for s in e.samples:
                 if s.covariates and not s.size.is_Integer:
                     require(work, s.size >= count, e.domain, "with fewer observations, fewer terms will do")
-            return
+            return work.done(None)
     raise work.stuck("The sample is too small for all these terms to be needed.")
 
 
@@ -218,8 +214,8 @@ def fills_open_set(work: Work, functions: tuple[sp.Expr, ...], e: Experiment) ->
         return False
     constants = {r.symbol for r in e.known}
     if constants & symbols(sp.Tuple(*functions)):
-        for base, k in factor_list(sp.Mul(*pivots(functions, smooth, e.domain)))[1]:
-            if symbols(base) <= constants and k.is_positive:
+        for base in degenerate(functions, smooth, e.domain):
+            if symbols(base) <= constants:
                 require_nonzero(work, base, e.domain, "otherwise the Jacobian is singular")
     return True
 
@@ -244,7 +240,7 @@ def is_full_rank(e: Experiment) -> Derivation[bool]:
 def natural_space(e: Experiment) -> Derivation[sp.Basic]:
     """The statement about eta that h exp(eta . T) has a finite total."""
     work = Work()
-    value, form = work.use(exponential_family(e)), normal_form(e)
+    value, form = work.use(exponential_family(e)), separated(e)
     stem, k = fresh_name(["eta", "zeta", "omega"], e), len(value.eta)
     eta = tuple(sp.Symbol(f"{stem}{j + 1}" if k > 1 else stem, real=True) for j in range(k))
     needs = []
@@ -282,7 +278,7 @@ def cumulant(e: Experiment, orders: tuple[int, ...]) -> Derivation[sp.Expr]:
             sp.ImmutableMatrix(inverse) if len(inverse) > 1 else inverse[0],
         )
     else:
-        pairs = zip(normal_form(e).parts, e.samples, strict=True)
+        pairs = zip(separated(e).parts, e.samples, strict=True)
         value = sp.Add(*(total(_from_moments(work, p.t, orders, s, e), s.size) for p, s in pairs))
         text = "A is known only where eta can be, so take the cumulant of each term of T from its moments, and add."
         work.note("Cumulants of a sum", text)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from itertools import combinations, product
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, islice, pairwise, product
 
 import sympy as sp
 
@@ -13,79 +13,102 @@ from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.elimination import express, labelled
 from symstat.algebra.enclosure import enclose
-from symstat.algebra.independence import are_independent, finite_points
-from symstat.algebra.normal_form import log_density, normal_form
+from symstat.algebra.independence import finite_points
+from symstat.algebra.normal_form import log_density
 from symstat.algebra.points import draw
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide, is_continuous, is_positive
 from symstat.algebra.special import aligned, as_gamma, calls
-from symstat.algebra.statistic import whole
-from symstat.algebra.terms import ONE, ZERO, holding, symbols, terms
+from symstat.algebra.support import interior, possible
+from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
 from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import Point, plain_values
+from symstat.algebra.trials import Point, plain_points, whole
 from symstat.algebra.zero import is_zero
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Range, in_dependency_order
+from symstat.core.domain import in_dependency_order
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
-from symstat.core.samples import Observation, columns
+from symstat.core.samples import Observation, columns, observed
 from symstat.core.steps import Chain, Step
-from symstat.estimation.support import interior, possible
-from symstat.reduction.exponential import require_enough
+from symstat.reduction.edges import edges
+from symstat.reduction.exponential import enough_observations
 from symstat.reduction.invariance import invariance
+from symstat.reduction.separation import has_fixed_support, require_independent, separated
 from symstat.reduction.sufficiency import decided
-from symstat.reduction.variation import closed_mean
+from symstat.reduction.variation import attempted, closed_mean
 
 Facts = tuple[list[sp.Expr], Step]  # functions of the parameters that the law determines, and why
+
+Source = Callable[[Work, Experiment], Iterator[Facts]]
 
 _MOST_POINTS = 700
 
 
 def is_identifiable(e: Experiment) -> Derivation[bool]:
-    """Yes by solving for the parameters from things that the law determines; no by two values with one law."""
-    work, known = Work(), []
-    sources = (_ends, _natural_parameters, _cells, _location_and_scale, None, _local_values, _moments)
-    for source in sources:
-        if source is None:  # the search is quicker than what follows
-            if pair := _twins(e):
-                work = Work()
-                text = "The parameter values {} and {} give the same support and the same density, {}."
-                values = [whole([point[theta] for theta in e.theta]) for point in pair]
-                density = whole([tidy(s.density.xreplace(pair[0]), e.full_domain) for s in e.samples])
-                work.note("Witness", text, Chain(whole(e.theta), values[0]), values[1], density)
-                witness = sp.Tuple(*(sp.Tuple(*(point[theta] for theta in e.theta)) for point in pair))
-                return decided(work, e, False, Decision("is_identifiable", (), witness))
-            continue
-        for found, step in source(work, e):
-            fresh = [f for f in found if holding(*e.theta)(f) and not columns(f) and f not in known]
-            if fresh:
-                known += fresh
-                work.note(step.rule, step.text, *step.parts)
-                if _solved(work, known, e):
-                    return decided(work, e, True, Decision("is_identifiable"))
+    """Yes by solving for the parameters from what the law determines; no by two values with one law."""
+    work = Work()
+    known: list[sp.Expr] = []
+    if _determined(work, known, e, (_ends, _natural_parameters, _cells, _location_and_scale)):
+        return decided(work, e, True, Decision("is_identifiable"))
+    if pair := _twins(e):
+        work, values = Work(), [sp.Tuple(*(point[theta] for theta in e.theta)) for point in pair]
+        density = whole([tidy(s.density.xreplace(pair[0]), e.full_domain) for s in e.samples])
+        text = "The values {} and {} of {} give the same support and the same density, {}."
+        work.note("Witness", text, *map(whole, values), whole(e.theta), density)
+        return decided(work, e, False, Decision("is_identifiable", (), sp.Tuple(*values)))
+    if _determined(work, known, e, (_plain_values, _moments, _local_values)):
+        return decided(work, e, True, Decision("is_identifiable"))
     raise work.stuck(
         "We can neither solve for the parameters from the law, nor find two values with one law."
     )
 
 
-def _solved(work: Work, known: list[sp.Expr], e: Experiment) -> bool:
-    constants = {*e.sizes, *(r.symbol for r in e.known)}
+def _determined(work: Work, known: list[sp.Expr], e: Experiment, sources: Sequence[Source]) -> bool:
+    """Add to what is known until it can be solved for the parameters."""
+    for found, step in (facts for source in sources for facts in source(work, e)):
+        fresh = [f for f in found if holding(*e.theta)(f) and not f.has(sp.nan, sp.zoo, sp.oo, -sp.oo)]
+        fresh = [v for f in fresh for v in _at_observations(work, f, e) if v not in known]
+        if fresh:
+            known += fresh
+            work.note(step.rule, step.text, *step.parts)
+            if (solved := attempted(_solved, known, e)) and work.use(solved):
+                return True
+    return False
+
+
+def _at_observations(work: Work, fact: sp.Expr, e: Experiment) -> list[sp.Expr]:
+    """A fact that holds covariates is known at each observation: take as many as it has parameters."""
+    if not columns(fact):
+        return [fact]
+    size, count = e.sample_of(min(columns(fact), key=order_key)).size, len(symbols(fact) & set(e.theta))
+    if size.is_Integer:
+        count = min(count, size)
+    require(work, size >= count, e.domain, "there are enough observations")
+    return [observed(fact, i + 1) for i in range(count)]
+
+
+def _solved(known: list[sp.Expr], e: Experiment) -> Derivation[bool]:
+    work, unknown = Work(), holding(*e.theta)
     angles = [f for f in known if calls(f, (sp.sin, sp.cos))]
-    radii = [factor(a**2 + b**2) for a, b in combinations(angles, 2)]
-    labels = labelled(known + radii, e.domain)
-    found = express(e.theta, labels, e.theta, e.domain, lambda divisor: symbols(divisor) <= constants)
+    labels = labelled(known + [factor(a**2 + b**2) for a, b in combinations(angles, 2)], e.domain)
+    found = express(e.theta, labels, e.theta, e.domain, lambda divisor: not unknown(divisor))
     if found is None:
-        return False
+        return work.done(False)
     for divisor in found.divisors:
         require_nonzero(work, divisor, e.domain, "we divide by it")
-    work.note(
-        "Identifiability",
-        "These can be solved for {}, with just one solution. So the law determines the parameters.",
-        whole(e.theta),
-    )
-    return True
+    text = "That leaves just one solution for {}, so the law determines the parameters."
+    work.note("Identifiability", text, whole(e.theta))
+    return work.done(True)
+
+
+def _is_positive_inside(e: Experiment) -> bool:
+    """Whether each density is positive inside its support. At a closed end of a parameter it may not be."""
+    closed = any(not r.discrete and (r.lower_closed or r.upper_closed) for r in e.params)
+    domain = e.domain.with_ranges(*(interior(r) for s in e.samples for r in s.support))
+    listed = any(r.values for r in e.params)
+    return not (closed or listed) or all(is_positive(s.density, domain) for s in e.samples)
 
 
 def _ends(work: Work, e: Experiment) -> Iterator[Facts]:
@@ -96,14 +119,18 @@ def _ends(work: Work, e: Experiment) -> Iterator[Facts]:
 
 
 def _natural_parameters(work: Work, e: Experiment) -> Iterator[Facts]:
-    form = normal_form(e)
-    if (
-        form.separates
-        and form.eta
-        and form.t_independent()
-        and not (possible(e) and calls(sp.Tuple(*form.statistic), (*KINKS, *JUMPS)))
-    ):
-        require_enough(work, form)
+    form = separated(e)
+    if not form.separates or not form.eta or not _is_positive_inside(e):
+        return
+    if not has_fixed_support(e):  # a support that shrinks may leave too few points, or one side of a kink
+        short = any(
+            r.discrete and r.lower.is_finite and r.upper.is_finite for s in e.samples for r in s.support
+        )
+        if short or edges(e) is None or calls(sp.Tuple(*form.statistic), (*KINKS, *JUMPS)):
+            return
+    if form.t_independent() and (enough := attempted(enough_observations, form)):
+        work.use(enough)
+        require_independent(work, form, statistics=True)
         text = "The terms of {} and 1 are linearly independent, so the density determines their coefficients, {}."
         yield list(form.eta), Step("Natural parameters", text, (whole(form.statistic), whole(form.eta)))
 
@@ -120,85 +147,60 @@ def _cells(work: Work, e: Experiment) -> Iterator[Facts]:
 
 def _location_and_scale(work: Work, e: Experiment) -> Iterator[Facts]:
     """No law that is not degenerate is a shift or a stretch of itself."""
-    group = invariance(e)
-    if group is None or any(len(s.support) > 1 for s in e.samples):
+    group = None if any(len(s.support) > 1 for s in e.samples) else invariance(e)
+    if group is None:
         return
     group.note(work)
-    for action, s in zip(group.actions, e.samples, strict=True):
-        found = [action.location, action.scale]
-        if s.covariates:  # values in general position give the coefficients of independent functions
-            parts = terms(action.location, holding(*s.columns))
-            keys = [key for key in parts if key != 1]
-            if (
-                not holding(*e.theta)(sp.Tuple(*keys))
-                and are_independent(keys, s.covariates, e.domain)
-                and decide(s.size >= len(parts), e.domain) is not False
-            ):
-                require(work, s.size >= len(parts), e.domain, "there are enough observations")
-                found = [*parts.values(), action.scale]
-        text = "No law is a shift or a stretch of itself, so the law determines {}."
-        yield found, Step("Invariance", text, (whole([f for f in found if holding(*e.theta)(f)]),))
+    found = [f for action in group.actions for f in (action.location, action.scale) if holding(*e.theta)(f)]
+    text = "No law is a shift or a stretch of itself, so the law determines {}."
+    yield found, Step("Invariance", text, (whole(found),))
+
+
+def _plain_values(work: Work, e: Experiment) -> Iterator[Facts]:
+    """A probability is determined by the law, and so is a density where it is continuous."""
+    for s in (s for s in e.samples if not any(r.bound_symbols for r in s.support)):
+        inside = e.domain.with_ranges(*map(interior, s.support))
+        if not all(r.discrete or is_continuous(s.density, r.symbol, inside) for r in s.support):
+            continue
+        points = list(plain_points(s.support, {}, 3))[:5]
+        found = [factor(normal(aligned(as_gamma(s.density.xreplace(point))), e.domain)) for point in points]
+        found += [factor(aligned(b / a)) for a, b in pairwise(found) if is_positive(a, e.domain)]
+        places = sp.Tuple(*(whole(list(point.values())) for point in points))
+        text = "The law determines the density at the points {}, and its ratios there."
+        yield found, Step("Density", text, (places,))
 
 
 def _local_values(work: Work, e: Experiment) -> Iterator[Facts]:
-    """The density and the slope of its logarithm, at plain points that every support holds."""
-    for s in (s for s in e.samples if len(s.columns) == 1):
+    """How a smooth density behaves at the fixed ends of its support, and at plain points."""
+    for s in (s for s in e.samples if len(s.columns) == 1 and not s.discrete and _is_positive_inside(e)):
         (r,), log = s.support, log_density(s, e.full_domain)
-        x, inside = r.symbol, e.domain.over(interior(s.support[0]))
-        if not r.discrete and (calls(log, (*KINKS, *JUMPS)) or not is_continuous(log, x, inside)):
-            continue
-        if r.discrete:
-            places = [r.lower + k for k in range(4)] if r.lower.is_Integer and r.values is None else []
-            places = [v for v in places if decide(v <= r.upper, e.domain)]
-            found = [factor(normal(s.density.xreplace({x: v}), e.domain)) for v in places]
-            found += [
-                factor(aligned(as_gamma(b / a)))
-                for a, b in zip(found, found[1:], strict=False)
-                if is_positive(a, e.domain)
-            ]
-            yield (
-                found,
-                Step(
-                    "Probabilities",
-                    "The law determines the first probabilities and their ratios: {}.",
-                    (whole(found),),
-                ),
-            )
+        x = r.symbol
+        if calls(s.density, (*KINKS, *JUMPS)) or not is_continuous(log, x, e.domain.over(interior(r))):
             continue
         slope = derivative(log, x)
-        functions = {
-            "the density": s.density,
-            "the slope of its logarithm": slope,
-            "the second derivative of its logarithm": derivative(slope, x),
-        }
-        places = [(v, 1) for v in (ZERO, ONE, sp.S.Half) if decide(interior(r).relation(v), e.domain)]
-        for v, side in (
-            *((end, side) for end, side in ((r.lower, 1), (r.upper, -1)) if not holding(*e.theta)(end)),
-            *places,
-        ):
-            if v in (r.lower, r.upper):  # the power with which the density vanishes or grows there
-                functions["the order of the density"] = slope * (x if v.is_infinite else x - v)
-            for name, f in functions.items():
-                value = limit(f, x, v, side, e.domain)
-                if value is not None and not value.has(sp.oo, -sp.oo):
-                    yield (
-                        [value],
-                        Step(
-                            "Density",
-                            "The law determines the limit of {} at {}, which is {}.",
-                            (name, v, value),
-                        ),
-                    )
-            functions.pop("the order of the density", None)
+        ends = [(end, side) for end, side in ((r.lower, 1), (r.upper, -1)) if not holding(*e.theta)(end)]
+        asked = [
+            ("the order of the density", slope * (x if v.is_infinite else x - v), v, side) for v, side in ends
+        ]
+        for v, side in (*ends, *((v, 1) for v in (ZERO, ONE) if decide(interior(r).relation(v), e.domain))):
+            asked += [("the density", s.density, v, side), ("the slope of its logarithm", slope, v, side)]
+            asked.append(("the second derivative of its logarithm", derivative(slope, x), v, side))
+        for name, f, v, side in asked:
+            if (value := limit(f, x, v, side, e.domain)) is not None:
+                text = "The law determines the limit of {} at {}, which is {}."
+                yield [value], Step("Density", text, (name, v, value))
 
 
 def _moments(work: Work, e: Experiment) -> Iterator[Facts]:
     for k, s in product(range(1, len(e.theta) + 2), e.samples):
         for x in s.variables:
             found = closed_mean(e, w := Observation(x, 1) ** k)
-            if found and not found.conditions and not found.value.has(Observation):
+            if found and not found.conditions:
                 value = tidy(found.value, e.domain)
-                yield [value], Step("Moments", "The law determines {}.", (Chain(Expected(w), value),))
+                yield (
+                    [value.xreplace({Observation(c, 1): c for c in s.columns})],
+                    Step("Moments", "The law determines {}.", (Chain(Expected(w), value),)),
+                )
 
 
 def _twins(e: Experiment) -> tuple[Point, Point] | None:
@@ -212,13 +214,8 @@ def _twins(e: Experiment) -> tuple[Point, Point] | None:
         if r.symbol not in e.theta and not columns(r.symbol)
     }
     ends = [end for s in e.samples for r in s.support for end in (r.lower, r.upper) if holding(*e.theta)(end)]
-    turns = (
-        [2 * sp.pi, sp.pi, -sp.pi]
-        if any(calls(s.density, (sp.sin, sp.cos, sp.tan)) for s in e.samples)
-        else []
-    )
     seen: dict[tuple[float, ...], Point] = {}
-    for point in _grid(e.params, constants, turns):
+    for point in _grid(e, constants):
         probes = [(s.density, {**place, **point}) for s in e.samples for place in places[:3]] + [
             (end, {**places[0], **point}) for end in ends
         ]
@@ -230,22 +227,13 @@ def _twins(e: Experiment) -> tuple[Point, Point] | None:
     return None
 
 
-def _grid(ranges: tuple[Range, ...], constants: Point, turns: list[sp.Expr]) -> list[Point]:
-    most = max(2, int(_MOST_POINTS ** (1 / len(ranges))))
-    points = [constants]
-    for r in in_dependency_order(ranges):
-        closed = [
-            end
-            for end, shut in ((r.lower, r.lower_closed), (r.upper, r.upper_closed))
-            if shut and end.is_number
-        ]
-        points = [
-            {**point, r.symbol: v}
-            for point in points
-            for values in [plain_values(r, point)]
-            for v in dict.fromkeys((*values[:3], *plain_values(r, point, [*closed, *turns]))[: most + 3])
-        ][: 4 * _MOST_POINTS]
-    return points
+def _grid(e: Experiment, constants: Point) -> Iterator[Point]:
+    """Plain parameter values, with the closed ends of their ranges and, for an angle, whole turns."""
+    ends = [v for r in e.params for v, shut in ((r.lower, r.lower_closed), (r.upper, r.upper_closed)) if shut]
+    angular = any(calls(s.density, (sp.sin, sp.cos, sp.tan)) for s in e.samples)
+    also = [*(v for v in ends if v.is_number), *[2 * sp.pi, sp.pi, -sp.pi] * angular]
+    most = max(3, int(_MOST_POINTS ** (1 / len(e.params))))
+    return islice(plain_points(in_dependency_order(e.params), constants, most, also), 3 * _MOST_POINTS)
 
 
 def _same_law(one: Point, other: Point, e: Experiment) -> bool:

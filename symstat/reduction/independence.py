@@ -11,24 +11,46 @@ import sympy as sp
 from symstat.algebra.conditions import under
 from symstat.algebra.derivative import JUMPS
 from symstat.algebra.normal_form import log_density
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import is_positive
 from symstat.algebra.special import calls
-from symstat.algebra.statistic import Statistic, whole
-from symstat.algebra.terms import ZERO, holding, symbols, terms
+from symstat.algebra.statistic import Statistic
+from symstat.algebra.terms import ZERO, base_and_exponent, holding, symbols, terms
 from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import sample_number
+from symstat.algebra.trials import sample_number, whole
 from symstat.algebra.zero import is_zero
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Covariance, Probability
-from symstat.core.samples import Observation, SampleNode, is_random
+from symstat.core.samples import (
+    Maximum,
+    Mean,
+    Median,
+    Minimum,
+    Observation,
+    OrderStatistic,
+    SampleNode,
+    Total,
+    is_random,
+    nodes,
+    observed,
+)
 from symstat.core.steps import Chain, Named, Step
-from symstat.reduction.ancillarity import by_invariance
+from symstat.probability.moments import covariance
+from symstat.reduction.ancillarity import by_equivariance, by_invariance
 from symstat.reduction.completeness import complete_sufficient
-from symstat.reduction.finite import event, masses
+from symstat.reduction.finite import Masses, event, masses
+from symstat.reduction.separation import has_fixed_support
 from symstat.reduction.submodels import enlarged, subfamilies, used_part
-from symstat.reduction.sufficiency import decided
-from symstat.reduction.variation import closed_mean, generators, is_not_zero, without_parameter_conditions
+from symstat.reduction.sufficiency import decided, reduction
+from symstat.reduction.variation import (
+    attempted,
+    closed_mean,
+    generators,
+    is_not_zero,
+    without_parameter_conditions,
+)
 
 
 def are_independent(e: Experiment, t: sp.Basic, u: sp.Basic) -> Derivation[bool]:
@@ -36,7 +58,17 @@ def are_independent(e: Experiment, t: sp.Basic, u: sp.Basic) -> Derivation[bool]
     work, claim = Work(), Decision("are_independent", (t, u))
     one, other = Statistic.of(t, e), Statistic.of(u, e)
     used_part(work, e, sp.Tuple(one.value, other.value))
-    for method in (_by_disjointness, _by_enumeration, _by_basu, _by_covariance, _by_function):
+    for method in (
+        _by_disjointness,
+        _by_complement,
+        _by_enumeration,
+        _by_basu,
+        _by_normality,
+        _by_order,
+        _by_function,
+        _by_covariance,
+        _by_sufficiency,
+    ):
         if found := method(one, other):
             return decided(work, e, work.use(found), claim)
     raise work.stuck(
@@ -90,7 +122,8 @@ def _by_enumeration(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     joint = masses(parts, e)
     if joint is None:
         return None
-    left, right = defaultdict(lambda: ZERO), defaultdict(lambda: ZERO)  # type: ignore[var-annotated]
+    left: Masses = defaultdict(lambda: ZERO)
+    right: Masses = defaultdict(lambda: ZERO)
     for value, mass in joint.items():
         left[value[:k]] += mass
         right[value[k:]] += mass
@@ -192,5 +225,113 @@ def _by_function(t: Statistic, u: Statistic) -> Derivation[bool] | None:
                 work.use(varies, steps=False)
                 text = "{} is a function of each statistic and is not constant, so they are not independent."
                 work.note("Independence", text, part)
+                return work.done(False)
+    return None
+
+
+def _by_complement(t: Statistic, u: Statistic) -> Derivation[bool] | None:
+    """One statistic uses a few observations, and they cancel from the sums in the other."""
+    e, work = t.experiment, Work()
+    for few, rest in ((t, u), (u, t)):
+        taken, value = nodes(few.value), sp.Tuple(*rest.parts)
+        if not all(isinstance(node, Observation) for node in taken):
+            continue
+        rule = {}
+        for node in filter(is_random, nodes(value)):
+            indices = {o.index for o in taken if sample_number(o, e) == sample_number(node, e)}
+            if isinstance(node, Total) and not any(map(is_random, nodes(node.body))):
+                rule[node] = sp.Dummy(real=True) + sp.Add(*(observed(node.body, i) for i in indices))
+        left = [factor(part) for part in value.xreplace(rule)]
+        if rule and _by_disjointness(few, Statistic.of(sp.Tuple(*left), e)):
+            text = "The observations in {} cancel from {}, so the two are functions of disjoint sets of observations."
+            work.note("Independence", text, few.value, rest.value)
+            return work.done(True)
+    return None
+
+
+def _by_normality(t: Statistic, u: Statistic) -> Derivation[bool] | None:
+    """Linear functions of normal observations are independent if they are uncorrelated."""
+    e, work = t.experiment, Work()
+    for s in e.samples:
+        log = log_density(s, e.full_domain)
+        whole_space = all(not r.discrete and r.lower == -sp.oo and r.upper == sp.oo for r in s.support)
+        if not whole_space or calls(s.density, JUMPS) or not _has_degree(log, s.variables, 2):
+            return None
+    for part in t.parts + u.parts:
+        for key in terms(part, is_random):
+            bodies = isinstance(key, (Total, Observation)) and not any(map(is_random, nodes(key.body)))
+            if key != 1 and not (
+                bodies and _has_degree(key.body, e.samples[sample_number(key, e)].variables, 1)
+            ):
+                return None
+    for a, b in product(t.written, u.written):
+        found = attempted(covariance, e, a, b)
+        if found is None or not is_zero(work.use(found, steps=False), under(e.domain, found)):
+            return None
+        work.note("Covariance", "", display=Chain(Covariance(a, b), ZERO))
+    text = "{} and {} are linear in normal observations, so they are jointly normal. Being uncorrelated, they are independent."
+    work.note("Joint normality", text, t.value, u.value)
+    return work.done(True)
+
+
+def _has_degree(expr: sp.Expr, variables: tuple[sp.Symbol, ...], degree: int) -> bool:
+    """Whether `expr` is a polynomial in the variables, of this degree at most."""
+    for key in terms(expr, holding(*variables)):
+        powers = [base_and_exponent(part) for part in sp.Mul.make_args(key) if part != 1]
+        if (
+            not all(x in variables and k.is_Integer and k > 0 for x, k in powers)
+            or sum(k for _, k in powers) > degree
+        ):
+            return False
+    return True
+
+
+def _by_order(t: Statistic, u: Statistic) -> Derivation[bool] | None:
+    """Two statistics that share their range are dependent if one never exceeds the other."""
+    between = (Minimum, Maximum, Median, Mean, OrderStatistic, Observation)
+    for a, b in product(t.written, u.written):
+        if not (isinstance(a, between) and isinstance(b, between) and a.body == b.body and a.body.is_Symbol):
+            continue
+        low, high = (a, b) if isinstance(a, Minimum) or isinstance(b, Maximum) else (b, a)
+        extreme = isinstance(low, Minimum) or isinstance(high, Maximum)
+        if (
+            extreme
+            and not t.experiment.sample_of(a.body).covariates
+            and (varies := Statistic((a,), t.experiment).varies())
+            and varies.value
+        ):
+            work = Work()
+            work.use(varies, steps=False)
+            text = (
+                "Take a level with probability on both sides. The whole sample may fall on either side, so {} may be"
+                " above it, and {} may be below. They cannot be so together, as independence would need."
+            )
+            work.note("Order", text, low, high)
+            return work.done(False)
+    return None
+
+
+def _by_sufficiency(t: Statistic, u: Statistic) -> Derivation[bool] | None:
+    """On a fixed support, what is independent of a sufficient statistic is ancillary."""
+    for held, family in subfamilies(t.experiment):
+        if not has_fixed_support(family) or not all(
+            is_positive(s.density, family.full_domain) for s in family.samples
+        ):
+            continue
+        least = reduction(family)
+        for first, second in ((t, u), (u, t)):
+            recovered = Statistic(least.parts, family).recovered_from(Statistic(first.written, family))
+            moves = recovered and by_equivariance(Statistic(second.written, family))
+            if recovered and moves:
+                work = Work()
+                if held:
+                    work.note("Subfamily", "Hold {} fixed.", whole(held))
+                for proof in (least.factorisation, recovered, moves):
+                    work.use(without_parameter_conditions(proof, t.experiment))
+                text = (
+                    "If {} were independent of the sufficient statistic {}, its law would be its conditional law,"
+                    " which holds no parameter as the support is fixed. So they are not independent."
+                )
+                work.note("Converse of Basu's theorem", text, second.value, first.value)
                 return work.done(False)
     return None

@@ -28,6 +28,7 @@ from symstat.algebra.terms import (
     holding,
     linear,
     order_key,
+    split,
     symbols,
     terms,
 )
@@ -239,7 +240,8 @@ def _placements(
         *(a for a in usable(places) if a.is_integer or not r.discrete),
         *(a for a in places if a.is_number and a),
     ]
-    widths = [-b if is_nonpositive(b, domain) else b for b in usable(widths) if not r.discrete]
+    widths = usable([split(factor(b), lambda part: bool(symbols(part)))[1] for b in widths if not r.discrete])
+    widths = [-b if is_nonpositive(b, domain) else b for b in widths]
     point = next(iter(draw(domain, 1)), {})
     for b in (ONE, *(b for b in widths if is_positive(b, domain))):
         for a in dict.fromkeys(places):

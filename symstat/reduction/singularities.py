@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import sympy as sp
@@ -87,7 +87,7 @@ def features(term: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) -> l
     return _growth(mixed, x, theta, domain) or _pole(from_terms(mixed), x, theta, domain)
 
 
-def _holds_both(x: sp.Symbol, theta: sp.Symbol):  # type: ignore[no-untyped-def]
+def _holds_both(x: sp.Symbol, theta: sp.Symbol) -> Callable[[sp.Basic], bool]:
     return lambda expr: {x, theta} <= symbols(expr)
 
 
@@ -122,7 +122,8 @@ def _kink(
     (place,) = places
     text = "As a function of {}, the term {} has a kink or a jump at {}, and is analytic elsewhere."
     step = Step("Kinks", text, (theta, term, Chain(theta, place)))
-    return [Feature(place, step, real=True, rational=not symbols(derivative(derivative(jump, theta), x)))]
+    bend = factor(derivative(jump, theta))
+    return [Feature(place, step, real=True, rational=bend != 0 and x not in symbols(bend))]
 
 
 def polynomial_in(
@@ -329,7 +330,10 @@ def telling(found: list[Feature], x: sp.Symbol, domain: Domain) -> Feature | Non
     The outermost feature of a sum then belongs to one observation, which can be taken out, and so on.
     """
     for feature in found:
-        if not direction(feature.place, x, domain) or not witness(feature.weight, domain):
+        # A lone place may pass through infinity, where the term is constant: its reciprocal serves then.
+        alone = len(found) == 1 and not feature.real and not range_of(x, domain).discrete
+        places = (feature.place, factor(1 / feature.place)) if alone and feature.signed else (feature.place,)
+        if not any(direction(place, x, domain) for place in places) or not witness(feature.weight, domain):
             continue
         if not feature.signed and signs(feature.place, domain) in (ANY, ANY - {0}):
             continue

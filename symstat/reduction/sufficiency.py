@@ -6,16 +6,18 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, require_nonzero
+from symstat.algebra.conditions import fewest
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.independence import finite_points
-from symstat.algebra.normal_form import NormalForm, normal_form
+from symstat.algebra.normal_form import NormalForm
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.size import shortest
 from symstat.algebra.special import calls
-from symstat.algebra.statistic import Statistic, whole
+from symstat.algebra.statistic import Statistic
 from symstat.algebra.sums import total, varies
-from symstat.algebra.terms import ZERO, cached, split, symbols
+from symstat.algebra.support import possible
+from symstat.algebra.terms import ONE, ZERO, cached, holding, split, symbols, times
+from symstat.algebra.trials import whole
 from symstat.core.claims import Decision, Sufficient
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import Undecided
@@ -23,8 +25,15 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Product, Sorted, Total, is_random
 from symstat.core.steps import Chain, Named
-from symstat.estimation.support import possible
 from symstat.reduction.edges import Edges, edges
+from symstat.reduction.separation import (
+    as_typed,
+    has_fixed_support,
+    has_hidden_edge,
+    require_independent,
+    separated,
+)
+from symstat.reduction.submodels import fresh_name
 from symstat.reduction.unseparated import kept, log_term
 
 
@@ -137,7 +146,7 @@ def columns_of(sample: Sample) -> sp.Basic:
 @cached
 def reduction(e: Experiment) -> Reduction:
     """Read the statistic from the support, the terms that separate, and those that do not."""
-    form, ends, work = normal_form(e), edges(e), Work()
+    form, ends, work = separated(e), edges(e), Work()
     doubt = None if ends and ends.exact else "we cannot tell which extremes the moving support reveals"
     data = [Named(s.variables[0].name) for s in e.samples]
     others = [Named(s.variables[0].name + "'") for s in e.samples]
@@ -151,7 +160,7 @@ def reduction(e: Experiment) -> Reduction:
     rough = [
         s for s, part in zip(e.samples, form.parts, strict=True) if _smooth_remainder(part.remainder) != 1
     ]
-    if rough and not possible(e) and (ratios := _finitely_many_ratios(e)) is not None:
+    if rough and has_fixed_support(e) and (ratios := _finitely_many_ratios(e)) is not None:
         text = (
             "The parameter has finitely many values, so that holds just when they agree in the log-ratios {}."
         )
@@ -159,8 +168,9 @@ def reduction(e: Experiment) -> Reduction:
         return Reduction(ratios, _factorised(form, ratios), work.done(None), None, False)
     lists, rows = [], [list(part.t) for part in form.parts]
     for i, s in enumerate(e.samples):
-        found = kept(s, e) if s in rough else None
-        if found is None and (s in rough or (ends is None and _moves(s, e))):
+        unbounded = ends is None and _moves(s, e)
+        found = kept(s, e) if s in rough and not unbounded else None
+        if found is None and (s in rough or unbounded):
             doubt = doubt or "no theorem of ours covers the part of the density that does not separate"
             lists.append(Sorted(columns_of(s), s.size))
             rows[i] = [ZERO] * len(form.eta)
@@ -197,11 +207,12 @@ def reduction(e: Experiment) -> Reduction:
 
 def summed(t: sp.Expr, size: sp.Expr) -> sp.Expr:
     """The sum of a term over the sample, kept whole or split, whichever is shorter."""
-    return shortest([total(t, size), Total(t, size)]) if t.is_Add else total(t, size)
+    c, core = split(t, varies)
+    return shortest([total(t, size), c * Total(core, size)])
 
 
 def _moves(sample: Sample, e: Experiment) -> bool:
-    return any(not symbols(relation).isdisjoint(sample.variables) for relation in possible(e))
+    return has_hidden_edge(sample, e) or any(map(holding(*sample.variables), possible(e)))
 
 
 def _smooth_remainder(remainder: sp.Expr) -> sp.Expr:
@@ -223,19 +234,21 @@ def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | 
         )
         if calls(eta, (*KINKS, *JUMPS)) or stepping & symbols(eta):
             return "the natural parameters may be dependent where the likelihood is positive"
-    for pivot in form.pivots:
-        if symbols(pivot) <= {r.symbol for r in e.known}:
-            require_nonzero(work, pivot, e.domain, "otherwise the terms are linearly dependent")
+    require_independent(work, form, statistics=False)
     used = [(a, t) for a, t in zip(form.eta, sums, strict=True) if is_random(t)]
-    a, t = (whole(side) for side in zip(*used, strict=True))
-    if len(used) == 1:
-        text = "In the logarithm of the ratio, {} multiplies the difference in {}. It is not constant, so that difference must be 0."
-    else:
-        text = (
-            "In the logarithm of the ratio, {} multiply the differences in {}. A non-zero minor shows that they and 1"
-            " are linearly independent, so each difference must be 0."
-        )
-    work.note("Linear independence", text, a, t)
+    a, t = zip(*used, strict=True)
+    stem = fresh_name("dcw", e)
+    d = [sp.Dummy(f"{stem}_{j + 1}" if len(a) > 1 else stem, real=True) for j in range(len(a))]
+    text = "Let {} be the difference of the samples in {}. The logarithm of the ratio is then a constant plus"
+    work.note("Likelihood ratio", text, whole(d), whole(t), display=sp.Add(*map(sp.Mul, a, d)))
+    text = (
+        "{} is not constant"
+        if len(a) == 1
+        else "A non-zero minor shows that {} and 1 are linearly independent"
+    )
+    work.note(
+        "Linear independence", text + ", so the ratio is constant just when {} is 0.", whole(a), whole(d)
+    )
     return None
 
 
@@ -273,13 +286,15 @@ def _factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None
     e, work = form.experiment, Work()
     pairs = list(zip(form.parts, e.samples, strict=True))
     exponent = sp.Add(*(eta * summed(p.t[j], s.size) for j, eta in enumerate(form.eta) for p, s in pairs))
-    g = sp.Mul(
+    g = times(
         *(over_sample(normal(sp.exp(p.constant), e.full_domain), s.size, e) for p, s in pairs),
-        sp.exp(exponent),
-        *(Product(_smooth_remainder(p.remainder), s.size) for p, s in pairs),
+        normal(sp.exp(exponent), e.full_domain),
+        *(Product(as_typed(_smooth_remainder(p.remainder), s), s.size) for p, s in pairs),
         *map(Indicator, possible(e)),
     )
     h = sp.Mul(*(over_sample(p.carrier, s.size, e) for p, s in pairs))
+    if any(has_hidden_edge(s, e) for s in e.samples):
+        g, h = sp.Mul(*(Product(s.density, s.size) for s in e.samples)), ONE
     data = [Named(s.variables[0].name) for s in e.samples]
     work.note(
         "Independence",

@@ -20,14 +20,15 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_nonzero, range_of
 from symstat.algebra.size import size
 from symstat.algebra.special import as_gamma, calls
-from symstat.algebra.statistic import whole
+from symstat.algebra.support import data_domain, possible
 from symstat.algebra.terms import ONE, cached, from_terms, holding, order_key, split, symbols, terms
+from symstat.algebra.trials import whole
 from symstat.algebra.zero import is_zero, witness
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.steps import Named
-from symstat.estimation.support import data_domain, possible
+from symstat.reduction.separation import as_typed
 from symstat.reduction.singularities import (
     Feature,
     features,
@@ -155,8 +156,12 @@ def _shown(
                 work = Work()
                 _require_general(work, feature.weight, e)
                 step = feature.step
-                work.note(step.rule, step.text, *step.parts)
-                text = "That place determines {}. So the likelihood, up to a constant factor, shows each such value"
+                work.note(
+                    step.rule,
+                    step.text,
+                    *(as_typed(p, sample) if isinstance(p, sp.Basic) else p for p in step.parts),
+                )
+                text = "That determines {}. So the likelihood, up to a constant factor, shows each such value"
                 work.note("Linear independence", text + " and how often it occurs.", body)
                 return work.done(Kept(body, theta))
     return None
@@ -313,8 +318,8 @@ def unbounded_rank(sample: Sample, e: Experiment) -> Derivation[bool] | None:
             work = Work()
             if _has_moving_feature(work, sample, r, theta, e):
                 text = (
-                    "That place moves with {}. A combination of finitely many functions of {} has such features at"
-                    " fixed places only, so no finite set spans the logarithms of {}."
+                    "That changes with {}. The combinations of finitely many functions of {} show only a fixed"
+                    " discrete set of such features, so no finite set spans the logarithms of {}."
                 )
                 work.note("Unbounded rank", text, x, theta, Named("f", x, theta))
                 return work.done(True)

@@ -15,6 +15,7 @@ from symstat.algebra.rational import factor_list
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.terms import holding, symbols
 from symstat.algebra.trials import flattened
+from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable, Undecided
@@ -25,11 +26,13 @@ from symstat.probability.moments import mean
 
 V = TypeVar("V")
 
+_PATIENCE = 2.0  # seconds for one candidate, so that a hard one leaves time for the next
+
 
 def attempted(derive: Callable[..., Derivation[V]], *arguments: Any) -> Derivation[V] | None:
-    """A derivation, or None if there is none: a search then goes on to its next candidate."""
+    """A derivation, or None if there is none in time: a search then goes on to its next candidate."""
     try:
-        return derive(*arguments)
+        return within(_PATIENCE, lambda: derive(*arguments))
     except (NotApplicable, Undecided):
         return None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 
 import sympy as sp
 
@@ -17,7 +17,7 @@ from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation, Work
 from symstat.core.functions import Expected, Indicator
-from symstat.core.samples import Maximum, Minimum, Observation, Total, is_random
+from symstat.core.samples import Maximum, Mean, Minimum, Observation, Sorted, Total, is_random
 from symstat.core.steps import Chain, Named
 from symstat.reduction.ancillarity import by_invariance
 from symstat.reduction.invariance import invariance
@@ -83,6 +83,15 @@ def _candidates(t: Statistic) -> Iterator[list[sp.Expr]]:
             inner = clip.func(*filter(is_random, clip.args))
             flat = Indicator(inner <= end if isinstance(clip, sp.Max) else inner >= end)
             yield [flat, part * flat]
+    for s in t.experiment.samples:  # a wave as long as a support of constant width
+        width = s.support[0].upper - s.support[0].lower
+        if (
+            len(parts) == 1
+            and s.support[0].bound_symbols
+            and width.is_finite
+            and not holding(*t.experiment.theta)(width)
+        ):
+            yield [sp.cos(2 * sp.pi * parts[0] / (width + int(s.support[0].discrete)))]
     for degree in (2, 3, 4):
         yield [sp.Mul(*chosen) for chosen in combinations_with_replacement(parts, degree)]
 
@@ -136,33 +145,44 @@ def _relation(means: dict[sp.Expr, Derivation[sp.Expr]], start: int, t: Statisti
 def _invariants(t: Statistic) -> Iterator[sp.Expr]:
     """Functions of T that a shift or a stretch might leave alone."""
     group = invariance(t.experiment)
-    for action in group.actions if group else ():
-        n, y = t.experiment.sample_of(action.variable).size, action.chart
-        low, high, centre = Minimum(y, n), Maximum(y, n), Total(y, n) / n
-        yield from (high - low, Minimum(abs(y), n) / Maximum(abs(y), n), (centre - low) / (high - low))
+    if group is None:
+        return
+    parts = generators(t, atoms=True)
+    if not calls(t.value, Sorted):
+        yield from parts if len(parts) == 1 else ()
+        for a, b in combinations(parts, 2):
+            a, b = (w / w.size if isinstance(w, Total) else w for w in (a, b))
+            yield from (b - a, a / b, a * b)
+    bodies = [(node.body, node.size) for node in t.written if isinstance(node, Sorted)]
+    bodies += [(a.chart, t.experiment.sample_of(a.variable).size) for a in group.actions]
+    for y, n in dict.fromkeys(pair for pair in bodies if isinstance(pair[0], sp.Expr)):
+        low, high = Minimum(y, n), Maximum(y, n)
+        yield from (high - low, low / high, (Mean(y, n) - low) / (high - low))
+    for y, n in bodies[-len(group.actions) :]:
         yield Total(sp.sign(y), n)
-    if group:
-        parts = generators(t, atoms=True)
-        yield from (Indicator(part > 0) for part in parts)
-        yield from (
-            w for a, b in combinations_with_replacement(parts, 2) if a != b for w in (a - b, a / b, a * b)
-        )
-        yield from parts
+    yield from (Indicator(part > 0) for part in parts)
 
 
 def by_ancillary(t: Statistic) -> Witness | None:
-    """A bounded function of an ancillary statistic has a mean that holds no parameter."""
+    """An ancillary statistic less its mean, which holds no parameter. If that may not exist, a bounded one."""
+    e = t.experiment
     for u in _invariants(t):
-        work, found = Work(), by_invariance(Statistic.of(u, t.experiment)) if is_random(u) else None
-        if found and _is_random_function(work, u, t):
-            work.use(found)
-            bounded = u if isinstance(u, Indicator) else sp.atan(u)
-            return conclude(
-                work,
-                t,
-                bounded - Expected(bounded),
-                "So the mean of a bounded function of it is a constant, and {} has mean 0.",
-            )
+        work, found = Work(), by_invariance(Statistic.of(u, e)) if is_random(u) else None
+        if not found or not _is_random_function(work, u, t):
+            continue
+        work.use(found)
+        # Only extremes on a bounded support are sure to have a mean, and one that is quick to find.
+        bounded = all(end.is_finite for s in e.samples for r in s.support for end in (r.lower, r.upper))
+        centre = closed_mean(e, u) if bounded and u.is_Add and not calls(t.value, Sorted) else None
+        if centre and not centre.conditions:
+            value = tidy(centre.value, e.domain)
+            work.note("Moments", "", display=Chain(Expected(u), value))
+            return conclude(work, t, u - value, "So {} has mean 0 for all parameters.")
+        w = u if isinstance(u, Indicator) else sp.atan(u)
+        text = (
+            "A bounded function of it has a mean, which is a constant. So {} has mean 0 for all parameters."
+        )
+        return conclude(work, t, w - Expected(w), text)
     return None
 
 
