@@ -34,7 +34,7 @@ def separated(e: Experiment) -> NormalForm:
     for j, term in enumerate(t):
         found = terms(term, varies)
         for g, b in found.items() if len(found) == 2 else ():
-            if a := found.get(g**2):
+            if g**2 != g and (a := found.get(g**2)):  # an indicator is its own square
                 centre = factor(-b / (2 * a))
                 t[j], constant = (g - centre) ** 2, constant - eta[j] * a * centre**2
                 eta[j] = factor(eta[j] * a)
