@@ -188,25 +188,28 @@ def estimate(
     quantity: Quantity,
     smooth: bool = True,
     scale: float = 0,
+    quick: bool = False,
 ) -> Estimate:
-    """A function of the means of statistics that are built from `exprs`, by the most exact route there is."""
+    """A function of the means of statistics that are built from `exprs`, by the most exact route there is.
+
+    Several means of one observation, or `quick` ones, try a grid before mpmath.
+    """
     whole = sp.Tuple(*exprs)
     needed = _needed(e, case, whole)
-    if smooth and [(len(sample.support), n) for sample, n in needed.items()] == [(1, 1)]:
+    alone = smooth and [(len(sample.support), n) for sample, n in needed.items()] == [(1, 1)]
+    gridded = (
+        None
+        if alone and len(exprs) <= 2 and not quick
+        else _on_grids(case, needed, whole, quantity, smooth, scale)
+    )
+    if gridded and gridded.error.max() <= (_TIGHT if alone else 100 * _TIGHT) * max(
+        abs(gridded.value).max(), scale
+    ):
+        return gridded
+    if alone:
         (sample,) = needed
         value = np.array(quantity(_OneObservation(sample, case)), float)
         return Estimate(value, 1e-10 * abs(value), "summation" if sample.discrete else "quadrature")
-    found: list[Estimate] = []
-    for method, pair in _grids(case, needed, whole, smooth):
-        coarse, fine = (np.array(quantity(grid), float) for grid in pair)
-        size = max(abs(fine).max(), scale)
-        found.append(
-            Estimate(
-                fine, 3 * abs(fine - coarse) + (1e-9 if method == "enumeration" else 1e-6) * size, method
-            )
-        )
-        if found[0].error.max() <= _TIGHT * size:
-            return found[0]
     replicates = list(_sobol(case, needed, whole))
     values = np.array([quantity(replicate) for replicate in replicates], float)
     doubt = max(replicate.doubt for replicate in replicates) * max(abs(values).max(), scale)
@@ -216,23 +219,27 @@ def estimate(
     return Estimate(values.mean(0), error, f"quasi-random simulation of {count:,} samples")
 
 
-def _grids(
-    case: Case, needed: dict[Sample, int], whole: sp.Basic, smooth: bool
-) -> Iterator[tuple[str, Sequence[Weighted]]]:
-    """A coarse and a fine rule, where there are few enough points."""
+def _on_grids(
+    case: Case, needed: dict[Sample, int], whole: sp.Basic, quantity: Quantity, smooth: bool, scale: float
+) -> Estimate | None:
+    """From a fine rule, with two coarser ones to show its error, where there are few enough points."""
     dimension = sum(n * sum(not r.discrete for r in sample.support) for sample, n in needed.items())
     jumps = any(
-        node.has(Variable) for node in whole.atoms(Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign)
+        node.has(Variable)
+        for node in whole.atoms(Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign, sp.Min, sp.Max)
     )
     if dimension > 4 or (dimension and (jumps or not smooth or not is_vectorised(whole))):
-        return
+        return None
     nodes = (0, 120, 80, 48, 26)[dimension]
-    pair = [
+    grids = [
         _product(case, needed, whole, count, least)
-        for count, least in ((nodes * 3 // 4, 1e-11), (nodes, 1e-15))
+        for count, least in ((nodes * 5 // 8, 1e-13), (nodes * 4 // 5, 1e-11), (nodes, 1e-15))
     ]
-    if all(pair):
-        yield "quadrature on a product grid" if dimension else "enumeration", [grid for grid in pair if grid]
+    if not all(grids):
+        return None
+    *coarse, fine = (np.array(quantity(grid), float) for grid in grids)
+    error = 3 * abs(fine - coarse).max(0) + (1e-6 if dimension else 1e-9) * max(abs(fine).max(), scale)
+    return Estimate(fine, error, "quadrature on a grid of quantiles" if dimension else "enumeration")
 
 
 def _unit_rule(count: int, least: float) -> tuple[Array, Array]:
@@ -313,7 +320,7 @@ def _sobol(case: Case, needed: dict[Sample, int], whole: sp.Basic) -> Iterator[W
     widths = [n * len(sample.support) for sample, n in needed.items()]
     if sum(widths) > 2000:
         raise Undecided("The sample is too large to simulate many times.")
-    power = min(15, int(math.log2(300_000 / max(sum(widths), 1))))
+    power = min(15, int(math.log2((300_000 if sum(widths) < 40 else 10**6) / max(sum(widths), 1))))
     if not is_vectorised(whole) and not all(sample.discrete for sample in needed):
         power = 4 if whole.has(sp.Integral, Implicit) else 7
     source = np.random.default_rng(case.seed)

@@ -104,9 +104,17 @@ def _at_size(
     fixed = [Range(size, k, k, True, True, True, (k,)) for size, k in counts.items()]
     ranges = tuple(r for r in e.domain.with_ranges(*fixed).ranges if not isinstance(r.symbol, Covariate))
     for seed, point in enumerate(draw(Domain(ranges), 60, seed=n, also=also), 100 * n):
+        if seed % 100 in (2, 4):
+            point = _stretched(point, ranges, 6 * (seed % 100))
         case = with_covariates(e, Case(point, seed=seed))
         if case and meets(case, conditions):
             yield case
+
+
+def _stretched(point: dict[sp.Symbol, sp.Expr], ranges: Sequence[Range], by: int) -> dict[sp.Symbol, sp.Expr]:
+    """The point with its endless real coordinates farther out, if the other ranges allow that."""
+    far = point | {r.symbol: by * point[r.symbol] for r in ranges if r.upper == sp.oo and not r.discrete}
+    return far if all(holds(r.relation(), far) for r in ranges) else point
 
 
 def with_covariates(e: Experiment, case: Case) -> Case | None:

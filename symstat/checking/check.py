@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any
@@ -68,6 +69,7 @@ _PLANS: dict[type, _Plan] = {
     claims.Unbiased: _Plan(of_moments.unbiased, (3, 4, 6, 9)),
 }
 _MOST_TRIES = 24
+_PATIENCE = 3  # seconds after which one agreeing point will do
 
 
 def check(e: Experiment, derivation: Derivation[Any]) -> Check:
@@ -77,16 +79,20 @@ def check(e: Experiment, derivation: Derivation[Any]) -> Check:
         return Check(False, "Not confirmed: this answer makes no claim that can be tested numerically.")
     agreed: list[tuple[Case, Finding]] = []
     doubt = "no point that meets the conditions was found"
+    start = time.monotonic()
     by_counterexample = derivation.value is False
     with np.errstate(all="ignore"):
         for case, finding in _findings(plan, e, derivation):
             if finding.outcome == "differs":
                 return Check(False, f"Refuted: at {case}, {finding.what}.", refuted=True)
+            spent = time.monotonic() - start
             if finding.outcome == "unclear":
                 doubt = finding.what
+                if spent > _PATIENCE * (1 if agreed else 2.5):
+                    break
                 continue
             agreed.append((case, finding))
-            if len(agreed) == plan.points or by_counterexample:
+            if len(agreed) == plan.points or by_counterexample or spent > _PATIENCE:
                 return Check(True, _confirmed(e, agreed))
     if agreed:
         return Check(True, _confirmed(e, agreed) + f" At the other points tried, {doubt}.")
@@ -126,4 +132,6 @@ def _confirmed(e: Experiment, agreed: list[tuple[Case, Finding]]) -> str:
     where += f" ({e.sizes[0].name} = {', '.join(map(str, sizes))})" if sizes else ""
     tolerance = max(finding.tolerance or 0 for finding in findings)
     tightness = f", to a relative {tolerance:.0e}" if tolerance else ""
+    if findings[0].what.startswith("a counterexample"):
+        return f"Confirmed at {where} by {findings[0].what}."
     return f"Confirmed at {where} by {methods}{tightness}: the answer agrees with {findings[0].what}."

@@ -78,7 +78,9 @@ def summed_over_observations(
 
         rows = rows_of(case, [r.symbol for r in sample.covariates]) or [case]
         times = 1 if sample.covariates else case.size(sample.size)
-        found += [(times, estimate(e, row, [*exprs, *first.values()], means)) for row in rows]
+        found += [
+            (times, estimate(e, row, [*exprs, *first.values()], means, quick=len(rows) > 1)) for row in rows
+        ]
     value, error = sum(k * part.value for k, part in found), sum(k * part.error for k, part in found)
     return Estimate(value, error, found[0][1].method)
 

@@ -10,14 +10,15 @@ import numpy as np
 import sympy as sp
 
 from symstat.checking import density
-from symstat.checking.averages import Average, estimate
+from symstat.checking.averages import Average, estimate, floats
 from symstat.checking.cases import Case, parts_of
 from symstat.checking.findings import Estimate, Finding, compared
 from symstat.checking.of_moments import bounded_functions, pilot
 from symstat.checking.of_statistics import rank_of_ratios, sufficiency
 from symstat.checking.pairs import Samples
 from symstat.core.claims import Decision
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Sample
+from symstat.numeric.evaluation import holds
 
 Test = Callable[[Decision, Experiment, Case], Finding]
 
@@ -110,7 +111,49 @@ def _attains(claim: Decision, e: Experiment, case: Case) -> Finding:
     return replace(finding, what=changed) if finding.outcome == "differs" else finding
 
 
+def _regular(claim: Decision, e: Experiment, case: Case) -> Finding:
+    """What regularity implies: an open range, a fixed support, and the two information identities."""
+    if any(r.discrete or r.lower_closed or r.upper_closed for r in e.params):
+        return Finding("differs", "the range of the parameters is not open")
+    if e.support_moves():
+        moved = _exponential(claim, e, case)
+        return moved if moved.outcome == "differs" else Finding("unclear", "the support was not seen to move")
+
+    def derivatives(sample: Sample) -> list[sp.Expr]:
+        score = density.scores(sample, e.theta)
+        return score + [a * b + a.diff(p) for a in score for b, p in zip(score, e.theta, strict=True)]
+
+    matrix, zeros = density.information(e, case), density.summed_over_observations(e, case, derivatives)
+    if np.linalg.eigvalsh(matrix.value)[0] <= len(e.theta) * matrix.error.max():
+        return Finding("unclear", "the information was not seen to be positive definite")
+    what = "a positive definite information, and with both derivatives of the total probability being zero"
+    finding = compared(what, np.zeros_like(zeros.value), zeros, scale=abs(matrix.value).max())
+    return replace(finding, what="an information identity fails") if finding.outcome == "differs" else finding
+
+
+def _identifiable(claim: Decision, e: Experiment, case: Case) -> Finding:
+    """Only a "no" can be tested, by its two parameter points."""
+    if claim.witness is None:
+        return Finding("unclear", "identifiability can be tested only by two points with one law")
+    one, other = (
+        {p: v.xreplace(case.values) for p, v in zip(e.theta, point, strict=True)} for point in claim.witness
+    )
+    if one == other or not all(
+        holds(r.relation(), case.at(p).values) for p in (one, other) for r in e.params
+    ):
+        return Finding("unclear", "the witness is not two points of the range")
+    for home, away in ((one, other), (other, one)):
+        samples = Samples(e, case.at(home))
+        here = samples.height(samples.rows)
+        samples.values = floats(case.at(away))
+        if not np.allclose(here, samples.height(samples.rows), rtol=1e-10, atol=1e-10):
+            return Finding("unclear", "the two points of the witness have different densities")
+    return Finding("differs", f"[{Case(one)}] and [{Case(other)}] give one density", "direct evaluation")
+
+
 TESTS: dict[str, Test] = {
+    "is_regular": _regular,
+    "is_identifiable": _identifiable,
     "is_sufficient": lambda claim, e, case: sufficiency(e, claim.subjects[0], False, case),
     "is_minimal_sufficient": lambda claim, e, case: sufficiency(e, claim.subjects[0], True, case),
     "is_ancillary": _ancillary,

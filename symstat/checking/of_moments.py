@@ -71,7 +71,10 @@ def moment(claim: claims.Moment, e: Experiment, value: Any, case: Case) -> Findi
         return Finding("unclear", "nothing in it is random")
     subjects = [Indicator(arg) if not isinstance(arg, sp.Expr) else arg for arg in random]
     found = estimate(e, case, subjects, lambda a: numbers(_worked(whole, a), case), scale=scale)
-    return compared("the definition", claimed, found, scale)
+    finding = compared("the definition", claimed, found, scale)
+    if finding.outcome == "agrees" and not any(claimed) and any(part != 0 for part in parts_of(value)):
+        return Finding("unclear", "the answer was zero, which tests little")
+    return finding
 
 
 def _kernel(z: sp.Expr) -> sp.Expr:
@@ -129,11 +132,11 @@ def of_law(claim: claims.OfLaw, e: Experiment, value: Any, case: Case) -> Findin
     weights = [picked(1), *(picker(1) for picker in pickers if picker)]
     smoothed = any(weight.has(sp.Float) for weight in weights)
     subjects = [w, *weights] + [Indicator(sp.Le(w, 0, evaluate=False))] * (claim.what in ("cdf", "quantile"))
-    widths = (0.12, 0.24) if smoothed else (1,)
+    widths = (0.2, 0.4) if smoothed else (1,)
     scale = spread(sample.each(w)) if claim.what == "mean" else 0.0
     found = estimate(e, case, subjects, lambda a: [answer(a, h) for h in widths], not smoothed, scale)
     # The wider kernel shows how much the narrower one may be biased.
-    best, error = found.value[0], found.error[0] + abs(found.value[0] - found.value[-1])
+    best, error = found.value[0], found.error[0] + abs(found.value[0] - found.value[-1]) / 2
     method = found.method + " with kernel smoothing" * smoothed
     if claim.what == "quantile":  # right when P(W < q) <= p <= P(W <= q)
         p = case.number(claim.at)

@@ -76,8 +76,8 @@ def rank_of_ratios(e: Experiment, case: Case) -> int | None:
     samples = Samples(e, case)
     ratios = samples.ratios(80)(samples.rows[:300])
     ratios = ratios[:, np.isfinite(ratios).all(0)]
-    ratios = ratios - ratios.mean(0)
-    ratios = ratios[:, abs(ratios).max(0) > 1e-4]
+    level, ratios = abs(ratios).max(0), ratios - ratios.mean(0)
+    ratios = ratios[:, abs(ratios).max(0) > 1e-3 * (1 + level)]  # or rounding would pass for a dimension
     if not ratios.size:
         return 0
     singular = np.r_[np.linalg.svd(ratios / abs(ratios).max(0), compute_uv=False), 0]

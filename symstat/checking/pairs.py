@@ -77,13 +77,12 @@ class Samples:
         Samples that agree in these are equivalent, and no minimal sufficient statistic tells them apart.
         """
         gaps = [
-            Minimum(gap, sample.size)
+            Minimum(sp.Min(*moving, evaluate=False), sample.size)
             for sample in self.e.samples
             for r in sample.support
-            for gap in (r.symbol - r.lower, r.upper - r.symbol)
-            if gap.has(*self.e.theta)
+            if (moving := [gap for gap in (r.symbol - r.lower, r.upper - r.symbol) if gap.has(*self.e.theta)])
         ]
-        readings = [self.ratios(count), *(self._across(gap, 4) for gap in gaps)]
+        readings = [self.ratios(count), *(self._across(gap, count) for gap in gaps)]
         return lambda rows: np.hstack([read(rows) for read in readings])
 
     def alike(self, reading: Reading) -> Iterator[tuple[Array, Array]]:

@@ -135,6 +135,10 @@ def _fraction(x: float) -> sp.Expr | None:
     return sp.Rational(short) if _close(float(short), x) else sp.Float(f"{x:.12g}", 12)
 
 
+def _shown(number: sp.Expr) -> object:
+    return f"{float(number):.12g}" if number.is_Float else number
+
+
 def _scalar(e: Experiment, right: Any, claimed: Any, points: Sequence[Case]) -> Iterator[Guess]:
     (right, *more), claimed = parts_of(right), parts_of(claimed)[0]
     pairs = [(case.number(claimed), case.number(right)) for case in points]
@@ -145,11 +149,14 @@ def _scalar(e: Experiment, right: Any, claimed: Any, points: Sequence[Case]) -> 
         yield sp.sqrt(right), _step("That is the square root of the answer.")
         yield 1 - right, _step("That is the complement: one minus the answer.")
     if ratio is not None:
-        yield [ratio * part for part in (right, *more)], _step("It is off by the constant factor {}.", ratio)
+        yield (
+            [ratio * part for part in (right, *more)],
+            _step("It is off by the constant factor {}.", _shown(ratio)),
+        )
     if more:
         return
     if (shift := _fraction(pairs[0][0] - pairs[0][1])) is not None:
-        yield right + shift, _step("It is off by the added constant {}.", shift)
+        yield right + shift, _step("It is off by the added constant {}.", _shown(shift))
     if right != 0 and (factor := _factor(e, claimed, right)) is not None:
         yield factor * right, _step("It is off by the factor {}.", factor)
 

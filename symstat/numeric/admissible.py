@@ -70,13 +70,13 @@ def _require_column(r: Range, data: Columns, values: Values) -> list[Slack]:
     """Check what the values settle, and return what the column demands of the other symbols."""
     column = data[r.symbol]
 
-    def refuse(i: int, why: str = "is outside") -> Refused:
+    def refuse(i: int, why: str = "is outside its range,") -> Refused:
         return Refused(f"Observation {i + 1}, {{}} = {{}}, {why} {{}}.", r.symbol, shown(column[i]), r)
 
     if r.integer:
         for i, v in enumerate(column):
             if not (v.q == 1 if type(v) is fmpq else v.is_integer):
-                raise refuse(i, "is not a whole number in")
+                raise refuse(i, "is not a whole number, but its range is")
     others = [symbol for symbol in r.bound_symbols if symbol in data]
     unknown = r.bound_symbols - values.keys() - data.keys()
     if r.values is not None and unknown:

@@ -16,9 +16,12 @@ import flint
 import sympy as sp
 from flint import arb, fmpq
 
+from symstat.core.implicit import is_closed_form
 from symstat.core.samples import columns
-from symstat.numeric.compiler import compiled
+from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.scope import Number, Scope, accurately
+
+Block = Callable[[slice, dict[sp.Basic, Any]], Sequence[Any]]
 
 _METHODS = {
     **{
@@ -55,21 +58,28 @@ def is_elementary(body: sp.Basic) -> bool:
 
 def ball_total(body: sp.Expr, count: int, s: Scope) -> Number | None:
     """The sum of `body` over the first `count` observations, or None if the balls cannot vouch for it."""
-    ctx, prec = s.ctx, s.ctx.prec
-    for bits in (prec + 56, 2 * prec + 128):
-        with ctx.workprec(bits):
-            work = _listed(body, s)
-        if work is None:
+    prec, point = s.ctx.prec, [(type(v), v) for v in map(s.values.get, varying(body) - columns(body))]
+    # Bits are cheap here, so there are enough for the passes that are likely to follow,
+    # unless the body holds a constant that is costly to refine.
+    closed = is_closed_form(body)
+    for bits in (0, max(prec + 64, 190), 3 * prec + 300) if closed else (prec + 64, 3 * prec + 300):
+        if bits:
+            s.cache[body, count] = point, _total(body, count, s, bits, bits if closed else prec)
+        there, total = s.cache.get((body, count), (None, None))
+        if there == point and (total is None or not total.is_finite()):
             return None
-        with _turn, flint.ctx.workprec(bits):
-            total: Any = sum(
-                (sum(work(slice(i, min(i + _BLOCK, count)))) for i in range(0, count, _BLOCK)), arb(0)
-            )
-        if not total.is_finite():
-            return None
-        if total.rel_accuracy_bits() >= prec:
-            return ctx.mpf(tuple(map(int, total.mid().man_exp())))
+        if there == point and total.rel_accuracy_bits() >= prec:
+            return s.ctx.mpf(tuple(map(int, total.mid().man_exp())))
     return None
+
+
+def _total(body: sp.Expr, count: int, s: Scope, bits: int, constant_bits: int) -> Any:
+    with s.ctx.workprec(constant_bits):
+        work = _listed(body, s)
+    if work is None:
+        return None
+    with _turn, flint.ctx.workprec(bits):
+        return sum(sum(work(slice(i, min(i + _BLOCK, count)), {})) for i in range(0, count, _BLOCK))
 
 
 def _ball(x: Number, s: Scope) -> Any:
@@ -81,24 +91,32 @@ def _ball(x: Number, s: Scope) -> Any:
     return arb((-int(mantissa) if sign else int(mantissa), exponent))
 
 
-def _listed(expr: sp.Basic, s: Scope) -> Callable[[slice], Sequence[Any]] | None:
-    """The function from a block of rows to the balls there."""
+def _listed(expr: sp.Basic, s: Scope) -> Block | None:
+    """The function from a block of rows to the balls there. A repeated part is computed once a block."""
+    if (work := _fresh(expr, s)) is None:
+        return None
+    return lambda rows, seen: seen[expr] if expr in seen else seen.setdefault(expr, work(rows, seen))
+
+
+def _fresh(expr: sp.Basic, s: Scope) -> Block | None:
     if not columns(expr):
-        constant = _ball(accurately(compiled(expr), s), s)
-        if constant is None:
+        if (constant := _ball(accurately(compiled(expr), s), s)) is None:
             return None
-        return lambda rows: [arb(constant) if type(constant) is fmpq else constant] * (rows.stop - rows.start)
+        return lambda rows, seen: (
+            [arb(constant) if type(constant) is fmpq else constant] * (rows.stop - rows.start)
+        )
     if isinstance(expr, sp.Symbol):
         data = s.data[expr]
-        exact = all(type(v) is fmpq for v in data)
-        return (lambda rows: list(map(arb, data[rows]))) if exact else None
+        return (lambda rows, seen: list(map(arb, data[rows]))) if set(map(type, data)) == {fmpq} else None
+    if expr.is_Pow and expr.base.is_positive and not expr.exp.is_Number:  # to share the logarithm
+        return _listed(sp.exp(expr.exp * sp.log(expr.base, evaluate=False), evaluate=False), s)
     parts = [part for arg in expr.args if (part := _listed(arg, s))]
     if len(parts) < len(expr.args):
         return None
     if type(expr) in _METHODS:
         method = getattr(arb, _METHODS[type(expr)])
-        return lambda rows: list(map(method, parts[0](rows)))
+        return lambda rows, seen: list(map(method, parts[0](rows, seen)))
     operation = _OPERATIONS[type(expr)]
-    return lambda rows: functools.reduce(
-        lambda a, b: list(map(operation, a, b)), (part(rows) for part in parts)
+    return lambda rows, seen: functools.reduce(
+        lambda a, b: list(map(operation, a, b)), (part(rows, seen) for part in parts)
     )

@@ -61,7 +61,9 @@ def evaluate_answer(
     known = read_summary(e, summary, numbers) if summary else None
     for condition in conditions:
         _require(condition, numbers, table, known)
-    return evaluate(_summarised(value, known) if known else value, numbers, table, digits)
+    if known:
+        return evaluate(_summarised(value, known), known.numbers, None, digits)
+    return evaluate(value, numbers, table, digits)
 
 
 def exact_values(values: Mapping[sp.Symbol, Any]) -> dict[sp.Symbol, Any]:
@@ -109,11 +111,11 @@ def _require(
 ) -> None:
     """Refuse values that break a condition. A part about something that was not given cannot be broken."""
     for part in sp.And.make_args(condition.relation):
-        relation = known.applied(part) if known else part
-        if relation is None or not varying(relation) <= numbers.keys() or _columns([relation]) - table.keys():
+        relation, values = (known.applied(part), known.numbers) if known else (part, numbers)
+        if relation is None or not varying(relation) <= values.keys() or _columns([relation]) - table.keys():
             continue
         try:
-            if holds(relation, numbers, table):
+            if holds(relation, values, table):
                 continue
             found = [
                 f"{k.name} = {shown(numbers[k])}" for k in sorted(varying(part), key=str) if k in numbers

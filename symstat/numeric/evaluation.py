@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import sympy as sp
@@ -34,7 +34,9 @@ def evaluate(value: Any, values: Mapping[sp.Symbol, Any], data: Data | None = No
     """
     if isinstance(digits, bool) or not isinstance(digits, (int, sp.Integer)) or not 0 < digits <= MOST_DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS}, not {digits!r}.")
-    return _reported(value, _Point(values, data), int(digits))
+    entries = _entries(value)
+    numbers = _settled(entries, _Point(values, data), int(digits))
+    return _shaped(value, (numbers[entry] for entry in entries), int(digits))
 
 
 def holds(relation: sp.Basic, values: Mapping[sp.Symbol, Any], data: Data | None = None) -> bool:
@@ -82,35 +84,50 @@ class _Point:
         return Scope(s.ctx, values, {k: [*map(number, column)] for k, column in self.data.items()}, s.watch)
 
 
-def _reported(value: Any, point: _Point, digits: int) -> Any:
-    if isinstance(value, bool):
-        return value
-    if isinstance(value, sp.MatrixBase):
-        return reported.matrix([_reported(row, point, digits) for row in value.tolist()], digits)
-    if isinstance(value, (tuple, list, sp.Tuple)):
-        return tuple(_reported(part, point, digits) for part in value)
+def _entries(value: Any) -> list[sp.Basic]:
+    if isinstance(value, (tuple, list, sp.Tuple, sp.MatrixBase)):
+        return [entry for part in value for entry in _entries(part)]
     if isinstance(value, sp.Eq):
-        value = sp.Add(value.lhs, -value.rhs, evaluate=False)
-    elif not isinstance(value, sp.Basic):
-        value = sp.S(value, strict=True)
-    work, s = continuous(compiled(value), value), point.scope
-    bits = math.ceil((max(digits, 10) + 1) * math.log2(10))
-    prec = bits + SLACK + 4
-    last = point.at(work, prec)
-    for step in (16, prec, 2 * prec, 4 * prec):
-        prec += step
-        settled = type(last) in (fmpq, bool) and not s.watch.depth
-        result = last if settled else point.at(work, prec)
-        with s.ctx.workprec(prec):
-            if settled or _agree(s, last, result, bits):
-                return _wrapped(s, result, digits)
-        last = result
+        return [sp.Add(value.lhs, -value.rhs, evaluate=False)]
+    return [sp.S(value, strict=True)]
+
+
+def _shaped(value: Any, numbers: Iterator[Any], digits: int) -> Any:
+    """The numbers in the shape of `value`."""
+    if isinstance(value, sp.MatrixBase):
+        return reported.matrix([_shaped(row, numbers, digits) for row in value.tolist()], digits)
+    if isinstance(value, (tuple, list, sp.Tuple)):
+        return tuple(_shaped(part, numbers, digits) for part in value)
+    return next(numbers)
+
+
+def _settled(entries: list[sp.Basic], point: _Point, digits: int) -> dict[sp.Basic, Any]:
+    """Each entry once it is exact, or the same at two precisions.
+
+    The entries rise in precision together, since they share what they have computed.
+    """
+    s, bits = point.scope, math.ceil((max(digits, 10) + 1) * math.log2(10))
+    first = bits + SLACK + 4
+    last: dict[sp.Basic, Any] = {}
+    done: dict[sp.Basic, Any] = {}
+    for prec in (first, first + 16, 2 * first, 4 * first, 8 * first):
+        for entry in [entry for entry in dict.fromkeys(entries) if entry not in done]:
+            value = point.at(continuous(compiled(entry), entry), prec)
+            with s.ctx.workprec(prec):
+                is_exact = type(value) in (fmpq, bool) and not s.watch.depth
+                if is_exact or (entry in last and _agree(s, last[entry], value, bits)):
+                    done[entry] = _wrapped(s, value, digits)
+            last[entry] = value
+        if len(done) == len(last):
+            return done
     raise Undecided("The value does not settle to {} digits as the precision rises.", digits)
 
 
 def _agree(s: Scope, a: Any, b: Any, bits: int) -> bool:
     if type(a) is tuple:
         return all(_agree(s, x, y, bits) for x, y in zip(a, b, strict=True))
+    if type(a) is bool:
+        return a == b
     a, b = s.rounded(a), s.rounded(b)
     return a == b or abs(a - b) <= s.ctx.ldexp(abs(b), -bits)
 

@@ -22,6 +22,8 @@ def exact(value: Any) -> Any:
         return value
     if kind is int:
         return fmpq(value)
+    if kind is float or kind is str:
+        return _decimal(str(value))
     if isinstance(value, sp.Basic) and not value.is_Rational and not value.is_Float:
         if value.is_number and value.is_real is not False and value is not sp.nan:
             return value

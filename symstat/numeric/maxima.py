@@ -79,6 +79,7 @@ def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iter
         s.cache[key] = search.maxima(search.Search(objective, ranges, s))
     problem = _Problem(objective, ranges, s)
     seen: list[Point] = []
+    refined: list[_Candidate] = []
     guesses = [[*map(s.ctx.mpf, guess)] for guess in s.cache[key]]
     rough = [(height, guess) for guess in guesses if (height := problem.height(guess)) is not None]
     whole = next((i for i, r in enumerate(ranges) if r.integer), None)
@@ -91,7 +92,10 @@ def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iter
         near = any(all(abs(a - b) <= 1e-5 * abs(a) for a, b in zip(guess, g, strict=True)) for g in seen)
         if not near and s.rounded(height) >= top - 1e-3 * (1 + abs(top) * 1e-6):
             seen.append(guess)
-            yield problem.refined(guess, height)
+            refined.append(problem.refined(guess, height))
+    if len(refined) == 1 and not refined[0].escape:  # a better start for the next precision
+        s.cache[key] = [[*map(s.rounded, refined[0].point)]]
+    yield from refined
 
 
 def _given(

@@ -181,7 +181,8 @@ def newton(
         # A coordinate that keeps shrinking against the others' precision is zero.
         tiny = [abs(v) < ctx.ldexp(max(size, 1e-9), -ctx.prec) for v, size in zip(x, scale, strict=True)]
         change = max((abs(d / v) for d, v, zero in zip(step, x, tiny, strict=True) if not zero), default=0)
-        if change <= ctx.ldexp(1, SLACK // 2 - ctx.prec) or _is_noise(s, step, x, before):
+        left = change * min(1, 4 * change / before) if before < ctx.inf else change  # at the rate just seen
+        if left <= ctx.ldexp(1, SLACK // 2 - ctx.prec) or _is_noise(s, step, x, before):
             return _zeros_snapped(s, x), True
         if change > before / 1000:
             inverse = None

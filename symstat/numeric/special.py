@@ -40,7 +40,7 @@ def rounded_call(name: str, function: Callable[..., Any] | None = None) -> Rule:
         value = ctx.convert(value)
         if ctx.isinf(value) and all(type(x) is list or ctx.isfinite(x) for x in floats):
             raise Singular(f"a pole of {name}")
-        s.watch.depth = max(s.watch.depth, -min(sizes, default=0))
+        s.watch.depth = max([s.watch.depth, *map(abs, sizes)])
         s.amplified(max(sizes, default=0))
         return s.defined(value)
 
@@ -48,13 +48,26 @@ def rounded_call(name: str, function: Callable[..., Any] | None = None) -> Rule:
 
 
 def _saturating(rule: Rule) -> Rule:
-    """For a function that levels off at a whole number: reaching it hides a remainder of unknown size."""
+    """For a real function that levels off at a whole number: reaching it hides a remainder of unknown size."""
 
     def watched(s: Scope, *args: Number) -> Number:
+        args = tuple(map(s.real, args))
         value = rule(s, *args)
-        if value and s.ctx.isint(value) and s.ctx.isfinite(s.rounded(args[-1])) and args[-1]:
-            s.watch.depth = max(s.watch.depth, s.ctx.prec)
+        if (level := s.ctx.nint(value)) and args[-1] and s.ctx.isfinite(s.rounded(args[-1])):
+            s.watch.depth = max(s.watch.depth, min(s.ctx.prec, -s.ctx.mag(value - level)))
         return value
+
+    return watched
+
+
+def _with_small_part(rule: Rule) -> Rule:
+    """For a function such as cosh, which at a large argument holds an exponentially small part."""
+
+    def watched(s: Scope, *args: Number) -> Number:
+        size = max(abs(s.rounded(arg)) for arg in args if type(arg) is not tuple)
+        if s.ctx.isfinite(size):
+            s.watch.depth = max(s.watch.depth, int(min(3 * size, MOST_BITS)))
+        return rule(s, *args)
 
     return watched
 
@@ -282,6 +295,11 @@ FUNCTIONS: dict[Any, Rule] = {
     NormalQuantile: _quantile,
     sp.frac: lambda s, x: _modulo(s, x, ONE),
     sp.Mod: _modulo,
+}
+
+FUNCTIONS |= {
+    kind: _with_small_part(FUNCTIONS[kind])
+    for kind in (sp.sinh, sp.cosh, sp.lowergamma, sp.uppergamma, sp.hyper, sp.besseli, sp.zeta)
 }
 
 # Functions that jump. A limit leaves their arguments where they are.

@@ -31,6 +31,7 @@ class Summary:
     """What some statistics' values say of all the others.
 
     Every node is written in totals of single terms. Each given value then eliminates one of those.
+    `numbers` has the values at which to evaluate what `applied` returns.
     """
 
     def __init__(self, given: Mapping[sp.Expr, sp.Expr], values: Mapping[sp.Symbol, Any]) -> None:
@@ -46,16 +47,22 @@ class Summary:
         """`expr` with no sample node left, or None when the summary does not determine it."""
         if not nodes(expr):
             return expr
-        # Placeholders keep SymPy from dividing by a zero that the evaluator would treat properly.
         rule = {node: self._reduced(node) for node in nodes(expr)}
         left = set(self.unknowns.values())
         if not any(value.free_symbols & left for value in rule.values()):
-            return expr.xreplace({node: sp.UnevaluatedExpr(value) for node, value in rule.items()})
+            return expr.xreplace({node: self._stand_in(value) for node, value in rule.items()})
         if not isinstance(expr, sp.Expr):
             parts = [self.applied(arg) for arg in expr.args]
             return None if any(part is None for part in parts) else expr.func(*parts)
         whole = expr.xreplace(rule).replace(lambda e: e.is_Add, sp.expand)
         return next((form for form in (whole, sp.cancel(whole)) if not form.free_symbols & left), None)
+
+    def _stand_in(self, value: sp.Expr) -> sp.Expr:
+        """A symbol for a number, so that SymPy does not divide by a zero that the evaluator would treat."""
+        if value.free_symbols:
+            return value
+        self.numbers[symbol := sp.Dummy(real=True)] = value
+        return symbol
 
     def _reduced(self, expr: sp.Expr) -> sp.Expr:
         return sp.expand(map_nodes(expr, self._in_totals).xreplace(self.numbers).xreplace(self.solved))
@@ -141,8 +148,7 @@ def _require_possible(
     e: Experiment, known: Summary, column: sp.Symbol, size: sp.Expr, values: Mapping[sp.Symbol, Any]
 ) -> None:
     def number(node: sp.Expr) -> sp.Expr | None:
-        value = known.applied(node)
-        return value.doit() if value is not None and not value.free_symbols else None
+        return known.numbers.get(known.applied(node))
 
     low, mean, high, spread = (
         number(kind(column, size)) for kind in (Minimum, Mean, Maximum, SampleVariance)
@@ -153,6 +159,11 @@ def _require_possible(
         raise Refused("No sample has this summary: the mean of {} must lie between its extremes.", column)
     r = e.full_domain.range_of(column)
     if mean is not None and r and ((mean - r.lower).is_negative or (r.upper - mean).is_negative):
-        raise Refused("In the summary, {} = {} is outside {}.", Mean(column, size), shown(mean), r)
+        raise Refused(
+            "In the summary, {} = {} is outside the range of the data, {}.",
+            Mean(column, size),
+            shown(mean),
+            r,
+        )
     if seen := [exact(v) for v in (low, high) if v is not None]:
         require_in_support(e, {column: seen}, {k: v for k, v in values.items() if k not in e.theta})

@@ -22,6 +22,7 @@ class Cells(list[str]):
     """A column of a file, with the line of each cell."""
 
     lines: list[int]
+    decimal_commas = False  # whether any column of the file has them
 
 
 def read_table(path: str | os.PathLike[str], names: Collection[str]) -> dict[str, Cells]:
@@ -49,12 +50,15 @@ def read_table(path: str | os.PathLike[str], names: Collection[str]) -> dict[str
         raise InputError(f"Line {line} of {path} is labelled {label!r}. Remove it if it is no observation.")
     table: dict[str, Cells] = {}
     numbered = [line for line, _ in rows]
+    commas = delimiter != "," and any(
+        "," in cell and _NUMBER.fullmatch(cell) for _, row in rows for cell in row
+    )
     for i, name in enumerate(header):
         if name in table and name.casefold() in map(str.casefold, names):
             raise InputError(f"{path} has two columns named {name}.")
         if name or any(i < len(row) and row[i] for _, row in rows):
             table[name] = Cells(row[i] if i < len(row) else "" for _, row in rows)
-            table[name].lines = numbered
+            table[name].lines, table[name].decimal_commas = numbered, commas
     return table
 
 
@@ -81,16 +85,22 @@ def _layout(lines: list[str], names: set[str]) -> tuple[str, Rows, list[str]]:
 
 
 def plain_numbers(cells: Cells, name: str) -> list[str]:
-    """The cells with decimal points. A comma that might separate thousands is refused."""
+    """The cells with decimal points. A mark that might separate thousands is refused."""
     texts = [cell.replace("\u2212", "-") for cell in cells]
     commas = [(line, text) for line, text in zip(cells.lines, texts, strict=True) if "," in text]
     commas = [(line, text) for line, text in commas if _NUMBER.fullmatch(text)]
+    if cells.decimal_commas and not commas:
+        commas = [
+            pair
+            for pair in zip(cells.lines, texts, strict=True)
+            if _GROUPED.fullmatch(pair[1].replace(".", ","))
+        ]
     if not commas:
         return texts
     if all(_GROUPED.fullmatch(text) for _, text in commas) or any("." in text for text in texts):
         line, text = commas[0]
         raise InputError(
-            f"In column {name}, line {line}, the comma of {text!r} is ambiguous. "
+            f"In column {name}, line {line}, {text!r} is ambiguous. "
             "Write numbers with a decimal point and no thousands separator."
         )
     return [text.replace(",", ".") for text in texts]

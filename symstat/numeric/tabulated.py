@@ -21,11 +21,14 @@ _WIDEST = 2**16
 
 def _located(cumulative: Array, row: Array, level: Array) -> Array:
     """The cell of its row in which each level falls."""
-    cells = cumulative.shape[1] - 1
+    cells, level = cumulative.shape[1] - 1, np.minimum(level, cumulative[row, -1])
     if len(cumulative) == 1:
-        return np.clip(np.searchsorted(cumulative[0], level) - 1, 0, cells - 1)
-    shifted = (cumulative + 2 * np.arange(len(cumulative))[:, None]).ravel()
-    return np.clip(np.searchsorted(shifted, level + 2 * row) - 1 - row * (cells + 1), 0, cells - 1)
+        return np.maximum(np.searchsorted(cumulative[0], level) - 1, 0)
+    cell = np.zeros(len(level), int)
+    for bit in reversed(range(cells.bit_length())):
+        further = np.minimum(cell + (1 << bit), cells - 1)
+        cell = np.where(cumulative[row, further] < level, further, cell)
+    return cell
 
 
 def _normalised(log_mass: Array) -> tuple[Array, Array, Array]:

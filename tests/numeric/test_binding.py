@@ -56,6 +56,7 @@ def test_csv_as_people_save_it(tmp_path, text):
     ("content", "message"),
     [
         (b'x\n"1,200"\n3\n', "line 2.*ambiguous"),
+        (b"x;w\n1.200;0,5\n3;1\n", "line 2.*ambiguous"),
         (b"x\n1,5\n2,5\n", "Line 2.*decimal commas"),
         (b"id,x\n1,2\n2,\n3,4\n", "line 3: a missing value"),
         (b"id,x\n1,2\n2,n/a\n", "line 3: 'n/a' is not a number"),
@@ -85,7 +86,7 @@ def test_only_the_needed_columns_are_read():
 @pytest.mark.parametrize(
     ("ask", "message"),
     [
-        (lambda: EXPONENTIAL.mle().evaluate([1.5, -2]), "Observation 2, x = -2, is outside x > 0"),
+        (lambda: EXPONENTIAL.mle().evaluate([1.5, -2]), "Observation 2, x = -2, is outside its range, x > 0"),
         (lambda: EXPONENTIAL.mle().evaluate([1.5, float("nan")]), "observation 2: a missing value"),
         (lambda: EXPONENTIAL.mle().evaluate([]), "empty"),
         (lambda: EXPONENTIAL.mle().evaluate(), "needs data for x"),
@@ -136,6 +137,8 @@ def test_a_summary_serves_where_it_determines_the_answer():
         assert answer.evaluate(summary=summary, n=3, mu=1, sigma=2) == answer.evaluate(data, mu=1, sigma=2)
     assert NORMAL.mle("sigma").evaluate(summary={"S": 2}, n=2) == pytest.approx(2**0.5)
     assert EXPONENTIAL.mle().evaluate(summary={"Xbar": 4}) == 0.25
+    clipped = ss.Model("phi(x - mu)", support="x real", params="mu >= 0").mle()
+    assert clipped.evaluate(summary={"Xbar": -1}) == 0
     gamma = ss.Gamma(shape="a", scale="b").mle()
     assert gamma.evaluate(summary={"sum(X)": 9, "prod(X)": 12}, n=3) == gamma.evaluate(data)
 
