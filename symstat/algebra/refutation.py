@@ -46,6 +46,7 @@ Key = tuple[float, ...]
 
 
 _SEARCHED, _ENUMERATED = 260, 3000  # samples in one round of a search, and in a whole sample space
+_MISSES = 60  # pairs that agree only by accident, before a search gives up
 _ENOUGH = "there are enough observations"
 
 
@@ -116,7 +117,7 @@ def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
 
 def _searched(t: Parts, u: Parts, e: Experiment, stagger: int) -> tuple[Derivation[bool], int] | None:
     """A pair, and the sample size from which it serves."""
-    both, first = sp.Tuple(*t, *u), least_size(t + u)
+    both, first, misses = sp.Tuple(*t, *u), least_size(t + u), 0
     ordered = bool(calls(both, Observation)) or any(s.covariates for s in e.samples)
     weights = sorted({abs(k) for part in u for k in part.atoms(sp.Integer) if abs(k) > 3})
     for count in range(first, first + 4):
@@ -138,6 +139,8 @@ def _searched(t: Parts, u: Parts, e: Experiment, stagger: int) -> tuple[Derivati
                 for other in [d for key, d in seen.items() if key != value][:2]:
                     if found := _confirmed(t, u, other, data, e, point):
                         return found, size
+                    if (misses := misses + 1) > _MISSES:
+                        return None
                 seen[value] = data
     return None
 

@@ -48,13 +48,17 @@ _WRITTEN = 24  # the largest sample whose sums are written out
 
 def spellings(t: Parts, u: Parts, e: Experiment) -> Iterator[tuple[Parts, Parts]]:
     """Targets and givens in nodes; for a small sample, also in its observations or order statistics."""
+    t, u = _given_order(t, u, e)  # before the sums are split, and again for their terms
+    t, u = (tuple(expand_sums(part, e.full_domain) for part in side) for side in (t, u))
     t, u = _given_order(t, u, e)
     both = sp.Tuple(*(_in_counts(part, e) for part in t), *u)
     both = _in_common_sums(map_nodes(both, lambda node: _in_extremes(node, e)), e)
     yield tuple(both[: len(t)]), tuple(both[len(t) :])
-    if not any(s.size.is_Integer and s.size <= _WRITTEN for s in e.samples):
-        return
     both = sp.Tuple(*t, *u)
+    # Fewer aggregates than observations obey no relation that writing them out would reveal.
+    most = _WRITTEN if calls(both, (Observation, Sorted)) else len(nodes(both))
+    if not any(s.size.is_Integer and s.size <= most for s in e.samples):
+        return
     ranked = calls(both, (Minimum, Maximum, Median, OrderStatistic, Sorted))
     for in_order in (True, False) if ranked and not calls(both, Observation) else (False,):
         yield _written(t, e, in_order), _written(u, e, in_order)

@@ -96,7 +96,9 @@ def is_function_of(t: sp.Basic, u: sp.Basic, e: Experiment) -> bool | None:
 def _compared(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     if found := _recovered(t, u):
         return found
-    u = u.lean()
+    used = [node for part in u.parts for node in nodes(part)]
+    u = u.lean() if len(set(used)) < len(used) or calls(u.value, Sorted) else u
+
     for method in (by_enumeration, by_rank, by_pair):
         if found := method(t.parts, u.parts, t.experiment):
             names = dict(zip(t.parts + u.parts, t.written + u.written, strict=True))
@@ -120,7 +122,7 @@ def _recovered(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     e = t.experiment
     if set(t.parts) <= set(u.parts):
         return Derivation(True)
-    for targets, givens in spellings(t.parts, u.parts, e):
+    for targets, givens in spellings(t.written, u.written, e):
         if found := _solved(targets, givens, t, u):
             return found
     return None

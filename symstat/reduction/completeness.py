@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import sympy as sp
 
 from symstat.algebra.conditions import require_nonzero
 from symstat.algebra.independence import are_independent, span
+from symstat.algebra.signs import decide, is_positive
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.support import possible
@@ -18,7 +20,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
-from symstat.core.samples import Observation, Sorted, Total, Variable, is_random, nodes, written_out
+from symstat.core.samples import Maximum, Observation, Sorted, Total, Variable, is_random, nodes, written_out
 from symstat.probability.distribution import distribution
 from symstat.reduction.edges import edges
 from symstat.reduction.exponential import fills_open_set
@@ -54,7 +56,7 @@ def _settled(t: Statistic, by_law: bool) -> Derivation[sp.Expr | None] | None:
     searches: list[Method] = [by_moments, by_ancillary] if quick else [by_ancillary, by_moments]
     if by_law and len(t.written) == 1:
         searches = [by_ancillary, _by_law, by_moments]
-    methods: list[Method] = [_by_theorem, _by_enumeration, by_exchange, *searches, by_bahadur]
+    methods: list[Method] = [_by_theorem, _by_triangle, _by_enumeration, by_exchange, *searches, by_bahadur]
     return next(filter(None, (method(t) for method in methods)), None)
 
 
@@ -196,3 +198,43 @@ def _by_law(t: Statistic) -> Derivation[sp.Expr | None] | None:
     )
     witness = work.use(inner)
     return work.done(None if witness is None else written_out(witness).xreplace({Observation(v, 1): t.value}))
+
+
+def _by_triangle(t: Statistic) -> Derivation[None] | None:
+    """One count that a whole parameter bounds, and may equal: the probabilities form a triangular system."""
+    work = Work()
+    e, _ = used_part(work, t.experiment, sp.Tuple(*t.written))
+    sample = e.samples[0]
+    if len(e.samples) > 1 or sample.size != 1 or len(sample.columns) > 1 or not sample.support[0].integer:
+        return None
+    (r,), bounded = sample.support, [q for q in possible(e) if q.is_Relational and q.rel_op in ("<=", ">=")]
+    x = r.symbol
+    for p in e.params:
+        if (
+            not p.integer
+            or not r.lower.is_Integer
+            or not any(q.gts == p.symbol and q.lts == Maximum(x, 1) for q in bounded)
+        ):
+            continue
+        top = r.upper.xreplace({p.symbol: p.upper})
+        domain = e.domain.over(replace(r, upper=top, upper_closed=top.is_finite))
+        diagonal = sample.density.xreplace({p.symbol: x})
+        if decide(p.relation(x), domain) and is_positive(diagonal, domain):
+            text = (
+                "{} is at most {}, and equals it with probability {}. So if g has mean 0, taking {} = {}, and then"
+                " each next value, shows in turn that g is 0 at each point."
+            )
+            work.note(
+                "Triangular system",
+                text,
+                Observation(x, 1),
+                p.symbol,
+                diagonal.xreplace({x: p.symbol}),
+                p.symbol,
+                r.lower,
+            )
+            work.note(
+                "Completeness", "So the observation is complete, and so is {}, a function of it.", t.value
+            )
+            return work.done(None)
+    return None

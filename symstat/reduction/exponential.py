@@ -34,11 +34,12 @@ from symstat.core.functions import Covariance, Expected, Indicator
 from symstat.core.samples import Total
 from symstat.core.steps import Chain, Named
 from symstat.probability.cumulants import mean_of
+from symstat.reduction.factorisation import over_sample, summed
 from symstat.reduction.natural_space import convergence_region
+from symstat.reduction.rank import unbounded_rank
 from symstat.reduction.separation import has_fixed_support, require_independent, separated
 from symstat.reduction.submodels import fresh_name
-from symstat.reduction.sufficiency import decided, over_sample, summed
-from symstat.reduction.unseparated import unbounded_rank
+from symstat.reduction.sufficiency import decided
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,9 @@ from symstat.algebra.normal_form import log_density
 from symstat.algebra.points import draw
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_continuous, is_positive
+from symstat.algebra.signs import decide, is_continuous, is_nonzero, is_positive
+from symstat.algebra.size import size
+from symstat.algebra.solving import solutions
 from symstat.algebra.special import aligned, as_gamma, calls
 from symstat.algebra.support import interior, possible
 from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
@@ -28,7 +30,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected
 from symstat.core.samples import Observation, columns, observed
 from symstat.core.steps import Chain, Step
@@ -44,6 +46,7 @@ Facts = tuple[list[sp.Expr], Step]  # functions of the parameters that the law d
 Source = Callable[[Work, Experiment], Iterator[Facts]]
 
 _MOST_POINTS = 700
+_LONGEST = 30  # a longer fact only clogs the solving
 
 
 def is_identifiable(e: Experiment) -> Derivation[bool]:
@@ -52,13 +55,13 @@ def is_identifiable(e: Experiment) -> Derivation[bool]:
     known: list[sp.Expr] = []
     if _determined(work, known, e, (_ends, _natural_parameters, _cells, _location_and_scale)):
         return decided(work, e, True, Decision("is_identifiable"))
-    if pair := _twins(e):
+    if pair := _twins(e) or _solved_twins(known, e):
         work, values = Work(), [sp.Tuple(*(point[theta] for theta in e.theta)) for point in pair]
         density = whole([tidy(s.density.xreplace(pair[0]), e.full_domain) for s in e.samples])
         text = "The values {} and {} of {} give the same support and the same density, {}."
         work.note("Witness", text, *map(whole, values), whole(e.theta), density)
         return decided(work, e, False, Decision("is_identifiable", (), sp.Tuple(*values)))
-    if _determined(work, known, e, (_plain_values, _moments, _local_values)):
+    if _determined(work, known, e, (_local_values, _moments, _plain_values)):
         return decided(work, e, True, Decision("is_identifiable"))
     raise work.stuck(
         "We can neither solve for the parameters from the law, nor find two values with one law."
@@ -67,8 +70,9 @@ def is_identifiable(e: Experiment) -> Derivation[bool]:
 
 def _determined(work: Work, known: list[sp.Expr], e: Experiment, sources: Sequence[Source]) -> bool:
     """Add to what is known until it can be solved for the parameters."""
-    for found, step in (facts for source in sources for facts in source(work, e)):
+    for source, (found, step) in ((source, facts) for source in sources for facts in source(work, e)):
         fresh = [f for f in found if holding(*e.theta)(f) and not f.has(sp.nan, sp.zoo, sp.oo, -sp.oo)]
+        fresh = [f for f in fresh if size(f) <= _LONGEST or source in (_natural_parameters, _cells)]
         fresh = [v for f in fresh for v in _at_observations(work, f, e) if v not in known]
         if fresh:
             known += fresh
@@ -82,10 +86,10 @@ def _at_observations(work: Work, fact: sp.Expr, e: Experiment) -> list[sp.Expr]:
     """A fact that holds covariates is known at each observation: take as many as it has parameters."""
     if not columns(fact):
         return [fact]
-    size, count = e.sample_of(min(columns(fact), key=order_key)).size, len(symbols(fact) & set(e.theta))
-    if size.is_Integer:
-        count = min(count, size)
-    require(work, size >= count, e.domain, "there are enough observations")
+    n, count = e.sample_of(min(columns(fact), key=order_key)).size, len(symbols(fact) & set(e.theta))
+    if n.is_Integer:
+        count = min(count, n)
+    require(work, n >= count, e.domain, "there are enough observations")
     return [observed(fact, i + 1) for i in range(count)]
 
 
@@ -138,7 +142,7 @@ def _natural_parameters(work: Work, e: Experiment) -> Iterator[Facts]:
 def _cells(work: Work, e: Experiment) -> Iterator[Facts]:
     for s in e.samples:
         points = None if possible(e) else finite_points(s.support)
-        found = [factor(normal(s.density.xreplace(point), e.domain)) for point in points or ()]
+        found = [_value_at(s, point, e) for point in points or ()]
         yield (
             found,
             Step("Probabilities", "The law determines the probability of each point: {}.", (whole(found),)),
@@ -163,7 +167,7 @@ def _plain_values(work: Work, e: Experiment) -> Iterator[Facts]:
         if not all(r.discrete or is_continuous(s.density, r.symbol, inside) for r in s.support):
             continue
         points = list(plain_points(s.support, {}, 3))[:5]
-        found = [factor(normal(aligned(as_gamma(s.density.xreplace(point))), e.domain)) for point in points]
+        found = [_value_at(s, point, e) for point in points]
         found += [factor(aligned(b / a)) for a, b in pairwise(found) if is_positive(a, e.domain)]
         places = sp.Tuple(*(whole(list(point.values())) for point in points))
         text = "The law determines the density at the points {}, and its ratios there."
@@ -247,3 +251,23 @@ def _same_law(one: Point, other: Point, e: Experiment) -> bool:
         if not all(is_zero(f.xreplace(one) - f.xreplace(other), domain) for f in (*ends, s.density)):
             return False
     return True
+
+
+def _value_at(sample: Sample, point: Point, e: Experiment) -> sp.Expr:
+    return factor(normal(aligned(as_gamma(sample.density.xreplace(point))), e.domain))
+
+
+def _solved_twins(known: list[sp.Expr], e: Experiment) -> tuple[Point, Point] | None:
+    """Move one parameter, and solve for another so that something which the law determines stays as it is."""
+    if any(r.bound_symbols.difference(e.theta) for r in e.params):
+        return None
+    starts = islice(plain_points(in_dependency_order(e.params), {}, 2), 4)
+    for start, moved, solved in product(starts, e.theta, e.theta):
+        facts = [f for f in known if {moved, solved} <= symbols(f)]
+        for fact, change in product(facts[:1], (ONE, ONE / 100)):
+            other = {s: v + change * int(s == moved) for s, v in start.items() if s != solved}
+            for root in solutions(fact.xreplace(other) - fact.xreplace(start), solved, e.domain) or ():
+                twin = {**other, solved: root}
+                if is_nonzero(twin[moved] - start[moved], e.domain) and _same_law(start, twin, e):
+                    return start, twin
+    return None

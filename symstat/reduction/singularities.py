@@ -97,7 +97,8 @@ def _kink(
     """Switches at one place, between two analytic pieces that differ."""
     if not all(isinstance(s, (*KINKS, Indicator)) for s in switches):
         return None
-    places, sides = set(), ({}, {})  # type: ignore[var-annotated]
+    places = set()
+    sides: tuple[dict[sp.Expr, sp.Expr], ...] = ({}, {})
     for switch in switches:
         (case, inside), (_, outside) = branches(switch)
         if not case.is_Relational or case.rel_op in ("==", "!="):
@@ -238,7 +239,7 @@ def _growth(
     ((key, c),) = mixed.items()
     weight, power = split(key, holding(theta))
     pairs = [base_and_exponent(part) for part in sp.Mul.make_args(power)]
-    if any(theta in symbols(base) or not is_positive(base, domain) for base, _ in pairs):
+    if any(theta in symbols(base) or -1 in signs(base, domain) for base, _ in pairs):
         return None
     rate = _rate(sp.Add(*(k * normal(sp.log(base), domain) for base, k in pairs)), x, theta)
     if rate is None:
@@ -331,7 +332,7 @@ def telling(found: list[Feature], x: sp.Symbol, domain: Domain) -> Feature | Non
     """
     for feature in found:
         # A lone place may pass through infinity, where the term is constant: its reciprocal serves then.
-        alone = len(found) == 1 and not feature.real and not range_of(x, domain).discrete
+        alone = len(found) == 1 and not feature.real and len(feature.sides) == 2
         places = (feature.place, factor(1 / feature.place)) if alone and feature.signed else (feature.place,)
         if not any(direction(place, x, domain) for place in places) or not witness(feature.weight, domain):
             continue

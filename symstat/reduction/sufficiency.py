@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import islice
 
 import sympy as sp
 
@@ -10,31 +11,32 @@ from symstat.algebra.conditions import fewest
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.independence import finite_points
 from symstat.algebra.normal_form import NormalForm
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.size import shortest
+from symstat.algebra.powers import normal
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
-from symstat.algebra.sums import total, varies
+from symstat.algebra.sums import total
 from symstat.algebra.support import possible
-from symstat.algebra.terms import ONE, ZERO, cached, holding, split, symbols, times
-from symstat.algebra.trials import whole
+from symstat.algebra.terms import ZERO, cached, holding, symbols
+from symstat.algebra.trials import Point, plain_points, whole
 from symstat.core.claims import Decision, Sufficient
 from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import in_dependency_order
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Indicator
-from symstat.core.samples import Product, Sorted, Total, is_random
-from symstat.core.steps import Chain, Named
+from symstat.core.samples import Sorted, Total, is_random
+from symstat.core.steps import Named
 from symstat.reduction.edges import Edges, edges
+from symstat.reduction.factorisation import factorised, smooth_remainder, summed
 from symstat.reduction.separation import (
-    as_typed,
     has_fixed_support,
     has_hidden_edge,
     require_independent,
     separated,
 )
 from symstat.reduction.submodels import fresh_name
-from symstat.reduction.unseparated import kept, log_term
+from symstat.reduction.unseparated import columns_of, kept, log_term
+
+_MOST_RATIOS = 8
 
 
 @dataclass(frozen=True)
@@ -120,8 +122,12 @@ def decided(work: Work, e: Experiment, answer: bool, claim: Decision) -> Derivat
 
 
 def _is_sufficient(work: Work, e: Experiment, t: sp.Basic) -> bool:
+    mine = Statistic.of(t, e)
     least = Statistic.of(work.use(sufficient(e)), e)
-    found = least.function_of(Statistic.of(t, e))
+    found = least.recovered_from(mine)
+    if not found and reduction(e).doubt and _loses_a_ratio(work, e, mine):
+        return False
+    found = found or least.function_of(mine)
     if found is None:
         raise work.stuck("We cannot tell whether {} is a function of {}.", least.value, t)
     if found.value:
@@ -138,9 +144,28 @@ def _is_sufficient(work: Work, e: Experiment, t: sp.Basic) -> bool:
     return False
 
 
-def columns_of(sample: Sample) -> sp.Basic:
-    """What an order statistic must keep of each observation, to lose nothing."""
-    return whole([r.symbol for r in sample.covariates + sample.support])
+def _loses_a_ratio(work: Work, e: Experiment, t: Statistic) -> bool:
+    """Whether one likelihood ratio is proved not to be a function of T. This needs no minimal statistic."""
+    if not has_fixed_support(e) or any(r.bound_symbols.difference(e.theta) for r in e.params):
+        return False
+    points = list(islice(plain_points(in_dependency_order(e.params), {}, 3), 64))
+    for point in points[:0:-1][:2]:
+        ratio = _log_ratio(point, points[0], e)
+        found = Statistic.of(ratio, e).function_of(t) if ratio is not None else None
+        if found and not found.value:
+            values = [whole([p[theta] for theta in e.theta]) for p in (point, points[0])]
+            text = "The log-likelihood ratio of {} to {} is a function of every sufficient statistic. It is"
+            work.note("Likelihood ratio", text, *values, display=ratio)
+            work.use(found)
+            work.note("Sufficiency", "So {} is not sufficient.", t.value)
+            return True
+    return False
+
+
+def _log_ratio(top: Point, bottom: Point, e: Experiment) -> sp.Expr | None:
+    gaps = (log_term(s, e).xreplace(top) - log_term(s, e).xreplace(bottom) for s in e.samples)
+    ratio = sp.Add(*(Total(normal(g, e.full_domain), s.size) for g, s in zip(gaps, e.samples, strict=True)))
+    return None if ratio.has(sp.zoo, sp.nan, sp.oo, -sp.oo) else ratio
 
 
 @cached
@@ -158,14 +183,14 @@ def reduction(e: Experiment) -> Reduction:
         text = "Both must then be positive for the same parameters, which holds just when the samples agree in {}."
         work.note("Support", text, whole(ends.statistic))
     rough = [
-        s for s, part in zip(e.samples, form.parts, strict=True) if _smooth_remainder(part.remainder) != 1
+        s for s, part in zip(e.samples, form.parts, strict=True) if smooth_remainder(part.remainder) != 1
     ]
     if rough and has_fixed_support(e) and (ratios := _finitely_many_ratios(e)) is not None:
         text = (
             "The parameter has finitely many values, so that holds just when they agree in the log-ratios {}."
         )
         work.note("Likelihood ratio", text, whole(ratios))
-        return Reduction(ratios, _factorised(form, ratios), work.done(None), None, False)
+        return Reduction(ratios, factorised(form, ratios), work.done(None), None, False)
     lists, rows = [], [list(part.t) for part in form.parts]
     for i, s in enumerate(e.samples):
         unbounded = ends is None and _moves(s, e)
@@ -202,22 +227,11 @@ def reduction(e: Experiment) -> Reduction:
         )
     else:
         work.note("Lehmann-Scheffe criterion", "So {} is minimal sufficient.", whole(parts))
-    return Reduction(parts, _factorised(form, parts), work.done(None), doubt, not lists)
-
-
-def summed(t: sp.Expr, size: sp.Expr) -> sp.Expr:
-    """The sum of a term over the sample, kept whole or split, whichever is shorter."""
-    c, core = split(t, varies)
-    return shortest([total(t, size), c * Total(core, size)])
+    return Reduction(parts, factorised(form, parts), work.done(None), doubt, not lists)
 
 
 def _moves(sample: Sample, e: Experiment) -> bool:
     return has_hidden_edge(sample, e) or any(map(holding(*sample.variables), possible(e)))
-
-
-def _smooth_remainder(remainder: sp.Expr) -> sp.Expr:
-    """Without the indicators, which belong to the support."""
-    return split(remainder, lambda part: isinstance(part, Indicator))[0]
 
 
 def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | None) -> str | None:
@@ -254,57 +268,7 @@ def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | 
 
 def _finitely_many_ratios(e: Experiment) -> tuple[sp.Expr, ...] | None:
     points = finite_points(e.params)
-    if points is None or len(points) > 8:
+    if points is None or len(points) > _MOST_RATIOS:
         return None
-    ratios = []
-    for point in points[1:]:
-        terms = [
-            normal(log_term(s, e).xreplace(point) - log_term(s, e).xreplace(points[0]), e.full_domain)
-            for s in e.samples
-        ]
-        ratios.append(sp.Add(*(Total(t, s.size) for t, s in zip(terms, e.samples, strict=True))))
-    return None if sp.Tuple(*ratios).has(sp.zoo, sp.nan, sp.oo, -sp.oo) else tuple(filter(is_random, ratios))
-
-
-def over_sample(factor: sp.Expr, size: sp.Expr, e: Experiment) -> sp.Expr:
-    """The product of a factor over the sample, by the laws of exponents."""
-    found, rest = [], []
-    for base, k in factors(factor, e.full_domain).items():
-        if not varies(base):
-            found.append(base ** summed(k, size))
-        elif varies(k) or k.is_Integer:
-            rest.append(base**k)
-        else:
-            found.append(Product(base, size) ** k)
-    top, bottom = sp.fraction(sp.Mul(*rest))
-    return sp.Mul(*found) * (
-        Product(top, size) / Product(bottom, size) if top == 1 else Product(top / bottom, size)
-    )
-
-
-def _factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None]:
-    e, work = form.experiment, Work()
-    pairs = list(zip(form.parts, e.samples, strict=True))
-    exponent = sp.Add(*(eta * summed(p.t[j], s.size) for j, eta in enumerate(form.eta) for p, s in pairs))
-    g = times(
-        *(over_sample(normal(sp.exp(p.constant), e.full_domain), s.size, e) for p, s in pairs),
-        normal(sp.exp(exponent), e.full_domain),
-        *(Product(as_typed(_smooth_remainder(p.remainder), s), s.size) for p, s in pairs),
-        *map(Indicator, possible(e)),
-    )
-    h = sp.Mul(*(over_sample(p.carrier, s.size, e) for p, s in pairs))
-    if any(has_hidden_edge(s, e) for s in e.samples):
-        g, h = sp.Mul(*(Product(s.density, s.size) for s in e.samples)), ONE
-    data = [Named(s.variables[0].name) for s in e.samples]
-    work.note(
-        "Independence",
-        "The joint density is the product of the densities, on the support.",
-        display=Chain(Named("L", *e.theta), sp.Mul(*(Product(s.density, s.size) for s in e.samples))),
-    )
-    if possible(e):
-        work.note("Support", "Every observation is in the support just when {}.", sp.And(*possible(e)))
-    work.note("Factorisation", "Gather the factors that hold a parameter:", display=Chain(Named("g"), g))
-    work.note("Factorisation", "What is left holds none:", display=Chain(Named("h", *data), h))
-    text = "The density is g h, and g depends on the data only through {}, which is therefore sufficient."
-    work.note("Neyman-Fisher factorisation theorem", text, whole(parts))
-    return work.done(None)
+    ratios = [_log_ratio(point, points[0], e) for point in points[1:]]
+    return None if None in ratios else tuple(filter(is_random, ratios))

@@ -1,4 +1,4 @@
-"""Densities that do not separate: which order statistic they reduce to, and why they have no finite rank."""
+"""Densities that do not separate: which order statistic they reduce to."""
 
 from __future__ import annotations
 
@@ -10,24 +10,22 @@ import sympy as sp
 from symstat.algebra.conditions import require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.elimination import express, labelled
-from symstat.algebra.enclosure import holds
 from symstat.algebra.independence import are_independent
-from symstat.algebra.monotone import beyond, direction, folds
+from symstat.algebra.monotone import beyond, folds
 from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.points import draw
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_nonzero, range_of
+from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, decide, is_nonzero, range_of, signs
 from symstat.algebra.size import size
 from symstat.algebra.special import as_gamma, calls
 from symstat.algebra.support import data_domain, possible
 from symstat.algebra.terms import ONE, cached, from_terms, holding, order_key, split, symbols, terms
 from symstat.algebra.trials import whole
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.zero import branches, is_zero
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain, Range
+from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.steps import Named
 from symstat.reduction.separation import as_typed
 from symstat.reduction.singularities import (
     Feature,
@@ -36,10 +34,9 @@ from symstat.reduction.singularities import (
     polynomial_in,
     profile,
     telling,
-    two_terms,
 )
 
-_FIRST = 8  # values of a discrete variable whose terms may be special, and are checked by a minor
+FIRST = 8  # values of a discrete variable whose terms may be special, and are checked by a minor
 
 
 @dataclass(frozen=True)
@@ -84,7 +81,7 @@ def kept(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
         found = _of_one_column(sample, e)
     else:
         found = _by_covariate(sample, e)
-    return found or _by_unique_factors(sample, e)
+    return found or _by_unique_factors(sample, e) or _by_pieces(sample, e)
 
 
 def _of_one_column(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
@@ -154,7 +151,7 @@ def _shown(
                 if feature is None or body is None:
                     continue
                 work = Work()
-                _require_general(work, feature.weight, e)
+                require_general(work, feature.weight, e)
                 step = feature.step
                 work.note(
                     step.rule,
@@ -222,8 +219,8 @@ def _has_no_exceptions(
     r = range_of(x, domain)
     if not r.lower.is_Integer or r.upper != sp.oo or possible(e):
         return False
-    first = [term.xreplace({x: r.lower + k}) for k in range(_FIRST)]
-    later = assuming(domain, x >= r.lower + _FIRST)
+    first = [term.xreplace({x: r.lower + k}) for k in range(FIRST)]
+    later = assuming(domain, x >= r.lower + FIRST)
     return all(is_nonzero(risk, later) for risk in risks) and are_independent(
         [value - first[0] for value in first[1:]], e.params, e.domain
     )
@@ -260,11 +257,12 @@ def _by_covariate(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
             work.use(replace(found, steps=found.steps[:1]))
             text = "For covariates in general position these functions are independent, so each value of {} shows."
             work.note("Linear independence", text, s)
-            return work.done(Kept(_columns(sample), found.value.theta))
+            return work.done(Kept(columns_of(sample), found.value.theta))
     return None
 
 
-def _columns(sample: Sample) -> sp.Basic:
+def columns_of(sample: Sample) -> sp.Basic:
+    """What an order statistic must keep of each observation, to lose nothing."""
     return whole([r.symbol for r in sample.covariates + sample.support])
 
 
@@ -299,7 +297,7 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
         )
         work.note("Zeros", text, base, whole(ratios))
         if express(sample.columns, labelled(ratios, domain), sample.columns, domain, lambda divisor: True):
-            return work.done(Kept(_columns(sample), theta))
+            return work.done(Kept(columns_of(sample), theta))
         for c in reversed(list(ratios)):
             others = [o for o in ratios if o != c]
             if express([c], labelled(others, domain), sample.columns, domain):
@@ -308,76 +306,34 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
     return None
 
 
-def unbounded_rank(sample: Sample, e: Experiment) -> Derivation[bool] | None:
-    """A proof that no finite set of functions of the parameters spans the log f(x, .)."""
-    for theta in (r.symbol for r in e.params if not r.discrete):
-        for r in sample.support:
-            x = r.symbol
-            if r.discrete and not (r.lower.is_infinite or r.upper.is_infinite):
-                continue
-            work = Work()
-            if _has_moving_feature(work, sample, r, theta, e):
-                text = (
-                    "That changes with {}. The combinations of finitely many functions of {} show only a fixed"
-                    " discrete set of such features, so no finite set spans the logarithms of {}."
-                )
-                work.note("Unbounded rank", text, x, theta, Named("f", x, theta))
-                return work.done(True)
-    return None
-
-
-def _has_moving_feature(work: Work, sample: Sample, r: Range, theta: sp.Symbol, e: Experiment) -> bool:
-    x, term, density, domain = r.symbol, log_term(sample, e), sample.density, e.full_domain
-
-    def moves(place: sp.Expr) -> bool:
-        return bool(
-            direction(place, x, _tail(r, domain)) if r.discrete else witness(derivative(place, x), domain)
-        )
-
-    # Distinct irreducible bases vanish at distinct places, so any one logarithm will do.
-    mixed = {k: c for k, c in terms(term, holding(x)).items() if {x, theta} <= symbols(k)}
-    logs = [c for c in sorted(calls(sp.Tuple(*mixed), sp.log), key=order_key) if {x, theta} <= symbols(c)]
-    plain = not calls(sp.Tuple(*logs), sp.gamma) and not any(
-        theta in symbols(s) for s in calls(term, (*KINKS, *JUMPS))
-    )
-    options = [from_terms({k: c for k, c in mixed.items() if k.has(call)}) for call in logs if plain]
-    for source in (*options, term, None):
-        found = (
-            features(source, x, theta, domain) if source is not None else profile(density, x, theta, domain)
-        )
-        if found and len(found) > 1:
-            found = list(filter(None, [telling(found, x, domain)]))
-        for f in found or ():
-            nonzero = is_nonzero(f.weight, _tail(r, domain)) if r.discrete else witness(f.weight, domain)
-            if nonzero and moves(f.place) and (not f.real or _is_reached(f.place, r, theta, domain)):
-                work.note(f.step.rule, f.step.text, *f.step.parts)
-                _require_general(work, f.weight * derivative(f.place, x), e)
-                return True
-    for call, source in zip(logs, options, strict=False):
-        z = two_terms(call.args[0], x, theta, domain)
-        if z is not None and z.is_rational_function(theta) and not r.discrete and witness(source, domain):
-            if witness(derivative(z, x), domain) and witness(derivative(z, theta), domain):
-                text = "As a function of {}, the factor {} vanishes at complex points, where {} is a multiple of {}."
-                work.note("Zeros", text, theta, call.args[0], z, sp.I * sp.pi)
-                return True
-    return False
-
-
-def _require_general(work: Work, needed: sp.Expr, e: Experiment) -> None:
+def require_general(work: Work, needed: sp.Expr, e: Experiment) -> None:
     """Exclude the known constants that would take a feature away."""
     for base, k in factors(needed, e.full_domain).items():
         if symbols(base) <= {r.symbol for r in e.known} and k.is_positive:
             require_nonzero(work, base, e.domain, "otherwise the density separates")
 
 
-def _tail(r: Range, domain: Domain) -> Domain:
-    start = r.lower if r.lower.is_finite else 0
-    return assuming(domain, r.symbol >= start + _FIRST) if r.upper == sp.oo else domain
-
-
-def _is_reached(place: sp.Expr, r: Range, theta: sp.Symbol, domain: Domain) -> bool:
-    """Whether the kink is inside the parameter's range for infinitely many x."""
-    inside = replace(range_of(theta, domain), lower_closed=False, upper_closed=False).relation(place)
-    if r.discrete:
-        return bool(decide(inside, _tail(r, domain)))
-    return any(holds(inside, point) for point in draw(domain, 24))
+def _by_pieces(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
+    """Two pieces, each with one real zero: that of one piece is always above the parameter, the other below."""
+    term, domain = log_term(sample, e), e.full_domain
+    switches = [s for s in calls(term, (*KINKS, *JUMPS)) if holding(*e.theta)(s)]
+    if len(switches) != 1 or len(sample.columns) > 1 or sample.discrete or not isinstance(switches[0], KINKS):
+        return None
+    (x,) = sample.variables
+    for theta in _parameters(sample, e):
+        work, sides = Work(), set()
+        for case, value in branches(switches[0]):
+            here = assuming(domain, case)
+            found = features(normal(term.xreplace({switches[0]: value}), here), x, theta, here)
+            feature = found and len(found) == 1 and telling(found, x, data_domain(e))
+            if feature and feature.rational and not range_of(theta, domain).discrete:
+                sides.add(signs(feature.place - theta, here) - {0})
+                work.note(feature.step.rule, "Take {}. " + feature.step.text, case, *feature.step.parts)
+        if sides == {POSITIVE, NEGATIVE}:
+            text = (
+                "Near any value of {}, the zeros of one piece lie above it and those of the other below. So the"
+                " likelihood, up to a constant factor, shows each {} and how often it occurs."
+            )
+            work.note("Linear independence", text, theta, x)
+            return work.done(Kept(x, theta))
+    return None

@@ -10,6 +10,7 @@ import sympy as sp
 from symstat.algebra.conditions import require_nonzero, under
 from symstat.algebra.independence import span
 from symstat.algebra.rational import factor_list
+from symstat.algebra.signs import is_nonnegative
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.terms import ONE, holding, order_key
@@ -107,6 +108,9 @@ def by_moments(t: Statistic) -> Witness | None:
             found = closed_mean(e, w)
             if found and not any(holding(*e.theta)(c.relation) for c in found.conditions):
                 means[w] = found
+            elif before and (w.is_Mul or w.is_Pow) and not calls(w, Indicator):
+                tried = _MOST_MEANS  # higher products would be harder still
+                break
         if not means:
             break
         if len(means) > before and (witness := _relation(means, before, t)):
@@ -160,7 +164,7 @@ def _invariants(t: Statistic) -> Iterator[sp.Expr]:
         yield from (high - low, low / high, (Mean(y, n) - low) / (high - low))
     for y, n in bodies[-len(group.actions) :]:
         yield Total(sp.sign(y), n)
-    yield from (Indicator(part > 0) for part in parts)
+    yield from (Indicator(part > 0) for part in parts if not is_nonnegative(part, t.experiment.full_domain))
 
 
 def by_ancillary(t: Statistic) -> Witness | None:

@@ -1,0 +1,78 @@
+"""The joint density as g h, where h holds no parameter."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.normal_form import NormalForm
+from symstat.algebra.powers import factors, normal
+from symstat.algebra.size import shortest
+from symstat.algebra.sums import total, varies
+from symstat.algebra.support import possible
+from symstat.algebra.terms import ONE, split, times
+from symstat.algebra.trials import whole
+from symstat.core.derivation import Derivation, Work
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.samples import Product, Total
+from symstat.core.steps import Chain, Named
+from symstat.reduction.separation import (
+    as_typed,
+    has_hidden_edge,
+)
+
+
+def over_sample(factor: sp.Expr, size: sp.Expr, e: Experiment) -> sp.Expr:
+    """The product of a factor over the sample, by the laws of exponents."""
+    found, rest = [], []
+    for base, k in factors(factor, e.full_domain).items():
+        if not varies(base):
+            found.append(base ** summed(k, size))
+        elif varies(k) or k.is_Integer:
+            rest.append(base**k)
+        else:
+            found.append(Product(base, size) ** k)
+    top, bottom = sp.fraction(sp.Mul(*rest))
+    return sp.Mul(*found) * (
+        Product(top, size) / Product(bottom, size) if top == 1 else Product(top / bottom, size)
+    )
+
+
+def summed(t: sp.Expr, size: sp.Expr) -> sp.Expr:
+    """The sum of a term over the sample, kept whole or split, whichever is shorter."""
+    c, core = split(t, varies)
+    return shortest([total(t, size), c * Total(core, size)])
+
+
+def smooth_remainder(remainder: sp.Expr) -> sp.Expr:
+    """Without the indicators, which belong to the support."""
+    return split(remainder, lambda part: isinstance(part, Indicator))[0]
+
+
+def factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None]:
+    """The steps that show `parts` sufficient."""
+    e, work = form.experiment, Work()
+    pairs = list(zip(form.parts, e.samples, strict=True))
+    exponent = sp.Add(*(eta * summed(p.t[j], s.size) for j, eta in enumerate(form.eta) for p, s in pairs))
+    g = times(
+        *(over_sample(normal(sp.exp(p.constant), e.full_domain), s.size, e) for p, s in pairs),
+        normal(sp.exp(exponent), e.full_domain),
+        *(Product(as_typed(smooth_remainder(p.remainder), s), s.size) for p, s in pairs),
+        *map(Indicator, possible(e)),
+    )
+    h = sp.Mul(*(over_sample(p.carrier, s.size, e) for p, s in pairs))
+    if any(has_hidden_edge(s, e) for s in e.samples):
+        g, h = sp.Mul(*(Product(s.density, s.size) for s in e.samples)), ONE
+    data = [Named(s.variables[0].name) for s in e.samples]
+    work.note(
+        "Independence",
+        "The joint density is the product of the densities, on the support.",
+        display=Chain(Named("L", *e.theta), sp.Mul(*(Product(s.density, s.size) for s in e.samples))),
+    )
+    if possible(e):
+        work.note("Support", "Every observation is in the support just when {}.", sp.And(*possible(e)))
+    work.note("Factorisation", "Gather the factors that hold a parameter:", display=Chain(Named("g"), g))
+    work.note("Factorisation", "What is left holds none:", display=Chain(Named("h", *data), h))
+    text = "The density is g h, and g depends on the data only through {}, which is therefore sufficient."
+    work.note("Neyman-Fisher factorisation theorem", text, whole(parts))
+    return work.done(None)
