@@ -113,7 +113,7 @@ def integrable(term: Leading, domain: Domain) -> sp.Basic | None:
 
 def diverges(term: Leading, domain: Domain) -> bool:
     """Whether a function with this leading term is proved not to be integrable, for any constants."""
-    if not is_nonzero(term.coefficient, domain):
+    if not is_nonzero(factor(term.coefficient), domain):
         return False
     if term.growth != 0:
         return trend(term, domain) == 1
@@ -194,8 +194,10 @@ def _of_sum(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     if best is None:
         return Leading(ZERO)
     if not is_zero(best.coefficient, domain):
-        return best
+        return replace(best, coefficient=factor(best.coefficient))
     scale = replace(best, coefficient=ONE)
+    if _trend(scale, domain, depth) < 0:  # it tends to 0 as it stands
+        return _of_vanishing(expr, domain, depth)
     return scale * _of_vanishing(from_terms(terms(expr / scale.scale(), holding(S))), domain, depth)
 
 

@@ -31,6 +31,10 @@ def plainly(relation: sp.Basic, domain: Domain) -> sp.Basic:
     excess = product(kept)
     if isinstance(excess, sp.log):
         excess = excess.args[0] - 1
+    for way in (1, -1):  # a positive power is on the same side of 1 as its base
+        power = way * excess + 1
+        if power.is_Pow and is_positive(power.base, domain) and is_positive(power.exp, domain):
+            excess = way * (power.base - 1)
     if not excess.is_Add:
         return kind(excess, 0)
     left = sp.Add(*(term for term in excess.args if not term.could_extract_minus_sign()))
@@ -69,10 +73,13 @@ def under(domain: Domain, *sources: Derivation[object] | Work) -> Domain:
 
 
 def fewest(conditions: tuple[Condition, ...] | list[Condition], domain: Domain) -> tuple[Condition, ...]:
-    """Drop each condition that the others imply."""
+    """Drop each condition that the others imply, and each alternative that they rule out."""
     kept = list(conditions)
-    for condition in conditions:
-        others = [c for c in kept if c is not condition]
-        if decide(condition.relation, assuming(domain, *(c.relation for c in others))):
-            kept = others
+    for condition in [c for c in conditions if isinstance(c.relation, sp.Or)]:
+        others = assuming(domain, *(c.relation for c in kept if c is not condition))
+        kept[kept.index(condition)] = Condition(settled(condition.relation, others), condition.reason)
+    for condition in list(kept):
+        rest = [c for c in kept if c is not condition]
+        if decide(condition.relation, assuming(domain, *(c.relation for c in rest))):
+            kept = rest
     return tuple(kept)

@@ -76,6 +76,8 @@ def sign_at(expr: sp.Expr, point: Point) -> int | None:
     """The sign at a point, when it can be proved."""
     ball = enclose(expr, point)
     if ball.is_finite() and ball.contains(0) and not ball.is_zero():
+        if any(not power.exp.is_Rational or power.exp.q > 4 for power in expr.atoms(sp.Pow)):
+            return None  # SymPy would take high roots of huge integers
         return 0 if expr.xreplace(point) == 0 else None
     return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None
 

@@ -195,7 +195,8 @@ def _by_indicators(sample: Sample, e: Experiment) -> tuple[dict[sp.Expr, sp.Expr
 def normal_form(e: Experiment) -> NormalForm:
     """Separate each density, then reduce the statistics and the natural parameters modulo constants."""
     domain = e.full_domain
-    rows, parts, pivots = [], [], []  # a row is (eta, sample number, t)
+    rows, parts = [], []  # a row is (eta, sample number, t)
+    pivots: list[sp.Expr] = []
     for i, sample in enumerate(e.samples):
         pairs, rest = _separate(sample, e)
         if rest.remainder != 1 or (sample.density.is_Add and sample.density.has(Indicator)):

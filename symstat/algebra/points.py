@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symstat.algebra.enclosure import enclose, holds
-from symstat.algebra.terms import cached, order_key, symbols
+from symstat.algebra.terms import cached, order_key, substituted, symbols
 from symstat.core import samples
 from symstat.core.domain import Domain, Range
 
@@ -29,6 +29,10 @@ def natural_range(symbol: sp.Symbol) -> Range:
         upper = -gap if symbol.is_negative else sp.S.Zero
         return Range(symbol, -sp.oo, upper, False, whole or not symbol.is_negative, whole)
     return Range(symbol, integer=whole)
+
+
+def range_of(symbol: sp.Symbol, domain: Domain) -> Range:
+    return domain.range_of(symbol) or natural_range(symbol)
 
 
 def draw(
@@ -51,6 +55,8 @@ def _copy(column: sp.Symbol, i: int) -> sp.Symbol:
 
 def on_three_observations(expr: sp.Expr, domain: Domain) -> tuple[sp.Expr, Domain]:
     """A stand-in for a statistic, as if the sample repeated three values. It guides, and proves nothing."""
+    loose = [s for s in symbols(expr) if isinstance(s, samples.Column) and not domain.range_of(s)]
+    domain = domain.with_ranges(*map(natural_range, sorted(loose, key=order_key)))
     found = [r for r in domain.ranges if isinstance(r.symbol, samples.Column)]
     copies = [{r.symbol: _copy(r.symbol, i) for r in found} for i in range(3)]
 
@@ -67,7 +73,7 @@ def on_three_observations(expr: sp.Expr, domain: Domain) -> tuple[sp.Expr, Domai
 
     flat = [node for node in samples.nodes(expr) if not isinstance(node, samples.Sorted)]
     rule = {n: stand_in(n) if not samples.nodes(n.body) else sp.Dummy(**n.assumptions0) for n in flat}
-    return expr.xreplace(rule), domain.with_ranges(*(r.xreplace(c) for c in copies[1:] for r in found))
+    return substituted(expr, rule), domain.with_ranges(*(r.xreplace(c) for c in copies[1:] for r in found))
 
 
 @cached

@@ -89,7 +89,7 @@ def normal(expr: sp.Basic, domain: Domain) -> sp.Basic:
         return Indicator(settled(expr.condition, domain))
     args = tuple(normal(arg, domain) for arg in expr.args)
     if expr.is_Pow and not args[1].is_Integer:
-        return _power(*args, domain)
+        return _power(args[0], args[1], domain)
     if isinstance(expr, sp.exp):
         return _exponential(args[0], domain)
     if isinstance(expr, sp.log):
@@ -135,7 +135,7 @@ def _exponential(argument: sp.Expr, domain: Domain) -> sp.Expr:
 
 
 def _logarithm(argument: sp.Expr, domain: Domain) -> sp.Expr:
-    parts = []
+    parts: list[sp.Expr] = []
     for base, exponent in _positive_factors(argument, domain).items():
         if base.is_Rational and base > 0:
             parts.extend(exponent * k * sp.log(p) for p, k in primes(base).items())

@@ -6,15 +6,16 @@ A sign is that of the values where the expression is defined and real.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 
 import sympy as sp
 
+from symstat.algebra.atom_bounds import bounds_of
 from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.enclosure import SIGNS_OF_RELATION, judge, sign_at
-from symstat.algebra.points import draw, natural_range, on_three_observations
+from symstat.algebra.points import draw, on_three_observations, range_of
 from symstat.algebra.rational import Field, factor, factor_list
 from symstat.algebra.size import size
 from symstat.algebra.terms import (
@@ -83,10 +84,6 @@ def decide(relation: sp.Basic, domain: Domain) -> bool | None:
         return True if found <= wanted else False if found.isdisjoint(wanted) else None
 
     return True if relation in domain.facts else judge(relation, compare)
-
-
-def range_of(symbol: sp.Symbol, domain: Domain) -> Range:
-    return domain.range_of(symbol) or natural_range(symbol)
 
 
 def latest_first(found: Iterable[sp.Symbol], domain: Domain) -> list[sp.Symbol]:
@@ -240,7 +237,7 @@ def _of_atom(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
         whole = found <= NONNEGATIVE or (found <= NONPOSITIVE and not isinstance(expr, samples.Product))
         return found if whole else ANY
     found = POSITIVE if expr.is_positive else NONNEGATIVE if expr.is_nonnegative else ANY
-    for bounds in _bounds(expr, domain, depth) if depth and found != POSITIVE else ():
+    for bounds in bounds_of(expr, domain, of) if depth and found != POSITIVE else ():
         found &= _between([ZERO, ONE], bounds, domain, depth - 1)
     return found
 
@@ -279,7 +276,7 @@ def _of_polynomial(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
         if not bottom.is_constant() or top.degrees()[atoms[atom]] > 12:
             continue
         parts = [field.expr(part / bottom) for part in field.coefficients(top, atoms[atom])]
-        for bounds in _bounds(atom, domain, depth):
+        for bounds in bounds_of(atom, domain, lambda part: _signs(part, domain, depth)):
             if present.issuperset(samples.nodes(bounds.lower) + samples.nodes(bounds.upper)):
                 found &= _between(parts, bounds, domain, depth)
             if len(found) == 1:
@@ -302,77 +299,6 @@ def _changes_sign(expr: sp.Expr, domain: Domain) -> bool:
         if {-1, 1} <= seen:
             return True
     return False
-
-
-def _bounds(atom: sp.Expr, domain: Domain, depth: int) -> Iterator[Range]:
-    """Intervals that hold the atom."""
-    base, exponent = base_and_exponent(atom)
-    args = atom.args
-    if atom.is_Symbol:
-        yield (r := range_of(atom, domain))
-        if r.bound_symbols and not (
-            r.lower.is_infinite or r.upper.is_infinite
-        ):  # their order may not be provable
-            yield from (
-                Range(atom, r.lower, sp.oo, r.lower_closed),
-                Range(atom, -sp.oo, r.upper, False, r.upper_closed),
-            )
-    elif base is not atom and _signs(base, domain, depth) <= NONNEGATIVE:
-        growth = _product((_signs(base - 1, domain, depth), _signs(exponent, domain, depth)))
-        touches = 0 in _signs(atom, domain, depth)
-        yield (
-            Range(atom, ONE, sp.oo, 0 in growth)
-            if growth <= NONNEGATIVE
-            else Range(atom, ZERO, ONE if growth <= NONPOSITIVE else sp.oo, touches, 0 in growth)
-        )
-    elif isinstance(atom, (NormalCDF, GammaCDF, BetaCDF, Indicator)):
-        yield Range(atom, ZERO, ONE, *[not isinstance(atom, NormalCDF)] * 2)
-    elif isinstance(atom, (sp.sin, sp.cos, sp.sign, sp.tanh)):
-        yield Range(atom, -ONE, ONE, *[not isinstance(atom, sp.tanh)] * 2)
-    elif isinstance(atom, sp.atan):
-        yield Range(atom, -sp.pi / 2, sp.pi / 2)
-    elif isinstance(atom, (sp.Abs, sp.Max)):
-        yield from (Range(atom, a, sp.oo, True) for a in (args if len(args) > 1 else (args[0], -args[0])))
-    elif isinstance(atom, sp.Min):
-        yield from (Range(atom, -sp.oo, a, False, True) for a in args)
-    elif isinstance(atom, sp.floor):
-        yield Range(atom, args[0] - 1, args[0], False, True)
-    elif isinstance(atom, sp.ceiling):
-        yield Range(atom, args[0], args[0] + 1, True)
-    elif isinstance(atom, sp.polygamma) and args[0] in (0, 1) and _signs(args[1], domain, depth) == POSITIVE:
-        z = args[1]
-        if args[0] == 0:
-            yield Range(atom, sp.log(z) - 1 / z, sp.log(z) - 1 / (2 * z))
-        else:
-            yield Range(atom, 1 / z + 1 / (2 * z**2), 1 / z + 1 / z**2)
-    elif isinstance(atom, samples.SampleNode):
-        yield from _sample_bounds(atom, domain)
-    elif not symbols(atom) and atom.is_NumberSymbol:
-        lower = sp.Rational(math.floor(float(atom) * 10**9), 10**9)
-        yield Range(atom, lower, lower + sp.Rational(1, 10**9))
-
-
-def _sample_bounds(node: sp.Expr, domain: Domain) -> Iterator[Range]:
-    if isinstance(node, (samples.Product, samples.SampleVariance, samples.Sorted)):
-        return
-    scale = node.size if isinstance(node, samples.Total) else ONE
-    body = node.body
-    if isinstance(body, Indicator):
-        yield Range(node, ZERO, scale, True, True)
-    elif body.is_Symbol and not any(
-        isinstance(s, samples.Column) for s in range_of(body, domain).bound_symbols
-    ):
-        r = range_of(body, domain)
-        lower, upper = (end if end.is_infinite else end * scale for end in (r.lower, r.upper))
-        yield Range(node, lower, upper, r.lower_closed, r.upper_closed)
-    if isinstance(node, samples.Aggregate):
-        least, most = samples.Minimum(body, node.size), samples.Maximum(body, node.size)
-        if node != least:
-            yield Range(node, scale * least, sp.oo, True)
-        if node not in (least, most):
-            yield Range(node, -sp.oo, scale * most, False, True)
-    if isinstance(node, (samples.Total, samples.Mean)) and body.is_Pow and body.exp == 2:  # Cauchy-Schwarz
-        yield Range(node, node.func(body.base, node.size) ** 2 / scale, sp.oo, True)
 
 
 def _between(parts: list[sp.Expr], bounds: Range, domain: Domain, depth: int) -> Signs:

@@ -8,9 +8,9 @@ import sympy as sp
 
 from symstat.algebra.powers import factors, normal, settled
 from symstat.algebra.rational import Field, factor
-from symstat.algebra.signs import is_nonnegative, is_nonzero, is_positive, signs
+from symstat.algebra.signs import difference, is_nonnegative, is_nonpositive, is_nonzero, is_positive, signs
 from symstat.algebra.terms import ONE, ZERO, base_and_exponent, cached, holding, linear, split, symbols, terms
-from symstat.core.domain import Domain
+from symstat.core.domain import Domain, Range
 from symstat.core.functions import NormalCDF, NormalQuantile
 
 Roots = list[tuple[sp.Expr, sp.Basic]]  # each root, and when it exists
@@ -38,6 +38,16 @@ def solutions(expr: sp.Expr, x: sp.Symbol, domain: Domain) -> list[sp.Expr] | No
     """
     found = roots(expr, x, domain)
     return None if found is None else [root for root, _ in found]
+
+
+def the_one_inside(candidates: list[sp.Expr], r: Range, domain: Domain) -> sp.Expr | None:
+    """The root, when exactly one of the candidates is known to lie strictly inside the range."""
+    gaps = {root: (difference(root, r.lower), difference(r.upper, root)) for root in candidates}
+    if len(gaps) > 1:
+        gaps = {
+            root: pair for root, pair in gaps.items() if not any(is_nonpositive(gap, domain) for gap in pair)
+        }
+    return next(iter(gaps)) if len(gaps) == 1 else None
 
 
 @cached

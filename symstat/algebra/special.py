@@ -56,7 +56,7 @@ def _shifted(
     expr: sp.Basic, kind: type, position: int, pick: Callable[..., sp.Expr]
 ) -> Iterator[tuple[sp.Expr, sp.Expr, int]]:
     """Each call of `kind`, the argument that it shares with its kin, and its whole distance from that."""
-    kin = defaultdict(dict)
+    kin: dict[tuple, dict[sp.Expr, sp.Expr]] = defaultdict(dict)
     for call in calls(expr, kind):
         offset, rest = expanded(call.args[position]).as_coeff_Add()
         others = call.args[:position] + call.args[position + 1 :] if kind is not sp.polygamma else ()

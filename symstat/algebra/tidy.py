@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations_with_replacement
+from operator import methodcaller
 from typing import TypeVar
 
 import sympy as sp
@@ -16,7 +17,7 @@ from symstat.algebra.rational import factor
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import aligned, calls, duplicated, outer_calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, cached, monomials, order_key, split, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, cached, holding, monomials, order_key, split, symbols, terms
 from symstat.core.domain import Domain
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF
 from symstat.core.samples import (
@@ -156,7 +157,7 @@ def _completed_squares(main: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
     for atom in sorted(calls(main, (sp.polygamma, sp.log)), key=order_key)[:3] + [sp.EulerGamma] * main.has(
         sp.EulerGamma
     ):
-        parts = terms(main, lambda e, atom=atom: e.has(atom))
+        parts = terms(main, methodcaller("has", atom))
         if atom**2 in parts and atom in parts and parts.keys() <= {ONE, atom, atom**2}:
             shift = factor(parts[atom] / (2 * parts[atom**2]))
             rest = factor(parts.get(ONE, ZERO) - parts[atom**2] * shift**2)
@@ -171,7 +172,7 @@ def _piece(expr: sp.Expr, coefficient: sp.Expr, main: sp.Expr, domain: Domain) -
     return _algebraic(expr, domain) if smaller else _factored(expr, domain)
 
 
-def _groupings(main: sp.Expr) -> Iterator:
+def _groupings(main: sp.Expr) -> Iterator[Callable[[sp.Basic], bool]]:
     """Tests for the parts by which a sum may read best when it is collected."""
     if calls(main, _SPECIAL):
         yield lambda e: bool(calls(e, _SPECIAL))
@@ -181,7 +182,7 @@ def _groupings(main: sp.Expr) -> Iterator:
         yield lambda e: not e.is_Rational
     if len(main.args) > 2:
         for x in sorted(symbols(main), key=order_key)[:4]:
-            yield lambda e, x=x: x in symbols(e)
+            yield holding(x)
 
 
 def _common(rest: dict[sp.Expr, sp.Expr], parts: dict[sp.Expr, sp.Expr], domain: Domain) -> sp.Expr:

@@ -83,7 +83,10 @@ class NormalQuantile(sp.Function):
 
 
 class GammaCDF(sp.Function):
-    """`GammaCDF(a, z)` is the regularised lower incomplete gamma function, for a, z >= 0; it is 1 at a = 0."""
+    """`GammaCDF(a, z)` is the regularised lower incomplete gamma function, for a, z >= 0.
+
+    It is 1 at a = 0.
+    """
 
     is_nonnegative = True
 

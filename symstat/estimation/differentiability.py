@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.asymptotics import leading, towards, trend
-from symstat.algebra.conditions import require
+from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.powers import normal
 from symstat.algebra.signs import decide, is_nonzero
 from symstat.algebra.solving import solutions
@@ -60,7 +60,7 @@ def jumps(
 
 
 def require_differentiable(e: Experiment, work: Work) -> None:
-    """Raise `NotApplicable` where a moving end or jump carries mass with it, as the score then misses that."""
+    """Raise `NotApplicable` where a moving end or jump carries mass, which the score would miss."""
     for r in e.params:
         if r.discrete:
             work.note(
@@ -76,6 +76,11 @@ def require_differentiable(e: Experiment, work: Work) -> None:
             for end, side in ((r.lower, 1), (r.upper, -1)):
                 if holding(*e.theta)(end):
                     _moving_end(sample, r, end, side, e.full_domain, work)
+        if any(map(holding(*e.theta), calls(sample.density, (sp.floor, sp.ceiling)))):
+            raise work.stuck("The density is rounded in the parameter, and may jump.")
+        for _, turn in switches(sample.density, *e.theta):
+            if not holding(*sample.variables)(turn):
+                require_nonzero(work, turn, e.full_domain, "so that the density has a derivative")
         turning = [pair for pair in switches(sample.density, *e.theta) if holding(*sample.variables)(pair[1])]
         if turning and not all(isinstance(s, (sp.Abs, sp.Min, sp.Max)) for s, _ in turning):
             _moving_jumps(sample, turning, e.full_domain, work)
@@ -86,7 +91,10 @@ def require_differentiable(e: Experiment, work: Work) -> None:
 
 
 def _moves(work: Work, r: Range) -> Exception:
-    text = "The support {} moves with the parameter, so differentiating under the integral drops a boundary term."
+    text = (
+        "The support {} moves with the parameter, so differentiating under the integral drops a "
+        "boundary term."
+    )
     work.note("Regularity", text, r)
     return work.impossible(
         "The support {} depends on the parameter, so the Cramer-Rao theory does not apply.", r
@@ -102,7 +110,10 @@ def _moving_end(sample: Sample, r: Range, end: sp.Expr, side: int, domain: Domai
         work.note("Regularity", "The density does not vanish faster than the distance to the end {}.", end)
         raise _moves(work, r)
     require(work, fast, domain, "so that the density vanishes fast enough at the moving end")
-    text = "The end {} moves, but the density vanishes faster than the distance to it, so no boundary term arises."
+    text = (
+        "The end {} moves, but the density vanishes faster than the distance to it, so no "
+        "boundary term arises."
+    )
     work.note("Regularity", text, end)
 
 

@@ -16,6 +16,7 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
+from symstat.algebra.support import data_domain, possible, separates
 from symstat.algebra.terms import ONE, holding, order_key, split, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero, witness
@@ -43,7 +44,6 @@ from symstat.estimation.groups import Group, groups, is_proved_neither
 from symstat.estimation.likelihood import likelihood
 from symstat.estimation.mle.problem import Problem, extreme
 from symstat.estimation.plug_in import definedness, hat, require_of_data
-from symstat.estimation.support import data_domain, possible, separates
 from symstat.probability.integration import total
 
 _WITNESS_SIZE = 5

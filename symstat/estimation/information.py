@@ -110,7 +110,10 @@ def _label(name: str, e: Experiment, *params: sp.Symbol) -> Named:
 
 
 def _of_statistic(e: Experiment, statistic: sp.Basic, work: Work) -> Experiment:
-    """An experiment with the information of the statistic: one observation of it, or the whole if it suffices."""
+    """An experiment with the information of the statistic.
+
+    One observation of it, or the whole if it suffices.
+    """
     trial = Work()
     try:
         law = reduced(e, statistic, trial)

@@ -15,6 +15,7 @@ from symstat.algebra.signs import assuming, is_nonnegative, is_positive
 from symstat.algebra.size import shortest
 from symstat.algebra.special import calls
 from symstat.algebra.sums import total, varies
+from symstat.algebra.support import data_domain, possible, vanishing_factors
 from symstat.algebra.terms import ONE, base_and_exponent, cached, holding, order_key, product, split
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import OfLikelihood
@@ -25,7 +26,6 @@ from symstat.core.functions import Indicator
 from symstat.core.samples import Product, Total, nodes, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.summary import sign_assumption
-from symstat.estimation.support import data_domain, possible, vanishing_factors
 
 
 def likelihood(e: Experiment) -> Derivation[sp.Expr]:

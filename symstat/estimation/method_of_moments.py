@@ -16,6 +16,7 @@ from symstat.algebra.powers import OPAQUE
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous, signs
 from symstat.algebra.special import calls
+from symstat.algebra.support import interior
 from symstat.algebra.terms import cached, holding, symbols
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import MomentMatch
@@ -29,7 +30,6 @@ from symstat.core.samples import Mean
 from symstat.core.steps import Chain
 from symstat.estimation.plug_in import definedness, require_of_data, stated
 from symstat.estimation.summary import Summary
-from symstat.estimation.support import interior
 from symstat.estimation.systems import Inversion, invert
 from symstat.probability.moments import expectation
 

@@ -1,8 +1,12 @@
-"""The Rao-Blackwell theorem: conditioning on a sufficient statistic keeps the mean and lowers the variance."""
+"""The Rao-Blackwell theorem.
+
+Conditioning on a sufficient statistic keeps the mean and lowers the variance.
+"""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -91,6 +95,8 @@ def _conditioned(e: Experiment, subject: sp.Basic) -> Derivation[sp.Expr]:
     elif (average := _by_symmetry(e, w, given, work)) is not None:
         value = average
     else:
+        if isinstance(given, sp.Tuple) and len(calls(w, Observation)) > 1 and _is_complete(e, given):
+            raise work.stuck("The conditional law of several observations is the longer way.")
         law = reduced(e, given, work)
         value = law.in_data(conditional_mean(e, on_first_observations(e, w, given, work), law, work))
         work.conditions[:] = [Condition(law.in_data(c.relation), c.reason) for c in work.conditions]
@@ -123,7 +129,7 @@ def _by_symmetry(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.E
 def _note_variances(e: Experiment, estimators: tuple[sp.Expr, sp.Expr], work: Work) -> None:
     for when, w in zip(("Before", "After"), estimators, strict=True):
         try:
-            found = within(_ASIDE, lambda w=w: variance(e, w))
+            found = within(_ASIDE, partial(variance, e, w))
         except NotApplicable:
             work.note("Variance", "{} conditioning, the variance is infinite.", when)
         except Undecided:

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.algebra.derivative import derivative
 from symstat.algebra.normal_form import log_density, normal_form
+from symstat.algebra.points import range_of
 from symstat.algebra.signs import assuming, decide, is_continuous, is_positive
 from symstat.algebra.solving import solutions
 from symstat.algebra.terms import holding, symbols
@@ -52,7 +53,7 @@ def _smooth(e: Experiment, work: Work) -> bool:
             turning = list(switches(log_f, p))
             for rough in (log_f, slope, derivative(slope, p)) if turning else ():
                 for point, jump in jumps(rough, p, list(switches(rough, p)), domain) or ():
-                    inside = assuming(domain, domain.range_of(p).relation(point))
+                    inside = assuming(domain, range_of(p, domain).relation(point))
                     if witness(jump, inside):
                         work.note(
                             "Smoothness",
@@ -112,7 +113,7 @@ def _singular_somewhere(pivots: list[sp.Expr], e: Experiment) -> tuple[object] |
 
 
 def _independent_scores(e: Experiment) -> bool:
-    """In an exponential family the information is J' Var(T) J, with J the Jacobian of the natural parameters."""
+    """In an exponential family the information is J' Var(T) J, with J the Jacobian of eta."""
     form = normal_form(e)
     if not form.separates or not form.t_independent() or form.pivots:
         return False
@@ -131,5 +132,8 @@ def _identities(e: Experiment, matrix: sp.MatrixBase, work: Work) -> None:
         mean = sp.Add(*(Pool(s).add(mean_of(h, s, e.domain).value) for h, s in hessians))
         if not is_zero(mean + matrix[i, j], e.full_domain):
             raise work.stuck("We cannot tell whether second derivatives pass under the integral.")
-    text = "The information is continuous, and equals minus the mean second derivative, so both derivatives pass under the integral."
+    text = (
+        "The information is continuous, and equals minus the mean second derivative, so both "
+        "derivatives pass under the integral."
+    )
     work.note("Differentiation", text)

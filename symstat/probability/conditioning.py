@@ -128,25 +128,21 @@ def _quotient(weighted: sp.Expr, density: sp.Expr, domain: Domain) -> sp.Expr:
 def _note_law(
     e: Experiment, w: sp.Expr, state: Represented, values: list, given: Reduced, domain: Domain, work: Work
 ) -> None:
-    """State the conditional law of the observations in W, or else of W itself."""
+    """State the conditional law of the observations in W."""
     singles = [c for c in state.coordinates if isinstance(c.meaning, Observation) and c.meaning in nodes(w)]
     if not singles:
         return
     shown = [sp.Dummy(c.symbol.name, **c.symbol.assumptions0) for c in singles]
-    here = domain
-    for c, x in zip(singles, shown, strict=True):
-        here = here.over(c.range.xreplace(dict(zip((k.symbol for k in singles), shown, strict=True))))
-    pairs = [*((c.symbol, x) for c, x in zip(singles, shown, strict=True)), *values]
+    renamed = {c.symbol: x for c, x in zip(singles, shown, strict=True)}
+    here = over(domain, [Coordinate(c.range.xreplace(renamed), ONE) for c in singles])
+    pairs = [*renamed.items(), *values]
     if len(singles) > 1 and not any(calls(part, SWITCHES) for part, _ in values):
-        rest = [
-            c for c in state.coordinates if c not in singles
-        ]  # the observations are held, not cut into cases
+        # The observations are held fixed, so that their values are not cut into cases.
+        rest = [c for c in state.coordinates if c not in singles]
         rest_of = pushed(ONE, values, rest, over(domain, singles)).value
-        law = (rest_of * sp.Mul(*(c.density for c in singles))).xreplace(
-            {c.symbol: x for c, x in zip(singles, shown, strict=True)}
-        )
+        law = (rest_of * sp.Mul(*(c.density for c in singles))).xreplace(renamed)
     else:
-        law = pushed(ONE, pairs, state.coordinates, here).value
+        law = pushed(ONE, pairs, state.coordinates, here, shown).value
     subject = sp.Tuple(*(c.meaning for c in singles)) if len(singles) > 1 else singles[0].meaning
     text = "Given the statistic, the law of {} is the joint density over that of the statistic, {}."
     if has_delta(law) and len(shown) == 1:

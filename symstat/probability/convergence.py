@@ -11,13 +11,13 @@ from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
 from symstat.algebra.signs import decide
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ZERO, holding
+from symstat.algebra.terms import ZERO, base_and_exponent, holding, linear, split
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.steps import Chain
 
-REASON = "for convergence"
+REASON = "which ensures convergence"
 EPSILON = sp.Dummy("epsilon", positive=True)
 
 
@@ -27,7 +27,8 @@ def require_convergence(work: Work, f: sp.Expr, r: Range, domain: Domain) -> boo
     for end, side in ((r.lower, 1), (r.upper, -1)):
         if r.discrete and not end.is_infinite:
             continue
-        term = leading(f.xreplace(towards(x, end, side)) / (1 if end.is_infinite else S**2), domain)
+        near = _without_waves(f, x) if end.is_infinite and not r.discrete else f
+        term = leading(near.xreplace(towards(x, end, side)) / (1 if end.is_infinite else S**2), domain)
         needs = None if term is None else integrable(term, domain)
         if term is not None and diverges(term, domain):
             distance = -side * x if end.is_infinite else 1 / (side * (x - end))
@@ -37,11 +38,12 @@ def require_convergence(work: Work, f: sp.Expr, r: Range, domain: Domain) -> boo
             kind = "series" if r.discrete else "integral"
             work.note(
                 "Comparison test",
-                "As {} tends to {}, the whole term behaves as follows, so the {} does not converge absolutely.",
+                "As {} tends to {}, the whole term behaves as follows, so the {} does not "
+                "converge absolutely.",
                 x,
                 end,
                 kind,
-                display=Chain(f, tidy(like, domain.over(r)), relation="~"),
+                display=Chain(near, tidy(like, domain.over(r)), relation="~"),
             )
             raise work.impossible("The {} diverges at {}.", kind, end)
         if needs is None or decide(needs, domain) is False:
@@ -49,6 +51,16 @@ def require_convergence(work: Work, f: sp.Expr, r: Range, domain: Domain) -> boo
         else:
             domain = require(work, needs, domain, REASON)
     return understood
+
+
+def _without_waves(f: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """A factor such as sin(x) is bounded, and away from 0 for a fixed share of the time, so it changes nothing."""
+
+    def is_wave(part: sp.Expr) -> bool:
+        base, k = base_and_exponent(part)
+        return isinstance(base, (sp.sin, sp.cos)) and bool(k.is_Integer and k > 0 and linear(base.args[0], x))
+
+    return split(f, lambda part: holding(x)(part) and is_wave(part))[0]
 
 
 def at_zero(expr: sp.Expr, domain: Domain) -> sp.Expr | None:

@@ -18,9 +18,9 @@ from symstat.core.functions import Indicator
 from symstat.core.samples import observed
 from symstat.core.steps import Chain
 from symstat.probability.coordinates import Coordinate, Pool, fresh_name, one_observation, over
-from symstat.probability.integration import unevaluated
 from symstat.probability.law import Law, law_of
 from symstat.probability.standard import Gamma, Normal, Placed, recognise
+from symstat.probability.termwise import unevaluated
 
 INDEX = sp.Dummy("i", integer=True, positive=True)
 Sum = tuple[list[Coordinate], sp.Expr]  # coordinates, and the sum in terms of them
@@ -141,7 +141,10 @@ def _two_sided(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) 
     up = Coordinate.standard(replace(laws[0], shape=pool.size), fresh_name("g", domain))
     down = Coordinate.standard(replace(laws[1], shape=pool.size), fresh_name("g", over(domain, [up])))
     value = pool.size * middle + up.symbol - down.symbol
-    text = "Each {} is a difference of independent exponential variables, so the sum is distributed as {}, with {} and {}."
+    text = (
+        "Each {} is a difference of independent exponential variables, so the sum is distributed "
+        "as {}, with {} and {}."
+    )
     named = (Chain(c.symbol, c.law.name(), relation="~") for c in (up, down) if c.law)
     work.note("Convolution", text, body - middle, value, *named)
     return [up, down], value

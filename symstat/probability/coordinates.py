@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import chain, count
 
 import sympy as sp
 
+from symstat.algebra.conditions import under
+from symstat.algebra.independence import are_independent
 from symstat.algebra.rational import factor
+from symstat.algebra.signs import signs
 from symstat.algebra.sums import total as sample_total
 from symstat.algebra.sums import varies
-from symstat.algebra.terms import ONE, holding
-from symstat.core.derivation import Derivation
+from symstat.algebra.terms import ONE, holding, terms
+from symstat.core.derivation import Condition, Derivation, Work
 from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Sample
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import Total, columns, nodes, observed
@@ -72,6 +77,9 @@ class Pool:
         """The outermost nodes of `expr` that run over this pool's variables."""
         return [node for node in nodes(expr) if not columns(node.body).isdisjoint(self.sample.variables)]
 
+    def occurs_in(self, expr: sp.Basic) -> bool:
+        return bool(self.nodes(expr))
+
     def with_law(self, density: sp.Expr, support: tuple[Range, ...], size: sp.Expr) -> Pool:
         return Pool(replace(self.sample, density=density, support=support, size=size))
 
@@ -97,13 +105,56 @@ def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) 
     """The mean of a function of the coordinates; with no closed form, the other order is tried."""
 
     def in_order(order: Sequence[Coordinate]) -> Derivation[sp.Expr]:
-        return total(weight, [c.range for c in order], domain, [c.density for c in order])
+        found = total(weight, [c.range for c in order], domain, [c.density for c in order])
+        if len(order) == 1 or not signs(weight, over(domain, order)) >= {-1, 1}:
+            return found
+        return replace(
+            found, conditions=found.conditions + _absolute_convergence(weight, order, under(domain, found))
+        )
 
-    found = in_order(coordinates)
-    if len(coordinates) == 2 and not is_closed_form(found.value) and may_move_last(coordinates, 0):
+    first = in_order(coordinates)
+    if len(coordinates) == 2 and not is_closed_form(first.value) and may_move_last(coordinates, 0):
         other = in_order(coordinates[::-1])
-        return other if is_closed_form(other.value) else found
-    return found
+        return other if is_closed_form(other.value) else first
+    return first
+
+
+def _absolute_convergence(
+    weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
+) -> tuple[Condition, ...]:
+    """An inner mean may cancel to 0 and so hide an outer one that diverges."""
+    *outer, inner = coordinates
+    earlier = holding(*(c.symbol for c in outer))
+    parts = terms(weight, holding(inner.symbol))
+    if parts.keys() <= {ONE}:
+        return average(weight, outer, domain).conditions
+    if not any(map(earlier, (inner.density, inner.range.packed(), *parts))):
+        return integrable_coefficients(parts, [inner.range], outer, domain)
+    try:
+        square = total(weight**2, [c.range for c in coordinates], domain, [c.density for c in coordinates])
+        if is_closed_form(square.value) and not square.conditions:
+            return ()
+    except NotApplicable:
+        pass  # a finite second moment is only sufficient
+    return total(
+        abs(weight), [c.range for c in coordinates], domain, [c.density for c in coordinates]
+    ).conditions
+
+
+def integrable_coefficients(
+    parts: dict[sp.Expr, sp.Expr], ranges: Sequence[Range], outer: Sequence[Coordinate], domain: Domain
+) -> tuple[Condition, ...]:
+    """A combination of independent functions of the inner variables is integrable only if each coefficient is."""
+    work, keys = Work(), [key for key in parts if key is not ONE]
+    for key in keys:
+        try:
+            if holding(*(c.symbol for c in outer))(parts[key]):
+                work.use(average(parts[key], outer, domain))
+        except NotApplicable:
+            if ranges and are_independent(keys, ranges, reduce(Domain.over, ranges, domain)):
+                raise
+            raise work.stuck("We cannot tell whether the mean converges absolutely.") from None
+    return tuple(work.conditions)
 
 
 def fresh_name(stem: str, domain: Domain) -> str:

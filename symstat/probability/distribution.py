@@ -9,12 +9,15 @@ import sympy as sp
 from symstat.algebra.conditions import fewest, require, under
 from symstat.algebra.points import natural_range
 from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide
-from symstat.algebra.terms import ONE, symbols
+from symstat.algebra.terms import ONE, substituted, symbols
 from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.probability.conditioning import joint_law
@@ -75,10 +78,17 @@ def _conditional(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> Law:
             raise InputError(f"The value {value} that is given is outside the range of its statistic.")
         require(work, possible, e.domain, "so that the given value is possible")
     density = marginal[-1].density
+    for part in sp.Mul.make_args(factor(density)):
+        if isinstance(part, Indicator):
+            if decide(possible := part.condition.xreplace(at), e.domain) is False:
+                raise InputError("The values that are given cannot occur.")
+            require(work, possible, e.domain, "so that the given value is possible")
+    if is_zero(substituted(density, at), domain):
+        raise InputError("The values that are given cannot occur.")
     both = represent(e, sp.Tuple(w, *statistics), work)
     t = variable_for(both.expr[0], both.coordinates, domain)
     pairs = list(zip(both.expr, (t, *marks), strict=True))
-    joint = work.use(pushed(ONE, pairs, both.coordinates, under(domain, work).over(natural_range(t))))
+    joint = work.use(pushed(ONE, pairs, both.coordinates, under(domain, work).over(natural_range(t)), [t]))
     work.note(
         "Conditional law",
         "Divide the joint density by that of {}, which is {}.",

@@ -30,7 +30,7 @@ _MOST_FACTORS = 6
 
 
 def on_first_observations(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.Expr:
-    """A statistic with the conditional mean of W, in which sums that are no part of `given` become X1, X2, ..."""
+    """A statistic with the conditional mean of W, with X1, X2, ... for sums that are not given."""
     if len(e.samples) > 1 or e.samples[0].covariates or calls(sp.Tuple(w, given), Observation):
         return w
     own, n, value = calls(expand_sums(given, e.full_domain), SampleNode), e.samples[0].size, sp.S.Zero
@@ -58,7 +58,10 @@ def on_first_observations(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work
 
 
 def symmetrised(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.Expr:
-    """E(W | order statistic): the average of W over all orders of the sample, and all signs if those are lost."""
+    """E(W | order statistic).
+
+    The average of W over all orders of the sample, and all signs if those are lost.
+    """
     sample = e.samples[0]
     if len(e.samples) > 1 or sample.covariates or not isinstance(given, Sorted):
         raise work.stuck("The conditional law given {} is not known.", given)

@@ -91,12 +91,11 @@ def _folded(forms: list[sp.Expr], case: sp.Basic, other: Domain) -> sp.Expr | No
 def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bool:
     if wide == narrow:
         return True
-    rules = [{case.lhs: case.rhs}] if isinstance(case, sp.Eq) and case.lhs.is_Symbol else None
-    for x in symbols(case):
-        r = range_of(x, domain)
-        points = (r.lower,) if r.lower == r.upper else r.points(6)
-        rules = rules or (points and [{x: point} for point in points])
-    return bool(rules) and all(is_zero(substituted(wide - narrow, rule), domain) for rule in rules or ())
+    rules = [{case.lhs: case.rhs}] if isinstance(case, sp.Eq) and case.lhs.is_Symbol else []
+    for r in (range_of(x, domain) for x in sorted(symbols(case), key=order_key)):
+        points = (r.lower,) if r.lower == r.upper else r.points(6) or ()
+        rules = rules or [{r.symbol: point} for point in points]
+    return bool(rules) and all(is_zero(substituted(wide - narrow, rule), domain) for rule in rules)
 
 
 def with_size(e: Experiment, rule: dict[sp.Symbol, sp.Expr]) -> Experiment:

@@ -60,7 +60,7 @@ def power(f: Shape, r: Range, domain: Domain) -> Match | None:
     if not polynomial and not is_nonnegative(base, domain.over(r)):
         return None
     (slope, start), degree, logs = line, 0 if base == u else int(f.power(u)), f.log(base)
-    value, exponents = ZERO, []
+    value, exponents, apart = ZERO, [], []
     for j in range(degree + 1):
         s = f.power(base) + j + 1
         weight = sp.binomial(degree, j) * (-start) ** (degree - j) / slope ** (degree + 1)
@@ -68,11 +68,14 @@ def power(f: Shape, r: Range, domain: Domain) -> Match | None:
             at = sp.oo if end.is_infinite else factor(slope * end + start)
             if at in (0, sp.oo):
                 exponents.append(s if at == 0 else -s)
-            elif s == 0:
+                continue
+            if not polynomial and not is_positive(s, domain):  # an end may reach the pole
+                apart.append(at)
+            if s == 0:
                 value += side * weight * sp.log(at) ** (logs + 1) / (logs + 1)
             else:
                 value += side * weight * _differentiated(_B**_A / _A, (_A, logs)).xreplace({_A: s, _B: at})
-    return Match("Power rule", value, tuple(exponents))
+    return Match("Power rule", value, tuple(exponents), tuple(apart))
 
 
 def gamma(f: Shape, r: Range, domain: Domain) -> Match | None:

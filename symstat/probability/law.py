@@ -13,7 +13,17 @@ from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, signs
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, linear, order_key, symbols, terms
+from symstat.algebra.terms import (
+    ONE,
+    ZERO,
+    base_and_exponent,
+    holding,
+    linear,
+    order_key,
+    substituted,
+    symbols,
+    terms,
+)
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -72,7 +82,10 @@ def law_of(w: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Der
 
 
 def mean_over(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Derivation[sp.Expr]:
-    """The mean of a function of the coordinates. An integral that resists may yield through the law of a part."""
+    """The mean of a function of the coordinates.
+
+    An integral that resists may yield through the law of a part.
+    """
     direct = average(weight, coordinates, domain)
     if len(coordinates) < 2 or is_closed_form(direct.value):
         return direct
@@ -145,10 +158,13 @@ def _half_open(relation: sp.Basic, t: sp.Symbol, domain: Domain) -> sp.Basic:
 def from_mass(mass: sp.Expr, t: sp.Symbol, discrete: bool, domain: Domain) -> Law:
     """Read a law off a density in t that may hold `Delta`s."""
     parts = terms(mass, has_delta)
-    density, weights = parts.pop(ONE, ZERO), {}
+    density = parts.pop(ONE, ZERO)
+    weights: dict[sp.Expr, sp.Expr] = {}
     for delta, c in parts.items():
+        if not isinstance(delta, Delta) or delta.args[1] != t or t in symbols(delta.args[0]):
+            raise Undecided("The joint law lies on a curve, and has no density.")
         point = factor(delta.args[0])
-        weights[point] = weights.get(point, ZERO) + c
+        weights[point] = weights.get(point, ZERO) + substituted(c, {t: point})
     atoms = [(p, m) for p in sorted(weights, key=order_key) if (m := factor(normal(weights[p], domain))) != 0]
     if atoms and density == 0:
         points = [p for p, _ in atoms]

@@ -9,8 +9,8 @@ from typing import Literal
 import sympy as sp
 
 from symstat.algebra.conditions import require, under
-from symstat.algebra.signs import decide, difference, is_nonnegative
-from symstat.algebra.solving import solutions
+from symstat.algebra.signs import decide
+from symstat.algebra.solving import solutions, the_one_inside
 from symstat.algebra.special import calls
 from symstat.algebra.terms import holding
 from symstat.core.claims import OfLaw
@@ -90,14 +90,8 @@ def quantile(derived: Derivation[Law], p: sp.Expr) -> Answer:
             return r.lower + sp.Add(*((b - a) * Indicator(below.xreplace({q: a}) < p) for a, b in steps))
         simple = not r.integer and not any(map(holding(q), calls(below, Indicator)))
         found = solutions(below - p, q, domain.over(inside)) or [] if simple else []
-        if len(found) > 1:
-            found = [
-                x
-                for x in found
-                if is_nonnegative(difference(x, r.lower), domain)
-                and is_nonnegative(difference(r.upper, x), domain)
-            ]
-        return found[0] if found else Root.over(sp.Tuple(below - p), [inside])[0]
+        root = the_one_inside(found, r, domain)
+        return Root.over(sp.Tuple(below - p), [inside])[0] if root is None else root
 
     return _question(derived, "quantile", p, Named("Q", p), compute)
 

@@ -21,7 +21,7 @@ from symstat.core.functions import Covariance, Expected, Indicator, Inert, Proba
 from symstat.core.samples import Observation, Total, is_random, nodes, observed
 from symstat.core.steps import Chain, Named
 from symstat.probability.convergence import require_convergence
-from symstat.probability.coordinates import Pool, over
+from symstat.probability.coordinates import Pool, integrable_coefficients, over
 from symstat.probability.cumulants import as_monomial, mean_of_monomial, stated_mean
 from symstat.probability.finishing import finished, widened
 from symstat.probability.law import mean_over
@@ -67,7 +67,12 @@ def mse(e: Experiment, w: sp.Expr, target: sp.Expr) -> Answer:
 
 def resolve(e: Experiment, expr: sp.Basic) -> Derivation[sp.Basic]:
     """Work out each E, Var, Cov and P in an expression."""
-    questions = {Expected: expectation, Variance: variance, Covariance: covariance, Probability: probability}
+    questions: dict[type, Callable[..., Answer]] = {
+        Expected: expectation,
+        Variance: variance,
+        Covariance: covariance,
+        Probability: probability,
+    }
     work = Work()
 
     def worked(part: sp.Basic) -> sp.Basic:
@@ -150,6 +155,10 @@ def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
             else:
                 easy += c * found
         value = _over_coordinates(replace(state, expr=easy), domain, work)
+        settled = {key: c for key, c in parts.items() if c * key not in hard}
+        work.use(
+            Derivation(None, integrable_coefficients(settled, [], state.coordinates, under(domain, work)))
+        )
         if hard:
             value += _by_coordinates(replace(state, expr=sp.Add(*hard)), domain, work)
     except NotApplicable:
@@ -172,9 +181,9 @@ def _over_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr
 
 def _by_independence(term: sp.Expr, pools: tuple[Pool, ...], domain: Domain, work: Work) -> sp.Expr | None:
     """The mean of a product whose factors are of single observations, or are powers of sums."""
-    plans = []
+    plans: list[tuple[Pool, dict[sp.Expr, sp.Expr], tuple[dict[sp.Expr, int], sp.Expr] | None]] = []
     for pool in pools:
-        term, own = split(term, lambda part, pool=pool: bool(pool.nodes(part)))
+        term, own = split(term, pool.occurs_in)
         if own == 1:
             continue
         found = nodes(own)
@@ -196,7 +205,10 @@ def _by_independence(term: sp.Expr, pools: tuple[Pool, ...], domain: Domain, wor
     for pool, groups, monomial in plans:
         if monomial:
             value *= mean_of_monomial(*monomial, pool, domain, work)
-            text = "The observations are independent, so the cumulants of a sum are the sums of those of its terms."
+            text = (
+                "The observations are independent, so the cumulants of a sum are the sums of "
+                "those of its terms."
+            )
             work.note("Independence", text)
         else:
             require_indices(list(groups), pool.sample.size, domain, work)
@@ -223,7 +235,10 @@ def _by_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:
 
 
 def _as_a_whole(state: Represented, domain: Domain, work: Work) -> sp.Expr:
-    """A term has no mean. The whole has none if it is not integrable in one observation, the rest held fixed."""
+    """A term has no mean.
+
+    The whole has none if it is not integrable in one observation, the rest held fixed.
+    """
     here = over(domain, state.coordinates)
     for pool in state.pools:
         found = pool.nodes(state.expr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -11,6 +12,7 @@ from symstat.algebra.conditions import plainly
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import SIGNS_OF_RELATION
 from symstat.algebra.powers import normal, settled
+from symstat.algebra.rational import factor_list
 from symstat.algebra.signs import (
     NEGATIVE,
     NONNEGATIVE,
@@ -23,11 +25,12 @@ from symstat.algebra.signs import (
 )
 from symstat.algebra.solving import roots
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ZERO, holding, order_key
+from symstat.algebra.terms import ZERO, holding, order_key, symbols
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
 from symstat.core.functions import Indicator
+from symstat.core.samples import Variable
 
 Answer = Derivation[sp.Expr]
 Smooth = Callable[[sp.Expr, Range, Domain], Answer]
@@ -37,7 +40,7 @@ SWITCHES = (sp.core.relational.Relational, sp.Abs, sp.sign, sp.Min, sp.Max)
 def by_cases(
     relation: sp.Basic, domain: Domain, if_so: Callable[[Domain], Answer], if_not: Callable[[Domain], Answer]
 ) -> Answer:
-    """One answer where a statement on the constants holds and another where it fails, joined by indicators."""
+    """One answer where a statement holds and another where it fails, joined by indicators."""
     verdict = decide(relation, domain)
     if verdict is not None:
         return (if_so if verdict else if_not)(domain)
@@ -51,7 +54,7 @@ def by_cases(
             if failure:
                 raise
             failure = error
-            work.require(plainly(other, domain), "otherwise it diverges")
+            work.require(plainly(other, domain), "otherwise there is no value")
             continue
         if result.steps:
             work.note("Cases", "Suppose that {}.", shown)
@@ -95,6 +98,13 @@ def piecewise(expr: sp.Expr, r: Range, domain: Domain, smooth: Smooth) -> Answer
         way = signs(g, here)
         if switch is None and (way <= NONNEGATIVE or way <= NONPOSITIVE):
             continue
+        if switch is not None and (scale := fixed_factor(g, x, domain)) is not None:
+            return by_cases(
+                sp.Ne(scale, 0),
+                domain,
+                partial(_again, expr, r, smooth),
+                partial(_again, with_sign(expr, switch, 0), r, smooth),
+            )
         if (
             isinstance(switch, (sp.Eq, sp.Ne))
             and not r.discrete
@@ -107,6 +117,19 @@ def piecewise(expr: sp.Expr, r: Range, domain: Domain, smooth: Smooth) -> Answer
             if answer is not None:
                 return answer
     return smooth(expr, r, domain)
+
+
+def _again(expr: sp.Expr, r: Range, smooth: Smooth, domain: Domain) -> Answer:
+    return piecewise(expr, r, domain, smooth)
+
+
+def fixed_factor(g: sp.Expr, x: sp.Symbol, domain: Domain) -> sp.Expr | None:
+    """A factor of g that is not random and may be 0, so that g may vanish altogether."""
+    for base, k in factor_list(g)[1]:
+        random = any(s == x or s.is_Dummy or isinstance(s, Variable) for s in symbols(base))
+        if not random and k.is_positive and not decide(sp.Ne(base, 0), domain):
+            return base
+    return None
 
 
 def _resolved(expr: sp.Expr, domain: Domain) -> sp.Expr:
@@ -126,6 +149,8 @@ def _cuts(expr: sp.Expr, x: sp.Symbol, discrete: bool) -> Iterator[tuple[sp.Expr
     for power in sorted(calls(expr, sp.Pow), key=order_key) if not discrete else ():
         if varies(power.base) and not (power.exp.is_integer and power.exp.is_nonnegative):
             yield power.base, None
+    for call in sorted(filter(varies, calls(expr, sp.log)), key=order_key) if not discrete else ():
+        yield call.args[0], None
 
 
 def _with_poles(found: list, g: sp.Expr, x: sp.Symbol, domain: Domain) -> list | None:
@@ -237,8 +262,10 @@ def _cut_whole(
     point, way = found[0][0], 1 if slope <= NONNEGATIVE else -1
     left, middle, right = (with_sign(expr, switch, sign) for sign in (-way, 0, way))
 
-    def over(f: sp.Expr, d: Domain, **ends: sp.Expr) -> Answer:
-        return piecewise(f, replace(r, **ends, **{f"{end}_closed": True for end in ends}), d, smooth)
+    def over(f: sp.Expr, d: Domain, lower: sp.Expr = r.lower, upper: sp.Expr = r.upper) -> Answer:
+        return piecewise(
+            f, Range(x, lower, upper, not lower.is_infinite, not upper.is_infinite, True), d, smooth
+        )
 
     if middle not in (left, right):
         inside = sp.And(at_most(r.lower, point), at_most(point, r.upper), sp.Eq(sp.floor(point), point))

@@ -143,7 +143,10 @@ def _collapsed(expr: sp.Basic) -> sp.Basic:
 
 
 def _combination(expr: sp.Basic, atoms: list[sp.Expr]) -> tuple[list[sp.Expr], sp.Expr, sp.Basic] | None:
-    """If `expr` holds the atoms only through one linear combination: the weights, a mark, and `expr` in it."""
+    """If `expr` holds the atoms only through one linear combination.
+
+    The weights, a mark, and `expr` in it.
+    """
     if len(atoms) == 1:
         return [ONE], atoms[0], expr
     mark = sp.Dummy(real=True)

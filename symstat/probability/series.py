@@ -2,67 +2,35 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import replace
 
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import factors, normal
+from symstat.algebra.powers import factors
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonnegative, is_nonzero, is_positive
-from symstat.algebra.special import as_gamma, calls
+from symstat.algebra.signs import is_nonnegative, is_positive
+from symstat.algebra.special import calls
 from symstat.algebra.terms import (
     ONE,
     ZERO,
-    base_and_exponent,
-    cached,
     coefficients,
     expanded,
     holding,
     linear,
-    order_key,
     product,
-    terms,
 )
 from symstat.core.domain import Domain, Range
 from symstat.probability.incomplete import beta_cdf, gamma_cdf, hypergeometric
 from symstat.probability.kernels import Match
 from symstat.probability.shape import is_whole
-
-_FEW = 24
-
-
-@dataclass(frozen=True)
-class Term:
-    """constant * polynomial(x) * z^x * prod Gamma(x + a)^k over `rising` * prod Gamma(c - x)^k over `falling`."""
-
-    constant: sp.Expr
-    polynomial: sp.Expr
-    z: sp.Expr
-    rising: Counter[sp.Expr]
-    falling: Counter[sp.Expr]
-
-    def at(self, x: sp.Expr) -> sp.Expr:
-        """The value without the polynomial."""
-        gammas = [(sp.gamma(expanded(x + a)), k) for a, k in self.rising.items()]
-        gammas += [(sp.gamma(expanded(c - x)), k) for c, k in self.falling.items()]
-        return self.constant * self.z**x * product((g, sp.S(k)) for g, k in gammas)
-
-
-class _GammaDerivative(sp.Function):
-    """The k-th derivative of Gamma at z, over Gamma(z): digamma, or its square plus trigamma."""
-
-
-def plainly_written(expr: sp.Expr) -> sp.Expr:
-    """Undo the rewriting of digamma functions in `grouped`."""
-    return expr.replace(_GammaDerivative, lambda k, z: sp.polygamma(0, z) ** k + (k - 1) * sp.polygamma(1, z))
+from symstat.probability.summands import FEW, GammaDerivative, Term, term_of
 
 
 def _by_differentiation(f: sp.Expr, r: Range, domain: Domain) -> Match | None:
     """A digamma function is a derivative in the argument of a Gamma function."""
-    call, *others = calls(f, _GammaDerivative)
+    call, *others = calls(f, GammaDerivative)
     rest, shift = f / call, sp.Dummy("epsilon", positive=True)
     if others or rest.has(call):
         return None
@@ -76,78 +44,6 @@ def _by_differentiation(f: sp.Expr, r: Range, domain: Domain) -> Match | None:
     return Match(found.rule, value.xreplace(at_zero), (), tuple(c.xreplace(at_zero) for c in found.rates))
 
 
-def grouped(f: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr]:
-    """The summand as a few terms, each a polynomial times a product."""
-    x, groups = r.symbol, defaultdict(list)
-    parts = terms(normal(as_gamma(f), domain.over(r)), holding(x))
-    if digammas := [c for c in calls(f, sp.polygamma) if c.args[0] == 0 and holding(x)(c)]:
-        rule = {c: _GammaDerivative(1, c.args[1]) for c in digammas}
-        rule |= {c**2: _GammaDerivative(2, c.args[1]) - sp.polygamma(1, c.args[1]) for c in digammas}
-        parts = terms(sp.Add(*(c * key.xreplace(rule) for key, c in parts.items())), holding(x))
-    for key, c in parts.items():
-        degree = next(
-            (k for b, k in map(base_and_exponent, sp.Mul.make_args(key)) if b == x and is_whole(k)), 0
-        )
-        groups[key / x**degree].append(c * x**degree)
-    return [rest * weight for rest, parts in groups.items() if (weight := factor(sp.Add(*parts))) != 0]
-
-
-def poles(f: sp.Expr, r: Range, domain: Domain) -> Iterator[tuple[sp.Expr, sp.Basic]]:
-    """Where a denominator or the argument of a logarithm may vanish, and what keeps that out of the range."""
-    x = r.symbol
-    suspects = [p.base for p in calls(f, sp.Pow) if not is_nonnegative(p.exp, domain.over(r))]
-    for suspect in sorted(suspects + [c.args[0] for c in calls(f, sp.log)], key=order_key):
-        for base, k in factors(suspect, domain.over(r)).items() if holding(x)(suspect) else ():
-            line = k.is_positive and holding(x)(base) and linear(base, x)
-            if line and not is_nonzero(base, domain.over(r)):
-                root = factor(-line[1] / line[0])
-                if root.is_integer is not False:
-                    yield root, sp.Or(sp.Not(r.relation(root)).to_nnf(), sp.Ne(sp.floor(root), root))
-
-
-@cached
-def term_of(f: sp.Expr, r: Range, domain: Domain) -> Term | None:
-    """Read f as a polynomial times a hypergeometric term."""
-    x = r.symbol
-    varies = holding(x)
-    constant, polynomial, z = [], ONE, []
-    rising: Counter[sp.Expr] = Counter()
-    falling: Counter[sp.Expr] = Counter()
-    for base, k in factors(as_gamma(f), domain.over(r)).items():
-        if not varies(base):
-            line = linear(k, x)
-            if line is None:
-                return None
-            z.append((base, line[0]))
-            constant.append((base, line[1]))
-        elif is_whole(k) and coefficients(base, x):
-            polynomial *= base**k
-        elif k.is_Integer and (line := linear(base, x)):
-            constant.append((line[0], k))
-            rising.update({factor(line[1] / line[0]) + 1: int(k), factor(line[1] / line[0]): -int(k)})
-        elif (
-            k.is_Integer
-            and isinstance(base, sp.gamma)
-            and (line := linear(base.args[0], x))
-            and line[0].is_Integer
-        ):
-            slope, start = line
-            m = abs(slope)  # Gauss's multiplication formula
-            (rising if slope > 0 else falling).update({expanded((start + i) / m): int(k) for i in range(m)})
-            z.append((m, slope * k))
-            constant += [(m, (start - sp.S.Half) * k), (2 * sp.pi, (1 - m) * k / 2)]
-        else:
-            return None
-    for gammas, sign in ((rising, 1), (falling, -1)):  # Gamma(x + 3)/Gamma(x + 1) is a polynomial
-        for a in list(gammas):
-            for b in list(gammas):
-                while gammas[a] > 0 > gammas[b] and is_whole(gap := expanded(a - b)) and gap <= _FEW:
-                    polynomial *= sp.Mul(*(sign * x + b + j for j in range(gap)))
-                    gammas.update({a: -1, b: 1})
-    rising, falling = (Counter({a: k for a, k in gammas.items() if k}) for gammas in (rising, falling))
-    return Term(product(constant), polynomial, normal(product(z), domain), rising, falling)
-
-
 def match(f: sp.Expr, r: Range, domain: Domain) -> Match | None:
     """The sum of one term over the range."""
     x = r.symbol
@@ -159,20 +55,20 @@ def match(f: sp.Expr, r: Range, domain: Domain) -> Match | None:
             if not x.is_negative and not x.is_nonpositive
             else None
         )
-    if calls(f, _GammaDerivative):
+    if calls(f, GammaDerivative):
         return _by_differentiation(f, r, domain)
     term = term_of(f, r, domain)
     rules = (_telescoping, _geometric, _complete, _incomplete) if term else ()
     for rule in rules:
         if term and (found := rule(term, r, domain)) and not found.value.has(sp.nan, sp.zoo):
             return found
-    return _lerch(f, r, domain) or (term and _hypergeometric_tail(term, r, domain))
+    return _lerch(f, r, domain) or (_hypergeometric_tail(term, r, domain) if term else None)
 
 
 def _differences(polynomial: sp.Expr, x: sp.Symbol, start: sp.Expr) -> list[sp.Expr]:
     """The coefficients of a polynomial in the falling factorials of x - start."""
     row = [polynomial.xreplace({x: start + j}) for j in range(len(coefficients(polynomial, x) or ()))]
-    found = []
+    found: list[sp.Expr] = []
     while row:
         found.append(factor(row[0]) / sp.factorial(len(found)))
         row = [b - a for a, b in zip(row, row[1:], strict=False)]
@@ -223,7 +119,7 @@ def _natural_ends(t: Term) -> tuple[list[sp.Expr], list[sp.Expr]]:
 
 def _from(t: Term, x: sp.Symbol, start: sp.Expr, domain: Domain) -> Match | None:
     """The sum from a natural start to the natural end, one falling factorial at a time."""
-    value, rule, rates = ZERO, "", []
+    value, rule, rates = ZERO, "", list[sp.Expr]()
     for k, c in enumerate(_differences(t.polynomial, x, start)):
         if c != 0:  # the falling factorial moves the start by k
             rising = t.rising.copy()
@@ -292,7 +188,7 @@ def _complete(t: Term, r: Range, domain: Domain) -> Match | None:
             b.is_infinite or any(is_nonnegative(side * (b - e), domain) for e in naturals) for b in bounds
         ):
             return True
-        gaps = [g for e in naturals if is_whole(g := expanded(side * (e - bounds[0]))) and g <= _FEW]
+        gaps = [g for e in naturals if is_whole(g := expanded(side * (e - bounds[0]))) and g <= FEW]
         if len(bounds) > 1 or not gaps:
             return False
         missing.extend(bounds[0] + side * j for j in range(1, min(gaps) + 1))
@@ -364,7 +260,7 @@ def _lerch(f: sp.Expr, r: Range, domain: Domain) -> Match | None:
             return ZERO
         if ratio == 1:
             return -sp.polygamma(0, first) if s == 1 else sp.zeta(s) if first == 1 else sp.zeta(s, first)
-        if not (is_whole(first - 1) and first <= _FEW):
+        if not (is_whole(first - 1) and first <= FEW):
             return ratio**start * sp.lerchphi(ratio, s, first)
         whole = -sp.log(1 - ratio) if s == 1 else sp.expand_func(sp.polylog(s, ratio))
         return (whole - sp.Add(*(ratio**j / sp.S(j) ** s for j in range(1, first)))) / ratio**a

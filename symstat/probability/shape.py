@@ -54,7 +54,8 @@ def shape_of(expr: sp.Expr, r: Range, domain: Domain) -> Shape:
     """Read `expr` as a function of the range's symbol; `domain` need not hold that range."""
     u, here = r.symbol, domain.over(r)
     varies = holding(u)
-    constant, powers, logs, exponent = [], {}, {}, []
+    constant, logs, exponent = [], {}, []
+    powers: dict[sp.Expr, sp.Expr] = {}
     for base, k in factors(expr, here).items():
         if not varies(base) and varies(k) and base != -1:
             exponent.append(k if base is sp.E else k * normal(sp.log(base), here))

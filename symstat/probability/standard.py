@@ -19,8 +19,8 @@ from symstat.algebra.terms import ONE, ZERO, cached, coefficients, expanded, hol
 from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain, Range
 from symstat.core.steps import Chain, Named
-from symstat.probability.series import term_of
 from symstat.probability.shape import is_whole, shape_of
+from symstat.probability.summands import term_of
 
 _Y = {True: sp.Dummy("y", positive=True), False: sp.Dummy("y", real=True)}
 
@@ -193,7 +193,7 @@ def recognise(density: sp.Expr, r: Range, domain: Domain) -> Placed | None:
         shift, scale = (r.lower, ONE) if r.upper == sp.oo else (r.upper, -ONE)
         y = _Y[True]
         law = _on_a_half_line(density.xreplace({r.symbol: shift + scale * y}), y, domain)
-        return law and Placed(law, shift, scale)
+        return Placed(law, shift, scale) if law else None
     return None
 
 

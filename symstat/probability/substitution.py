@@ -19,14 +19,13 @@ from symstat.algebra.signs import (
     NONNEGATIVE,
     NONPOSITIVE,
     POSITIVE,
-    difference,
     is_continuous,
     is_nonnegative,
     is_positive,
     signs,
 )
 from symstat.algebra.size import size
-from symstat.algebra.solving import solutions
+from symstat.algebra.solving import solutions, the_one_inside
 from symstat.algebra.special import calls
 from symstat.algebra.terms import (
     ONE,
@@ -84,6 +83,7 @@ def substitution(g: sp.Expr, r: Range, domain: Domain) -> Substitution | None:
         return None
     rising = way <= NONNEGATIVE
     line = linear(g, x)
+    ends: tuple[sp.Expr, ...] | None
     if line:
         ends = tuple(
             (end if rising else -end) if end.is_infinite else factor(g.xreplace({x: end}))
@@ -98,16 +98,10 @@ def substitution(g: sp.Expr, r: Range, domain: Domain) -> Substitution | None:
     v, u = _IMAGE[positive], U_POSITIVE if positive else U_REAL
     there = here.over(Range(v, lower, upper))
     inverses = [(v - line[1]) / line[0]] if line else solutions(g - v, x, there) or []
-    if len(inverses) > 1:
-        inverses = [
-            root
-            for root in inverses
-            if is_nonnegative(difference(root, r.lower), there)
-            and is_nonnegative(difference(r.upper, root), there)
-        ]
-    if not inverses:
+    inverse = the_one_inside(inverses, r, there)
+    if inverse is None:
         return None
-    rule = {x: inverses[0].xreplace({v: u})}
+    rule = {x: inverse.xreplace({v: u})}
     scale, inner = split(g, holding(x))
     if isinstance(inner, sp.Function):  # atan(tan(u)) would not simplify
         rule[inner] = u / scale
@@ -149,11 +143,13 @@ def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ..
     start = skeleton(integrand, r, domain)
     if any(map(holding(r.symbol), calls(start, OPAQUE))):
         return None
+    if change := _distribution_function(integrand, r, domain):
+        return (change,)
     if match(start, r, domain):
         return ()
     order, seen = count(), {(start, r)}
     waiting: list[tuple[float, int, sp.Expr, Range, tuple[Substitution, ...]]] = [(0, 0, start, r, ())]
-    fallback = () if match(start, r, domain, LAST_RESORTS) else None
+    fallback: tuple[Substitution, ...] | None = () if match(start, r, domain, LAST_RESORTS) else None
     while waiting and len(seen) < _MOST_TRIES:
         _, _, old, where, taken = heappop(waiting)
         for g in dict.fromkeys(_candidates(old, where, domain)):
@@ -171,8 +167,26 @@ def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ..
     return fallback
 
 
+def _distribution_function(integrand: sp.Expr, r: Range, domain: Domain) -> Substitution | None:
+    """u = F(x), where the integrand is a power of F times its slope, and factoring has taken F apart."""
+    x, groups = r.symbol, defaultdict(list)
+    found = {base: k for base, k in factors(integrand, domain.over(r)).items() if holding(x)(base**k)}
+    for base, k in found.items():
+        if not k.is_Integer and not holding(x)(k):
+            groups[k.as_coeff_Add()[1]].append(base)
+    for bases in groups.values():
+        g, k = sp.Mul(*bases), found[bases[0]]
+        if len(bases) > 1 and any(base.is_Add for base in found if base not in bases):
+            rest = product([*found.items(), *((base, -k) for base in bases)])
+            if not holding(x)(factor(rest / derivative(g, x))):
+                return substitution(expanded(g), r, domain)
+    return None
+
+
 def _may_help(g: sp.Expr, f: sp.Expr, r: Range) -> bool:
     """A special function makes a good variable only where its derivative is a factor."""
+    if g.has(sp.zoo, sp.nan):  # a candidate that divided by a hidden 0
+        return False
     inner = split(g, holding(r.symbol))[1]
     if not isinstance(inner, sp.Function) or isinstance(inner, (sp.exp, sp.log)):
         return True

@@ -12,6 +12,7 @@ from functools import partial
 
 import sympy as sp
 
+from symstat.algebra.conditions import require
 from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
@@ -26,7 +27,7 @@ from symstat.core.functions import Indicator
 from symstat.core.steps import Chain
 from symstat.probability.coordinates import Coordinate, may_move_last, over
 from symstat.probability.integration import total
-from symstat.probability.pieces import SWITCHES, Answer, added, at_most, by_cases, piecewise
+from symstat.probability.pieces import SWITCHES, Answer, added, at_most, by_cases, fixed_factor, piecewise
 from symstat.probability.substitution import substitution
 
 
@@ -47,8 +48,12 @@ def pushed(
     values: Sequence[tuple[sp.Expr, sp.Symbol]],
     coordinates: Sequence[Coordinate],
     domain: Domain,
+    spared: Sequence[sp.Symbol] = (),
 ) -> Answer:
-    """The mean of `weight` times the unit mass at `w = t` for each pair (w, t) of `values`."""
+    """The mean of `weight` times the unit mass at `w = t` for each pair (w, t) of `values`.
+
+    Where there is a choice, the masses in the `spared` symbols are the ones left over as atoms.
+    """
     counted = {c.symbol for c in coordinates if c.range.discrete}
     continuous = holding(*(c.symbol for c in coordinates if c.symbol not in counted))
     expr = weight * sp.Mul(
@@ -61,7 +66,7 @@ def pushed(
     while left:
         last = left.pop(_next(expr, left, domain))
         outer = over(domain, left)
-        parts = [_integrated(key, c, last, outer) for key, c in terms(expr, has_delta).items()]
+        parts = [_integrated(key, c, last, spared, outer) for key, c in terms(expr, has_delta).items()]
         found = added(*parts)
         if any(holding(*(c.symbol for c in left))(condition.relation) for condition in found.conditions):
             raise work.stuck("An inner integral converges only for some values of the outer variable.")
@@ -87,7 +92,9 @@ def _next(expr: sp.Expr, left: list[Coordinate], domain: Domain) -> int:
     return min(free, key=rank) if len(free) > 1 else free[0]
 
 
-def _integrated(deltas: sp.Expr, weight: sp.Expr, c: Coordinate, domain: Domain) -> Answer:
+def _integrated(
+    deltas: sp.Expr, weight: sp.Expr, c: Coordinate, spared: Sequence[sp.Symbol], domain: Domain
+) -> Answer:
     x = c.symbol
     if (points := c.range.points()) is not None and holding(x)(deltas):
         return Derivation(sp.Add(*((deltas * weight * c.density).xreplace({x: point}) for point in points)))
@@ -99,7 +106,7 @@ def _integrated(deltas: sp.Expr, weight: sp.Expr, c: Coordinate, domain: Domain)
         if not moving:
             inner = total(weight, [piece], d, [c.density])
             return replace(inner, value=inner.value * f.replace(Delta, lambda w, t: Delta(factor(w), t)))
-        delta = min(moving, key=lambda k: not linear(k.args[0], x))
+        delta = min(moving, key=lambda k: (k.args[1] in spared, not linear(k.args[0], x)))
         w, t = delta.args
         change = None if piece.discrete else substitution(w, piece, d)
         if change:
@@ -111,6 +118,10 @@ def _integrated(deltas: sp.Expr, weight: sp.Expr, c: Coordinate, domain: Domain)
             return work.done(rest * _within(t, change.image))
         if way is None and not piece.discrete:
             slope = factor(derivative(w, x))
+            if (scale := fixed_factor(slope, x, d)) is not None:
+                work = Work()
+                d = require(work, sp.Ne(scale, 0), d, "so that the statistic is not constant")
+                return work.done(work.use(smooth(f, piece, assuming(d, sp.Ne(scale, 0)))))
             marks = [
                 sp.sign(base)
                 for base, k in factor_list(slope)[1]
@@ -118,7 +129,7 @@ def _integrated(deltas: sp.Expr, weight: sp.Expr, c: Coordinate, domain: Domain)
             ]
             return piecewise(f * _Way(sp.Tuple(*marks)), piece, d, smooth)
         outer = [s for s in calls(way, sp.sign) if x not in symbols(s)] if way else []
-        if outer:
+        if way and outer:
             switch = min(outer, key=order_key)
             z = switch.args[0]
             null = all(s.is_Dummy and not s.is_integer for s in symbols(z))  # z = 0 has probability 0
@@ -144,13 +155,13 @@ def _within(t: sp.Expr, r: Range) -> sp.Expr:
 
 
 def trimmed(density: sp.Expr, r: Range, domain: Domain) -> tuple[sp.Expr, Range]:
-    """Narrow the range to where the density may be non-zero, and drop the indicators that then say nothing."""
+    """Narrow the range to where the density may be non-zero, and drop the indicators that say so."""
     t = r.symbol
     relations = filter(holding(t), calls(density, sp.core.relational.Relational))
-    cuts = {p for rel in relations for p in solutions(rel.lhs - rel.rhs, t, domain.over(r)) or ()}
+    roots = {p for rel in relations for p in solutions(rel.lhs - rel.rhs, t, domain.over(r)) or ()}
     gap = ONE if r.discrete else ZERO
     cuts = sorted(
-        {p + k * gap for p in cuts for k in (-1, 0, 1) if not r.discrete or p.is_integer}, key=order_key
+        {p + k * gap for p in roots for k in (-1, 0, 1) if not r.discrete or p.is_integer}, key=order_key
     )
 
     def empty(part: Range) -> bool:

@@ -12,6 +12,7 @@ import sympy as sp
 from symstat.algebra.conditions import fewest
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
+from symstat.core.claims import Maximiser, MomentMatch
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
@@ -70,10 +71,18 @@ class Question:
     def answer(self, kind: type[W], derive: Callable[[Question], Derivation[Any]]) -> W:
         def job() -> Derivation[Any]:
             found = derive(self)
+            if isinstance(found.value, (sp.Basic, sp.MatrixBase)) and found.value.has(sp.zoo, sp.nan):
+                raise Undecided("The formula that was reached has no value.", steps=found.steps)
             if not (self.work.steps or self.work.conditions):
                 return found
+            e = self.setting.experiment
+            if isinstance(found.claim, (Maximiser, MomentMatch)):  # the target is taken at the estimate
+                estimate, needed = dict(zip(e.theta, found.claim.point, strict=True)), self.work.conditions
+                self.work.conditions = []
+                for condition in needed:
+                    self.work.require(condition.relation.xreplace(estimate), condition.reason)
             self.work.use(found)
-            conditions = fewest(self.work.conditions, self.setting.experiment.domain)
+            conditions = fewest(self.work.conditions, e.full_domain)
             return replace(found, conditions=conditions, steps=tuple(self.work.steps))
 
         derivation = self.run(job)

@@ -13,6 +13,7 @@ from symstat.algebra.rational import factor, factor_list
 from symstat.algebra.signs import decide
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
+from symstat.algebra.support import possible, separates
 from symstat.algebra.terms import cached, holding, symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.claims import Maximiser
@@ -31,7 +32,6 @@ from symstat.estimation.mle.problem import Problem, declared_limits
 from symstat.estimation.mle.unbounded import refuse_unbounded
 from symstat.estimation.plug_in import definedness, hat, require_of_data, stated
 from symstat.estimation.summary import Summary
-from symstat.estimation.support import possible, separates
 
 Point = dict[sp.Symbol, sp.Expr]
 

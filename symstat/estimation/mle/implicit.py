@@ -13,6 +13,7 @@ from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, is_continuous, is_nonzero
 from symstat.algebra.special import calls
+from symstat.algebra.support import data_domain, interior, possible
 from symstat.algebra.terms import ONE, holding, terms
 from symstat.core.derivation import Work
 from symstat.core.domain import Range, in_dependency_order
@@ -23,7 +24,6 @@ from symstat.core.samples import nodes, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import likelihood, written_log_likelihood
 from symstat.estimation.mle.problem import Problem, extreme
-from symstat.estimation.support import data_domain, interior, possible
 
 MOST_VALUES = 4  # beyond this a formula that compares each pair is too long to read
 

@@ -19,6 +19,7 @@ from symstat.algebra.size import shortest
 from symstat.algebra.solving import roots
 from symstat.algebra.special import angles_split, as_gamma
 from symstat.algebra.sums import total
+from symstat.algebra.support import interior, possible
 from symstat.algebra.terms import ONE, holding, linear, product, symbols, terms
 from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain, Range
@@ -27,7 +28,6 @@ from symstat.core.functions import Indicator
 from symstat.core.samples import Total
 from symstat.estimation.likelihood import cell_indicator, log_term, where_positive
 from symstat.estimation.summary import Summary
-from symstat.estimation.support import interior, possible
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def _inverse(f: Shape, law: Gamma, p: Problem, domain: Domain) -> sp.Expr | None
 
 
 def _tail_probability(f: Shape, call: sp.Expr, k: sp.Expr, p: Problem, domain: Domain) -> sp.Expr | None:
-    """Phi(a sqrt(b)) is P(Z <= a sqrt(b)), and Z is sqrt(2 b G) times an independent symmetric beta variable."""
+    """Phi(a sqrt(b)) is P(Z <= a sqrt(b)), and Z/sqrt(2 b G) is symmetric beta, independent of G."""
     b = RATE.symbol
     a = factor(normal(call.args[0] / sp.sqrt(b), domain))
     if f.powers != {call: 1} or f.rates or holding(b)(a) or decide(k > sp.S.Half, domain) is False:

@@ -29,6 +29,7 @@ from symstat.estimation.umvue.laplace import invert_laplace
 from symstat.estimation.umvue.matching import match_polynomial, match_powers
 from symstat.estimation.umvue.power_series import match_coefficients
 from symstat.estimation.umvue.problem import Problem
+from symstat.estimation.umvue.smoothness import require_smooth
 from symstat.estimation.umvue.truncation import differentiate_in_both_ends, differentiate_in_the_end
 from symstat.estimation.umvue.weierstrass import invert_weierstrass
 from symstat.probability.conditioning import Reduced, reduced
@@ -80,6 +81,7 @@ def unbiased_function(e: Experiment, target: sp.Expr, statistic: sp.Basic, work:
     """The function of a complete sufficient statistic whose mean is the target."""
     if not holding(*e.theta)(target):
         return target
+    require_smooth(e, target, work)
     if (found := _clipped(e, target, statistic, work)) is not None:
         return found
     parts = list(statistic) if isinstance(statistic, sp.Tuple) else [statistic]
@@ -103,7 +105,10 @@ def unbiased_function(e: Experiment, target: sp.Expr, statistic: sp.Basic, work:
 
 
 def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) -> sp.Expr | None:
-    """A restricted range clips an extreme, T = max(c, M). At T = c the estimator is the target's last value."""
+    """A restricted range clips an extreme, T = max(c, M).
+
+    At T = c the estimator is the target's last value.
+    """
     if not isinstance(statistic, (sp.Max, sp.Min)) or len(e.params) != 1:
         return None
     extreme = statistic.func(*filter(is_random, statistic.args))
@@ -155,7 +160,12 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
 def _by_inversion(e: Experiment, target: sp.Expr, law: Reduced, work: Work) -> sp.Expr | None:
     domain = over(under(e.domain, work), law.coordinates)
     found = _solved(
-        target, law.coordinates, e.params, domain, len(e.params) == 1 == len(law.coordinates), work
+        target,
+        law.coordinates,
+        e.params,
+        domain,
+        len(e.params) == 1 == len(law.coordinates) and not e.params[0].discrete,
+        work,
     )
     if found is None:
         return None
@@ -218,6 +228,9 @@ def _note_absurdity(target: sp.Expr, estimator: sp.Expr, law: Reduced, domain: D
                     where = sp.Tuple(
                         *(sp.Eq(x, v, evaluate=False) for x, v in point.items() if x in symbols(estimator))
                     )
-                    text = "The target is never {} {}, yet at {} the estimator is. Unbiasedness has an absurd price here."
+                    text = (
+                        "The target is never {} {}, yet at {} the estimator is. Unbiasedness has "
+                        "an absurd price here."
+                    )
                     work.note("Caution", text, word, bound, where if len(where) > 1 else where[0])
                     return

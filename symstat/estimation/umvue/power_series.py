@@ -17,9 +17,9 @@ from symstat.core.domain import Range
 from symstat.core.functions import Indicator
 from symstat.core.steps import Chain, Named
 from symstat.estimation.umvue.problem import Problem
-from symstat.probability.integration import unevaluated
 from symstat.probability.shape import shape_of
 from symstat.probability.standard import Binomial, Poisson
+from symstat.probability.termwise import unevaluated
 
 _Z = sp.Dummy("z", positive=True)
 _P = Range(sp.Dummy("p", positive=True), ZERO, ONE)
@@ -102,24 +102,24 @@ def _coefficient(key: sp.Expr, whole: sp.Expr, a: sp.Expr, disc: Range, p: Probl
             return None
         for needed in needs:
             require(p.work, needed, domain, "otherwise no unbiased estimator exists")
-    series = [lambda j, c=f.rate(_Z): c**j / sp.factorial(j)] if f.rates else []
+    j, count = sp.Dummy("j", integer=True, nonnegative=True), t - shift
+    series = [f.rate(_Z) ** j / sp.factorial(j)] if f.rates else []  # the j-th coefficient of each factor
     for base, line in lines.items():
         (slope, start), s = line or (ONE, ONE), f.power(base)
         if not is_positive(start, domain) or (r.upper == sp.oo and not _converges(slope / start, s, disc, p)):
             return None
-        series.append(lambda j, b=slope / start, s=s, c=start**s: c * _binomial(b, s, j, p))
+        series.append(start**s * _binomial(slope / start, s, j, p))
     for slope, start in filter(None, logs):
         if start != 1 or not _converges(slope, -ONE, disc, p):
             return None
-        series.append(lambda j, b=slope: -Indicator(j > 0) * (-b) ** j / j)
-    j, count = sp.Dummy("j", integer=True, nonnegative=True), t - shift
+        series.append(-Indicator(j > 0) * (-slope) ** j / j)
     if len(series) == 2:
         return (
             f.constant
-            * unevaluated(series[0](j) * series[1](count - j), Range(j, ZERO, count, integer=True))
+            * unevaluated(series[0] * series[1].xreplace({j: count - j}), Range(j, ZERO, count, integer=True))
             / a
         )
-    return f.constant * (series[0](count) if series else Indicator(sp.Eq(count, 0))) / a
+    return f.constant * (series[0].xreplace({j: count}) if series else Indicator(sp.Eq(count, 0))) / a
 
 
 def _converges(b: sp.Expr, s: sp.Expr, disc: Range, p: Problem) -> bool:
@@ -129,7 +129,7 @@ def _converges(b: sp.Expr, s: sp.Expr, disc: Range, p: Problem) -> bool:
 
 def _binomial(b: sp.Expr, s: sp.Expr, j: sp.Expr, p: Problem) -> sp.Expr:
     """The coefficient of z^j in (1 + b z)^s."""
-    if decide(b < 0, p.domain) and not decide(s >= 0, p.domain):
+    if decide(s < 0, p.domain) or (decide(b < 0, p.domain) and not decide(s >= 0, p.domain)):
         return (-b) ** j * sp.gamma(j - s) / (sp.gamma(-s) * sp.factorial(j))
     return (
         b**j * sp.binomial(s, j)

@@ -24,8 +24,8 @@ FINITE_MEAN = "so that the estimator exists and has a mean"
 class Problem:
     """Find a function of `coordinate` whose mean is `target` for every value of `parameter`.
 
-    The other parameters and coordinates are constants. `alone` says that there are none, so that a
-    failure here can prove that no unbiased estimator exists.
+    The other parameters and coordinates are constants. `alone` says that there are none and that the
+    parameter ranges over an interval, so that a failure here can prove that no unbiased estimator exists.
     """
 
     target: sp.Expr

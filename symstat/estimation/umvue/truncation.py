@@ -26,7 +26,8 @@ def _separated(
     density: sp.Expr, params: list[sp.Symbol], variables: list[sp.Symbol], domain: Domain
 ) -> tuple[sp.Expr, sp.Expr] | None:
     """q, which holds the parameters, and w, which holds the variables."""
-    unknown, random, q, w = holding(*params), holding(*variables), [], []
+    unknown, random = holding(*params), holding(*variables)
+    q, w = list[tuple[sp.Expr, sp.Expr]](), list[tuple[sp.Expr, sp.Expr]]()
     for base, k in factors(density, domain).items():
         if not unknown(base) and not random(base):
             parts = terms(k, unknown)
@@ -137,6 +138,9 @@ def differentiate_in_both_ends(
     smooth = not any(switches(whole, a, b)) and all(is_continuous(whole, x, both) for x in (a, b))
     if not smooth or not all(_vanishes(f, b, a, 1, outer, work) for f in (whole, slope)):
         return None
-    text = "With {} and {}, the integral of g times {} over the triangle between them is {}. Differentiate in both ends."
+    text = (
+        "With {} and {}, the integral of g times {} over the triangle between them is {}. "
+        "Differentiate in both ends."
+    )
     work.note("Truncation", text, Chain(a, ends[0]), Chain(b, ends[1]), parts[1], whole)
     return -derivative(slope, b).xreplace({a: low.symbol, b: high.symbol}) / parts[1]

@@ -5,20 +5,18 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.conditions import require, under
-from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide
 from symstat.algebra.special import calls
 from symstat.algebra.terms import ZERO, holding
 from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.zero import is_zero
 from symstat.core.domain import Range
 from symstat.core.errors import NotApplicable
 from symstat.core.functions import Expected, NormalPDF
 from symstat.core.implicit import is_closed_form
 from symstat.core.steps import Chain
-from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
 from symstat.probability.integration import total
 from symstat.probability.standard import Normal
@@ -36,7 +34,7 @@ def invert_weierstrass(p: Problem) -> sp.Expr | None:
         return None
     target = rewrite(p.target)
     if not p.is_analytic(target, MEAN):
-        return _kinked(p)
+        return None
     w, z, domain = _SPREAD.symbol, _Z.symbol, p.domain.over(_SPREAD)
     try:
         smoothed = total(target.xreplace({m: t + sp.sqrt(w) * z}), [_Z], domain, [NormalPDF(z).definition()])
@@ -57,7 +55,10 @@ def invert_weierstrass(p: Problem) -> sp.Expr | None:
     if not is_zero(back.value - target, under(domain, back)):
         return None
     p.work.use(back, steps=False)
-    text = "With {}, the target is {}. Averaging it about {} with variance {} gives a candidate, and integration confirms it."
+    text = (
+        "With {}, the target is {}. Averaging it about {} with variance {} gives a candidate, and "
+        "integration confirms it."
+    )
     p.work.note(
         "Weierstrass transform",
         text,
@@ -68,18 +69,3 @@ def invert_weierstrass(p: Problem) -> sp.Expr | None:
         display=Chain(Expected(guess), target),
     )
     return guess
-
-
-def _kinked(p: Problem) -> None:
-    theta = p.parameter.symbol
-    for rough in (p.target, derivative(p.target, theta)) if p.alone else ():
-        for point, jump in jumps(rough, theta, list(switches(rough, theta)), p.domain) or ():
-            inside = Range(theta, p.parameter.lower, p.parameter.upper).relation(point)
-            if (
-                decide(inside, p.domain)
-                and witness(jump, p.domain)
-                and not any(switches(p.coordinate.density, theta))
-            ):
-                text = "In an exponential family every mean is smooth in the parameter, but the target is not at {}."
-                p.work.note("Smoothness", text, point)
-                raise p.work.impossible("No unbiased estimator of {} exists.", p.target)

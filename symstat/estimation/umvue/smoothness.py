@@ -1,0 +1,57 @@
+"""Targets that are too rough to be the mean of any statistic."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.asymptotics import limit
+from symstat.algebra.derivative import derivative
+from symstat.algebra.normal_form import normal_form
+from symstat.algebra.signs import decide, is_continuous
+from symstat.algebra.terms import substituted
+from symstat.algebra.zero import is_zero, witness
+from symstat.core.derivation import Work
+from symstat.core.domain import Range
+from symstat.core.experiment import Experiment
+from symstat.estimation.differentiability import jumps, switches
+from symstat.reduction.exponential import is_full_rank
+
+
+def require_smooth(e: Experiment, target: sp.Expr, work: Work) -> None:
+    """The inversions work inside the parameter range, so a jump at a closed end must be caught first."""
+    for r in e.params:
+        if r.discrete or not any(switches(target, r.symbol)):
+            continue
+        for end, closed, side in ((r.lower, r.lower_closed, 1), (r.upper, r.upper_closed, -1)):
+            near = limit(target, r.symbol, end, side, e.domain) if closed else None
+            if closed and (
+                near is None or not is_zero(substituted(target, {r.symbol: end}) - near, e.domain)
+            ):
+                raise work.stuck("The target may jump at {}, the end of its range.", sp.Eq(r.symbol, end))
+        if _is_smooth_family(e):
+            _refute_at_a_kink(e, target, r, work)
+
+
+def _is_smooth_family(e: Experiment) -> bool:
+    rough = any(any(switches(sample.density, *e.theta)) for sample in e.samples)
+    if rough or e.support_moves() or not (form := normal_form(e)).separates:
+        return False
+    slopes = (derivative(part, p) for part in (*form.eta, *(s.constant for s in form.parts)) for p in e.theta)
+    inside = e.full_domain.with_ranges(*(Range(r.symbol, r.lower, r.upper) for r in e.params))
+    return all(is_continuous(slope, p, inside) for slope in slopes for p in e.theta) and _is_open(e)
+
+
+def _is_open(e: Experiment) -> bool:
+    """With a full rank every parameter point is inside the natural parameter space, where means are smooth."""
+    return not any(r.discrete for r in e.params) and bool(is_full_rank(e).value)
+
+
+def _refute_at_a_kink(e: Experiment, target: sp.Expr, r: Range, work: Work) -> None:
+    for rough in (target, derivative(target, r.symbol)):
+        for point, jump in jumps(rough, r.symbol, list(switches(rough, r.symbol)), e.domain) or ():
+            if decide(Range(r.symbol, r.lower, r.upper).relation(point), e.domain) and witness(
+                jump, e.domain
+            ):
+                text = "In an exponential family every mean is smooth, but the target is not at {}."
+                work.note("Smoothness", text, sp.Eq(r.symbol, point))
+                raise work.impossible("No unbiased estimator of {} exists.", target)

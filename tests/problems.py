@@ -1,0 +1,26 @@
+"""The problems in `cases/`: reading them, and asking them."""
+
+import json
+from pathlib import Path
+
+import sympy as sp
+
+import symstat as ss
+
+CASES = [
+    json.loads(line)
+    for file in sorted((Path(__file__).parent / "cases").glob("*.jsonl"))
+    for line in file.read_text("utf-8").splitlines()
+]
+
+
+def model_of(case):
+    """The model, and the names that the question may use. A case is Python of our own."""
+    *setup, last = case["model"].split("\n")
+    names = {"ss": ss, "sp": sp}
+    exec("\n".join([*setup, f"m = {last}"]), names)  # noqa: S102
+    return names
+
+
+def answer(case):
+    return eval(case["ask"], model_of(case))  # noqa: S307
