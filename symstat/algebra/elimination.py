@@ -77,7 +77,7 @@ def express(
 
     >>> a, b, s, d = sp.symbols("a b s d", real=True)
     >>> express([a], {s: a + b, d: a - b}, [a, b], Domain()).values
-    ((d + s)/2,)
+    (d/2 + s/2,)
     """
     named = {given: label for label, given in givens.items() if holding(*unknowns)(given)}
     equations = [given - label for given, label in named.items()]

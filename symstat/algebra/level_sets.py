@@ -93,7 +93,8 @@ class Neighbourhood:
 
     @staticmethod
     def around(data: Sequence[Listed], e: Experiment, point: Point) -> Neighbourhood:
-        point, free = dict(point), []
+        point = dict(point)
+        free: list[sp.Symbol] = []
 
         def symbolic(row: Point, sample: Sample) -> Point:
             names = {r.symbol: sp.Dummy(**r.symbol.assumptions0) for r in sample.support if not r.discrete}

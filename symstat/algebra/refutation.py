@@ -46,7 +46,7 @@ Key = tuple[float, ...]
 
 
 _SEARCHED, _ENUMERATED = 260, 3000  # samples in one round of a search, and in a whole sample space
-_MISSES = 60  # pairs that agree only by accident, before a search gives up
+_MISSES = 300  # pairs that agree only by accident, before a search gives up
 _ENOUGH = "there are enough observations"
 
 
@@ -139,7 +139,8 @@ def _searched(t: Parts, u: Parts, e: Experiment, stagger: int) -> tuple[Derivati
                 for other in [d for key, d in seen.items() if key != value][:2]:
                     if found := _confirmed(t, u, other, data, e, point):
                         return found, size
-                    if (misses := misses + 1) > _MISSES:
+                    misses += 1 if all(s.discrete for s in e.samples) else 5  # these are slower to judge
+                    if misses > _MISSES:
                         return None
                 seen[value] = data
     return None

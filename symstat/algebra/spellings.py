@@ -7,6 +7,7 @@ from itertools import starmap
 
 import sympy as sp
 
+from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.elimination import express, labelled
 from symstat.algebra.independence import finite_points, span
 from symstat.algebra.monotone import beyond, direction, folds
@@ -16,7 +17,7 @@ from symstat.algebra.size import size
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums, total
 from symstat.algebra.support import data_domain, possible
-from symstat.algebra.terms import order_key, symbols, terms
+from symstat.algebra.terms import holding, order_key, symbols, terms
 from symstat.algebra.trials import flattened, sample_number
 from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain
@@ -76,7 +77,9 @@ def _given_order(t: Parts, u: Parts, e: Experiment) -> tuple[Parts, Parts]:
             sample = e.samples[sample_number(node, e)]
             for given in (g for g in lists if sample_number(g, e) == sample_number(node, e)):
                 labels = labelled(flattened(given.body), e.full_domain)
-                if express(flattened(node.body), labels, sample.columns, data_domain(e)):
+                smooth = not any(r.discrete for r in sample.support) and not calls(given, (*KINKS, *JUMPS))
+                may_divide = holding(*sample.variables * smooth)  # such a divisor is 0 with no probability
+                if express(flattened(node.body), labels, sample.columns, data_domain(e), may_divide):
                     return known.setdefault(node, SOME_FUNCTION(sp.Dummy(real=True)))
         return node
 

@@ -89,7 +89,7 @@ class Statistic:
 def is_function_of(t: sp.Basic, u: sp.Basic, e: Experiment) -> bool | None:
     """Whether T is a function of U, for all large n and general constants; None if we cannot tell."""
     found = Statistic.of(t, e).function_of(Statistic.of(u, e))
-    return found and found.value
+    return found.value if found else None
 
 
 @cached

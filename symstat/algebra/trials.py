@@ -32,7 +32,7 @@ from symstat.core.samples import (
 
 Point = dict[sp.Symbol, sp.Expr]
 
-_PLAIN = [sp.Rational(v) for v in "1 2 0 -1 3 -2 1/2 4 -3".split()]
+_PLAIN = [sp.Rational(v, 2) for v in (2, 4, 0, -2, 6, -4, 1, 8, -6)]
 _SHARES = [sp.Rational(k, 8) for k in (4, 2, 6, 1, 3, 5, 7)]
 
 

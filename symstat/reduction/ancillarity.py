@@ -187,7 +187,10 @@ def _by_sufficiency(u: Statistic) -> Derivation[bool] | None:
         return None
     work.use(least.factorisation)
     work.use(found)
-    text = "So {} is sufficient. If it were also ancillary, the sample would have one law for all parameters, and it has not."
+    text = (
+        "So {} is sufficient. If it were also ancillary, the sample would have one law for all "
+        "parameters, and it has not."
+    )
     work.note("Sufficiency", text, u.value)
     return work.done(False)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -54,8 +55,8 @@ def _settled(t: Statistic, by_law: bool) -> Derivation[sp.Expr | None] | None:
     # The means of polynomials in sums are quick to find, and give the plainest witness.
     quick = all(isinstance(node, (Total, Observation)) for node in nodes(sp.Tuple(*t.parts)))
     searches: list[Method] = [by_moments, by_ancillary] if quick else [by_ancillary, by_moments]
-    if by_law and len(t.written) == 1:
-        searches = [by_ancillary, _by_law, by_moments]
+    if by_law and len(t.written) == 1 and not isinstance(t.value, Sorted):
+        searches = [partial(by_moments, degree=1), by_ancillary, _by_law, by_moments]
     methods: list[Method] = [_by_theorem, _by_triangle, _by_enumeration, by_exchange, *searches, by_bahadur]
     return next(filter(None, (method(t) for method in methods)), None)
 
@@ -85,7 +86,10 @@ def complete_sufficient(e: Experiment) -> Derivation[Statistic] | None:
             "Full rank", text, whole(tuple(b.as_coeff_Mul()[1] for b in smooth) + form.eta), whole(form.eta)
         )
     if bounds:
-        text = "If a function g of {} has mean 0, then its total over the samples with {} is 0 for every value of the bounds."
+        text = (
+            "If a function g of {} has mean 0, then its total over the samples with {} is 0 for every "
+            "value of the bounds."
+        )
         within = sp.And(*possible(e))
         work.note("Truncation family", text, statistic.value, within)
     if form.eta:
@@ -102,7 +106,7 @@ def complete_sufficient(e: Experiment) -> Derivation[Statistic] | None:
 
 
 def _by_theorem(t: Statistic) -> Derivation[None] | None:
-    """A function of a complete statistic is complete. Unused observations and other parameters may be set aside."""
+    """A function of a complete statistic is complete, also in a subsample or a subfamily."""
     whole_work = Work()
     smaller, parts = used_part(whole_work, t.experiment, sp.Tuple(*t.written))
     for e, mine in dict.fromkeys(((t.experiment, t.written), (smaller, tuple(parts)))):
@@ -221,7 +225,8 @@ def _by_triangle(t: Statistic) -> Derivation[None] | None:
         diagonal = sample.density.xreplace({p.symbol: x})
         if decide(p.relation(x), domain) and is_positive(diagonal, domain):
             text = (
-                "{} is at most {}, and equals it with probability {}. So if g has mean 0, taking {} = {}, and then"
+                "{} is at most {}, and equals it with probability {}. So if g has mean 0, taking {} = {},"
+                " and then"
                 " each next value, shows in turn that g is 0 at each point."
             )
             work.note(

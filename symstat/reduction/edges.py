@@ -1,4 +1,4 @@
-"""What a moving support says about the parameters: the statistics that fix where the likelihood is positive."""
+"""Moving supports: the statistics that fix the parameters for which the likelihood is positive."""
 
 from __future__ import annotations
 

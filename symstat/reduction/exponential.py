@@ -69,7 +69,10 @@ def is_exponential_family(e: Experiment) -> Derivation[bool]:
         and has_fixed_support(e)
         and all(not s.covariates and is_positive(s.density, e.full_domain) for s in e.samples)
     ):
-        text = "The support is finite and the density is positive on it, so the counts of its points are natural statistics."
+        text = (
+            "The support is finite and the density is positive on it, so the counts of its points are "
+            "natural statistics."
+        )
         work.note("Finite support", text)
         return decided(work, e, True, claim)
     _refute(work, e)
@@ -81,7 +84,10 @@ def _refute(work: Work, e: Experiment) -> None:
         for r in s.support:
             for end in filter(holding(*e.theta), (r.lower, r.upper)):
                 if _moves(end, e) and not calls(s.density, (Indicator, sp.Max, sp.Min)):
-                    text = "The members of an exponential family share one support, where h is positive. Here {} moves with the parameters."
+                    text = (
+                        "The members of an exponential family share one support, where h is positive. "
+                        "Here {} moves with the parameters."
+                    )
                     work.note("Support", text, r)
                     return
         if found := unbounded_rank(s, e):
@@ -130,7 +136,10 @@ def exponential_family(e: Experiment) -> Derivation[ExponentialForm]:
         raise work.stuck("We cannot prove that no form has fewer terms than this one.")
     require_independent(work, form, statistics=True)
     work.use(enough_observations(form))
-    text = "Non-zero minors show that neither eta nor T obeys a linear constraint, so no form has fewer terms than {}."
+    text = (
+        "Non-zero minors show that neither eta nor T obeys a linear constraint, so no form has fewer "
+        "terms than {}."
+    )
     work.note("Minimal representation", text, len(form.eta))
     return work.done(value, value.claim("statistic"))
 
@@ -146,7 +155,10 @@ def _note_form(work: Work, form: NormalForm) -> ExponentialForm:
             if p.carrier != 1
             else sp.exp(exponent, evaluate=False)
         )
-        text = "The support is fixed. On it, take logarithms and collect the terms that hold both data and parameters."
+        text = (
+            "The support is fixed. On it, take logarithms and collect the terms that hold both data and "
+            "parameters."
+        )
         work.note("Exponential form", text, display=Chain(Named("f", *s.variables), written))
     value = ExponentialForm(
         sp.Mul(*(over_sample(p.carrier, s.size, e) for p, s in pairs)),
@@ -233,7 +245,10 @@ def is_full_rank(e: Experiment) -> Derivation[bool]:
     rank = len(smooth) if len(smooth) < len(eta) else len(pivots(eta, smooth, e.domain))
     if rank == len(eta):
         raise work.stuck("We cannot tell whether the Jacobian of {} is singular.", whole(eta))
-    text = "The Jacobian of {} in the continuous parameters has rank at most {}, less than {}, so its values contain no open set."
+    text = (
+        "The Jacobian of {} in the continuous parameters has rank at most {}, less than {}, so its values"
+        " contain no open set."
+    )
     work.note("Rank", text, whole(eta), rank, len(eta))
     return decided(work, e, False, claim)
 
@@ -271,7 +286,10 @@ def cumulant(e: Experiment, orders: tuple[int, ...]) -> Derivation[sp.Expr]:
                     sp.Add(*(derivative(value, s) * inverse[i, j] for i, s in enumerate(e.theta))), e.domain
                 )
             )
-        text = "The cumulants of T are the derivatives of A in eta. By the chain rule, the derivatives of {} in eta are {}."
+        text = (
+            "The cumulants of T are the derivatives of A in eta. By the chain rule, the derivatives of {}"
+            " in eta are {}."
+        )
         work.note(
             "Cumulant function",
             text,
@@ -281,7 +299,10 @@ def cumulant(e: Experiment, orders: tuple[int, ...]) -> Derivation[sp.Expr]:
     else:
         pairs = zip(separated(e).parts, e.samples, strict=True)
         value = sp.Add(*(total(_from_moments(work, p.t, orders, s, e), s.size) for p, s in pairs))
-        text = "A is known only where eta can be, so take the cumulant of each term of T from its moments, and add."
+        text = (
+            "A is known only where eta can be, so take the cumulant of each term of T from its moments, "
+            "and add."
+        )
         work.note("Cumulants of a sum", text)
     value = tidy(value, e.domain)
     work.note(

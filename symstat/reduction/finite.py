@@ -21,7 +21,7 @@ Masses = dict[tuple[sp.Expr, ...], sp.Expr]
 
 
 def masses(statistic: sp.Tuple, e: Experiment) -> Masses | None:
-    """The probability of each value of the parts, if the samples can be listed and the values are rational."""
+    """The probability of each value, if the samples can be listed and the values are rational."""
     ordered = bool(calls(statistic, Observation))
     space = None if calls(statistic, Sorted) else sample_space(e, ordered)
     if space is None:

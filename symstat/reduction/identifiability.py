@@ -70,7 +70,7 @@ def is_identifiable(e: Experiment) -> Derivation[bool]:
 
 def _determined(work: Work, known: list[sp.Expr], e: Experiment, sources: Sequence[Source]) -> bool:
     """Add to what is known until it can be solved for the parameters."""
-    for source, (found, step) in ((source, facts) for source in sources for facts in source(work, e)):
+    for source, (found, step) in ((one, facts) for one in sources for facts in one(work, e)):
         fresh = [f for f in found if holding(*e.theta)(f) and not f.has(sp.nan, sp.zoo, sp.oo, -sp.oo)]
         fresh = [f for f in fresh if size(f) <= _LONGEST or source in (_natural_parameters, _cells)]
         fresh = [v for f in fresh for v in _at_observations(work, f, e) if v not in known]
@@ -135,7 +135,10 @@ def _natural_parameters(work: Work, e: Experiment) -> Iterator[Facts]:
     if form.t_independent() and (enough := attempted(enough_observations, form)):
         work.use(enough)
         require_independent(work, form, statistics=True)
-        text = "The terms of {} and 1 are linearly independent, so the density determines their coefficients, {}."
+        text = (
+            "The terms of {} and 1 are linearly independent, so the density determines their "
+            "coefficients, {}."
+        )
         yield list(form.eta), Step("Natural parameters", text, (whole(form.statistic), whole(form.eta)))
 
 

@@ -72,7 +72,8 @@ def are_independent(e: Experiment, t: sp.Basic, u: sp.Basic) -> Derivation[bool]
         if found := method(one, other):
             return decided(work, e, work.use(found), claim)
     raise work.stuck(
-        "Basu's theorem does not apply to {} and {} in any way that we find, and no covariance that we tried is non-zero.",
+        "Basu's theorem does not apply to {} and {} in any way that we find, and no covariance that we "
+        "tried is non-zero.",
         t,
         u,
     )
@@ -89,7 +90,10 @@ def _by_disjointness(t: Statistic, u: Statistic) -> Derivation[bool] | None:
             continue
         if not _splits(e.samples[i], symbols(t.value), symbols(u.value), e):
             return None
-        text = "The density is a product of a function of {} and one of the other variables, on a product support."
+        text = (
+            "The density is a product of a function of {} and one of the other variables, on a product "
+            "support."
+        )
         work.steps = [
             Step(
                 "Factorisation", text, (whole([x for x in e.samples[i].variables if x in symbols(t.value)]),)
@@ -155,7 +159,10 @@ def _families(e: Experiment) -> Iterator[tuple[Experiment, Step | None]]:
         yield family, Step("Subfamily", text, (whole(held),)) if held else None
     for shift, stretch in ((True, False), (False, True), (True, True)):
         if larger := enlarged(e, shift, stretch):
-            text = "Independence is a property of each law, so hold {} fixed, and embed that law in a family in {}:"
+            text = (
+                "Independence is a property of each law, so hold {} fixed, and embed that law in a family"
+                " in {}:"
+            )
             densities = whole([s.density for s in larger.samples])
             yield larger, Step("Larger family", text, (whole(e.theta), whole(larger.theta)), densities)
 
@@ -182,7 +189,10 @@ def _by_basu(t: Statistic, u: Statistic) -> Derivation[bool] | None:
                 work.use(proof)
             if any(holding(*e.theta)(c.relation) for c in work.conditions):
                 continue
-            text = "A complete sufficient statistic is independent of every ancillary one, so {} and {} are independent."
+            text = (
+                "A complete sufficient statistic is independent of every ancillary one, so {} and {} are "
+                "independent."
+            )
             work.note("Basu's theorem", text, t.value, u.value)
             return work.done(True)
     return None
@@ -243,7 +253,10 @@ def _by_complement(t: Statistic, u: Statistic) -> Derivation[bool] | None:
                 rule[node] = sp.Dummy(real=True) + sp.Add(*(observed(node.body, i) for i in indices))
         left = [factor(part) for part in value.xreplace(rule)]
         if rule and _by_disjointness(few, Statistic.of(sp.Tuple(*left), e)):
-            text = "The observations in {} cancel from {}, so the two are functions of disjoint sets of observations."
+            text = (
+                "The observations in {} cancel from {}, so the two are functions of disjoint sets of "
+                "observations."
+            )
             work.note("Independence", text, few.value, rest.value)
             return work.done(True)
     return None
@@ -269,7 +282,10 @@ def _by_normality(t: Statistic, u: Statistic) -> Derivation[bool] | None:
         if found is None or not is_zero(work.use(found, steps=False), under(e.domain, found)):
             return None
         work.note("Covariance", "", display=Chain(Covariance(a, b), ZERO))
-    text = "{} and {} are linear in normal observations, so they are jointly normal. Being uncorrelated, they are independent."
+    text = (
+        "{} and {} are linear in normal observations, so they are jointly normal. Being uncorrelated, "
+        "they are independent."
+    )
     work.note("Joint normality", text, t.value, u.value)
     return work.done(True)
 
@@ -303,7 +319,8 @@ def _by_order(t: Statistic, u: Statistic) -> Derivation[bool] | None:
             work = Work()
             work.use(varies, steps=False)
             text = (
-                "Take a level with probability on both sides. The whole sample may fall on either side, so {} may be"
+                "Take a level with probability on both sides. The whole sample may fall on either side, "
+                "so {} may be"
                 " above it, and {} may be below. They cannot be so together, as independence would need."
             )
             work.note("Order", text, low, high)
@@ -329,7 +346,8 @@ def _by_sufficiency(t: Statistic, u: Statistic) -> Derivation[bool] | None:
                 for proof in (least.factorisation, recovered, moves):
                     work.use(without_parameter_conditions(proof, t.experiment))
                 text = (
-                    "If {} were independent of the sufficient statistic {}, its law would be its conditional law,"
+                    "If {} were independent of the sufficient statistic {}, its law would be its "
+                    "conditional law,"
                     " which holds no parameter as the support is fixed. So they are not independent."
                 )
                 work.note("Converse of Basu's theorem", text, second.value, first.value)

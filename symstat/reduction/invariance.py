@@ -66,14 +66,17 @@ class Invariance:
     standard: Experiment
 
     def kind(self, action: Action) -> str:
-        """ "location", "scale", "location-scale", or "fixed" when no parameter moves the variable."""
+        """One of location, scale and location-scale, or fixed when no parameter moves the variable."""
         moved = map(holding(*self.standard.theta), (action.location, action.scale))
         return "-".join(name for name, m in zip(("location", "scale"), moved, strict=True) if m) or "fixed"
 
     def note(self, work: Work) -> None:
         for a in self.actions:
             if self.kind(a) != "fixed":
-                text = "Write {}. A change of variable shows that the law of {} holds no parameter: {} has a {} family."
+                text = (
+                    "Write {}. A change of variable shows that the law of {} holds no parameter: {} has a"
+                    " {} family."
+                )
                 written = Chain(observed(a.chart, _I), observed(a.location + a.scale * a.standard, _I))
                 work.note(
                     "Invariance", text, written, observed(a.standard, _I), observed(a.chart, _I), self.kind(a)
@@ -216,7 +219,8 @@ def _in_chart(r: Range, chart: sp.Expr, y: sp.Symbol, domain: Domain) -> tuple[s
     ends = [limit(chart, x, end, side, domain) for end, side in ((r.lower, 1), (r.upper, -1))]
     if not way or not inverse or len(inverse) > 1 or None in ends:
         return None
-    return inverse[0], Range(y, *ends[::way])
+    lower, upper = ends[::way]
+    return inverse[0], Range(y, lower, upper)
 
 
 def _placements(

@@ -137,7 +137,10 @@ def _of_several(work: Work, kernel: sp.Expr, sample: Sample, domain: Domain) -> 
             r.lower == -sp.oo and r.upper == sp.oo for r in sample.support
         ):
             minors = [(-hessian[:k, :k]).det() for k in range(1, len(variables) + 1)]
-            text = "The exponent is quadratic, so the total is finite just when its matrix {} is negative definite."
+            text = (
+                "The exponent is quadratic, so the total is finite just when its matrix {} is negative "
+                "definite."
+            )
             work.note("Gaussian integral", text, sp.ImmutableMatrix(hessian))
             return sp.And(*(plainly(minor > 0, domain) for minor in minors))
     raise work.stuck("We cannot tell exactly where the total of {} converges.", kernel)

@@ -38,7 +38,8 @@ def unbounded_rank(sample: Sample, e: Experiment) -> Derivation[bool] | None:
             work = Work()
             if _has_moving_feature(work, sample, r, theta, e):
                 text = (
-                    "That changes with {}. The combinations of finitely many functions of {} show only a fixed"
+                    "That changes with {}. The combinations of finitely many functions of {} show only a "
+                    "fixed"
                     " discrete set of such features, so no finite set spans the logarithms of {}."
                 )
                 work.note("Unbounded rank", text, x, theta, Named("f", x, theta))
@@ -77,11 +78,14 @@ def _has_moving_feature(work: Work, sample: Sample, r: Range, theta: sp.Symbol, 
                 return True
     for call, source in zip(logs, options, strict=False):
         z = two_terms(call.args[0], x, theta, domain)
-        if z is not None and z.is_rational_function(theta) and not r.discrete and witness(source, domain):
-            if witness(derivative(z, x), domain) and witness(derivative(z, theta), domain):
-                text = "As a function of {}, the factor {} vanishes at complex points, where {} is a multiple of {}."
-                work.note("Zeros", text, theta, call.args[0], z, sp.I * sp.pi)
-                return True
+        if z is None or not z.is_rational_function(theta) or r.discrete:
+            continue
+        if all(witness(f, domain) for f in (source, derivative(z, x), derivative(z, theta))):
+            text = (
+                "As a function of {}, the factor {} vanishes at complex points, where {} is a multiple of {}."
+            )
+            work.note("Zeros", text, theta, call.args[0], z, sp.I * sp.pi)
+            return True
     return False
 
 

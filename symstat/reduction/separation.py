@@ -57,7 +57,7 @@ def require_independent(work: Work, form: NormalForm, statistics: bool) -> None:
 
 @cached
 def has_hidden_edge(sample: Sample, e: Experiment) -> bool:
-    """Whether a sum of indicators may vanish on a set that moves, which the declared support does not show."""
+    """Whether a sum of indicators may vanish on a set that moves, inside the declared support."""
     if not calls(sample.density, Indicator):
         return False
     moves = holding(*e.theta)

@@ -200,7 +200,10 @@ def _zeros(
                 factor(pair - rate[0] * place)
             ):
                 return None
-            text = "As a function of {}, the factor {} has a row of complex zeros, spaced in inverse proportion to {}."
+            text = (
+                "As a function of {}, the factor {} has a row of complex zeros, spaced in inverse "
+                "proportion to {}."
+            )
             found.append(Feature(place, Step("Zeros", text, (rate[0], base, place)), weight, signed=False))
         else:
             return None
@@ -245,7 +248,8 @@ def _growth(
     if rate is None:
         return None
     text = (
-        "As a function of {}, the term {} is an exponential of rate {}, and exponentials of different rates are"
+        "As a function of {}, the term {} is an exponential of rate {}, and exponentials of different "
+        "rates are"
         " linearly independent."
     )
     return [Feature(rate[1], Step("Exponentials", text, (rate[0], power, rate[1])), weight * c)]
@@ -299,7 +303,10 @@ def profile(density: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) ->
             or not _is_tame(g, u, domain)
         ):
             continue
-        opening = "With {}, the term that does not separate is {}: analytic, of polynomial growth, and no polynomial."
+        opening = (
+            "With {}, the term that does not separate is {}: analytic, of polynomial growth, and no "
+            "polynomial."
+        )
         shown = (Chain(u, z), g)
         if theta not in symbols(a):
             text = " By the Fourier transform, different shifts of it are linearly independent."

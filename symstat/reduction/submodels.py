@@ -1,4 +1,4 @@
-"""Experiments near a given one: with parameters held fixed, with fewer observations, or with a group added."""
+"""Related experiments: with parameters held fixed, with fewer observations, or with a group added."""
 
 from __future__ import annotations
 
@@ -48,7 +48,8 @@ def subfamilies(e: Experiment) -> Iterator[tuple[tuple[sp.Symbol, ...], Experime
 def used_part(work: Work, e: Experiment, statistics: sp.Basic) -> tuple[Experiment, sp.Basic]:
     """The experiment of just the observations that the statistics use, numbered from 1, and them in it."""
     found = sorted(filter(is_random, calls(statistics, SampleNode)), key=order_key)
-    samples, rule = [], {}
+    samples = []
+    rule: dict[sp.Basic, sp.Basic] = {}
     for i, s in enumerate(e.samples):
         own = [node for node in found if sample_number(node, e) == i]
         if own and not s.covariates and all(isinstance(node, Observation) for node in own):

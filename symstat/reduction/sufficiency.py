@@ -180,7 +180,10 @@ def reduction(e: Experiment) -> Reduction:
     )
     work.note("Likelihood ratio", text, Named("L", *data), Named("L", *others), whole(e.theta))
     if ends and ends.edges and ends.exact:
-        text = "Both must then be positive for the same parameters, which holds just when the samples agree in {}."
+        text = (
+            "Both must then be positive for the same parameters, which holds just when the samples agree "
+            "in {}."
+        )
         work.note("Support", text, whole(ends.statistic))
     rough = [
         s for s, part in zip(e.samples, form.parts, strict=True) if smooth_remainder(part.remainder) != 1

@@ -77,10 +77,7 @@ def _parameters(sample: Sample, e: Experiment) -> list[sp.Symbol]:
 
 def kept(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
     """What the likelihood ratio keeps of a sample whose density does not separate."""
-    if len(sample.columns) == 1:
-        found = _of_one_column(sample, e)
-    else:
-        found = _by_covariate(sample, e)
+    found = _of_one_column(sample, e) if len(sample.columns) == 1 else _by_covariate(sample, e)
     return found or _by_unique_factors(sample, e) or _by_pieces(sample, e)
 
 
@@ -255,7 +252,10 @@ def _by_covariate(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
                 kernel,
             )
             work.use(replace(found, steps=found.steps[:1]))
-            text = "For covariates in general position these functions are independent, so each value of {} shows."
+            text = (
+                "For covariates in general position these functions are independent, so each value of {} "
+                "shows."
+            )
             work.note("Linear independence", text, s)
             return work.done(Kept(columns_of(sample), found.value.theta))
     return None
@@ -292,10 +292,11 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
         ratios = sorted(dict.fromkeys(c for c in ratios if c != 1), key=size)
         work = Work()
         text = (
-            "The factor {} is an irreducible polynomial in the parameters. By unique factorisation, the product over"
+            "The factor {} is an irreducible polynomial in the parameters. By unique factorisation, the "
+            "product over"
             " the sample determines each such factor up to a constant, and with it {}."
         )
-        work.note("Zeros", text, base, whole(ratios))
+        work.note("Zeros", text, as_typed(base, sample), whole(ratios))
         if express(sample.columns, labelled(ratios, domain), sample.columns, domain, lambda divisor: True):
             return work.done(Kept(columns_of(sample), theta))
         for c in reversed(list(ratios)):
@@ -314,7 +315,7 @@ def require_general(work: Work, needed: sp.Expr, e: Experiment) -> None:
 
 
 def _by_pieces(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
-    """Two pieces, each with one real zero: that of one piece is always above the parameter, the other below."""
+    """Two pieces with one real zero each, always above the parameter for one and below for the other."""
     term, domain = log_term(sample, e), e.full_domain
     switches = [s for s in calls(term, (*KINKS, *JUMPS)) if holding(*e.theta)(s)]
     if len(switches) != 1 or len(sample.columns) > 1 or sample.discrete or not isinstance(switches[0], KINKS):
@@ -331,7 +332,8 @@ def _by_pieces(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
                 work.note(feature.step.rule, "Take {}. " + feature.step.text, case, *feature.step.parts)
         if sides == {POSITIVE, NEGATIVE}:
             text = (
-                "Near any value of {}, the zeros of one piece lie above it and those of the other below. So the"
+                "Near any value of {}, the zeros of one piece lie above it and those of the other below. "
+                "So the"
                 " likelihood, up to a constant factor, shows each {} and how often it occurs."
             )
             work.note("Linear independence", text, theta, x)

@@ -1,4 +1,4 @@
-"""Moments as evidence: which functions of a statistic to try, and whether a value changes with the parameters."""
+"""Moments as evidence: which functions of a statistic to try, and whether a value changes."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def generators(t: Statistic, atoms: bool) -> list[sp.Expr]:
 
 
 def is_not_zero(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bool:
-    """Whether `value` is proved not to be 0 for all parameters. The sizes and constants where it is are excluded."""
+    """Whether `value` is proved non-zero for some parameters. Sizes and constants get conditions."""
     # Sums of covariates stand for themselves: they are in general position.
     plain = value.xreplace({node: sp.Dummy(positive=True) for node in nodes(value)})
     if not any(sign_at(plain, point) for point in draw(domain, 8, also=symbols(plain))):

@@ -1,4 +1,4 @@
-"""Functions of a statistic that are not 0 and have mean 0 for all parameters: proofs that it is not complete."""
+"""Proofs that a statistic is not complete: functions of it that are not 0 and always have mean 0."""
 
 from __future__ import annotations
 
@@ -68,12 +68,13 @@ def by_exchange(t: Statistic) -> Witness | None:
                     work,
                     t,
                     g,
-                    "Exchanging the two observations changes the sign of {} and not their law, so its mean is 0.",
+                    "Exchanging the two observations changes the sign of {} and not their law, so its "
+                    "mean is 0.",
                 )
     return None
 
 
-def _candidates(t: Statistic) -> Iterator[list[sp.Expr]]:
+def _candidates(t: Statistic, degree: int) -> Iterator[list[sp.Expr]]:
     """Ever more functions of T: its parts, those cut at a threshold of the parameters, and their products."""
     parts = generators(t, atoms=True)
     yield parts
@@ -93,14 +94,15 @@ def _candidates(t: Statistic) -> Iterator[list[sp.Expr]]:
             and not holding(*t.experiment.theta)(width)
         ):
             yield [sp.cos(2 * sp.pi * parts[0] / (width + int(s.support[0].discrete)))]
-    for degree in (2, 3, 4):
-        yield [sp.Mul(*chosen) for chosen in combinations_with_replacement(parts, degree)]
+    for k in range(2, degree + 1):
+        yield [sp.Mul(*chosen) for chosen in combinations_with_replacement(parts, k)]
 
 
-def by_moments(t: Statistic) -> Witness | None:
+def by_moments(t: Statistic, degree: int = 4) -> Witness | None:
     """Look for a linear relation among the means of simple functions of T."""
-    e, means, tried = t.experiment, {}, 0
-    for batch in _candidates(t):
+    e, tried = t.experiment, 0
+    means: dict[sp.Expr, Derivation[sp.Expr]] = {}
+    for batch in _candidates(t, degree):
         if (tried := tried + len(batch)) > _MOST_MEANS:
             break
         before = len(means)
@@ -168,7 +170,7 @@ def _invariants(t: Statistic) -> Iterator[sp.Expr]:
 
 
 def by_ancillary(t: Statistic) -> Witness | None:
-    """An ancillary statistic less its mean, which holds no parameter. If that may not exist, a bounded one."""
+    """An ancillary statistic less its mean; if that may not exist, a bounded function of it."""
     e = t.experiment
     for u in _invariants(t):
         work, found = Work(), by_invariance(Statistic.of(u, e)) if is_random(u) else None
@@ -178,8 +180,8 @@ def by_ancillary(t: Statistic) -> Witness | None:
         # Only extremes on a bounded support are sure to have a mean, and one that is quick to find.
         bounded = all(end.is_finite for s in e.samples for r in s.support for end in (r.lower, r.upper))
         centre = closed_mean(e, u) if bounded and u.is_Add and not calls(t.value, Sorted) else None
-        if centre and not centre.conditions:
-            value = tidy(centre.value, e.domain)
+        if centre and not any(holding(*e.theta)(c.relation) for c in centre.conditions):
+            value = tidy(work.use(centre, steps=False), e.domain)
             work.note("Moments", "", display=Chain(Expected(u), value))
             return conclude(work, t, u - value, "So {} has mean 0 for all parameters.")
         w = u if isinstance(u, Indicator) else sp.atan(u)
