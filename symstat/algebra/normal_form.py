@@ -214,6 +214,9 @@ def normal_form(e: Experiment) -> NormalForm:
             )
         parts.append([constant, rest.carrier, rest.remainder])
         pivots += found.pivots
+    rows.sort(
+        key=lambda row: bool(symbols(row[0]) - set(e.theta))
+    )  # so that no constant is divided by in vain
     found = span([eta for eta, _, _ in rows], e.params, e.domain)
     eta, t = [], [[ZERO] * len(found.basis) for _ in e.samples]
     for (_, i, term), weights, shift in zip(rows, found.weights, found.constants, strict=True):

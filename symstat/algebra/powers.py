@@ -14,7 +14,7 @@ from symstat.algebra.size import size
 from symstat.algebra.terms import ONE, OPAQUE, ZERO, cached, expanded, product, split, symbols, terms
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
-from symstat.core.samples import SampleNode, nodes
+from symstat.core.samples import Column, SampleNode, nodes
 
 Factors = dict[sp.Expr, sp.Expr]
 
@@ -54,7 +54,7 @@ def _is_negated(base: sp.Expr, domain: Domain) -> bool:
         like, where = on_three_observations(base, domain) if nodes(base) else (base, domain)
         if any(sign_at(like, point) == 1 for point in draw(where, 3, also=symbols(like))):
             return False
-    return is_nonpositive(base, domain)
+    return is_nonpositive(base, domain) and not is_nonnegative(base, domain)
 
 
 def _positive_factors(expr: sp.Expr, domain: Domain) -> Factors:
@@ -80,6 +80,13 @@ def normal(expr: sp.Basic, domain: Domain) -> sp.Basic:
     >>> normal(sp.log((x / a) ** k), Domain())
     k*(-log(a) + log(x))
     """
+    if (
+        expr.is_Symbol
+        and not isinstance(expr, Column)
+        and (r := domain.range_of(expr))
+        and r.lower == r.upper
+    ):
+        return normal(r.lower, domain)  # a case has pinned it
     if expr.is_Atom or isinstance(expr, OPAQUE):
         return expr
     if isinstance(expr, SampleNode):

@@ -15,6 +15,7 @@ import flint
 import sympy as sp
 
 from symstat.algebra.terms import ONE, base_and_exponent, cached, monomials, order_key, product
+from symstat.core.errors import Undecided
 
 Polynomial = Any  # flint.fmpq_mpoly
 Fraction = tuple[Polynomial, Polynomial]
@@ -42,10 +43,10 @@ def _is_expanded(power: sp.Expr) -> bool:
 def _parts(leaf: sp.Expr) -> tuple[tuple[tuple[Key, sp.Rational], ...], tuple[tuple[sp.Expr, int], ...]]:
     """A leaf as powers of keys, and whole powers of compound bases."""
     base, exponent = base_and_exponent(leaf)
-    if exponent.is_Integer and base.is_Add:
+    if base == 0 or (exponent.is_Integer and base.is_Add):
         return (((leaf, sp.S.NaN), ONE),), ()
     keyed, whole = [], []
-    for root, k in (primes(base) if base.is_Rational and base else {base: 1}).items():
+    for root, k in (primes(base) if base.is_Rational else {base: 1}).items():
         for monomial, share in monomials(exponent).items():
             share *= k
             if monomial is ONE and _is_compound(root):
@@ -155,7 +156,7 @@ class Field:
         for (a, b), k in powers:
             top, bottom = (top * a**k, bottom * b**k) if k >= 0 else (top * b**-k, bottom * a**-k)
         if bottom.is_zero():
-            raise ZeroDivisionError(f"{expr} divides by zero")
+            raise Undecided("The derivation reached {}, which divides by 0.", expr)
         return top, bottom
 
     def coefficients(self, poly: Polynomial, i: int) -> list[Polynomial]:

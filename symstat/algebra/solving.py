@@ -160,6 +160,8 @@ def _undo(atom: sp.Expr, value: sp.Expr, x: sp.Symbol, domain: Domain, depth: in
     base, exponent = base_and_exponent(atom)
     inner = atom.args[0]
     if base is not atom and x not in symbols(base):
+        if not is_positive(base, domain):
+            return None
         inner, values = exponent, [(sp.log(value) / sp.log(base), settled(value > 0, domain))]
     elif base is not atom and x not in symbols(exponent):
         if value == 0:

@@ -124,7 +124,8 @@ def terms(expr: sp.Expr, varies: Callable[[sp.Basic], bool]) -> dict[sp.Expr, sp
     if not varies(base):
         parts = terms(exponent, varies)
         constant = parts.pop(ONE, ZERO)
-        return {base ** from_terms(parts): base**constant}
+        if not varies(fixed := base**constant):
+            return {base ** from_terms(parts): fixed}
     return {expr: ONE}
 
 

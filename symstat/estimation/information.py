@@ -17,7 +17,7 @@ from symstat.algebra.terms import ONE, ZERO, cached, from_terms, holding, terms
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import Divergence, Information, Stabilizer
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Range
+from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected
@@ -30,7 +30,7 @@ from symstat.probability.coordinates import Pool
 from symstat.probability.cumulants import mean_of
 from symstat.probability.finishing import finished
 from symstat.probability.integration import total
-from symstat.probability.pieces import SWITCHES, at_most
+from symstat.probability.pieces import SWITCHES, at_most, by_cases, inner_point
 from symstat.reduction.sufficiency import is_sufficient
 
 
@@ -151,22 +151,18 @@ def variance_stabilizer(e: Experiment) -> Derivation[sp.Expr]:
     try:
         found = total(root, [Range(u, r.lower, r.symbol)], domain)
     except NotApplicable:  # the integral diverges at the end, so it starts inside
-        start = (
-            ZERO
-            if r.lower == -sp.oo and r.upper == sp.oo
-            else r.upper - 1
-            if r.lower == -sp.oo
-            else r.lower + 1
-            if r.upper == sp.oo
-            else (r.lower + r.upper) / 2
-        )
-        up = total(root, [Range(u, start, r.symbol)], domain.with_ranges(replace(r, lower=start)))
-        found = (
-            up
-            if is_closed_form(up.value) and not calls(up.value, SWITCHES)
-            else Derivation(sp.Integral(root, (u, start, r.symbol)))
-        )
-    parts = terms(normal(work.use(found), domain), holding(r.symbol))
+        start = inner_point(r)
+
+        def above(d: Domain) -> Derivation[sp.Expr]:
+            return total(root, [Range(u, start, r.symbol)], d)
+
+        def below(d: Domain) -> Derivation[sp.Expr]:
+            return total(-root, [Range(u, r.symbol, start)], d)
+
+        found = by_cases(r.symbol > start, domain, above, below)
+        if not is_closed_form(found.value):
+            found = Derivation(sp.Integral(root, (u, start, r.symbol)))
+    parts = terms(normal(finished(work.use(found), domain), domain), holding(r.symbol))
     parts.pop(ONE, None)
     value = tidy(from_terms(parts), domain)
     work.note("Result", "Up to an added constant,", display=Chain(Named("g", r.symbol), value))

@@ -131,7 +131,13 @@ def _two_sided(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) 
     """A continuous density that is exponential on each side of a point is that of a difference."""
     y, r = law.variable, law.support
     kinks = [coefficients(k.args[0], y) for k in law.density.atoms(sp.Abs) if holding(y)(k)]
-    if (r.lower, r.upper) != (-sp.oo, sp.oo) or len(kinks) != 1 or not kinks[0] or len(kinks[0]) != 2:
+    if (
+        law.discrete
+        or (r.lower, r.upper) != (-sp.oo, sp.oo)
+        or len(kinks) != 1
+        or not kinks[0]
+        or len(kinks[0]) != 2
+    ):
         return None
     middle = factor(-kinks[0][0] / kinks[0][1])
     sides = [recognise(law.density, half, domain) for half in (Range(y, middle), Range(y, -sp.oo, middle))]

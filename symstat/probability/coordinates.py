@@ -109,7 +109,9 @@ def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) 
         if len(order) == 1 or not signs(weight, over(domain, order)) >= {-1, 1}:
             return found
         return replace(
-            found, conditions=found.conditions + _absolute_convergence(weight, order, under(domain, found))
+            found,
+            conditions=found.conditions
+            + _absolute_convergence(weight, order, is_closed_form(found.value), under(domain, found)),
         )
 
     first = in_order(coordinates)
@@ -120,14 +122,17 @@ def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) 
 
 
 def _absolute_convergence(
-    weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
+    weight: sp.Expr, coordinates: Sequence[Coordinate], closed: bool, domain: Domain
 ) -> tuple[Condition, ...]:
     """An inner mean may cancel to 0 and so hide an outer one that diverges."""
     *outer, inner = coordinates
     earlier = holding(*(c.symbol for c in outer))
     parts = terms(weight, holding(inner.symbol))
     if parts.keys() <= {ONE}:
-        return average(weight, outer, domain).conditions
+        if len(outer) == 1:
+            return ()
+        margin = total(outer[-1].density, [inner.range], over(domain, outer), [inner.density]).value
+        return average(weight, [*outer[:-1], replace(outer[-1], density=margin)], domain).conditions
     if not any(map(earlier, (inner.density, inner.range.packed(), *parts))):
         return integrable_coefficients(parts, [inner.range], outer, domain)
     try:
@@ -136,9 +141,10 @@ def _absolute_convergence(
             return ()
     except NotApplicable:
         pass  # a finite second moment is only sufficient
-    return total(
-        abs(weight), [c.range for c in coordinates], domain, [c.density for c in coordinates]
-    ).conditions
+    whole = total(abs(weight), [c.range for c in coordinates], domain, [c.density for c in coordinates])
+    if closed and not is_closed_form(whole.value):
+        raise Work().stuck("We cannot tell whether the mean of {} converges absolutely.", weight)
+    return whole.conditions
 
 
 def integrable_coefficients(

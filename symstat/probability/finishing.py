@@ -89,7 +89,7 @@ def _folded(forms: list[sp.Expr], case: sp.Basic, other: Domain) -> sp.Expr | No
 
 
 def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bool:
-    if wide == narrow:
+    if wide == narrow or is_zero(wide - narrow, domain):
         return True
     rules = [{case.lhs: case.rhs}] if isinstance(case, sp.Eq) and case.lhs.is_Symbol else []
     for r in (range_of(x, domain) for x in sorted(symbols(case), key=order_key)):

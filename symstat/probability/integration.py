@@ -54,7 +54,9 @@ def total(
             outer = outer.over(r)
         r, density = ranges[depth], densities[depth] if densities else ONE
         earlier = holding(*(o.symbol for o in ranges[:depth]))
-        free, integrand = split(integrand, holding(r.symbol))
+        free, integrand = split(
+            sp.factor_terms(integrand) if depth and integrand.is_Add else integrand, holding(r.symbol)
+        )
         constant, apart = split(free, earlier)
         integrand *= constant
         if apart != 1 and not witness(apart, outer):  # where it is 0, a divergence inside would not count

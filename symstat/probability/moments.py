@@ -26,6 +26,7 @@ from symstat.probability.cumulants import as_monomial, mean_of_monomial, stated_
 from symstat.probability.finishing import finished, widened
 from symstat.probability.law import mean_over
 from symstat.probability.representation import Represented, merged, peeled, require_indices, without_floors
+from symstat.probability.shares import by_shares
 
 Answer = Derivation[sp.Expr]
 
@@ -197,10 +198,14 @@ def _by_independence(term: sp.Expr, pools: tuple[Pool, ...], domain: Domain, wor
                     return None
                 groups[min(indices)] = groups.get(min(indices), ONE) * part
             plans.append((pool, groups, None))
+        elif (shared := by_shares(own, pool, domain, work)) is not None:
+            term *= shared
         elif (monomial := as_monomial(own, pool)) is not None:
             plans.append((pool, {}, monomial))
         else:
             return None
+    if is_random(term):
+        return None
     value = term
     for pool, groups, monomial in plans:
         if monomial:
@@ -215,7 +220,7 @@ def _by_independence(term: sp.Expr, pools: tuple[Pool, ...], domain: Domain, wor
         for i, g in groups.items():
             bare = g.xreplace({Observation(x, i): x for x in pool.sample.columns})
             value *= observed(stated_mean(bare, pool.sample, domain, work), i)
-    return None if is_random(term) else value
+    return value
 
 
 def _by_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:

@@ -234,7 +234,7 @@ def _cut(
         )
         if sign:
             return (above if sign > 0 else below)(d)
-        return by_cases(g.xreplace({x: _inner_point(piece)}) > 0, d, above, below)
+        return by_cases(g.xreplace({x: inner_point(piece)}) > 0, d, above, below)
 
     if switch is None:
         ends = (
@@ -245,7 +245,7 @@ def _cut(
     return remaining(0, r, domain)
 
 
-def _inner_point(r: Range) -> sp.Expr:
+def inner_point(r: Range) -> sp.Expr:
     if r.lower.is_infinite:
         return ZERO if r.upper.is_infinite else r.upper - 1
     return r.lower + 1 if r.upper.is_infinite else (r.lower + r.upper) / 2

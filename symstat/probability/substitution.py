@@ -35,6 +35,7 @@ from symstat.algebra.terms import (
     cached,
     coefficients,
     expanded,
+    from_terms,
     holding,
     linear,
     product,
@@ -45,7 +46,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import NormalCDF
 from symstat.probability.kernels import LAST_RESORTS, match
-from symstat.probability.shape import exponent_terms, is_whole
+from symstat.probability.shape import exponent_terms, is_whole, shape_of
 
 U_POSITIVE, U_REAL = sp.Dummy("u", positive=True), sp.Dummy("u", real=True)
 _IMAGE = {True: sp.Dummy("v", positive=True), False: sp.Dummy("v", real=True)}
@@ -67,7 +68,11 @@ class Substitution:
     rising: bool
 
     def moved(self, expr: sp.Expr) -> sp.Expr:
-        return expr.xreplace(dict(self.rule))
+        expr, u = expr.xreplace(dict(self.rule)), self.image.symbol
+        inside = (call for call in calls(expr, (NormalCDF, sp.atan)) if holding(u)(call))
+        return expr.xreplace(
+            {call: call.func(from_terms(exponent_terms(call.args[0], u))) for call in inside}
+        )
 
     def applied(self, integrand: sp.Expr) -> sp.Expr:
         return self.moved(integrand * self.jacobian)
@@ -165,6 +170,16 @@ def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ..
                 seen.add((new, change.image))
                 heappush(waiting, (size(new), next(order), new, change.image, (*taken, change)))
     return fallback
+
+
+def standardising(term: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution] | None:
+    """The change that makes a Gaussian factor standard, where powers of Phi stand beside it."""
+    f = shape_of(term, r, domain)
+    if r.symbol**2 not in f.rates or not any(calls(base, NormalCDF) for base in f.powers):
+        return None
+    g = next(_from_exponent(dict(f.rates), r.symbol, domain))
+    change = g != r.symbol and linear(g, r.symbol) and substitution(g, r, domain)
+    return (change,) if change else None
 
 
 def _distribution_function(integrand: sp.Expr, r: Range, domain: Domain) -> Substitution | None:

@@ -30,7 +30,7 @@ from symstat.core.functions import NormalCDF
 from symstat.core.steps import Chain, Step
 from symstat.probability.kernels import LAST_RESORTS, Match, match
 from symstat.probability.shape import exponent_terms, is_whole, shape_of
-from symstat.probability.substitution import LARGEST_EXPANDED, Substitution, path, rejoined
+from symstat.probability.substitution import LARGEST_EXPANDED, Substitution, path, rejoined, standardising
 
 DEPTH = 2  # how often a term may look for a substitution of its own
 
@@ -135,7 +135,7 @@ def collected(parts: dict[sp.Expr, sp.Expr], r: Range, domain: Domain, depth: in
 def _by_own_substitution(term: sp.Expr, r: Range, domain: Domain, depth: int) -> Collected | None:
     if special := _by_tilting(term, r, domain, depth) or _by_stein(term, r, domain, depth):
         return special
-    changes = path(term, r, domain)
+    changes = standardising(term, r, domain) or path(term, r, domain)
     if changes is None:
         return None
     f, image, steps = after_changes(term, r, changes, domain)

@@ -65,3 +65,8 @@ def test_a_singular_information_bounds_only_estimable_targets():
 )
 def test_regularity(m, regular):
     assert bool(m.is_regular()) is regular
+
+
+def test_a_stabiliser_rises_on_both_sides_of_a_kink():
+    found = ss.Model("phi(x - a - abs(a)/2)", "x real", "a real").variance_stabilizer()
+    assert [found.evaluate(a=a) for a in (-2, 2)] == [-1, 3]

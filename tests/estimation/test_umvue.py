@@ -72,6 +72,12 @@ def test_an_absurd_estimator_is_pointed_out():
     [
         (NORMAL, "(X1 - X2)^2/2", None, "S2"),
         (UNIFORM, "I(X1 < 1)", None, "I(max(X) <= 1) + (1 - 1/n)*I(max(X) > 1)/max(X)"),
+        (
+            ss.DiscreteUniform(high="N").iid(3),
+            "I(X1 = 1)",
+            None,
+            "(2*max(X) - 1)/(3*max(X)^2 - 3*max(X) + 1)",
+        ),
         (BETWEEN, "Xbar", None, "(min(X) + max(X))/2"),
         (POISSON.iid(3), "X2", "(X1, X2 + X3)", "(X2 + X3)/2"),
         (ss.Cauchy(location=0, scale="s"), "atan(X1) + I(abs(X1) < 1)", None, "mean(I(abs(X) < 1))"),

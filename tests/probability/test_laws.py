@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from scipy import stats
 from textbook import BERNOULLI, EXPONENTIAL, GAMMA, NORMAL, POISSON, UNIFORM, WEDGE
@@ -66,3 +68,15 @@ def test_an_impossible_value_cannot_be_given():
 def test_a_scale_that_may_be_zero_is_a_condition():
     with pytest.raises(ss.InputError, match="c != 0"):
         NORMAL.distribution("c*X1").cdf(0).evaluate(c=0, mu=1, s=1)
+
+
+def test_a_two_sided_count_is_not_taken_for_a_density():
+    m = ss.Model("p^abs(x)*(1 - p)/(1 + p)", "x integer", "0 < p < 1", n=2)
+    law = stats.dlaplace(math.log(4))
+    expected = sum(law.pmf(x) * law.pmf(-2 - x) for x in range(-40, 40))
+    assert float(m.distribution("Xbar").pdf(-1).evaluate(p=0.25)) == pytest.approx(expected)
+
+
+def test_an_irrational_cut():
+    found = ss.Laplace(location="a", scale=1).probability("X1^2 <= 3").evaluate(a=0.5)
+    assert float(found) == pytest.approx(stats.laplace(0.5).cdf(3**0.5) - stats.laplace(0.5).cdf(-(3**0.5)))

@@ -3,6 +3,8 @@ from textbook import BERNOULLI, CAUCHY, EXPONENTIAL, GAMMA, GEOMETRIC, NORMAL, P
 
 import symstat as ss
 
+PAIR = ss.Model("phi(x)*phi((y - r*x)/sqrt(1 - r^2))/sqrt(1 - r^2)", "x real; y real", "-1 < r < 1")
+
 
 @pytest.mark.parametrize(
     ("m", "w", "mean"),
@@ -16,6 +18,7 @@ import symstat as ss
         (NORMAL.iid(5), "median(X)", "mu"),
         (GAMMA, "log(Xbar)", "digamma(n*k) + log(u/(n*k))"),
         (GAMMA, "(X1/sum(X))^2", "(k + 1)/(n*(n*k + 1))"),
+        (GAMMA, "S2/Xbar^2", "n/(n*k + 1)"),
         (EXPONENTIAL, "floor(X1)", "1/(exp(b) - 1)"),
         (EXPONENTIAL, "order(X, 2)", "(1/n + 1/(n - 1))/b"),
         (UNIFORM, "Xbar*max(X)", "(n + 1)*h^2/(2*(n + 2))"),
@@ -23,6 +26,8 @@ import symstat as ss
         (BERNOULLI, "1/(sum(X) + 1)", "(1 - (1 - p)^(n + 1))/(p*(n + 1))"),
         (GEOMETRIC, "min(X)", "(1 - p)^n/(1 - (1 - p)^n)"),
         (WEDGE, "X1*Y1", "3/b^2"),
+        (PAIR, "Xbar", "0"),
+        (PAIR, "Y2*I(X1 > X2)", "-r/(2*sqrt(pi))"),
     ],
 )
 def test_means(m, w, mean):
@@ -35,6 +40,8 @@ def test_means(m, w, mean):
     ("m", "w"),
     [
         (NORMAL, "(X1 - mu)/(X2 - mu)"),  # the inner mean is 0, and hides the outer one
+        (NORMAL, "(X1 - X2)/(X3 - X4)"),
+        (UNIFORM, "(X1 - X2)/(X1 + X2)^3"),
         (NORMAL, "sqrt(X1)"),
         (NORMAL, "log(X1)"),
         (EXPONENTIAL, "sqrt(X1 - 1)"),
