@@ -259,15 +259,12 @@ def _product(
     for sample, n in needed.items():
         covariates = _covariates(sample, case)
         for i in range(n):
-            if _ordered(sample, whole):
-                points, masses = _unit_rule(count, least)
-                rule = {sample.variables[0]: points}
-            elif found := _rule(
-                sampler(sample, case), {k: v[[i]] for k, v in covariates.items()}, count, least
-            ):
-                rule, masses = found
-            else:
+            found = _rule(sampler(sample, case), {k: v[[i]] for k, v in covariates.items()}, count, least)
+            if found is None:
                 return None
+            rule, masses = found
+            if _ordered(sample, whole):
+                rule = {sample.variables[0]: _unit_rule(count, least)[0]}
             if len(weights) * len(masses) > 20 * _MOST_POINTS:
                 return None
             old, new = np.nonzero(np.outer(weights, masses) > least / 100)
@@ -307,6 +304,9 @@ def _rule(
             old, new = np.nonzero(table.shares * masses[:, None] > least / 100)
             points, shares = table.points[old, new], table.shares[old, new]
         else:
+            # Floats cannot reach this mass beside a singular end, and all the grids would miss it alike.
+            if masses @ table.shares[:, [0, -1]].sum(1) > 1e-11:
+                return None
             u, weights = _unit_rule(count, least)
             old, shares = np.repeat(np.arange(len(masses)), count), np.tile(weights, len(masses))
             points = table.quantile(old, np.tile(u, len(masses)))

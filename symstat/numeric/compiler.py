@@ -47,11 +47,12 @@ def varying(expr: sp.Basic) -> Bound:
 
 def remembered(store: dict[Any, Any], key: Any, work: Compiled, s: Scope) -> Any:
     """`work(s)`, computed once for each precision, or once for all if it is exact."""
+    key = key, s.watch.most is None
     found = store.get(key)
     if found is None or found[0] < s.ctx.prec:
         before, s.watch.depth = s.watch.depth, 0
         try:
-            value = accurately(work, s)
+            value = accurately(work, s, s.watch.most)
             exact = type(value) is fmpq and not s.watch.depth and bool(value)
             found = store[key] = (float("inf") if exact else s.ctx.prec, value, s.watch.depth)
         finally:

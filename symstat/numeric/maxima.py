@@ -151,15 +151,21 @@ class _Problem:
 
     def height(self, point: Point) -> Number | None:
         """The objective, or None off its domain."""
+        watch = self.s.watch
+        before, watch.most = watch.most, self.s.ctx.prec + 300  # heights are only compared
         try:
             value = self.f(point, 64)
         except Undefined:
             return None
+        finally:
+            watch.most = before
         return value if self.s.rounded(value) > self.s.ctx.ninf else None
 
     def refined(self, guess: Point, height: Number) -> _Candidate:
         s, floor = self.s, self.s.rounded(height)
         floor -= self.s.ctx.ldexp(1 + abs(floor), 24 - self.s.ctx.prec)
+        if away := self._along_ray(guess, floor):
+            return away
         pins, escape = self._touched(guess)
         if escape and not self._free(guess, {}, floor):
             return _Candidate(height, guess, escape)
@@ -299,17 +305,28 @@ class _Problem:
             return None
         return _Candidate(height, [x or ZERO for x in point])
 
+    def _no_lower(self, guess: Point, end: Point, floor: Number) -> _Candidate | None:
+        """The escape to infinity, if `end` is farther out than the guess and no lower."""
+        s = self.s
+        growth = [abs(s.rounded(x)) - 1.01 * abs(g) for x, g in zip(end, guess, strict=True)]
+        i = max(range(len(end)), key=growth.__getitem__)
+        there = self.height(end) if growth[i] > 0.01 and is_inside(self.ranges, end, s) else None
+        if there is None or s.rounded(there) < floor:
+            return None
+        return _Candidate(there, end, _escapes(self.ranges[i], "infinity" if guess[i] > 0 else "-infinity"))
+
+    def _along_ray(self, guess: Point, floor: Number) -> _Candidate | None:
+        """The search in double precision stops anywhere on a plateau; so look on, straight outwards."""
+        if max(map(abs, guess)) < 5:
+            return None
+        near = self._no_lower(guess, [4 * x for x in guess], floor)
+        return near and self._no_lower(guess, [10**6 * x for x in guess], floor)
+
     def _runaway(self, guess: Point, height: Number, floor: Number) -> _Candidate:
         """Newton's method did not settle: say where it was heading, if the objective rises that way."""
-        s = self.s
         for end in (self._newton(guess, {})[0], [4 * x for x in guess]):
-            there = self.height(end) if is_inside(self.ranges, end, s) else None
-            growth = [abs(s.rounded(x)) - 1.01 * abs(g) for x, g in zip(end, guess, strict=True)]
-            i = max(range(len(end)), key=growth.__getitem__)
-            if there is not None and s.rounded(there) >= floor and growth[i] > 0.01:
-                return _Candidate(
-                    there, end, _escapes(self.ranges[i], "infinity" if guess[i] > 0 else "-infinity")
-                )
+            if away := self._no_lower(guess, end, floor):
+                return away
         return _Candidate(
             height, guess, Undecided("The search for the maximum did not settle at these values.")
         )

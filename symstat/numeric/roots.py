@@ -169,7 +169,9 @@ def newton(
     for _ in range(40 + ctx.prec // 20):
         try:
             values = ctx.matrix([*map(s.rounded, f(list(x), 64))])
-            if not any(values) and not any(values := ctx.matrix([*map(s.rounded, f(list(x)))])):
+            if not all(values):  # on a plateau a value is tiny, and only looks like zero
+                values = ctx.matrix([*map(s.rounded, f(list(x)))])
+            if not any(values):
                 return list(x), True
             inverse = _inverse_jacobian(s, f, x, values) if inverse is None else inverse
         except (Undefined, Undecided, ZeroDivisionError):
@@ -212,6 +214,6 @@ def _inverse_jacobian(s: Scope, f: Callable[..., Any], x: Any, values: Any) -> A
     for j in range(len(x)):
         moved = x.copy()
         moved[j] += ctx.ldexp(max(abs(x[j]), ctx.ldexp(min(ctx.norm(x) or 1, 1), -16)), -ctx.prec * 2 // 3)
-        jacobian[:, j] = (ctx.matrix([*map(s.rounded, f(list(moved), 64))]) - values) / (moved[j] - x[j])
+        jacobian[:, j] = (ctx.matrix([*map(s.rounded, f(list(moved)))]) - values) / (moved[j] - x[j])
     with ctx.extraprec(400):  # or mpmath takes unknowns of very different sizes for a singular matrix
         return ctx.inverse(jacobian)

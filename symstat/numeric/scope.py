@@ -44,12 +44,14 @@ class Watch:
     """What rounding has done so far.
 
     `lost` is the most bits that one sum cancelled, and `vanished` says that one cancelled them all.
-    `depth` is how many bits down a small quantity may have been absorbed by a large one.
+    `depth` is how many bits down a small quantity may have been absorbed by a large one. While `most`
+    is set, a sum that vanishes at that precision is taken for zero.
     """
 
     lost: float = 0
     vanished: bool = False
     depth: float = 0
+    most: int | None = None
 
 
 @dataclass(slots=True)

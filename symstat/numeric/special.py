@@ -48,7 +48,7 @@ def rounded_call(name: str, function: Callable[..., Any] | None = None) -> Rule:
 
 
 def _saturating(rule: Rule) -> Rule:
-    """For a real function that levels off at a whole number: reaching it hides a remainder of unknown size."""
+    """For a real function that levels off at a whole number, near which rounding hides the remainder."""
 
     def watched(s: Scope, *args: Number) -> Number:
         args = tuple(map(s.real, args))

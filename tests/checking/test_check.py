@@ -150,3 +150,9 @@ def test_what_was_not_tested_is_not_confirmed():
 def test_the_detail_says_how_and_how_tightly():
     detail = check(RATE, Derivation(n / theta**2, claim=claims.Information())).detail
     assert "by quadrature" in detail and "e-10" in detail
+
+
+def test_a_singular_end_does_not_refute_a_right_answer():
+    e = model(theta * (1 - x) ** (theta - 1), Range(x, ZERO, ONE))
+    claim = claims.Moment(Variance(Total(sp.log(1 - x), n)))
+    assert check(e, Derivation(n / theta**2, (Condition(theta < 0.7), Condition(theta > 0.4)), (), claim))

@@ -86,6 +86,8 @@ def test_triangular_and_whole_ranges():
     [
         (Argmax.over(Total(log(1 + m * x), n), [Range(m, -ONE, ONE)]), [0.3, 0.5, -0.1]),
         (LOGIT, [0, 0, 1, 1, 1]),
+        (LOGIT, [1, 1, 1, 1, 1]),
+        (LOGIT, [0, 0, 0, 0, 0]),
         (
             Argmax.over(
                 Total(log(exp(-(x**2) / 2) + exp(-((x - m) ** 2) / (2 * b**2)) / b), n), [Range(m), B]
@@ -94,7 +96,7 @@ def test_triangular_and_whole_ranges():
         ),
         (SHAPE, [2, 2, 2]),
     ],
-    ids=["open range", "separation", "unbounded", "no root"],
+    ids=["open range", "separation", "all ones", "all zeros", "unbounded", "no root"],
 )
 def test_a_maximum_that_escapes_is_reported(point, data):
     with pytest.raises(NotAttained):
