@@ -54,6 +54,8 @@ FAMILIES = {
     "normal known slope": ("phi(x - c*a)", "x real", "a real", {"known": "c real"}),
     "normal sum mean": ("phi(x - a - 7*b)", "x real", "0 < a < 1; 0 < b < 1"),
     "zeta": ("x^(-s)/zeta(s)", "x = 1, 2, ...", "s > 1"),
+    "normal whole mean": ("phi(x - N)", "x real", "N integer"),
+    "geometric with a spare point": ("a*I(x = -1) + (1 - a)^2*a^x*I(x >= 0)", "x = -1, 0, ...", "0 < a < 1"),
     # Supports that move
     "uniform": ("1/a", "0 < x < a", "a > 0"),
     "uniform both ends": ("1/(b - a)", "a < x < b", "a real; b > a"),

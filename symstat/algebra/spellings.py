@@ -52,7 +52,7 @@ def spellings(t: Parts, u: Parts, e: Experiment) -> Iterator[tuple[Parts, Parts]
     t, u = _given_order(t, u, e)  # before the sums are split, and again for their terms
     t, u = (tuple(expand_sums(part, e.full_domain) for part in side) for side in (t, u))
     t, u = _given_order(t, u, e)
-    both = sp.Tuple(*(_in_counts(part, e) for part in t), *u)
+    both = map_nodes(sp.Tuple(*(_in_counts(part, e) for part in t), *u), lambda node: _as_sum(node, e))
     both = _in_common_sums(map_nodes(both, lambda node: _in_extremes(node, e)), e)
     yield tuple(both[: len(t)]), tuple(both[len(t) :])
     both = sp.Tuple(*t, *u)
@@ -222,3 +222,9 @@ def _written(parts: Parts, e: Experiment, in_order: bool) -> Parts:
 
 def _rank(node: sp.Expr) -> int:
     return int(1 if isinstance(node, Minimum) else node.size if isinstance(node, Maximum) else node.rank)
+
+
+def _as_sum(node: sp.Expr, e: Experiment) -> sp.Expr:
+    """The only observation of a sample is its sum, and shares the linear relations among sums."""
+    only = isinstance(node, Observation) and is_random(node) and e.sample_of(node.body).size == 1
+    return Total(node.body, 1) if only else node

@@ -10,7 +10,7 @@ from symstat.algebra.conditions import under
 from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonzero, is_positive
-from symstat.algebra.special import calls
+from symstat.algebra.special import angles_split, calls
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.terms import ONE, ZERO, from_terms, holding, split, symbols, terms
 from symstat.algebra.tidy import tidy
@@ -18,7 +18,7 @@ from symstat.algebra.trials import whole
 from symstat.algebra.zero import is_zero
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected, Indicator, Probability
 from symstat.core.samples import (
     Maximum,
@@ -27,9 +27,12 @@ from symstat.core.samples import (
     OrderStatistic,
     SampleNode,
     Sorted,
+    Variable,
     at_columns,
     is_random,
+    map_nodes,
     nodes,
+    observed,
 )
 from symstat.core.steps import Chain
 from symstat.probability.distribution import distribution
@@ -59,6 +62,7 @@ def is_ancillary(e: Experiment, u: sp.Basic) -> Derivation[bool]:
         by_invariance,
         _by_ranks,
         _by_folding,
+        _by_rotation,
         _by_enumeration,
         by_equivariance,
         _by_moments,
@@ -71,9 +75,14 @@ def is_ancillary(e: Experiment, u: sp.Basic) -> Derivation[bool]:
 
 
 def _standardised(work: Work, u: Statistic) -> sp.Basic | None:
-    e = u.experiment
-    used = replace(e, samples=tuple(s for s in e.samples if not symbols(u.value).isdisjoint(s.variables)))
-    group = invariance(used)
+    e, used = u.experiment, symbols(u.value)
+
+    def ordered(s: Sample) -> Sample:
+        """With the variables that U uses first, if the support allows."""
+        free = all(r.bound_symbols.isdisjoint(s.variables) for r in s.support)
+        return replace(s, support=tuple(sorted(s.support, key=lambda r: r.symbol not in used))) if free else s
+
+    group = invariance(replace(e, samples=tuple(ordered(s) for s in e.samples if used & set(s.variables))))
     if group is None:
         return None
     group.note(work)
@@ -240,4 +249,41 @@ def _by_folding(u: Statistic) -> Derivation[bool] | None:
         return None
     text = "{} depends on each observation only through {}, whose density {} holds no parameter."
     work.note("Symmetry", text, u.value, abs(x - centre), tidy(folded, e.full_domain))
+    return work.done(True)
+
+
+def _by_rotation(u: Statistic) -> Derivation[bool] | None:
+    """The one parameter turns a circle, and U stays the same when all the observations turn together."""
+    e, work = u.experiment, Work()
+    if len(e.samples) > 1 or len(e.samples[0].columns) > 1 or len(e.theta) > 1:
+        return None
+    (r,), f, (theta,) = e.samples[0].support, e.samples[0].density, e.theta
+    x = r.symbol
+    if r.discrete or r.upper - r.lower != 2 * sp.pi or not has_fixed_support(e) or calls(f, JUMPS):
+        return None
+    angle = Variable(x.name, real=True)  # free of the sign that the range gives x
+
+    def turned(by: sp.Expr) -> sp.Basic:
+        def turn(node: sp.Expr) -> sp.Expr:
+            body = at_columns(node.body, {x: angle + by})
+            return (
+                observed(body, node.index)
+                if isinstance(node, Observation)
+                else node.func(body, *node.args[1:])
+            )
+
+        return angles_split(map_nodes(sp.Tuple(*u.written), turn))
+
+    still, f = turned(ZERO), angles_split(f.xreplace({x: angle}))
+    waves = [wave(v) for wave in (sp.sin, sp.cos) for v in (angle, *calls(still, Observation))]
+    if sp.Tuple(f, *still).xreplace({wave: sp.Dummy() for wave in waves}).has(angle):
+        return None  # not periodic in each observation
+    gaps = [a - b for a, b in zip(turned(theta), still, strict=True)]
+    if not all(is_zero(gap, e.domain) for gap in (derivative(f, angle) + derivative(f, theta), *gaps)):
+        return None
+    text = (
+        "The density is a periodic function of {}, so that angle has a fixed law on the circle. {} is periodic"
+        " in each observation, and turning them all by {} leaves it as it is. So it is ancillary."
+    )
+    work.note("Rotation invariance", text, x - theta, u.value, theta)
     return work.done(True)

@@ -12,8 +12,10 @@ from symstat.algebra.conditions import require_nonzero
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
 from symstat.algebra.rational import factor_list
+from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.terms import holding, symbols
+from symstat.algebra.tidy import tidy
 from symstat.algebra.trials import flattened
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
@@ -67,6 +69,7 @@ def generators(t: Statistic, atoms: bool) -> list[sp.Expr]:
 
 def is_not_zero(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bool:
     """Whether `value` is proved non-zero for some parameters. Sizes and constants get conditions."""
+    value = tidy(value, domain) if calls(value, sp.gamma) else value
     # Sums of covariates stand for themselves: they are in general position.
     plain = value.xreplace({node: sp.Dummy(positive=True) for node in nodes(value)})
     if not any(sign_at(plain, point) for point in draw(domain, 8, also=symbols(plain))):

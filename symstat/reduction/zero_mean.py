@@ -94,6 +94,8 @@ def _candidates(t: Statistic, degree: int) -> Iterator[list[sp.Expr]]:
             and not holding(*t.experiment.theta)(width)
         ):
             yield [sp.cos(2 * sp.pi * parts[0] / (width + int(s.support[0].discrete)))]
+    if len(parts) == 1 and any(r.integer for r in t.experiment.params):  # and one as long as a step
+        yield [sp.sin(2 * sp.pi * parts[0])]
     for k in range(2, degree + 1):
         yield [sp.Mul(*chosen) for chosen in combinations_with_replacement(parts, k)]
 

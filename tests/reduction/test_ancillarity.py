@@ -64,6 +64,8 @@ ANCILLARY = [
     ("cauchy location", "order(X - Xbar)", True),
     ("logistic", "(X1 - X2)/S", True),
     ("secant", "X1 - X2", True),
+    ("von mises direction", "sum(cos(X))^2 + sum(sin(X))^2", True),
+    ("von mises direction", "cos(X1 - X2)", True),
     ("laplace", "(Xbar - median(X))/S", True),
     ("gumbel", "(X1 - Xbar)/S", True),
     ("lomax scale", "X1/X2", True),

@@ -99,6 +99,7 @@ COMPLETE = [
     ("two parameter exponential", "min(X)", True),
     ("discrete uniform", "X1", True),
     ("fair coins", "X1", True),
+    ("normal whole mean/1", "X1", False),
     ("correlation", "sum(X^2)", False),
     ("nile", "sum(X)", True),
     ("two exponentials", "(sum(X), sum(Y))", False),

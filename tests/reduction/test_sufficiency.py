@@ -211,6 +211,7 @@ MINIMAL = [
     ("bernoulli/3", "X1 + 2*X2 + 4*X3", False),
     ("trinomial", "order(X)", True),
     ("three signs", "order(X)", False),
+    ("geometric with a spare point/1", "X1", True),
     ("poisson", "(Xbar, S2)", False),
     ("poisson", "order(X)", False),
     ("uniform", "(min(X), max(X))", False),
