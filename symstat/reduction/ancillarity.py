@@ -282,8 +282,8 @@ def _by_rotation(u: Statistic) -> Derivation[bool] | None:
     if not all(is_zero(gap, e.domain) for gap in (derivative(f, angle) + derivative(f, theta), *gaps)):
         return None
     text = (
-        "The density is a periodic function of {}, so that angle has a fixed law on the circle. {} is periodic"
-        " in each observation, and turning them all by {} leaves it as it is. So it is ancillary."
+        "The density is a periodic function of {}, so that angle has a fixed law on the circle."
+        " {} is periodic in each observation, and turning them all by {} leaves it alone: it is ancillary."
     )
     work.note("Rotation invariance", text, x - theta, u.value, theta)
     return work.done(True)
