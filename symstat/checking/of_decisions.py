@@ -18,6 +18,7 @@ from symstat.checking.of_statistics import rank_of_ratios, sufficiency
 from symstat.checking.pairs import Samples
 from symstat.core.claims import Decision
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Expected
 from symstat.numeric.evaluation import holds
 
 Test = Callable[[Decision, Experiment, Case], Finding]
@@ -66,7 +67,17 @@ def _complete(claim: Decision, e: Experiment, case: Case) -> Finding:
     """Only a "no" can be tested, by its witness."""
     if not isinstance(claim.witness, sp.Expr):
         return Finding("unclear", "completeness can be tested only by a function with mean zero")
-    g = claim.witness
+    g, means = claim.witness, claim.witness.atoms(Expected)
+    if any(len(mean.args) > 1 for mean in means):
+        return Finding("unclear", "there is no numerical test of a witness that holds a conditional mean")
+    if means:  # it is a statistic only if these are free of the parameters, so compare two points
+        other, parts = _elsewhere(e, case), [mean.args[0] for mean in means]
+        there = estimate(e, other, parts, lambda a: [a.mean(part) for part in parts])
+        here = estimate(e, case, parts, lambda a: [a.mean(part) for part in parts])
+        steady = Estimate(here.value - there.value, here.error + there.error, here.method)
+        if _vanishes("", steady, "").outcome != "agrees":
+            return Finding("unclear", "the means in the witness were not seen to be free of the parameters")
+        g = g.xreplace(dict(zip(means, map(sp.Float, here.value), strict=True)))
     found = estimate(e, case, [g], lambda a: [a.mean(g), a.mean(g**2 / (1 + g**2))])
     size = float(np.sqrt(abs(found.value[1])))
     zero = compared("its mean", [0], Estimate(found.value[:1], found.error[:1], found.method), scale=size)

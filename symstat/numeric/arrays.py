@@ -240,7 +240,7 @@ def _logged(expr: sp.Basic) -> Closure:
     if expr.is_Pow:
         base, exponent = _logged(expr.base), _plain(expr.exp)
         return lambda s: _log_power(exponent(s), *base(s))
-    if expr.is_Add and expr.has(*_STEEP):
+    if expr.is_Add and (expr.has(*_STEEP) or any(map(_is_steep, expr.atoms(sp.Pow)))):
         parts = [_logged(arg) for arg in expr.args]
         return lambda s: _log_sum([part(s) for part in parts])
     if isinstance(expr, samples.Product):

@@ -53,7 +53,7 @@ def _saturating(rule: Rule) -> Rule:
     def watched(s: Scope, *args: Number) -> Number:
         args = tuple(map(s.real, args))
         value = rule(s, *args)
-        if (level := s.ctx.nint(value)) and args[-1] and s.ctx.isfinite(s.rounded(args[-1])):
+        if value and (level := s.ctx.nint(value)) and args[-1] and s.ctx.isfinite(s.rounded(args[-1])):
             s.watch.depth = max(s.watch.depth, min(s.ctx.prec, -s.ctx.mag(value - level)))
         return value
 

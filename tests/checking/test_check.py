@@ -156,3 +156,13 @@ def test_a_singular_end_does_not_refute_a_right_answer():
     e = model(theta * (1 - x) ** (theta - 1), Range(x, ZERO, ONE))
     claim = claims.Moment(Variance(Total(sp.log(1 - x), n)))
     assert check(e, Derivation(n / theta**2, (Condition(theta < 0.7), Condition(theta > 0.4)), (), claim))
+
+
+def test_overflow_at_far_parameters_refutes_nothing():
+    e = model(theta * x ** (theta - 1) / (1 + x**theta) ** 2, Range(x, ZERO))
+    assert check(e, Derivation(Sorted(abs(sp.log(x)), n), claim=claims.Sufficient(True)))
+
+
+def test_a_witness_may_hold_the_mean_of_an_ancillary():
+    g = sp.atan(Maximum(z, n) - Minimum(z, n))
+    assert check(CAUCHY, Derivation(False, claim=claims.Decision("is_complete", (), g - Expected(g))))

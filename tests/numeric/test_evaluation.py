@@ -80,6 +80,7 @@ def test_special_functions_to_fifty_digits(expr):
         (NormalQuantile(1 - NormalCDF(-a)), {a: 20}, 20),
         (sp.cosh(a) - sp.sinh(a), {a: 400}, sp.exp(-400)),
         (sp.pi / 2 - sp.atan(sp.exp(a)), {a: 900}, sp.exp(-900)),
+        (GammaCDF(2, a), {a: 0}, 0),
         (sp.sin(a) ** 2 + sp.cos(a) ** 2 - 1, {a: 0.3}, 0),
         (sp.sin(sp.pi * a), {a: 3}, 0),
         (sp.floor(sp.log(a) / sp.log(2)), {a: 8}, 3),
