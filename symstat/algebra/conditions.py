@@ -7,10 +7,13 @@ import sympy as sp
 from symstat.algebra.powers import factors, settled
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_positive, range_of
+from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import expanded, linear, product, symbols
 from symstat.core.derivation import Condition, Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.samples import nodes
+from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
+from symstat.core.samples import Minimum, Total, columns, nodes
 
 
 def plainly(relation: sp.Basic, domain: Domain) -> sp.Basic:
@@ -65,6 +68,17 @@ def require_nonzero(work: Work, divisor: sp.Expr, domain: Domain, reason: str = 
         if symbols(base) and not exponent.is_negative:
             one_sided = decide(base >= 0, domain)
             require(work, base > 0 if one_sided else sp.Ne(expanded(base), 0), domain, reason)
+
+
+def for_every_observation(relation: sp.Basic, e: Experiment) -> sp.Basic:
+    """A statement on one observation's columns, as one on the whole sample."""
+    if not (found := columns(relation)):
+        return relation
+    size = e.sample_of(min(found, key=str)).size
+    if not relation.is_Relational or relation.rel_op in ("==", "!="):
+        return sp.Eq(Total(Indicator(sp.Not(relation).to_nnf()), size), 0)
+    least = expand_sums(Minimum(relation.gts - relation.lts, size), e.full_domain)
+    return plainly(least > 0 if relation.rel_op in "<>" else least >= 0, e.full_domain)
 
 
 def under(domain: Domain, *sources: Derivation[object] | Work) -> Domain:

@@ -28,6 +28,7 @@ from symstat.estimation.differentiability import interior, require_differentiabl
 from symstat.probability.conditioning import reduced
 from symstat.probability.coordinates import Pool
 from symstat.probability.cumulants import mean_of
+from symstat.probability.distribution import distribution
 from symstat.probability.finishing import finished
 from symstat.probability.integration import total
 from symstat.probability.pieces import SWITCHES, at_most, by_cases, inner_point
@@ -37,7 +38,7 @@ from symstat.reduction.sufficiency import is_sufficient
 def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[sp.Basic]:
     """The variance of the score, of the sample or of a statistic's law."""
     work = Work()
-    matrix = work.use(information_matrix(e if statistic is None else _of_statistic(e, statistic, work)))
+    matrix = work.use(information_matrix(e)) if statistic is None else _of_statistic(e, statistic, work)
     return work.done(matrix[0] if len(e.theta) == 1 else matrix, Information(statistic))
 
 
@@ -109,29 +110,56 @@ def _label(name: str, e: Experiment, *params: sp.Symbol) -> Named:
     return Named(f"{name}_{places}" if len(e.theta) > 1 else name, *e.theta)
 
 
-def _of_statistic(e: Experiment, statistic: sp.Basic, work: Work) -> Experiment:
-    """An experiment with the information of the statistic.
-
-    One observation of it, or the whole if it suffices.
-    """
+def _of_statistic(e: Experiment, statistic: sp.Basic, work: Work) -> sp.ImmutableMatrix:
+    """The information in one observation from the statistic's law, or in the sample if it is sufficient."""
     trial = Work()
     try:
         law = reduced(e, statistic, trial)
     except Undecided:
+        if isinstance(statistic, sp.Expr) and (censored := _with_atoms(e, statistic, work)) is not None:
+            return censored
         if not work.use(is_sufficient(e, statistic)):
             raise
         work.note("Sufficiency", "A sufficient statistic keeps all the information of the sample.")
-        return e
+        return work.use(information_matrix(e))
     work.use(trial.done(None))
-    work.note(
-        "Law of the statistic",
-        "The information is that in one observation from this density.",
-        display=law.density,
-    )
-    names = {c.symbol: Variable(c.symbol.name, **c.symbol.assumptions0) for c in law.coordinates}
-    sample = Sample(law.density.xreplace(names), tuple(c.range.xreplace(names) for c in law.coordinates), ONE)
+    text = "The information is that in one observation from this density."
+    work.note("Law of the statistic", text, display=law.density)
+    return work.use(information_matrix(_observing(e, law.density, [c.range for c in law.coordinates], work)))
+
+
+def _observing(e: Experiment, density: sp.Expr, support: list[Range], work: Work) -> Experiment:
+    names = {r.symbol: Variable(r.symbol.name, **r.symbol.assumptions0) for r in support}
+    sample = Sample(density.xreplace(names), tuple(r.xreplace(names) for r in support), ONE)
     known = tuple(r for r in under(e.domain, work).ranges if r.symbol not in e.theta)
     return Experiment((sample,), e.params, known)
+
+
+def _with_atoms(e: Experiment, statistic: sp.Expr, work: Work) -> sp.ImmutableMatrix | None:
+    """The squared score of a law with fixed atoms is integrated over its density, and summed over those."""
+    try:
+        found = distribution(e, statistic)
+    except Undecided:
+        return None  # sufficiency may still answer
+    law = found.value
+    if any(holding(*e.theta)(point) for point, _ in law.atoms) or law.discrete != law.support.discrete:
+        return None
+    work.use(found)
+    require_differentiable(interior(_observing(e, law.density, [law.support], work)), work)
+    domain = under(interior(e).domain, work)
+
+    def entry(a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+        spread, *points = (
+            derivative(f, a) * derivative(f, b) / f for f in (law.density, *(m for _, m in law.atoms))
+        )
+        return finished(work.use(total(spread, [law.support], domain)) + sp.Add(*points), domain)
+
+    matrix = sp.ImmutableMatrix([[entry(a, b) for b in e.theta] for a in e.theta])
+    text = "Average the squared score over the density and the atoms."
+    work.note(
+        "Information", text, display=Chain(Named("I", *e.theta), matrix[0] if len(e.theta) == 1 else matrix)
+    )
+    return matrix
 
 
 def variance_stabilizer(e: Experiment) -> Derivation[sp.Expr]:

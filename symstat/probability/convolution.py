@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.algebra.conditions import require
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_positive
 from symstat.algebra.sums import varies
-from symstat.algebra.terms import ONE, ZERO, coefficients, holding, terms
+from symstat.algebra.terms import ONE, ZERO, coefficients, holding, split, terms
+from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
@@ -40,6 +42,9 @@ def summed(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
     if (found := _chi_square(body, pool, domain, work)) is not None:
         return found
     trial = Work()
+    if pool.sample.covariates and (found := _weighted(body, pool, domain, trial)) is not None:
+        return work.use(trial.done(found))
+    trial = Work()
     law = law_of_term(body, pool, domain, trial)
     if law is None:
         return None
@@ -67,6 +72,21 @@ def _standard(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -
         display=Chain(Chain(c.symbol, c.meaning), whole.name(), relation="~"),
     )
     return [c], pool.add(one.shift) + one.scale * c.symbol
+
+
+def _weighted(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
+    """A weighted sum of normal terms is normal, although some of the weights may be 0."""
+    weight, core = split(factor(body), holding(*pool.sample.variables))
+    law = law_of_term(core, pool, domain, work) if varies(weight) else None
+    one = law and recognise(law.density, law.support, domain)
+    if not one or not isinstance(one.law, Normal):
+        return None
+    whole = Normal(pool.add(weight * one.law.mean), pool.add(weight**2 * one.law.variance))
+    require(work, whole.variance > 0, domain, "so that the sum is not constant")
+    c = Coordinate.standard(whole, fresh_name("t", domain), pool.sum_of(body))
+    shown = Chain(Chain(c.symbol, c.meaning), whole.name(), relation="~")
+    work.note("Convolution", "A linear combination of independent normal variables is normal.", display=shown)
+    return [c], c.symbol
 
 
 def _chi_square(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
@@ -140,9 +160,14 @@ def _two_sided(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) 
     ):
         return None
     middle = factor(-kinks[0][0] / kinks[0][1])
-    sides = [recognise(law.density, half, domain) for half in (Range(y, middle), Range(y, -sp.oo, middle))]
+    halves = Range(y, middle), Range(y, -sp.oo, middle)
+    sides = [recognise(law.density, half, domain) for half in halves]
     laws = [s.law for s in sides if s and isinstance(s.law, Gamma) and s.law.shape == 1]
-    if len(laws) != 2 or law.density.has(Indicator, sp.sign):
+    if len(laws) != 2:
+        return None
+    peak = laws[0].rate * laws[1].rate / (laws[0].rate + laws[1].rate)
+    shapes = (peak * sp.exp(-one.rate * abs(y - middle)) for one in laws)
+    if not all(is_zero(law.density - f, domain.over(half)) for f, half in zip(shapes, halves, strict=True)):
         return None
     up = Coordinate.standard(replace(laws[0], shape=pool.size), fresh_name("g", domain))
     down = Coordinate.standard(replace(laws[1], shape=pool.size), fresh_name("g", over(domain, [up])))

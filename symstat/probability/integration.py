@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symstat.algebra.asymptotics import limit
 from symstat.algebra.conditions import fewest, require, under
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
@@ -31,7 +32,7 @@ from symstat.core.implicit import is_closed_form
 from symstat.core.steps import Chain
 from symstat.probability import series, summands
 from symstat.probability.convergence import EPSILON, REASON, at_zero, require_convergence
-from symstat.probability.pieces import Answer, added, cut_at, piecewise
+from symstat.probability.pieces import SWITCHES, Answer, added, cut_at, piecewise
 from symstat.probability.substitution import centre, path
 from symstat.probability.termwise import DEPTH, Collected, after_changes, collected, expansion, unevaluated
 
@@ -108,8 +109,17 @@ def _require_real(f: sp.Expr, r: Range, domain: Domain) -> None:
             raise Work().impossible("{} is not a real number on {}.", part, r)
 
 
+def _term(f: sp.Expr, x: sp.Symbol, point: sp.Expr, domain: Domain) -> sp.Expr:
+    """The value at a point, where 0 log 0 is 0."""
+    value = substituted(f, {x: point})
+    if value.has(sp.nan) and f.has(sp.log) and not calls(f, SWITCHES):
+        near = limit(f, x, point, 1, domain)
+        return value if near is None else near
+    return value
+
+
 def _listed(f: sp.Expr, r: Range, points: Sequence[sp.Expr], domain: Domain) -> Answer:
-    work, parts = Work(), [substituted(f, {r.symbol: point}) for point in points]
+    work, parts = Work(), [_term(f, r.symbol, point, domain) for point in points]
     for point, part in zip(points, parts, strict=True):
         if part.has(sp.nan):
             raise work.stuck("The term {} has no value at {}.", f, sp.Eq(r.symbol, point))
@@ -142,7 +152,7 @@ def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: boo
             image,
             domain,
             lambda piece, d: _integral(whole, whole, piece, d, False),
-            lambda side, d: _integral(whole, whole, image, d, False),
+            lambda d: _integral(whole, whole, image, d, False),
         )
         if not calls(halves.value, sp.Integral) - calls(f, sp.Integral):
             return added(Derivation(ZERO, (), tuple(steps) if image is not r else ()), halves)
@@ -183,7 +193,7 @@ def _series(f: sp.Expr, r: Range, domain: Domain) -> Answer:
         return _listed(f, r, [r.lower], domain)
     for pole, clear in summands.poles(f, r, domain):
         if decide(clear, domain) is False:
-            if substituted(f, {r.symbol: pole}).has(sp.zoo, sp.oo, -sp.oo, sp.nan):
+            if _term(f, r.symbol, pole, domain).has(sp.zoo, sp.oo, -sp.oo, sp.nan):
                 return _listed(f, r, [pole], domain)
         else:
             require(work, clear, domain, "so that no term is infinite")

@@ -9,6 +9,8 @@ from typing import Literal
 import sympy as sp
 
 from symstat.algebra.conditions import require, under
+from symstat.algebra.enclosure import sign_at
+from symstat.algebra.points import draw
 from symstat.algebra.signs import decide
 from symstat.algebra.solving import solutions, the_one_inside
 from symstat.algebra.special import calls
@@ -88,6 +90,9 @@ def quantile(derived: Derivation[Law], p: sp.Expr) -> Answer:
         if r.values:
             steps = zip(r.values, r.values[1:], strict=False)
             return r.lower + sp.Add(*((b - a) * Indicator(below.xreplace({q: a}) < p) for a, b in steps))
+        gaps = (sign_at(law.density, point) == 0 for point in draw(domain.over(r), 24))
+        if not r.discrete and calls(law.density, Indicator) and any(gaps):
+            raise work.stuck("The density is 0 on part of its range, where the quantile may not be unique.")
         simple = not r.integer and not any(map(holding(q), calls(below, Indicator)))
         found = solutions(below - p, q, domain.over(inside)) or [] if simple else []
         root = the_one_inside(found, r, domain)

@@ -27,6 +27,7 @@ from symstat.probability.finishing import finished, widened
 from symstat.probability.law import mean_over
 from symstat.probability.representation import Represented, merged, peeled, require_indices, without_floors
 from symstat.probability.shares import by_shares
+from symstat.probability.shortcuts import simpler_with_the_same_mean
 
 Answer = Derivation[sp.Expr]
 
@@ -130,7 +131,7 @@ def mean(e: Experiment, w: sp.Expr) -> Answer:
     def derive(e: Experiment, w: sp.Expr) -> Answer:
         work = Work()
         try:
-            return work.done(_mean(Represented.of(e, w), e.domain, work))
+            return work.done(_mean(Represented.of(e, simpler_with_the_same_mean(e, w, work)), e.domain, work))
         except NotApplicable as error:
             raise work.impossible("The mean of {} does not exist.", w).after(error) from None
 

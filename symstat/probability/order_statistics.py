@@ -61,6 +61,8 @@ def ordered(
     ranks = [ZERO, *map(_rank, ranked), n + 1]
     for low, high in zip(ranks, ranks[1:], strict=False):
         domain = require(work, high > low, domain, ROOM)
+    for rank in ranks:
+        require(work, sp.Eq(sp.floor(rank), rank), domain, "so that the rank is a whole number")
     y, r, coordinates = law.variable, law.support, list[Coordinate]()
     for node in ranked:
         stem = "v" if isinstance(node, Maximum) and len(ranked) > 1 else "m"

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import sympy as sp
 
 from symstat.algebra.conditions import plainly
 from symstat.algebra.derivative import derivative
-from symstat.algebra.enclosure import SIGNS_OF_RELATION
+from symstat.algebra.enclosure import SIGNS_OF_RELATION, sign_at
+from symstat.algebra.points import natural_range
 from symstat.algebra.powers import normal, settled
 from symstat.algebra.rational import factor_list
 from symstat.algebra.signs import (
@@ -25,7 +27,7 @@ from symstat.algebra.signs import (
 )
 from symstat.algebra.solving import roots
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ZERO, holding, order_key, symbols
+from symstat.algebra.terms import ZERO, holding, linear, order_key, symbols
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
@@ -181,9 +183,9 @@ def cut_at(
     r: Range,
     domain: Domain,
     inside: Callable[[Range, Domain], Answer],
-    outside: Callable[[int, Domain], Answer],
+    outside: Callable[[Domain], Answer],
 ) -> Answer:
-    """Add `inside` over the two sides of the point; `outside` is told on which side of it the range lies."""
+    """Add `inside` over the two sides of the point, or take `outside` if it does not cut the range."""
 
     def both(d: Domain) -> Answer:
         work = Work()
@@ -194,8 +196,8 @@ def cut_at(
     return by_cases(
         at_most(point, r.lower),
         domain,
-        lambda d: outside(1, d),
-        lambda d: by_cases(at_most(r.upper, point), d, lambda d: outside(-1, d), both),
+        outside,
+        lambda d: by_cases(at_most(r.upper, point), d, outside, both),
     )
 
 
@@ -203,7 +205,11 @@ def _cut(
     expr: sp.Expr, g: sp.Expr, switch: sp.Basic | None, found: list, r: Range, domain: Domain, smooth: Smooth
 ) -> Answer | None:
     x = r.symbol
-    slope = signs(derivative(g, x), domain.over(r)) if len(found) == 1 else None
+    slope = (
+        signs(derivative(g, x), domain.over(r))
+        if len(found) == 1 and is_continuous(g, x, domain.over(r))
+        else None
+    )
     way = 1 if slope == POSITIVE else -1 if slope == NEGATIVE else 0
 
     def remaining(k: int, piece: Range, d: Domain, side: int = 0) -> Answer:
@@ -219,7 +225,7 @@ def _cut(
                 piece,
                 d,
                 lambda part, d: remaining(k + 1, part, d, 1 if part.lower == point else -1),
-                lambda side, d: remaining(k + 1, piece, d, side),
+                lambda d: remaining(k + 1, piece, d),
             ),
             lambda d: remaining(k + 1, piece, d),
         )
@@ -256,9 +262,14 @@ def _cut_whole(
 ) -> Answer | None:
     """Over whole numbers the root itself carries mass."""
     x = r.symbol
-    slope = signs(derivative(g, x), domain.over(replace(r, integer=False)))
-    if len(found) != 1 or found[0][1] is not sp.true or not (slope <= NONNEGATIVE or slope <= NONPOSITIVE):
-        return None
+    hull = replace(natural_range(x), integer=False) if r.bound_symbols else replace(r, integer=False)
+    slope = signs(derivative(g, x), domain.over(hull))
+    monotone = len(found) == 1 and found[0][1] is sp.true and (slope <= NONNEGATIVE or slope <= NONPOSITIVE)
+    if not monotone or not (
+        linear(g, x)
+        or (is_continuous(g, x, domain.over(hull)) and decide(hull.relation(found[0][0]), domain))
+    ):
+        return _between_numbers(expr, g, switch, found, r, domain, smooth)
     point, way = found[0][0], 1 if slope <= NONNEGATIVE else -1
     left, middle, right = (with_sign(expr, switch, sign) for sign in (-way, 0, way))
 
@@ -289,3 +300,25 @@ def _cut_whole(
         ),
         lambda d: over(right, d),
     )
+
+
+def _between_numbers(
+    expr: sp.Expr, g: sp.Expr, switch: sp.Basic, found: list, r: Range, domain: Domain, smooth: Smooth
+) -> Answer | None:
+    """Where the roots and poles are numbers, restate the switch in the runs of whole numbers between them."""
+    x = r.symbol
+    if symbols(g) != {x} or not all(exists is sp.true and point.is_real for point, exists in found):
+        return None
+    marks = sorted({sp.floor(point) for point, _ in found})
+    runs = [(k, k) for k in marks] + [
+        (a + 1, b - 1) for a, b in pairwise([-sp.oo, *marks, sp.oo]) if b - a > 1
+    ]
+    parts = []
+    for first, last in runs:
+        inside = settled(sp.And(at_most(first, x), at_most(x, last)), domain.over(r))
+        if inside is not sp.false:
+            probe = next((k for k in (last, first, r.lower, r.upper) if k.is_Integer), ZERO)
+            if (sign := sign_at(g, {x: probe})) is None:
+                return None
+            parts.append(piecewise(Indicator(inside) * with_sign(expr, switch, sign), r, domain, smooth))
+    return added(*parts)

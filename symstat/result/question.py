@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest
+from symstat.algebra.conditions import fewest, for_every_observation
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
 from symstat.core.claims import Maximiser, MomentMatch
@@ -73,9 +73,11 @@ class Question:
             found = derive(self)
             if isinstance(found.value, (sp.Basic, sp.MatrixBase)) and found.value.has(sp.zoo, sp.nan):
                 raise Undecided("The formula that was reached has no value.", steps=found.steps)
+            e = self.setting.experiment
+            needs = (replace(c, relation=for_every_observation(c.relation, e)) for c in found.conditions)
+            found = replace(found, conditions=tuple(needs))
             if not (self.work.steps or self.work.conditions):
                 return found
-            e = self.setting.experiment
             if isinstance(found.claim, (Maximiser, MomentMatch)):  # the target is taken at the estimate
                 estimate, needed = dict(zip(e.theta, found.claim.point, strict=True)), self.work.conditions
                 self.work.conditions = []

@@ -70,3 +70,15 @@ def test_regularity(m, regular):
 def test_a_stabiliser_rises_on_both_sides_of_a_kink():
     found = ss.Model("phi(x - a - abs(a)/2)", "x real", "a real").variance_stabilizer()
     assert [found.evaluate(a=a) for a in (-2, 2)] == [-1, 3]
+
+
+@pytest.mark.parametrize(
+    ("m", "statistic", "information"),
+    [
+        (ss.Model("exp(a - x)", "x > a", "a real"), "sum(X)", "n^2/(n - 2)"),
+        (ss.Exponential(rate="b"), "min(X1, 1)", "(1 - exp(-b))/b^2"),
+        (ss.Model("1/h", "0 < x < h", "h > 1"), "I(X1 < 1)", "1/(h^2*(h - 1))"),
+    ],
+)
+def test_information_in_a_statistic(m, statistic, information):
+    assert m.information(statistic=statistic).verify(information)

@@ -12,6 +12,7 @@ BETWEEN = ss.Model("1/(b - a)", "a < x < b", "a real; b > a")
         (NORMAL, "mu^2/s^2", "(n - 3)*Xbar^2/((n - 1)*S2) - 1/n"),
         (UNIT_NORMAL, "phi(mu)", "phi(Xbar/sqrt(1 - 1/n))/sqrt(1 - 1/n)"),
         (UNIT_NORMAL, "sin(mu)", "exp(1/(2*n))*sin(Xbar)"),
+        (ss.Normal(mean="a", var="a"), "a^2 + a", "mean(X^2)"),
         (BETWEEN, "1/(b - a)", "(n - 2)/(n*(max(X) - min(X)))"),
         (ss.Model("1/(3*h)", "-h < x < 2*h", "h > 0"), "h", "(n + 1)*max(max(X)/2, -min(X))/n"),
         (
@@ -103,3 +104,8 @@ def test_without_completeness_nothing_is_called_best():
 def test_the_conditions_of_a_target_are_taken_at_the_estimate():
     with pytest.raises(ss.InputError, match="needs"):
         ss.Pareto(shape="a", scale="b").mle("E(X1)").evaluate([1, 20, 50])
+
+
+def test_a_covariate_may_be_zero():
+    m = ss.Model("phi(y - b*t)", "y real", "b real", covariates="t real")
+    assert m.umvue("b").evaluate({"y": [5, 1, 2], "t": [0, 1, 2]}) == 1

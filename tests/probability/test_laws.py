@@ -80,3 +80,8 @@ def test_a_two_sided_count_is_not_taken_for_a_density():
 def test_an_irrational_cut():
     found = ss.Laplace(location="a", scale=1).probability("X1^2 <= 3").evaluate(a=0.5)
     assert float(found) == pytest.approx(stats.laplace(0.5).cdf(3**0.5) - stats.laplace(0.5).cdf(-(3**0.5)))
+
+
+def test_a_jump_at_the_peak_is_not_taken_for_a_difference_of_exponentials():
+    m = ss.Model("exp(-abs(x))*(1 + a*x/abs(x))/2", "x real", "-1 < a < 1", n=1)
+    assert m.distribution("sum(X)").cdf(0).verify("(1 - a)/2")

@@ -22,6 +22,14 @@ PAIR = ss.Model("phi(x)*phi((y - r*x)/sqrt(1 - r^2))/sqrt(1 - r^2)", "x real; y 
         (EXPONENTIAL, "floor(X1)", "1/(exp(b) - 1)"),
         (EXPONENTIAL, "order(X, 2)", "(1/n + 1/(n - 1))/b"),
         (UNIFORM, "Xbar*max(X)", "(n + 1)*h^2/(2*(n + 2))"),
+        (NORMAL, "I(1/X1 > 0)", "Phi(mu/s)"),
+        (NORMAL, "I(X1/(X1 + 5) <= 1)", "Phi((mu + 5)/s)"),
+        (NORMAL, "I(1/X1 > 1)*I(X1 < 0)", "0"),
+        (EXPONENTIAL, "I(min(abs(X - 1)) > 1)", "exp(-2*n*b)"),
+        (ss.Pareto(shape="a", scale=1), "X1/sum(X)", "1/n"),
+        (POISSON, "I(1/(X1 - 2.5) < 0)", "exp(-a)*(1 + a + a^2/2)"),
+        (POISSON, "I((X1 - 2)^2 <= 1)", "exp(-a)*(a + a^2/2 + a^3/6)"),
+        (BERNOULLI, "X1*log(X1)", "0"),
         (POISSON, "I(X1 = X2)", "exp(-2*a)*besseli(0, 2*a)"),
         (BERNOULLI, "1/(sum(X) + 1)", "(1 - (1 - p)^(n + 1))/(p*(n + 1))"),
         (GEOMETRIC, "min(X)", "(1 - p)^n/(1 - (1 - p)^n)"),
@@ -80,3 +88,10 @@ def test_a_coefficient_may_be_zero(event):
 
 def test_a_formula_is_extended_to_the_smallest_sample_where_it_holds():
     assert GAMMA.expectation("X1/sum(X)").evaluate(n=1) == 1
+
+
+def test_a_condition_on_a_covariate_binds_every_observation():
+    found = ss.Model("exp(-y/(b*t))/(b*t)", "y > 0", "b > 0", covariates="t > 0").mgf("sum(Y)", t="s")
+    assert found.evaluate({"t": [1, 1.5]}, b=1, s=0.5) == 8
+    with pytest.raises(ss.InputError, match="needs"):
+        found.evaluate({"t": [1, 4]}, b=1, s=0.5)

@@ -58,6 +58,8 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
             "Cramer-Rao inequality",
             "It is unbiased, and no unbiased estimator has a smaller variance.",
         )
+    if any(map(holding(*e.theta), values)):
+        raise work.stuck("The parameters did not cancel from {}.", sp.Tuple(*values))
     value = sp.Tuple(*values) if isinstance(target, sp.Tuple) else values[0]
     work.note(rule, text + " So the UMVUE of {} is", target, display=value)
     return replace(
