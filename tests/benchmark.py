@@ -54,9 +54,8 @@ def sympys(case):
 
 def line(name, seconds):
     median, p95 = np.percentile(seconds, [50, 95], method="inverted_cdf") * 1000
-    print(
-        f"{name:24}{len(seconds):5}  median {median:5.0f} ms  p95 {p95:5.0f} ms  most {max(seconds) * 1000:5.0f} ms"
-    )
+    most = max(seconds) * 1000
+    print(f"{name:24}{len(seconds):5}  median {median:5.0f} ms  p95 {p95:5.0f} ms  most {most:5.0f} ms")
 
 
 def topics():
@@ -78,9 +77,8 @@ def against_sympy():
     both = [pair for pair in pairs if pair[1] is not None]
     mean = statistics.geometric_mean
     print(f"symstat closes {len(pairs)}, geometric mean {mean(a for a, _ in pairs) * 1000:.0f} ms")
-    print(
-        f"SymPy closes {len(both)}, {mean(b for _, b in both) * 1000:.0f} ms; symstat on those {mean(a for a, _ in both) * 1000:.0f} ms"
-    )
+    quick, slow = (mean(side) * 1000 for side in zip(*both, strict=True))
+    print(f"SymPy closes {len(both)}, geometric mean {slow:.0f} ms; symstat on those, {quick:.0f} ms")
 
 
 def command_line():

@@ -121,6 +121,8 @@ def settled(relation: sp.Basic, domain: Domain) -> sp.Basic:
 
 
 def _power(base: sp.Expr, exponent: sp.Expr, domain: Domain) -> sp.Expr:
+    if base == 0 and is_nonnegative(exponent, domain):
+        return Indicator(settled(sp.Eq(exponent, 0), domain))
     if base.is_Atom:
         return base**exponent
     parts = _oriented(base, domain) if exponent.is_integer else _positive_factors(base, domain)

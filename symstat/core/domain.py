@@ -24,6 +24,11 @@ class Range:
     integer: bool = False
     values: tuple[sp.Expr, ...] | None = None
 
+    def __post_init__(self) -> None:
+        if self.integer:
+            object.__setattr__(self, "lower_closed", self.lower != -sp.oo)
+            object.__setattr__(self, "upper_closed", self.upper != sp.oo)
+
     @property
     def discrete(self) -> bool:
         return self.integer or self.values is not None

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.algebra import support
 from symstat.algebra.asymptotics import leading, towards, trend
 from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.powers import normal
@@ -18,34 +19,33 @@ from symstat.algebra.zero import is_zero, witness
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
-from symstat.probability.pieces import SWITCHES, with_sign
+from symstat.probability.pieces import SWITCHES, turning, with_sign
 
 
 def interior(e: Experiment) -> Experiment:
     """The experiment without the ends of its parameter ranges, where there is no derivative."""
-    return replace(e, params=tuple(r if r.discrete else Range(r.symbol, r.lower, r.upper) for r in e.params))
+    return replace(e, params=tuple(map(support.interior, e.params)))
 
 
 def switches(expr: sp.Expr, *moving: sp.Symbol) -> Iterator[tuple[sp.Basic, sp.Expr]]:
     """The comparisons, absolute values and extremes that move with these symbols, and where each turns."""
     for switch in sorted(filter(holding(*moving), calls(expr, SWITCHES)), key=order_key):
-        first, *rest = switch.args
-        yield switch, first - (rest[0] if len(rest) == 1 else switch.func(*rest)) if rest else first
+        yield switch, turning(switch)
 
 
 def jumps(
-    expr: sp.Expr, x: sp.Symbol, turning: list[tuple[sp.Basic, sp.Expr]], domain: Domain
+    expr: sp.Expr, x: sp.Symbol, turns: list[tuple[sp.Basic, sp.Expr]], domain: Domain
 ) -> list[tuple[sp.Expr, sp.Expr]] | None:
     """Each point of x at which a switch turns, and the jump of `expr` there, unless that is 0."""
     found = []
-    for _, g in turning:
+    for _, g in turns:
         points = solutions(g, x, domain)
         if points is None:
             return None
         sides = []
         for side in (1, -1):
             value = expr
-            for other, h in turning:
+            for other, h in turns:
                 if is_zero(g - h, domain) or is_zero(g + h, domain):
                     value = with_sign(value, other, side if is_zero(g - h, domain) else -side)
             sides.append(value)
@@ -81,9 +81,9 @@ def require_differentiable(e: Experiment, work: Work) -> None:
         for _, turn in switches(sample.density, *e.theta):
             if not holding(*sample.variables)(turn):
                 require_nonzero(work, turn, e.full_domain, "so that the density has a derivative")
-        turning = [pair for pair in switches(sample.density, *e.theta) if holding(*sample.variables)(pair[1])]
-        if turning and not all(isinstance(s, (sp.Abs, sp.Min, sp.Max)) for s, _ in turning):
-            _moving_jumps(sample, turning, e.full_domain, work)
+        turns = [pair for pair in switches(sample.density, *e.theta) if holding(*sample.variables)(pair[1])]
+        if turns and not all(isinstance(s, (sp.Abs, sp.Min, sp.Max)) for s, _ in turns):
+            _moving_jumps(sample, turns, e.full_domain, work)
     if not e.support_moves():
         work.note(
             "Regularity", "The support does not depend on the parameters, and no jump of the density moves."
@@ -117,13 +117,11 @@ def _moving_end(sample: Sample, r: Range, end: sp.Expr, side: int, domain: Domai
     work.note("Regularity", text, end)
 
 
-def _moving_jumps(
-    sample: Sample, turning: list[tuple[sp.Basic, sp.Expr]], domain: Domain, work: Work
-) -> None:
+def _moving_jumps(sample: Sample, turns: list[tuple[sp.Basic, sp.Expr]], domain: Domain, work: Work) -> None:
     found = (
         None
         if len(sample.support) > 1 or sample.discrete
-        else jumps(sample.density, sample.variables[0], turning, domain)
+        else jumps(sample.density, sample.variables[0], turns, domain)
     )
     for point, jump in found or ():
         if witness(jump, domain):

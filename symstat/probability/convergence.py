@@ -54,7 +54,7 @@ def require_convergence(work: Work, f: sp.Expr, r: Range, domain: Domain) -> boo
 
 
 def _without_waves(f: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """A factor such as sin(x) is bounded, and away from 0 for a fixed share of the time, so it changes nothing."""
+    """A factor such as sin(x) is bounded, and often away from 0, so it does not affect convergence."""
 
     def is_wave(part: sp.Expr) -> bool:
         base, k = base_and_exponent(part)

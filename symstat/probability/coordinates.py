@@ -150,7 +150,7 @@ def _absolute_convergence(
 def integrable_coefficients(
     parts: dict[sp.Expr, sp.Expr], ranges: Sequence[Range], outer: Sequence[Coordinate], domain: Domain
 ) -> tuple[Condition, ...]:
-    """A combination of independent functions of the inner variables is integrable only if each coefficient is."""
+    """A combination of independent inner functions is integrable only if each coefficient is."""
     work, keys = Work(), [key for key in parts if key is not ONE]
     for key in keys:
         try:

@@ -71,6 +71,8 @@ def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
 def _implies(form: sp.Expr, case: sp.Expr, domain: Domain) -> bool:
     """Whether an indicator among the factors already keeps the form to its case."""
     own = [part.condition for part in sp.Mul.make_args(form) if isinstance(part, Indicator)]
+    if not all(side.is_polynomial() for c in own for rel in calls(c, sp.Rel) for side in rel.args):
+        return False  # outside the case they may have no value
     return bool(own and isinstance(case, Indicator) and decide(case.condition, assuming(domain, *own)))
 
 

@@ -117,8 +117,12 @@ def _below(law: Law, at: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
 
 
 def _mean(law: Law, g: Callable[[sp.Expr], sp.Expr], domain: Domain, work: Work) -> sp.Expr:
-    """From the density where that is in closed form, and otherwise from the variables behind it."""
+    """From the one variable behind the law, or else from its density if that is in closed form."""
     direct = law.discrete == law.support.discrete
+    if law.source and len(law.source[1]) == 1:
+        found = average(g(law.source[0]), law.source[1], domain)
+        if is_closed_form(found.value):
+            return work.use(found)
     if law.source and not (direct and is_closed_form(law.density)):
         return work.use(average(g(law.source[0]), law.source[1], domain))
     if not direct:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from symstat.algebra.conditions import fewest, under
 from symstat.algebra.powers import normal
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, cached, holding, order_key, split, terms
+from symstat.algebra.terms import ONE, ZERO, cached, from_terms, holding, order_key, split, terms
 from symstat.core.claims import Moment
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
@@ -148,26 +149,31 @@ def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
         else state.expr
     )
     parts = terms(expr, is_random)
-    easy, hard = parts.pop(ONE, ZERO), []
+    easy, settled = parts.pop(ONE, ZERO), {}
+    hard: dict[frozenset[sp.Expr], sp.Expr] = defaultdict(lambda: ZERO)  # terms in the same nodes go together
     try:
         for key, c in parts.items():
             found = _by_independence(key, state.pools, here, work)
             if found is None:
-                hard.append(c * key)
+                hard[frozenset(nodes(key))] += c * key
             else:
-                easy += c * found
+                easy, settled[key] = easy + c * found, c
         value = _over_coordinates(replace(state, expr=easy), domain, work)
-        settled = {key: c for key, c in parts.items() if c * key not in hard}
-        work.use(
-            Derivation(None, integrable_coefficients(settled, [], state.coordinates, under(domain, work)))
+        for needed in integrable_coefficients(settled, [], state.coordinates, under(domain, work)):
+            work.require(needed.relation, needed.reason)
+        return value + sp.Add(
+            *(_by_coordinates(replace(state, expr=part), domain, work) for part in hard.values())
         )
-        if hard:
-            value += _by_coordinates(replace(state, expr=sp.Add(*hard)), domain, work)
     except NotApplicable:
-        if len(parts) > max(len(hard), 1) or (hard and state.coordinates and easy != 0):
-            return _as_a_whole(state, domain, work)
-        raise
-    return value
+        alone = (
+            len(hard) == 1
+            and not settled
+            and sp.Add(*hard.values()) == from_terms(parts)
+            and not (state.coordinates and easy != 0)
+        )
+        if alone or len(parts) + bool(hard and state.coordinates and easy != 0) <= 1:
+            raise
+        return _as_a_whole(state, domain, work)
 
 
 def _over_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:

@@ -23,11 +23,12 @@ from symstat.algebra.signs import (
     assuming,
     decide,
     is_continuous,
+    latest_first,
     signs,
 )
 from symstat.algebra.solving import roots
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ZERO, holding, linear, order_key, symbols
+from symstat.algebra.special import calls, outer_calls
+from symstat.algebra.terms import ONE, ZERO, holding, linear, order_key, substituted, symbols
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
@@ -92,10 +93,15 @@ def piecewise(expr: sp.Expr, r: Range, domain: Domain, smooth: Smooth) -> Answer
                 for b in (first, rest)
             )
             return by_cases(first <= rest, domain, *((low, high) if kind is sp.Min else (high, low)))
-    if calls(expr, SWITCHES):
+    if calls(expr, SWITCHES) or any(power.base == 0 for power in calls(expr, sp.Pow)):
         expr = _resolved(expr, here)
     if expr == 0:
         return Derivation(ZERO)
+    for power in sorted(calls(expr, sp.Pow), key=order_key) if r.discrete else ():
+        for case in outer_calls(power.base, Indicator) if holding(x)(power.exp) else ():
+            if not holding(x)(case):  # in one case the base may be 0, and no ratio of terms exists
+                on, off = (partial(_again, expr.xreplace({case: k}), r, smooth) for k in (ONE, ZERO))
+                return by_cases(case.condition, domain, on, off)
     for g, switch in _cuts(expr, x, r.discrete):
         way = signs(g, here)
         if switch is None and (way <= NONNEGATIVE or way <= NONPOSITIVE):
@@ -115,6 +121,10 @@ def piecewise(expr: sp.Expr, r: Range, domain: Domain, smooth: Smooth) -> Answer
             return piecewise(with_sign(expr, switch, 1), r, domain, smooth)
         found = roots(g, x, here)
         if found is not None and (found := _with_poles(found, g, x, here)) is not None:
+            if degenerate := _vanishing_divisor(found, x, domain):
+                divisor, rule = degenerate
+                special = partial(_again, substituted(expr, rule), r.xreplace(rule), smooth)
+                return by_cases(sp.Ne(divisor, 0), domain, partial(_again, expr, r, smooth), special)
             answer = (_cut_whole if r.discrete else _cut)(expr, g, switch, found, r, domain, smooth)
             if answer is not None:
                 return answer
@@ -134,18 +144,38 @@ def fixed_factor(g: sp.Expr, x: sp.Symbol, domain: Domain) -> sp.Expr | None:
     return None
 
 
+def _vanishing_divisor(
+    found: list, x: sp.Symbol, domain: Domain
+) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr]] | None:
+    """A constant that a root divides by and that may be 0, with the substitution that makes it so."""
+    for root, _ in found:
+        for power in sorted(calls(root, sp.Pow), key=order_key):
+            divisor = fixed_factor(power.base, x, domain) if power.exp.is_negative else None
+            for s in latest_first(symbols(divisor), domain) if divisor is not None else ():
+                if (line := linear(divisor, s)) and line[0].is_Rational:
+                    return divisor, {s: -line[1] / line[0]}
+    return None
+
+
 def _resolved(expr: sp.Expr, domain: Domain) -> sp.Expr:
     """Settle the switches that the domain decides, and leave the rest of the expression as it was typed."""
     rule = {s: normal(s, domain) for s in calls(expr, (Indicator, sp.Abs, sp.sign, sp.Min, sp.Max))}
+    expr = expr.xreplace(rule)
+    rule = {power: normal(power, domain) for power in calls(expr, sp.Pow) if power.base == 0}
     return expr.xreplace(rule)
+
+
+def turning(switch: sp.Basic) -> sp.Expr:
+    """The function whose sign works a comparison, an absolute value or an extreme."""
+    first, *rest = switch.args
+    return first - (rest[0] if len(rest) == 1 else switch.func(*rest)) if rest else first
 
 
 def _cuts(expr: sp.Expr, x: sp.Symbol, discrete: bool) -> Iterator[tuple[sp.Expr, sp.Basic | None]]:
     """Each function whose sign matters, innermost first, with the switch that it works, if any."""
     varies = holding(x)
     for switch in sorted(filter(varies, calls(expr, SWITCHES)), key=order_key):
-        first, *rest = switch.args
-        g = first - (rest[0] if len(rest) == 1 else switch.func(*rest)) if rest else first
+        g = turning(switch)
         if not any(map(varies, calls(g, SWITCHES))):
             yield g, switch
     for power in sorted(calls(expr, sp.Pow), key=order_key) if not discrete else ():

@@ -148,8 +148,8 @@ def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ..
     start = skeleton(integrand, r, domain)
     if any(map(holding(r.symbol), calls(start, OPAQUE))):
         return None
-    if change := _distribution_function(integrand, r, domain):
-        return (change,)
+    if direct := _distribution_function(integrand, r, domain):
+        return (direct,)
     if match(start, r, domain):
         return ()
     order, seen = count(), {(start, r)}

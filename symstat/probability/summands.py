@@ -98,7 +98,7 @@ def term_of(f: sp.Expr, r: Range, domain: Domain) -> Term | None:
     for base, k in factors(as_gamma(f), domain.over(r)).items():
         if not varies(base):
             line = linear(k, x)
-            if line is None:
+            if line is None or base == 0:
                 return None
             z.append((base, line[0]))
             constant.append((base, line[1]))

@@ -140,8 +140,19 @@ class ExponentialFamily(Worked):
         return self._ask("Is the exponential family of full rank?", exponential.is_full_rank)
 
     def natural_space(self) -> Result:
-        """The values of eta for which the density can be normalised."""
-        return self._ask("Natural parameter space", exponential.natural_space)
+        """The values of `eta`, or of `eta1`, `eta2`, ..., for which the density can be normalised.
+
+        >>> from symstat import Exponential
+        >>> bool(Exponential(rate="lam").exponential_family().natural_space().verify("eta < 0"))
+        True
+        """
+
+        def derive(q: Question) -> Derivation[Any]:
+            found = q.call(exponential.natural_space)
+            q.setting = q.setting.knowing(*map(Range, q.call(exponential.natural_symbols)))
+            return found
+
+        return Question("Natural parameter space", self._setting, self._time_limit).answer(Result, derive)
 
     def cumulant(self, *orders: int) -> Result:
         """A joint cumulant of T: the derivative of A of these orders, one for each part of eta."""

@@ -14,7 +14,12 @@ LINE, HALF, COUNT, FROM_ONE = "x real", "x > 0", "x = 0, 1, 2, ...", "x = 1, 2, 
 DENSITIES = {
     "anglit": ("cos(2*(x - m))", "m - pi/4 < x < m + pi/4", "m real", [0.7]),
     "arcsine": ("1/(pi*sqrt((x - m)*(1 + m - x)))", "m < x < m + 1", "m real", [0.7]),
-    "argus": ("a^3*x*sqrt(1 - x^2)*exp(-a^2*(1 - x^2)/2)/(sqrt(2*pi)*(Phi(a) - a*phi(a) - 1/2))", "0 < x < 1", A, [1.5]),
+    "argus": (
+        "a^3*x*sqrt(1 - x^2)*exp(-a^2*(1 - x^2)/2)/(sqrt(2*pi)*(Phi(a) - a*phi(a) - 1/2))",
+        "0 < x < 1",
+        A,
+        [1.5],
+    ),
     "beta": ("x^(a - 1)*(1 - x)^(b - 1)/Beta(a, b)", "0 < x < 1", AB, [2.3, 0.6]),
     "betaprime": ("x^(a - 1)/(Beta(a, b)*(1 + x)^(a + b))", HALF, AB, [2.3, 5.5]),
     "bradford": ("a/(log(1 + a)*(1 + a*x))", "0 < x < 1", A, [0.3]),
@@ -85,13 +90,33 @@ DENSITIES = {
     "weibull_max": ("a*(-x)^(a - 1)*exp(-(-x)^a)", "x < 0", A, [2.9]),
     "weibull_min": ("a*x^(a - 1)*exp(-x^a)", HALF, A, [1.8]),
     "bernoulli": ("p^x*(1 - p)^(1 - x)", "x in {0, 1}", UNIT, [0.3]),
-    "betabinom": ("binomial(k, x)*Beta(x + a, k - x + b)/Beta(a, b)", "x = 0, 1, ..., k", "k = 1, 2, ...; " + AB, [5, 2.3, 0.6]),
-    "betanbinom": ("binomial(k + x - 1, x)*Beta(a + k, b + x)/Beta(a, b)", COUNT, "k = 1, 2, ...; " + AB, [5, 9.3, 1]),
+    "betabinom": (
+        "binomial(k, x)*Beta(x + a, k - x + b)/Beta(a, b)",
+        "x = 0, 1, ..., k",
+        "k = 1, 2, ...; " + AB,
+        [5, 2.3, 0.6],
+    ),
+    "betanbinom": (
+        "binomial(k + x - 1, x)*Beta(a + k, b + x)/Beta(a, b)",
+        COUNT,
+        "k = 1, 2, ...; " + AB,
+        [5, 9.3, 1],
+    ),
     "binom": ("binomial(k, x)*p^x*(1 - p)^(k - x)", "x = 0, 1, ..., k", "k = 1, 2, ...; " + UNIT, [5, 0.4]),
-    "boltzmann": ("(1 - exp(-a))*exp(-a*x)/(1 - exp(-a*k))", "x = 0, 1, ..., k - 1", "a > 0; k = 1, 2, ...", [1.4, 19]),
+    "boltzmann": (
+        "(1 - exp(-a))*exp(-a*x)/(1 - exp(-a*k))",
+        "x = 0, 1, ..., k - 1",
+        "a > 0; k = 1, 2, ...",
+        [1.4, 19],
+    ),
     "dlaplace": ("tanh(a/2)*exp(-a*abs(x))", "x integer", A, [0.8]),
     "geom": ("p*(1 - p)^(x - 1)", FROM_ONE, UNIT, [0.4]),
-    "hypergeom": ("binomial(k, x)*binomial(M - k, d - x)/binomial(M, d)", "x = 0, 1, ..., d", "M = 1, 2, ...; k = 1, 2, ..., M; d = 1, 2, ..., M", [30, 12, 6]),
+    "hypergeom": (
+        "binomial(k, x)*binomial(M - k, d - x)/binomial(M, d)",
+        "x = 0, 1, ..., d",
+        "M = 1, 2, ...; k = 1, 2, ..., M; d = 1, 2, ..., M",
+        [30, 12, 6],
+    ),
     "logser": ("-p^x/(x*log(1 - p))", FROM_ONE, UNIT, [0.6]),
     "nbinom": ("Gamma(x + a)*p^a*(1 - p)^x/(Gamma(a)*x!)", COUNT, "a > 0; " + UNIT, [5.5, 0.4]),
     "planck": ("(1 - exp(-a))*exp(-a*x)", COUNT, A, [0.5]),
@@ -99,7 +124,7 @@ DENSITIES = {
     "randint": ("1/(k - j)", "x = j, j + 1, ..., k - 1", "j = 0, 1, ...; k = j + 1, j + 2, ...", [7, 31]),
     "yulesimon": ("a*Beta(x, a + 1)", FROM_ONE, A, [11]),
     "zipf": ("1/(zeta(a)*x^a)", FROM_ONE, "a > 1", [6.6]),
-}  # fmt: skip
+}
 
 
 @cache

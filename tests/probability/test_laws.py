@@ -85,3 +85,13 @@ def test_an_irrational_cut():
 def test_a_jump_at_the_peak_is_not_taken_for_a_difference_of_exponentials():
     m = ss.Model("exp(-abs(x))*(1 + a*x/abs(x))/2", "x real", "-1 < a < 1", n=1)
     assert m.distribution("sum(X)").cdf(0).verify("(1 - a)/2")
+
+
+def test_a_count_that_is_certain():
+    law = ss.Model("exp(a - x)", "x > a", "a real", known="c real").distribution("sum(I(X > c))")
+    assert [law.cdf(t).evaluate(a=-1, c=-1, n=2) for t in (1, 2)] == [0, 1]
+
+
+def test_the_extremes_of_a_count_may_tie():
+    m = ss.Model("p^abs(x)*(1 - p)/(1 + p)", "x integer", "0 < p < 1")
+    assert float(m.distribution("max(X) - min(X)").pdf(0).evaluate(p=0.25, n=2)) == pytest.approx(0.408)

@@ -95,3 +95,11 @@ def test_a_condition_on_a_covariate_binds_every_observation():
     assert found.evaluate({"t": [1, 1.5]}, b=1, s=0.5) == 8
     with pytest.raises(ss.InputError, match="needs"):
         found.evaluate({"t": [1, 4]}, b=1, s=0.5)
+
+
+@pytest.mark.parametrize(
+    ("event", "c", "chance"),
+    [("exp(-X1) <= c", -1, 0), ("(X1 - 1)^2 > c", -1, 1), ("1/(X1 - 1) <= c", 0, 0.25)],
+)
+def test_constants_for_which_a_boundary_does_not_exist(event, c, chance):
+    assert UNIFORM.assume("c real").probability(event).evaluate(c=c, h=4) == chance

@@ -42,7 +42,7 @@ def _is_smooth_family(e: Experiment) -> bool:
 
 
 def _is_open(e: Experiment) -> bool:
-    """With a full rank every parameter point is inside the natural parameter space, where means are smooth."""
+    """With full rank, each parameter point is inside the natural space, where means are smooth."""
     return not any(r.discrete for r in e.params) and bool(is_full_rank(e).value)
 
 
