@@ -64,6 +64,16 @@ def _roots(expr: sp.Expr, x: sp.Symbol, domain: Domain, depth: int) -> Roots | N
     line = linear(expr, x)
     if line and line[0] != 0:
         return [(factor(-line[1] / line[0]), sp.true)]
+    parts = terms(expr, holding(x))
+    constant = parts.pop(ONE, ZERO)
+    if depth and constant != 0 and len(parts) == 1:
+        ((key, c),) = parts.items()
+        if key.is_Pow and key.base.is_Add and x not in symbols(key.exp) and is_positive(key.base, domain):
+            value = factor(-constant / c)  # factoring would take this base apart
+            return _each(
+                [(value ** (1 / key.exp), settled(value > 0, domain))],
+                lambda v: _roots(key.base - v, x, domain, depth - 1),
+            )
     found: Roots = []
     for base, exponent in factors(expr, domain).items():
         if x in symbols(base) and not exponent.is_nonpositive and not is_nonzero(base, domain):

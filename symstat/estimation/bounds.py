@@ -27,6 +27,7 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.elimination import Vector, eliminated, inner
 from symstat.estimation.information import information_matrix
+from symstat.estimation.regularity import has_independent_scores
 from symstat.probability.finishing import finished
 from symstat.probability.moments import expectation, variance
 from symstat.reduction.exponential import is_exponential_family
@@ -48,6 +49,12 @@ def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) ->
         for _, turn in switches(part, *e.theta):
             require_nonzero(work, turn, domain, "so that the target has a derivative")
     pivots, vectors = eliminated(matrix, gradients + extra, domain)
+    definite = (
+        not e.support_moves()
+        and not any(s.covariates for s in e.samples)
+        and len(pivots) > 1
+        and has_independent_scores(interior(e))
+    )
     for k, pivot in enumerate(pivots):
         entries = [v[k] for v in vectors[: len(gradients)] if not is_zero(v[k], domain)]
         if pivot == 0 and entries:
@@ -59,7 +66,7 @@ def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) ->
                 "Estimability", "The information is singular, and the gradient is outside its column space."
             )
             raise work.impossible("No unbiased estimator of {} has a finite variance.", target)
-        if pivot != 0 and entries:
+        if pivot != 0 and entries and not definite:
             require_nonzero(
                 work, expand_sums(pivot, domain), domain, "so that the information is not singular"
             )

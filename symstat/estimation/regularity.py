@@ -89,7 +89,7 @@ def _informative(e: Experiment, work: Work) -> bool:
         )
     else:
         _identities(e, matrix, work)
-    if not all(is_positive(pivot, domain) for pivot in pivots) and not _independent_scores(e):
+    if not all(is_positive(pivot, domain) for pivot in pivots) and not has_independent_scores(e):
         raise work.stuck("We cannot tell whether the information is positive definite everywhere.")
     work.note("Information", "The information is finite and positive definite, so the family is regular.")
     return True
@@ -112,7 +112,7 @@ def _singular_somewhere(pivots: list[sp.Expr], e: Experiment) -> tuple[object] |
     return None
 
 
-def _independent_scores(e: Experiment) -> bool:
+def has_independent_scores(e: Experiment) -> bool:
     """In an exponential family the information is J' Var(T) J, with J the Jacobian of eta."""
     form = normal_form(e)
     if not form.separates or not form.t_independent() or form.pivots:

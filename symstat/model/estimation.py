@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
+from symstat.algebra.conditions import under
+from symstat.algebra.points import range_of
 from symstat.core.derivation import Derivation
 from symstat.estimation import (
     comparison,
@@ -70,7 +73,13 @@ class EstimationQuestions(ModelBase):
         >>> Exponential(rate="lam").umvue()
         (n - 1)/sum(X), for n > 1
         """
-        return self._ask("UMVUE of {}", lambda q: q.call(umvue.umvue, q.target(target)))
+
+        def derive(q: Question) -> Derivation[Any]:
+            aim, e = q.target(target), q.setting.experiment
+            defined = under(e.domain, q.work)  # a target such as E(X1) may exist on part of the range only
+            return umvue.umvue(replace(e, params=tuple(range_of(p, defined) for p in e.theta)), aim)
+
+        return self._ask("UMVUE of {}", derive)
 
     def pitman(self) -> Result:
         """The best equivariant estimator of a location or a scale.

@@ -38,7 +38,7 @@ def finished(value: sp.Expr, domain: Domain) -> sp.Expr:
 
 def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
     """Tidy each case alone, and join two cases when the formula of one serves for the other."""
-    switches = outer_calls(value, Indicator)
+    switches = sorted(outer_calls(value, Indicator), key=_may_be_undefined)
     if not switches:
         return tidy(value, domain)
     cases = switches[0].condition, sp.Not(switches[0].condition).to_nnf()
@@ -68,11 +68,16 @@ def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
     )
 
 
+def _may_be_undefined(case: sp.Basic) -> bool:
+    """Such a case, like sqrt(c) > 1, must stay inside the case that gives it a value."""
+    return not all(side.is_polynomial() for relation in calls(case, sp.Rel) for side in relation.args)
+
+
 def _implies(form: sp.Expr, case: sp.Expr, domain: Domain) -> bool:
     """Whether an indicator among the factors already keeps the form to its case."""
     own = [part.condition for part in sp.Mul.make_args(form) if isinstance(part, Indicator)]
-    if not all(side.is_polynomial() for c in own for rel in calls(c, sp.Rel) for side in rel.args):
-        return False  # outside the case they may have no value
+    if any(map(_may_be_undefined, own)):
+        return False
     return bool(own and isinstance(case, Indicator) and decide(case.condition, assuming(domain, *own)))
 
 
@@ -91,7 +96,11 @@ def _folded(forms: list[sp.Expr], case: sp.Basic, other: Domain) -> sp.Expr | No
 
 
 def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bool:
-    if wide == narrow or is_zero(wide - narrow, domain):
+    if wide == narrow:
+        return True
+    if any(map(_may_be_undefined, calls(wide, Indicator))):
+        return False
+    if is_zero(wide - narrow, domain):
         return True
     rules = [{case.lhs: case.rhs}] if isinstance(case, sp.Eq) and case.lhs.is_Symbol else []
     for r in (range_of(x, domain) for x in sorted(symbols(case), key=order_key)):

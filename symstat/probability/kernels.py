@@ -197,6 +197,11 @@ def skewed_gaussian(f: Shape, r: Range, domain: Domain) -> Match | None:
     if cdf is None or f.power(cdf) != 1 or f.rates != {u**2: -HALF} or not f.within((u, cdf), (u**2,)):
         return None
     line = linear(cdf.args[0], u)
+    if (
+        line and line[1] == 0 and k == 0 and (r.lower, r.upper) in ((0, sp.oo), (-sp.oo, 0))
+    ):  # a wedge of the plane
+        angle = sp.pi / 2 + (1 if r.lower == 0 else -1) * sp.atan(line[0])
+        return Match("Polar coordinates", angle / sp.sqrt(2 * sp.pi))
     if not line or (r.lower, r.upper) != (-sp.oo, sp.oo) or not is_whole(k):
         return None
     b, a = line

@@ -15,7 +15,7 @@ from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator
-from symstat.core.samples import Maximum, Minimum, OrderStatistic, Total, at_columns
+from symstat.core.samples import Covariate, Maximum, Minimum, OrderStatistic, Total, at_columns
 from symstat.core.steps import Chain, Named
 from symstat.probability.convolution import law_of_term
 from symstat.probability.coordinates import Coordinate, Pool, fresh_name, over
@@ -40,11 +40,9 @@ def ordered(
     ranked = [node for node in found if isinstance(node, ORDERED)]
     sums = [node for node in found if node not in ranked]
     body, n = ranked[0].body, pool.size
-    law = (
-        None
-        if pool.sample.covariates or any(node.body != body for node in ranked)
-        else law_of_term(body, pool, domain, work)
-    )
+    law = law_of_term(body, pool, domain, work) if all(node.body == body for node in ranked) else None
+    if law and (law.density.has(Covariate) or law.support.packed().has(Covariate)):
+        law = None  # the covariates make the terms unlike one another
     plain = (
         law
         and not law.discrete

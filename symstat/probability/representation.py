@@ -8,11 +8,12 @@ from itertools import combinations
 import sympy as sp
 
 from symstat.algebra.conditions import require, under
+from symstat.algebra.points import range_of
 from symstat.algebra.powers import OPAQUE, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, holding, order_key, substituted, symbols, terms
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
@@ -60,7 +61,21 @@ class Represented:
 
     @staticmethod
     def of(e: Experiment, statistic: sp.Basic) -> Represented:
-        return Represented(expand_sums(statistic, e.full_domain), tuple(map(Pool, e.samples)))
+        expr = expand_sums(statistic, e.full_domain)
+        if len(calls(expr, Total)) > 1:
+            expr = expr.xreplace({t: _on_two_points(t, e.full_domain) for t in calls(expr, Total)})
+        return Represented(expr, tuple(map(Pool, e.samples)))
+
+
+def _on_two_points(node: sp.Expr, domain: Domain) -> sp.Expr:
+    """Every function of a variable with two values is linear in it."""
+    x, *others = columns(node.body)
+    points = range_of(x, domain).points(2)
+    if others or not points or len(points) != 2 or nodes(node.body):
+        return node
+    (a, b), (low, high) = points, (substituted(node.body, {x: point}) for point in points)
+    value = low * node.size + (high - low) * (Total(x, node.size) - a * node.size) / (b - a)
+    return node if value.has(sp.nan, sp.zoo) else value
 
 
 def represent(e: Experiment, statistic: sp.Basic, work: Work) -> Represented:

@@ -13,6 +13,14 @@ BETWEEN = ss.Model("1/(b - a)", "a < x < b", "a real; b > a")
         (UNIT_NORMAL, "phi(mu)", "phi(Xbar/sqrt(1 - 1/n))/sqrt(1 - 1/n)"),
         (UNIT_NORMAL, "sin(mu)", "exp(1/(2*n))*sin(Xbar)"),
         (ss.Normal(mean="a", var="a"), "a^2 + a", "mean(X^2)"),
+        (ss.ZeroTruncatedPoisson(rate="a", n=1), "1 - exp(-a)", "1 + (-1)^X1"),
+        (ss.Model("1/(b*t)", "0 < y < b*t", "b > 0", covariates="t > 0"), "b", "(n + 1)*max(Y/t)/n"),
+        (
+            ss.Model("1/h", "0 < x < h", "0 < h < 1"),
+            "1/(1 - h)",
+            "1/(1 - max(X)) + max(X)/(n*(1 - max(X))^2)",
+        ),
+        (ss.Pareto(shape="a", scale=1), "E(X1)", "hyper([1], [n], sum(log(X)))"),
         (BETWEEN, "1/(b - a)", "(n - 2)/(n*(max(X) - min(X)))"),
         (ss.Model("1/(3*h)", "-h < x < 2*h", "h > 0"), "h", "(n + 1)*max(max(X)/2, -min(X))/n"),
         (

@@ -35,6 +35,8 @@ PAIR = ss.Model("phi(x)*phi((y - r*x)/sqrt(1 - r^2))/sqrt(1 - r^2)", "x real; y 
         (GEOMETRIC, "min(X)", "(1 - p)^n/(1 - (1 - p)^n)"),
         (WEDGE, "X1*Y1", "3/b^2"),
         (PAIR, "Xbar", "0"),
+        (PAIR, "I(X1 > 0 and Y1 > 0)", "1/4 + asin(r)/(2*pi)"),
+        (BERNOULLI, "I(S2 > 0)", "1 - p^n - (1 - p)^n"),
         (PAIR, "Y2*I(X1 > X2)", "-r/(2*sqrt(pi))"),
     ],
 )
@@ -102,4 +104,5 @@ def test_a_condition_on_a_covariate_binds_every_observation():
     [("exp(-X1) <= c", -1, 0), ("(X1 - 1)^2 > c", -1, 1), ("1/(X1 - 1) <= c", 0, 0.25)],
 )
 def test_constants_for_which_a_boundary_does_not_exist(event, c, chance):
-    assert UNIFORM.assume("c real").probability(event).evaluate(c=c, h=4) == chance
+    m = ss.Model("1/(b - a)", "a < x < b", "a >= 0; b > a", known="c real")
+    assert m.probability(event).evaluate(c=c, a=0, b=4) == chance

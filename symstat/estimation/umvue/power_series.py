@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symstat.algebra.asymptotics import S, leading, limit, limits
@@ -12,12 +14,13 @@ from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor, factor_list
 from symstat.algebra.signs import decide, is_nonzero, is_positive
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, coefficients, holding, linear, product, terms
+from symstat.algebra.terms import ONE, ZERO, coefficients, holding, linear, product, substituted, terms
+from symstat.algebra.zero import is_zero
 from symstat.core.domain import Range
 from symstat.core.functions import Indicator
 from symstat.core.steps import Chain, Named
 from symstat.estimation.umvue.problem import Problem
-from symstat.probability.shape import shape_of
+from symstat.probability.shape import is_whole, shape_of
 from symstat.probability.standard import Binomial, Poisson
 from symstat.probability.termwise import unevaluated
 
@@ -42,15 +45,52 @@ def match_coefficients(p: Problem) -> sp.Expr | None:
     )
     if p.alone and p.is_analytic(target, disc):
         _refute(p, target, disc)
+    fractions = r.upper == sp.oo and len(calls(target, sp.Add)) > 1
+    parts_of_target = terms(apart(target, _Z) if fractions else target, holding(_Z))
+    if p.coordinate.law is None:
+        return _by_shifts(parts_of_target, a, disc, p) or _by_expanding(target * whole, a, disc, p)
+    found = _coefficient_of_sum(parts_of_target, whole, disc, p)
+    return None if found is None else found / a
+
+
+def _coefficient_of_sum(
+    parts: dict[sp.Expr, sp.Expr], whole: sp.Expr, disc: Range, p: Problem
+) -> sp.Expr | None:
     value = ZERO
-    for key, c in terms(
-        apart(target, _Z) if r.upper == sp.oo and len(calls(target, sp.Add)) > 1 else target, holding(_Z)
-    ).items():
-        found = _coefficient(key, whole, a, disc, p)
+    for key, c in parts.items():
+        found = _coefficient(key, whole, disc, p)
         if found is None:
             return None
         value += c * found
     return value
+
+
+def _by_shifts(parts: dict[sp.Expr, sp.Expr], a: sp.Expr, disc: Range, p: Problem) -> sp.Expr | None:
+    """Whatever the series, a power of z only shifts it."""
+    r, t, value = p.coordinate.range, p.coordinate.symbol, ZERO
+    for key, c in parts.items():
+        f = shape_of(key, disc, p.domain)
+        k = f.power(_Z)
+        if not f.within((_Z,)) or not is_whole(k) or (k and r.upper != sp.oo):
+            return None
+        value += c * f.constant * Indicator(t - k >= r.lower) * a.xreplace({t: t - k}) / a
+    return value
+
+
+def _by_expanding(series: sp.Expr, a: sp.Expr, disc: Range, p: Problem) -> sp.Expr | None:
+    """Expand the whole product; its coefficients below the first value of the count must be 0."""
+    r, t = p.coordinate.range, p.coordinate.symbol
+    if r.upper != sp.oo or not is_whole(r.lower):
+        return None
+    count = replace(
+        p.coordinate, range=Range(sp.Dummy(t.name, integer=True, nonnegative=True), ZERO, integer=True)
+    )
+    found = _coefficient_of_sum(terms(factor(series), holding(_Z)), ONE, disc, replace(p, coordinate=count))
+    if found is None or not all(
+        is_zero(substituted(found, {count.symbol: sp.S(k)}), p.domain) for k in range(r.lower)
+    ):
+        return None
+    return found.xreplace({count.symbol: t}) / a
 
 
 def _separated(p: Problem) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
@@ -68,19 +108,14 @@ def _separated(p: Problem) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     return product(a), product(z), product(rest)
 
 
-def _coefficient(key: sp.Expr, whole: sp.Expr, a: sp.Expr, disc: Range, p: Problem) -> sp.Expr | None:
-    """The coefficient of z^t in key * whole, over a(t)."""
+def _coefficient(key: sp.Expr, whole: sp.Expr, disc: Range, p: Problem) -> sp.Expr | None:
+    """The coefficient of z^t in key * whole."""
     r, t, domain = p.coordinate.range, p.coordinate.symbol, p.domain
     own = shape_of(key, disc, domain)
     shift = own.power(_Z)
     if not shift.is_integer or decide(shift >= 0, domain) is False:
         return None
     require(p.work, shift >= 0, domain, "for a power series")
-    if p.coordinate.law is None:  # only a power of z leaves the series that we have
-        plain = own.within((_Z,)) and (shift == 0 or r.upper == sp.oo)
-        return (
-            own.constant * Indicator(t - shift >= r.lower) * a.xreplace({t: t - shift}) / a if plain else None
-        )
     f = shape_of(normal(key * whole / _Z**shift, domain.over(disc)), disc, domain)
     lines = {base: linear(base, _Z) for base in f.powers}
     logs = [linear(argument, _Z) for argument, k in f.logs.items() for _ in range(k)]
@@ -114,12 +149,9 @@ def _coefficient(key: sp.Expr, whole: sp.Expr, a: sp.Expr, disc: Range, p: Probl
             return None
         series.append(-Indicator(j > 0) * (-slope) ** j / j)
     if len(series) == 2:
-        return (
-            f.constant
-            * unevaluated(series[0] * series[1].xreplace({j: count - j}), Range(j, ZERO, count, integer=True))
-            / a
-        )
-    return f.constant * (series[0].xreplace({j: count}) if series else Indicator(sp.Eq(count, 0))) / a
+        both = series[0] * series[1].xreplace({j: count - j})
+        return f.constant * unevaluated(both, Range(j, ZERO, count, integer=True))
+    return f.constant * (series[0].xreplace({j: count}) if series else Indicator(sp.Eq(count, 0)))
 
 
 def _converges(b: sp.Expr, s: sp.Expr, disc: Range, p: Problem) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import permutations
+
 import sympy as sp
 
 from symstat.algebra.asymptotics import leading, limit, limits, towards, trend
@@ -50,13 +52,12 @@ def differentiate_in_the_end(p: Problem) -> sp.Expr | None:
     (q, w), side = parts, 1 if moving[1] else -1
     end, fixed = (r.upper, r.lower) if side == 1 else (r.lower, r.upper)
     a = sp.Dummy("a", **t.assumptions0)
-    reach = (
-        Range(a, fixed, sp.oo, r.discrete, integer=r.integer)
-        if side == 1
-        else Range(a, -sp.oo, fixed, False, r.discrete, r.integer)
-    )
+    far = _far_end(end, fixed, p)
+    if far is None:
+        return None
+    reach = Range(a, fixed if side == 1 else far, far if side == 1 else fixed, integer=r.integer)
     rewrite = p.in_terms_of(end, reach)
-    if rewrite is None or not _reaches(end, fixed, p):
+    if rewrite is None:
         return None
     whole, domain = rewrite(p.target / q), p.domain.over(reach)
     text = "With {}, unbiasedness says that g({}) {}, taken over the range up to that end, comes to {}."
@@ -80,13 +81,16 @@ def differentiate_in_the_end(p: Problem) -> sp.Expr | None:
     return side * derivative(whole, a).xreplace({a: t}) / w
 
 
-def _reaches(end: sp.Expr, fixed: sp.Expr, p: Problem) -> bool:
-    """Whether the moving end comes as near as we like to the fixed one."""
+def _far_end(end: sp.Expr, fixed: sp.Expr, p: Problem) -> sp.Expr | None:
+    """How far the moving end goes, provided that it also comes as near as we like to the fixed one."""
     r = p.parameter
     ends = (
         [end.xreplace({r.symbol: v}) for v in (r.lower, r.upper)] if r.discrete else limits(end, r, p.domain)
     )
-    return any(v == fixed or is_zero(v - fixed, p.domain) for v in ends or ())
+    for near, far in permutations(ends) if ends else ():
+        if near == fixed or is_zero(near - fixed, p.domain):
+            return far
+    return None
 
 
 def _is_continuous(f: sp.Expr, a: sp.Symbol, domain: Domain) -> bool:
