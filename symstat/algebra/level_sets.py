@@ -5,15 +5,16 @@ Statistics here are tuples of parts in `expand_sums` form.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
 import sympy as sp
 
 from symstat.algebra.conditions import require, require_nonzero, under
+from symstat.algebra.constants import exclude_special
 from symstat.algebra.elimination import degenerate, jacobian_rank
-from symstat.algebra.enclosure import enclose
+from symstat.algebra.enclosure import enclose, sign_at
 from symstat.algebra.points import draw
 from symstat.algebra.special import calls
 from symstat.algebra.terms import symbols
@@ -25,6 +26,7 @@ from symstat.algebra.trials import (
     flattened,
     least_size,
     near,
+    specialised,
     value_on,
     whole,
 )
@@ -51,8 +53,7 @@ def _from_some_size(t: Parts, u: Parts, e: Experiment, stagger: int) -> Derivati
     """Prove it size by size, up to one at which the nodes vary freely, and so do for all larger ones."""
     first, least = least_size(t + u), 0
     for size in range(first, first + len(nodes(sp.Tuple(*u, *t))) + 3 if e.sizes else first + 1):
-        places = (_drawn(*at_size(e, size, stagger), e, seed, first) for seed in range(_SEEDS))
-        found = next(filter(None, (here and _moving(t, u, here) for here in places)), None)
+        found = next(filter(None, (_moving(t, u, here) for here in _places(e, size, stagger, first))), None)
         least = (least or size) if found else 0
         if found and (not e.sizes or _vary_freely((*u, found[0]), found[2])):
             break
@@ -62,6 +63,13 @@ def _from_some_size(t: Parts, u: Parts, e: Experiment, stagger: int) -> Derivati
     for n, value in at_size(e, least, stagger)[1].items():
         require(work, n >= value, e.domain, "there are enough observations")
     _require_general(work, (*u, part), e)
+
+    def moves(at: Point) -> bool:
+        parts, level = (part.xreplace(at),), tuple(p.xreplace(at) for p in u)
+        return any(_moving(parts, level, here) for here in _places(specialised(e, at), size, stagger, first))
+
+    if not exclude_special(work, e, sp.Tuple(*u, part), moves, "otherwise the minor is 0"):
+        return None
     if rank:
         text = (
             "On an open set of samples, the Jacobian of {} has rank {} at most, and with {} added it has a"
@@ -120,6 +128,22 @@ class Neighbourhood:
 
     def rank(self, functions: Sequence[sp.Expr]) -> int:
         return jacobian_rank(functions, self.free, self.point)
+
+
+def _places(e: Experiment, size: int, stagger: int, wanted: int) -> Iterator[Neighbourhood]:
+    return filter(None, (_drawn(*at_size(e, size, stagger), e, seed, wanted) for seed in range(_SEEDS)))
+
+
+def require_spread(work: Work, divisor: sp.Expr, e: Experiment) -> bool:
+    """Whether a statistic is not always 0, as max - min is for one observation. The size gets a condition."""
+    first = least_size([divisor])
+    for size in range(first, first + len(nodes(divisor)) + 1 if e.sizes else first + 1):
+        places = _places(e, size, 0, first)
+        if any(sign_at(value_on(divisor, here.data, e, here.point), here.point) for here in places):
+            for n in symbols(divisor) & set(e.sizes):
+                require(work, n >= size, e.domain, "with fewer observations we would divide by 0")
+            return True
+    return False
 
 
 def _drawn(fixed: Experiment, sizes: Point, e: Experiment, seed: int, wanted: int) -> Neighbourhood | None:

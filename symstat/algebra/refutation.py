@@ -12,6 +12,7 @@ from itertools import combinations_with_replacement, islice, product
 import sympy as sp
 
 from symstat.algebra.conditions import require, require_nonzero
+from symstat.algebra.constants import exclude_special
 from symstat.algebra.enclosure import enclose, sign_at
 from symstat.algebra.independence import finite_points
 from symstat.algebra.level_sets import Neighbourhood
@@ -31,6 +32,7 @@ from symstat.algebra.trials import (
     plain_points,
     possible_rows,
     shown,
+    specialised,
     value_on,
     whole,
 )
@@ -38,7 +40,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
-from symstat.core.samples import Median, Observation, OrderStatistic, Sorted
+from symstat.core.samples import Maximum, Median, Minimum, Observation, OrderStatistic, Sorted
 from symstat.core.steps import Chain
 
 Parts = tuple[sp.Expr, ...]
@@ -88,7 +90,19 @@ def sample_space(e: Experiment, ordered: bool) -> list[tuple[Listed, ...]] | Non
         ):
             return None
         choices.append(product(points, repeat=n) if ordered else combinations_with_replacement(points, n))
-    return list(product(*([Listed(rows) for rows in choice] for choice in choices)))
+    space = product(*([Listed(rows) for rows in choice] for choice in choices))
+    # Under finitely many parameter values, observations that are each possible may not be so together.
+    supports = [_support_at(e, theta) for theta in finite_points(e.params) or [{}]]
+    return [
+        data
+        for data in space
+        if any(all(row in rows for listed in data for row in listed.rows) for rows in supports)
+    ]
+
+
+def _support_at(e: Experiment, theta: Point) -> list[Point]:
+    points = ((s, p) for s in e.samples for p in finite_points(s.support) or ())
+    return [p for s, p in points if not is_zero(s.density.xreplace({**p, **theta}), e.domain)]
 
 
 def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
@@ -109,6 +123,15 @@ def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
     for n, value in at_size(e, least, stagger)[1].items():
         require(work, n >= value, e.domain, _ENOUGH)
     work.use(found[0])
+
+    def has_pair(at: Point) -> bool:
+        parts, level = (tuple(p.xreplace(at) for p in side) for side in (t, u))
+        return _searched(parts, level, specialised(e, at), stagger) is not None
+
+    # The pair was put in order for one value of the constants.
+    ranked = calls(sp.Tuple(*t, *u), (Minimum, Maximum, Median, OrderStatistic, Sorted))
+    if not exclude_special(work, e, sp.Tuple(*ranked), has_pair, "otherwise we find no such pair"):
+        return None
     if least < size:
         text = "That takes {} observations. A search finds such a pair for each size from {}."
         work.note("Witness", text, size, least)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, filterfalse
 
 import sympy as sp
 
 from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.elimination import express, labelled, with_signs
-from symstat.algebra.level_sets import by_rank
+from symstat.algebra.level_sets import by_rank, require_spread
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.refutation import by_enumeration, by_pair
@@ -26,7 +26,6 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.samples import (
-    Aggregate,
     Maximum,
     Minimum,
     Observation,
@@ -143,12 +142,11 @@ def _solved(targets: Parts, givens: Parts, t: Statistic, u: Statistic) -> Deriva
     def may_divide(divisor: sp.Expr) -> bool:
         # An analytic function of freely varying data is 0 with no probability.
         random = [node for node, name in names.items() if name in symbols(divisor) & data]
-        kinds = {
-            Observation if isinstance(k, Observation) else Aggregate
-            for k in random
-            if not isinstance(k, Total)
+        ranked = {
+            Observation if isinstance(k, Observation) else k.body for k in random if not isinstance(k, Total)
         }
-        return not random or (smooth and len(kinds) < 2)
+        kinked = len(random) > 1 and calls(sp.Tuple(*random), KINKS)
+        return not random or (smooth and len(ranked) < 2 and not kinked)
 
     for parts, hidden in _with_switches_named(both, unknowns, domain):
         labels = labelled(parts[len(targets) :], domain)
@@ -159,9 +157,11 @@ def _solved(targets: Parts, givens: Parts, t: Statistic, u: Statistic) -> Deriva
         for n in (s.size for s in e.samples):
             if n.is_Symbol and any(p.xreplace({n: ONE}).has(sp.zoo, sp.nan) for p in both):
                 require(work, n > 1, e.domain, "so that the statistic is defined")
-        for divisor in found.divisors:
-            if symbols(divisor).isdisjoint(unknowns):
-                require_nonzero(work, divisor.xreplace(back), e.domain, "we divide by it")
+        divisors = [divisor.xreplace(back) for divisor in found.divisors]
+        if not all(require_spread(work, d, e) for d in divisors if sum(map(is_random, nodes(d))) > 1):
+            continue
+        for divisor in filterfalse(is_random, divisors):
+            require_nonzero(work, divisor, e.domain, "we divide by it")
         values = sp.Tuple(*found.values)
         plain = symbols(values) <= {
             *labels,

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sympy as sp
 
-from symstat.algebra.derivative import KINKS
+from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.enclosure import enclose, holds, sign_at
 from symstat.algebra.points import draw
 from symstat.algebra.special import calls
@@ -54,16 +54,20 @@ def sample_number(node: sp.Expr, e: Experiment) -> int:
 def at_size(e: Experiment, size: int, stagger: int = 0) -> tuple[Experiment, Point]:
     """The experiment with its symbolic sample sizes fixed, `stagger` apart, and that substitution."""
     rule = {n: sp.Integer(size + i * stagger) for i, n in enumerate(e.sizes)}
+    return specialised(e, rule), rule
+
+
+def specialised(e: Experiment, rule: Point) -> Experiment:
+    """The experiment with values for some sizes or constants."""
+
+    def each(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
+        return tuple(r.xreplace(rule) for r in ranges if r.symbol not in rule)
+
     samples = (
-        Sample(
-            s.density.xreplace(rule),
-            tuple(r.xreplace(rule) for r in s.support),
-            s.size.xreplace(rule),
-            s.covariates,
-        )
+        Sample(s.density.xreplace(rule), each(s.support), s.size.xreplace(rule), each(s.covariates))
         for s in e.samples
     )
-    return replace(e, samples=tuple(samples)), rule
+    return Experiment(tuple(samples), each(e.params), each(e.known))
 
 
 def value_on(expr: sp.Basic, data: Sequence[Listed], e: Experiment, point: Point) -> sp.Basic:
@@ -175,11 +179,9 @@ def drawn_rows(sample: Sample, point: Point, count: int, seed: int) -> list[Poin
     fixed = {s: v for s, v in point.items() if s not in sample.columns}
     ranges = tuple(r.xreplace(fixed) for r in sample.covariates + sample.support)
     rows = draw(Domain(ranges), count, seed)
-    return [
-        row
-        for row in rows
-        if not calls(sample.density, Indicator) or sign_at(sample.density, {**fixed, **row}) == 1
-    ]
+    if not calls(sample.density, (*KINKS, *JUMPS)):
+        return rows
+    return [row for row in rows if sign_at(sample.density, {**fixed, **row}) == 1]
 
 
 def shown(data: Sequence[Listed], e: Experiment) -> sp.Basic:

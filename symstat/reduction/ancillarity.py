@@ -38,7 +38,7 @@ from symstat.core.steps import Chain
 from symstat.probability.distribution import distribution
 from symstat.reduction.finite import event, masses
 from symstat.reduction.invariance import invariance
-from symstat.reduction.separation import has_fixed_support
+from symstat.reduction.separation import has_fixed_support, is_free
 from symstat.reduction.submodels import used_part
 from symstat.reduction.sufficiency import decided, reduction
 from symstat.reduction.variation import (
@@ -168,7 +168,9 @@ def _by_law(u: Statistic) -> Derivation[bool] | None:
         if found is None or any(moves(c.relation) for c in found.conditions):
             continue
         work = Work()
-        law = work.use(found)
+        # A density may lack a value at single points of its variable.
+        needed = tuple(c for c in found.conditions if c.relation != (found.value.variable**2 > 0))
+        law = work.use(replace(found, conditions=needed))
         ends = [end for end in (law.support.lower, law.support.upper) if not end.is_infinite]
         if not moves(sp.Tuple(law.density, *ends, *(v for atom in law.atoms for v in atom))):
             if len(u.written) == 1:
@@ -244,8 +246,10 @@ def _by_folding(u: Statistic) -> Derivation[bool] | None:
     ]
     folded = f + f.xreplace(mirror)
     if any(map(holding(*e.theta), calls(f, JUMPS))) or not all(
-        is_zero(gap, e.full_domain) for gap in (*changed, *(derivative(folded, theta) for theta in e.theta))
+        is_zero(gap, e.full_domain) for gap in changed
     ):
+        return None
+    if not is_free(folded, e, e.full_domain):
         return None
     text = "{} depends on each observation only through {}, whose density {} holds no parameter."
     work.note("Symmetry", text, u.value, abs(x - centre), tidy(folded, e.full_domain))
@@ -255,7 +259,7 @@ def _by_folding(u: Statistic) -> Derivation[bool] | None:
 def _by_rotation(u: Statistic) -> Derivation[bool] | None:
     """The one parameter turns a circle, and U stays the same when all the observations turn together."""
     e, work = u.experiment, Work()
-    if len(e.samples) > 1 or len(e.samples[0].columns) > 1 or len(e.theta) > 1:
+    if len(e.samples) > 1 or len(e.samples[0].columns) > 1 or len(e.theta) != 1:
         return None
     (r,), f, (theta,) = e.samples[0].support, e.samples[0].density, e.theta
     x = r.symbol

@@ -36,6 +36,8 @@ class Edge:
             return sp.Min(*(-arg for arg in self.reach.args), evaluate=False)
         moving = sp.Add(*filter(is_random, sp.Add.make_args(self.reach)))
         moving = moving.as_coeff_Mul()[1]
+        if isinstance(moving, sp.ceiling) and _looks_negative(moving.args[0]):
+            return sp.floor(-moving.args[0])
         return -moving if _looks_negative(moving) else moving
 
 

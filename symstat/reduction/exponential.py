@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -16,11 +16,10 @@ from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.elimination import degenerate, jacobian_rank, pivots
 from symstat.algebra.enclosure import sign_at
-from symstat.algebra.independence import are_independent
+from symstat.algebra.independence import are_independent, finite_points
 from symstat.algebra.normal_form import NormalForm
 from symstat.algebra.points import draw
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums, total
 from symstat.algebra.terms import ZERO, cached, holding, symbols
@@ -28,6 +27,7 @@ from symstat.algebra.tidy import tidy
 from symstat.algebra.trials import whole
 from symstat.core.claims import Decision, ExponentialPart, Moment
 from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Covariance, Expected, Indicator
@@ -37,9 +37,10 @@ from symstat.probability.cumulants import mean_of
 from symstat.reduction.factorisation import over_sample, summed
 from symstat.reduction.natural_space import convergence_region
 from symstat.reduction.rank import unbounded_rank
-from symstat.reduction.separation import has_fixed_support, require_independent, separated
+from symstat.reduction.separation import has_fixed_support, is_always_positive, require_independent, separated
 from symstat.reduction.submodels import fresh_name
 from symstat.reduction.sufficiency import decided
+from symstat.reduction.variation import changes
 
 
 @dataclass(frozen=True)
@@ -58,32 +59,45 @@ class ExponentialForm:
 def is_exponential_family(e: Experiment) -> Derivation[bool]:
     """Yes by the form itself; no by a support that moves, or by log-densities of unbounded rank."""
     work, claim, form = Work(), Decision("is_exponential_family"), separated(e)
-    if form.separates and has_fixed_support(e):
+    if _has_form(form):
         _note_form(work, form)
         return decided(work, e, True, claim)
     bounded = all(
-        r.discrete and r.lower.is_finite and r.upper.is_finite for s in e.samples for r in s.support
+        not s.covariates and r.discrete and r.lower.is_finite and r.upper.is_finite
+        for s in e.samples
+        for r in s.support
     )
-    if (
-        bounded
-        and has_fixed_support(e)
-        and all(not s.covariates and is_positive(s.density, e.full_domain) for s in e.samples)
-    ):
+    if (bounded or finite_points(e.params)) and is_always_positive(e):
         text = (
-            "The support is finite and the density is positive on it, so the counts of its points are "
-            "natural statistics."
+            "The support is finite and the density is positive on it, so the counts of its points"
+            if bounded
+            else "The parameter has finitely many values and the density is positive, so the log-ratios"
         )
-        work.note("Finite support", text)
+        work.note("Finite family", text + " are natural statistics.")
         return decided(work, e, True, claim)
     _refute(work, e)
     return decided(work, e, False, claim)
+
+
+def _has_form(form: NormalForm) -> bool:
+    fixed = has_fixed_support(form.experiment)
+    return form.separates and fixed and not any(r.discrete for r, _ in _singular_values(form))
+
+
+def _singular_values(form: NormalForm) -> Iterator[tuple[Range, sp.Expr]]:
+    """The listed values and closed ends of parameters at which eta is infinite, as at p = 0."""
+    for r in form.experiment.params:
+        ends = (end for end, closed in ((r.lower, r.lower_closed), (r.upper, r.upper_closed)) if closed)
+        for value in r.values or ends:
+            if sp.Tuple(*form.eta).xreplace({r.symbol: value}).has(sp.zoo, sp.nan, sp.oo, -sp.oo):
+                yield r, value
 
 
 def _refute(work: Work, e: Experiment) -> None:
     for s in e.samples:
         for r in s.support:
             for end in filter(holding(*e.theta), (r.lower, r.upper)):
-                if _moves(end, e) and not calls(s.density, (Indicator, sp.Max, sp.Min)):
+                if not calls(s.density, (Indicator, sp.Max, sp.Min)) and changes(work, end, e, e.full_domain):
                     text = (
                         "The members of an exponential family share one support, where h is positive. "
                         "Here {} moves with the parameters."
@@ -97,7 +111,7 @@ def _refute(work: Work, e: Experiment) -> None:
                 "In an exponential family 1, A and the natural parameters would span them.",
             )
             return
-    if not has_fixed_support(e) and _is_binding(e):
+    if _is_binding(e):
         text = "The members of an exponential family share one support, but here the set where {} is 0 moves."
         work.note("Support", text, whole([s.density for s in e.samples]))
         return
@@ -106,19 +120,12 @@ def _refute(work: Work, e: Experiment) -> None:
     )
 
 
-def _moves(expr: sp.Expr, e: Experiment) -> bool:
-    """Whether an expression is proved to change with the parameters."""
-    points = draw(e.full_domain, 6)
-    others = ({s: v for s, v in point.items() if s in e.theta} for point in points[1:])
-    return any(sign_at(expr - expr.xreplace(other), points[0]) for other in others)
-
-
 def _is_binding(e: Experiment) -> bool:
     """Whether some observation is possible under one parameter value and not under another."""
     points = draw(e.full_domain, 40)
     for s, point, other in product(e.samples, points, points[:4]):
         moved = {**point, **{theta: other[theta] for theta in e.theta}}
-        if sign_at(s.density, point) == 1 and sign_at(s.density, moved) == 0:
+        if {sign_at(s.density, point), sign_at(s.density, moved)} == {0, 1}:
             return True
     return False
 
@@ -127,14 +134,13 @@ def _is_binding(e: Experiment) -> bool:
 def exponential_family(e: Experiment) -> Derivation[ExponentialForm]:
     """The form in the fewest terms; `NotApplicable` when there is proved to be none."""
     work, form = Work(), separated(e)
-    if not has_fixed_support(e) or not form.separates:
+    if not _has_form(form):
         if work.use(is_exponential_family(e)):
-            raise work.stuck("This is an exponential family, but its number of terms depends on a constant.")
+            raise work.stuck("This is an exponential family, but we cannot write it in the fewest terms.")
         raise work.impossible("The model is not an exponential family.")
     value = _note_form(work, form)
-    if not (form.eta_independent() and form.t_independent()):
+    if not (form.eta_independent() and form.t_independent() and require_independent(work, form, True)):
         raise work.stuck("We cannot prove that no form has fewer terms than this one.")
-    require_independent(work, form, statistics=True)
     work.use(enough_observations(form))
     text = (
         "Non-zero minors show that neither eta nor T obeys a linear constraint, so no form has fewer "
@@ -148,6 +154,9 @@ def _note_form(work: Work, form: NormalForm) -> ExponentialForm:
     e = form.experiment
     pairs = list(zip(form.parts, e.samples, strict=True))
     eta = tuple(tidy(a, e.domain) for a in form.eta)
+    for r, end in _singular_values(form):
+        inside = r.symbol > end if end == r.lower else r.symbol < end
+        require(work, inside, e.domain, "at that end the natural parameter is infinite")
     for p, s in pairs:
         exponent = sp.Add(*map(sp.Mul, eta, p.t), -tidy(-p.constant, e.domain))
         written = (
@@ -253,12 +262,16 @@ def is_full_rank(e: Experiment) -> Derivation[bool]:
     return decided(work, e, False, claim)
 
 
+def natural_symbols(e: Experiment) -> tuple[sp.Symbol, ...]:
+    """The names that `natural_space` gives to the parts of eta."""
+    stem, k = fresh_name(["eta", "zeta", "omega"], e), len(separated(e).eta)
+    return tuple(sp.Symbol(f"{stem}{j + 1}" if k > 1 else stem, real=True) for j in range(k))
+
+
 def natural_space(e: Experiment) -> Derivation[sp.Basic]:
     """The statement about eta that h exp(eta . T) has a finite total."""
     work = Work()
-    value, form = work.use(exponential_family(e)), separated(e)
-    stem, k = fresh_name(["eta", "zeta", "omega"], e), len(value.eta)
-    eta = tuple(sp.Symbol(f"{stem}{j + 1}" if k > 1 else stem, real=True) for j in range(k))
+    value, form, eta = work.use(exponential_family(e)), separated(e), natural_symbols(e)
     needs = []
     for part, s in zip(form.parts, e.samples, strict=True):
         kernel = part.carrier * sp.exp(sp.Add(*map(sp.Mul, eta, part.t)))

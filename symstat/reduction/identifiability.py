@@ -55,6 +55,11 @@ def is_identifiable(e: Experiment) -> Derivation[bool]:
     known: list[sp.Expr] = []
     if _determined(work, known, e, (_ends, _natural_parameters, _cells, _location_and_scale)):
         return decided(work, e, True, Decision("is_identifiable"))
+    if _lists_differ(e):
+        text = "Go through the values of {}: any two give some point different probabilities."
+        work = Work()
+        work.note("Enumeration", text, whole(e.theta))
+        return decided(work, e, True, Decision("is_identifiable"))
     if pair := _twins(e) or _solved_twins(known, e):
         work, values = Work(), [sp.Tuple(*(point[theta] for theta in e.theta)) for point in pair]
         density = whole([tidy(s.density.xreplace(pair[0]), e.full_domain) for s in e.samples])
@@ -65,6 +70,15 @@ def is_identifiable(e: Experiment) -> Derivation[bool]:
         return decided(work, e, True, Decision("is_identifiable"))
     raise work.stuck(
         "We can neither solve for the parameters from the law, nor find two values with one law."
+    )
+
+
+def _lists_differ(e: Experiment) -> bool:
+    points = None if possible(e) else finite_points(e.params)
+    cells = [s.density.xreplace(p) for s in e.samples for p in finite_points(s.support) or ()]
+    return points is not None and all(
+        any(is_nonzero(cell.xreplace(a) - cell.xreplace(b), e.domain) for cell in cells)
+        for a, b in combinations(points, 2)
     )
 
 
@@ -86,7 +100,10 @@ def _at_observations(work: Work, fact: sp.Expr, e: Experiment) -> list[sp.Expr]:
     """A fact that holds covariates is known at each observation: take as many as it has parameters."""
     if not columns(fact):
         return [fact]
-    n, count = e.sample_of(min(columns(fact), key=order_key)).size, len(symbols(fact) & set(e.theta))
+    sample = e.sample_of(min(columns(fact), key=order_key))
+    n, count = sample.size, len(symbols(fact) & set(e.theta))
+    if levels := finite_points(sample.covariates):
+        count = min(count, len(levels))
     if n.is_Integer:
         count = min(count, n)
     require(work, n >= count, e.domain, "there are enough observations")
@@ -132,9 +149,9 @@ def _natural_parameters(work: Work, e: Experiment) -> Iterator[Facts]:
         )
         if short or edges(e) is None or calls(sp.Tuple(*form.statistic), (*KINKS, *JUMPS)):
             return
-    if form.t_independent() and (enough := attempted(enough_observations, form)):
+    enough = attempted(enough_observations, form) if form.t_independent() else None
+    if enough and require_independent(work, form, statistics=True):
         work.use(enough)
-        require_independent(work, form, statistics=True)
         text = (
             "The terms of {} and 1 are linearly independent, so the density determines their "
             "coefficients, {}."
@@ -244,8 +261,10 @@ def _grid(e: Experiment, constants: Point) -> Iterator[Point]:
 
 
 def _same_law(one: Point, other: Point, e: Experiment) -> bool:
-    if not all(decide(r.relation().xreplace(point), e.domain) for r in e.params for point in (one, other)):
-        return False
+    # Substitute first: SymPy takes b > 0 for true while b is a positive symbol.
+    for r in (r.xreplace(point) for r in e.params for point in (one, other)):
+        if not decide(r.relation(), e.domain) or (r.integer and not r.symbol.is_integer):
+            return False
     for s in e.samples:
         ends = [
             end for r in s.support for end in (r.lower, r.upper, *(r.values or ())) if not end.is_infinite

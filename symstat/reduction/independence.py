@@ -9,10 +9,10 @@ from itertools import product
 import sympy as sp
 
 from symstat.algebra.conditions import under
-from symstat.algebra.derivative import JUMPS
+from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.normal_form import log_density
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive
+from symstat.algebra.signs import is_nonnegative
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.terms import ZERO, base_and_exponent, holding, symbols, terms
@@ -31,6 +31,7 @@ from symstat.core.samples import (
     Observation,
     OrderStatistic,
     SampleNode,
+    Sorted,
     Total,
     is_random,
     nodes,
@@ -41,7 +42,7 @@ from symstat.probability.moments import covariance
 from symstat.reduction.ancillarity import by_equivariance, by_invariance
 from symstat.reduction.completeness import complete_sufficient
 from symstat.reduction.finite import Masses, event, masses
-from symstat.reduction.separation import has_fixed_support
+from symstat.reduction.separation import is_always_positive
 from symstat.reduction.submodels import enlarged, subfamilies, used_part
 from symstat.reduction.sufficiency import decided, reduction
 from symstat.reduction.variation import (
@@ -66,6 +67,7 @@ def are_independent(e: Experiment, t: sp.Basic, u: sp.Basic) -> Derivation[bool]
         _by_normality,
         _by_order,
         _by_function,
+        _by_standardising,
         _by_covariance,
         _by_sufficiency,
     ):
@@ -196,6 +198,38 @@ def _by_basu(t: Statistic, u: Statistic) -> Derivation[bool] | None:
             work.note("Basu's theorem", text, t.value, u.value)
             return work.done(True)
     return None
+
+
+def _by_standardising(t: Statistic, u: Statistic) -> Derivation[bool] | None:
+    """If U - T or U/T^k is independent of T, then the law of U given T is shifted or stretched with T."""
+    e = t.experiment
+    for first, second in ((t, u), (u, t)) if len(t.written) == len(u.written) == 1 else ():
+        a, b = first.value, second.value
+        if isinstance(a, Sorted) or isinstance(b, Sorted) or not _is_reduced(first):
+            continue
+        positive = not any(s.discrete for s in e.samples) and is_nonnegative(a, e.full_domain)
+        for v in (
+            b - a,
+            *(b / a**k for k in (1, sp.S.Half, 2) if positive and not calls(a, (*KINKS, *JUMPS))),
+        ):
+            basu = _by_basu(first, Statistic.of(v, e)) if is_random(v) else None
+            proofs = [first.varies(), second.varies()] if basu else []
+            if basu and all(proof and proof.value for proof in proofs):
+                work = Work()
+                work.use(basu)
+                for proof in filter(None, proofs):
+                    work.use(proof, steps=False)
+                text = (
+                    "So given {}, the law of {} is a fixed one, shifted or stretched by an amount that is "
+                    "not constant. They are not independent."
+                )
+                work.note("Conditional law", text, a, b)
+                return work.done(False)
+    return None
+
+
+def _is_reduced(t: Statistic) -> bool:
+    return bool(t.recovered_from(Statistic(reduction(t.experiment).parts, t.experiment)))
 
 
 def _by_covariance(t: Statistic, u: Statistic) -> Derivation[bool] | None:
@@ -331,9 +365,7 @@ def _by_order(t: Statistic, u: Statistic) -> Derivation[bool] | None:
 def _by_sufficiency(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     """On a fixed support, what is independent of a sufficient statistic is ancillary."""
     for held, family in subfamilies(t.experiment):
-        if not has_fixed_support(family) or not all(
-            is_positive(s.density, family.full_domain) for s in family.samples
-        ):
+        if not is_always_positive(family):
             continue
         least = reduction(family)
         for first, second in ((t, u), (u, t)):

@@ -33,13 +33,13 @@ from symstat.algebra.terms import (
     terms,
 )
 from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Observation, Sorted, Variable, at_columns, map_nodes, observed
 from symstat.core.steps import Chain
+from symstat.reduction.separation import is_free
 from symstat.reduction.submodels import fresh_name
 
 
@@ -189,7 +189,7 @@ def _without_parameters(sample: Sample, domain: Domain, e: Experiment) -> Sample
     if any(map(moves, calls(density, JUMPS))):
         return None
     g = log_density(replace(sample, density=density), domain)
-    if not all(is_zero(derivative(g, theta), domain) for theta in e.theta):
+    if not is_free(g, e, domain):
         return None
     point = next(iter(draw(e.domain, 1)), {})
     if moves(cancelled := factor(normal(density, domain))):

@@ -7,20 +7,24 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.conditions import require_nonzero
-from symstat.algebra.independence import span
+from symstat.algebra.constants import exclude_special
+from symstat.algebra.derivative import KINKS, derivative
 from symstat.algebra.normal_form import NormalForm, normal_form
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide
-from symstat.algebra.special import calls
+from symstat.algebra.signs import assuming, decide, is_positive
+from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.sums import varies
-from symstat.algebra.support import possible
+from symstat.algebra.support import interior, possible
 from symstat.algebra.terms import ONE, ZERO, cached, expanded, holding, order_key, symbols, terms
+from symstat.algebra.trials import Point, specialised
 from symstat.algebra.zero import branches, is_zero
 from symstat.core.derivation import Work
-from symstat.core.domain import Domain
+from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
+
+_SWITCHES = (Indicator, *KINKS)
 
 
 @cached
@@ -41,46 +45,74 @@ def separated(e: Experiment) -> NormalForm:
     return replace(form, eta=tuple(eta), parts=(replace(part, t=tuple(t), constant=constant),))
 
 
-def require_independent(work: Work, form: NormalForm, statistics: bool) -> None:
-    """Exclude the known constants that make the natural parameters, or the statistics, linearly dependent."""
-    e = form.experiment
-    constants = {r.symbol for r in e.known}
-    groups = [(form.eta, e.params)]
-    if statistics and len(e.samples) == 1:
-        groups.append((form.parts[0].t, e.samples[0].covariates + e.samples[0].support))
-    for functions, ranges in groups:
-        if constants & symbols(sp.Tuple(*functions)):
-            for pivot in span(functions, ranges, e.full_domain).pivots:
-                if symbols(pivot) <= constants:
-                    require_nonzero(work, pivot, e.domain, "otherwise the terms are linearly dependent")
+def require_independent(work: Work, form: NormalForm, statistics: bool) -> bool:
+    """Exclude the known constants that make eta, or also T, linearly dependent; False if we cannot."""
+    e, reason = form.experiment, "otherwise the terms are linearly dependent"
+    for pivot in form.pivots:
+        if symbols(pivot) <= {r.symbol for r in e.known}:
+            require_nonzero(work, pivot, e.domain, reason)
+
+    def at(rule: Point) -> NormalForm:
+        parts = tuple(replace(p, t=tuple(t.xreplace(rule) for t in p.t)) for p in form.parts)
+        return NormalForm(specialised(e, rule), tuple(a.xreplace(rule) for a in form.eta), parts, ())
+
+    # The pivots cover the constants that are coefficients, but not those within a term or the support.
+    keys = sp.Tuple(*(key for a in form.eta for key in terms(a, holding(*e.theta))))
+    ends = (end for s in e.samples for r in s.support if r.discrete for end in (r.lower, r.upper))
+    shown = sp.Tuple(*(t for p in form.parts for t in p.t), *ends)
+    return exclude_special(work, e, keys, lambda rule: at(rule).eta_independent(), reason) and (
+        not statistics or exclude_special(work, e, shown, lambda rule: at(rule).t_independent(), reason)
+    )
 
 
 @cached
 def has_hidden_edge(sample: Sample, e: Experiment) -> bool:
-    """Whether a sum of indicators may vanish on a set that moves, inside the declared support."""
-    if not calls(sample.density, Indicator):
+    """Whether a factor with cases may vanish on a set that moves, inside the declared support."""
+    if not calls(sample.density, (*_SWITCHES, sp.sign)):
         return False
     moves = holding(*e.theta)
-    sums = [
-        b for b in factors(sample.density, e.full_domain) if b.is_Add and any(map(moves, calls(b, Indicator)))
-    ]
-    return any(_vanishes_somewhere(base, e.full_domain) for base in sums)
+    density = sample.density.replace(sp.sign, lambda arg: 2 * Indicator(arg > 0) - 1)
+    bases = (b for b in factors(density, e.full_domain) if not isinstance(b, Indicator))
+    return any(
+        _vanishes_somewhere(base, e.full_domain) for base in bases if any(map(moves, calls(base, _SWITCHES)))
+    )
 
 
 def _vanishes_somewhere(expr: sp.Expr, domain: Domain) -> bool:
     expr = normal(expr, domain)
-    for switch in sorted(calls(expr, Indicator), key=order_key)[:1]:
-        cases = [(case, value) for case, value in branches(switch) if decide(case, domain) is not False]
-        opposite = Indicator(sp.Not(switch.condition).to_nnf())
-        return any(
-            _vanishes_somewhere(expr.xreplace({switch: value, opposite: ONE - value}), assuming(domain, case))
-            for case, value in cases
-        )
+    for switch in sorted(outer_calls(expr, _SWITCHES), key=order_key)[:1]:
+        for case, value in branches(switch):
+            rule = {switch: value}
+            if isinstance(switch, Indicator):
+                rule[Indicator(sp.Not(switch.condition).to_nnf())] = ONE - value
+            if decide(case, domain) is not False and _vanishes_somewhere(
+                expr.xreplace(rule), assuming(domain, case)
+            ):
+                return True
+        return False
     return expr == ZERO or is_zero(expr, domain)
 
 
 def has_fixed_support(e: Experiment) -> bool:
     return not possible(e) and not any(has_hidden_edge(s, e) for s in e.samples)
+
+
+def is_always_positive(e: Experiment) -> bool:
+    """Whether each density is proved positive on one fixed support."""
+    domain = e.domain.with_ranges(*(interior(r) for s in e.samples for r in s.support))
+    return has_fixed_support(e) and all(is_positive(s.density, domain) for s in e.samples)
+
+
+def is_free(expr: sp.Expr, e: Experiment, domain: Domain) -> bool:
+    """Whether an expression without jumps is proved the same for all parameters."""
+
+    def change(r: Range) -> sp.Expr:
+        if not r.discrete:
+            return derivative(expr, r.symbol)
+        start = next((end for end in (r.lower, r.upper) if end.is_finite), ZERO)
+        return expr - expr.xreplace({r.symbol: start})  # a slope of 0 at separate points proves nothing
+
+    return all(is_zero(change(r), domain) for r in e.params)
 
 
 def as_typed(expr: sp.Basic, sample: Sample) -> sp.Basic:

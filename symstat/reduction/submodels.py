@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import sympy as sp
 
 from symstat.algebra.conditions import require
+from symstat.algebra.points import natural_range
 from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, order_key, symbols
 from symstat.algebra.trials import sample_number
@@ -52,16 +53,15 @@ def used_part(work: Work, e: Experiment, statistics: sp.Basic) -> tuple[Experime
     rule: dict[sp.Basic, sp.Basic] = {}
     for i, s in enumerate(e.samples):
         own = [node for node in found if sample_number(node, e) == i]
-        if own and not s.covariates and all(isinstance(node, Observation) for node in own):
-            indices = sorted(
-                {node.index for node in own}, key=lambda k: (not k.is_Integer, k.as_coeff_Add()[0])
-            )
-            for low, high in zip(indices, indices[1:], strict=False):
-                require(work, low < high, e.domain, "so that the observations are different ones")
-            require(work, indices[-1] <= s.size, e.domain, "so that the observations exist")
-            if len(indices) != s.size:
-                rule |= {node: Observation(node.body, indices.index(node.index) + 1) for node in own}
-                s = replace(s, size=sp.Integer(len(indices)))
+        single = {node.index for node in own if isinstance(node, Observation)}
+        indices = sorted(single, key=lambda k: (not k.is_Integer, k.as_coeff_Add()[0]))
+        for low, high in pairwise(indices):
+            require(work, low < high, e.domain, "so that the observations are different ones")
+        for last in indices[-1:]:
+            require(work, last <= s.size, e.domain, "so that the observations exist")
+        if not s.covariates and len(indices) != s.size and all(isinstance(k, Observation) for k in own):
+            rule |= {node: Observation(node.body, indices.index(node.index) + 1) for node in own}
+            s = replace(s, size=sp.Integer(len(indices)))
         if own:
             samples.append(s)
     sizes = tuple(r for r in e.domain.ranges if r.symbol in e.sizes and r not in e.known)
@@ -73,8 +73,10 @@ def used_part(work: Work, e: Experiment, statistics: sp.Basic) -> tuple[Experime
 
 def enlarged(e: Experiment, shift: bool, stretch: bool) -> Experiment | None:
     """With the parameters known, the family of the variables with a shift of each, or one stretch, added."""
-    if any(r.discrete or not r.bound_symbols.isdisjoint(s.columns) for s in e.samples for r in s.support):
-        return None
+    for sample, r in ((s, r) for s in e.samples for r in s.support):
+        count = r.integer and r.upper == sp.oo and not stretch  # which may be shifted by whole numbers
+        if (r.discrete and not count) or not r.bound_symbols.isdisjoint(sample.columns):
+            return None
     larger, samples = fixing(e, e.theta), []
     scale = sp.Dummy(fresh_name(["tau", "kappa"], e), positive=True) if stretch else ONE
     for s in e.samples:
@@ -84,11 +86,9 @@ def enlarged(e: Experiment, shift: bool, stretch: bool) -> Experiment | None:
             if shift:
                 if x.is_nonpositive:
                     return None
-                signed = bool(x.is_nonnegative)
-                by = sp.Dummy(fresh_name(["delta"], larger), **{"nonnegative" if signed else "real": True})
-                larger = replace(
-                    larger, params=(*larger.params, Range(by, ZERO, sp.oo, True) if signed else Range(by))
-                )
+                kinds = {"real": True, "nonnegative": x.is_nonnegative or None, "integer": r.integer or None}
+                by = sp.Dummy(fresh_name(["delta"], larger), **kinds)
+                larger = replace(larger, params=(*larger.params, natural_range(by)))
             density = density.xreplace({x: (x - by) / scale}) / scale
             lower, upper = (end if end.is_infinite else by + scale * end for end in (r.lower, r.upper))
             support.append(replace(r, lower=lower, upper=upper))

@@ -23,13 +23,14 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.samples import Sorted, Total, is_random
-from symstat.core.steps import Named
+from symstat.core.samples import Maximum, Minimum, Product, Sorted, Total, is_random, map_nodes, observed
+from symstat.core.steps import Chain, Named
 from symstat.reduction.edges import Edges, edges
 from symstat.reduction.factorisation import factorised, smooth_remainder, summed
 from symstat.reduction.separation import (
     has_fixed_support,
     has_hidden_edge,
+    is_always_positive,
     require_independent,
     separated,
 )
@@ -188,12 +189,9 @@ def reduction(e: Experiment) -> Reduction:
     rough = [
         s for s, part in zip(e.samples, form.parts, strict=True) if smooth_remainder(part.remainder) != 1
     ]
-    if rough and has_fixed_support(e) and (ratios := _finitely_many_ratios(e)) is not None:
-        text = (
-            "The parameter has finitely many values, so that holds just when they agree in the log-ratios {}."
-        )
-        work.note("Likelihood ratio", text, whole(ratios))
-        return Reduction(ratios, factorised(form, ratios), work.done(None), None, False)
+    points = finite_points(e.params)
+    if points and len(points) <= _MOST_RATIOS and not possible(e) and (rough or ends is None):
+        return _of_finitely_many(work, points, e)
     lists, rows = [], [list(part.t) for part in form.parts]
     for i, s in enumerate(e.samples):
         unbounded = ends is None and _moves(s, e)
@@ -214,7 +212,7 @@ def reduction(e: Experiment) -> Reduction:
         doubt = doubt or _read_sums(work, form, sums, ends)
     parts = tuple(dict.fromkeys(filter(is_random, (*lists, *(ends.statistic if ends else ()), *sums))))
     if lists or any(s.size == 1 for s in e.samples):
-        parts = Statistic(parts, e).lean().written
+        parts = Statistic.of(sp.Tuple(*map(_plain, parts)), e).lean().written
     if (
         doubt
         and ends
@@ -233,6 +231,12 @@ def reduction(e: Experiment) -> Reduction:
     return Reduction(parts, factorised(form, parts), work.done(None), doubt, not lists)
 
 
+def _plain(part: sp.Expr) -> sp.Basic:
+    """The one observation of a sample is its own order statistic, and its own extreme."""
+    ranked = (Sorted, Minimum, Maximum)
+    return map_nodes(part, lambda k: observed(k.body, 1) if isinstance(k, ranked) and k.size == 1 else k)
+
+
 def _moves(sample: Sample, e: Experiment) -> bool:
     return has_hidden_edge(sample, e) or any(map(holding(*sample.variables), possible(e)))
 
@@ -240,7 +244,7 @@ def _moves(sample: Sample, e: Experiment) -> bool:
 def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | None) -> str | None:
     """The step for the terms that separate, or what prevents it."""
     e = form.experiment
-    if not form.eta_independent():
+    if not form.eta_independent() or not require_independent(work, form, statistics=False):
         return "the natural parameters are not proved linearly independent"
     eta = sp.Tuple(*form.eta)
     if ends and ends.edges:
@@ -251,7 +255,6 @@ def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | 
         )
         if calls(eta, (*KINKS, *JUMPS)) or stepping & symbols(eta):
             return "the natural parameters may be dependent where the likelihood is positive"
-    require_independent(work, form, statistics=False)
     used = [(a, t) for a, t in zip(form.eta, sums, strict=True) if is_random(t)]
     a, t = zip(*used, strict=True)
     stem = fresh_name("dcw", e)
@@ -269,9 +272,19 @@ def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | 
     return None
 
 
-def _finitely_many_ratios(e: Experiment) -> tuple[sp.Expr, ...] | None:
-    points = finite_points(e.params)
-    if points is None or len(points) > _MOST_RATIOS:
-        return None
-    ratios = [_log_ratio(point, points[0], e) for point in points[1:]]
-    return None if None in ratios else tuple(filter(is_random, ratios))
+def _of_finitely_many(work: Work, points: list[Point], e: Experiment) -> Reduction:
+    """The likelihood at each parameter value, over the first of them or, if that may be 0, their sum."""
+    proof, theta = Work(), whole(e.theta)
+    found = [sp.Mul(*(Product(s.density.xreplace(p), s.size) for s in e.samples)) for p in points]
+    ratios = [_log_ratio(p, points[0], e) for p in points[1:]] if is_always_positive(e) else [None]
+    h, name = found[0], "log-ratios"
+    if None in ratios:
+        h, name = sp.Add(*found), "shares"
+        ratios = [likelihood / h for likelihood in found[1:]]
+    parts = tuple(r for r in ratios if r is not None and is_random(r))
+    text = "As {} has finitely many values, divide the likelihood at each of them by"
+    proof.note("Factorisation", text, theta, display=Chain(Named("h"), h))
+    text = f"The quotient g depends on the data only through the {name} {{}}, which are therefore sufficient."
+    proof.note("Neyman-Fisher factorisation theorem", text, whole(parts))
+    work.note("Lehmann-Scheffe criterion", f"That holds just when they agree in the {name}.")
+    return Reduction(parts, proof.done(None), work.done(None), None, False)

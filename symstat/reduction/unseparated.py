@@ -11,7 +11,7 @@ from symstat.algebra.conditions import require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.elimination import express, labelled
 from symstat.algebra.independence import are_independent
-from symstat.algebra.monotone import beyond, folds
+from symstat.algebra.monotone import beyond, direction, folds
 from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.points import draw
 from symstat.algebra.powers import factors, normal
@@ -24,8 +24,9 @@ from symstat.algebra.terms import ONE, cached, from_terms, holding, order_key, s
 from symstat.algebra.trials import whole
 from symstat.algebra.zero import branches, is_zero
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain
+from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
+from symstat.reduction.edges import edges
 from symstat.reduction.separation import as_typed
 from symstat.reduction.singularities import (
     Feature,
@@ -87,13 +88,13 @@ def _of_one_column(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
         return found
     r = range_of(x, domain)
     for fold in folds(sample.density, r, domain, e.theta):
-        sums = _odd_terms(term - term.xreplace({x: fold.image}), sample, e)
+        work = Work()
+        sums = _odd_terms(work, term - term.xreplace({x: fold.image}), sample, e)
         half = beyond(fold, r, domain)
         if sums is None or not (found := _shown(normal(term, half), sample.density, x, sample, e, half)):
             continue
         if found.value.body != x:
             continue
-        work = Work()
         text = (
             "Replacing {} by {} leaves the part that does not separate as it is, so it may be taken with {}."
         )
@@ -103,7 +104,7 @@ def _of_one_column(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
     return None
 
 
-def _odd_terms(change: sp.Expr, sample: Sample, e: Experiment) -> tuple[sp.Expr, ...] | None:
+def _odd_terms(work: Work, change: sp.Expr, sample: Sample, e: Experiment) -> tuple[sp.Expr, ...] | None:
     """The statistics of the change in log f under a reflection, if it separates."""
     domain, unknown = e.full_domain, holding(*e.theta)
     change = normal(change, domain)
@@ -120,6 +121,7 @@ def _odd_terms(change: sp.Expr, sample: Sample, e: Experiment) -> tuple[sp.Expr,
     t, eta = split(factor(from_terms(parts)), unknown)
     if len(e.samples) > 1 or holding(*sample.columns)(eta) or not are_independent([eta], e.params, e.domain):
         return None
+    require_general(work, t * eta, e)
     return (split(t, holding(*sample.columns))[1],)
 
 
@@ -174,8 +176,9 @@ def _visible(
     r, eta = range_of(theta, e.domain), sp.Tuple(*normal_form(e).eta)
     if any(theta in symbols(s) for s in calls(eta, (*KINKS, *JUMPS))):
         return None
-    endless = r.lower.is_infinite or r.upper.is_infinite
-    if r.discrete and not (feature.rational and endless and not feature.real and theta not in symbols(eta)):
+    if r.discrete and (
+        not feature.rational or feature.real or theta in symbols(eta) or not _is_endless(r, e)
+    ):
         return None
     if range_of(x, domain).discrete and not _has_no_exceptions(feature, term, x, theta, e, domain):
         return None
@@ -196,6 +199,17 @@ def _visible(
             return None
         body = clip(body, end)
     return body
+
+
+def _is_endless(r: Range, e: Experiment) -> bool:
+    """Whether every sample is possible under infinitely many values of a whole parameter."""
+    ends = edges(e)
+    if ends is None:
+        return False
+    ways = {
+        direction(edge.bound, r.symbol, e.domain) for edge in ends.edges if r.symbol in symbols(edge.bound)
+    }
+    return (r.upper == sp.oo and ways <= {1}) or (r.lower == -sp.oo and ways <= {-1})
 
 
 def _has_no_exceptions(
@@ -288,16 +302,19 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
         polynomial = polynomial_in(base, theta, sample.columns)
         if not polynomial or not is_irreducible(polynomial[1], domain):
             continue
-        ratios = [split(factor(c / parts[first]), holding(*sample.columns))[1] for c in parts.values()]
-        ratios = sorted(dict.fromkeys(c for c in ratios if c != 1), key=size)
+        pairs = [split(factor(c / parts[first]), holding(*sample.columns)) for c in parts.values()]
+        ratios = sorted(dict.fromkeys(c for _, c in pairs if c != 1), key=size)
         work = Work()
+        require_general(work, sp.Mul(mixed[call], *(weight for weight, _ in pairs)), e)
         text = (
             "The factor {} is an irreducible polynomial in the parameters. By unique factorisation, the "
             "product over"
             " the sample determines each such factor up to a constant, and with it {}."
         )
         work.note("Zeros", text, as_typed(base, sample), whole(ratios))
-        if express(sample.columns, labelled(ratios, domain), sample.columns, domain, lambda divisor: True):
+        labels = labelled(ratios, domain)
+        if solved := express(sample.columns, labels, sample.columns, domain, lambda divisor: True):
+            require_general(work, sp.Mul(*solved.divisors), e)
             return work.done(Kept(columns_of(sample), theta))
         for c in reversed(list(ratios)):
             others = [o for o in ratios if o != c]
@@ -309,8 +326,8 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
 
 def require_general(work: Work, needed: sp.Expr, e: Experiment) -> None:
     """Exclude the known constants that would take a feature away."""
-    for base, k in factors(needed, e.full_domain).items():
-        if symbols(base) <= {r.symbol for r in e.known} and k.is_positive:
+    for base in factors(needed, e.full_domain):
+        if symbols(base) <= {r.symbol for r in e.known}:
             require_nonzero(work, base, e.domain, "otherwise the density separates")
 
 

@@ -9,14 +9,17 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symstat.algebra.conditions import require_nonzero
+from symstat.algebra.constants import exclude_special
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
 from symstat.algebra.rational import factor_list
+from symstat.algebra.signs import is_nonzero
+from symstat.algebra.size import size
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
-from symstat.algebra.terms import holding, symbols
+from symstat.algebra.terms import holding, symbols, terms
 from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import flattened
+from symstat.algebra.trials import Point, flattened
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
@@ -72,17 +75,20 @@ def is_not_zero(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bo
     value = tidy(value, domain) if calls(value, sp.gamma) else value
     # Sums of covariates stand for themselves: they are in general position.
     plain = value.xreplace({node: sp.Dummy(positive=True) for node in nodes(value)})
-    if not any(sign_at(plain, point) for point in draw(domain, 8, also=symbols(plain))):
+    points = draw(domain, 8, also=symbols(plain))
+    if not any(sign_at(plain, point) for point in points):
         return False
-    constants = {*e.sizes, *(r.symbol for r in e.known)}
-    for base, k in factor_list(value)[1]:
-        if (
-            k.is_positive
-            and not columns(base)
-            and symbols(base) <= constants | {c for n in nodes(base) for c in symbols(n)}
-        ):
-            require_nonzero(work, base, domain, "otherwise the witness is 0")
-    return True
+    constants, reason = {*e.sizes, *(r.symbol for r in e.known)}, "otherwise the witness is 0"
+    for base in (base for base, k in factor_list(value)[1] if k.is_positive and not columns(base)):
+        free = symbols(base) - constants - {c for n in nodes(base) for c in symbols(n)}
+        weights = terms(base, holding(*free)).values() if free else [base]
+        if not any(is_nonzero(w, domain) for w in weights):
+            require_nonzero(work, min(weights, key=size), domain, reason)
+
+    def survives(at: Point) -> bool:
+        return any(sign_at(plain.xreplace(at), point) for point in points)
+
+    return exclude_special(work, e, plain, survives, reason)
 
 
 def changes(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bool:
