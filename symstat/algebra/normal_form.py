@@ -29,6 +29,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
+from symstat.core.samples import Variable
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,11 @@ def _logarithm(base: sp.Expr, exponent: sp.Expr, sample: Sample, domain: Domain)
         return exponent
     if isinstance(base, Indicator):
         return ZERO
+    if not any(
+        r.discrete for r in sample.support
+    ):  # the cells x < c and x > c are complementary but for a null set
+        plain = (r for r in calls(base, (sp.Lt, sp.Ge)) if all(isinstance(s, Variable) for s in symbols(r)))
+        base = base.xreplace({r: (sp.Le if isinstance(r, sp.Lt) else sp.Gt)(*r.args) for r in plain})
     switches = [s for s in calls(base, Indicator) if holding(*sample.variables)(s)]
     if not switches or not base.is_Add:
         return exponent * normal(sp.log(base), domain)

@@ -101,11 +101,11 @@ def _solved(state: Represented, parts: sp.Tuple, domain: Domain) -> dict[sp.Symb
 def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> sp.Expr:
     """E(W | T), as a function of T's coordinates."""
     marks = [c.symbol for c in given.coordinates]
-    state = represent(e, sp.Tuple(w, *given.statistics), work)
+    state = represent(e, sp.Tuple(w, *given.statistics), work, given.coordinates)
     domain = over(under(e.domain, work), given.coordinates)
     values = list(zip(state.expr[1:], marks, strict=True))
     _note_law(e, w, state, values, given, domain, work)
-    weighted = work.use(pushed(state.expr[0], values, state.coordinates, domain))
+    weighted = work.use(pushed(state.expr[0], values, state.coordinates, domain), steps=False)
     if has_delta(weighted):
         raise work.stuck("The joint law of {} and the statistic has no density.", w)
     domain = under(domain, work)
@@ -116,7 +116,10 @@ def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> s
         *(sp.Eq(t, mark, evaluate=False) for t, mark in zip(given.statistics, marks, strict=True))
     )
     work.note(
-        "Conditional mean", "Average over the conditional law.", display=Chain(Expected(w, condition), value)
+        "Conditional mean",
+        "Average {} against the joint density, and divide by the density of the statistic.",
+        w,
+        display=Chain(Expected(w, condition), value),
     )
     return value
 

@@ -15,6 +15,7 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import signs
 from symstat.algebra.sums import total as sample_total
 from symstat.algebra.sums import varies
+from symstat.algebra.support import interior
 from symstat.algebra.terms import ONE, holding, terms
 from symstat.core.derivation import Condition, Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -86,7 +87,7 @@ class Pool:
 
 def one_observation(sample: Sample) -> list[Coordinate]:
     densities = [ONE] * (len(sample.support) - 1) + [sample.density]
-    return [Coordinate(r, f) for r, f in zip(sample.support, densities, strict=True)]
+    return [Coordinate(interior(r), f) for r, f in zip(sample.support, densities, strict=True)]
 
 
 def over(domain: Domain, coordinates: Sequence[Coordinate]) -> Domain:

@@ -85,7 +85,7 @@ def _conditional(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> Law:
             require(work, possible, e.domain, "so that the given value is possible")
     if is_zero(substituted(density, at), domain):
         raise InputError("The values that are given cannot occur.")
-    both = represent(e, sp.Tuple(w, *statistics), work)
+    both = represent(e, sp.Tuple(w, *statistics), work, marginal)
     t = variable_for(both.expr[0], both.coordinates, domain)
     pairs = list(zip(both.expr, (t, *marks), strict=True))
     joint = work.use(pushed(ONE, pairs, both.coordinates, under(domain, work).over(natural_range(t)), [t]))

@@ -9,10 +9,10 @@ import sympy as sp
 
 from symstat.algebra.conditions import plainly, under
 from symstat.algebra.powers import normal
-from symstat.algebra.signs import assuming, decide, range_of
+from symstat.algebra.signs import assuming, decide, is_nonnegative, is_positive, range_of
 from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, linear, order_key, substituted, symbols
+from symstat.algebra.terms import ONE, ZERO, linear, order_key, split, substituted, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Condition, Derivation
@@ -20,7 +20,7 @@ from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator
-from symstat.core.samples import at_columns, nodes
+from symstat.core.samples import at_columns, nodes, written_out
 from symstat.probability.incomplete import beta_cdf, gamma_cdf
 from symstat.probability.normal_theory import ROOM
 
@@ -33,7 +33,33 @@ def finished(value: sp.Expr, domain: Domain) -> sp.Expr:
         value = value.replace(GammaCDF, gamma_cdf).replace(BetaCDF, beta_cdf)
     if not 0 < len(calls(value, Indicator)) <= _MOST_INDICATORS:
         return tidy(value, domain)
-    return _by_case(normal(value, domain), domain)
+    return _without_restated_ranges(_by_case(normal(value, domain), domain), domain)
+
+
+def _without_restated_ranges(value: sp.Expr, domain: Domain) -> sp.Expr:
+    """A binomial coefficient is 0 outside its range, so no indicator need say so."""
+    rest, cases = split(value, lambda part: isinstance(part, Indicator))
+    rest, counts = split(
+        rest,
+        lambda part: (
+            isinstance(part, sp.binomial)
+            and all(a.is_integer for a in part.args)
+            and is_nonnegative(part.args[0], domain)
+        ),
+    )
+    finite = all(part.is_polynomial() or is_positive(part, domain) for part in sp.Mul.make_args(rest))
+    if cases == 1 or counts == 1 or not finite:
+        return value
+    inside = assuming(
+        domain, *(side >= 0 for a, k in (c.args for c in sp.Mul.make_args(counts)) for side in (k, a - k))
+    )
+    needed = (
+        c
+        for case in sp.Mul.make_args(cases)
+        for c in sp.And.make_args(case.condition)
+        if not decide(c, inside)
+    )
+    return rest * counts * Indicator(sp.And(*needed))
 
 
 def _by_case(value: sp.Expr, domain: Domain) -> sp.Expr:
@@ -148,7 +174,7 @@ def widened(
             continue  # the condition stands
         allowed = assuming(small.full_domain, *(c.relation.xreplace({n: k}) for c in others))
         if all(decide(c.relation, allowed) for c in alone.conditions) and is_zero(
-            value - alone.value, allowed
+            written_out(value - alone.value), allowed
         ):
             found = replace(found, conditions=(*others, *([Condition(n > k - 1, ROOM)] if k > 1 else [])))
     return found

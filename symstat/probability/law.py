@@ -57,7 +57,8 @@ class Law:
 
 def variable_for(w: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain, stem: str = "t") -> sp.Symbol:
     """A symbol for the values of w, with what is plain about them."""
-    name, found = fresh_name(stem, domain), signs(w, over(domain, coordinates))
+    here = over(domain, coordinates)
+    name, found = fresh_name(stem, here), signs(w, here)
     if all(c.range.discrete for c in coordinates if c.symbol in symbols(w)):
         kind = {"integer" if w.is_integer else "real": True}
         return sp.Dummy(name, **kind, **({"nonnegative": True} if found <= NONNEGATIVE else {}))

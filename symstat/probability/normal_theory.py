@@ -12,8 +12,9 @@ from symstat.algebra.terms import ONE, coefficients, holding, order_key, split
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
+from symstat.core.samples import observed
 from symstat.core.steps import Chain
-from symstat.probability.convolution import law_of_term
+from symstat.probability.convolution import INDEX, law_of_term
 from symstat.probability.coordinates import Coordinate, Pool, fresh_name, over
 from symstat.probability.standard import Gamma, InverseGaussian, Normal, recognise
 
@@ -110,7 +111,11 @@ def _tweedie(
 def _note(
     work: Work, rule: str, g: sp.Expr, law: Normal | InverseGaussian, coordinates: list[Coordinate]
 ) -> None:
-    work.note(rule, "Since {}, the following are independent.", Chain(g, law.name(), relation="~"))
+    work.note(
+        rule,
+        "Since each {}, the following are independent.",
+        Chain(observed(g, INDEX), law.name(), relation="~"),
+    )
     for c in coordinates:
         if c.law:
             work.note(rule, "", display=Chain(Chain(c.symbol, c.meaning), c.law.name(), relation="~"))

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.conditions import require, under
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide
-from symstat.algebra.terms import ONE, ZERO
+from symstat.algebra.terms import ONE, ZERO, cached
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
@@ -24,6 +24,12 @@ from symstat.probability.integration import total
 from symstat.probability.normal_theory import ROOM
 
 ORDERED = (Minimum, Maximum, OrderStatistic)
+
+
+@cached
+def _point_like(y: sp.Symbol) -> sp.Symbol:
+    """One symbol for each variable, so that a distribution function is found and shown once."""
+    return sp.Dummy(y.name, **y.assumptions0)
 
 
 def _rank(node: sp.Expr) -> sp.Expr:
@@ -68,7 +74,7 @@ def ordered(
         start = {"lower": coordinates[-1].symbol} if coordinates and r.values is None else {}
         coordinates.append(Coordinate(replace(r, symbol=m, **start), ONE, node))
     points = [c.symbol for c in coordinates]
-    at = sp.Dummy(y.name, **y.assumptions0)
+    at = _point_like(y)
     here = domain.over(r.xreplace({y: at}))
     below = (
         total(law.density * Indicator(y <= at), [r], here)
@@ -91,12 +97,12 @@ def ordered(
     whole = beta_cdf(ranks[1], n - ranks[1] + 1, levels[1]) if len(points) == 1 else None
     coordinates[-1] = replace(coordinates[-1], density=density, cdf=whole)
     names = sp.Tuple(*ranked) if len(ranked) > 1 else ranked[0]
-    work.note(
-        "Order statistics",
-        "Counting the observations on each side, {} has this density.",
-        names,
-        display=Chain(Named("f", *points), density),
-    )
+    text, parts = "Counting the observations on each side, {} has this density.", [names]
+    if pool.taken:
+        kinds = {Minimum: "least", Maximum: "greatest"}
+        text = "Counting the observations on each side, this is the law of the {} of the other {}."
+        parts = [" and ".join(kinds[type(node)] for node in ranked), n]
+    work.note("Order statistics", text, *parts, display=Chain(Named("f", *points), density))
     rule = dict(zip(ranked, points, strict=True))
     if not sums:
         return coordinates, rule, None

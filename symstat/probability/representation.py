@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -78,12 +79,14 @@ def _on_two_points(node: sp.Expr, domain: Domain) -> sp.Expr:
     return node if value.has(sp.nan, sp.zoo) else value
 
 
-def represent(e: Experiment, statistic: sp.Basic, work: Work) -> Represented:
-    """The statistic, or a `Tuple` of them, in coordinates alone."""
-    state = Represented.of(e, statistic)
+def represent(
+    e: Experiment, statistic: sp.Basic, work: Work, beside: Sequence[Coordinate] = ()
+) -> Represented:
+    """The statistic, or a `Tuple` of them, in coordinates alone, named apart from those `beside` them."""
+    state, domain = Represented.of(e, statistic), over(e.domain, beside)
     while is_random(state.expr):
-        state = peeled(state, under(e.domain, work), work)
-    domain = under(e.domain, work)
+        state = peeled(state, under(domain, work), work)
+    domain = under(domain, work)
     return merged(without_floors(state, domain, work), domain, work)
 
 

@@ -11,6 +11,7 @@ import sympy as sp
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonnegative, is_nonzero
+from symstat.algebra.size import size
 from symstat.algebra.solving import roots
 from symstat.algebra.special import as_gamma, calls
 from symstat.algebra.terms import (
@@ -53,7 +54,14 @@ class GammaDerivative(sp.Function):
 
 
 def plainly_written(expr: sp.Expr) -> sp.Expr:
-    """Undo the rewriting of digamma functions in `grouped`."""
+    """Undo the rewriting of digamma functions and factorials in `grouped`."""
+    expr = expr.xreplace(
+        {
+            g: sp.factorial(g.args[0] - 1)
+            for g in calls(expr, sp.gamma)
+            if g.args[0].is_integer and size(g.args[0] - 1) < size(g.args[0])
+        }
+    )
     return expr.replace(GammaDerivative, lambda k, z: sp.polygamma(0, z) ** k + (k - 1) * sp.polygamma(1, z))
 
 

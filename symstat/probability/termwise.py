@@ -65,7 +65,7 @@ class Collected:
         self.values.append(c * found.value)
         self.exponents += found.exponents
         self.rates += found.rates
-        if not found.value.has(sp.zoo, sp.nan):
+        if term != 1 and not found.value.has(sp.zoo, sp.nan):
             self.steps.append(Step(found.rule, "", (), Chain(unevaluated(term, r, fresh=False), found.value)))
 
     def merge(self, other: Collected, c: sp.Expr) -> None:

@@ -16,7 +16,7 @@ from symstat.algebra.conditions import require
 from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, is_nonnegative, signs
+from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, decide, is_nonnegative, signs
 from symstat.algebra.solving import solutions
 from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, holding, linear, order_key, symbols, terms
@@ -71,6 +71,13 @@ def pushed(
         if any(holding(*(c.symbol for c in left))(condition.relation) for condition in found.conditions):
             raise work.stuck("An inner integral converges only for some values of the outer variable.")
         expr = work.use(found)
+    marks = [t for _, t in values]
+    elsewhere = assuming(
+        domain, *(sp.Ne(t, 0) for t in marks if not t.is_integer and not counted)
+    )  # but for a null set
+    work.conditions = [
+        c for c in work.conditions if not (holding(*marks)(c.relation) and decide(c.relation, elsewhere))
+    ]
     return work.done(expr)
 
 
@@ -114,7 +121,8 @@ def _integrated(
             rest = (f.xreplace({delta: ONE}) * weight * c.density * change.jacobian).xreplace(back)
             work = Work()
             text = "On {} the map {} is monotone, with inverse {}; the density takes its Jacobian."
-            work.note("Change of variable", text, piece, Chain(t, w), Chain(x, back[x]))
+            if w != x:
+                work.note("Change of variable", text, piece, Chain(t, w), Chain(x, back[x]))
             return work.done(rest * _within(t, change.image))
         if way is None and not piece.discrete:
             slope = factor(derivative(w, x))

@@ -14,6 +14,7 @@ LINE, COUNT = "x real", "x = 0, 1, 2, ..."
         ("(x - x^2)^(a - 1)/Beta(a, a)", "0 < x < 1", "a > 0", ["sum(log(X)) + sum(log(1 - X))"]),
         ("a^2*exp(-a*x)/(1 + a) + a^2*x*exp(-a*x)/(1 + a)", "x > 0", "a > 0", ["sum(X)"]),
         ("p*I(x = 0) + (1 - p)*exp(-a)*a^x/x!", COUNT, "0 < p < 1; a > 0", ["sum(X)", "sum(I(X = 0))"]),
+        ("p*x*exp(-x)*I(x > 0) + (1 - p)*exp(x)*I(x < 0)", LINE, "0 < p < 1", ["sum(I(X <= 0))"]),
         ("1/(pi*(1 + (x - a)^2))", LINE, "a real", None),
     ],
 )

@@ -15,7 +15,7 @@ from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, holding, linear, terms
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator, NormalCDF
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Named
 from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
 from symstat.probability.incomplete import beta_cdf, hypergeometric
 from symstat.probability.shape import Shape, shape_of
@@ -34,7 +34,8 @@ def invert_laplace(p: Problem) -> sp.Expr | None:
         return None
     target = rewrite(p.target)
     text = (
-        "With {}, the target is {}. Unbiasedness says that this over {} is the Laplace transform of {} g({})."
+        "With {}, the target is {}. Unbiasedness says that this over {} is the Laplace "
+        "transform of {} times {}."
     )
     t = p.coordinate.symbol
     p.work.note(
@@ -44,7 +45,7 @@ def invert_laplace(p: Problem) -> sp.Expr | None:
         target,
         b**law.shape,
         t ** (law.shape - 1) / sp.gamma(law.shape),
-        t,
+        Named("g", t),
     )
     tail = (
         limit(target / b**law.shape, b, sp.oo, -1, p.domain)

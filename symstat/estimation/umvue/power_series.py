@@ -39,9 +39,16 @@ def match_coefficients(p: Problem) -> sp.Expr | None:
     if rewrite is None:
         return None
     target, whole = rewrite(p.target), rewrite(normaliser)
-    text = "With {}, the pmf is {}. Unbiasedness says that g({}) {} is the coefficient of {} in"
+    text = "With {}, the pmf is {}. Unbiasedness says that {} times {} is the coefficient of {} in"
     p.work.note(
-        "Power series", text, Chain(_Z, ratio), a * _Z**t / whole, t, a, _Z**t, display=factor(target * whole)
+        "Power series",
+        text,
+        Chain(_Z, ratio),
+        a * _Z**t / whole,
+        Named("g", t),
+        a,
+        _Z**t,
+        display=factor(target * whole),
     )
     if p.alone and p.is_analytic(target, disc):
         _refute(p, target, disc)

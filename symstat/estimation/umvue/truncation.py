@@ -18,7 +18,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
 from symstat.probability.coordinates import Coordinate, over
@@ -60,8 +60,8 @@ def differentiate_in_the_end(p: Problem) -> sp.Expr | None:
     if rewrite is None:
         return None
     whole, domain = rewrite(p.target / q), p.domain.over(reach)
-    text = "With {}, unbiasedness says that g({}) {}, taken over the range up to that end, comes to {}."
-    p.work.note("Truncation", text, Chain(a, end), t, w, whole)
+    text = "With {}, unbiasedness says that {} times {}, taken over the range up to that end, comes to {}."
+    p.work.note("Truncation", text, Chain(a, end), Named("g", t), w, whole)
     if r.discrete:
         before = whole.xreplace({a: t - side})
         if not is_zero(whole.xreplace({a: fixed - side}), p.domain):
