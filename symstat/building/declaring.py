@@ -210,9 +210,12 @@ class Declarations:
         theirs = self.own.get(key(symbol.name))
         if theirs is None:
             return []
+        listed = [v for c in clauses if c.subjects == (symbol,) for v in c.values or ()]
+        for fact in () if listed else ("even", "odd", "prime", "composite", "imaginary"):
+            if theirs.assumptions0.get(fact):
+                raise InputError(f"{symbol.name} is assumed {fact}, which no range can say. List its values.")
         added = [Clause((symbol,), integer=True)] if theirs.is_integer else []
         bounds = [b for clause in clauses for b in clause.bounds]
-        listed = [v for c in clauses if c.subjects == (symbol,) for v in c.values or ()]
         if theirs.is_nonnegative or theirs.is_nonpositive:
             sign = 1 if theirs.is_nonnegative else -1
             ends = [end for end, side in (b[:2][::sign] for b in bounds) if side == symbol] + listed

@@ -49,7 +49,7 @@ class Setting:
             s: self.own[key(s.name)] for s in self.symbols if key(s.name) in self.own and s not in columns
         }
         for symbol in self.symbols:
-            if root := root_name(symbol):
+            if (root := root_name(symbol)) and (symbol not in rule or rule[symbol].name != symbol.name):
                 rule[symbol] = self.own.get(key(root), sp.Symbol(root, positive=True)) ** 2
         return {ours: theirs for ours, theirs in rule.items() if ours != theirs and _may_stand(theirs, ours)}
 

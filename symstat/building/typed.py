@@ -95,8 +95,17 @@ class _Formula:
             self._split(source)
             self.names = {key(t.text) for t in self.tokens if t.kind == "name"}
         elif isinstance(source, sp.Basic):
-            declared.own |= {key(s.name): s for s in source.free_symbols}
-            self.names = {key(s.name) for s in source.free_symbols}
+            if isinstance(source, sp.Lambda):
+                self.source = source = source.expr
+            own: dict[str, sp.Symbol] = {}
+            for symbol in sorted(source.free_symbols, key=str):
+                if (twin := own.setdefault(key(symbol.name), symbol)) != symbol:
+                    raise InputError(
+                        f"The density holds two different symbols, {twin} and {symbol}, that read as one "
+                        "name. Use one symbol for both, or rename one."
+                    )
+            declared.own |= own
+            self.names = set(own)
         else:
             self.names = set()
 

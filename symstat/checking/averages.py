@@ -33,7 +33,7 @@ from symstat.core.samples import (
 )
 from symstat.numeric.arrays import Array, is_vectorised, on_arrays
 from symstat.numeric.evaluation import approximate, evaluate
-from symstat.numeric.simulation import Sampler
+from symstat.numeric.sampler import Sampler
 from symstat.numeric.tabulated import Discrete
 
 _MOST_POINTS = 700_000

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.points import natural_range
 from symstat.checking.cases import Case, cases, indexed, meets, with_covariates
 from symstat.core.derivation import Condition
@@ -51,6 +52,18 @@ class Probes:
                 for value in self._far(r, base, i):
                     yield from self._moved(base, r.symbol, value)
 
+    def thresholds(self, bases: Sequence[Case]) -> Iterator[Case]:
+        """Data and parameters beyond the numbers at which a formula changes its form, however far out."""
+        numbers = {abs(c) for call in self.whole.atoms(*JUMPS, *KINKS) for c in call.atoms(sp.Rational) if c}
+        size = max((max(c, 1 / c) for c in numbers), default=1)
+        for base in bases[:1] if size > 2 else ():
+            for reach in (4 * size, 4 * size**2, 1 / (4 * size), 1 / (4 * size**2)):
+                for style in ("plain", "low", "high") if self.reads_data else ():
+                    yield from self._sampled(base, style, reach)
+                for r in (r for r in self._ranges(base) if r.values is None and r.symbol not in self.e.sizes):
+                    for value in (reach, -reach):
+                        yield from self._moved(base, r.symbol, sp.floor(value) if r.integer else value)
+
     def special(self, bases: Sequence[Case], jumps_matter: bool) -> Iterator[Case]:
         """Each symbol at, and on both sides of, every place where either formula changes its form."""
         for base in bases[:2]:
@@ -65,7 +78,7 @@ class Probes:
                         places = landmarks((switch,), r.symbol, s, compiled(r.lower)(s), compiled(r.upper)(s))
                     on_data = bool(nodes(switch.expr)) or switch.sample
                     for place in (_simplest(symbolic(place)) for place in places[:4]):
-                        step = sp.S.One if r.discrete else (abs(place) + sp.Rational(1, 100)) / 997
+                        step = sp.S.One if r.discrete else (abs(place) or sp.Rational(1, 100)) / 997
                         place = sp.floor(place) if r.discrete else place
                         # Continuous data land exactly on a jump with probability zero.
                         on = (0,) * (r.discrete or (jumps_matter and not on_data))
@@ -107,12 +120,12 @@ class Probes:
         elif fresh := with_covariates(self.e, case):
             yield from self._sampled(fresh, "plain")
 
-    def _sampled(self, case: Case, style: str) -> Iterator[Case]:
+    def _sampled(self, case: Case, style: str, reach: sp.Expr | None = None) -> Iterator[Case]:
         """The case with a sample that meets the conditions, if one is found."""
         for _ in range(6 if self.reads_data else 1):
             data = {k: v for k, v in case.data.items() if not isinstance(k, Variable)}
             for sample in self.e.samples if self.reads_data else ():
-                rows = [self._row(sample, case, i, style) for i in range(case.size(sample.size))]
+                rows = [self._row(sample, case, i, style, reach) for i in range(case.size(sample.size))]
                 if not all(rows):
                     return
                 data |= {v: [row[v] for row in rows if row] for v in sample.variables}
@@ -120,12 +133,14 @@ class Probes:
                 yield drawn
                 return
 
-    def _row(self, sample: Sample, case: Case, i: int, style: str) -> dict[sp.Symbol, sp.Expr] | None:
+    def _row(
+        self, sample: Sample, case: Case, i: int, style: str, reach: sp.Expr | None
+    ) -> dict[sp.Symbol, sp.Expr] | None:
         """One observation at which the density is positive."""
         for attempt in range(12):
             row = {**case.values, **{r.symbol: case.data[r.symbol][i] for r in sample.covariates}}
             for r in sample.support:
-                row[r.symbol] = self._value(r, row, style if attempt < 2 else "plain", i)
+                row[r.symbol] = self._value(r, row, style if attempt < 2 else "plain", i, reach)
             # A float would underflow where the density is merely tiny.
             if (
                 None not in row.values()
@@ -134,14 +149,16 @@ class Probes:
                 return row
         return None
 
-    def _value(self, r: Range, row: dict[sp.Symbol, sp.Expr], style: str, i: int) -> sp.Expr | None:
+    def _value(
+        self, r: Range, row: dict[sp.Symbol, sp.Expr], style: str, i: int, reach: sp.Expr | None
+    ) -> sp.Expr | None:
         if None in row.values():
             return None
         u = {"low": 0.0, "high": 1.0, "ends": float(i % 2)}.get(style, self.source.random())
         if r.values is not None:
             return r.values[min(int(u * len(r.values)), len(r.values) - 1)].xreplace(row)
         lower, upper = (end.xreplace(row) for end in (r.lower, r.upper))
-        reach = {"wide": 60, "narrow": 2 if r.integer else sp.Rational(1, 20)}.get(
+        reach = reach or {"wide": 60, "narrow": 2 if r.integer else sp.Rational(1, 20)}.get(
             style, 6 if r.integer else 4
         )
         if lower.is_infinite:

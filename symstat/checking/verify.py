@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import mpmath
 import sympy as sp
 
-from symstat.algebra.signs import assuming, is_nonzero
+from symstat.algebra.derivative import JUMPS, KINKS
+from symstat.algebra.powers import normal
+from symstat.algebra.signs import assuming, decide, is_nonzero
+from symstat.algebra.solving import roots
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
@@ -21,18 +24,20 @@ from symstat.checking.verdict import Verdict
 from symstat.core import claims
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
-from symstat.core.domain import Domain
+from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
+from symstat.core.functions import Indicator
 from symstat.core.implicit import Root, is_closed_form
-from symstat.core.samples import Column, Variable, nodes
+from symstat.core.samples import Column, Variable, columns, nodes
 from symstat.core.steps import Step
 from symstat.numeric.compiler import varying
 from symstat.numeric.errors import Undefined
-from symstat.numeric.evaluation import evaluate
+from symstat.numeric.evaluation import evaluate, holds
 from symstat.numeric.scope import context
 
 _PROOF_SECONDS = 1.5
+_LEVEL = sp.Dummy(real=True)
 
 
 def verify(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict:
@@ -49,8 +54,8 @@ def verify(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict:
         raise InputError("This answer is not a formula. Verify one of its parts.")
     else:
         verdict = _as_formula(e, derivation, claimed)
-    columns = (column for sample in e.samples for column in sample.columns)
-    return replace(verdict, symbols=(*(r.symbol for r in e.domain.ranges), *columns))
+    named = (column for sample in e.samples for column in sample.columns)
+    return replace(verdict, symbols=(*(r.symbol for r in e.domain.ranges), *named))
 
 
 def _reason(text: str, *parts: object) -> Step:
@@ -124,9 +129,12 @@ class _Comparison:
             self.probes.special(self.bases, not is_density), self.probes.edges(self.bases)
         )
         yield from ((case, False) for case in itertools.islice(edges, 200 if self.quick else 8))
+        if self.quick and _switches(self.ours) != _switches(self.theirs):
+            yield from ((case, False) for case in self.probes.thresholds(self.bases))
 
     def verdict(self) -> Verdict:
-        right, agreed, gaps = self.derivation.value, 0, 0
+        right, gaps = self.derivation.value, 0
+        passed: list[Case] = []
         for case, ordinary in self._cases():
             try:
                 ours = self._values(self.ours, case)
@@ -143,7 +151,8 @@ class _Comparison:
                 continue
             if not self._same(theirs, ours) and not self._ties(case):
                 return self._refuted(case, theirs, ours)
-            agreed += 1
+            passed.append(case)
+        agreed = len(passed)
         aside = " It has no value in some boundary cases, which the answer covers." * bool(gaps)
         if self.tied:
             return Verdict(
@@ -153,8 +162,22 @@ class _Comparison:
             return Verdict(True, right, _reason("It is proved equal to the answer." + aside), proved=True)
         if agreed < 3:
             raise Undecided("The claim could be neither proved nor compared at enough points.")
+        for gate in _switches(self.ours) ^ _switches(self.theirs):
+            if isinstance(gate, Indicator) and self._untried(gate, passed):
+                raise Undecided(
+                    "The claim agrees at every point tried, but {} was the same at all of them.", gate
+                )
         text = "It agrees with the answer to {} digits at {} points, which is strong evidence but no proof."
         return Verdict(True, right, _reason(text + aside, self.digits - 2, agreed))
+
+    def _untried(self, gate: Indicator, passed: list[Case]) -> bool:
+        """Whether an indicator that may take both values took only one."""
+        if columns(gate) or gate.free_symbols - {*passed[0].values, *passed[0].data}:
+            return False  # it stands inside a sum
+        seen = {
+            value for case in passed if (value := holds(gate.condition, case.values, case.data)) is not None
+        }
+        return len(seen) == 1 and decide(gate.condition, _domain(self.e, self.derivation)) is None
 
     def _values(self, parts: list[sp.Expr], case: Case) -> list[Any]:
         found = evaluate(tuple(parts), case.values, case.data, self.digits)
@@ -179,23 +202,33 @@ class _Comparison:
         from symstat.checking.density import in_closure, log_likelihood
 
         targets, best = parts_of(claim.target), dict(zip(e.theta, claim.point, strict=True))
-        other = dict(best)
+        options = {theta: [value] for theta, value in best.items()}
         for target, said in zip(targets, self.theirs, strict=True):
             free = [r for r in e.params if target.has(r.symbol)]
             if len(free) != 1:
                 return False
             (r,) = free
-            other[r.symbol] = said if target == r.symbol else Root.over(sp.Tuple(target - said), [r])[0]
+            solved = roots(target - _LEVEL, r.symbol, e.domain) or [
+                (Root.over(sp.Tuple(target - _LEVEL), [Range(r.symbol, r.lower, r.upper)])[0], sp.true)
+            ]
+            places = [(root / Indicator(exists)).xreplace({_LEVEL: said}) for root, exists in solved]
+            pull = 0 if r.discrete else sp.Rational(1, 10**self.digits)  # rounding must not leave the support
+            inwards = [
+                root + (best[r.symbol] - root) * pull for root in places if not root.has(sp.zoo, sp.nan)
+            ]
+            options[r.symbol] = [said] if target == r.symbol else inwards
         checks = [in_closure(r) for r in e.params]
         checks += [sp.Eq(sp.frac(r.symbol, evaluate=False), 0, evaluate=False) for r in e.params if r.integer]
         allowed = sp.Piecewise((log_likelihood(e), sp.And(*checks)), (-sp.oo, True), evaluate=False)
-        try:
-            heights = [
-                self._values([sp.Subs(allowed, e.theta, tuple(p.values()))], case) for p in (other, best)
-            ]
-        except Undefined:
-            return False
-        self.tied |= (tie := self._same(*heights))
+
+        def height(point: Iterable[sp.Expr]) -> list[Any] | None:
+            try:
+                return self._values([sp.Subs(allowed, e.theta, tuple(point))], case)
+            except Undefined:
+                return None
+
+        top, heights = height(best.values()), map(height, itertools.product(*options.values()))
+        self.tied |= (tie := any(top and there and self._same(there, top) for there in heights))
         return tie
 
     def _proved(self) -> bool:
@@ -229,6 +262,10 @@ class _Comparison:
         return Verdict(False, self.derivation.value, reason, False, where, claimed, right)
 
 
+def _switches(parts: Sequence[sp.Basic]) -> set[sp.Basic]:
+    return sp.Tuple(*parts).atoms(*JUMPS, *KINKS)
+
+
 def _text(values: Sequence[Any], digits: int) -> str:
     texts = [str(x) if isinstance(x, bool) else mpmath.nstr(x, digits) for x in values]
     return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
@@ -257,8 +294,10 @@ def _allowed_variant(
             return Verdict(True, right, _reason(text))
     if isinstance(claim, claims.Stabilizer) and not theirs[0].has(Variable):
         (theta,) = e.theta
-        flat = (theirs[0].diff(theta) / ours[0].diff(theta)).diff(theta)
-        if theirs[0].has(theta) and (same := _Comparison(e, derivation, [sp.S.Zero], [flat]).verdict()):
+        said = normal(theirs[0], domain)
+        flat = (said.diff(theta) / ours[0].diff(theta)).diff(theta)
+        smooth = not any(call.has(theta) for call in _switches([said]) - _switches(ours))  # slopes miss jumps
+        if smooth and said.has(theta) and (same := _Comparison(e, derivation, [sp.S.Zero], [flat]).verdict()):
             text = (
                 "It is the answer up to a constant factor and a shift, so it too makes the variance constant."
             )

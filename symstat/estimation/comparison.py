@@ -24,8 +24,7 @@ from symstat.probability.moments import bias, mse, variance
 Cell: TypeAlias = sp.Expr | str
 
 _COLUMNS = ("estimator", "bias", "variance", "MSE", "efficiency")
-_CELL_SECONDS = 1.5
-_TABLE_SECONDS = 7.0  # within the default limit of a question, so that slow cells cannot lose the table
+_CELL_SHARE, _TABLE_SHARE = 0.15, 0.7  # of the time limit, so that slow cells cannot lose the table
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,23 @@ class Comparison:
     rows: tuple[tuple[str, tuple[Cell, ...]], ...]
 
 
-def compare(e: Experiment, estimators: dict[str, sp.Expr], target: sp.Expr) -> Derivation[Comparison]:
-    """The bias, variance, MSE and efficiency of the MLE, the UMVUE, the moment estimator and those given."""
-    work, end = Work(), monotonic() + _TABLE_SECONDS
+def compare(
+    e: Experiment, estimators: dict[str, sp.Expr], target: sp.Expr, seconds: float | None = 10
+) -> Derivation[Comparison]:
+    """The bias, variance, MSE and efficiency of the MLE, the UMVUE, the moment estimator and those given.
+
+    `seconds` is the time limit of the question, or None if it has none.
+    """
+    work, start = Work(), monotonic()
+
+    def allowance() -> float | None:
+        return seconds and min(
+            _CELL_SHARE * seconds, max(start + _TABLE_SHARE * seconds - monotonic(), seconds / 500)
+        )
 
     def cell(name: str, column: str, derive: Callable[[], Derivation[sp.Expr]]) -> Cell:
         try:
-            found = within(min(_CELL_SECONDS, max(end - monotonic(), 0.02)), derive)
+            found = within(allowance(), derive)
         except (NotApplicable, Undecided) as outcome:
             verdict = "none" if isinstance(outcome, NotApplicable) else "undecided"
             work.note(name, f"The {column}: {verdict}. {outcome.reason.text}", *outcome.reason.parts)

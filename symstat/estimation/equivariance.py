@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.asymptotics import S, integrable, leading, towards
 from symstat.algebra.conditions import fewest, require
-from symstat.algebra.derivative import derivative
+from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
 from symstat.algebra.powers import normal, settled
@@ -240,6 +240,8 @@ def _follows(work: Work, e: Experiment, group: Group, theta: sp.Symbol, w: sp.Ex
     if is_zero(gap, domain):
         work.note("Substitution", "Work the statistic out for the moved data.", display=Chain(moved, wanted))
         return True
+    if any(holding(*e.sizes)(call) and not nodes(call) for call in calls(gap, JUMPS + KINKS)):
+        return None  # the answer is the one for all large n, which a small sample would not show
     if not nodes(lowest := factor(gap)) and witness(lowest, domain):
         work.note(
             "Substitution", "For the moved data it is {}, which is {} more than {}.", moved, lowest, wanted

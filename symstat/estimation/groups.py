@@ -9,6 +9,7 @@ from typing import Literal
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
+from symstat.algebra.support import interior
 from symstat.algebra.terms import ONE, cached, holding
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import witness
@@ -86,7 +87,7 @@ def _is_line(r: Range) -> bool:
 
 
 def _is_half_line(r: Range) -> bool:
-    return not r.discrete and (r.lower, r.upper) == (0, sp.oo) and not r.lower_closed
+    return not r.discrete and (r.lower, r.upper) in ((0, sp.oo), (-sp.oo, 0)) and r == interior(r)
 
 
 def _group(

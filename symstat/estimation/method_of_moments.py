@@ -14,7 +14,7 @@ from symstat.algebra.enclosure import proved_rank
 from symstat.algebra.points import draw
 from symstat.algebra.powers import OPAQUE
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous, signs
+from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous, is_nonnegative, signs
 from symstat.algebra.special import calls
 from symstat.algebra.support import interior
 from symstat.algebra.terms import cached, holding, symbols
@@ -71,7 +71,8 @@ def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, Su
             domain = under(summary.domain, *(derived for _, _, derived in moments))
             if not _full_rank(values, e, domain):
                 continue
-            found = invert(values, e.theta, domain)
+            signed = [not is_nonnegative(g, e.full_domain) for g, _, _ in moments]
+            found = invert(values, e.theta, domain, signed)
             if found and not (ambiguous and found.left):  # a numerical root would only hide the ambiguity
                 _describe(work, moments, found, e)
                 return work.done((moments, found, summary, domain))

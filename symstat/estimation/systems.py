@@ -11,11 +11,12 @@ from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive
+from symstat.algebra.signs import is_continuous, is_nonzero, is_positive
 from symstat.algebra.size import size
 from symstat.algebra.solving import roots
 from symstat.algebra.special import aligned, calls
 from symstat.algebra.terms import linear, symbols
+from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain
 
 _NO_INVERSE = (sp.gamma, sp.polygamma, sp.beta, sp.zeta, sp.besseli, sp.besselk, sp.Integral, sp.Sum)
@@ -48,10 +49,16 @@ class Inversion:
         return expr
 
 
-def invert(functions: Sequence[sp.Expr], theta: Sequence[sp.Symbol], domain: Domain) -> Inversion | None:
-    """Solve by elimination. None if no one root always gives back the parameters."""
+def invert(
+    functions: Sequence[sp.Expr], theta: Sequence[sp.Symbol], domain: Domain, signed: Sequence[bool]
+) -> Inversion | None:
+    """Solve by elimination. None if no one root always gives back the parameters.
+
+    `signed` says which levels the data can make negative, whatever the sign of their function.
+    """
     levels = tuple(
-        sp.Dummy("m", **{"positive" if is_positive(f, domain) else "real": True}) for f in functions
+        sp.Dummy("m", **{"positive" if not either and is_positive(f, domain) else "real": True})
+        for f, either in zip(functions, signed, strict=True)
     )
     truth = dict(zip(levels, functions, strict=True))
     equations = [normal(aligned(f), domain) - level for level, f in truth.items()]
@@ -59,7 +66,8 @@ def invert(functions: Sequence[sp.Expr], theta: Sequence[sp.Symbol], domain: Dom
     while found := _easiest(equations, unknown, domain):
         equation, symbol, options = found
         if len(options) > 1:
-            options, chose = [p for p in options if _returns(p[0].xreplace(truth), symbol, domain)], True
+            values = [value.xreplace(truth) for value, _ in options]
+            options, chose = [p for i, p in enumerate(options) if _returns(values, i, symbol, domain)], True
         if len(options) != 1:
             return None
         ((value, exists),) = options
@@ -90,6 +98,18 @@ def _easiest(
     return None
 
 
-def _returns(value: sp.Expr, symbol: sp.Symbol, domain: Domain) -> bool:
-    """Whether no point that we try shows the value to differ from the symbol."""
-    return not any(sign_at(value - symbol, point) for point in draw(domain, 12, also=symbols(value)))
+def _returns(roots: list[sp.Expr], i: int, symbol: sp.Symbol, domain: Domain) -> bool:
+    """Whether root i is the symbol everywhere, given that at each point one of the roots is."""
+    value, others = roots[i], roots[:i] + roots[i + 1 :]
+    points = draw(domain, 3, also=symbols(sp.Tuple(*roots)))
+    if not points or any(sign_at(value - symbol, point) for point in points):
+        return False
+    if is_zero(value - symbol, domain):
+        return True
+    # On a connected range, the symbol can pass from one root to another only where the two meet.
+    return all(
+        all(sign_at(other - symbol, point) for point in points)
+        and is_nonzero(gap := factor(normal(factor(other - value), domain)), domain)
+        and all(is_continuous(gap, s, domain) for s in symbols(gap))
+        for other in others
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -163,16 +163,26 @@ def _plus(marks: str) -> int:
 
 def _described(parser: Parser) -> Range:
     """The range that words such as `positive integer` give."""
-    span = Range(_NOBODY)
+    words = set()
     while parser.sees(*ADJECTIVES):
-        word = parser.advance().text
-        if word == "integer":
-            span = replace(span, integer=True)
-        elif word == "negative":
-            span = replace(span, upper=_ZERO)
-        elif word != "real":
-            span = replace(span, lower=_ZERO, lower_closed=word == "nonnegative")
-    return span
+        words.add(parser.advance().text)
+    first = sp.Integer("integer" in words)  # the ends of a range of whole numbers are closed
+    lower = first if "positive" in words else _ZERO if "nonnegative" in words else -sp.oo
+    upper = -first if "negative" in words else sp.oo
+    return Range(
+        _NOBODY, lower, upper, words & {"positive", "nonnegative"} == {"nonnegative"}, integer=bool(first)
+    )
+
+
+def _bare(term: sp.Expr) -> Clause:
+    """A name with no range. Unknown words, as in `k natural`, arrive here as a product."""
+    if len(term.free_symbols) > 1:
+        words = ", ".join(sorted(s.name for s in term.free_symbols))
+        raise InputError(
+            f"Cannot read a declaration from {words}. Separate names with commas, and give a range as in "
+            "'a > 0', 'a real' or 'k = 1, 2, ...'."
+        )
+    return Clause((term,))
 
 
 def read_clauses(parser: Parser) -> list[Clause]:
@@ -198,7 +208,7 @@ def read_clauses(parser: Parser) -> list[Clause]:
                     operators.append(parser.advance().text)
                     rest.append(parser.scalar())
                 if not terms[0].is_Symbol and len(waiting) > len(terms):
-                    clauses += (Clause((name,)) for name in waiting[: -len(terms)])
+                    clauses += map(_bare, waiting[: -len(terms)])
                     waiting = terms
                 if floor and len(rest) == 1 and terms[0].is_Symbol and operators[0][0] == "<":
                     waiting.insert(0, clauses.pop().subjects[0])
@@ -210,10 +220,10 @@ def read_clauses(parser: Parser) -> list[Clause]:
         if parser.accept(","):
             parser.accept("and", "for", "where")
             continue
-        clauses += (chain([floor[0], n], [floor[1]]) if floor else Clause((n,)) for n in waiting)
+        clauses += (chain([floor[0], n], [floor[1]]) if floor else _bare(n) for n in waiting)
         waiting, floor = [], None
         if parser.sees("or"):
             raise parser.error("A range is one interval; put I(...) in the density to leave a part out.")
         if not parser.accept(";", "and", "&", "for", "where", "row"):
             break
-    return clauses + [Clause((name,)) for name in waiting]
+    return clauses + [*map(_bare, waiting)]

@@ -11,7 +11,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symstat.core.errors import InputError
-from symstat.core.samples import Column, OrderStatistic
+from symstat.core.samples import Column, OrderStatistic, Variable
 from symstat.notation.scope import Scope
 from symstat.notation.tokens import GREEK, Token, fault, key, tokenize
 from symstat.notation.vocabulary import FUNCTIONS, INVERSES, PREFIXES, decimal, power
@@ -189,8 +189,13 @@ class Parser:
                     raise self.error("Is this factor above or below the line? Write a/(b*c) or (a/b)*c.")
                 if self.token.kind == "number" and self.tokens[self.at - 1].kind == "number":
                     raise self.error("An operator is missing between these numbers.")
-                factors.append((self.token, self.factor()))
+                start, before = self.token, factors[-1][1]
+                factors.append((start, value := self.factor()))
                 divisor = None
+                if start.text == "(" and not start.spaced and self._is_rank(before, value):
+                    raise self.error(
+                        "Is this an order statistic? Write X_(k), or X*(k) for a product.", start
+                    )
             else:
                 break
         if len(factors) == 1 and sign == 1:
@@ -205,6 +210,11 @@ class Parser:
             if array.is_Matrix
             else sp.Tuple(*(scale * self.number(v, self.token) for v in array))
         )
+
+    def _is_rank(self, before: sp.Basic, value: sp.Basic) -> bool:
+        """Whether `before(value)` looks like X(1) or X(n)."""
+        whole = isinstance(value, sp.Expr) and value.is_integer and not value.has(Column)
+        return bool(whole and self.scope.samples and isinstance(before, Variable))
 
     def _sign(self) -> int:
         sign = 1

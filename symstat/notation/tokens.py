@@ -142,6 +142,10 @@ def tokenize(text: str) -> list[Token]:
         raise InputError(f"The text has {len(text)} characters; the limit is {MOST_CHARACTERS}.")
     if lost := re.search(r"[\a\b\f\v]|\t(?=heta|au|imes|ext|an|frac)|\r(?=ho|ight)|\n(?=u\b)", text):
         raise fault(text, lost.start(), "Python took a backslash here for an escape: write r'...' for LaTeX.")
+    if mixed := re.search("[0-9] ?[¼½¾⅓⅔]", text):
+        raise fault(text, mixed.start(), "Write a mixed number as a sum, such as (2 + 1/2), or put in a *.")
+    if grouped := re.search("[0-9],0[0-9][0-9](?![0-9])", text):
+        raise fault(text, grouped.start(), "Write numbers without commas: a comma separates two values.")
     return [*_scan(text.translate(_STYLED), 0, len(text)), Token("end", "", len(text), True)]
 
 

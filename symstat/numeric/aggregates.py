@@ -46,7 +46,7 @@ def _column(s: Scope, column: sp.Symbol) -> Sequence[Number]:
 def _count(place: Compiled, s: Scope, most: int, what: str) -> int:
     k = whole(value := place(s))
     if k is None or not 1 <= k <= most:
-        raise InputError(f"There is no {what} {value}: the data have {most} observations.")
+        raise Undefined(f"There is no {what} {value}: the data have {most} observations.")
     return k
 
 

@@ -240,9 +240,13 @@ def _logged(expr: sp.Basic) -> Closure:
     if expr.is_Pow:
         base, exponent = _logged(expr.base), _plain(expr.exp)
         return lambda s: _log_power(exponent(s), *base(s))
-    if expr.is_Add and (expr.has(*_STEEP) or any(map(_is_steep, expr.atoms(sp.Pow)))):
+    steep = expr.has(*_STEEP) or any(map(_is_steep, expr.atoms(sp.Pow)))
+    if expr.is_Add and steep:
         parts = [_logged(arg) for arg in expr.args]
         return lambda s: _log_sum([part(s) for part in parts])
+    if isinstance(expr, (samples.Total, samples.Mean)) and steep:
+        terms = _rows(_logged(expr.body), expr.body)
+        return lambda s: _log_sum_of_rows(_REDUCTIONS[type(expr)], *terms(s))
     if isinstance(expr, samples.Product):
         rows = _rows(_logged(expr.body), expr.body)
         return lambda s: _log_product_of_rows(*rows(s))
@@ -302,6 +306,12 @@ def _log_sum(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     top = functools.reduce(np.maximum, (size for size, _ in parts))
     top = np.where(np.isfinite(top), top, 0.0)
     total = sum(sign * np.exp(size - top) for size, sign in parts)
+    return top + np.log(abs(total)), np.sign(total)
+
+
+def _log_sum_of_rows(add: Callable[..., Array], size: Array, sign: Array) -> tuple[Array, Array]:
+    top = np.nan_to_num(size.max(-1, keepdims=True), posinf=0.0, neginf=0.0)
+    total = add(sign * np.exp(size - top), -1, keepdims=True)
     return top + np.log(abs(total)), np.sign(total)
 
 

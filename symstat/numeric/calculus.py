@@ -9,8 +9,10 @@ from flint import fmpq
 
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
+from symstat.core.implicit import Implicit
 from symstat.core.samples import Observation, OrderStatistic
 from symstat.numeric.compiler import Bound, at_point, build, compiled, unmoved, varying
+from symstat.numeric.errors import Divergent, Undefined
 from symstat.numeric.landmarks import MOST_STEPS, Switch, landmarks, slope, switches
 from symstat.numeric.limits import continuous
 from symstat.numeric.line import Function, is_finite
@@ -19,6 +21,8 @@ from symstat.numeric.scope import ONE, ZERO, Compiled, Number, Scope, accurately
 from symstat.numeric.summation import summation
 
 _LONGEST_PRODUCT = 10**6
+_FAR = ((40, 60), (120, 180))  # powers of 2
+_CHEAP = (sp.exp, sp.log, sp.gamma, sp.factorial, sp.binomial, sp.beta, sp.Abs, Indicator)
 
 
 def pointwise(body: sp.Basic, x: sp.Symbol) -> Any:
@@ -34,10 +38,40 @@ def _outermost(expr: sp.Expr) -> tuple[sp.Expr, sp.Symbol, sp.Expr, sp.Expr]:
     return expr.func(expr.function, *inner) if inner else expr.function, *limit
 
 
+def _is_elementary(body: sp.Expr, x: sp.Symbol) -> bool:
+    """Whether a value costs little however large x is."""
+    calls = body.atoms(sp.Function, sp.Sum, sp.Product, sp.Integral, Implicit)
+    return all(isinstance(call, _CHEAP) or x not in varying(call) for call in calls)
+
+
+def _refuse_growth(s: Scope, f: Function, ends: tuple[Number, Number], value: Number, what: str) -> None:
+    """A term may fade and then come back, as k!/1000^k does, long after the sum seems to have settled."""
+
+    def mass(x: Number) -> Number:
+        here, beside = s.rounded(f(x)), s.rounded(f(x + 1))
+        return abs(here * s.rounded(x) if (here * beside).real > 0 else here)  # signs that alternate cancel
+
+    def rises(near: Number, far: Number) -> bool:
+        """Whether the mass stays level, or climbs past all that was found."""
+        return near > 0 and (abs(far / near - 1) < 1e-9 or far > max(near, 1000 * abs(s.rounded(value))))
+
+    watch = s.watch
+    before = watch.lost, watch.vanished, watch.depth
+    for side in (side for side, end in zip((-1, 1), ends, strict=True) if not is_finite(s, end)):
+        try:
+            grows = all(rises(*(mass(fmpq(side * 2**k)) for k in pair)) for pair in _FAR)
+        except (Undecided, Undefined):  # no value so far out, so nothing speaks against the sum
+            grows = False
+        watch.lost, watch.vanished, watch.depth = before
+        if grows:
+            raise Divergent(f"The {what} diverges at {'-' * (side < 0)}infinity.")
+
+
 @build.register(sp.Integral)
 def _integral(expr: sp.Integral, bound: Bound) -> Compiled:
     body, x, lower, upper = _outermost(expr)
     function, ends, found = pointwise(body, x), compiled(sp.Tuple(lower, upper), bound), switches(body, x)
+    elementary = _is_elementary(body, x)
 
     def integral(s: Scope) -> Number:
         with s.ctx.workprec(
@@ -45,9 +79,13 @@ def _integral(expr: sp.Integral, bound: Bound) -> Compiled:
         ):  # a singular end must be placed more finely than it is approached
             a, b = map(s.real, ends(s))
             order = s.compare(a, b)
-        if order > 0:
-            return -_between(s, function(s), found, x, b, a)
-        return _between(s, function(s), found, x, a, b) if order else ZERO
+        if not order:
+            return ZERO
+        f, (a, b) = function(s), (a, b)[::-order]
+        value = _between(s, f, found, x, a, b)
+        if elementary:
+            _refuse_growth(s, f, (a, b), value, "integral")
+        return -order * value
 
     return integral
 
@@ -112,6 +150,7 @@ def _sum(expr: sp.Sum, bound: Bound) -> Compiled:
     smooth = not _only_at_whole_numbers(body, k)
     sieves = [gate for gate in body.atoms(Indicator, sp.KroneckerDelta) if _only_at_whole_numbers(gate, k)]
     envelope = pointwise(body.xreplace(dict.fromkeys(sieves, sp.S.One)), k) if sieves else None
+    elementary = smooth and _is_elementary(body, k)
 
     def total(s: Scope) -> Number:
         a, b = ends(s)
@@ -123,7 +162,10 @@ def _sum(expr: sp.Sum, bound: Bound) -> Compiled:
             found = tuple(switch for switch in switches(body, k) if not switch.steps)
             places = landmarks(found, k, s.still or s, a, b)
             marks = [int(whole) for place in places for whole in (place.floor(), place.ceil())]
-        return summation(s, function(s), first, last, marks, smooth, envelope(s) if envelope else None)
+        value = summation(s, f := function(s), first, last, marks, smooth, envelope(s) if envelope else None)
+        if elementary:
+            _refuse_growth(s, f, (a, b), value, "series")
+        return value
 
     return total
 

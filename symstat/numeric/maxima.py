@@ -141,6 +141,14 @@ def _escapes(r: Range, end: str) -> NotAttained:
     )
 
 
+def _unsettled() -> Undecided:
+    return Undecided("The search for the maximum did not settle at these values.")
+
+
+def _is_touching(x: Number, end: Number) -> bool:
+    return abs(x - end) <= _TOUCH * (abs(end) or 0.01)
+
+
 class _Problem:
     """An objective over continuous ranges."""
 
@@ -162,13 +170,19 @@ class _Problem:
         return value if self.s.rounded(value) > self.s.ctx.ninf else None
 
     def refined(self, guess: Point, height: Number) -> _Candidate:
+        found = self._settled(guess, height)
+        if found.escape and (top := self._top_of_ray(guess)) and top[1] > self.s.rounded(found.height):
+            return self._settled(*top)
+        return found
+
+    def _settled(self, guess: Point, height: Number) -> _Candidate:
         s, floor = self.s, self.s.rounded(height)
         floor -= self.s.ctx.ldexp(1 + abs(floor), 24 - self.s.ctx.prec)
         if away := self._along_ray(guess, floor):
             return away
         pins, escape = self._touched(guess)
         if escape and not self._free(guess, {}, floor):
-            return _Candidate(height, guess, escape)
+            return _Candidate(height, guess, _unsettled() if self._falls_to_end(guess, floor) else escape)
         # A bound or kink may be close to the maximum without holding it.
         found = [c for held in ([pins, {}] if pins else [{}]) if (c := self._free(guess, held, floor))]
         if not found and (level := self._level(guess, floor)):
@@ -196,7 +210,7 @@ class _Problem:
                         if x * place > 0 and abs(x) > 1e15
                         else escape
                     )
-                elif abs(x - place) <= _TOUCH * (abs(place) or 0.01):
+                elif _is_touching(x, place):
                     # A bound that the data set is the edge of the support, and counts as closed.
                     if closed or end.has(*s.data):
                         pins[r.symbol] = end.xreplace(pins)
@@ -303,7 +317,25 @@ class _Problem:
             )
         if height is None or self.s.rounded(height) < floor or not is_inside(self.ranges, point, self.s):
             return None
+        if any(self.s.rounded(point[i]) == end for i, end in self._open_ends(point)):
+            return None
         return _Candidate(height, [x or ZERO for x in point])
+
+    def _open_ends(self, point: Point) -> Iterator[tuple[int, Number]]:
+        """Each finite end that the range leaves out, with its coordinate. One that the data set is closed."""
+        for i, r in enumerate(self.ranges):
+            places = bounds(r, self.ranges, point, self.s)
+            for end, closed, place in zip(
+                (r.lower, r.upper), (r.lower_closed, r.upper_closed), places, strict=True
+            ):
+                if not (closed or end.is_infinite or end.has(*self.s.data)):
+                    yield i, self.s.rounded(place)
+
+    def _falls_to_end(self, guess: Point, floor: Number) -> bool:
+        """Whether a lone unknown is lower closer still to an open end. Several may get there on a curve."""
+        ends = [end for _, end in self._open_ends(guess) if len(guess) == 1 and _is_touching(guess[0], end)]
+        heights = (self.height([end + (guess[0] - end) / 1000]) for end in ends)
+        return any(h is not None and self.s.rounded(h) < floor - 1e-9 * (1 + abs(floor)) for h in heights)
 
     def _no_lower(self, guess: Point, end: Point, floor: Number) -> _Candidate | None:
         """The escape to infinity, if `end` is farther out than the guess and no lower."""
@@ -322,11 +354,30 @@ class _Problem:
         near = self._no_lower(guess, [4 * x for x in guess], floor)
         return near and self._no_lower(guess, [10**6 * x for x in guess], floor)
 
+    def _top_of_ray(self, guess: Point) -> tuple[Point, Number] | None:
+        """The highest point outwards, if the objective falls in the end: the search may have overflowed."""
+        ctx = self.s.ctx
+
+        def at(power: float) -> tuple[Number, float, Point]:
+            point = [x * ctx.mpf(10) ** power for x in guess]
+            height = self.height(point) if is_inside(self.ranges, point, self.s) else None
+            return ctx.ninf if height is None else self.s.rounded(height), power, point
+
+        if not 5 <= max(map(abs, guess)) < 1e15:
+            return None
+        *nearer, (last, _, _) = map(at, (0, 3, 6, 9, 12))
+        best = max(nearer)
+        if last == ctx.ninf or last >= best[0] - 1e-6 * (1 + abs(best[0])):
+            return None
+        for step in (1.5 / 2**k for k in range(12)):
+            best = max(best, at(best[1] - step), at(best[1] + step))
+        return best[2], best[0]
+
     def _runaway(self, guess: Point, height: Number, floor: Number) -> _Candidate:
         """Newton's method did not settle: say where it was heading, if the objective rises that way."""
         for end in (self._newton(guess, {})[0], [4 * x for x in guess]):
-            if away := self._no_lower(guess, end, floor):
+            # In one unknown there is no curved ridge to follow, so the rise must last.
+            lasts = len(end) > 1 or self._no_lower(guess, [10**6 * self.s.rounded(end[0])], floor)
+            if lasts and (away := self._no_lower(guess, end, floor)):
                 return away
-        return _Candidate(
-            height, guess, Undecided("The search for the maximum did not settle at these values.")
-        )
+        return _Candidate(height, guess, _unsettled())

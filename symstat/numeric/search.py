@@ -125,6 +125,8 @@ def maxima(search: Search) -> list[list[float]]:
 def _maxima_on_line(search: Search) -> list[tuple[float, Array]]:
     z = search.grid()
     heights = _heights(search, z[:, None])
+    if np.isfinite(heights[0]) and (heights == heights[0]).all():  # flat: the middle, and not an open end
+        return [(heights[0], np.zeros(1))]
     padded = np.r_[-np.inf, heights, -np.inf]
     tops = np.flatnonzero((heights > padded[:-2]) & (heights >= padded[2:]))
     found, count = [], 33 if search.effort > 5000 else 5
@@ -135,7 +137,7 @@ def _maxima_on_line(search: Search) -> list[tuple[float, Array]]:
             local = _heights(search, near[:, None])
             j = int(np.argmax(local))
             left, best, right = near[max(j - 1, 0)], near[j], near[min(j + 1, len(near) - 1)]
-            if right - left < 1e-14 * max(1, abs(best)) or local[j] - local.min() <= 1e-14 * abs(local[j]):
+            if right - left < 1e-14 * max(1, abs(best)) or np.allclose(local, local[j], 1e-14, 0):
                 break
         found.append((local[j], np.array([best])))
     return found

@@ -210,6 +210,14 @@ def _normal_cdf(ctx: Any, z: Any) -> Any:
     return 1 - tail if z > 0 else tail
 
 
+def _hyper(ctx: Any, above: list[Any], below: list[Any], z: Any) -> Any:
+    if (len(above), len(below)) == (2, 1) and not z.imag and -4 <= z < 0:
+        # Pfaff's transformation. mpmath's own, in 1/z, never settles where one of its terms is 0.
+        (a, b), (c,) = sorted(above, key=lambda v: not ctx.isnpint(v)), below
+        return (1 - z) ** -a * ctx.hyp2f1(a, c - b, c, z / (z - 1))
+    return ctx.hyper(above, below, z)
+
+
 def _delta(s: Scope, x: Number, order: Number = ZERO) -> Number:
     if s.compare(x, ZERO) == 0:
         raise Undefined("The value is not defined at a kink.")
@@ -225,7 +233,7 @@ def _erfinv(s: Scope, y: Number) -> Number:
 
 
 _NAMED = """asin acos atan atan2 acot asec acsc sinh cosh sech csch asinh acosh atanh acoth erfi loggamma
-    digamma polylog lerchphi expint besseli besselj besselk bessely airyai airybi hyper bernoulli
+    digamma polylog lerchphi expint besseli besselj besselk bessely airyai airybi bernoulli
     legendre hermite gegenbauer jacobi chebyshevt chebyshevu fresnels fresnelc li fibonacci bell"""
 _RENAMED = {
     sp.Ei: "ei",
@@ -250,6 +258,7 @@ _WRITTEN: dict[Any, Callable[..., Any]] = {
     sp.LambertW: lambda ctx, x, k=0: ctx.lambertw(x, int(k)),
     sp.laguerre: lambda ctx, n, x: ctx.laguerre(n, 0, x),
     sp.trigamma: lambda ctx, x: ctx.psi(1, x),
+    sp.hyper: _hyper,
     sp.sinc: lambda ctx, x: ctx.sinc(x),
     sp.betainc_regularized: lambda ctx, *args: ctx.betainc(*args, regularized=True),
     sp.meijerg: lambda ctx, an, ap, bm, bq, z: ctx.meijerg([an, ap], [bm, bq], z),

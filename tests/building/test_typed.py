@@ -95,3 +95,39 @@ def test_random_variables_are_checked_like_typed_densities():
     with pytest.raises(ss.InputError, match="not a density"):
         ss.Model(stats.Kumaraswamy("X", a, b))  # SymPy gives it the support (0, oo)
     assert ss.Model(stats.Kumaraswamy("X", a, b), support="0 < x < 1").params == (a, b)
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "params"),
+    [
+        ("(1 + a*x)/2", "-1 < x < 1", "-1.001 < a < 1.001"),
+        ("1 + 1.0001*cos(2*pi*x + 1)", "0 < x < 1", None),
+        ("phi(x)*(1 + a*(x^3 - 3*x))", "x real", "0 < a < 1e-7"),
+        ("(a - 1)/x^a", "x > 1", "a > 0.999"),
+        ("1/(1 - a/100)", "a/100 < x < 1", "a > 0"),
+    ],
+)
+def test_a_fault_in_a_corner_is_found(density, support, params):
+    with pytest.raises(ss.InputError, match="not a density"):
+        ss.Model(density, support, params)
+
+
+def test_a_total_that_was_only_computed_is_said_to_be():
+    m = ss.Model("exp(-x^4 - a*x)", "x real", "a real", normalize=True)
+    assert "not proved" in str(m.likelihood().steps)
+    assert "not proved" not in str(ss.Gamma(shape="a", rate="b").likelihood().steps)
+
+
+def test_symbols_are_not_merged_and_assumptions_not_dropped():
+    x, one, other = sp.symbols("x theta_1 theta1", positive=True)
+    with pytest.raises(ss.InputError, match="two different symbols"):
+        ss.Model(one * other * sp.exp(-one * other * x), params=[one, other])
+    k = sp.Symbol("k", even=True, positive=True)
+    with pytest.raises(ss.InputError, match="even"):
+        ss.Model(k * sp.exp(-k * x), params=[k])
+
+
+def test_a_symbol_named_as_a_square_comes_back():
+    x, v = sp.Symbol("x", real=True), sp.Symbol("sigma^2", positive=True)
+    m = ss.Model(sp.Lambda(x, sp.exp(-(x**2) / (2 * v)) / sp.sqrt(2 * sp.pi * v)), params=[v])
+    assert m.information().value == m.n / (2 * v**2)

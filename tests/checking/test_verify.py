@@ -80,3 +80,39 @@ def test_a_verdict_says_whether_it_is_a_proof():
 def test_a_claim_of_the_wrong_kind_is_refused():
     with pytest.raises(ss.InputError, match="yes-or-no"):
         RATE.information().verify(True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "claim"),
+    [
+        (ss.Model("phi(x - a)", "x real", "-100 <= a <= 100").mle, "Xbar"),
+        (ss.Model("r*exp(-r*x)", "x > 0", "r >= 1/1000").mle, "1/Xbar"),
+        (RATE.mle, "1/min(Xbar, 1e6)"),
+        (RATE.information, "n/max(theta, 1e-9)^2"),
+        (RATE.information, "n*(1 + floor(theta/500))/theta^2"),
+        (RATE.variance_stabilizer, "abs(log(theta))"),
+        (RATE.variance_stabilizer, "log(theta) + I(theta > 1)"),
+        (lambda: SLIDING.mle("theta^2"), "Xbar^2"),
+        (lambda: SLIDING.mle("abs(theta)"), "-abs(min(X))"),
+        (lambda: ss.Model("1", "t < x < t + 1", "t > 0").mle("sqrt(t)"), "-sqrt(min(X))"),
+        (ss.Laplace(location="c", scale=1).mle, "order(X, (n + 1)/2)"),
+    ],
+)
+def test_claims_that_fail_only_in_places(answer, claim):
+    assert not answer().verify(claim)
+
+
+def test_the_target_at_any_tied_maximiser_is_right():
+    assert SLIDING.mle("exp(theta)").verify("exp(min(X))")
+    assert SLIDING.mle("theta^2").verify("min(X)^2")
+
+
+def test_an_indicator_that_no_point_switched_is_not_accepted():
+    with pytest.raises(ss.Undecided):
+        ss.Poisson(mean="m").mle().verify("Xbar + I(sum(X) = 77)")
+
+
+def test_a_statistic_that_a_reciprocal_leaves_alone():
+    answer = ss.Model("k*x^(k - 1)/(1 + x^k)^2", "x > 0", "k > 0").minimal_sufficient()
+    assert answer.check()
+    assert not answer.verify("order(X)")

@@ -39,8 +39,17 @@ def test_a_cell_that_never_ends_does_not_lose_the_table(monkeypatch):
             pass
 
     monkeypatch.setattr(comparison, "efficiency", endless)
-    monkeypatch.setattr(comparison, "_CELL_SECONDS", 1)
+    monkeypatch.setattr(comparison, "_CELL_SHARE", 0.1)
     m = model("exp(-l)*l^x/x!", "x=0,1,...", "l>0")
     row = m.compare(target="l")["MLE"]
     assert row["efficiency"] == "undecided"
     assert same(m, row["variance"], "l/n")
+
+
+def test_cells_share_the_time_limit_of_the_question(monkeypatch):
+    limits = []
+    monkeypatch.setattr(comparison, "within", lambda seconds, work: limits.append(seconds) or work())
+    e = model("phi(x-t)", "x real", "t real")._setting.experiment
+    for seconds in (1000, None):
+        comparison.compare(e, {}, e.theta[0], seconds)
+    assert set(limits) == {150, None}

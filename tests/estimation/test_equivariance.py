@@ -85,3 +85,19 @@ def test_no_pitman_estimator(problem):
 def test_is_equivariant(problem, yes, no):
     m = model(*problem)
     assert [w for w in yes + no if m.is_equivariant(w)] == yes
+
+
+def test_a_negative_scale():
+    assert model("-exp(x/s)/s", "x>0", "s<0").pitman().verify("-sum(X)/(n + 1)")
+
+
+def test_a_scale_of_a_transformed_variable_has_the_least_relative_risk():
+    m = model("a*x^(a-1)", "0<x<1", "a>0")
+    assert m.pitman().verify("-(n - 2)/sum(log(X))")
+    risks = [m.mse(f"-{c}/sum(log(X))", "a").evaluate(n=7, a=1) for c in (4.9, 5, 5.1)]
+    assert risks[1] == min(risks)
+
+
+def test_a_small_sample_does_not_refute_what_holds_for_large_ones():
+    with pytest.raises(ss.Undecided):
+        model("phi(x-a)", "x real", "a real").is_equivariant("Xbar*I(n > 5)")

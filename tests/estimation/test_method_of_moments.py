@@ -60,3 +60,18 @@ def test_missing_moments():
 def test_a_sign_that_no_moment_shows_is_not_guessed():
     with pytest.raises(ss.Undecided):
         model("phi(x-t^2)", "x real", "t real").moment_estimator()
+
+
+@pytest.mark.parametrize(
+    ("mean", "span"), [("(a-50)^2", "a>0"), ("a*(1-a)", "0<a<0.51"), ("a^2", "a>-0.001")]
+)
+def test_a_root_that_is_right_on_part_of_the_range_is_not_taken(mean, span):
+    with pytest.raises(ss.Undecided):
+        model(f"phi(x-{mean})", "x real", span).moment_estimator()
+
+
+def test_a_sample_moment_that_no_parameter_gives():
+    result = model("phi(x-sqrt(a))", "x real", "a>0").moment_estimator()
+    assert result.evaluate([1, 2]) == 2.25
+    with pytest.raises(ss.InputError, match="Xbar >= 0"):
+        result.evaluate([-1, -2])

@@ -1,7 +1,9 @@
 """Each estimator must equal the textbook's, and no numerical search may find a greater likelihood."""
 
+import numpy as np
 import pytest
 from likelihood_oracle import best_found, log_likelihood, model, numbers, samples
+from scipy import optimize
 
 import symstat as ss
 
@@ -223,3 +225,59 @@ def test_an_interval_of_maximisers_is_reported():
     result = model("1", "t<=x<=t+1", "t real").mle()
     assert "midpoint" in str(result.steps)
     assert result.evaluate([0.5, 0.75]) == 0.125
+
+
+@pytest.mark.parametrize(
+    ("problem", "data", "want"),
+    [
+        (("exp(-abs(x-c))/2", "x real", "c>=0"), [-3, -1, 4, 6], 2),
+        (("exp(-abs(x-c))/2", "x real", "c>0"), [-5, 1], 0.5),
+        (("1/a", "0<x<a", "a in {1,2,4}"), [4, 1], 4),
+        (("1/a", "0<x<a", "a in {1,2,4}"), [2, 1], 2),
+        (("(1+a*x)/2", "-1<x<1", "-1<a<1"), [0, 0], 0),
+    ],
+)
+def test_data_at_the_edge(problem, data, want):
+    assert model(*problem).mle().evaluate(data) == want
+
+
+@pytest.mark.parametrize(
+    ("problem", "data"),
+    [
+        (("p^x*(1-p)^(1-x)", "x in {0,1}", "p in {0,1}"), [0, 1]),
+        (("s/(pi*(s^2+x^2))", "x real", "s>0"), [0, 1]),
+        (("phi(x-a-b)*phi(y-sin(b)-b/9)", "x real; y real", "a>0; b>0"), {"x": [-1], "y": [0.5]}),
+    ],
+)
+def test_data_with_no_maximum_give_no_number(problem, data):
+    result = model(*problem).mle()
+    with pytest.raises(ss.InputError):
+        result.evaluate(data)
+
+
+@pytest.mark.parametrize(
+    ("problem", "target"),
+    [(("phi(x-a-b)", "x real", "a>0; b>0"), "a + b"), (("1/(2*sqrt(x-a))", "a<x<a+1", "a real"), "a")],
+)
+def test_a_point_that_may_be_no_maximum_is_not_returned(problem, target):
+    with pytest.raises(ss.Undecided):
+        model(*problem).mle(target)
+
+
+def test_a_maximum_beyond_the_reach_of_double_precision():
+    data = [1000, 1000.001, 1000.003]
+    logs = np.log1p(np.array([0, 1e-6, 3e-6]))
+    shape = optimize.brentq(
+        lambda k: 1 / k + logs.mean() - np.average(logs, weights=np.exp(k * logs)), 1, 1e7
+    )
+    assert ss.Weibull(shape="k", scale="s").mle("k").evaluate(data) == pytest.approx(shape, rel=1e-9)
+
+
+def test_a_maximum_that_rounding_hides_is_not_denied():
+    with pytest.raises(ss.Undecided):  # it is near a = 500, where 1 - x^a rounds to 1
+        ss.Kumaraswamy(a="a", b="b").mle().evaluate([0.5, 0.501, 0.503])
+
+
+def test_data_far_from_zero_do_not_overflow_the_search():
+    scale = ss.Gumbel(location="u", scale="s").mle("s")
+    assert scale.evaluate([1013, 1014, 1016]) == pytest.approx(float(scale.evaluate([0, 1, 3])))

@@ -166,3 +166,14 @@ def test_any_text_is_read_or_refused(model):
         except ss.InputError:
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize("source", ["2½", "max(X1, 1,000)", "X(n)", "X(1)"])
+def test_text_that_would_be_misread(source):
+    with pytest.raises(ss.InputError):
+        ss.Poisson(mean="m").parse(source)
+
+
+def test_an_unknown_word_declares_no_parameter():
+    with pytest.raises(ss.InputError, match="natural"):
+        ss.Model("k*exp(-k*x)", "x > 0", "k > 0; j natural")

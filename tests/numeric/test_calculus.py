@@ -3,6 +3,7 @@ import sympy as sp
 from sympy import Integral, Sum, exp, log, oo, pi, sqrt
 from sympy import Rational as R
 
+import symstat as ss
 from symstat.core.functions import GammaCDF, Indicator
 from symstat.core.samples import Total, Variable
 from symstat.numeric.errors import Divergent
@@ -96,3 +97,26 @@ def test_kinks_at_the_observations():
     v = Variable("v", real=True)
     area = evaluate(Integral(exp(-Total(abs(v - x), 2)), LINE), {}, {v: [0.5, 2.5]})
     assert area == pytest.approx(float(3 * exp(-2)), rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    "expr",
+    [
+        Sum(sp.factorial(k) / 1000**k, (k, 0, oo)),
+        Sum(exp(k**2 / 10**6 - k), (k, 0, oo)),
+        Sum(2**-k + R(1, 10**40) / k, (k, 1, oo)),
+        Integral(exp(-(x**2)) + R(1, 10**30) / (1 + x), HALF),
+    ],
+)
+def test_terms_that_fade_and_come_back(expr):
+    with pytest.raises(Divergent):
+        evaluate(expr, {})
+
+
+def test_mass_far_out_is_no_divergence():
+    assert evaluate(Integral(1 / (10**80 + x) ** 2, HALF), {}) * 10**80 == pytest.approx(1)
+
+
+def test_a_hypergeometric_function_outside_the_unit_disc():
+    moment = ss.Lomax(shape=1.5, scale=0.5).assume("c > 0").expectation("abs(1 - X1)^c")
+    assert moment.evaluate(c=1) == pytest.approx(2 / 3**0.5)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -57,3 +60,8 @@ def test_seeds_and_bad_input():
     ):
         with pytest.raises(ss.InputError, match=message):
             model.simulate(**arguments)
+
+
+def test_numpy_loads_on_first_use():
+    script = "import sys, symstat; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

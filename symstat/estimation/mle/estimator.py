@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symstat.algebra.asymptotics import limit
 from symstat.algebra.independence import finite_points
 from symstat.algebra.points import draw
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import decide
+from symstat.algebra.signs import assuming, decide
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
 from symstat.algebra.support import possible, separates
@@ -126,8 +127,7 @@ def _maximiser(e: Experiment) -> Derivation[_Fit]:
     )
     if len(e.params) == 1 and (values := e.params[0].points(MOST_VALUES)):
         return work.done(_Fit(None, {}, {e.theta[0]: by_comparison(work, e, values)}, unique=False))
-    if _singular_at_an_end(e):
-        refuse_unbounded(work, e)
+    _refuse_spikes(work, e)
     fit = _by_profiling(work, e) if all(separates(need, e) for need in needs) else None
     if fit is None:
         fit = _Fit(None, {}, by_definition(work, e), unique=False)
@@ -135,13 +135,25 @@ def _maximiser(e: Experiment) -> Derivation[_Fit]:
     return work.done(fit)
 
 
-def _singular_at_an_end(e: Experiment) -> bool:
-    """Whether a factor of a density vanishes or blows up at an end of the support that moves."""
-    moves = holding(*e.theta)
-    ends = [
-        (s, {r.symbol: end}) for s in e.samples for r in s.support for end in (r.lower, r.upper) if moves(end)
+def _refuse_spikes(work: Work, e: Experiment) -> None:
+    """A density that blows up at a moving end of its support has no greatest value on the closure."""
+    singular = [
+        (term, r.symbol, end, side)
+        for s in e.samples
+        for r in s.support
+        for end, side in ((r.lower, 1), (r.upper, -1))
+        if holding(*e.theta)(end)
+        and (term := log_term(s, e)).xreplace({r.symbol: end}).has(sp.zoo, sp.nan, sp.oo, -sp.oo)
     ]
-    return any(log_term(s, e).xreplace(end).has(sp.zoo, sp.nan, sp.oo, -sp.oo) for s, end in ends)
+    if singular:
+        refuse_unbounded(work, e)
+    for term, x, end, side in singular:
+        if limit(term, x, end, side, e.domain) == sp.oo:
+            raise work.stuck(
+                "The density tends to infinity at {}, so the likelihood is unbounded if that end can "
+                "come near an observation.",
+                end,
+            )
 
 
 def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
@@ -264,15 +276,19 @@ def _checked(work: Work, fit: _Fit, inside: bool) -> _Fit:
     e, summary = problem.summary.e, problem.summary
     plain = Problem(summary, sp.S.Zero, (), (), problem.given)
     further = []
-    for limit in (c for r in e.params for c in declared_limits(r) if not (c.closed or inside)):
-        room = limit.value.xreplace(fit.formulas)
-        if not symbols(room) & set(e.theta):
+    solved = [r for r in e.params if fit.formulas.get(r.symbol, r.symbol) != r.symbol and not inside]
+    for end in (c for r in solved for c in declared_limits(r) if not c.closed):
+        room, within = end.value.xreplace(fit.formulas), Chain(end.value, sp.S.Zero, relation=">")
+        if not (left_over := symbols(room) & set(e.theta)):
             if (needs := plain.needs(normal(room, plain.domain))) is None:
-                work.note(
-                    "Open range", "The best point fails {}, so it can only be approached.", limit.relation()
-                )
+                work.note("Open range", "The best point fails {}, so it can only be approached.", within)
                 raise _no_maximum(work, plain, unbounded=False)
             further += needs
+        elif summary.signs(room, assuming(summary.domain, *problem.given)) != {1}:
+            if not left_over <= set(fit.implicit):
+                raise work.stuck("We could not tell whether some maximiser has {}.", within)
+            inner = sp.Gt(summary.restore(room).xreplace(fit.implicit), 0, evaluate=False)
+            work.require(inner, "without it the maximum leaves the range")
     plain = plain.granting(further)
     quantiles = calls(sp.Tuple(*fit.formulas.values()), (NormalQuantile, sp.atanh))
     plain = plain.granting(c for q in quantiles for c in definedness(q, plain.domain) if not plain.moves(c))

@@ -11,12 +11,12 @@ from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.normal_form import normal_form
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, is_continuous, is_nonzero
+from symstat.algebra.signs import NEGATIVE, is_continuous, is_nonzero, is_positive
 from symstat.algebra.special import calls
 from symstat.algebra.support import data_domain, interior, possible
 from symstat.algebra.terms import ONE, holding, terms
 from symstat.core.derivation import Work
-from symstat.core.domain import Range, in_dependency_order
+from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import Argmax, Root
@@ -32,6 +32,8 @@ def by_comparison(work: Work, e: Experiment, values: tuple[sp.Expr, ...]) -> sp.
     """The first of a few values at which the likelihood is greatest."""
     (theta,), domain = e.theta, data_domain(e)
     whole = work.use(likelihood(e), steps=False)
+    closure = (need for need in possible(e) if not (need.gts - need.lts).is_integer)
+    whole = whole.xreplace({Indicator(need): Indicator(need.gts >= need.lts) for need in closure})
     whole = written_out(whole) if all(s.size == 1 for s in e.samples) else whole
     heights = [normal(whole.xreplace({theta: value}), domain) for value in values]
     work.note(
@@ -40,6 +42,8 @@ def by_comparison(work: Work, e: Experiment, values: tuple[sp.Expr, ...]) -> sp.
         theta,
         display=tuple(Chain(Named("L", v), h) for v, h in zip(values, heights, strict=True)),
     )
+    if not any(is_positive(height, domain) for height in heights):
+        work.require(sp.Or(*(_positive(h, domain) for h in heights)), "otherwise no value allows the data")
     logs = None if possible(e) or whole.has(Indicator) else Problem.of(e)
     if logs and not nodes(logs.objective):
         levels = [logs.objective.xreplace({theta: value}) for value in values]
@@ -53,6 +57,12 @@ def by_comparison(work: Work, e: Experiment, values: tuple[sp.Expr, ...]) -> sp.
 
     wins = (sp.And(*(beats(i, j) for j in range(len(values)) if j != i)) for i in range(len(values)))
     return values[0] + sp.Add(*((v - values[0]) * Indicator(w) for v, w in zip(values, wins, strict=True)))
+
+
+def _positive(height: sp.Expr, domain: Domain) -> sp.Basic:
+    """That a likelihood is not 0."""
+    unsure = (part for part in sp.Mul.make_args(height) if not is_positive(part, domain))
+    return sp.And(*(part.condition if isinstance(part, Indicator) else sp.Ne(part, 0) for part in unsure))
 
 
 def by_definition(work: Work, e: Experiment) -> dict[sp.Symbol, sp.Expr]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
@@ -19,7 +21,7 @@ from symstat.core.functions import Indicator
 from symstat.core.samples import Median, OrderStatistic, Total, columns
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.mle.moves import Move, clipped
-from symstat.estimation.mle.problem import Problem
+from symstat.estimation.mle.problem import Problem, Section
 
 _SWITCHES = (sp.Abs, sp.sign, sp.Min, sp.Max, Indicator)
 
@@ -68,9 +70,29 @@ def quantile_move(problem: Problem, r: Range) -> Move | None:
     ]
     peak = problem.summary.abstract(peak)
     found = clipped(problem.refreshed(), section, peak, lambda end: peak - end)
+    if low != high and found != (peak, [], []):
+        low, high = map(problem.summary.abstract, (low, high))
+        found = _middle_of_allowed(problem.refreshed(), section, low, high)
     if found is None:
         return None
     return Move(theta, found[0], steps + found[2], section.rest, found[1], ZERO if low == high else ONE)
+
+
+def _middle_of_allowed(
+    problem: Problem, section: Section, low: sp.Expr, high: sp.Expr
+) -> tuple[sp.Expr, list[sp.Basic], list[Step]] | None:
+    """The midpoint of what the range leaves of a flat top, which must reach past each open end."""
+    lower, upper = (
+        tuple(replace(end, closed=True) for end in ends) for ends in (section.lower, section.upper)
+    )
+    closure = replace(section, lower=lower, upper=upper)
+    first, last = (clipped(problem, closure, top, top.__sub__) for top in (low, high))
+    rooms = [high - end.value for end in section.lower if not end.closed]
+    rooms += [end.value - low for end in section.upper if not end.closed]
+    if first is None or last is None or (needs := problem.all_needs((room, True) for room in rooms)) is None:
+        return None
+    text = "The range cuts the peak, and leaves the values from {} to {}; we take their midpoint."
+    return (first[0] + last[0]) / 2, needs, [Step("Restricted range", text, (first[0], last[0]))]
 
 
 def _kink(switches: list[sp.Expr], theta: sp.Symbol, domain: Domain) -> sp.Expr | None:

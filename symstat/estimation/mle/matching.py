@@ -32,12 +32,12 @@ def by_matching(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr],
     if any(is_buried(theta, mean) for theta in e.theta for mean in means):
         return None
     n = e.samples[0].size
-    found = invert([factor(mean / n) for mean in means], e.theta, e.domain)
+    whole = [factor(t / n) for t in summary.abstract(sp.Tuple(*form.statistic))]
+    problem = problem.refreshed()
+    found = invert([factor(m / n) for m in means], e.theta, e.domain, [not problem.proves(t) for t in whole])
     if found is None or found.left:
         return None
-    whole = summary.abstract(sp.Tuple(*form.statistic))
-    seen = {level: factor(t / n) for level, t in zip(found.levels, whole, strict=True)}
-    problem = problem.refreshed()
+    seen = dict(zip(found.levels, whole, strict=True))
     point = {t: factor(normal(found.at(t).xreplace(seen), problem.domain)) for t in e.theta}
     wanted = [found.at(need).xreplace(seen) for need in found.needs]
     wanted += definedness(sp.Tuple(*point.values()), problem.domain)
