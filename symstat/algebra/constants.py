@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import sympy as sp
 
@@ -36,6 +36,12 @@ def exclude_special(
                 return False
             require_nonzero(work, r.symbol - value, domain, reason)
     return True
+
+
+def with_supports(parts: Iterable[sp.Basic], e: Experiment) -> sp.Tuple:
+    """The parts and the ends of the continuous supports, which decide where the parts are one to one."""
+    ends = (end for s in e.samples for r in s.support if not r.discrete for end in (r.lower, r.upper))
+    return sp.Tuple(*parts, *ends)
 
 
 def _may_take(r: Range, value: sp.Expr, domain: Domain) -> bool:

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from operator import itemgetter
 
 import sympy as sp
 
 from symstat.algebra.conditions import require, require_nonzero, under
-from symstat.algebra.constants import exclude_special
+from symstat.algebra.constants import exclude_special, with_supports
 from symstat.algebra.elimination import degenerate, jacobian_rank
 from symstat.algebra.enclosure import enclose, sign_at
 from symstat.algebra.points import draw
@@ -37,7 +38,7 @@ from symstat.core.samples import Sorted, Total, is_random, nodes
 Parts = tuple[sp.Expr, ...]
 
 _LISTED = 9  # observations that vary; any others share one value
-_SEEDS = 4
+_SEEDS = 8
 
 
 def by_rank(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
@@ -53,9 +54,13 @@ def _from_some_size(t: Parts, u: Parts, e: Experiment, stagger: int) -> Derivati
     """Prove it size by size, up to one at which the nodes vary freely, and so do for all larger ones."""
     first, least = least_size(t + u), 0
     for size in range(first, first + len(nodes(sp.Tuple(*u, *t))) + 3 if e.sizes else first + 1):
-        found = next(filter(None, (_moving(t, u, here) for here in _places(e, size, stagger, first))), None)
+        proofs = filter(None, (_moving(t, u, here) for here in _places(e, size, stagger, first)))
+        found = next(proofs, None)
         least = (least or size) if found else 0
-        if found and (not e.sizes or _vary_freely((*u, found[0]), found[2])):
+        if found and (
+            not e.sizes
+            or any(_vary_freely((*u, found[0]), p[2]) for p in chain([found], proofs) if p[0] == found[0])
+        ):
             break
     else:
         return None
@@ -66,9 +71,11 @@ def _from_some_size(t: Parts, u: Parts, e: Experiment, stagger: int) -> Derivati
 
     def moves(at: Point) -> bool:
         parts, level = (part.xreplace(at),), tuple(p.xreplace(at) for p in u)
-        return any(_moving(parts, level, here) for here in _places(specialised(e, at), size, stagger, first))
+        # A longer sample is likelier to have observations on both sides of a threshold.
+        places = (p for k in (size, size + _LISTED) for p in _places(specialised(e, at), k, stagger, first))
+        return any(_moving(parts, level, here) for here in places)
 
-    if not exclude_special(work, e, sp.Tuple(*u, part), moves, "otherwise the minor is 0"):
+    if not exclude_special(work, e, with_supports((*u, part), e), moves, "otherwise the minor is 0"):
         return None
     if rank:
         text = (
@@ -147,8 +154,8 @@ def require_spread(work: Work, divisor: sp.Expr, e: Experiment) -> bool:
 
 
 def _drawn(fixed: Experiment, sizes: Point, e: Experiment, seed: int, wanted: int) -> Neighbourhood | None:
-    """Samples in general position; the later seeds crowd them towards one end of the data."""
-    crowded = seed >= 2
+    """Samples in general position; two of the seeds crowd them towards one end of the data."""
+    crowded = seed in (2, 3)
     points = draw(fixed.domain, 24 if crowded else seed + 1)
     if len(points) <= seed:
         return None

@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement, islice, product
 import sympy as sp
 
 from symstat.algebra.conditions import require, require_nonzero
-from symstat.algebra.constants import exclude_special
+from symstat.algebra.constants import exclude_special, with_supports
 from symstat.algebra.enclosure import enclose, sign_at
 from symstat.algebra.independence import finite_points
 from symstat.algebra.level_sets import Neighbourhood
@@ -130,7 +130,7 @@ def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
 
     # The pair was put in order for one value of the constants.
     ranked = calls(sp.Tuple(*t, *u), (Minimum, Maximum, Median, OrderStatistic, Sorted))
-    if not exclude_special(work, e, sp.Tuple(*ranked), has_pair, "otherwise we find no such pair"):
+    if not exclude_special(work, e, with_supports(ranked, e), has_pair, "otherwise we find no such pair"):
         return None
     if least < size:
         text = "That takes {} observations. A search finds such a pair for each size from {}."

@@ -65,6 +65,11 @@ def test_a_constant_that_changes_the_answer_is_excluded(family, question, argume
     assert covers(result, c=ordinary, n=9)
 
 
+def test_a_known_centre_is_no_exception():
+    laplace = model("exp(-abs(x - c)/b)/(2*b)", "x real", "b > 0", "c real")
+    assert str(laplace.is_sufficient("sum((X - c)^2)")) == "False, for n >= 2"
+
+
 def test_two_points_carry_only_one_statistic():
     assert str(model(*INFLATED).exponential_family().dimension()) == "2, for c > 1"
 
@@ -72,6 +77,8 @@ def test_two_points_carry_only_one_statistic():
 def test_an_answer_that_changes_over_an_interval_of_constants_is_not_given():
     with pytest.raises(ss.Undecided):  # sufficient just when c <= 0
         model("1/t", "0 < x < t", "t > 0", "c real").is_sufficient("max(abs(X - c))")
+    with pytest.raises(ss.Undecided):  # sufficient just when c >= 0
+        model("1/(t - c)", "c < x < t", "t > c", "c real").is_sufficient("max(X^2)")
     assert not model("1/t", "0 < x < t", "t > 0", "c > 0").is_sufficient("max(abs(X - c))")
 
 
