@@ -36,6 +36,8 @@ def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         first, rest = args[0], expr.func(*args[1:])
         chosen = Indicator(first < rest if isinstance(expr, sp.Min) else first > rest)
         return chosen * derivative(first, x) + (1 - chosen) * derivative(rest, x)
+    if isinstance(expr, (sp.expint, sp.uppergamma, sp.lowergamma)) and x in symbols(args[0]):
+        return sp.Derivative(expr, x)  # SymPy's formula is a Meijer function
     if isinstance(expr, sp.Function) and not isinstance(expr, sp.hyper):
         try:
             return sp.Add(*(expr.fdiff(i + 1) * derivative(a, x) for i, a in _varying(args, x)))

@@ -190,7 +190,10 @@ def information(claim: claims.Information, e: Experiment, value: Any, case: Case
     if pair.method != "enumeration":  # each fitted cell also explains a little noise
         bias = bias + 4e-3 * abs(pair.value[0]).max()
     found = Estimate(pair.value[0], pair.error[0] + bias, pair.method)
-    return compared("the mean square of the score's regression on the statistic", numbers(value, case), found)
+    what = "the mean square of the score's regression on the statistic"
+    return compared(
+        what, numbers(value, case), found, 1e-12
+    )  # the square of a rounding error is no information
 
 
 def _propagated(function: Callable[[Array], Array], found: Estimate) -> Estimate:

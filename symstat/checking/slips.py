@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.tidy import tidy
@@ -43,6 +44,8 @@ def likely_slip(
         return None
     if explains(right):
         return _step("It is right at ordinary values, but misses a boundary or a special case.")
+    if isinstance(right, Boolean) and not isinstance(right, sp.Expr):
+        return None
     guesses = (_other_answers(e, derivation), _whole(e, right), _scalar(e, right, claimed, points))
     return next((step for kind in guesses for guess, step in kind if explains(guess)), None) or _entries(
         right, said, points

@@ -9,6 +9,7 @@ from typing import Any
 
 import mpmath
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.powers import normal
@@ -44,6 +45,8 @@ def verify(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict:
     """Whether `claimed` is a right answer to the question that the derivation answers."""
     claim, right = derivation.claim, derivation.value
     claimed = bool(claimed) if claimed is sp.true or claimed is sp.false else claimed
+    if isinstance(claimed, bool) and isinstance(right, Boolean) and not isinstance(right, sp.Expr):
+        claimed = sp.S(claimed)  # the answer is a condition, such as a natural parameter space
     if isinstance(right, bool) or isinstance(claimed, bool):
         verdict = _yes_or_no(right, claimed)
     elif isinstance(claim, claims.Sufficient):

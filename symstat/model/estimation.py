@@ -21,6 +21,7 @@ from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.compound import Comparison
 from symstat.result.formula import Result
+from symstat.result.limits import allowed
 from symstat.result.question import Question
 
 
@@ -110,6 +111,7 @@ class EstimationQuestions(ModelBase):
         def derive(q: Question) -> Derivation[Any]:
             aim = q.target(target, vector=False)
             own = {text(W, q.setting.symbols): W for W in map(q.estimator, estimators)}
-            return q.call(comparison.compare, own | {name: q.estimator(W) for name, W in named.items()}, aim)
+            own |= {name: q.estimator(W) for name, W in named.items()}
+            return q.call(comparison.compare, own, aim, allowed(q.time_limit))
 
         return self._question("Estimators of {}").answer(Comparison, derive)

@@ -231,5 +231,7 @@ def _truncated(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) 
     meaning = pool.sum_of(body - r.lower + 1)
     text = "Each {} is {} given that it is not 0. By inclusion and exclusion, {} has this pmf."
     work.note("Convolution", text, body - r.lower + 1, one.law.name(), Chain(t, meaning), display=pmf)
-    support = Range(t, n, n * (r.upper - r.lower + 1), True, r.upper_closed, True)
+    support = Range(
+        t, n, r.upper if r.upper == sp.oo else n * (r.upper - r.lower + 1), True, r.upper_closed, True
+    )
     return [Coordinate(support, pmf, meaning)], t + n * (r.lower - 1)

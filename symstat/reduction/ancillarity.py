@@ -168,9 +168,7 @@ def _by_law(u: Statistic) -> Derivation[bool] | None:
         if found is None or any(moves(c.relation) for c in found.conditions):
             continue
         work = Work()
-        # A density may lack a value at single points of its variable.
-        needed = tuple(c for c in found.conditions if c.relation != (found.value.variable**2 > 0))
-        law = work.use(replace(found, conditions=needed))
+        law = work.use(found)
         ends = [end for end in (law.support.lower, law.support.upper) if not end.is_infinite]
         if not moves(sp.Tuple(law.density, *ends, *(v for atom in law.atoms for v in atom))):
             if len(u.written) == 1:

@@ -116,3 +116,8 @@ def test_a_statistic_that_a_reciprocal_leaves_alone():
     answer = ss.Model("k*x^(k - 1)/(1 + x^k)^2", "x > 0", "k > 0").minimal_sufficient()
     assert answer.check()
     assert not answer.verify("order(X)")
+
+
+def test_an_answer_that_is_a_condition():
+    assert not ss.Exponential(rate="r").exponential_family().natural_space().verify("eta > 0")
+    assert ss.Poisson(mean="a").exponential_family().natural_space().verify(True)

@@ -1,4 +1,5 @@
 import pytest
+from scipy import stats
 from textbook import BERNOULLI, GEOMETRIC, NORMAL, POISSON, UNIFORM, UNIT_NORMAL
 
 import symstat as ss
@@ -117,3 +118,12 @@ def test_the_conditions_of_a_target_are_taken_at_the_estimate():
 def test_a_covariate_may_be_zero():
     m = ss.Model("phi(y - b*t)", "y real", "b real", covariates="t real")
     assert m.umvue("b").evaluate({"y": [5, 1, 2], "t": [0, 1, 2]}) == 1
+
+
+@pytest.mark.parametrize("n", [1, 2, 3])
+@pytest.mark.parametrize("target", ["p", "p^2", "(1 - p)^4"])
+def test_small_samples_of_waiting_times(target, n):
+    law = stats.nbinom(n, 0.75)
+    for found in (GEOMETRIC.umvue(target), GEOMETRIC.iid(n).umvue(target)):
+        mean = sum(found.evaluate([t] + [0] * (n - 1)) * law.pmf(t) for t in range(40))
+        assert float(mean) == pytest.approx(float(GEOMETRIC.expectation(target).evaluate(p=0.75)))

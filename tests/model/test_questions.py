@@ -46,7 +46,8 @@ def test_a_target_brings_its_steps_and_conditions():
 
 
 def test_an_earlier_result_brings_its_conditions_and_constants():
-    assert (PARETO.params[0] > 1) in PARETO.mle(PARETO.expectation("X1")).conditions
+    with pytest.raises(ss.InputError, match="needs"):  # the mean needs a > 1, which the estimate fails
+        PARETO.mle(PARETO.expectation("X1")).evaluate([20, 50])
     tail = EXPONENTIAL.assume("c > 0").probability("X1 > c")
     assert float(EXPONENTIAL.mle(tail).evaluate([1, 3], c=2)) == pytest.approx(math.exp(-1))
     assert EXPONENTIAL.iid(3).expectation(EXPONENTIAL.mle()).evaluate(lam=2) == 3

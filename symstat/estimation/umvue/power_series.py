@@ -158,7 +158,14 @@ def _coefficient(key: sp.Expr, whole: sp.Expr, disc: Range, p: Problem) -> sp.Ex
     if len(series) == 2:
         both = series[0] * series[1].xreplace({j: count - j})
         return f.constant * unevaluated(both, Range(j, ZERO, count, integer=True))
-    return f.constant * (series[0].xreplace({j: count}) if series else Indicator(sp.Eq(count, 0)))
+    if not series:
+        return f.constant * Indicator(sp.Eq(count, 0))
+    # A ratio of Gamma functions may cancel, and then no longer be 0 before the series starts.
+    return (
+        f.constant
+        * series[0].xreplace({j: count})
+        * (Indicator(count >= 0) if series[0].has(sp.gamma) else 1)
+    )
 
 
 def _converges(b: sp.Expr, s: sp.Expr, disc: Range, p: Problem) -> bool:
