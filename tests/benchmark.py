@@ -5,7 +5,6 @@ Each measurement runs in a new process after the imports, one at a time, and inc
 
 import argparse
 import gc
-import math
 import multiprocessing
 import statistics
 import subprocess
@@ -106,9 +105,10 @@ def data():
             start = time.perf_counter()
             try:
                 estimator.evaluate(sample)
+                taken = f"{(time.perf_counter() - start) * 1000:7.0f} ms"
             except ss.Undecided:
-                start = -math.inf
-            print(f"{name:24}{size:8} observations {(time.perf_counter() - start) * 1000:7.0f} ms")
+                taken = "past the time limit"
+            print(f"{name:24}{size:8} observations {taken}")
 
 
 PARTS = {part.__name__: part for part in (topics, against_sympy, command_line, data)}
@@ -116,6 +116,8 @@ PARTS = {part.__name__: part for part in (topics, against_sympy, command_line, d
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(PARTS))
+    z = sp.Dummy(positive=True)
+    sp.factor(sp.diff(z**z + sp.gamma(z), z, 2))  # SymPy imports some of its modules on first use
     gc.freeze()
     for name in parser.parse_args().parts or PARTS:
         PARTS[name]()

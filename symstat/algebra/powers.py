@@ -78,7 +78,7 @@ def normal(expr: sp.Basic, domain: Domain) -> sp.Basic:
 
     >>> x, a, k = sp.symbols("x a k", positive=True)
     >>> normal(sp.log((x / a) ** k), Domain())
-    k*(-log(a) + log(x))
+    -k*log(a) + k*log(x)
     """
     if (
         expr.is_Symbol

@@ -8,7 +8,7 @@ from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, is_continuous, is_positive, signs
 from symstat.algebra.special import angles_split
-from symstat.algebra.terms import ONE, cached, split, terms
+from symstat.algebra.terms import ONE, cached, terms
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
 from symstat.core.samples import (
@@ -100,8 +100,3 @@ def _ordered(node: sp.Expr, body: sp.Expr, domain: Domain) -> sp.Expr:
 
 def _sign_of(expr: sp.Expr) -> dict[str, bool]:
     return {"positive": True} if expr.is_positive else {"real": True}
-
-
-def constant_and_statistic(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    """A product as its factors without data and those with."""
-    return split(expr, lambda part: bool(nodes(part)))

@@ -44,8 +44,8 @@ def tidy(value: V, domain: Domain) -> V:
     """An equal expression, tuple or matrix that is as short as we can make it.
 
     >>> p, n = sp.symbols("p n", positive=True)
-    >>> tidy(n / p**2 + n / p, Domain())
-    n*(p + 1)/p**2
+    >>> tidy(n / p - n / (p + 1), Domain())
+    n/(p*(p + 1))
     """
     if isinstance(value, sp.MatrixBase):
         return value.applyfunc(lambda entry: tidy(entry, domain))
