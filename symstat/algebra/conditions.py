@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import TypeVar
+
 import sympy as sp
 
 from symstat.algebra.powers import factors, settled
@@ -9,11 +12,14 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_positive, range_of
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import expanded, linear, product, symbols
+from symstat.core.claims import Claim
 from symstat.core.derivation import Condition, Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.samples import Minimum, Total, columns, nodes
+
+V = TypeVar("V")
 
 
 def plainly(relation: sp.Basic, domain: Domain) -> sp.Basic:
@@ -84,6 +90,11 @@ def for_every_observation(relation: sp.Basic, e: Experiment) -> sp.Basic:
 def under(domain: Domain, *sources: Derivation[object] | Work) -> Domain:
     """The part of the domain where the conditions of these derivations hold."""
     return assuming(domain, *(c.relation for source in sources for c in source.conditions))
+
+
+def concluded(work: Work, value: V, domain: Domain, claim: Claim | None = None) -> Derivation[V]:
+    """The finished derivation, with the fewest conditions."""
+    return replace(work.done(value, claim), conditions=fewest(work.conditions, domain))
 
 
 def fewest(conditions: tuple[Condition, ...] | list[Condition], domain: Domain) -> tuple[Condition, ...]:

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symstat.algebra.enclosure import proved_rank
 from symstat.algebra.points import draw
-from symstat.algebra.rational import Field, factor
+from symstat.algebra.rational import Field, as_rational, factor
 from symstat.algebra.terms import ONE, ZERO, holding, product, symbols
 from symstat.algebra.zero import canonical, is_zero
 from symstat.core.domain import Domain, Range
@@ -96,7 +96,7 @@ def _vectors(functions: Sequence[sp.Expr], ranges: Sequence[Range], domain: Doma
         for degrees, c in (top * (common / bottom)).terms():
             fixed = [0 if m else k for k, m in zip(degrees, moving, strict=False)]
             key = tuple(k for k, m in zip(degrees, moving, strict=False) if m)
-            parts[key].append(sp.Rational(int(c.p), int(c.q)) * product(field.powers(fixed)))
+            parts[key].append(as_rational(c) * product(field.powers(fixed)))
         vectors.append({key: sp.Add(*items) for key, items in parts.items()})
     return vectors
 

@@ -170,7 +170,7 @@ class Field:
         return [self.generator(i, sign * int(k)) for i, k in enumerate(degrees) if k]
 
     def expr(self, poly: Polynomial) -> sp.Expr:
-        return sp.Add(*(_rational(c) * product(self.powers(degrees)) for degrees, c in poly.terms()))
+        return sp.Add(*(as_rational(c) * product(self.powers(degrees)) for degrees, c in poly.terms()))
 
     def factor(self, poly: Polynomial, sign: int = 1) -> tuple[sp.Rational, list[tuple[sp.Expr, sp.Expr]]]:
         """The constant and the irreducible factors of `poly`, or of its reciprocal when `sign` is -1."""
@@ -188,10 +188,10 @@ class Field:
             poly.factor() if poly.total_degree() <= _LARGEST_DEGREE else poly.factor_squarefree()
         )
         found += [(self.expr(part.inflate(strides)), sp.Integer(sign * int(k))) for part, k in parts]
-        return _rational(constant) ** sign, found
+        return as_rational(constant) ** sign, found
 
 
-def _rational(number: Any) -> sp.Rational:
+def as_rational(number: Any) -> sp.Rational:
     return sp.Rational(int(number.p), int(number.q))
 
 

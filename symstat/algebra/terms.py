@@ -47,6 +47,11 @@ def order_key(expr: sp.Basic) -> tuple[int, str, tuple[Any, ...]]:
     return 2, type(expr).__name__, tuple(map(order_key, expr.args))
 
 
+def components(value: sp.Basic) -> list[sp.Expr]:
+    """The entries of a vector, or a scalar as the only one."""
+    return list(value) if isinstance(value, sp.Tuple) else [value]
+
+
 def substituted(expr: sp.Basic, rule: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
     """`xreplace`, but nan where SymPy would refuse to compare something that has no real value."""
     if expr in rule or not expr.args:

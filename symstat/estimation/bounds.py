@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, require_nonzero, under
+from symstat.algebra.conditions import concluded, require_nonzero, under
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.normal_form import log_density
@@ -14,7 +12,7 @@ from symstat.algebra.points import draw
 from symstat.algebra.signs import range_of
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import holding
+from symstat.algebra.terms import components, holding
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero, witness
 from symstat.core.claims import Bound, Decision, Efficiency
@@ -33,16 +31,12 @@ from symstat.probability.moments import expectation, variance
 from symstat.reduction.exponential import is_exponential_family
 
 
-def _components(target: sp.Basic) -> list[sp.Expr]:
-    return list(target) if isinstance(target, sp.Tuple) else [target]
-
-
 def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) -> tuple[Vector, list[Vector]]:
     """Eliminate on the gradients of the target, followed by any further vectors."""
     matrix = work.use(information_matrix(e))
     domain = under(interior(e).full_domain, work)
-    gradients = [[derivative(part, p) for p in e.theta] for part in _components(target)]
-    for part, gradient in zip(_components(target), gradients, strict=True):
+    gradients = [[derivative(part, p) for p in e.theta] for part in components(target)]
+    for part, gradient in zip(components(target), gradients, strict=True):
         if part not in e.theta or len(e.theta) > 1:
             shown = tidy(sp.Tuple(*gradient) if len(gradient) > 1 else gradient[0], domain)
             work.note("Gradient", "The derivative of the target {} is", part, display=shown)
@@ -93,7 +87,7 @@ def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
         form,
         display=shown,
     )
-    return replace(work.done(value, Bound(target)), conditions=fewest(work.conditions, e.domain))
+    return concluded(work, value, e.domain, Bound(target))
 
 
 def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
@@ -105,7 +99,7 @@ def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
         raise work.impossible("{} is constant, so it has no efficiency.", w)
     value = finished(bound / spread, domain)
     work.note("Efficiency", "Divide the bound by {}.", Variance(w), display=Chain(Named("eff", w), value))
-    return replace(work.done(value, Efficiency(w)), conditions=fewest(work.conditions, e.domain))
+    return concluded(work, value, e.domain, Efficiency(w))
 
 
 def efficient_estimator(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr | None:
@@ -160,5 +154,5 @@ def _varies_on_a_sample(slope: sp.Expr, e: Experiment, domain: Domain) -> bool:
 
 def attains_crlb(e: Experiment, target: sp.Basic) -> Derivation[bool]:
     work = Work()
-    attained = all(efficient_estimator(e, part, work) is not None for part in _components(target))
+    attained = all(efficient_estimator(e, part, work) is not None for part in components(target))
     return work.done(attained, Decision("attains_crlb", (target,)))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import combinations_with_replacement
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, require, under
+from symstat.algebra.conditions import concluded, require, under
 from symstat.algebra.derivative import derivative
 from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.powers import normal
@@ -69,7 +68,7 @@ def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
     )
     shown = Chain(Named("I", *e.theta), matrix[0] if len(e.theta) == 1 else matrix)
     work.note("Additivity", "Information adds over independent observations.", display=shown)
-    return replace(work.done(matrix), conditions=fewest(work.conditions, e.domain))
+    return concluded(work, matrix, e.domain)
 
 
 def _of_one(

@@ -5,12 +5,11 @@ Conditioning on a sufficient statistic keeps the mean and lowers the variance.
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, under
+from symstat.algebra.conditions import concluded, under
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import is_function_of
 from symstat.algebra.sums import expand_sums
@@ -33,7 +32,7 @@ from symstat.probability.moments import expectation, variance
 from symstat.reduction.completeness import is_complete
 from symstat.reduction.sufficiency import is_sufficient, minimal_sufficient
 
-_PATIENCE = 2.0  # seconds for the conditional law, when completeness offers another way
+_PATIENCE = 2.0  # seconds for a proof of completeness, and for a conditional law that it could replace
 _ASIDE = 0.5  # seconds for each variance, which the answer does not need
 
 
@@ -69,15 +68,13 @@ def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> D
     if complete is not None:
         work.use(complete)
         work.note("Lehmann-Scheffe theorem", "The statistic is complete, so this is the UMVUE of {}.", mean)
-    return replace(
-        work.done(value, ConditionalMean(w, given)), conditions=fewest(work.conditions, e.full_domain)
-    )
+    return concluded(work, value, e.full_domain, ConditionalMean(w, given))
 
 
 def _is_complete(e: Experiment, statistic: sp.Basic | None) -> Derivation[bool] | None:
-    """The proof of completeness, if there is one that costs little and asks nothing more."""
+    """The proof of completeness, if one is found in time."""
     try:
-        found = within(_ASIDE * 4, lambda: is_complete(e, statistic))
+        found = within(_PATIENCE, lambda: is_complete(e, statistic))
     except Undecided:
         return None
     return found if found.value else None

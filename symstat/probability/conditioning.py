@@ -12,7 +12,7 @@ from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonzero
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, holding, linear, symbols
+from symstat.algebra.terms import ONE, components, holding, linear, symbols
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
@@ -64,7 +64,7 @@ def joint_law(state: Represented, domain: Domain, work: Work) -> list[Coordinate
 
 def reduced(e: Experiment, statistic: sp.Basic, work: Work) -> Reduced:
     """The law of a statistic, in its simplest equivalent form."""
-    parts = sp.Tuple(*statistic) if isinstance(statistic, sp.Tuple) else sp.Tuple(statistic)
+    parts = sp.Tuple(*components(statistic))
     state = represent(e, sp.Tuple(*(_as_sum(e, part) for part in parts)), work)
     solved = _solved(state, parts, over(under(e.domain, work), state.coordinates))
     if solved is not None and not any(map(holding(*e.theta), solved.values())):

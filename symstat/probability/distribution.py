@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, require, under
+from symstat.algebra.conditions import concluded, require, under
 from symstat.algebra.points import natural_range
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
@@ -60,7 +60,7 @@ def distribution(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> De
         work.note("Law", "There is also an atom at {}, of mass {}.", point, mass)
     if law.name:
         work.note("Law", "That is, {}.", Chain(w, law.name, relation="~"))
-    return replace(work.done(law), conditions=fewest(work.conditions, e.domain))
+    return concluded(work, law, e.domain)
 
 
 def _conditional(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> Law:

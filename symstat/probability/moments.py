@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, under
+from symstat.algebra.conditions import concluded, under
 from symstat.algebra.powers import normal
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, cached, from_terms, holding, order_key, split, terms
+from symstat.algebra.terms import ONE, ZERO, cached, holding, order_key, split, terms
 from symstat.core.claims import Moment
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
@@ -97,7 +97,7 @@ def _question(
         raise work.stuck("Moments of a vector are not available: ask for each component.")
     value = finished(compute(work), under(e.domain, work))
     work.note("Result", "", display=Chain(label or definition, value))
-    return replace(work.done(value, Moment(definition)), conditions=fewest(work.conditions, e.domain))
+    return concluded(work, value, e.domain, Moment(definition))
 
 
 def _covariance(e: Experiment, w: sp.Expr, v: sp.Expr, work: Work) -> sp.Expr:
@@ -150,29 +150,23 @@ def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
     )
     parts = terms(expr, is_random)
     easy, settled = parts.pop(ONE, ZERO), {}
-    hard: dict[frozenset[sp.Expr], sp.Expr] = defaultdict(lambda: ZERO)  # terms in the same nodes go together
+    hard = defaultdict(list)  # terms in the same nodes go together
     try:
         for key, c in parts.items():
             found = _by_independence(key, state.pools, here, work)
             if found is None:
-                hard[frozenset(nodes(key))] += c * key
+                hard[frozenset(nodes(key))].append(c * key)
             else:
                 easy, settled[key] = easy + c * found, c
         value = _over_coordinates(replace(state, expr=easy), domain, work)
         for needed in integrable_coefficients(settled, [], state.coordinates, under(domain, work)):
             work.require(needed.relation, needed.reason)
-        return value + sp.Add(
-            *(_by_coordinates(replace(state, expr=part), domain, work) for part in hard.values())
-        )
+        groups = (replace(state, expr=sp.Add(*group)) for group in hard.values())
+        return value + sp.Add(*(_by_coordinates(group, domain, work) for group in groups))
     except NotApplicable:
-        alone = (
-            len(hard) == 1
-            and not settled
-            and sp.Add(*hard.values()) == from_terms(parts)
-            and not (state.coordinates and easy != 0)
-        )
-        if alone or len(parts) + bool(hard and state.coordinates and easy != 0) <= 1:
-            raise
+        pieces = len(parts) - sum(len(group) - 1 for group in hard.values())
+        if pieces + bool(hard and state.coordinates and easy != 0) <= 1:
+            raise  # with nothing else averaged apart, nothing can cancel the divergence
         return _as_a_whole(state, domain, work)
 
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import fewest, under
+from symstat.algebra.conditions import concluded, under
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonnegative
 from symstat.algebra.solving import solutions
-from symstat.algebra.terms import holding, symbols
+from symstat.algebra.terms import components, holding, symbols
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import Unbiased
 from symstat.core.derivation import Condition, Derivation, Work
@@ -45,7 +45,7 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     """The uniformly minimum-variance unbiased estimator of the target, or of each of its components."""
     work = Work()
     statistic = work.use(minimal_sufficient(e))
-    parts = list(target) if isinstance(target, sp.Tuple) else [target]
+    parts = components(target)
     if work.use(is_complete(e)):
         values = [unbiased_function(e, part, statistic, work) for part in parts]
         rule, text = (
@@ -62,9 +62,7 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
         raise work.stuck("The parameters did not cancel from {}.", sp.Tuple(*values))
     value = sp.Tuple(*values) if isinstance(target, sp.Tuple) else values[0]
     work.note(rule, text + " So the UMVUE of {} is", target, display=value)
-    return replace(
-        work.done(value, Unbiased(target, statistic)), conditions=fewest(work.conditions, e.full_domain)
-    )
+    return concluded(work, value, e.full_domain, Unbiased(target, statistic))
 
 
 def _without_completeness(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr:
@@ -86,7 +84,7 @@ def unbiased_function(e: Experiment, target: sp.Expr, statistic: sp.Basic, work:
     require_smooth(e, target, work)
     if (found := _clipped(e, target, statistic, work)) is not None:
         return found
-    parts = list(statistic) if isinstance(statistic, sp.Tuple) else [statistic]
+    parts = components(statistic)
     if any(isinstance(part, Sorted) for part in parts):
         raise work.stuck("No method is known for functions of the order statistic.")
     trial = Work()
