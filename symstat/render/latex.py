@@ -14,7 +14,7 @@ from symstat.core.functions import Expected, Inert
 from symstat.core.implicit import Implicit, Root
 from symstat.core.steps import Named
 from symstat.render.layout import HALF, Fraction, Power
-from symstat.render.names import latex_name, printed_root, prose
+from symstat.render.names import label_name, latex_name, printed_root, prose
 from symstat.render.textbook import Textbook
 
 _FUNCTIONS = {
@@ -303,7 +303,7 @@ class TexPrinter(Textbook, LatexPrinter):
         elif root or name == "chi2":
             shown = latex_name(f"{root or 'chi'}_{mark}".rstrip("_")) + "^{2}"
         else:
-            shown = latex_name(named.name)
+            shown = latex_name(label_name(named.name, self.context))
         return self._applied(shown, *named.arguments) if named.arguments else shown
 
     def _print_str(self, words: str) -> str:

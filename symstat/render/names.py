@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from itertools import chain, count
 
 import sympy as sp
 from sympy.printing.latex import greek_letters_set, tex_greek_dictionary
 
+LABEL = re.compile(r"\b([fghLUW])\b")  # in our own sentences, these letters are always labels
 _SQUARED = re.compile(r"(sigma|tau|s)2")
 _SPELLINGS = {"ell": r"\ell", "lam": r"\lambda", "lamda": r"\lambda"}
 _ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde"}
@@ -79,6 +80,11 @@ def latex_name(name: str, subscript: str = "") -> str:
         shown = f"{_ACCENTS[accent]}{{{shown}}}"
     below = [_word(m) for m in marks if m and m not in _ACCENTS] + [subscript] * bool(subscript)
     return f"{shown}_{{{','.join(below)}}}" if below else shown
+
+
+def label_name(name: str, context: Iterable[sp.Symbol]) -> str:
+    """The name of one of our labels, such as the factor g; it wears a tilde if the user has that name."""
+    return f"{name}_tilde" if LABEL.fullmatch(name) and any(s.name == name for s in context) else name
 
 
 def dummy_names(symbols: list[sp.Symbol]) -> dict[sp.Symbol, str]:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symstat.core.derivation import Condition
-from symstat.core.steps import Step
+from symstat.core.steps import Named, Step
 from symstat.render.display import LINE, displayed
 from symstat.render.latex import latex, width
-from symstat.render.names import prose
+from symstat.render.names import LABEL, label_name, prose
 from symstat.render.text import text
 
 WIDTH = 100
@@ -56,7 +56,9 @@ class Writer:
     def sentence(self, step: Step, inline: Callable[[object], str] | None = None) -> str:
         parts, pieces = iter(step.parts), []
         for literal, field, _, _ in string.Formatter().parse(step.text):
-            pieces.append(self.words(literal))
+            for i, run in enumerate(LABEL.split(literal)):
+                renamed = i % 2 and label_name(run, self.context) != run
+                pieces.append((inline or self.inline)(Named(run)) if renamed else self.words(run))
             if field is not None:
                 pieces.append((inline or self.inline)(step.parts[int(field)] if field else next(parts)))
         return "".join(pieces)

@@ -13,7 +13,7 @@ from symstat.core.functions import unfolded
 from symstat.core.implicit import Implicit, Root
 from symstat.core.steps import Named
 from symstat.render.layout import HALF, Fraction, Power
-from symstat.render.names import root_name
+from symstat.render.names import label_name, root_name
 from symstat.render.textbook import Textbook
 
 _FUNCTIONS = {
@@ -201,7 +201,8 @@ class TextPrinter(Textbook, StrPrinter):
         return "[" + ", ".join(f"[{self.listed(row)}]" for row in matrix.tolist()) + "]"
 
     def _print_Named(self, named: Named) -> str:
-        return f"{named.name}({self.listed(named.arguments)})" if named.arguments else named.name
+        name = label_name(named.name, self.context)
+        return f"{name}({self.listed(named.arguments)})" if named.arguments else name
 
     def _print_str(self, words: str) -> str:
         return words

@@ -37,7 +37,8 @@ class Textbook(Printer):
 
     def __init__(self, thing: object, context: Iterable[sp.Symbol] = ()) -> None:
         super().__init__()
-        symbols = list(dict.fromkeys([*context, *symbols_in(thing)]))
+        self.context = tuple(context)
+        symbols = list(dict.fromkeys([*self.context, *symbols_in(thing)]))
         self.dummies = dummy_names(symbols)
         self.names = {s.name for s in symbols}
         self.several = len({s.name for s in symbols if isinstance(s, Variable)}) > 1
