@@ -11,8 +11,9 @@ from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, is_nonnegative, is_nonzero, is_positive, signs
 from symstat.algebra.special import as_gamma, calls
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, cached, from_terms, holding, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, base_and_exponent, from_terms, holding, symbols, terms
 from symstat.algebra.zero import is_zero
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator, NormalCDF, NormalPDF
 from symstat.core.records import record

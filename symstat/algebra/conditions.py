@@ -16,11 +16,12 @@ from symstat.algebra.size import size
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import expanded, linear, product, symbols
 from symstat.core.claims import Claim
-from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.samples import Minimum, Total, columns, is_random, nodes
+from symstat.core.steps import Condition
 
 V = TypeVar("V")
 _MOST_CASES = 24

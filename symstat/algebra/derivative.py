@@ -5,7 +5,8 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.building import logarithm, multiply, power
-from symstat.algebra.terms import ONE, ZERO, cached, symbols
+from symstat.algebra.terms import ONE, ZERO, symbols
+from symstat.core.budget import cached
 from symstat.core.functions import Indicator
 from symstat.core.samples import Mean, Total
 

@@ -21,8 +21,9 @@ from symstat.algebra.signs import (
     signs,
 )
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, cached, coefficients, holding, order_key, symbols
+from symstat.algebra.terms import ONE, ZERO, coefficients, holding, order_key, symbols
 from symstat.algebra.zero import witness
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.records import record
 

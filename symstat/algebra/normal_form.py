@@ -14,18 +14,9 @@ from symstat.algebra.signs import assuming, is_nonnegative, is_positive
 from symstat.algebra.size import size
 from symstat.algebra.special import angles_split, calls
 from symstat.algebra.sums import total, varies
-from symstat.algebra.terms import (
-    ONE,
-    ZERO,
-    cached,
-    from_terms,
-    holding,
-    order_key,
-    product,
-    symbols,
-    terms,
-)
+from symstat.algebra.terms import ONE, ZERO, from_terms, holding, order_key, product, symbols, terms
 from symstat.algebra.zero import is_zero
+from symstat.core.budget import cached
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator

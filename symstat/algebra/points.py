@@ -9,8 +9,9 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symstat.algebra.enclosure import enclose, holds
-from symstat.algebra.terms import cached, order_key, substituted, symbols
+from symstat.algebra.terms import order_key, substituted, symbols
 from symstat.core import samples
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 
 _TRIES = 40

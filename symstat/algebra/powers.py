@@ -12,7 +12,8 @@ from symstat.algebra.points import draw, on_three_observations
 from symstat.algebra.rational import factor, factor_list, primes
 from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, decide, is_nonnegative, is_nonpositive, signs
 from symstat.algebra.size import size
-from symstat.algebra.terms import ONE, OPAQUE, ZERO, cached, expanded, product, split, symbols, terms
+from symstat.algebra.terms import ONE, OPAQUE, ZERO, expanded, product, split, symbols, terms
+from symstat.core.budget import cached
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
 from symstat.core.samples import Column, SampleNode, nodes

@@ -15,7 +15,8 @@ import flint
 import sympy as sp
 
 from symstat.algebra.building import multiply
-from symstat.algebra.terms import ONE, base_and_exponent, cached, monomials, order_key, product
+from symstat.algebra.terms import ONE, base_and_exponent, monomials, order_key, product
+from symstat.core.budget import cached
 from symstat.core.errors import Undecided
 
 Polynomial = Any  # flint.fmpq_mpoly

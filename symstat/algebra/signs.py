@@ -36,7 +36,6 @@ from symstat.algebra.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    cached,
     linear,
     monomials,
     product,
@@ -44,6 +43,7 @@ from symstat.algebra.terms import (
     symbols,
 )
 from symstat.core import samples
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
 from symstat.core.implicit import Implicit

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from symstat.algebra.terms import cached
+from symstat.core.budget import cached
 from symstat.core.samples import Mean, Observation, SampleNode, SampleVariance, Total
 
 

@@ -14,7 +14,6 @@ from symstat.algebra.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    cached,
     holding,
     linear,
     product,
@@ -22,6 +21,7 @@ from symstat.algebra.terms import (
     symbols,
     terms,
 )
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import NormalCDF, NormalQuantile
 from symstat.core.quantiles import QUANTILES, quantile_of

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 
 import sympy as sp
 
-from symstat.algebra.terms import OPAQUE, cached, expanded, order_key
+from symstat.algebra.terms import OPAQUE, expanded, order_key
+from symstat.core.budget import cached
 from symstat.core.functions import NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.samples import SampleNode
 

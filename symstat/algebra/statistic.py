@@ -20,8 +20,9 @@ from symstat.algebra.special import calls
 from symstat.algebra.spellings import SOME_FUNCTION, spellings
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.support import data_domain
-from symstat.algebra.terms import ONE, ZERO, cached, expanded, holding, order_key, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
 from symstat.algebra.trials import flattened, whole
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment

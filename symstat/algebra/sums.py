@@ -8,7 +8,8 @@ from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, is_continuous, is_positive, signs
 from symstat.algebra.special import angles_split
-from symstat.algebra.terms import ONE, cached, stand_in, terms
+from symstat.algebra.terms import ONE, stand_in, terms
+from symstat.core.budget import cached
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
 from symstat.core.samples import (

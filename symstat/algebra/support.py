@@ -13,7 +13,8 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, decide, is_continuous, is_nonnegative, range_of, signs
 from symstat.algebra.solving import roots
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import cached, holding, symbols
+from symstat.algebra.terms import holding, symbols
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator

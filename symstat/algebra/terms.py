@@ -6,21 +6,16 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.building import multiply, power, rebuilt
+from symstat.core.budget import cached
 from symstat.core.implicit import Implicit
 
-F = TypeVar("F", bound=Callable[..., Any])
 ONE, ZERO = sp.S.One, sp.S.Zero
 OPAQUE = (sp.Integral, sp.Sum, sp.Derivative, Implicit)  # they bind variables, so the rules stay outside
-
-
-def cached(function: F) -> F:
-    """Remember a pure function of immutable arguments; callers must not change what it returns."""
-    return cast(F, lru_cache(maxsize=4096)(function))
 
 
 @lru_cache(maxsize=65536)

@@ -22,7 +22,6 @@ from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import (
     ONE,
     ZERO,
-    cached,
     expanded,
     holding,
     monomials,
@@ -32,6 +31,7 @@ from symstat.algebra.terms import (
     symbols,
     terms,
 )
+from symstat.core.budget import cached
 from symstat.core.domain import Domain
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF
 from symstat.core.samples import (

@@ -11,7 +11,8 @@ from symstat.algebra.rational import vanishes
 from symstat.algebra.signs import assuming, decide, latest_first, range_of
 from symstat.algebra.special import aligned, angles_split, calls, duplicated, outer_calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ZERO, cached, expanded, substituted, symbols
+from symstat.algebra.terms import ZERO, expanded, substituted, symbols
+from symstat.core.budget import cached
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator
 from symstat.core.samples import SampleNode, at_columns, nodes

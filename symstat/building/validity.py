@@ -15,7 +15,7 @@ from symstat.algebra.points import draw
 from symstat.algebra.signs import decide, is_nonnegative, is_positive
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
-from symstat.core.deadline import within
+from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
@@ -49,7 +49,7 @@ def checked(
         )
     where = ", ".join(map(text, support))
     try:
-        whole = within(_PROOF_SECONDS, lambda: integration.total(density, support, outer))
+        whole = limited(_PROOF_SECONDS * SECOND, lambda: integration.total(density, support, outer))
     except NotApplicable:
         raise InputError(f"This is not a density: its total over {where} is infinite.") from None
     except Undecided:
@@ -82,8 +82,8 @@ def checked(
     passed: list[Point] = []
     with suppress(Undecided):
         adding = _add_up(density, support, points[:6], whole, normalize and unknown)
-        within(_FIRST_SECONDS, lambda: passed.extend(itertools.islice(adding, 1)))
-        within(_NUMERIC_SECONDS, lambda: passed.extend(adding))
+        limited(_FIRST_SECONDS * SECOND, lambda: passed.extend(itertools.islice(adding, 1)))
+        limited(_NUMERIC_SECONDS * SECOND, lambda: passed.extend(adding))
     if unknown:
         found = f"it was so in numbers at {len(passed)} point(s)" if passed else "nor could it be computed"
         work.note("Density", f"That the total is {'finite' if normalize else '1'} is not proved; {found}.")

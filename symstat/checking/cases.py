@@ -10,10 +10,10 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.points import draw
-from symstat.core.derivation import Condition
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.samples import Column, Covariate, Observation, OrderStatistic, nodes
+from symstat.core.steps import Condition
 from symstat.numeric.compiler import varying
 from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluation import approximate, holds

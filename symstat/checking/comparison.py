@@ -20,7 +20,7 @@ from symstat.checking.probes import Probes
 from symstat.checking.proofs import proved_equal
 from symstat.checking.verdict import Verdict, reason
 from symstat.core import claims
-from symstat.core.deadline import within
+from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
@@ -177,7 +177,7 @@ class Comparison:
         try:
             if self.spent > _REMOTE_SECONDS:
                 raise Undecided("Remote points take too long.")
-            return within(_REMOTE_SECONDS, partial(self._values, parts, case))
+            return limited(_REMOTE_SECONDS * SECOND, partial(self._values, parts, case))
         except Undecided:
             self.skipped += 1
             self.spent += time.thread_time() - start

@@ -22,7 +22,7 @@ from symstat.checking.pairs import Reading, Samples, refuted, separation
 from symstat.checking.probes import Probes
 from symstat.checking.proofs import PROOF_SECONDS
 from symstat.checking.verdict import Verdict, reason
-from symstat.core.deadline import within
+from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
@@ -96,7 +96,7 @@ def _is_monotone(said: sp.Expr, right: sp.Expr, domain: Domain) -> bool:
     if not is_random(ratio) and (is_positive(ratio, domain) or is_positive(-ratio, domain)):
         return True
     try:
-        return len(used := {*nodes(ours)}) == 1 and within(PROOF_SECONDS, partial(proof, *used))
+        return len(used := {*nodes(ours)}) == 1 and limited(PROOF_SECONDS * SECOND, partial(proof, *used))
     except Undecided:  # the verdict then says that it is numerical
         return False
 

@@ -14,11 +14,11 @@ from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.points import natural_range
 from symstat.algebra.solving import solutions
 from symstat.checking.cases import Case, cases, indexed, meets, rows_of, with_covariates
-from symstat.core.derivation import Condition
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.samples import Column, Variable, nodes
+from symstat.core.steps import Condition
 from symstat.numeric.admissible import require_in_ranges
 from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.evaluation import approximate, holds

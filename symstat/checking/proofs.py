@@ -11,7 +11,7 @@ from symstat.algebra.signs import is_positive
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
-from symstat.core.deadline import within
+from symstat.core.budget import SECOND, limited
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
@@ -25,7 +25,7 @@ ORDERS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 def proved_equal(ours: Sequence[sp.Basic], theirs: Sequence[sp.Basic], domain: Domain) -> bool:
     pairs = zip(map(_one_table, ours), map(_one_table, theirs), strict=True)
     try:
-        return within(PROOF_SECONDS, lambda: all(_equal(a, b, domain) for a, b in pairs))
+        return limited(PROOF_SECONDS * SECOND, lambda: all(_equal(a, b, domain) for a, b in pairs))
     except Undecided:  # the verdict then says that it is numerical
         return False
 

@@ -11,11 +11,12 @@ from symstat.checking.cases import parts_of
 from symstat.checking.comparison import is_density
 from symstat.checking.probes import Probes
 from symstat.checking.proofs import ORDERS
-from symstat.core.derivation import Condition, Derivation
+from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.samples import is_random
+from symstat.core.steps import Condition
 from symstat.notation.parser import is_condition
 from symstat.render.text import text
 

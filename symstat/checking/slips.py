@@ -13,7 +13,7 @@ from symstat.algebra.sums import expand_sums
 from symstat.algebra.tidy import tidy
 from symstat.checking.cases import Case, parts_of
 from symstat.core import claims
-from symstat.core.deadline import within
+from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
@@ -105,7 +105,7 @@ def _other_answers(e: Experiment, derivation: Derivation[Any]) -> Iterator[Guess
     asked = next(name for kind, _, name in rivals if isinstance(claim, kind))
     for name, derive in ((name, derive) for _, derive, name in rivals if name != asked):
         try:
-            value = within(_SECONDS, lambda derive=derive: derive(e, claim.target)).value  # type: ignore[misc]
+            value = limited(_SECONDS * SECOND, lambda derive=derive: derive(e, claim.target)).value  # type: ignore[misc]
         except (NotApplicable, Undecided):  # a question with no answer was not confused with this one
             continue
         factor = _factor(e, value, derivation.value)

@@ -11,7 +11,7 @@ import sympy as sp
 from symstat.algebra.zero import is_zero, witness
 from symstat.checking.comparison import domain_of
 from symstat.checking.verdict import Verdict
-from symstat.core.deadline import within
+from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
@@ -26,7 +26,7 @@ def _moment(
     moment: Callable[[Experiment, sp.Expr], Derivation[Any]], e: Experiment, w: sp.Expr
 ) -> sp.Expr | None:
     try:
-        value = within(_SECONDS, lambda: moment(e, w)).value
+        value = limited(_SECONDS * SECOND, lambda: moment(e, w)).value
     except (NotApplicable, Undecided):  # the counterexample stands without it
         return None
     return value if is_closed_form(value) else None

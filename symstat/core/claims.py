@@ -19,6 +19,29 @@ class Claim:
 
 
 @record
+class Refusal(Claim):
+    """What a `NotApplicable` proves: that something does not exist, or that a method does not apply."""
+
+
+@record
+class NotIntegrable(Refusal):
+    """`definition`, a mean, sum or integral, does not converge absolutely.
+
+    `value` is oo or -oo, or nan where both its parts are infinite, or None where that is not known.
+    """
+
+    definition: sp.Basic
+    value: sp.Expr | None = None
+
+
+@record
+class NotReal(Refusal):
+    """`subject` is not a real number, with positive probability."""
+
+    subject: sp.Basic
+
+
+@record
 class OfLikelihood(Claim):
     """The value is the likelihood, its logarithm, or a derivative of that; equations are the score = 0."""
 

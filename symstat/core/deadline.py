@@ -1,7 +1,7 @@
-"""The time limit.
+"""The time limit of a question. It can end a question in `Undecided`, and never chooses a route.
 
-A timer thread raises an exception inside the thread that is working, as Ctrl-C would. That needs no
-signals, works in any thread, and stops SymPy's own loops as well as ours.
+The clock is read whenever work is counted (`budget`). SymPy's own loops count nothing, so where threads
+exist a timer backs that up: a little after the limit it raises in the working thread, as Ctrl-C would.
 """
 
 from __future__ import annotations
@@ -9,21 +9,29 @@ from __future__ import annotations
 import _thread
 import ctypes
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable
-from contextvars import ContextVar, copy_context
+from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from symstat.core import budget
 from symstat.core.errors import Undecided
 from symstat.core.steps import Step
 
 T = TypeVar("T")
 
+_GRACE = 0.25  # seconds past the limit that the timer leaves for the question to stop by itself
 _REPEAT = 0.05  # an exception that lands in a finaliser is lost, so the timer insists
 _QUIET, _TICK = 1.5, 0.5  # seconds before progress is shown, and between its lines
 progress: Callable[[], Any] | None = None  # the front end's maker of something with show() and clear()
 _trail: ContextVar[list[Step] | None] = ContextVar("trail", default=None)
+
+
+class _Expired(BaseException):
+    """Not an `Exception`, so that no handler on the way can take it."""
 
 
 def record(step: Step) -> None:
@@ -33,55 +41,79 @@ def record(step: Step) -> None:
         trail.append(step)
 
 
-def within(seconds: float | None, work: Callable[[], T]) -> T:
-    """Return `work()`, or raise `Undecided` after `seconds`. None is no limit.
+def within(seconds: float | None, job: Callable[[], T]) -> T:
+    """Return `job()`, or raise `Undecided` after `seconds`. None is no limit.
 
-    Limits nest. An inner one counts processor time, so that load does not change the route taken.
+    A question that is asked inside another runs on that one's clock.
     """
-    outer = _trail.get()
-    if seconds is None and outer is not None:
-        return work()
+    if _trail.get() is not None:
+        return job()
+    trail: list[Step] = []
+    line = progress() if progress else None
+    start, limit, next_line = time.monotonic(), math.inf if seconds is None else seconds, _QUIET
 
-    class Expired(BaseException):
-        """Not an `Exception`, so that no handler on the way, nor an inner limit, can take it."""
+    def poll() -> None:
+        nonlocal next_line
+        spent = time.monotonic() - start
+        if spent >= limit:
+            raise _Expired
+        if line and spent >= next_line:
+            next_line = spent + _TICK
+            line.show(spent, seconds, trail[-1] if trail else None)
 
-    worker = ctypes.c_ulong(threading.get_ident())
-    interrupt = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    gate, finished = threading.Lock(), threading.Lock()
-    finished.acquire()
-    running = True
-
-    trail: list[Step] = [] if outer is None else outer
-    meter = progress() if progress and outer is None else None
-    clock = time.monotonic if outer is None else time.process_time
-    start, limit = clock(), math.inf if seconds is None else seconds
-
-    def watch() -> None:
-        wait = min(limit, _QUIET)
-        while not finished.acquire(timeout=wait):
-            spent = clock() - start
-            with gate:
-                if not running:
-                    return
-                if spent >= limit:
-                    interrupt(worker, ctypes.py_object(Expired))
-                elif meter:
-                    meter.show(spent, seconds, trail[-1] if trail else None)
-            wait = _REPEAT if spent >= limit else min(max(limit - spent, _REPEAT), _TICK)
-
-    _trail.set(trail)
+    timer, outer = _Timer(), budget.meter()
     try:
         try:
-            # `Thread.start` would wait for the timer to run, which takes as long as a small question.
-            _thread.start_new_thread(copy_context().run, (watch,))
-            return work()
+            _trail.set(trail)
+            budget.current.set(budget.Meter(poll))
+            timer.start(limit + _GRACE)
+            return job()
         finally:
-            running = False
-            with gate:  # an exception already on its way arrives here, inside the outer try
-                finished.release()
-    except Expired:
+            timer.running = False  # set before any call, as an exception can arrive only at one
+            timer.stop()
+    except _Expired:
         raise Undecided("No answer within the time limit of {} s.", f"{seconds:g}", steps=trail) from None
     finally:
-        _trail.set(outer)
-        if meter:
-            meter.clear()
+        _trail.set(None)
+        budget.current.set(outer)
+        if line:
+            line.clear()
+
+
+class _Timer:
+    """Raises `_Expired` in the thread that made it."""
+
+    def __init__(self) -> None:
+        self.running = True
+        self._worker = threading.get_ident()
+        self._gate, self._stopped = threading.Lock(), threading.Lock()
+        self._stopped.acquire()
+
+    def start(self, seconds: float) -> None:
+        if seconds < threading.TIMEOUT_MAX:
+            with suppress(RuntimeError):  # there are no threads here, as in a browser
+                # `Thread.start` would wait for the timer to run, which takes as long as a small question.
+                _thread.start_new_thread(self._watch, (seconds,))
+
+    def stop(self) -> None:
+        with self._gate:  # an exception already on its way arrives here
+            self._stopped.release()
+
+    def _watch(self, wait: float) -> None:
+        while not self._stopped.acquire(timeout=wait):
+            with self._gate:
+                if not self.running:
+                    return
+                if not self._is_importing():
+                    interrupt = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                    interrupt(ctypes.c_ulong(self._worker), ctypes.py_object(_Expired))
+            wait = _REPEAT
+
+    def _is_importing(self) -> bool:
+        """A module whose import is interrupted stays broken for the rest of the process."""
+        frame = sys._current_frames().get(self._worker)
+        while frame and frame.f_code is not within.__code__:
+            if frame.f_globals.get("__name__") == "importlib._bootstrap":
+                return True
+            frame = frame.f_back
+        return False

@@ -7,21 +7,13 @@ from typing import Any, Generic, TypeVar
 
 import sympy as sp
 
-from symstat.core.claims import Claim
+from symstat.core.claims import Claim, Refusal
 from symstat.core.deadline import record
 from symstat.core.errors import NotApplicable, Undecided
-from symstat.core.steps import Step
+from symstat.core.steps import Condition, Step
 
 T = TypeVar("T", covariant=True)
 V = TypeVar("V")
-
-
-@dataclass(frozen=True)
-class Condition:
-    """Something that an answer needs of the parameters, the sample size or the data, and why."""
-
-    relation: sp.Basic
-    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -73,6 +65,10 @@ class Work:
     def impossible(self, message: str, *parts: Any) -> NotApplicable:
         """The error to raise when the steps so far prove that there is no answer."""
         return NotApplicable(message, *parts, steps=self.steps)
+
+    def refuse(self, claim: Refusal, message: str, *parts: Any) -> NotApplicable:
+        """The error to raise when the steps so far prove `claim`, under the conditions so far."""
+        return NotApplicable(message, *parts, steps=self.steps, claim=claim, provisos=self.conditions)
 
     def stuck(self, message: str, *parts: Any) -> Undecided:
         return Undecided(message, *parts, steps=self.steps)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Self
 
-from symstat.core.steps import Step
+from symstat.core.claims import Refusal
+from symstat.core.steps import Condition, Step
 
 
 class SymstatError(Exception):
@@ -40,7 +41,32 @@ class _Explained(SymstatError):
 
 
 class NotApplicable(_Explained):
-    """Proved not to exist or not to apply; `derivation` is the worked reason."""
+    """Proved not to exist or not to apply; `derivation` is the worked reason.
+
+    `claim` is what was proved, and it holds under `provisos`.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *parts: object,
+        steps: Iterable[Step] = (),
+        claim: Refusal | None = None,
+        provisos: Iterable[Condition] = (),
+    ) -> None:
+        super().__init__(message, *parts, steps=steps)
+        self.claim, self.provisos = claim, tuple(provisos)
+
+    def after(self, cause: _Explained) -> Self:
+        """Rest on another proof: add its working, and hold only where it does."""
+        if isinstance(cause, NotApplicable):
+            self.provisos += tuple(c for c in cause.provisos if c not in self.provisos)
+        return super().after(cause)
+
+    def undecided(self) -> Undecided:
+        """For a question that this proof does not settle."""
+        text = f"{self.reason.text} That closes the route that was tried, and does not settle the question."
+        return Undecided(text, *self.reason.parts, steps=self.steps)
 
 
 class Undecided(_Explained):

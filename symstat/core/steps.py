@@ -29,6 +29,14 @@ class Step:
     routine: bool = field(default=False, compare=False, kw_only=True)
 
 
+@dataclass(frozen=True)
+class Condition:
+    """Something that an answer needs of the parameters, the sample size or the data, and why."""
+
+    relation: sp.Basic
+    reason: str = ""
+
+
 @dataclass(frozen=True, init=False)
 class Named:
     """A textbook label, with its arguments if any: `Named("L", theta)` is L(theta).

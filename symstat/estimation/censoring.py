@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.terms import cached, holding
+from symstat.algebra.terms import holding
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError

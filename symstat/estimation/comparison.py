@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import sympy as sp
 
-from symstat.core.deadline import within
+from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
@@ -51,7 +51,7 @@ def compare(
 
     def cell(name: str, column: str, derive: Callable[[], Derivation[sp.Expr]]) -> Cell:
         try:
-            found = within(allowance(), derive)
+            found = limited(allowance() * SECOND, derive)
         except (NotApplicable, Undecided) as outcome:
             verdict = "none" if isinstance(outcome, NotApplicable) else "undecided"
             work.note(name, f"The {column}: {verdict}. {outcome.reason.text}", *outcome.reason.parts)

@@ -20,9 +20,10 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonnegative, is_positive
 from symstat.algebra.size import shortest, size
 from symstat.algebra.sums import total as summed
-from symstat.algebra.terms import ONE, ZERO, cached, holding, order_key, terms
+from symstat.algebra.terms import ONE, ZERO, holding, order_key, terms
 from symstat.algebra.tidy import tidy
-from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.budget import cached
+from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
@@ -31,7 +32,7 @@ from symstat.core.functions import Expected, Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.records import record
 from symstat.core.samples import Covariate, Mean, Total, nodes
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain, Condition, Named
 from symstat.estimation.censoring import beyond, mean_beyond, survival
 from symstat.estimation.mle import mle
 from symstat.probability.finishing import finished

@@ -9,9 +9,10 @@ import sympy as sp
 
 from symstat.algebra.derivative import derivative
 from symstat.algebra.support import interior
-from symstat.algebra.terms import ONE, cached, holding
+from symstat.algebra.terms import ONE, holding
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import witness
+from symstat.core.budget import cached
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.records import record

@@ -13,8 +13,9 @@ from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.powers import normal
 from symstat.algebra.signs import decide
 from symstat.algebra.special import calls, outer_calls
-from symstat.algebra.terms import ONE, ZERO, cached, from_terms, holding, order_key, split, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, from_terms, holding, order_key, split, symbols, terms
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.claims import Divergence, Information, Stabilizer
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range

@@ -16,8 +16,9 @@ from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
 from symstat.algebra.sums import total, varies
 from symstat.algebra.support import data_domain, possible, vanishing_factors
-from symstat.algebra.terms import ONE, base_and_exponent, cached, holding, order_key, product, split
+from symstat.algebra.terms import ONE, base_and_exponent, holding, order_key, product, split
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.claims import OfLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain

@@ -17,8 +17,9 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous, is_nonnegative, signs
 from symstat.algebra.special import calls
 from symstat.algebra.support import interior
-from symstat.algebra.terms import cached, holding, symbols
+from symstat.algebra.terms import holding, symbols
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.claims import MomentMatch
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range

@@ -5,6 +5,7 @@ Conditioning on a sufficient statistic keeps the mean and lowers the variance.
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 import sympy as sp
@@ -15,15 +16,15 @@ from symstat.algebra.statistic import is_function_of
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import holding
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import SECOND, limited
 from symstat.core.claims import ConditionalMean
-from symstat.core.deadline import within
-from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected, Variance
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import Observation, Sorted
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Condition
 from symstat.estimation.umvue import unbiased_function
 from symstat.probability.conditioning import conditional_mean, reduced
 from symstat.probability.exchangeability import on_first_observations, symmetrised
@@ -50,8 +51,8 @@ def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> D
     work.note("Integrability", "The estimator has a mean.", display=Chain(Expected(w), mean))
     complete = _is_complete(e, None if minimal else given)
     try:
-        limit = None if complete is None else _PATIENCE
-        value = work.use(within(limit, lambda: widened(e, sp.Tuple(w, given), _conditioned)))
+        limit = math.inf if complete is None else _PATIENCE * SECOND
+        value = work.use(limited(limit, lambda: widened(e, sp.Tuple(w, given), _conditioned)))
     except Undecided:
         if complete is None or not is_closed_form(mean):
             raise
@@ -76,7 +77,7 @@ def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> D
 def _is_complete(e: Experiment, statistic: sp.Basic | None) -> Derivation[bool] | None:
     """The proof of completeness, if one is found in time."""
     try:
-        found = within(_PATIENCE, lambda: is_complete(e, statistic))
+        found = limited(_PATIENCE * SECOND, lambda: is_complete(e, statistic))
     except Undecided:
         return None
     return found if found.value else None
@@ -128,7 +129,7 @@ def _by_symmetry(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.E
 def _note_variances(e: Experiment, estimators: tuple[sp.Expr, sp.Expr], work: Work) -> None:
     for when, w in zip(("Before", "After"), estimators, strict=True):
         try:
-            found = within(_ASIDE, partial(variance, e, w))
+            found = limited(_ASIDE * SECOND, partial(variance, e, w))
         except NotApplicable:
             work.note("Variance", "{} conditioning, the variance is infinite.", when)
         except Undecided:

@@ -18,8 +18,9 @@ from symstat.algebra.signs import is_positive
 from symstat.algebra.solving import solutions
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
-from symstat.algebra.terms import ONE, ZERO, cached, holding, linear, split, symbols
+from symstat.algebra.terms import ONE, ZERO, holding, linear, split, symbols
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range

@@ -11,8 +11,9 @@ from symstat.algebra.powers import normal
 from symstat.algebra.signs import assuming, decide
 from symstat.algebra.size import size
 from symstat.algebra.solving import roots
-from symstat.algebra.terms import cached, holding, symbols
+from symstat.algebra.terms import holding, symbols
 from symstat.algebra.zero import is_zero
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError

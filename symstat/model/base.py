@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from symstat.building.imported import from_random_variable, is_random_variable
 from symstat.building.reparametrizing import reparametrized
 from symstat.building.setting import Setting
 from symstat.building.typed import build
+from symstat.core.claims import Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Sample
@@ -79,15 +80,19 @@ class ModelBase:
     def time_limit(self, seconds: float | None) -> None:
         self._time_limit = None if seconds is None else as_seconds(seconds)
 
-    def _question(self, title: str) -> Question:
-        return Question(title, self._setting, self._time_limit)
+    def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
+        return Question(title, self._setting, self._time_limit, unless)
 
-    def _ask(self, title: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
-        return self._question(title).answer(Result, derive)
+    def _ask(
+        self, title: str, derive: Callable[[Question], Derivation[Any]], unless: Iterable[type[Refusal]] = ()
+    ) -> Result:
+        return self._question(title, unless).answer(Result, derive)
 
-    def _about_parameters(self, title: str, engine: Callable[..., Derivation[Any]]) -> Result:
+    def _about_parameters(
+        self, title: str, engine: Callable[..., Derivation[Any]], unless: Iterable[type[Refusal]] = ()
+    ) -> Result:
         self._question(title).parameters()
-        return self._ask(title, lambda q: q.call(engine))
+        return self._ask(title, lambda q: q.call(engine), unless)
 
     def _changed(self, change: Callable[[Setting], Setting]) -> Self:
         model = copy.copy(self)

@@ -8,11 +8,11 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from symstat.core.derivation import Condition
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.samples import Column, nodes
+from symstat.core.steps import Condition
 from symstat.numeric.admissible import require_in_ranges, require_in_support, shown
 from symstat.numeric.compiler import varying
 from symstat.numeric.data import exact_column, is_sequence, read_columns

@@ -17,13 +17,14 @@ from symstat.algebra.sums import total as sample_total
 from symstat.algebra.sums import varies
 from symstat.algebra.support import interior
 from symstat.algebra.terms import ONE, holding, terms
-from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Sample
 from symstat.core.implicit import is_closed_form
 from symstat.core.records import record
 from symstat.core.samples import Total, columns, nodes, observed
+from symstat.core.steps import Condition
 from symstat.probability.integration import total
 from symstat.probability.standard import Standard
 

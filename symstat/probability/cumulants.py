@@ -13,8 +13,9 @@ from symstat.algebra.conditions import under
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.sums import expand_sums, varies
-from symstat.algebra.terms import ONE, base_and_exponent, cached, holding, terms
+from symstat.algebra.terms import ONE, base_and_exponent, holding, terms
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable

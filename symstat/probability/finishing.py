@@ -15,12 +15,13 @@ from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import ONE, ZERO, linear, order_key, split, substituted, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
-from symstat.core.derivation import Condition, Derivation
+from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator
 from symstat.core.samples import at_columns, nodes, written_out
+from symstat.core.steps import Condition
 from symstat.probability.incomplete import beta_cdf, gamma_cdf
 from symstat.probability.normal_theory import ROOM
 

@@ -17,7 +17,6 @@ from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.terms import (
     ONE,
     ZERO,
-    cached,
     from_terms,
     holding,
     linear,
@@ -30,6 +29,7 @@ from symstat.algebra.terms import (
 )
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import canonical, witness
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator

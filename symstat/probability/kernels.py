@@ -18,7 +18,8 @@ from symstat.algebra.derivative import derivative
 from symstat.algebra.partial_fractions import principal_parts
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonnegative, is_positive
-from symstat.algebra.terms import ONE, ZERO, cached, coefficients, holding, linear, product
+from symstat.algebra.terms import ONE, ZERO, coefficients, holding, linear, product
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import NormalCDF, NormalPDF
 from symstat.core.records import record

@@ -12,7 +12,8 @@ from symstat.algebra.logarithms import with_logs_joined
 from symstat.algebra.powers import normal
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, cached, holding, order_key, split, terms
+from symstat.algebra.terms import ONE, ZERO, holding, order_key, split, terms
+from symstat.core.budget import cached
 from symstat.core.claims import Moment
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain

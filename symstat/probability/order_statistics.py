@@ -10,8 +10,9 @@ import sympy as sp
 from symstat.algebra.conditions import require, under
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide
-from symstat.algebra.terms import ONE, ZERO, cached
+from symstat.algebra.terms import ONE, ZERO
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator

@@ -6,7 +6,8 @@ import sympy as sp
 
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
-from symstat.algebra.terms import ONE, ZERO, cached, holding, product, terms
+from symstat.algebra.terms import ONE, ZERO, holding, product, terms
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.records import record
 

@@ -15,8 +15,9 @@ from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_positive
 from symstat.algebra.sums import varies
-from symstat.algebra.terms import ONE, ZERO, cached, coefficients, expanded, holding
+from symstat.algebra.terms import ONE, ZERO, coefficients, expanded, holding
 from symstat.algebra.zero import is_zero
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF
 from symstat.core.quantiles import ChiSquaredCDF

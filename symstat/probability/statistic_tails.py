@@ -13,8 +13,9 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_positive
 from symstat.algebra.special import calls
 from symstat.algebra.support import is_inequality
-from symstat.algebra.terms import ONE, ZERO, cached, holding, linear, symbols
+from symstat.algebra.terms import ONE, ZERO, holding, linear, symbols
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided

@@ -33,7 +33,6 @@ from symstat.algebra.terms import (
     OPAQUE,
     ZERO,
     base_and_exponent,
-    cached,
     coefficients,
     expanded,
     from_terms,
@@ -44,6 +43,7 @@ from symstat.algebra.terms import (
     terms,
 )
 from symstat.algebra.zero import is_zero
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import NormalCDF
 from symstat.core.records import record

@@ -16,7 +16,6 @@ from symstat.algebra.special import as_gamma, calls
 from symstat.algebra.terms import (
     ONE,
     base_and_exponent,
-    cached,
     coefficients,
     expanded,
     holding,
@@ -25,6 +24,7 @@ from symstat.algebra.terms import (
     product,
     terms,
 )
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.records import record
 from symstat.probability.shape import is_whole

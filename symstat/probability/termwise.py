@@ -17,7 +17,6 @@ from symstat.algebra.special import angles_split, calls
 from symstat.algebra.terms import (
     ONE,
     ZERO,
-    cached,
     from_terms,
     holding,
     linear,
@@ -27,6 +26,7 @@ from symstat.algebra.terms import (
     terms,
     times,
 )
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import NormalCDF
 from symstat.core.steps import Chain, Step

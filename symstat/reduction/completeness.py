@@ -14,8 +14,9 @@ from symstat.algebra.signs import decide, is_positive
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.support import possible
-from symstat.algebra.terms import cached, holding, symbols
+from symstat.algebra.terms import holding, symbols
 from symstat.algebra.trials import whole
+from symstat.core.budget import cached
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample

@@ -12,7 +12,8 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, decide, is_nonnegative, is_nonpositive, signs
 from symstat.algebra.solving import roots
 from symstat.algebra.support import possible, separates
-from symstat.algebra.terms import ONE, ZERO, cached, from_terms, holding, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, from_terms, holding, symbols, terms
+from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator

@@ -22,9 +22,10 @@ from symstat.algebra.points import draw
 from symstat.algebra.rational import factor
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums, total
-from symstat.algebra.terms import ZERO, cached, holding, symbols
+from symstat.algebra.terms import ZERO, holding, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.trials import whole
+from symstat.core.budget import cached
 from symstat.core.claims import Decision, ExponentialPart, Moment
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range

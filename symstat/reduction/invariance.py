@@ -24,7 +24,6 @@ from symstat.algebra.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    cached,
     holding,
     linear,
     order_key,
@@ -33,6 +32,7 @@ from symstat.algebra.terms import (
     terms,
 )
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample

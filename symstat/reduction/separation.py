@@ -16,9 +16,10 @@ from symstat.algebra.signs import assuming, decide, is_positive
 from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.sums import varies
 from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ONE, ZERO, cached, expanded, holding, order_key, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
 from symstat.algebra.trials import Point, specialised
 from symstat.algebra.zero import branches, is_zero
+from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample

@@ -34,7 +34,6 @@ from symstat.algebra.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    cached,
     from_terms,
     holding,
     linear,
@@ -44,6 +43,7 @@ from symstat.algebra.terms import (
     terms,
 )
 from symstat.algebra.zero import branches, is_zero, witness
+from symstat.core.budget import cached
 from symstat.core.domain import Domain
 from symstat.core.functions import Indicator, NormalCDF
 from symstat.core.records import record

@@ -16,8 +16,9 @@ from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.sums import total
 from symstat.algebra.support import possible
-from symstat.algebra.terms import ZERO, cached, holding, symbols
+from symstat.algebra.terms import ZERO, holding, symbols
 from symstat.algebra.trials import Point, plain_points, whole
+from symstat.core.budget import cached
 from symstat.core.claims import Decision, Sufficient
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order

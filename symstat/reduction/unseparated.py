@@ -20,9 +20,10 @@ from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, decide, is_nonze
 from symstat.algebra.size import size
 from symstat.algebra.special import as_gamma, calls
 from symstat.algebra.support import data_domain, possible
-from symstat.algebra.terms import ONE, cached, from_terms, holding, order_key, split, symbols, terms
+from symstat.algebra.terms import ONE, from_terms, holding, order_key, split, symbols, terms
 from symstat.algebra.trials import whole
 from symstat.algebra.zero import branches, is_zero
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample

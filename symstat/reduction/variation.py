@@ -20,7 +20,7 @@ from symstat.algebra.statistic import Statistic
 from symstat.algebra.terms import holding, symbols, terms
 from symstat.algebra.tidy import tidy
 from symstat.algebra.trials import Point, flattened
-from symstat.core.deadline import within
+from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable, Undecided
@@ -37,7 +37,7 @@ _PATIENCE = 2.0  # seconds for one candidate, so that a hard one leaves time for
 def attempted(derive: Callable[..., Derivation[V]], *arguments: Any) -> Derivation[V] | None:
     """A derivation, or None if there is none in time: a search then goes on to its next candidate."""
     try:
-        return within(_PATIENCE, lambda: derive(*arguments))
+        return limited(_PATIENCE * SECOND, lambda: derive(*arguments))
     except (NotApplicable, Undecided):
         return None
 

@@ -11,8 +11,7 @@ from itertools import groupby
 
 import sympy as sp
 
-from symstat.core.derivation import Condition
-from symstat.core.steps import Marked, Named, Step, Table
+from symstat.core.steps import Condition, Marked, Named, Step, Table
 from symstat.render.boxes import TEXT, measure
 from symstat.render.breaking import lines
 from symstat.render.display import NOTEBOOK, ROOM, displayed, in_parts

@@ -12,11 +12,10 @@ import sympy as sp
 
 from symstat.algebra.points import range_of
 from symstat.building.setting import Setting
-from symstat.core.derivation import Condition
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.samples import Column, nodes
-from symstat.core.steps import Chain, Step
+from symstat.core.steps import Chain, Condition, Step
 from symstat.numeric.admissible import require_in_ranges, require_in_support
 from symstat.numeric.arrays import is_vectorised, log_on_arrays, on_arrays
 from symstat.numeric.binding import exact_values, set_sizes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from numbers import Real
 from typing import Any, TypeVar
@@ -13,12 +13,13 @@ import sympy as sp
 from symstat.algebra.conditions import fewest, for_every_observation
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
-from symstat.core.claims import Maximiser, MomentMatch
+from symstat.core.claims import Maximiser, MomentMatch, Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.functions import Inert, unfolded
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import Observation, Variable, columns, is_random, nodes, observed
 from symstat.core.steps import Chain, Step
 from symstat.notation.claims import read_claim
@@ -40,10 +41,16 @@ W = TypeVar("W", bound=Worked)
 
 
 class Question:
-    """Its setting grows by the question's own names. Each argument fills a `{}` of the title."""
+    """Its setting grows by the question's own names. Each argument fills a `{}` of the title.
 
-    def __init__(self, title: str, setting: Setting, time_limit: float | None) -> None:
-        self.setting, self.time_limit = setting, time_limit
+    `unless` lists the refusals that settle this question. Any other only closes a route, and reaches the
+    user as `Undecided`.
+    """
+
+    def __init__(
+        self, title: str, setting: Setting, time_limit: float | None, unless: Iterable[type[Refusal]] = ()
+    ) -> None:
+        self.setting, self.time_limit, self.unless = setting, time_limit, tuple(unless)
         self.work = Work()
         self._title = title
         self._subjects: list[object] = []
@@ -56,20 +63,29 @@ class Question:
     def run(self, job: Callable[[], T]) -> T:
         """Do a job within the time limit, and make the working of a failure printable."""
         try:
-            return within(allowed(self.time_limit), job)
+            return within(allowed(self.time_limit), lambda: self._settled(job))
         except (NotApplicable, Undecided) as error:
             ending = replace(
                 error.reason, rule="Undecided" if isinstance(error, Undecided) else "Not applicable"
             )
             steps = (*(step for step in self.work.steps if step not in error.steps), *error.steps)
-            error.derivation = Unfinished(
-                self.title, Derivation(ending, (), steps), self.setting, self.time_limit
-            )
+            working = Derivation(ending, (), steps)
+            if isinstance(error, NotApplicable):
+                working = replace(working, conditions=error.provisos, claim=error.claim)
+            error.derivation = Unfinished(self.title, working, self.setting, self.time_limit)
             error.message = Writer(self.setting.symbols).sentence(error.reason)
             raise
         except Refused as error:
             error.message = Writer(self.setting.symbols).sentence(error.reason)
             raise
+
+    def _settled(self, job: Callable[[], T]) -> T:
+        found = answer_or_refusal(job, Refusal)
+        if not isinstance(found, NotApplicable):
+            return found
+        if found.claim is None or isinstance(found.claim, self.unless):
+            raise found
+        raise found.undecided()
 
     def answer(self, kind: type[W], derive: Callable[[Question], Derivation[Any]]) -> W:
         def job() -> Derivation[Any]:

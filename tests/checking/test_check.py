@@ -5,11 +5,12 @@ import sympy as sp
 
 from symstat.checking.check import check
 from symstat.core import claims
-from symstat.core.derivation import Condition, Derivation
+from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected, Indicator, Variance
 from symstat.core.samples import Maximum, Mean, Minimum, Observation, SampleVariance, Sorted, Total, Variable
+from symstat.core.steps import Condition
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 n = sp.Symbol("n", integer=True, positive=True)

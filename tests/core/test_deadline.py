@@ -3,6 +3,7 @@ import threading
 import pytest
 import sympy as sp
 
+from symstat.core.budget import limited
 from symstat.core.deadline import within
 from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
@@ -47,7 +48,7 @@ def test_a_limit_works_in_a_thread():
 def test_an_inner_limit_does_not_take_the_outer_one():
     def inner():
         try:
-            within(600, forever)
+            limited(10**12, forever)
         except Undecided:
             return "taken"
 

@@ -10,8 +10,8 @@ from tex import faults, needs_tex, solutions
 import symstat as ss
 from symstat.algebra.points import draw
 from symstat.core import deadline
-from symstat.core.derivation import Condition, Work
-from symstat.core.steps import Chain, Named, Step
+from symstat.core.derivation import Work
+from symstat.core.steps import Chain, Condition, Named, Step
 from symstat.numeric.evaluation import approximate
 from symstat.render import session
 from symstat.render.breaking import lines

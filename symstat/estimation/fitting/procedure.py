@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 
 from symstat.algebra.support import possible
-from symstat.algebra.terms import cached
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.experiment import Experiment

@@ -14,14 +14,14 @@ from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import ONE, base_and_exponent, components, holding, substituted, symbols, terms
 from symstat.algebra.zero import is_zero, witness
-from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import Root
 from symstat.core.limit_claims import Consistency
 from symstat.core.samples import Total, is_random, nodes
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Condition
 from symstat.estimation.large_samples.cases import expanded_cases, joined
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.means import NoMean

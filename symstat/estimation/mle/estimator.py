@@ -14,8 +14,9 @@ from symstat.algebra.signs import assuming, decide
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
 from symstat.algebra.support import possible, separates
-from symstat.algebra.terms import cached, holding, symbols
+from symstat.algebra.terms import holding, symbols
 from symstat.algebra.zero import is_zero
+from symstat.core.budget import cached
 from symstat.core.claims import Maximiser
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment

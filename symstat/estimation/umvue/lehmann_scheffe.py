@@ -18,13 +18,13 @@ from symstat.algebra.solving import solutions
 from symstat.algebra.terms import components, holding, symbols
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import Unbiased
-from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.samples import Sorted, is_random, nodes
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain, Condition, Named
 from symstat.estimation.bounds import efficient_estimator
 from symstat.estimation.systems import invert
 from symstat.estimation.umvue.laplace import invert_laplace

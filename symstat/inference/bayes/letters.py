@@ -19,13 +19,13 @@ from symstat.algebra.support import data_domain
 from symstat.algebra.terms import coefficients, holding, order_key, split, symbols, terms
 from symstat.algebra.tidy import tidy
 from symstat.core.claims import Claim
-from symstat.core.derivation import Condition, Derivation, Work
+from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import Mean, SampleVariance, Total, is_random, nodes
-from symstat.core.steps import Step, mapped
+from symstat.core.steps import Condition, Step, mapped
 from symstat.estimation.likelihood import cell_indicator
 from symstat.estimation.plug_in import require_of_data
 from symstat.estimation.summary import Summary

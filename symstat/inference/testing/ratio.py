@@ -18,9 +18,10 @@ from symstat.algebra.signs import ANY, NULL, Signs, is_continuous, signs
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums, total
 from symstat.algebra.support import is_inequality, possible
-from symstat.algebra.terms import cached, holding, linear, order_key, symbols
+from symstat.algebra.terms import holding, linear, order_key, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
