@@ -1,4 +1,4 @@
-"""What answers about posteriors and risks assert."""
+"""What answers and refusals about posteriors and risks assert."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Literal
 
 import sympy as sp
 
-from symstat.core.claims import Claim
+from symstat.core.claims import Claim, Refusal
 from symstat.core.priors import Loss, Prior
 from symstat.core.records import record
 
@@ -103,3 +103,70 @@ class Ranked(Claim):
 
     risks: tuple[tuple[sp.Expr, sp.Expr], ...]
     dominates: bool = False
+
+
+@record
+class NoPosterior(Refusal):
+    """The likelihood times the prior has total 0 or, in the subclass, an infinite one."""
+
+    prior: Prior
+
+
+@record
+class ImproperPosterior(NoPosterior):
+    """The likelihood times the prior has an infinite total."""
+
+
+@record
+class ImproperPrior(Refusal):
+    """The prior has an infinite total."""
+
+    prior: Prior
+
+
+@record
+class NoPosteriorMean(Refusal):
+    """The absolute value of `subject`, a function of the parameters, has an infinite posterior mean."""
+
+    prior: Prior
+    subject: sp.Expr
+
+
+@record
+class NoValueAtAtom(Refusal):
+    """The target is not defined at a point where the prior has a mass."""
+
+    target: sp.Basic
+
+
+@record
+class NoMode(Refusal):
+    """No one point has the greatest density."""
+
+
+@record
+class NoBayesRule(Refusal):
+    """No one estimate makes the posterior mean loss least."""
+
+    prior: Prior
+    loss: Loss
+
+
+@record
+class NoOdds(Refusal):
+    """A marginal likelihood is infinite, or the null's is 0, so their ratio is no finite number."""
+
+
+@record
+class SingularInformation(Refusal):
+    """The determinant of the information is 0 everywhere."""
+
+
+@record
+class NoConjugateForm(Refusal):
+    """The model is not an exponential family, from whose form a conjugate prior would be read."""
+
+
+@record
+class NoPriorDensity(Refusal):
+    """The prior has point masses."""
