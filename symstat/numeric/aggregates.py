@@ -10,6 +10,7 @@ import sympy as sp
 from flint import fmpq
 
 from symstat.core import samples
+from symstat.core.budget import spend
 from symstat.core.errors import InputError
 from symstat.core.samples import Aggregate, Observation, SampleNode, columns
 from symstat.numeric.balls import ball_total, is_elementary
@@ -90,6 +91,7 @@ def rows(body: sp.Basic, size: sp.Expr) -> Compiled:
         seen: dict[int, Any] = {}
         recurring = not s.still and len(used) == 1 and used[0].is_integer
         for i in range(count):
+            spend(0.2)
             key = whole(data[0][i]) if recurring else None
             if key is None or key not in seen:
                 for column, entries in zip(used, data, strict=True):

@@ -17,6 +17,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symstat.core import samples
+from symstat.core.budget import cached, spend
 from symstat.core.errors import InputError
 from symstat.core.samples import Column, SampleNode, columns, nodes
 from symstat.numeric.array_functions import FUNCTIONS, LOGGED, TAILS
@@ -55,6 +56,7 @@ def is_vectorised(expr: sp.Basic) -> bool:
     return all(map(_has_array_form, sp.preorder_traversal(expr)))
 
 
+_ELEMENTARY, _TRANSCENDENTAL = 1 / 3000, 1 / 700  # units of work for each entry of an array
 _TIE = 1e-12  # a mean of counts that equals a decimal must not miss it by rounding
 _RELATIONS: dict[str, Callable[[Array, Array], Array]] = {
     "==": lambda gap, tie: abs(gap) <= tie,
@@ -84,15 +86,35 @@ def _has_array_form(expr: sp.Basic) -> bool:
     return not expr.args or type(expr) in FUNCTIONS or isinstance(expr, kinds) or bool(expr.is_number)
 
 
-@functools.lru_cache(maxsize=4096)
+def _metered(build: Callable[[sp.Basic], Closure]) -> Callable[[sp.Basic], Closure]:
+    """Remember each closure, and have it count its work by the size of what it returns."""
+
+    @functools.lru_cache(maxsize=4096)
+    def remembered(expr: sp.Basic) -> Closure:
+        work = build(expr)
+        cost = _ELEMENTARY if expr.is_Add or expr.is_Mul or isinstance(expr, Relational) else _TRANSCENDENTAL
+
+        def counted(s: _Scope) -> Array:
+            value = work(s)
+            spend(0.5 + cost * getattr(value[0] if type(value) is tuple and value else value, "size", 1))
+            return value
+
+        return counted if expr.args else work
+
+    return remembered
+
+
+@_metered
 def _plain(expr: sp.Basic) -> Closure:
     if isinstance(expr, sp.Symbol):
         return lambda s: _looked_up(expr, s.values)
     if expr is sp.true or expr is sp.false:
         return lambda s: np.bool_(bool(expr))
-    if isinstance(expr, sp.Expr) and not expr.free_symbols:
-        number = np.float64(approximate(expr, {}))
+    if expr.is_Rational:
+        number = np.float64(expr)
         return lambda s: number
+    if isinstance(expr, sp.Expr) and not expr.free_symbols:
+        return lambda s: _constant(expr)
     if isinstance(expr, SampleNode):
         return _once(expr, _node(expr))
     if isinstance(expr, sp.log) and _is_mild(expr.args[0]):
@@ -116,6 +138,11 @@ def _plain(expr: sp.Basic) -> Closure:
         return lambda s: _selected([part(s) for part in parts])
     function = (lambda *args: args) if isinstance(expr, sp.Tuple) else FUNCTIONS[type(expr)]
     return lambda s: function(*[part(s) for part in parts])
+
+
+@cached
+def _constant(expr: sp.Expr) -> Array:
+    return np.float64(approximate(expr, {}))
 
 
 def _looked_up(symbol: sp.Symbol, arrays: Arrays) -> Array:
@@ -160,7 +187,7 @@ def _product(factors: list[Array], gated: list[bool]) -> Array:
     return product
 
 
-@functools.lru_cache(maxsize=4096)
+@_metered
 def _logged(expr: sp.Basic) -> Closure:
     """The closure for the logarithm of the absolute value, and the sign."""
     if isinstance(expr, sp.exp):

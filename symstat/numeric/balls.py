@@ -16,6 +16,7 @@ import flint
 import sympy as sp
 from flint import arb, fmpq
 
+from symstat.core.budget import spend
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import columns
 from symstat.numeric.compiler import compiled, varying
@@ -96,7 +97,14 @@ def _listed(expr: sp.Basic, s: Scope) -> Block | None:
     """The function from a block of rows to the balls there. A repeated part is computed once a block."""
     if (work := _fresh(expr, s)) is None:
         return None
-    return lambda rows, seen: seen[expr] if expr in seen else seen.setdefault(expr, work(rows, seen))
+
+    def once(rows: slice, seen: dict[sp.Basic, Any]) -> Sequence[Any]:
+        if expr not in seen:
+            spend((rows.stop - rows.start) / 15)
+            seen[expr] = work(rows, seen)
+        return seen[expr]
+
+    return once
 
 
 def _column(column: sp.Symbol, s: Scope) -> Block | None:

@@ -14,6 +14,7 @@ from flint import fmpq
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
+from symstat.core.budget import spend
 from symstat.core.errors import InputError, Undecided
 from symstat.core.functions import Indicator, NormalCDF
 from symstat.core.samples import Column, Minimum, Product, SampleNode
@@ -305,6 +306,7 @@ def at_point(work: Compiled, s: Scope, symbol: sp.Symbol) -> Callable[[Any], Any
     inner = s.inner()
 
     def function(x: Any) -> Any:
+        spend()
         inner.bind(symbol, x)
         return work(inner)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from symstat.core import quantiles
+from symstat.core.budget import spend
 from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF
 from symstat.numeric.compiler import Bound, build, compiled
 from symstat.numeric.errors import Undefined
@@ -62,6 +63,7 @@ def _mixture(ctx: Any, mean: Any, shift: Any, cdf: Callable[[Any], Any], gain: C
     j = ctx.floor(mean + ctx.sqrt(2 * mean * ctx.prec) + ctx.prec) + shift
     weight, value, whole = ctx.exp(j * ctx.ln(mean) - mean - ctx.loggamma(j + 1)), cdf(j), ctx.zero
     while True:
+        spend(15)
         whole += weight * value
         if j < 1 or (j < mean and weight * j < whole * ctx.eps):
             return whole

@@ -60,6 +60,7 @@ class _Piece:
         self.size, self.centre, self.width = max(self.peaks, default=_NO_PEAK)
 
     def _direct(self, u: Any) -> Any:
+        self.s.spend(5)
         x, slope = self.chart.at(self.s.ctx.mpf(u))
         return self.s.rounded(self.f(x)) * slope
 

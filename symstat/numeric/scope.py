@@ -16,6 +16,7 @@ import sympy as sp
 from flint import fmpq
 from mpmath.libmp import from_int, from_rational
 
+from symstat.core.budget import spend
 from symstat.core.errors import Undecided
 from symstat.numeric.errors import Singular, TooLarge, Undefined
 
@@ -28,6 +29,8 @@ MOST_BITS = 20_000
 SLACK = 20  # bits at the end of a float that are not trusted
 _LONGEST_TRACKED = 1500
 _MOST_AMPLIFIED = 5000
+_TWICE_AS_SLOW = 800  # bits at which a function of a float costs double
+_EXACT_STEP = 0.1  # the work of adding or multiplying two short fractions
 
 _local = threading.local()
 
@@ -75,6 +78,10 @@ class Scope:
         if self.still:
             self.still.values[symbol] = value
 
+    def spend(self, units: float) -> None:
+        """Count work that takes this many units on short floats, and more on long ones."""
+        spend(units * (1 + (self.ctx.prec / _TWICE_AS_SLOW) ** 1.5))
+
     def rounded(self, x: Number) -> Number:
         """`x` as a float."""
         if type(x) is not fmpq:
@@ -86,13 +93,15 @@ class Scope:
 
     def add(self, terms: Iterable[Number]) -> Number:
         """The sum. One that cancels down to rounding noise is an exact zero, and the watch is told."""
-        exact, floats = ZERO, []
+        exact, floats, count = ZERO, [], 0
         for term in terms:
+            count += 1
             if type(term) is not fmpq:
                 floats.append(term)
             elif (exact := exact + term).height_bits() > EXACT_BITS:
                 floats.append(self.rounded(exact))
                 exact = ZERO
+        spend(_EXACT_STEP * count + len(floats) / 2)
         if not floats:
             return exact
         if exact:
@@ -113,12 +122,14 @@ class Scope:
         return total
 
     def multiply(self, factors: Iterable[Number]) -> Number:
-        exact, product = ONE, None
+        exact, product, count = ONE, None, 0
         for factor in factors:
+            count += 1
             if type(factor) is not fmpq:
                 product = factor if product is None else product * factor
             elif (exact := exact * factor).height_bits() > EXACT_BITS:
                 product, exact = self.rounded(exact) * (1 if product is None else product), ONE
+        spend(count * (_EXACT_STEP if product is None else 0.4))
         if product is None:
             return exact
         return self.defined(product if exact == ONE else product * self.rounded(exact))
@@ -138,6 +149,7 @@ class Scope:
             return self.rounded(base) ** k
         if type(base) is fmpq and base == ONE:
             return ONE
+        self.spend(3)
         b, e = self.rounded(base), self.rounded(exponent)
         size = self.ctx.mag(e)
         if type(size) is int:
@@ -150,6 +162,7 @@ class Scope:
     def exp(self, x: Number) -> Number:
         if not x:
             return ONE
+        self.spend(1.5)
         x = self.rounded(x)
         size = self.ctx.mag(x)
         if size > MOST_BITS:  # even the exponent of the result is too long to hold

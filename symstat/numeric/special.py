@@ -25,6 +25,7 @@ def rounded_call(name: str, function: Callable[..., Any] | None = None) -> Rule:
 
     def rule(s: Scope, *args: Number) -> Number:
         ctx = s.ctx
+        s.spend(2 + 4 * len(args) ** 2)  # with parameters, a function is a hypergeometric series
         floats = [[*map(s.rounded, a)] if type(a) is tuple else s.rounded(a) for a in args]
         sizes = [size for x in floats if type(x) is not list and type(size := ctx.mag(x)) is int]
         if sizes and max(sizes) > MOST_BITS:
@@ -99,6 +100,7 @@ def _quotient(s: Scope, a: Number, b: Number) -> Number:
 def log(s: Scope, x: Number) -> Number:
     if not x:
         raise Singular("the logarithm of zero")
+    s.spend(2)
     value = s.rounded(x)
     if s.ctx.mag(value) in (0, 1):  # near 1 the logarithm is a difference
         gap = s.add((x, -ONE))

@@ -14,6 +14,7 @@ from typing import Any
 
 from flint import fmpq
 
+from symstat.core.budget import spend
 from symstat.core.errors import Undecided
 from symstat.numeric.errors import Divergent
 from symstat.numeric.line import Function
@@ -140,6 +141,7 @@ class _Stretch:
                     yield from rest
                     return
                 shortcut *= 4
+            spend(3)
             yield (term := self.term(j))
             top = max(top, abs(term))
             small = small + 1 if abs(self.bound(j)) * (i + 1) <= top * self.tolerance else 0
@@ -179,6 +181,7 @@ class _Stretch:
         diagonal: list[Any] = []
         total, small = 0, 0
         for k, value in zip(range(self.s.ctx.prec // 2), values, strict=False):
+            spend(k / 3)
             diagonal = list(itertools.accumulate(diagonal, lambda new, old: new - old, initial=value))
             term = self.s.rounded(weight(k)) * diagonal[-1]
             total += term

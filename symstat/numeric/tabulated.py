@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from symstat.core.budget import spend
 from symstat.numeric.arrays import Array
 from symstat.numeric.search import from_line, to_line
 
@@ -22,6 +23,7 @@ _WIDEST = 2**16
 def _located(cumulative: Array, row: Array, level: Array) -> Array:
     """The cell of its row in which each level falls."""
     cells, level = cumulative.shape[1] - 1, np.minimum(level, cumulative[row, -1])
+    spend(3 + len(level) / 50)
     if len(cumulative) == 1:
         return np.maximum(np.searchsorted(cumulative[0], level) - 1, 0)
     cell = np.zeros(len(level), int)
@@ -69,6 +71,7 @@ class Continuous:
 
     def _height(self, z: Array) -> Array:
         """The log-density of z."""
+        spend(10 + z.size / 120)
         low, high = np.isinf(self.lower), np.isinf(self.upper)
         bounded = np.log(self.upper - self.lower) - abs(z) - 2 * np.log1p(np.exp(-abs(z)))
         stretch = np.where(
