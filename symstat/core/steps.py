@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
+from enum import StrEnum
 from typing import Any
 
 import sympy as sp
@@ -27,6 +28,14 @@ class Step:
     parts: tuple[object, ...] = ()
     display: object | None = None
     routine: bool = field(default=False, compare=False, kw_only=True)
+
+
+class Reason(StrEnum):
+    """Reasons for a condition that a later rule acts on. It tests them with `is`, never by their words."""
+
+    CONVERGENCE = "which ensures convergence"
+
+    ROOM = "so that the sample has enough observations"
 
 
 @dataclass(frozen=True)
