@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -9,34 +12,61 @@ import sympy as sp
 from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, is_nonnegative, is_nonzero, is_positive, signs
+from symstat.algebra.signs import (
+    NEGATIVE,
+    NULL,
+    POSITIVE,
+    is_continuous,
+    is_negative,
+    is_nonnegative,
+    is_nonpositive,
+    is_nonzero,
+    is_positive,
+    signs,
+)
 from symstat.algebra.special import as_gamma, calls
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, from_terms, holding, symbols, terms
+from symstat.algebra.terms import ONE, ZERO, base_and_exponent, from_terms, holding, order_key, symbols, terms
 from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import Indicator, NormalCDF, NormalPDF
+from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF
+from symstat.core.quantiles import TabledCDF
 from symstat.core.records import record
 
 S = sp.Dummy("s", positive=True)  # the variable that tends to infinity
-_DEPTH = 5
+_DEPTH = 5  # uses of L'Hopital's rule in a row
 _SMOOTH = (
     sp.sin,
     sp.cos,
     sp.atan,
     sp.asinh,
     NormalCDF,
-    sp.Abs,
+    sp.erf,
+    sp.erfc,
     sp.asin,
     sp.acos,
     sp.tan,
-    sp.besseli,
-    sp.besselk,
 )
+_SMOOTH_WHERE_POSITIVE = (sp.log, sp.gamma, sp.polygamma, sp.besseli, sp.besselk, GammaCDF)
 
 
 class _Unknown(Exception):
     """The leading term is out of reach."""
+
+
+class _FractionalPart(sp.Function):
+    """z - floor(z), of which the rules know only that it is bounded."""
+
+    is_nonnegative = True
+
+
+_BOUNDS = {
+    **dict.fromkeys((sp.sin, sp.cos, sp.sign, sp.erf), (-ONE, ONE)),
+    **dict.fromkeys((Indicator, _FractionalPart, NormalCDF, GammaCDF, BetaCDF, TabledCDF), (ZERO, ONE)),
+    **dict.fromkeys((sp.atan, sp.asin), (-sp.pi / 2, sp.pi / 2)),
+    sp.acos: (ZERO, sp.pi),
+    sp.erfc: (ZERO, sp.S(2)),
+}
 
 
 @record
@@ -67,9 +97,26 @@ def towards(x: sp.Symbol, end: sp.Expr, side: int) -> dict[sp.Symbol, sp.Expr]:
 
 
 def leading(expr: sp.Expr, domain: Domain) -> Leading | None:
-    """The leading term as S tends to infinity. Its coefficient is non-zero but for special constants."""
+    """The term for which expr = (coefficient + o(1)) * scale as S tends to infinity.
+
+    The coefficient may vanish for special constants. It is written as 0 only if `expr` ends by being 0.
+    """
     try:
         return _leading(_prepared(as_gamma(expr), domain), domain, _DEPTH)
+    except _Unknown:
+        return None
+
+
+def dominating(expr: sp.Expr, domain: Domain) -> Leading | None:
+    """A term for which |expr| = O(scale) as S tends to infinity. It proves convergence, never divergence.
+
+    Its coefficient is 1, or 0 if `expr` ends by being 0.
+
+    >>> dominating(sp.sin(S) / S**2 + (S - sp.floor(S)) / S**3, Domain()).power
+    -2
+    """
+    try:
+        return _dominating(_prepared(as_gamma(expr), domain), domain, _DEPTH)
     except _Unknown:
         return None
 
@@ -124,12 +171,25 @@ def diverges(term: Leading, domain: Domain) -> bool:
 
 
 def _prepared(expr: sp.Expr, domain: Domain) -> sp.Expr:
-    """Take the leading scale out of each logarithm, so that log(S + 1) - log(S) cancels on sight."""
-    expr, rule = normal(expr, domain), {}
+    """Take the leading part out of each floor and logarithm, so that log(S + 1) - log(S) cancels on sight."""
+    expr, rule = normal(_unrounded(expr), domain), {}
     for call in calls(expr, sp.log):
         if calls(call.args[0], sp.Add) and (term := leading(call.args[0], domain)) and term.logs == 0:
             rest = from_terms(terms(call.args[0] / term.scale(), holding(S)))
             rule[call] = term.growth + term.power * sp.log(S) + sp.log(rest)
+    return expr.xreplace(rule)
+
+
+def _unrounded(expr: sp.Expr) -> sp.Expr:
+    rule = {}
+    for call in filter(holding(S), calls(expr, (sp.floor, sp.ceiling, sp.Mod, sp.frac))):
+        z, *divisor = map(_unrounded, call.args)
+        if isinstance(call, sp.floor):
+            rule[call] = z - _FractionalPart(z)
+        elif isinstance(call, sp.ceiling):
+            rule[call] = z + _FractionalPart(-z)
+        else:
+            rule[call] = sp.Mul(*divisor) * _FractionalPart(z / sp.Mul(*divisor))
     return expr.xreplace(rule)
 
 
@@ -141,9 +201,28 @@ def _sign(expr: sp.Expr, domain: Domain) -> int:
 
 
 def _trend(term: Leading, domain: Domain, depth: int) -> int:
-    if (growth := factor(term.growth)) != 0:
-        return _sign(_leading(growth, domain, depth).coefficient, domain)
+    rate = _leading(factor(term.growth), domain, depth).coefficient
+    if rate != 0:
+        return _strict_sign(rate, domain)
     return _sign(term.power, domain) or _sign(term.logs, domain)
+
+
+def _strict_sign(coefficient: sp.Expr, domain: Domain) -> int:
+    """A leading coefficient that vanishes leaves the sign to a lower term."""
+    if (sign := _sign(coefficient, domain)) == 0 and coefficient != 0:
+        raise _Unknown
+    return sign
+
+
+def _reciprocal(term: Leading, domain: Domain) -> Leading:
+    if not is_nonzero(term.coefficient, domain):
+        raise _Unknown
+    return term**-ONE
+
+
+def _compare(first: Leading, second: Leading, domain: Domain, depth: int) -> int:
+    """1 if the scale of the first outgrows that of the second, -1 if the reverse, and 0 if they are one."""
+    return _trend(replace(first, coefficient=ONE) * replace(second, coefficient=ONE) ** -ONE, domain, depth)
 
 
 @cached
@@ -177,19 +256,26 @@ def _leading(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
 
 
 def _of_sum(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
-    best: Leading | None = None
+    """Terms that have no leading term, such as sin(S), must be negligible beside the sum of the others."""
+    regular, irregular = {}, []
     for key, c in terms(expr, holding(S)).items():
-        term = Leading(c) * _leading(key, domain, depth)
+        try:
+            regular[key * c] = Leading(c) * _leading(key, domain, depth)
+        except _Unknown:
+            irregular.append(_dominating(key, domain, depth))
+    found = _of_regular_sum(regular, domain, depth)
+    for bound in irregular:
+        if bound.coefficient != 0 and (found.coefficient == 0 or _compare(bound, found, domain, depth) >= 0):
+            raise _Unknown
+    return found
+
+
+def _of_regular_sum(parts: dict[sp.Expr, Leading], domain: Domain, depth: int) -> Leading:
+    best: Leading | None = None
+    for term in parts.values():
         if term.coefficient == 0:
             continue
-        way = (
-            1
-            if best is None
-            else _trend(
-                replace(term, coefficient=ONE) * replace(best, coefficient=ONE) ** -ONE, domain, depth
-            )
-        )
-        if best is None or way > 0:
+        if best is None or (way := _compare(term, best, domain, depth)) > 0:
             best = term
         elif way == 0:
             best = replace(best, coefficient=best.coefficient + term.coefficient)
@@ -197,21 +283,21 @@ def _of_sum(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
         return Leading(ZERO)
     if not is_zero(best.coefficient, domain):
         return replace(best, coefficient=factor(best.coefficient))
-    scale = replace(best, coefficient=ONE)
-    if _trend(scale, domain, depth) < 0:  # it tends to 0 as it stands
-        return _of_vanishing(expr, domain, depth)
-    return scale * _of_vanishing(from_terms(terms(expr / scale.scale(), holding(S))), domain, depth)
+    whole, scale = sp.Add(*parts), replace(best, coefficient=ONE)
+    if trend(scale, domain) == -1:  # it tends to 0 as it stands
+        return _of_vanishing(whole, domain, depth)
+    return scale * _of_vanishing(from_terms(terms(whole / scale.scale(), holding(S))), domain, depth)
 
 
 def _of_vanishing(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     """By L'Hopital's rule, for a function that tends to 0."""
-    if not depth:
+    if not depth or calls(expr, _FractionalPart):  # the derivative would miss its jumps
         raise _Unknown
     slope = _leading(factor(derivative(expr, S)), domain, depth - 1)
     if slope.coefficient == 0:
         return slope
     if slope.growth != 0:
-        return slope * _leading(derivative(slope.growth, S), domain, depth - 1) ** -ONE
+        return slope * _reciprocal(_leading(derivative(slope.growth, S), domain, depth - 1), domain)
     if _sign(slope.power + 1, domain):
         return slope * Leading(1 / (slope.power + 1), power=ONE)
     return slope * Leading(1 / (slope.logs + 1), power=ONE, logs=ONE)
@@ -256,12 +342,12 @@ def _of_function(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     if isinstance(expr, Indicator):
 
         def eventually(atom: sp.Basic) -> sp.Basic:
-            return atom.func(_sign(of(atom.lhs - atom.rhs).coefficient, domain), 0)
+            return atom.func(_strict_sign(of(atom.lhs - atom.rhs).coefficient, domain), 0)
 
         return Leading(Indicator(expr.condition.replace(lambda e: e.is_Relational, eventually)))
     if isinstance(expr, (sp.Min, sp.Max)):
         first, rest = expr.args[0], expr.func(*expr.args[1:])
-        larger = _sign(of(first - rest).coefficient, domain) > 0
+        larger = _strict_sign(of(first - rest).coefficient, domain) > 0
         return of(first if larger == isinstance(expr, sp.Max) else rest)
     if not isinstance(expr, sp.Function) or any(S in symbols(arg) for arg in expr.args[:-1]):
         raise _Unknown
@@ -270,7 +356,7 @@ def _of_function(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     if isinstance(expr, sp.Abs):
         return replace(inner, coefficient=abs(inner.coefficient))
     if isinstance(expr, sp.sign):
-        return Leading(sp.S(_sign(inner.coefficient, domain)))
+        return Leading(sp.S(_strict_sign(inner.coefficient, domain)))
     way = _trend(inner, domain, depth)
     if isinstance(expr, sp.log) and way:
         if not is_nonzero(inner.coefficient, domain):
@@ -281,16 +367,27 @@ def _of_function(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
             return Leading(inner.power, logs=ONE)
         raise _Unknown
     if way > 0:
-        return _at_infinity(expr, _sign(inner.coefficient, domain), domain, depth)
+        return _at_infinity(expr, _strict_sign(inner.coefficient, domain), domain, depth)
     point = ZERO if way else inner.coefficient
     if isinstance(expr, (sp.gamma, sp.polygamma)) and point == 0:
         k = expr.args[0] if isinstance(expr, sp.polygamma) else None
-        return inner**-ONE if k is None else Leading((-1) ** (k + 1) * sp.factorial(k)) * inner ** (-k - 1)
-    regular = isinstance(expr, (sp.log, sp.gamma, sp.polygamma)) and is_positive(point, domain)
+        pole = _reciprocal(inner, domain)
+        return pole if k is None else Leading((-1) ** (k + 1) * sp.factorial(k)) * pole ** (k + 1)
+    if point == 0 and isinstance(expr, (GammaCDF, sp.besseli)) and is_nonnegative(expr.args[0], domain):
+        order = expr.args[0]
+        return of((z if isinstance(expr, GammaCDF) else z / 2) ** order / sp.gamma(order + 1))
+    regular = isinstance(expr, _SMOOTH_WHERE_POSITIVE) and is_positive(point, domain)
+    if isinstance(expr, sp.tan) and not is_nonzero(sp.cos(point), domain):
+        raise _Unknown
     value = expr.func(*expr.args[:-1], point)
     if not (regular or isinstance(expr, _SMOOTH)) or value.has(sp.zoo, sp.oo, sp.nan):
         raise _Unknown
-    return _of_vanishing(expr, domain, depth) if is_zero(value, domain) else Leading(value)
+    if not is_zero(value, domain):
+        return Leading(value)
+    slope = derivative(expr.func(*expr.args[:-1], S), S).xreplace({S: point})
+    if not slope.has(sp.zoo, sp.oo, sp.nan) and is_nonzero(slope, domain):
+        return Leading(slope) * of(z - point)
+    return _of_vanishing(expr, domain, depth)
 
 
 def _at_infinity(call: sp.Expr, sign: int, domain: Domain, depth: int) -> Leading:
@@ -301,8 +398,12 @@ def _at_infinity(call: sp.Expr, sign: int, domain: Domain, depth: int) -> Leadin
         like = sign * sp.pi / 2
     elif isinstance(call, sp.asinh):
         like = sign * sp.log(sign * z)
-    elif isinstance(call, (sp.floor, sp.ceiling)):
-        like = z
+    elif isinstance(call, sp.erf):
+        like = sp.S(sign)
+    elif isinstance(call, sp.erfc):
+        like = sp.exp(-(z**2)) / (z * sp.sqrt(sp.pi)) if sign > 0 else sp.S(2)
+    elif sign > 0 and isinstance(call, GammaCDF):
+        like = ONE
     elif sign > 0 and isinstance(call, sp.gamma):
         like = sp.sqrt(2 * sp.pi) * z ** (z - sp.S.Half) * sp.exp(-z)  # Stirling
     elif sign > 0 and isinstance(call, sp.polygamma) and call.args[0].is_Integer:
@@ -317,3 +418,65 @@ def _at_infinity(call: sp.Expr, sign: int, domain: Domain, depth: int) -> Leadin
     else:
         raise _Unknown
     return _leading(like, domain, depth)
+
+
+@cached
+def _dominating(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
+    def of(e: sp.Expr) -> Leading:
+        return _dominating(e, domain, depth)
+
+    with suppress(_Unknown):
+        term = _leading(expr, domain, depth)
+        return term if term.coefficient == 0 else replace(term, coefficient=ONE)
+    if S not in symbols(expr):
+        raise _Unknown
+    base, exponent = base_and_exponent(expr)
+    if expr.is_Mul:
+        return math.prod(map(of, expr.args), start=Leading(ONE))
+    if expr.is_Add:
+        return _largest(map(of, terms(expr, holding(S))), domain, depth)
+    if isinstance(expr, (sp.Abs, sp.Min, sp.Max)):
+        return _largest(map(of, expr.args), domain, depth)
+    if base is not expr and S not in symbols(exponent) and is_positive(exponent, domain):
+        return of(base) ** exponent
+    if _is_bounded(expr, domain):
+        return Leading(ONE)
+    if S not in symbols(exponent):
+        raise _Unknown
+    if S not in symbols(base) and is_negative(base, domain):
+        return of((-base) ** exponent)
+    if not is_positive(base, domain):
+        raise _Unknown
+    # A term of the logarithm that is bounded above changes only the constant.
+    kept = []
+    for key, c in terms(exponent * _prepared(sp.log(base), domain), holding(S)).items():
+        if leading(key, domain) or not (is_nonpositive(key * c, domain) or trend(of(key), domain) in (0, -1)):
+            kept.append(key * c)
+    return replace(_of_exponential(sp.Add(*kept), domain, depth), coefficient=ONE)
+
+
+def _largest(bounds: Iterable[Leading], domain: Domain, depth: int) -> Leading:
+    best = Leading(ZERO)
+    for term in bounds:
+        if term.coefficient == 0:
+            continue
+        try:
+            if best.coefficient == 0 or _compare(term, best, domain, depth) > 0:
+                best = term
+        except _Unknown:
+            if term.growth != best.growth:
+                raise
+            best = replace(best, power=sp.Max(best.power, term.power), logs=sp.Max(best.logs, term.logs))
+    return best
+
+
+def _is_bounded(expr: sp.Expr, domain: Domain) -> bool:
+    """Whether it is a continuous function of bounded parts, such as 1/(2 + sin(S))."""
+    ranges = {
+        call: Range(sp.Dummy(real=True), lower, upper, True, True)
+        for kind, (lower, upper) in _BOUNDS.items()
+        for call in sorted(filter(holding(S), calls(expr, kind)), key=order_key)
+    }
+    outer = expr.xreplace({call: r.symbol for call, r in ranges.items()})
+    box = domain.with_ranges(*ranges.values())
+    return S not in symbols(outer) and all(is_continuous(outer, r.symbol, box) for r in ranges.values())

@@ -8,7 +8,7 @@ from symstat.algebra.building import logarithm, multiply, power
 from symstat.algebra.terms import ONE, ZERO, symbols
 from symstat.core.budget import cached
 from symstat.core.functions import Indicator
-from symstat.core.samples import Mean, Total
+from symstat.core.samples import Mean, SampleNode, Total
 
 JUMPS = (Indicator, sp.sign, sp.floor, sp.ceiling)
 KINKS = (sp.Abs, sp.Min, sp.Max)
@@ -19,6 +19,8 @@ def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     """The derivative away from kinks and jumps, which are the caller's concern."""
     if x not in symbols(expr) or isinstance(expr, JUMPS):
         return ZERO
+    if counts_with(expr, x):
+        return sp.Derivative(expr, x)
     if expr == x:
         return ONE
     args = expr.args
@@ -50,6 +52,11 @@ def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         except sp.core.function.ArgumentIndexError:  # no formula, as for the order of a Bessel function
             return sp.Derivative(expr, x)
     return expr.diff(x)
+
+
+def counts_with(expr: sp.Expr, x: sp.Symbol) -> bool:
+    """Whether it is a statistic whose size, rank or index varies with x, so that other data enter it."""
+    return isinstance(expr, SampleNode) and any(x in symbols(count) for count in expr.args[1:])
 
 
 def _varying(args: tuple[sp.Expr, ...], x: sp.Symbol) -> list[tuple[int, sp.Expr]]:

@@ -7,7 +7,7 @@ from functools import reduce
 
 import sympy as sp
 
-from symstat.algebra.derivative import JUMPS
+from symstat.algebra.derivative import JUMPS, counts_with
 from symstat.algebra.terms import symbols
 from symstat.core import samples
 from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF, NormalQuantile
@@ -75,7 +75,9 @@ def continuous_in(expr: sp.Expr, x: sp.Symbol, of: Judge) -> bool:
     """Whether every part is continuous in x, given the signs that its arguments take."""
     if x not in symbols(expr) or expr == x:
         return True
-    if isinstance(expr, JUMPS) or not all(continuous_in(arg, x, of) for arg in expr.args):
+    if isinstance(expr, JUMPS) or counts_with(expr, x):
+        return False
+    if not all(continuous_in(arg, x, of) for arg in expr.args):
         return False
     if expr.is_Pow:
         base, exponent = expr.args

@@ -13,7 +13,7 @@ import sympy as sp
 
 from symstat.algebra.atom_bounds import bounds_of
 from symstat.algebra.building import multiply, power, replaced
-from symstat.algebra.derivative import derivative
+from symstat.algebra.derivative import counts_with, derivative
 from symstat.algebra.enclosure import SIGNS_OF_RELATION, judge, sign_at
 from symstat.algebra.points import draw, on_three_observations, range_of
 from symstat.algebra.rational import Field, factor, factor_list
@@ -367,7 +367,8 @@ def _by_comparison(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
 def _by_monotonicity(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
     """A function that is monotone in one symbol lies between its values at the ends."""
     for x in latest_first(symbols(expr), domain)[:2] if depth > 1 and not expr.has(Implicit) else ():
-        if any(x in symbols(node) for node in samples.nodes(expr)) and isinstance(x, samples.Column):
+        inside = [node for node in samples.nodes(expr) if x in symbols(node)]
+        if any(isinstance(x, samples.Column) or counts_with(node, x) for node in inside):
             continue
         r = range_of(x, domain)
         # The path to an end leaves the facts and the later ranges behind, and passes between the integers.

@@ -52,6 +52,10 @@ class SampleNode(sp.Expr):
         return self.body.is_integer or None
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr | None:
+        """None, which leaves it unevaluated, in a size, rank or index: those change which data enter."""
+        return None if any(count.has(symbol) for count in self.args[1:]) else self._slope(symbol)
+
+    def _slope(self, symbol: sp.Symbol) -> sp.Expr | None:
         return None if self.body.has(symbol) else sp.S.Zero
 
 
@@ -95,7 +99,7 @@ class Total(Aggregate):
     def _eval_is_negative(self) -> bool | None:
         return self.body.is_negative and self.size.is_positive or None
 
-    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+    def _slope(self, symbol: sp.Symbol) -> sp.Expr:
         return Total(self.body.diff(symbol), self.size)
 
 
@@ -105,7 +109,7 @@ class Mean(Aggregate):
     def _eval_is_integer(self) -> None:
         return None
 
-    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+    def _slope(self, symbol: sp.Symbol) -> sp.Expr:
         return Mean(self.body.diff(symbol), self.size)
 
 
@@ -127,7 +131,7 @@ class SampleVariance(Aggregate):
 
     _eval_is_negative = _eval_is_integer = _eval_is_positive
 
-    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+    def _slope(self, symbol: sp.Symbol) -> sp.Expr:
         return self.definition().diff(symbol)
 
 
@@ -141,7 +145,7 @@ class Product(Aggregate):
     def _eval_is_negative(self) -> None:
         return None
 
-    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+    def _slope(self, symbol: sp.Symbol) -> sp.Expr:
         return self * Total(self.body.diff(symbol) / self.body, self.size)
 
 
