@@ -382,12 +382,7 @@ def _of_function(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     value = expr.func(*expr.args[:-1], point)
     if not (regular or isinstance(expr, _SMOOTH)) or value.has(sp.zoo, sp.oo, sp.nan):
         raise _Unknown
-    if not is_zero(value, domain):
-        return Leading(value)
-    slope = derivative(expr.func(*expr.args[:-1], S), S).xreplace({S: point})
-    if not slope.has(sp.zoo, sp.oo, sp.nan) and is_nonzero(slope, domain):
-        return Leading(slope) * of(z - point)
-    return _of_vanishing(expr, domain, depth)
+    return _of_vanishing(expr, domain, depth) if is_zero(value, domain) else Leading(value)
 
 
 def _at_infinity(call: sp.Expr, sign: int, domain: Domain, depth: int) -> Leading:
@@ -439,6 +434,8 @@ def _dominating(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
         return _largest(map(of, expr.args), domain, depth)
     if base is not expr and S not in symbols(exponent) and is_positive(exponent, domain):
         return of(base) ** exponent
+    if isinstance(expr, sp.log) and leading(expr.args[0], domain) == Leading(ONE):
+        return of(expr.args[0] - 1)
     if _is_bounded(expr, domain):
         return Leading(ONE)
     if S not in symbols(exponent):

@@ -11,6 +11,7 @@ import sympy as sp
 from flint import arb
 
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
+from symstat.numeric.precision import ball_precision
 
 Ball = Any  # flint.arb
 Point = Mapping[sp.Symbol, sp.Expr]
@@ -69,7 +70,7 @@ def _ball(expr: sp.Basic, point: Point) -> Ball:
 
 def enclose(expr: sp.Basic, point: Point) -> Ball:
     """A ball that holds the value; it is nan where the value is undefined or out of reach."""
-    with flint.ctx.workprec(_BITS):
+    with ball_precision(_BITS):
         return _ball(expr, point)
 
 
@@ -112,7 +113,7 @@ def holds(relation: sp.Basic, point: Point) -> bool | None:
 
 def proved_rank(functions: Sequence[sp.Expr], points: Sequence[Point]) -> int:
     """A lower bound on the rank of the functions' values at the points: the size of a non-zero minor."""
-    with flint.ctx.workprec(_BITS):
+    with ball_precision(_BITS):
         rows = [[_ball(f, point) for f in functions] for point in points]
         rows = [row for row in rows if all(ball.is_finite() for ball in row)]
         rank = 0
