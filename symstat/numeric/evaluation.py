@@ -10,7 +10,7 @@ import sympy as sp
 from flint import fmpq
 
 from symstat.core.errors import InputError, Undecided
-from symstat.numeric import aggregates, calculus, densest, edges, implicit, laws, reported  # noqa: F401 (new nodes)
+from symstat.numeric import reported
 from symstat.numeric.compiler import compiled
 from symstat.numeric.errors import Singular, Undefined
 from symstat.numeric.exact import exact
