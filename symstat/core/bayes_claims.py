@@ -121,14 +121,19 @@ class ImproperPosterior(NoPosterior):
 class ImproperPrior(Refusal):
     """The prior has an infinite total."""
 
-    prior: Prior
-
 
 @record
 class NoPosteriorMean(Refusal):
     """The absolute value of `subject`, a function of the parameters, has an infinite posterior mean."""
 
     prior: Prior
+    subject: sp.Expr
+
+
+@record
+class NoPredictiveMean(Refusal):
+    """Given the data, the absolute value of `subject`, a function of a new observation, has no mean."""
+
     subject: sp.Expr
 
 
@@ -147,9 +152,6 @@ class NoMode(Refusal):
 @record
 class NoBayesRule(Refusal):
     """No one estimate makes the posterior mean loss least."""
-
-    prior: Prior
-    loss: Loss
 
 
 @record

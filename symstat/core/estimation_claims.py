@@ -30,6 +30,11 @@ IRREGULAR = (NoScore, MovingEdge, InfiniteInformation)
 
 
 @record
+class NotRegular(Refusal):
+    """The model fails one of the regularity conditions of likelihood theory."""
+
+
+@record
 class InfiniteDivergence(Refusal):
     """The Kullback-Leibler divergence to the member with these parameter values is infinite."""
 

@@ -7,7 +7,7 @@ import sympy as sp
 from symstat.algebra.conditions import concluded, require_generic, require_nonzero, under
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import sign_at
-from symstat.algebra.normal_form import log_density
+from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.points import draw
 from symstat.algebra.signs import range_of
 from symstat.algebra.special import calls
@@ -18,6 +18,7 @@ from symstat.algebra.zero import is_zero, witness
 from symstat.core.claims import Bound, Decision, Efficiency
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
+from symstat.core.estimation_claims import ConstantEstimator, NoFiniteVariance
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Variance
 from symstat.core.samples import Observation, Total, written_out
@@ -59,7 +60,9 @@ def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) ->
             work.note(
                 "Estimability", "The information is singular, and the gradient is outside its column space."
             )
-            raise work.impossible("No unbiased estimator of {} has a finite variance.", target)
+            raise work.refuse(
+                NoFiniteVariance(target), "No unbiased estimator of {} has a finite variance.", target
+            )
         if pivot != 0 and entries and not definite:
             require_nonzero(
                 work, expand_sums(pivot, domain), domain, "so that the information is not singular"
@@ -74,16 +77,16 @@ def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     domain = under(interior(e).full_domain, work)
     bound = sp.ImmutableMatrix([[finished(inner(pivots, u, v), domain) for v in vectors] for u in vectors])
     value = bound if isinstance(target, sp.Tuple) else bound[0]
-    text, least = (
-        "For any unbiased estimator W of {}, multiply the inverse information on each side by the gradient.",
-        value,
+    # Outside an exponential family, it is this that lets the derivative of E(W) pass under the integral.
+    regular = (
+        "" if normal_form(e).separates and not e.support_moves() else " whose variance is locally bounded"
     )
+    text, least = f"For any unbiased estimator W of {{}}{regular},", value
     if len(e.theta) == 1 and not isinstance(target, sp.Tuple):
         slope = tidy(derivative(target, e.theta[0]), domain)
-        text, least = (
-            "For any unbiased estimator W of {},",
-            Chain(slope**2 / sp.Function("I")(*e.theta), value),
-        )
+        least = Chain(slope**2 / sp.Function("I")(*e.theta), value)
+    else:
+        text += " multiply the inverse information on each side by the gradient."
     shown = Chain(Named("Var", Named("W")), least, relation=">=")
     work.note("Cramer-Rao inequality", text, target, display=shown)
     return concluded(work, value, e.domain, Bound(target))
@@ -95,7 +98,7 @@ def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
     spread = work.use(variance(e, w))
     domain = under(interior(e).full_domain, work)
     if is_zero(spread, domain):
-        raise work.impossible("{} is constant, so it has no efficiency.", w)
+        raise work.refuse(ConstantEstimator(w), "{} is constant, so it has no efficiency.", w)
     value = finished(bound / spread, domain)
     work.note("Efficiency", "Divide the bound by {}.", Variance(w), display=Chain(Named("eff", w), value))
     return concluded(work, value, e.domain, Efficiency(w))

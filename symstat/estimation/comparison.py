@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from time import monotonic
 from typing import TypeAlias
 
 import sympy as sp
 
-from symstat.core.budget import SECOND, limited
+from symstat.core.budget import SECOND, limited, meter
+from symstat.core.claims import NotIntegrable, Refusal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.estimation_claims import IRREGULAR, ConstantEstimator, NoMLE, NoUnbiased, TooFewMoments
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.records import record
+from symstat.core.samples import is_random
 from symstat.estimation.bounds import efficiency
 from symstat.estimation.method_of_moments import moment_estimator
 from symstat.estimation.mle import mle
@@ -24,7 +27,15 @@ from symstat.probability.moments import bias, mse, variance
 Cell: TypeAlias = sp.Expr | str
 
 _COLUMNS = ("estimator", "bias", "variance", "MSE", "efficiency")
-_CELL_SHARE, _TABLE_SHARE = 0.15, 0.7  # of the time limit, so that slow cells cannot lose the table
+# So that a long cell cannot lose the table. Once the table's share is spent, a cell gets the least.
+_WORK_FOR_A_CELL, _WORK_FOR_THE_TABLE, _LEAST_WORK = 1.5 * SECOND, 5 * SECOND, SECOND / 10
+_SETTLED_BY: dict[str, tuple[type[Refusal], ...]] = {
+    "estimator": (NoMLE, NoUnbiased, TooFewMoments),
+    "bias": (NotIntegrable,),
+    "variance": (NotIntegrable,),
+    "MSE": (NotIntegrable,),
+    "efficiency": (*IRREGULAR, NotIntegrable, ConstantEstimator),
+}
 
 
 @record
@@ -35,47 +46,33 @@ class Comparison:
     rows: tuple[tuple[str, tuple[Cell, ...]], ...]
 
 
-def compare(
-    e: Experiment, estimators: dict[str, sp.Expr], target: sp.Expr, seconds: float | None = 10
-) -> Derivation[Comparison]:
-    """The bias, variance, MSE and efficiency of the MLE, the UMVUE, the moment estimator and those given.
-
-    `seconds` is the time limit of the question, or None if it has none.
-    """
-    work, start = Work(), monotonic()
-
-    def allowance() -> float | None:
-        return seconds and min(
-            _CELL_SHARE * seconds, max(start + _TABLE_SHARE * seconds - monotonic(), seconds / 500)
-        )
+def compare(e: Experiment, estimators: dict[str, sp.Expr], target: sp.Expr) -> Derivation[Comparison]:
+    """The bias, variance, MSE and efficiency of the MLE, the UMVUE, the moment estimator and those given."""
+    work, end = Work(), meter().spent + _WORK_FOR_THE_TABLE
 
     def cell(name: str, column: str, derive: Callable[[], Derivation[sp.Expr]]) -> Cell:
+        allowance = min(_WORK_FOR_A_CELL, max(end - meter().spent, _LEAST_WORK))
         try:
-            found = limited(allowance() * SECOND, derive)
-        except (NotApplicable, Undecided) as outcome:
-            verdict = "none" if isinstance(outcome, NotApplicable) else "undecided"
-            work.note(name, f"The {column}: {verdict}. {outcome.reason.text}", *outcome.reason.parts)
-            return (
-                "undecided"
-                if isinstance(outcome, Undecided)
-                else "does not exist"
-                if column != "efficiency"
-                else "does not apply"
-            )
+            found = answer_or_refusal(partial(limited, allowance, derive), *_SETTLED_BY[column])
+        except Undecided as doubt:
+            work.note(name, f"The {column}: undecided. {doubt.reason.text}", *doubt.reason.parts)
+            return "undecided"
+        for condition in found.provisos if isinstance(found, NotApplicable) else found.conditions:
+            if not is_random(condition.relation):  # the table is the same for all data
+                work.require(condition.relation, f"for the {column} of {name}")
+        if isinstance(found, NotApplicable):
+            work.note(name, f"The {column}: none. {found.reason.text}", *found.reason.parts)
+            return "does not apply" if column == "efficiency" else "does not exist"
         needs = [c.relation for c in found.conditions]
-        work.note(
-            name,
-            f"The {column} is {{}}" + (", for {}." if needs else "."),
-            found.value,
-            *[sp.And(*needs)] * bool(needs),
-        )
-        for condition in found.conditions if column != "estimator" else ():
-            work.require(condition.relation, f"for the {column} of {name}")
+        if needs:
+            work.note(name, f"The {column} is {{}}, for {{}}.", found.value, sp.And(*needs))
+        else:
+            work.note(name, f"The {column} is {{}}.", found.value)
         return found.value
 
     methods = {"MLE": mle, "UMVUE": umvue, "moments": moment_estimator}
     formulas = {name: cell(name, "estimator", partial(method, e, target)) for name, method in methods.items()}
-    formulas |= {name + "'" * (name in methods): w for name, w in estimators.items()}
+    formulas |= {f"{name}'" if name in methods else name: w for name, w in estimators.items()}
     done: dict[sp.Expr, tuple[Cell, ...]] = {}
     rows = []
     for name, w in formulas.items():

@@ -18,6 +18,7 @@ from symstat.algebra.terms import holding, order_key
 from symstat.algebra.zero import is_zero, witness
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
+from symstat.core.estimation_claims import MovingEdge, NoScore
 from symstat.core.experiment import Experiment, Sample
 from symstat.probability.pieces import SWITCHES, turning, with_sign
 
@@ -68,7 +69,7 @@ def require_differentiable(e: Experiment, work: Work) -> None:
                 "The parameter {} takes separate values, so there is no derivative in it.",
                 r.symbol,
             )
-            raise work.impossible("There is no score for the discrete parameter {}.", r.symbol)
+            raise work.refuse(NoScore(r.symbol), "There is no score for the discrete parameter {}.", r.symbol)
     for sample in e.samples:
         for r in sample.support:
             if r.discrete and r.bound_symbols & set(e.theta):
@@ -96,8 +97,8 @@ def _moves(work: Work, r: Range) -> Exception:
         "boundary term."
     )
     work.note("Regularity", text, r)
-    return work.impossible(
-        "The support {} depends on the parameter, so the Cramer-Rao theory does not apply.", r
+    return work.refuse(
+        MovingEdge(), "The support {} depends on the parameter, so the Cramer-Rao theory does not apply.", r
     )
 
 
@@ -128,8 +129,8 @@ def _moving_jumps(sample: Sample, turns: list[tuple[sp.Basic, sp.Expr]], domain:
             work.note(
                 "Regularity", "The density jumps by {} at {}, which moves with the parameter.", jump, point
             )
-            raise work.impossible(
-                "The density has a jump that moves, so the Cramer-Rao theory does not apply."
+            raise work.refuse(
+                MovingEdge(), "The density has a jump that moves, so the Cramer-Rao theory does not apply."
             )
     if found is None or found:
         raise work.stuck("We cannot tell whether the density is continuous where its formula changes.")

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import S, integrable, leading, towards
-from symstat.algebra.conditions import fewest, require
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.conditions import fewest
+from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
-from symstat.algebra.powers import normal, settled
+from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide
 from symstat.algebra.special import calls
@@ -20,20 +19,21 @@ from symstat.algebra.support import data_domain, possible, separates
 from symstat.algebra.terms import ONE, holding, order_key, split, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero, witness
-from symstat.core.claims import Decision, Pitman
+from symstat.core.claims import Decision, NotIntegrable, Pitman
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
-from symstat.core.errors import InputError
+from symstat.core.errors import InputError, NotApplicable
+from symstat.core.estimation_claims import NoGroup, PitmanDiverges
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.samples import (
     Aggregate,
     Column,
     Median,
     Observation,
     OrderStatistic,
-    columns,
     map_nodes,
     nodes,
     observed,
@@ -42,6 +42,7 @@ from symstat.core.samples import (
 from symstat.core.steps import Chain, Named
 from symstat.estimation.groups import Group, groups, is_proved_neither
 from symstat.estimation.likelihood import likelihood
+from symstat.estimation.likelihood_tails import require_integrable
 from symstat.estimation.mle.problem import Problem, extreme
 from symstat.estimation.plug_in import definedness, hat, require_of_data
 from symstat.probability.integration import total
@@ -58,18 +59,20 @@ def pitman(e: Experiment) -> Derivation[sp.Expr]:
     theta = group.theta
     weights = (theta, ONE) if group.kind == "location" else (theta**-2, theta**-3)
     whole, name = e.params[0], Named("L", theta)
+    loss = "error" if group.kind == "location" else "relative error"
     work.note(
         "Pitman's theorem",
-        "If any equivariant estimator has finite risk under squared "
-        + ("error" if group.kind == "location" else "relative error")
-        + ", the least risk is that of the ratio of the integrals of {} and of {} times {}, over {}.",
+        f"Under squared {loss}, no equivariant estimator has less risk than the ratio of the integrals "
+        "of {} and of {} times {}, over {}.",
         *weights,
         name,
         whole,
     )
-    value = _by_integration(work, e, weights) if all(separates(need, e) for need in possible(e)) else None
-    if value is None:
-        value = _as_integrals(work, e, weights, whole)
+    value = answer_or_refusal(lambda: _ratio_of_integrals(work, e, weights), NotIntegrable)
+    if isinstance(value, NotApplicable):
+        raise work.refuse(PitmanDiverges(), "The integrals diverge, so there is no Pitman estimator.").after(
+            value
+        )
     work.note("Pitman estimator", "Take the ratio.", display=Chain(hat(theta), value))
     return work.done(value, Pitman(group.kind))
 
@@ -110,8 +113,8 @@ def _groups(work: Work, e: Experiment) -> tuple[Group, ...]:
             e.theta[0],
             e.params[0],
         )
-        raise work.impossible(
-            "{} is neither a location nor a scale parameter of the observations.", e.theta[0]
+        raise work.refuse(
+            NoGroup(), "{} is neither a location nor a scale parameter of the observations.", e.theta[0]
         )
     if not found:
         raise work.stuck("We could not show that any parameter is a location or a scale.")
@@ -132,11 +135,13 @@ def _listed(parts: Iterable[sp.Expr]) -> sp.Basic:
     return whole[0] if len(whole) == 1 else whole
 
 
-def _by_integration(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr]) -> sp.Expr | None:
+def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr]) -> sp.Expr:
+    if not all(separates(need, e) for need in possible(e)):
+        return _as_integrals(work, e, weights, e.params[0])
     problem = Problem.of(e)
     summary, (theta,), section = problem.summary, e.theta, problem.section(e.params[0])
     if section is None:
-        return None
+        return _as_integrals(work, e, weights, e.params[0])
     ends = [
         extreme(kind, [end.value for end in side] or [far])
         for kind, side, far in ((sp.Max, section.lower, -sp.oo), (sp.Min, section.upper, sp.oo))
@@ -154,9 +159,9 @@ def _by_integration(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr])
     back = {letter: end for letter, end in zip(letters, ends, strict=True) if letter.is_Symbol}
     span = Range(theta, *letters)
     kernel = normal(sp.exp(problem.objective), domain.with_ranges(span))
-    parts = [total(weight * kernel, [span], domain) for weight in weights]
+    parts = answer_or_none(lambda: [total(weight * kernel, [span], domain) for weight in weights])
     shown = Range(theta, *map(summary.restore, ends))
-    if not all(is_closed_form(part.value) for part in parts):
+    if parts is None or not all(is_closed_form(part.value) for part in parts):
         return _as_integrals(work, e, weights, shown)
 
     def restored(expr: sp.Basic) -> sp.Basic:
@@ -192,10 +197,9 @@ def _as_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr], s
     kernel = split(work.use(likelihood(e), steps=False), holding(theta))[1]
     if span != e.params[0]:
         kernel = sp.Mul(*(part for part in sp.Mul.make_args(kernel) if not isinstance(part, Indicator)))
-    declared = e.params[0]
-    for end, side in ((declared.lower, 1), (declared.upper, -1)):
-        if end in (span.lower, span.upper):
-            require_tails(work, e, weights, end, side, "there is no Pitman estimator")
+    for weight in weights:
+        require_integrable(work, e, weight, e.params[0], span, "otherwise the integrals diverge")
+    work.conditions = list(fewest(work.conditions, e.domain))
     work.note(
         "Integration", "We found no formula for the integrals, which are left to be found from the data."
     )
@@ -204,35 +208,6 @@ def _as_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr], s
         sp.Integral((w * kernel).xreplace({theta: bound}), (bound, span.lower, span.upper)) for w in weights
     )
     return top / bottom
-
-
-def require_tails(
-    work: Work, e: Experiment, weights: tuple[sp.Expr, ...], end: sp.Expr, side: int, otherwise: str
-) -> None:
-    """That each weight times the likelihood is integrable at one end of the parameter's range.
-
-    Where each density falls off like a fixed power, the sample must be large enough.
-    """
-    domain, path = data_domain(e), towards(e.theta[0], end, side)
-    typical = (x > 0 for s in e.samples for x in s.variables)  # 0 is a special point of a scale family
-    domain = assuming(domain, *(c for c in typical if decide(c, domain) is None))
-    tails = [leading(s.density.xreplace(path), domain) for s in e.samples]
-    if any(tail is None or tail.growth != 0 or columns(tail.power) for tail in tails):
-        return
-    step = derivative(path[e.theta[0]], S)
-    for weight in weights:
-        term = leading(weight.xreplace(path) * step, domain)
-        for tail, sample in zip(tails, e.samples, strict=True):
-            term = term and tail and term * tail**sample.size
-        if term is None or (need := integrable(term, domain)) is None:
-            continue
-        need = settled(need, domain)
-        if need is sp.false:
-            raise work.impossible(
-                "The integrals diverge as {} tends to {}, so {}.", e.theta[0], end, otherwise
-            )
-        require(work, need, e.domain, "otherwise the integrals diverge")
-    work.conditions = list(fewest(work.conditions, e.domain))
 
 
 def _follows(work: Work, e: Experiment, group: Group, theta: sp.Symbol, w: sp.Expr) -> bool | None:

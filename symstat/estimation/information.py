@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import combinations_with_replacement
 
 import sympy as sp
@@ -16,13 +17,15 @@ from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.terms import ONE, ZERO, from_terms, holding, order_key, split, symbols, terms
 from symstat.algebra.tidy import tidy
 from symstat.core.budget import cached
-from symstat.core.claims import Divergence, Information, Stabilizer
+from symstat.core.claims import Divergence, Information, NotIntegrable, Stabilizer
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.estimation_claims import InfiniteDivergence, InfiniteInformation
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected, Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.samples import Total, Variable
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior, require_differentiable
@@ -53,14 +56,9 @@ def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
         text = "In an exponential family such as this, the information is minus the mean second derivative."
         work.note("Information identity", text)
     entries = dict.fromkeys(combinations_with_replacement(e.theta, 2), ZERO)
-    try:
-        for sample in e.samples:
-            for pair, value in _of_one(sample, e, by_hessian, work).items():
-                entries[pair] += (
-                    Pool(sample).add(value) if is_closed_form(value) else Total(value, sample.size)
-                )
-    except NotApplicable as error:
-        raise work.impossible("The information is infinite.").after(error) from None
+    for sample in e.samples:
+        for pair, value in _of_one(sample, e, by_hessian, work).items():
+            entries[pair] += Pool(sample).add(value) if is_closed_form(value) else Total(value, sample.size)
     domain = under(e.full_domain, work)
     entries = {pair: finished(value, domain) for pair, value in entries.items()}
     matrix = sp.ImmutableMatrix(
@@ -104,12 +102,12 @@ def _of_one(
 def _mean(g: sp.Expr, sample: Sample, e: Experiment, termwise: bool, work: Work) -> sp.Expr:
     """In an exponential family each term is a multiple of a part of T, whose mean exists."""
     parts = terms(with_logs_joined(g), holding(*sample.variables)) if termwise else {g: ONE}
-    try:
-        means = {key: mean_of(key, sample, e.domain) for key in parts}
-    except NotApplicable:
-        if not termwise:
-            raise
-        return _mean(g, sample, e, False, work)
+    means = answer_or_refusal(lambda: {key: mean_of(key, sample, e.domain) for key in parts}, NotIntegrable)
+    if isinstance(means, NotApplicable):
+        if termwise:
+            return _mean(g, sample, e, False, work)
+        # By Cauchy-Schwarz, a product of two scores has a mean if both their squares do.
+        raise work.refuse(InfiniteInformation(), "The information is infinite.").after(means)
     value = sp.Add(*(c * work.use(means[key]) for key, c in parts.items()))
     return finished(value, under(e.full_domain, work))
 
@@ -200,9 +198,8 @@ def variance_stabilizer(e: Experiment) -> Derivation[sp.Expr]:
         "The information in g({}) is 1 when the slope of g is the root of that in one observation.",
         r.symbol,
     )
-    try:
-        found = total(root, [Range(u, r.lower, r.symbol)], domain)
-    except NotApplicable:  # the integral diverges at the end, so it starts inside
+    found = answer_or_none(lambda: total(root, [Range(u, r.lower, r.symbol)], domain))
+    if found is None:  # the integral may diverge at the end, so it starts inside
         start = inner_point(r)
 
         def above(d: Domain) -> Derivation[sp.Expr]:
@@ -234,14 +231,19 @@ def kl_divergence(e: Experiment, other: tuple[sp.Expr, ...]) -> Derivation[sp.Ex
             if r.bound_symbols & set(e.theta) and r.values is not None:
                 raise work.stuck("The divergence is not available for a list of values that moves.")
             if decide(inside, e.domain) is False:
-                raise work.impossible(
-                    "The other member gives no mass to part of {}, so the divergence is infinite.", r
+                raise work.refuse(
+                    InfiniteDivergence(other),
+                    "The other member gives no mass to part of {}, so the divergence is infinite.",
+                    r,
                 )
             require(work, inside, e.domain, "otherwise the divergence is infinite")
         log_f = log_density(sample, e.full_domain)
         ratio = log_f - log_f.xreplace(moved)
         work.note("Log-likelihood ratio", "For one observation,", display=ratio)
-        value += Pool(sample).add(work.use(mean_of(ratio, sample, under(e.domain, work))))
+        mean = answer_or_refusal(partial(mean_of, ratio, sample, under(e.domain, work)), NotIntegrable)
+        if isinstance(mean, NotApplicable):  # the negative part of a log-likelihood ratio always has a mean
+            raise work.refuse(InfiniteDivergence(other), "The divergence is infinite.").after(mean)
+        value += Pool(sample).add(work.use(mean))
     value = finished(value, under(e.full_domain, work))
     work.note(
         "Additivity", "The divergence adds over independent observations.", display=Chain(Named("D"), value)

@@ -22,6 +22,7 @@ from symstat.core.budget import cached
 from symstat.core.claims import OfLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
+from symstat.core.estimation_claims import NoScore
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Product, Total, nodes, written_out
@@ -149,7 +150,9 @@ def _score(work: Work, e: Experiment) -> list[sp.Expr]:
     _logarithm(work, e)
     for r in e.params:
         if r.discrete:
-            raise work.impossible("{} is discrete, so there is no derivative with respect to it.", r.symbol)
+            raise work.refuse(
+                NoScore(r.symbol), "{} is discrete, so there is no derivative with respect to it.", r.symbol
+            )
     parts = []
     for theta in e.theta:
         rough = any(theta in call.free_symbols for s in e.samples for call in calls(s.density, JUMPS + KINKS))

@@ -11,14 +11,18 @@ import sympy as sp
 from symstat.algebra.conditions import concluded, require_nonzero
 from symstat.algebra.derivative import derivative
 from symstat.algebra.rational import factor
+from symstat.algebra.signs import assuming, signs
+from symstat.algebra.size import size
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums, total, varies
-from symstat.algebra.terms import ONE, ZERO, components, holding, split, substituted, terms
+from symstat.algebra.terms import ONE, ZERO, components, holding, linear, order_key, split, substituted, terms
 from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.zero import canonical, is_zero, witness
+from symstat.core.budget import spend
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
+from symstat.core.estimation_claims import NoResidualVariance, NotEstimable
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected, Variance
 from symstat.core.limit_claims import OfLinearModel
@@ -26,8 +30,10 @@ from symstat.core.records import record
 from symstat.core.samples import Observation, Total, columns, is_random, observed, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import Vector, eliminated, inner
+from symstat.probability.pieces import SWITCHES, turning, with_sign
 
 _MOST_CELLS = 1000
+_WORK_FOR_A_STRATUM = 100
 _MOST_TIDIED = 8  # observations; the squares of more are left as they stand
 
 
@@ -102,18 +108,36 @@ def _null_directions(gram: sp.MatrixBase, domain: Domain) -> dict[int, tuple[sp.
     return {k: tuple(factor(v[k]) for v in units) for k, pivot in enumerate(pivots) if pivot == 0}
 
 
+def _strata(d: Design) -> list[sp.Tuple]:
+    """The row of the design for each value of a covariate that has few, and on each side of each cut."""
+    rows = [(substituted(sp.Tuple(*d.matrix), cell), d.e.full_domain) for cell in d.cells or [{}]]
+    strata = []
+    while rows:
+        row, domain = rows.pop()
+        switches = sorted(filter(varies, calls(row, SWITCHES)), key=lambda s: (size(s), order_key(s)))
+        if not switches:
+            strata.append(canonical(row, domain))
+            continue
+        spend(_WORK_FOR_A_STRATUM)
+        cut = turning(switches[0])
+        for sign in signs(cut, domain):
+            there = with_sign(row, switches[0], sign)
+            t = min(columns(cut), key=order_key)
+            if sign == 0 and (line := linear(cut, t)) and line[0].is_number:
+                there = substituted(there, {t: -line[1] / line[0]})
+            rows.append((there, assuming(domain, sign * cut > 0 if sign else sp.Eq(cut, 0))))
+    return strata
+
+
 def _regressors(d: Design) -> list[Vector]:
-    """The columns. A covariate with few values ties them, as t^2 = t does, in ways that their sums hide."""
-    found, cells = [list(d.matrix[:, j]) for j in range(len(d.beta))], d.cells
-    if d.listed or not cells:
+    """The columns, with the ties that their sums would hide, such as I(t > 0) + I(t <= 0) = 1."""
+    found = [list(d.matrix[:, j]) for j in range(len(d.beta))]
+    if d.listed:
         return found
+    strata = _strata(d)
     tables = [
-        {
-            (i, key): c
-            for i, cell in enumerate(cells)
-            for key, c in terms(substituted(g, cell), varies).items()
-        }
-        for (g,) in found
+        {(i, key): c for i, row in enumerate(strata) for key, c in terms(row[j], varies).items()}
+        for j in range(len(found))
     ]
     gram = sp.Matrix([[sum(c * b.get(key, ZERO) for key, c in a.items()) for a in tables] for b in tables])
     for k, weights in _null_directions(gram, d.e.domain).items():
@@ -181,7 +205,9 @@ def least_squares(d: Design, target: sp.Basic, weighted: bool) -> Derivation[sp.
     work, targets = Work(), components(target)
     pivots, right, rows = _normal_equations(d, targets, weighted, work)
     if not _estimable(d, targets, pivots, rows, work):
-        raise work.impossible("{} is not estimable: no linear estimator is unbiased for it.", target)
+        raise work.refuse(
+            NotEstimable(target), "{} is not estimable: no linear estimator is unbiased for it.", target
+        )
     start = dict.fromkeys(d.beta, ZERO)
     parts = [
         _neat(d, t.xreplace(start) + inner(pivots, row, right)) for t, row in zip(targets, rows, strict=True)
@@ -262,11 +288,13 @@ def residual_variance(d: Design) -> Derivation[sp.Expr]:
     """The unbiased estimator of the scale: the residual sum of squares over its degrees of freedom."""
     work, n, y = Work(), d.e.samples[0].size, d.response
     if d.scale == 1 and not holding(*d.e.theta)(d.shape):
-        raise work.impossible("The covariance is known, so there is no factor to estimate.")
+        raise work.refuse(NoResidualVariance(), "The covariance is known, so there is no factor to estimate.")
     pivots, right, _ = _normal_equations(d, [], True, work)
     rank = sum(pivot != 0 for pivot in pivots)
     if (n > rank) is sp.false:
-        raise work.impossible("The fit is exact, so no degrees of freedom are left for the variance.")
+        raise work.refuse(
+            NoResidualVariance(), "The fit is exact, so no degrees of freedom are left for the variance."
+        )
     work.require(n > rank, "so that there are residuals")
     squares = d.products([y], True)[0] - inner(pivots, right, right)
     value = (tidy(squares, d.e.full_domain) if d.matrix.rows <= _MOST_TIDIED else squares) / (n - rank)

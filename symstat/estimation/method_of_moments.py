@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, combinations_with_replacement
 
 import sympy as sp
@@ -20,13 +21,15 @@ from symstat.algebra.support import interior
 from symstat.algebra.terms import holding, symbols
 from symstat.algebra.tidy import tidy
 from symstat.core.budget import cached
-from symstat.core.claims import MomentMatch
+from symstat.core.claims import MomentMatch, NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
+from symstat.core.estimation_claims import TooFewMoments
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected, NormalCDF
 from symstat.core.implicit import Root
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import Maximum, Mean, Minimum
 from symstat.core.steps import Chain
 from symstat.estimation.plug_in import definedness, require_of_data, stated
@@ -64,7 +67,7 @@ def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 @cached
 def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, Summary, Domain]]:
     work, summary, useful, ambiguous = Work(), Summary(e), [], False
-    for moment in _moments(work, e):
+    for moment in _moments(work, e, useful):
         useful.append(moment)
         for earlier in combinations(useful[:-1], len(e.theta) - 1):
             moments = (*earlier, moment)
@@ -81,24 +84,27 @@ def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, Su
     raise work.stuck("We found no set of low raw moments that determines the parameters.")
 
 
-def _moments(work: Work, e: Experiment) -> Iterator[Moment]:
-    """The raw moments that hold a parameter, lowest first."""
+def _moments(work: Work, e: Experiment, earlier: list[Moment]) -> Iterator[Moment]:
+    """The raw moments that hold a parameter, lowest first. The caller adds each to `earlier`."""
     for order in range(1, 2 * len(e.theta) + _SPARE_ORDERS + 1):
         for sample in e.samples:
             weighted = [(t.symbol, x) for t in sample.covariates for x in sample.variables if order == 1]
             for powers in (*combinations_with_replacement(sample.variables, order), *weighted):
                 mean = Mean(sp.Mul(*powers), sample.size)
-                try:
-                    derived = expectation(e, mean)
-                except NotApplicable as proof:
-                    work.steps += proof.steps
-                    if len(e.samples) > 1 or len(sample.variables) > 1:
-                        raise work.stuck("{} has no mean, and we tried no other moments.", mean) from proof
-                    raise work.impossible(
+                derived = answer_or_refusal(partial(expectation, e, mean), NotIntegrable)
+                if isinstance(derived, NotApplicable):
+                    # Fewer continuous functions than parameters cannot be one-to-one.
+                    too_few = not earlier or len(earlier) < sum(not r.discrete for r in e.params)
+                    if not too_few or len(e.samples) > 1 or len(sample.columns) > 1:
+                        raise work.stuck("{} has no mean, and we tried no other moments.", mean).after(
+                            derived
+                        )
+                    raise work.refuse(
+                        TooFewMoments(order),
                         "The moment of order {} does not exist, nor therefore any higher one, and the lower "
                         "ones do not determine the parameters. So the method of moments does not apply.",
                         order,
-                    ) from proof
+                    ).after(derived)
                 if holding(*e.theta)(derived.value):
                     yield mean.body, mean, derived
                 else:
@@ -171,7 +177,7 @@ def _root(
         + (
             "Its left side is strictly monotone, so it has at most one root."
             if single
-            else "It is solved from the data; that it has just one root is not proved."
+            else "Any root, of which there may be several, is a moment estimator. One is found from the data."
         ),
         display=tuple(Chain(q, sp.S.Zero) for q in equations),
     )

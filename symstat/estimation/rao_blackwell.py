@@ -17,12 +17,14 @@ from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import holding
 from symstat.algebra.tidy import tidy
 from symstat.core.budget import SECOND, limited
-from symstat.core.claims import ConditionalMean
+from symstat.core.claims import ConditionalMean, NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.estimation_claims import NotSufficient
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected, Variance
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import Finite, NotFinite, answer_or_refusal, outcome
 from symstat.core.samples import Observation, Sorted
 from symstat.core.steps import Chain, Condition
 from symstat.estimation.umvue import unbiased_function
@@ -33,8 +35,8 @@ from symstat.probability.moments import expectation, variance
 from symstat.reduction.completeness import is_complete
 from symstat.reduction.sufficiency import is_sufficient, minimal_sufficient, minimality_aside
 
-_PATIENCE = 2.0  # seconds for a proof of completeness, and for a conditional law that it could replace
-_ASIDE = 0.5  # seconds for each variance, which the answer does not need
+_WORK_FOR_A_ROUTE = 2 * SECOND  # a proof of completeness, or a conditional law that it could replace
+_WORK_FOR_A_VARIANCE = SECOND / 2  # the answer does not need it
 
 
 def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> Derivation[sp.Expr]:
@@ -43,15 +45,18 @@ def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> D
     if given is None:
         given = work.use(minimal_sufficient(e))
     elif not work.use(is_sufficient(e, given)):
-        raise work.impossible("{} is not sufficient, so the conditional mean is no estimator.", given)
-    try:
-        mean = work.use(expectation(e, w), steps=False)
-    except NotApplicable as error:
-        raise work.impossible("{} has no mean, so it has no conditional mean.", w).after(error) from None
+        raise work.refuse(
+            NotSufficient(given), "{} is not sufficient, so the conditional mean is no estimator.", given
+        )
+    found = answer_or_refusal(lambda: expectation(e, w), NotIntegrable)
+    if isinstance(found, NotApplicable):
+        text = "{} has no mean, so it has no conditional mean."
+        raise work.refuse(NotIntegrable(Expected(w)), text, w).after(found)
+    mean = work.use(found, steps=False)
     work.note("Integrability", "The estimator has a mean.", display=Chain(Expected(w), mean))
     complete = _is_complete(e, None if minimal else given)
     try:
-        limit = math.inf if complete is None else _PATIENCE * SECOND
+        limit = math.inf if complete is None else _WORK_FOR_A_ROUTE
         value = work.use(limited(limit, lambda: widened(e, sp.Tuple(w, given), _conditioned)))
     except Undecided:
         if complete is None or not is_closed_form(mean):
@@ -75,9 +80,9 @@ def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> D
 
 
 def _is_complete(e: Experiment, statistic: sp.Basic | None) -> Derivation[bool] | None:
-    """The proof of completeness, if one is found in time."""
+    """The proof of completeness, if one is found with little work."""
     try:
-        found = limited(_PATIENCE * SECOND, lambda: is_complete(e, statistic))
+        found = limited(_WORK_FOR_A_ROUTE, lambda: is_complete(e, statistic))
     except Undecided:
         return None
     return found if found.value else None
@@ -128,20 +133,18 @@ def _by_symmetry(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.E
 
 def _note_variances(e: Experiment, estimators: tuple[sp.Expr, sp.Expr], work: Work) -> None:
     for when, w in zip(("Before", "After"), estimators, strict=True):
-        try:
-            found = limited(_ASIDE * SECOND, partial(variance, e, w))
-        except NotApplicable:
-            work.note("Variance", "{} conditioning, the variance is infinite.", when)
-        except Undecided:
-            work.note("Variance", "{} conditioning, the variance was not found.", when, routine=True)
+        match outcome(partial(limited, _WORK_FOR_A_VARIANCE, partial(variance, e, w))):
+            case Finite(found):
+                value, needs = found.value, found.conditions
+            case NotFinite(proof):  # the mean exists
+                value, needs = sp.oo, proof.provisos
+            case _:
+                work.note("Variance", "{} conditioning, the variance was not found.", when, routine=True)
+                continue
+        text = "{} conditioning, and for {}," if needs else "{} conditioning,"
+        where = [sp.And(*(c.relation for c in needs))] if needs else []
+        if value == sp.oo:
+            work.note("Variance", text + " the variance is infinite.", when, *where)
         else:
-            needs = [c.relation for c in found.conditions]
-            text = "{} conditioning, and for {}," if needs else "{} conditioning,"
-            work.note(
-                "Variance",
-                text,
-                when,
-                *([sp.And(*needs)] if needs else []),
-                display=Chain(Variance(w), found.value),
-                routine=not is_closed_form(found.value),
-            )
+            shown = Chain(Variance(w), value)
+            work.note("Variance", text, when, *where, display=shown, routine=not is_closed_form(value))

@@ -17,8 +17,10 @@ from symstat.algebra.zero import is_zero, witness
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable
+from symstat.core.estimation_claims import IRREGULAR
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.information import information_matrix
@@ -71,14 +73,14 @@ def _smooth(e: Experiment, work: Work) -> bool:
 
 
 def _informative(e: Experiment, work: Work) -> bool:
-    try:
-        found = information_matrix(e)
-    except NotApplicable as error:
-        work.steps += error.steps
+    found = answer_or_refusal(lambda: information_matrix(e), *IRREGULAR)
+    needs = found.provisos if isinstance(found, NotApplicable) else found.conditions
+    if any(holding(*e.theta)(c.relation) for c in needs):
+        raise work.stuck("We cannot tell whether the information is finite for every parameter value.")
+    if isinstance(found, NotApplicable):
+        work.use(Derivation(None, needs, found.steps))
         work.note("Information", "The information is not finite, so the family is not regular.")
         return False
-    if any(holding(*e.theta)(c.relation) for c in found.conditions):
-        raise work.stuck("We cannot tell whether the information is finite for every parameter value.")
     matrix, domain = work.use(found), e.full_domain
     pivots, _ = eliminated(matrix, [], domain)
     if where := _singular_somewhere(pivots, e):

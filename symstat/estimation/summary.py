@@ -36,6 +36,8 @@ from symstat.core.samples import (
     Mean,
     Minimum,
     Observation,
+    Product,
+    SampleVariance,
     Total,
     at_columns,
     columns,
@@ -115,7 +117,8 @@ class Summary:
         meaning_in_sums = meaning | {s: Total(*m.args) for s, m in means.items()}
         in_sums = best.xreplace({s: s / m.size for s, m in means.items()})
         if means and size(factor(in_sums)) <= size(best) + 2:  # the sizes cancel
-            return shortest([tidy(in_sums, domain).xreplace(meaning_in_sums), best.xreplace(meaning)])
+            in_sums = tidy(in_sums, _for_sums(domain, {s: m.size for s, m in means.items()}))
+            return shortest([in_sums.xreplace(meaning_in_sums), best.xreplace(meaning)])
         return best.xreplace(meaning)
 
     def _gathered(self, expr: sp.Expr, meaning: dict[sp.Symbol, sp.Expr]) -> sp.Expr | None:
@@ -244,6 +247,8 @@ class Summary:
 
     def _range(self, node: sp.Expr) -> Range:
         """Bounds that hold whenever some parameter value makes the data possible."""
+        if isinstance(node, (Product, SampleVariance)):  # the others lie between the least and greatest term
+            return Range(node, ZERO, lower_closed=True) if node.is_nonnegative else Range(node)
         body, e = node.body, self.e
         domain = Domain((*e.domain.ranges, *self.ranges)).with_ranges(*e.full_domain.ranges)
         if body.is_Mul:  # a term that is switched off is 0, so the sign is the one that it has when on
@@ -283,6 +288,16 @@ class Summary:
         if isinstance(node, Observation):
             return at_columns(end, {c: self._of_node(Observation(c, node.index)) for c in columns(end)})
         return None
+
+
+def _for_sums(domain: Domain, sizes: dict[sp.Symbol, sp.Expr]) -> Domain:
+    """The domain in which the symbol of each mean stands for its sum."""
+    as_means, ranges = {s: s / n for s, n in sizes.items()}, []
+    for r in domain.ranges:
+        n = sizes.get(r.symbol, ONE)
+        lower, upper = (end if end.is_infinite else n * end.xreplace(as_means) for end in (r.lower, r.upper))
+        ranges.append(replace(r, lower=lower, upper=upper))
+    return Domain(tuple(ranges))
 
 
 def sign_assumption(node: sp.Expr) -> dict[str, bool]:

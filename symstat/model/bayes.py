@@ -10,8 +10,19 @@ import sympy as sp
 
 from symstat.algebra.signs import decide
 from symstat.building.changes import joined
+from symstat.core.bayes_claims import (
+    ImproperPrior,
+    NoBayesRule,
+    NoConjugateForm,
+    NoMode,
+    NoOdds,
+    NoPosterior,
+    NoValueAtAtom,
+    SingularInformation,
+)
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
+from symstat.core.estimation_claims import IRREGULAR
 from symstat.core.samples import Variable
 from symstat.model.base import ModelBase
 from symstat.notation.tokens import key
@@ -23,6 +34,8 @@ from symstat.result.question import Question
 if TYPE_CHECKING:
     from symstat.inference.bayes import laws
     from symstat.result.beliefs import Belief, PosteriorLaw, Statement
+
+_NO_ODDS = (NoOdds, ImproperPrior)
 
 
 class BayesQuestions(ModelBase):
@@ -39,7 +52,7 @@ class BayesQuestions(ModelBase):
         from symstat.inference.bayes import laws
         from symstat.result.beliefs import PosteriorLaw
 
-        question = self._question("Posterior distribution of {}")
+        question = self._question("Posterior distribution of {}", (NoPosterior, NoValueAtAtom))
         return question.answer(
             PosteriorLaw, lambda q: q.call(laws.posterior_law, *_in_turn(q, prior, lambda: q.target(target)))
         )
@@ -58,7 +71,7 @@ class BayesQuestions(ModelBase):
         from symstat.inference.bayes import laws
         from symstat.result.beliefs import Belief
 
-        question = self._question("Predictive distribution of a new observation")
+        question = self._question("Predictive distribution of a new observation", (NoPosterior,))
         return question.answer(
             Belief,
             lambda q: q.call(laws.predictive_law, *_in_turn(q, prior, lambda: _future(q, variable, at))),
@@ -80,7 +93,7 @@ class BayesQuestions(ModelBase):
             arguments = _in_turn(q, prior, lambda: read_target_and_loss(q, target, loss))
             return q.call(estimators.bayes_estimator, *arguments)
 
-        return self._ask("Bayes estimator of {}", derive)
+        return self._ask("Bayes estimator of {}", derive, (NoPosterior, NoBayesRule, NoMode))
 
     def conjugate_prior(self) -> Result:
         """A family of priors, up to a constant, that holds all its posteriors. The steps give the updating.
@@ -97,7 +110,7 @@ class BayesQuestions(ModelBase):
             q.setting = q.setting.knowing(*family.hyperparameters)
             return found
 
-        return self._ask("Conjugate prior", derive)
+        return self._ask("Conjugate prior", derive, (NoConjugateForm,))
 
     def jeffreys_prior(self) -> Result:
         """The square root of the determinant of the information, up to a constant.
@@ -108,7 +121,9 @@ class BayesQuestions(ModelBase):
         """
         from symstat.inference.bayes import priors
 
-        return self._about_parameters("Jeffreys' prior", priors.jeffreys_prior)
+        return self._about_parameters(
+            "Jeffreys' prior", priors.jeffreys_prior, (*IRREGULAR, SingularInformation)
+        )
 
     def bayes_factor(self, null: object, prior: object = None, alternative: object = None) -> Result:
         """The marginal likelihood of the alternative over that of the null. Two simple ones need no prior.
@@ -120,7 +135,9 @@ class BayesQuestions(ModelBase):
         from symstat.inference.bayes import odds
 
         title = "Bayes factor against {}"
-        return self._ask(title, lambda q: _weigh(q, odds.bayes_factor, null, prior, alternative, None))
+        return self._ask(
+            title, lambda q: _weigh(q, odds.bayes_factor, null, prior, alternative, None), _NO_ODDS
+        )
 
     def posterior_odds(
         self, null: object, prior: object = None, alternative: object = None, null_probability: object = None
@@ -138,7 +155,9 @@ class BayesQuestions(ModelBase):
 
         title = "Posterior odds against {}"
         return self._ask(
-            title, lambda q: _weigh(q, odds.posterior_odds, null, prior, alternative, null_probability)
+            title,
+            lambda q: _weigh(q, odds.posterior_odds, null, prior, alternative, null_probability),
+            _NO_ODDS,
         )
 
     def bayes_test(
@@ -167,7 +186,7 @@ class BayesQuestions(ModelBase):
             costs = tuple(_constant(q, cost, "A loss", sp.oo) for cost in costs)
             return _weigh(q, odds.bayes_test, null, prior, alternative, null_probability, costs)
 
-        return self._question("When the Bayes test rejects {}").answer(Statement, derive)
+        return self._question("When the Bayes test rejects {}", _NO_ODDS).answer(Statement, derive)
 
     def proportional_likelihoods(self, other: ModelBase) -> Statement:
         """What the data of this experiment and of another must meet for their likelihoods to be proportional.

@@ -7,13 +7,22 @@ from typing import Any
 
 from symstat.algebra.conditions import under
 from symstat.algebra.points import range_of
+from symstat.core.claims import NotIntegrable
 from symstat.core.derivation import Derivation
+from symstat.core.estimation_claims import (
+    NoGroup,
+    NoMLE,
+    NoScore,
+    NotSufficient,
+    NoUnbiased,
+    PitmanDiverges,
+    TooFewMoments,
+)
 from symstat.estimation import likelihood, mle, rao_blackwell, umvue
 from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.compound import Comparison
 from symstat.result.formula import Result
-from symstat.result.limits import allowed
 from symstat.result.question import Question
 
 
@@ -25,7 +34,7 @@ class EstimationQuestions(ModelBase):
         >>> Exponential(rate="lam").mle_equations()
         n/lam - sum(X) = 0
         """
-        return self._about_parameters("Likelihood equations", likelihood.mle_equations)
+        return self._about_parameters("Likelihood equations", likelihood.mle_equations, (NoScore,))
 
     def mle(self, target: object = None) -> Result:
         """The maximum likelihood estimator of the target.
@@ -34,7 +43,9 @@ class EstimationQuestions(ModelBase):
         >>> Uniform(low=0, high="theta").mle().value
         max(X)
         """
-        return self._ask("Maximum likelihood estimator of {}", lambda q: q.call(mle.mle, q.estimand(target)))
+        return self._ask(
+            "Maximum likelihood estimator of {}", lambda q: q.call(mle.mle, q.estimand(target)), (NoMLE,)
+        )
 
     def moment_estimator(self, target: object = None) -> Result:
         """The estimator that matches the lowest raw moments which identify the parameters.
@@ -46,7 +57,9 @@ class EstimationQuestions(ModelBase):
         from symstat.estimation import method_of_moments
 
         engine = method_of_moments.moment_estimator
-        return self._ask("Moment estimator of {}", lambda q: q.call(engine, q.estimand(target)))
+        return self._ask(
+            "Moment estimator of {}", lambda q: q.call(engine, q.estimand(target)), (TooFewMoments,)
+        )
 
     def rao_blackwell(self, W: object, given: object = None) -> Result:
         """The mean of W given a sufficient statistic, by default the minimal one.
@@ -55,11 +68,13 @@ class EstimationQuestions(ModelBase):
         >>> Poisson(mean="lam").rao_blackwell("X1").value
         Xbar
         """
-        engine = rao_blackwell.rao_blackwell
+        engine, unless = rao_blackwell.rao_blackwell, (NotSufficient, NotIntegrable)
         if given is None:
-            return self._ask("Rao-Blackwell improvement of {}", lambda q: q.call(engine, q.estimator(W)))
+            return self._ask(
+                "Rao-Blackwell improvement of {}", lambda q: q.call(engine, q.estimator(W)), unless
+            )
         title = "Rao-Blackwell improvement of {} given {}"
-        return self._ask(title, lambda q: q.call(engine, q.estimator(W), q.statistic(given)))
+        return self._ask(title, lambda q: q.call(engine, q.estimator(W), q.statistic(given)), unless)
 
     def umvue(self, target: object = None) -> Result:
         """The unbiased estimator of the target with the least variance at every parameter value.
@@ -74,7 +89,7 @@ class EstimationQuestions(ModelBase):
             defined = under(e.domain, q.work)  # a target such as E(X1) may exist on part of the range only
             return umvue.umvue(replace(e, params=tuple(range_of(p, defined) for p in e.theta)), aim)
 
-        return self._ask("UMVUE of {}", derive)
+        return self._ask("UMVUE of {}", derive, (NoUnbiased,))
 
     def pitman(self) -> Result:
         """The best equivariant estimator of a location or a scale.
@@ -85,7 +100,7 @@ class EstimationQuestions(ModelBase):
         """
         from symstat.estimation import equivariance
 
-        return self._about_parameters("Pitman estimator", equivariance.pitman)
+        return self._about_parameters("Pitman estimator", equivariance.pitman, (NoGroup, PitmanDiverges))
 
     def is_equivariant(self, W: object) -> Result:
         """Whether W moves with the data as the location or scale parameter does.
@@ -96,7 +111,9 @@ class EstimationQuestions(ModelBase):
         """
         from symstat.estimation import equivariance
 
-        return self._ask("Is {} equivariant?", lambda q: q.call(equivariance.is_equivariant, q.statistic(W)))
+        return self._ask(
+            "Is {} equivariant?", lambda q: q.call(equivariance.is_equivariant, q.statistic(W)), (NoGroup,)
+        )
 
     def compare(self, *estimators: object, target: object = None, **named: object) -> Comparison:
         """A table of bias, variance, MSE and efficiency: the MLE, the UMVUE, the moment estimator and yours.
@@ -111,6 +128,6 @@ class EstimationQuestions(ModelBase):
             aim = q.estimand(target, vector=False)
             own = {text(W, q.setting.symbols): W for W in map(q.estimator, estimators)}
             own |= {name: q.estimator(W) for name, W in named.items()}
-            return q.call(comparison.compare, own, aim, allowed(q.time_limit))
+            return q.call(comparison.compare, own, aim)
 
         return self._question("Estimators of {}").answer(Comparison, derive)

@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
+from symstat.core.claims import NotIntegrable
+from symstat.core.estimation_claims import (
+    IRREGULAR,
+    ConstantEstimator,
+    InfiniteDivergence,
+    NoFiniteVariance,
+    NoScore,
+)
 from symstat.estimation import bounds, information, likelihood
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
+
+_NO_BOUND = (*IRREGULAR, NoFiniteVariance)
 
 
 class InformationQuestions(ModelBase):
@@ -15,7 +25,7 @@ class InformationQuestions(ModelBase):
         >>> Exponential(rate="lam").score()
         n/lam - sum(X)
         """
-        return self._about_parameters("Score", likelihood.score)
+        return self._about_parameters("Score", likelihood.score, (NoScore,))
 
     def observed_information(self) -> Result:
         """Minus the second derivative of the log-likelihood, as a function of the parameters.
@@ -24,7 +34,7 @@ class InformationQuestions(ModelBase):
         >>> Poisson(mean="lam").observed_information()
         sum(X)/lam^2
         """
-        return self._about_parameters("Observed information", likelihood.observed_information)
+        return self._about_parameters("Observed information", likelihood.observed_information, (NoScore,))
 
     def information(self, statistic: object = None) -> Result:
         """The Fisher information in the whole sample, or in a statistic.
@@ -34,9 +44,11 @@ class InformationQuestions(ModelBase):
         n/(p*(1 - p))
         """
         if statistic is None:
-            return self._about_parameters("Fisher information", information.information)
+            return self._about_parameters("Fisher information", information.information, IRREGULAR)
         engine = information.information
-        return self._ask("Fisher information in {}", lambda q: q.call(engine, q.statistic(statistic)))
+        return self._ask(
+            "Fisher information in {}", lambda q: q.call(engine, q.statistic(statistic)), IRREGULAR
+        )
 
     def crlb(self, target: object = None) -> Result:
         """The Cramer-Rao lower bound on the variance of an unbiased estimator of the target.
@@ -45,7 +57,9 @@ class InformationQuestions(ModelBase):
         >>> Poisson(mean="lam").crlb("P(X1 = 0)")
         lam*exp(-2*lam)/n
         """
-        return self._ask("Cramer-Rao lower bound for {}", lambda q: q.call(bounds.crlb, q.estimand(target)))
+        return self._ask(
+            "Cramer-Rao lower bound for {}", lambda q: q.call(bounds.crlb, q.estimand(target)), _NO_BOUND
+        )
 
     def efficiency(self, W: object) -> Result:
         """The bound for the estimator's own mean, over its variance.
@@ -54,7 +68,8 @@ class InformationQuestions(ModelBase):
         >>> Poisson(mean="lam").efficiency("X1")
         1/n
         """
-        return self._ask("Efficiency of {}", lambda q: q.call(bounds.efficiency, q.estimator(W)))
+        unless = (*IRREGULAR, ConstantEstimator, NotIntegrable)
+        return self._ask("Efficiency of {}", lambda q: q.call(bounds.efficiency, q.estimator(W)), unless)
 
     def attains_crlb(self, target: object = None) -> Result:
         """Whether some unbiased estimator of the target meets the bound at every parameter value.
@@ -64,7 +79,7 @@ class InformationQuestions(ModelBase):
         True
         """
         title = "Is the Cramer-Rao bound for {} attained?"
-        return self._ask(title, lambda q: q.call(bounds.attains_crlb, q.estimand(target)))
+        return self._ask(title, lambda q: q.call(bounds.attains_crlb, q.estimand(target)), _NO_BOUND)
 
     def variance_stabilizer(self) -> Result:
         """A function of the parameter whose squared slope is the information in one observation.
@@ -73,7 +88,9 @@ class InformationQuestions(ModelBase):
         >>> Poisson(mean="lam").variance_stabilizer()
         2*sqrt(lam)
         """
-        return self._about_parameters("Variance-stabilising transformation", information.variance_stabilizer)
+        return self._about_parameters(
+            "Variance-stabilising transformation", information.variance_stabilizer, IRREGULAR
+        )
 
     def kl_divergence(self, other: object) -> Result:
         """The Kullback-Leibler divergence from the model to another member, such as `theta = theta1`.
@@ -83,7 +100,9 @@ class InformationQuestions(ModelBase):
         n*mu^2/2
         """
         title = "Kullback-Leibler divergence to {}"
-        return self._ask(title, lambda q: q.call(information.kl_divergence, q.member(other)))
+        return self._ask(
+            title, lambda q: q.call(information.kl_divergence, q.member(other)), (InfiniteDivergence,)
+        )
 
     def fisher_rao_distance(self, other: object) -> Result:
         """The length of the shortest path to another member, with the information as the metric.

@@ -16,6 +16,7 @@ from symstat.algebra.zero import is_zero
 from symstat.building import changes
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.estimation_claims import NoResidualVariance, NotEstimable
 from symstat.core.functions import Expected, Inert, Variance, unfolded
 from symstat.core.samples import columns, is_random
 from symstat.core.steps import Chain, Step
@@ -84,7 +85,11 @@ class LinearModel(Lawless):
         from symstat.estimation import linear
 
         title = "Best linear unbiased estimator of {}"
-        return self._ask(title, lambda q: linear.least_squares(self._design, self._target(q, target), True))
+        return self._ask(
+            title,
+            lambda q: linear.least_squares(self._design, self._target(q, target), True),
+            (NotEstimable,),
+        )
 
     gls = blue
 
@@ -97,7 +102,11 @@ class LinearModel(Lawless):
         from symstat.estimation import linear
 
         title = "Least-squares estimator of {}"
-        return self._ask(title, lambda q: linear.least_squares(self._design, self._target(q, target), False))
+        return self._ask(
+            title,
+            lambda q: linear.least_squares(self._design, self._target(q, target), False),
+            (NotEstimable,),
+        )
 
     def expectation(self, W: object) -> Result:
         """The mean of a linear function of the observations.
@@ -132,7 +141,9 @@ class LinearModel(Lawless):
         """
         from symstat.estimation import linear
 
-        return self._ask("Residual variance", lambda q: linear.residual_variance(self._design))
+        return self._ask(
+            "Residual variance", lambda q: linear.residual_variance(self._design), (NoResidualVariance,)
+        )
 
     def _description(self) -> list[Step]:
         d, (sample,) = self._design, self._design.e.samples

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.conditions import fewest
+from symstat.core.bayes_claims import NoMode, NoPosteriorMean, NoPredictiveMean, NoPriorDensity, NoValueAtAtom
+from symstat.core.claims import Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.estimation_claims import NoMLE, NotRegular
 from symstat.core.functions import Indicator
 from symstat.core.steps import Chain, Named, Step
 from symstat.inference.bayes import questions
@@ -23,6 +26,7 @@ from symstat.result.formula import Result
 from symstat.result.question import Question
 
 _ANY = sp.Dummy()
+_NO_MOMENT = (NoPosteriorMean, NoPredictiveMean)
 
 
 class Belief(LawAnswer):
@@ -39,15 +43,20 @@ class Belief(LawAnswer):
         joint = Chain(Named("f", *about.posterior.measure.theta), about.density)
         return about.letters.plain((joint, *about.ranges))
 
-    def _question(self, title: str) -> Question:
+    def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
         """With what was needed to read the prior, which came before the law's own working."""
-        question, found = Question(title, self._setting, self._time_limit), self._derivation
+        question, found = Question(title, self._setting, self._time_limit, unless), self._derivation
         count = len(found.steps) - len(found.value.working.steps)
         question.work.use(replace(found, steps=found.steps[: max(count, 0)]))
         return question
 
-    def _ask(self, what: str, derive: Callable[[Question, Uncertain], Derivation[Any]]) -> Result:
-        question = self._question(what)
+    def _ask(
+        self,
+        what: str,
+        derive: Callable[[Question, Uncertain], Derivation[Any]],
+        unless: Iterable[type[Refusal]] = (),
+    ) -> Result:
+        question = self._question(what, unless)
 
         def job(q: Question) -> Derivation[Any]:
             found = derive(q, self._derivation.value)
@@ -92,11 +101,11 @@ class Belief(LawAnswer):
 
     def mean(self) -> Result:
         """The mean; for several parameters, the vector of them."""
-        return self._ask("Mean", lambda q, about: questions.mean(about))
+        return self._ask("Mean", lambda q, about: questions.mean(about), _NO_MOMENT)
 
     def variance(self) -> Result:
         """The variance; for several parameters, the covariance matrix."""
-        return self._ask("Variance", lambda q, about: questions.variance(about))
+        return self._ask("Variance", lambda q, about: questions.variance(about), _NO_MOMENT)
 
     def mode(self) -> Result:
         """The point of highest density or probability.
@@ -105,7 +114,7 @@ class Belief(LawAnswer):
         >>> Exponential(rate="lam").posterior("exp(-lam)").mode()
         n/(sum(X) + 1)
         """
-        return self._ask("Mode", lambda q, about: questions.mode(about))
+        return self._ask("Mode", lambda q, about: questions.mode(about), (NoMode,))
 
     def plot(
         self,
@@ -146,7 +155,7 @@ class PosteriorLaw(Belief):
         InverseGamma(n, scale = sum(X))
         """
         self._about_parameters()
-        return self._question("Posterior distribution of {}").answer(
+        return self._question("Posterior distribution of {}", (NoValueAtAtom,)).answer(
             PosteriorLaw, lambda q: marginal_law(self._derivation.value, q.target(target, vector=False))
         )
 
@@ -172,7 +181,9 @@ class PosteriorLaw(Belief):
         Normal(Xbar, Xbar/n), for Xbar > 0
         """
         title = self._title.text
-        question = Question("Normal approximation", self._setting, self._time_limit)
+        question = Question(
+            "Normal approximation", self._setting, self._time_limit, (NoPriorDensity, NotRegular, NoMLE)
+        )
         found = question.answer(Belief, lambda q: normal_approximation(self._derivation))
         found._title = Step(
             "", f"Normal approximation to the {title[0].lower()}{title[1:]}", self._title.parts

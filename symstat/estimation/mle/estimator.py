@@ -19,6 +19,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.claims import Maximiser
 from symstat.core.derivation import Derivation, Work
+from symstat.core.estimation_claims import NoMLE, UnboundedLikelihood
 from symstat.core.experiment import Experiment
 from symstat.core.functions import NormalQuantile
 from symstat.core.implicit import Argmax
@@ -62,8 +63,11 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     value = target.xreplace({part: point[part] if part in point else _value(part, fit) for part in parts})
     free = [theta for theta, formula in fit.formulas.items() if formula == theta]
     if loose := [theta for theta in free if theta in symbols(value)]:
-        raise work.impossible(
-            "Every value of {} maximises the likelihood, so the data do not determine {}.", loose[0], target
+        raise work.refuse(
+            NoMLE(),
+            "Every value of {} maximises the likelihood, so the data do not determine {}.",
+            loose[0],
+            target,
         )
     if any(part not in point for part in parts):
         if fit.problem and not fit.implicit:
@@ -165,7 +169,8 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
         if fresh := [c for c in (*problem.given, *move.needs) if c not in granted]:
             granted += fresh
             shown = dict.fromkeys(map(problem.summary.statement, fresh))
-            trial.note("Assumption", "Suppose that " + " and ".join(["{}"] * len(shown)) + ".", *shown)
+            text = "Suppose that " + " and ".join(["{}"] * len(shown)) + "; the answer is for that case."
+            trial.note("Assumption", text, *shown)
         for step in move.steps:
             parts = (_restored(part, problem.summary) for part in step.parts)
             trial.note(step.rule, step.text, *parts, display=_restored(step.display, problem.summary))
@@ -256,8 +261,11 @@ def _no_maximum(work: Work, problem: Problem, unbounded: bool) -> Exception:
         return work.stuck(
             "For some samples the likelihood has no maximum, and we could not settle the others."
         )
+    for relation in problem.given:
+        work.require(problem.summary.statement(relation))
     cause = "is unbounded" if unbounded else "has no maximum in the parameter range"
-    return work.impossible(f"The likelihood {cause}, so there is no maximum likelihood estimator.")
+    claim = UnboundedLikelihood() if unbounded else NoMLE()
+    return work.refuse(claim, f"The likelihood {cause}, so there is no maximum likelihood estimator.")
 
 
 def _checked(work: Work, fit: _Fit, inside: bool) -> _Fit:

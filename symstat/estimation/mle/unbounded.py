@@ -17,6 +17,7 @@ from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
+from symstat.core.estimation_claims import UnboundedLikelihood
 from symstat.core.experiment import Experiment
 from symstat.core.samples import Maximum, Minimum, Observation
 from symstat.core.steps import Chain, Named
@@ -70,7 +71,10 @@ def refuse_unbounded(work: Work, e: Experiment) -> None:
                 (floors[-1] if trend(floors[0] * floors[-1] ** -ONE, domain) == 1 else floors[0]).scale(),
                 display=Chain(Named("sup L"), sp.oo),
             )
-            raise work.impossible("The likelihood is unbounded, so there is no maximum likelihood estimator.")
+            raise work.refuse(
+                UnboundedLikelihood(),
+                "The likelihood is unbounded, so there is no maximum likelihood estimator.",
+            )
 
 
 def _is_hopeless(density: sp.Expr, x: sp.Symbol, path: Path, point: sp.Symbol, domain: Domain) -> bool:

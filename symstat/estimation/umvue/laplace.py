@@ -56,7 +56,7 @@ def invert_laplace(p: Problem) -> sp.Expr | None:
             law.rate if law.rate.is_Symbol else b,
             tail,
         )
-        raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+        raise p.no_solution()
     value = ZERO
     for key, weight in terms(apart(target, b), holding(b)).items():
         for cases, c in terms(weight, lambda e: bool(calls(e, Indicator))).items():

@@ -21,8 +21,10 @@ from symstat.core.claims import Unbiased
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.estimation_claims import NoUnbiased
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.samples import Sorted, is_random, nodes
 from symstat.core.steps import Chain, Condition, Named
 from symstat.estimation.bounds import efficient_estimator
@@ -69,10 +71,9 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 
 def _without_completeness(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr:
-    try:
-        found = efficient_estimator(e, target, work) if holding(*e.theta)(target) else target
-    except NotApplicable:
-        found = None  # there is no bound to attain
+    if not holding(*e.theta)(target):
+        return target
+    found = answer_or_none(lambda: efficient_estimator(e, target, work))
     if found is None:
         raise work.stuck(
             "No sufficient statistic is complete, and no estimator of {} attains a bound.", target
@@ -92,11 +93,13 @@ def unbiased_function(e: Experiment, target: sp.Expr, statistic: sp.Basic, work:
         raise work.stuck("No method is known for functions of the order statistic.")
     trial = Work()
     try:
-        found = _by_inversion(e, target, reduced(e, statistic, trial), trial)
-    except NotApplicable as error:
-        raise NotApplicable(error.reason.text, *error.reason.parts, steps=work.steps).after(error) from None
+        found = answer_or_refusal(
+            lambda: _by_inversion(e, target, reduced(e, statistic, trial), trial), NoUnbiased
+        )
     except Undecided:
         found = None  # the law of the statistic is not known, but its moments may be
+    if isinstance(found, NotApplicable):
+        raise work.refuse(NoUnbiased(target), "No unbiased estimator of {} exists.", target).after(found)
     if found is not None:
         work.use(trial.done(None))
         return found
@@ -224,10 +227,8 @@ def _in_their_own_parameters(
         new,
         rewritten,
     )
-    try:
-        found = _solved(rewritten, moved, ranges, domain, False, trial)
-    except NotApplicable:
-        return None  # the new ranges may be wider than the model's, and so refute nothing in it
+    # The new ranges may be wider than the model's, and so refute nothing in it.
+    found = answer_or_none(lambda: _solved(rewritten, moved, ranges, domain, False, trial))
     if found is not None:
         back = {level: value for (*_, value), level in zip(own, inverse.levels, strict=True)}
         trial.conditions = [replace(c, relation=c.relation.xreplace(back)) for c in trial.conditions]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations_with_replacement
 
 import sympy as sp
@@ -11,10 +12,10 @@ from symstat.algebra.conditions import require_nonzero
 from symstat.algebra.independence import span
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.estimation.umvue.problem import Problem
 from symstat.probability.coordinates import average
@@ -47,10 +48,8 @@ def match_powers(p: Problem) -> sp.Expr | None:
     """Try the small powers of one coordinate."""
     t, means = p.coordinate.symbol, {}
     for k in (1, 2, 3, *((-1, -2) if t.is_positive else ())):
-        try:
-            means[t**k] = average(t**k, [p.coordinate], p.domain)
-        except NotApplicable:
-            continue  # a power without a mean is no candidate
+        if mean := answer_or_none(partial(average, t**k, [p.coordinate], p.domain)):
+            means[t**k] = mean
     return _combined(p.target, means, [p.parameter], p.domain, p.work)
 
 
@@ -61,10 +60,8 @@ def match_polynomial(
     means = {}
     for degree in degrees:
         for chosen in combinations_with_replacement(parts, degree):
-            try:
-                means[sp.Mul(*chosen)] = expectation(e, sp.Mul(*chosen))
-            except (NotApplicable, Undecided):
-                continue  # no candidate
+            if mean := answer_or_none(partial(expectation, e, sp.Mul(*chosen))):
+                means[sp.Mul(*chosen)] = mean
         if (found := _combined(target, means, e.params, e.domain, work)) is not None:
             return found
     return None

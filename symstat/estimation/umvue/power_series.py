@@ -214,7 +214,7 @@ def _refute(p: Problem, target: sp.Expr, disc: Range) -> None:
             ]
             text = "Every mean is a ratio of power series, and so is smooth at {}; but {} is unbounded there."
             p.work.note("Power series", text, Chain(_Z, ZERO), what)
-            raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+            raise p.no_solution()
         if coefficients(rough, _Z) or not rough.has(sp.log, sp.Pow):
             break
         rough = factor(derivative(rough, _Z))
@@ -226,7 +226,7 @@ def _refute(p: Problem, target: sp.Expr, disc: Range) -> None:
     ):
         text = "A mean that exists for every {} is an entire function of it, but the target has a pole."
         p.work.note("Power series", text, _Z)
-        raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+        raise p.no_solution()
     if isinstance(law, Binomial) and (rewrite := p.in_terms_of(law.p, _P)):
         x, in_p = _P.symbol, factor(rewrite(p.target))
         parts = coefficients(in_p, x)
@@ -237,7 +237,7 @@ def _refute(p: Problem, target: sp.Expr, disc: Range) -> None:
         ):
             text = "Every mean is a polynomial in {} of degree at most {}, and {} is not."
             p.work.note("Polynomial", text, Chain(x, law.p), law.trials, Chain(Named("tau", x), in_p))
-            raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+            raise p.no_solution()
 
 
 def _no_polynomial(f: sp.Expr, x: sp.Symbol, p: Problem) -> bool:

@@ -13,6 +13,8 @@ from symstat.algebra.special import calls
 from symstat.algebra.terms import holding
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable
+from symstat.core.estimation_claims import NoUnbiased
 from symstat.core.records import record
 from symstat.probability.coordinates import Coordinate
 from symstat.probability.pieces import SWITCHES
@@ -43,6 +45,9 @@ class Problem:
         if len(found) != 1:
             return None
         return lambda expr: normal(expr.xreplace({theta: found[0]}), domain)
+
+    def no_solution(self) -> NotApplicable:
+        return self.work.refuse(NoUnbiased(self.target), "No unbiased estimator of {} exists.", self.target)
 
     def is_analytic(self, expr: sp.Expr, r: Range) -> bool:
         """Whether an identity on part of the range must hold on all of it."""

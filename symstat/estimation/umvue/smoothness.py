@@ -12,6 +12,7 @@ from symstat.algebra.terms import substituted
 from symstat.algebra.zero import is_zero, witness
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
+from symstat.core.estimation_claims import NoUnbiased
 from symstat.core.experiment import Experiment
 from symstat.estimation.differentiability import jumps, switches
 from symstat.reduction.exponential import is_full_rank
@@ -65,4 +66,4 @@ def _refute_at_a_kink(e: Experiment, target: sp.Expr, r: Range, work: Work) -> N
             if _is_inside(e, r.symbol, point) and witness(jump, e.domain):
                 text = "In an exponential family every mean is smooth, but the target is not at {}."
                 work.note("Smoothness", text, sp.Eq(r.symbol, point))
-                raise work.impossible("No unbiased estimator of {} exists.", target)
+                raise work.refuse(NoUnbiased(target), "No unbiased estimator of {} exists.", target)

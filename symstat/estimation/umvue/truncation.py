@@ -79,7 +79,7 @@ def differentiate_in_the_end(p: Problem) -> sp.Expr | None:
             p.work.note(
                 "Truncation", "An integral over a range that shrinks tends to 0, but this tends to {}.", gap
             )
-            raise p.work.impossible("No unbiased estimator of {} exists.", p.target)
+            raise p.no_solution()
         return None
     p.work.note("Truncation", "That tends to 0 as the range shrinks, so differentiate it in {}.", a)
     return side * derivative(whole, a).xreplace({a: t}) / w

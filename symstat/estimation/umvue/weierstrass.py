@@ -13,9 +13,9 @@ from symstat.algebra.terms import ZERO, holding
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.domain import Range
-from symstat.core.errors import NotApplicable
 from symstat.core.functions import Expected, NormalPDF
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
 from symstat.probability.integration import total
@@ -36,9 +36,9 @@ def invert_weierstrass(p: Problem) -> sp.Expr | None:
     if not p.is_analytic(target, MEAN):
         return None
     w, z, domain = _SPREAD.symbol, _Z.symbol, p.domain.over(_SPREAD)
-    try:
-        smoothed = total(target.xreplace({m: t + sp.sqrt(w) * z}), [_Z], domain, [NormalPDF(z).definition()])
-    except NotApplicable:
+    shifted = target.xreplace({m: t + sp.sqrt(w) * z})
+    smoothed = answer_or_none(lambda: total(shifted, [_Z], domain, [NormalPDF(z).definition()]))
+    if smoothed is None:
         return None
     guess = normal(factor(normal(smoothed.value, under(domain, smoothed))), domain)
     if not is_closed_form(guess):
@@ -51,8 +51,10 @@ def invert_weierstrass(p: Problem) -> sp.Expr | None:
             require(p.work, needed, p.domain, FINITE_MEAN)
     domain = under(p.domain, p.work)
     guess = tidy(guess.xreplace({w: -law.variance}), domain)
-    back = total(guess, [p.coordinate.range], domain, [Normal(m, law.variance).density(t)])
-    if not is_zero(back.value - target, under(domain, back)):
+    back = answer_or_none(
+        lambda: total(guess, [p.coordinate.range], domain, [Normal(m, law.variance).density(t)])
+    )
+    if back is None or not is_zero(back.value - target, under(domain, back)):
         return None
     p.work.use(back, steps=False)
     text = (

@@ -7,15 +7,21 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
+from symstat.algebra.normal_form import normal_form
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide
+from symstat.algebra.signs import decide, is_continuous, is_positive
 from symstat.algebra.support import interior
 from symstat.algebra.terms import components, split
+from symstat.core.bayes_claims import NoPriorDensity
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.estimation_claims import NotRegular
+from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
+from symstat.core.priors import Prior
 from symstat.estimation.likelihood import observed_information
 from symstat.estimation.mle import mle
 from symstat.estimation.regularity import is_regular
@@ -26,6 +32,7 @@ from symstat.inference.bayes.regions import Measure, bounds
 from symstat.probability.coordinates import fresh_name
 from symstat.probability.law import Law
 from symstat.probability.standard import Normal
+from symstat.reduction.exponential import is_full_rank
 
 
 def normal_approximation(exact: Derivation[Uncertain]) -> Derivation[Uncertain]:
@@ -38,11 +45,14 @@ def normal_approximation(exact: Derivation[Uncertain]) -> Derivation[Uncertain]:
     letters, work = Letters(e), Work()
     work.use(exact, steps=False)
     if prior.atoms or any(r.discrete for r in prior.support):
-        raise work.impossible(
-            "The prior has point masses, and the Bernstein-von Mises theorem needs a density."
+        raise work.refuse(
+            NoPriorDensity(),
+            "The prior has point masses, and the Bernstein-von Mises theorem needs a density.",
         )
     if not work.use(is_regular(e), routine=True):
-        raise work.impossible("The model is not regular, so the Bernstein-von Mises theorem does not apply.")
+        raise work.refuse(
+            NotRegular(), "The model is not regular, so the Bernstein-von Mises theorem does not apply."
+        )
     estimate = mle(e, sp.Tuple(*e.theta) if e.theta[1:] else e.theta[0])
     work.use(estimate, routine=True)
     point = dict(zip(e.theta, components(estimate.value), strict=True))
@@ -66,20 +76,38 @@ def normal_approximation(exact: Derivation[Uncertain]) -> Derivation[Uncertain]:
             if not (is_closed_form(need) and decide(need, letters.domain)):
                 work.require(need, "so that the MLE is inside the support of the prior")
         work.note(
-            "Bernstein-von Mises theorem",
-            "The model is regular. If the prior is continuous and positive at the true value, the posterior "
-            "approaches the normal law about the MLE {}, whose variance is the inverse of the observed "
-            "information there, {}." + " The delta method carries that to {}." * (not target.is_Symbol),
+            "Quadratic approximation",
+            "The model is regular. To second order about the MLE {}, the likelihood is proportional to the "
+            "normal density whose variance is the inverse of the observed information there, {}.",
             tuple(_at(letters, p, point) for p in e.theta),
             curvature.as_immutable() if curvature.rows > 1 else curvature[0],
-            *[target] * (not target.is_Symbol),
         )
+        if _is_limit_proved(e, prior):
+            text = "In an exponential family of full rank, with a continuous and positive prior density, "
+            work.note(
+                "Bernstein-von Mises theorem", text + "the posterior approaches that law as the sample grows."
+            )
+        if not target.is_Symbol:
+            work.note("Delta method", "To first order, {} is linear in the parameters.", target)
         t = sp.Dummy(target.name if target.is_Symbol else fresh_name("t", e.domain), real=True)
         normal = Normal(letters.name(centre, "m"), letters.name(variance, "v", positive=True))
         law = Law(t, normal.density(t), Range(t), False, letters.domain, statistic=target)
         found = Posterior(prior, Measure(letters, (Range(t),), law.density, ()), sp.S.One)
         done = finished_law(found, t, named_law(law, letters, work, "approximate posterior"), work)
     return replace(done, value=replace(done.value, exact=False))
+
+
+def _is_limit_proved(e: Experiment, prior: Prior) -> bool:
+    """A concave log-likelihood keeps the posterior from any distant peak."""
+    if len(e.samples) > 1 or e.samples[0].covariates or not normal_form(e).separates:
+        return False
+    inside = e.domain.with_ranges(*map(interior, e.params))
+    everywhere = all(decide(need, inside) for r in prior.support for need in bounds(r))
+    smooth = is_positive(prior.density, inside) and all(
+        is_continuous(prior.density, p, inside) for p in e.theta
+    )
+    full_rank = everywhere and smooth and answer_or_none(lambda: is_full_rank(e))
+    return bool(full_rank and full_rank.value and not full_rank.conditions)
 
 
 def _at(letters: Letters, expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -24,17 +25,19 @@ from symstat.algebra.solving import roots, the_one_inside
 from symstat.algebra.special import calls
 from symstat.algebra.support import is_inequality
 from symstat.algebra.terms import ONE, ZERO, coefficients, holding, linear, order_key, split, symbols, terms
-from symstat.core.bayes_claims import BayesRule
+from symstat.core.bayes_claims import BayesRule, NoBayesRule, NoPosteriorMean
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected, Indicator
 from symstat.core.implicit import Argmax, Root, is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Loss, Prior, missing
 from symstat.core.steps import Chain, Named
 from symstat.estimation.plug_in import definedness
 from symstat.inference.bayes import modes
+from symstat.inference.bayes.integrability import integral_or_divergence
 from symstat.inference.bayes.laws import law_of_target
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import (
@@ -47,6 +50,8 @@ from symstat.inference.bayes.posterior import (
 from symstat.inference.bayes.quantiles import Quantiles
 from symstat.probability.finishing import finished
 from symstat.probability.pieces import SWITCHES, turning
+
+_NO_RULE = "Every estimate has an infinite posterior mean loss."
 
 
 def bayes_estimator(e: Experiment, prior: Prior, loss: Loss) -> Derivation[sp.Basic]:
@@ -89,10 +94,11 @@ def bayes_rule(found: Posterior, loss: Loss, work: Work) -> sp.Basic:
         if value is None:
             span = _actions(found, own, d, target)
             own = own.xreplace({d: span.symbol})
-            try:
-                value = _by_derivative(found, own, span, work)
-            except NotApplicable as error:
-                value = _only_finite(found, own, span.symbol, error, work)
+            value = answer_or_refusal(
+                partial(_by_derivative, found, own, span, work), NoPosteriorMean, NoBayesRule
+            )
+            if isinstance(value, NotApplicable):
+                value = _without_a_mean(found, own, span, value, work)
             if value is None or isinstance(value, Root):
                 centre = _by_symmetry(found, own, span.symbol, target, work)
                 value = centre if centre is not None else value or _by_search(found, own, span, work)
@@ -171,7 +177,9 @@ def _by_derivative(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> 
     shown = {m: Expected(g, DATA) for g, m in means.items()}
     slope, outside = derivative(rho, d), found.measure.domain
     if d not in symbols(slope):
-        raise work.impossible("The mean loss is linear in {}, so no one estimate makes it least.", d)
+        raise work.refuse(
+            NoBayesRule(), "The mean loss is linear in {}, so no one estimate makes it least.", d
+        )
     candidates = dict(roots(slope, d, outside.over(span)) or ())
     root = the_one_inside(list(candidates), span, outside)
     work.note(
@@ -194,11 +202,18 @@ def _by_derivative(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> 
     return value
 
 
-def _only_finite(found: Posterior, cost: sp.Expr, d: sp.Symbol, error: NotApplicable, work: Work) -> sp.Expr:
-    """A weighted square whose weight has no mean is finite for one estimate at most, as (d/g - 1)^2 at 0."""
-    square = as_square(cost, d)
-    if square is None or _has_mean(found, square[0], Work()):
-        raise error
+def _without_a_mean(
+    found: Posterior, cost: sp.Expr, span: Range, proof: NotApplicable, work: Work
+) -> sp.Expr:
+    """One term of the loss has no mean, yet the whole may for one estimate, as (d/g - 1)^2 does for 0."""
+    d = span.symbol
+    if isinstance(proof.claim, NoBayesRule):
+        raise proof
+    if (square := as_square(cost, d)) is None:
+        _mean_loss(found, cost, span, work)
+        raise proof.undecided()
+    if _has_mean(found, square[0], work):  # then the weight times the target has none
+        raise work.refuse(NoBayesRule(), f"{proof.reason.text} {_NO_RULE}", *proof.reason.parts).after(proof)
     if not is_nonnegative(square[0], found.measure.inside) or not _has_mean(
         found, factor(cost.xreplace({d: ZERO})), work
     ):
@@ -213,11 +228,19 @@ def _only_finite(found: Posterior, cost: sp.Expr, d: sp.Symbol, error: NotApplic
 
 
 def _has_mean(found: Posterior, g: sp.Expr, work: Work) -> bool:
-    try:
-        found.mean(g, work)
-    except NotApplicable:
-        return False
-    return True
+    return not isinstance(answer_or_refusal(lambda: found.mean(g, work), NoPosteriorMean), NotApplicable)
+
+
+def _mean_loss(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> sp.Expr:
+    """The posterior mean of the loss, up to a constant factor, as a function of the estimate."""
+    measure = replace(found.measure, outer=(span,))
+    value = integral_or_divergence(measure, found.prior, cost, work, "so that the mean loss is finite")
+    needs = value.provisos if isinstance(value, NotApplicable) else work.conditions
+    if any(span.symbol in symbols(c.relation) for c in needs):
+        raise work.stuck("We cannot tell which estimates have a finite mean loss.")
+    if isinstance(value, NotApplicable):
+        raise work.refuse(NoBayesRule(), _NO_RULE).after(value)
+    return value
 
 
 def _has_one_dip(cost: sp.Expr, span: Range, inside: Domain) -> bool:
@@ -264,8 +287,7 @@ def _grows(cost: sp.Expr, u: sp.Symbol, domain: Domain) -> bool:
 
 
 def _by_search(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> sp.Expr:
-    measure = replace(found.measure, outer=(span,))
-    rho = found.letters.spelt(work.use(measure.integral(cost)))
+    rho = found.letters.spelt(_mean_loss(found, cost, span, work))
     work.note(
         "Posterior loss",
         "The posterior mean of the loss {} is proportional to the following. No formula gives its least "

@@ -1,34 +1,94 @@
-"""What a mean over several parameters needs, beyond the convergence of its iterated integral.
-
-An inner integral may cancel, as that of mu does about Xbar, and so hide a tail that the outer one would meet.
-"""
+"""That an integral against a posterior converges absolutely, or the proof that it does not."""
 
 from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.signs import decide
 from symstat.algebra.terms import ONE, holding, product, split, symbols, terms
-from symstat.core.derivation import Work
+from symstat.core.claims import NotIntegrable
+from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable
+from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
+from symstat.core.priors import Prior
+from symstat.core.samples import is_random
+from symstat.estimation.likelihood_tails import require_integrable
 from symstat.inference.bayes.integrals import over_ranges
+from symstat.inference.bayes.location_scale import require_location_scale
 from symstat.inference.bayes.regions import Measure
 
 
-def require_absolute(measure: Measure, g: sp.Expr, work: Work) -> None:
-    """Add conditions under which |g| has an integral. `NotApplicable` only on proof that it has none."""
+def integral_or_divergence(
+    measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason: str
+) -> sp.Expr | NotApplicable:
+    """The integral of g against the likelihood times the prior, with what its convergence needs."""
+    return answer_or_refusal(lambda: _convergent(measure, prior, g, work, reason), NotIntegrable)
+
+
+def _convergent(measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason: str) -> sp.Expr:
+    value = work.use(measure.integral(g))
+    if measure.is_separated or measure.kernel == 0:
+        _require_absolute(measure, g, work)
+        return value
+    letters, tails = measure.letters, Work()
+    before = replace(Measure.of(prior, letters), atoms=(), outer=measure.outer, given=measure.given)
+    if is_random(letters.plain(prior.density)):
+        raise work.stuck("The prior depends on the data, and we could not show that the integral converges.")
+    if len(measure.theta) == 1:
+        spans = [m.region(measure.theta).ranges for m in (before, measure)]
+        if all(spans):
+            (whole,), (allowed,) = letters.plain(spans)
+            e = replace(letters.e, known=(*letters.e.known, *measure.outer))
+            require_integrable(tails, e, letters.plain(g * prior.density), whole, allowed, reason)
+    elif not _by_the_prior(before, g, tails) and not require_location_scale(
+        tails, letters.e, letters.plain(g * before.kernel * sp.Mul(*map(Indicator, before.within))), reason
+    ):
+        raise work.stuck("We could not show that {} times the likelihood has an integral.", g * prior.density)
+    work.steps += [step for step in tails.steps if step not in work.steps]
+    for need in tails.conditions:
+        work.require(letters.abstract(need.relation), reason)
+    work.note(
+        "No closed form", "The data do not separate from the parameters, so the integrals are numerical."
+    )
+    return value
+
+
+def _by_the_prior(prior: Measure, g: sp.Expr, work: Work) -> bool:
+    """The likelihood has total 1 over the data, so by Tonelli's theorem a prior mean of |g| is enough."""
+
+    def prior_mean() -> Derivation[None]:
+        trial = Work()
+        trial.use(prior.integral(ONE if isinstance(g, Indicator) else g), routine=True)
+        _require_absolute(prior, g, trial)
+        return trial.done(None)
+
+    if not prior.is_separated or (found := answer_or_none(prior_mean)) is None:
+        return False
+    work.use(found, steps=False)
+    text = "{} has an integral against the prior, and so for almost every sample against the posterior."
+    work.note("Tonelli's theorem", text, abs(g), routine=True)
+    return True
+
+
+def _require_absolute(measure: Measure, g: sp.Expr, work: Work) -> None:
+    """Add conditions under which |g| has an integral over several parameters.
+
+    An inner integral may cancel, as that of mu does about Xbar, and so hide a tail from the outer one.
+    """
     if len(measure.theta) < 2 or measure.kernel == 0 or _signed_part(measure, g) == 1:
         return
     parts = [key for key in terms(g, holding(*measure.theta)) if key != 1 and not _stands_apart(measure, key)]
     for part in parts:
-        scratch = Work()
-        try:
-            _bound(measure.granting(work), part, scratch)
-        except NotApplicable:
+        scratch = answer_or_none(partial(_bounded, measure.granting(work), part))
+        if scratch is None:
             _refute(measure.granting(work), g, work)
-            raise work.stuck("We could not show that {} has an integral.", sp.Abs(g)) from None
+            raise work.stuck("We could not show that {} has an integral.", sp.Abs(g))
         for need in scratch.conditions:
             work.require(need.relation, "so that the mean exists")
     if parts:
@@ -59,6 +119,11 @@ def _off_zero(measure: Measure, g: sp.Expr) -> sp.Expr:
             if gaps := [gap for gap in (p - r.lower, r.upper - p) if not gap.has(sp.oo, -sp.oo)]:
                 g *= ((1 + gaps[0]) / p) ** k
     return g
+
+
+def _bounded(measure: Measure, g: sp.Expr) -> Work:
+    _bound(measure, g, work := Work())
+    return work
 
 
 def _bound(measure: Measure, g: sp.Expr, work: Work) -> None:

@@ -15,12 +15,14 @@ from symstat.algebra.special import calls
 from symstat.algebra.support import data_domain
 from symstat.algebra.terms import ONE, ZERO, holding, linear, split, symbols
 from symstat.algebra.tidy import tidy
+from symstat.core.bayes_claims import NoValueAtAtom
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
-from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import Finite, Unknown, answer_or_none, outcome
 from symstat.core.priors import Prior
 from symstat.core.records import record
 from symstat.core.samples import at_columns, nodes
@@ -102,18 +104,15 @@ def marginal_law(about: Uncertain, target: sp.Expr) -> Derivation[Uncertain]:
 def prior_law(about: Uncertain) -> tuple[Law, bool] | None:
     """The prior law of the same target, and whether it is proper; None if we cannot find its density."""
     letters, work = about.letters, Work()
-    measure, proper = Measure.of(about.posterior.prior, letters), True
-    try:
-        constant = work.use(measure.integral())
-    except NotApplicable:
-        constant, proper = ONE, False
-    try:
-        law = law_of_target(
-            Posterior(about.posterior.prior, measure.granting(work), constant), about.subject, work
-        )
-    except (NotApplicable, Undecided):
+    prior = about.posterior.prior
+    measure = Measure.of(prior, letters)
+    mass = outcome(measure.integral)
+    if isinstance(mass, Unknown):
         return None
-    return _in_statistics(law, letters), proper
+    constant = work.use(mass.found) if isinstance(mass, Finite) else ONE
+    normalised = Posterior(prior, measure.granting(work), constant)
+    law = answer_or_none(lambda: law_of_target(normalised, about.subject, work))
+    return law and (_in_statistics(law, letters), isinstance(mass, Finite))
 
 
 def _in_statistics(law: Law, letters: Letters) -> Law:
@@ -181,7 +180,9 @@ def _with_atoms(measure: Measure, spread: Law | None, scale: sp.Expr, target: sp
     for point, mass in measure.atoms:
         place = factor(measure.at(target, point))
         if place.has(sp.zoo, sp.nan):
-            raise Work().impossible("{} has no value at {}, where the prior has a mass.", target, point)
+            raise Work().refuse(
+                NoValueAtAtom(target), "{} has no value at {}, where the prior has a mass.", target, point
+            )
         weights[place] = weights.get(place, ZERO) + mass
     places = tuple(sorted(weights) if all(p.is_number for p in weights) else weights)
     atoms = tuple((p, measure.letters.name(weights[p], "w") / scale) for p in places)

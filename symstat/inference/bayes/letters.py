@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
+from symstat.algebra.conditions import fewest
 from symstat.algebra.independence import finite_points
 from symstat.algebra.logarithms import with_logs_joined
 from symstat.algebra.rational import factor
@@ -21,7 +22,7 @@ from symstat.algebra.tidy import tidy
 from symstat.core.claims import Claim
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
-from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.errors import NotApplicable, SymstatError, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import Mean, SampleVariance, Total, is_random, nodes
@@ -31,7 +32,6 @@ from symstat.estimation.plug_in import require_of_data
 from symstat.estimation.summary import Summary
 
 V = TypeVar("V")
-Failure = NotApplicable | Undecided
 
 
 class Letters:
@@ -178,10 +178,16 @@ class Letters:
         )
         return Derivation(value, self.conditions(found.conditions), steps, claim)
 
-    def explained(self, error: Failure, work: Work) -> Failure:
-        """The error with the working before it, in the statistics."""
+    def explained(self, error: SymstatError, work: Work) -> SymstatError:
+        """The same error with the working before it, in the statistics."""
+        if not isinstance(error, (NotApplicable, Undecided)):
+            return error
         steps = self.steps((*(step for step in work.steps if step not in error.steps), *error.steps))
-        return type(error)(error.reason.text, *self.plain(error.reason.parts), steps=steps)
+        reason = (error.reason.text, *self.plain(error.reason.parts))
+        if isinstance(error, Undecided):
+            return Undecided(*reason, steps=steps)
+        provisos = self.conditions(fewest(error.provisos, self.domain))
+        return NotApplicable(*reason, steps=steps, claim=error.claim, provisos=provisos)
 
 
 def is_proved(relation: sp.Basic, domain: Domain) -> bool:

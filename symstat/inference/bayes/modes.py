@@ -15,6 +15,7 @@ from symstat.algebra.solving import roots
 from symstat.algebra.special import calls
 from symstat.algebra.terms import holding, linear, product, split
 from symstat.algebra.zero import is_zero
+from symstat.core.bayes_claims import NoMode
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.implicit import Argmax
@@ -85,7 +86,7 @@ def mode(law: Law, work: Work) -> sp.Expr:
     if law.atoms:
         raise work.stuck("A law with both atoms and a density has no mode in one sense.")
     if shape and shape.slope == 0:
-        raise work.impossible("The density is constant on {}, so no point is its mode.", r)
+        raise work.refuse(NoMode(), "The density is constant on {}, so no point is its mode.", r)
     value = _closed_form(law, shape, work) if shape else None
     if value is None:
         work.note("Mode", "No formula gives the highest point of the density, so it is found numerically.")

@@ -14,21 +14,23 @@ from symstat.algebra.solving import roots
 from symstat.algebra.terms import ONE, ZERO, holding, linear, split, substituted, symbols
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
-from symstat.core.bayes_claims import Odds
+from symstat.core.bayes_claims import ImproperPrior, NoOdds, Odds
+from symstat.core.claims import NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named
+from symstat.inference.bayes.integrability import integral_or_divergence
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import (
     concluded_in_statistics,
     in_statistics,
-    integral_with_tails,
     likelihood_kernel,
     prior_total,
     ratio,
@@ -106,10 +108,9 @@ def _odds(letters: Letters, rivals: Hypotheses, work: Work, factor_only: bool) -
     work.note("Likelihood", "Factors without a parameter cancel in the ratio, which leaves", display=kernel)
     for k, (prior, measure, total) in enumerate(zip((null, alternative), measures, totals, strict=True)):
         joint = replace(measure.granting(work).times(kernel), gated=True)
-        try:
-            whole = integral_with_tails(joint, prior, ONE, work, "the marginal likelihood is infinite")
-        except NotApplicable as error:
-            raise work.impossible("The marginal likelihood is infinite.").after(error) from None
+        whole = integral_or_divergence(joint, prior, ONE, work, "so that the marginal likelihood is finite")
+        if isinstance(whole, NotApplicable):
+            raise work.refuse(NoOdds(), "The marginal likelihood is infinite.").after(whole)
         marginals.append(ratio(whole, total, measure.granting(work)))
         text = f"Average it over the prior within the {'alternative' if k else 'null'}."
         work.note("Marginal likelihood", text, display=Chain(Named(f"m_{k}"), marginals[-1]))
@@ -117,7 +118,7 @@ def _odds(letters: Letters, rivals: Hypotheses, work: Work, factor_only: bool) -
     for gate in sp.Mul.make_args(gates) if gates != 1 else ():
         require(work, gate.condition, letters.domain, "otherwise the data rule out the null")
     if bottom == 0:
-        raise work.impossible("The null gives the data no probability, so the ratio is not finite.")
+        raise work.refuse(NoOdds(), "The null gives the data no probability, so the ratio is not finite.")
     value = ratio(marginals[1], bottom, measures[0].granting(work))
     if factor_only or not (weighed and rivals.null_probability is None):
         work.note("Bayes factor", "Take the ratio.", display=Chain(Named("B_10"), value))
@@ -235,11 +236,11 @@ def _on_the_rest(
     if both and symbols(prior.density).isdisjoint(pins) and not linked:
         density = prior.density
     else:
-        try:
-            density = work.use(measure.integral(keep=rest))
-        except NotApplicable as error:
+        found = answer_or_refusal(lambda: measure.integral(keep=rest), NotIntegrable)
+        if isinstance(found, NotApplicable):
             text = "The prior is improper in {}, and a Bayes factor needs a proper one for what is tested."
-            raise work.impossible(text, tuple(pins)).after(error) from None
+            raise work.refuse(ImproperPrior(), text, tuple(pins)).after(found)
+        density = work.use(found)
         region = measure.region(next(measure.orders(rest)))
         density *= sp.Mul(*(Indicator(r.relation()) for r in region.ranges[: len(rest)] if r.values is None))
         density = letters.plain(density)

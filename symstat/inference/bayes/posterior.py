@@ -16,19 +16,20 @@ from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, holding, split, terms
 from symstat.algebra.tidy import tidy
-from symstat.core.claims import Claim
+from symstat.core.bayes_claims import ImproperPosterior, ImproperPrior, NoPosterior, NoPosteriorMean
+from symstat.core.claims import Claim, NotIntegrable
 from symstat.core.derivation import Derivation, Work
-from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.errors import NotApplicable, SymstatError
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected, Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
 from symstat.core.records import record
 from symstat.core.samples import nodes, written_out
 from symstat.core.steps import Chain, Named
-from symstat.estimation.equivariance import require_tails
 from symstat.estimation.likelihood import likelihood
-from symstat.inference.bayes.integrability import require_absolute
+from symstat.inference.bayes.integrability import integral_or_divergence
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.regions import POSSIBLE, Measure, require_mass, varying_part
 from symstat.probability.finishing import finished
@@ -54,10 +55,10 @@ class Posterior:
         """E(g | data), in the letters."""
         if not holding(*self.measure.theta)(g):
             return g
-        try:
-            top = integral_with_tails(self.measure, self.prior, g, work, "the mean does not exist")
-        except NotApplicable as error:
-            raise work.impossible("The posterior mean of {} does not exist.", g).after(error) from None
+        top = integral_or_divergence(self.measure, self.prior, g, work, "so that the mean exists")
+        if isinstance(top, NotApplicable):
+            claim = NoPosteriorMean(self.prior, self.letters.plain(g))
+            raise work.refuse(claim, "The posterior mean of {} does not exist.", g).after(top)
         value = ratio(top, self.constant, self.measure.granting(work))
         work.note("Posterior mean", "Divide by the total.", display=Chain(Expected(g, DATA), value))
         return value
@@ -67,7 +68,13 @@ class Posterior:
         if not holding(*self.measure.theta)(weight):
             return self
         prior = replace(self.prior, density=self.prior.density * weight)
-        return _normalised(prior, self.measure.times(weight), work)
+        found = answer_or_refusal(
+            lambda: _normalised(prior, self.measure.times(weight), work), ImproperPosterior
+        )
+        if isinstance(found, NotApplicable):
+            claim = NoPosteriorMean(self.prior, self.letters.plain(weight))
+            raise work.refuse(claim, "The weight {} has no posterior mean.", weight).after(found)
+        return found
 
 
 @contextmanager
@@ -75,7 +82,7 @@ def in_statistics(letters: Letters, work: Work) -> Iterator[None]:
     """So that the working of a failure speaks of the data, and not of their letters."""
     try:
         yield
-    except (NotApplicable, Undecided) as error:
+    except SymstatError as error:
         raise letters.explained(error, work) from None
 
 
@@ -145,52 +152,30 @@ def _normalised(prior: Prior, measure: Measure, work: Work) -> Posterior:
             region.ranges,
             display=_shown(measure.kernel * region.gate, measure),
         )
-    before, first = len(work.conditions), len(work.steps)
-    try:
-        constant = integral_with_tails(measure, prior, ONE, work, "the posterior is improper")
-    except NotApplicable as error:
-        raise work.impossible(
-            "The likelihood times the prior has an infinite total, so the posterior is improper."
-        ).after(error) from None
+    first = len(work.steps)
+    constant = integral_or_divergence(replace(measure, purpose=_PROPER), prior, ONE, work, _PROPER)
+    if isinstance(constant, NotApplicable):
+        text = "The likelihood times the prior has an infinite total, so the posterior is improper."
+        raise work.refuse(ImproperPosterior(prior), text).after(constant)
     if len(measure.theta) > 1:  # the marginal that is asked for repeats the moves that matter
         work.steps[first:] = [replace(step, routine=True) for step in work.steps[first:]]
         work.note("Normalising", "Over all the parameters its total is", display=constant)
     if constant == 0:
-        raise work.impossible("The prior rules out every parameter value that makes the data possible.")
-    work.conditions[before:] = [
-        c if c.reason == POSSIBLE else replace(c, reason=_PROPER) for c in work.conditions[before:]
-    ]
+        raise work.refuse(
+            NoPosterior(prior), "The prior rules out every parameter value that makes the data possible."
+        )
     if measure.atoms and constant.has(Indicator) and not is_positive(constant, measure.granting(work).domain):
         work.require(sp.Gt(constant, 0, evaluate=False), POSSIBLE)
     return Posterior(prior, measure.granting(work), constant)
 
 
-def integral_with_tails(measure: Measure, prior: Prior, g: sp.Expr, work: Work, otherwise: str) -> sp.Expr:
-    """The integral; where the data do not separate, with what the tails of the likelihood need."""
-    value = work.use(measure.integral(g))
-    if measure.is_separated:
-        require_absolute(measure, g, work)
-    elif measure.kernel != 0:
-        if len(measure.theta) == 1 and not nodes(prior.density):
-            for r in measure.region(measure.theta).ranges:
-                declared = measure.letters.e.params[0]
-                for end, own, side in ((r.lower, declared.lower, 1), (r.upper, declared.upper, -1)):
-                    if end == own and (end.is_infinite or not r.discrete):
-                        require_tails(work, measure.letters.e, (g * prior.density,), end, side, otherwise)
-        work.note(
-            "No closed form",
-            "The data do not separate from the parameters, so the integrals are found from the data "
-            "numerically, which also tests that they converge.",
-        )
-    return value
-
-
 def prior_total(measure: Measure, work: Work, need: str) -> sp.Expr:
     """The total of a prior that has to be proper."""
-    try:
-        value = work.use(measure.integral(), routine=True)
-    except NotApplicable as error:
-        raise work.impossible(f"The prior is improper, and {need} needs a proper one.").after(error) from None
+    found = answer_or_refusal(measure.integral, NotIntegrable)
+    if isinstance(found, NotApplicable):
+        text = f"The prior is improper, and {need} needs a proper one."
+        raise work.refuse(ImproperPrior(), text).after(found)
+    value = work.use(found, routine=True)
     return finished(value, measure.granting(work).domain) if is_closed_form(value) else value
 
 

@@ -19,13 +19,15 @@ from symstat.algebra.support import possible, separates
 from symstat.algebra.terms import ONE, ZERO, holding, order_key, product, split, terms
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
-from symstat.core.bayes_claims import Conjugate, Jeffreys
+from symstat.core.bayes_claims import Conjugate, Jeffreys, NoConjugateForm, SingularInformation
+from symstat.core.claims import NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
 from symstat.core.records import record
 from symstat.core.samples import columns, nodes
@@ -51,7 +53,7 @@ def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
     )
     if is_closed_form(determinant):
         if is_zero(determinant, domain):
-            raise work.impossible("The information is singular, so Jeffreys' prior is 0.")
+            raise work.refuse(SingularInformation(), "The information is singular, so Jeffreys' prior is 0.")
         determinant = factor(normal(determinant, domain))
     moves, parts = holding(*e.theta), factors(determinant, domain)
     plain = {base: k for base, k in parts.items() if decide(base >= 0, domain)}
@@ -122,9 +124,10 @@ def _coefficients(e: Experiment, work: Work) -> dict[sp.Expr, tuple[sp.Expr, int
         parts = terms(normal(as_gamma(logarithm), e.full_domain), moves)
         if rest != 1 or any(map(columns, parts)):
             if not possible(e) and not work.use(is_exponential_family(e)):
-                raise work.impossible(
+                raise work.refuse(
+                    NoConjugateForm(),
                     "The model is not an exponential family, so it has no form from which to read a "
-                    "conjugate prior."
+                    "conjugate prior.",
                 )
             raise work.stuck(
                 "The likelihood has a factor in which the data do not separate from the parameters."
@@ -167,11 +170,13 @@ def conjugate_prior(e: Experiment) -> tuple[Derivation[sp.Expr], Family]:
         "Updating", "Multiplying by the likelihood then changes only the hyperparameters, to", display=pairs
     )
     measure, scratch = Measure.of(Prior(value), letters), Work()
-    try:
-        constant = scratch.use(measure.integral())
-    except NotApplicable:
-        work.note("Propriety", "No member of this family is proper.")
+    found = answer_or_refusal(measure.integral, NotIntegrable)
+    if isinstance(found, NotApplicable):
+        where = " for which {}" if found.provisos else ""
+        needs = [sp.And(*(c.relation for c in found.provisos))] if found.provisos else []
+        work.note("Propriety", f"No member of this family{where} is proper.", *needs)
     else:
+        constant = scratch.use(found)
         if is_closed_form(constant) and len(e.theta) == 1:
             law = law_of_target(
                 Posterior(Prior(value), measure.granting(scratch), constant), e.theta[0], scratch

@@ -9,11 +9,13 @@ import sympy as sp
 from symstat.algebra.conditions import under
 from symstat.algebra.signs import decide
 from symstat.algebra.terms import symbols
-from symstat.core.bayes_claims import Feature, OfPosterior, OfPredictive
+from symstat.core.bayes_claims import Feature, NoPosteriorMean, NoPredictiveMean, OfPosterior, OfPredictive
+from symstat.core.claims import NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import at_columns
 from symstat.core.steps import Chain, Named
 from symstat.estimation.mle.problem import extreme
@@ -118,14 +120,19 @@ def _of_one_more(about: Uncertain, g: sp.Expr, work: Work) -> sp.Expr:
     """The mean of a function of the new observation when the parameters are known."""
     e = about.letters.e
     density, support = one_more(e, about.subject)
-    found = total(g, support, e.domain, [density])
-    moving = (c.relation for c in found.conditions if symbols(c.relation) & set(e.theta))
+    found = answer_or_refusal(lambda: total(g, support, e.domain, [density]), NotIntegrable)
+    needs = found.provisos if isinstance(found, NotApplicable) else found.conditions
+    moving = (c.relation for c in needs if symbols(c.relation) & set(e.theta))
     if not all(map(about.posterior.measure.satisfies, moving)):
         raise work.stuck(
             "The moment exists only for some values of the parameters that the posterior allows."
         )
+    work.conditions += [c for c in needs if symbols(c.relation).isdisjoint(e.theta)]
+    if isinstance(found, NotApplicable):
+        work.steps += found.steps
+        text = "Given the parameters, {} has no mean. So it has none under the predictive law."
+        raise work.refuse(NoPredictiveMean(g), text, g)
     value = finished(found.value, under(e.domain, found))
-    work.conditions += [c for c in found.conditions if symbols(c.relation).isdisjoint(e.theta)]
     work.note(
         "Iterated expectation",
         "Given the parameters, the mean of {} is {}.",
@@ -141,11 +148,12 @@ def _require_spread(about: Uncertain, centre: sp.Expr, work: Work) -> None:
     if decide(x >= 0, e.full_domain) or decide(x <= 0, e.full_domain):
         return
     spread = _of_one_more(about, sp.Abs(x - about.letters.plain(centre)), scratch)
-    try:
-        about.posterior.mean(spread, scratch)
-    except NotApplicable as error:
+    found = answer_or_refusal(lambda: about.posterior.mean(spread, scratch), NoPosteriorMean)
+    if isinstance(found, NotApplicable):
         text = "The mean distance {} of a new observation from its centre has no posterior mean."
-        raise work.impossible(text + " So the predictive law has no mean.", spread).after(error) from None
+        raise work.refuse(NoPredictiveMean(x), text + " So the predictive law has no mean.", spread).after(
+            found
+        )
     work.use(scratch.done(None), routine=True)
 
 

@@ -57,6 +57,7 @@ class Measure:
     given: tuple[sp.Basic, ...] = ()
     outer: tuple[Range, ...] = ()  # of further symbols that an integrand may hold
     gated: bool = False  # whether data that empty the region give 0, rather than break a condition
+    purpose: str = ""  # the reason to give for what convergence needs
 
     @staticmethod
     def of(prior: Prior, letters: Letters) -> Measure:
@@ -244,7 +245,8 @@ class Measure:
                 found = Derivation(as_integral(g * kernel, inner))
             for need in found.conditions:
                 work.require(
-                    sp.Or(need.relation, sp.Not(gate.condition)) if gate != 1 else need.relation, need.reason
+                    sp.Or(need.relation, sp.Not(gate.condition)) if gate != 1 else need.relation,
+                    self.purpose or need.reason,
                 )
             work.steps += found.steps
             tries.append(work.done(gate * found.value))
