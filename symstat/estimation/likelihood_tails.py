@@ -166,12 +166,12 @@ def _splits(sample: Sample, e: Experiment) -> Iterator[Split]:
 
 def _cells(density: sp.Expr, splits: list[Split], statement: sp.Basic, domain: Domain) -> list[_Cell] | None:
     """Divide until each part has a leading term that is not 0, and whose growth has one sign."""
-    tail = leading(density, domain)
+    tail = leading(density := _without_kinks(density, domain), domain)
     if tail is not None and tail.growth != 0 and trend(replace(tail, power=ZERO, logs=ZERO), domain) != -1:
         tail = None
     if tail is not None and (tail.coefficient == 0 or is_nonzero(tail.coefficient, domain)):
         return [_Cell(statement, tail, domain)]
-    splits = [parts for parts in splits if columns(parts[0]) & columns(density)]
+    splits = [parts for parts in splits if columns(sp.Tuple(*parts)) & columns(density)]
     if not splits:
         return tail and [_Cell(statement, tail, domain)]
     found: list[_Cell] = []
@@ -192,6 +192,16 @@ def _cells(density: sp.Expr, splits: list[Split], statement: sp.Basic, domain: D
             return None
         found += more
     return found
+
+
+def _without_kinks(density: sp.Expr, domain: Domain) -> sp.Expr:
+    """Far enough along the path, what is inside an absolute value keeps one sign."""
+    for call in filter(holding(S), calls(density, sp.Abs)):
+        term = leading(call.args[0], domain)
+        for sign in (1, -1):
+            if term and decide(sign * term.coefficient > 0, domain):
+                density = density.xreplace({call: sign * call.args[0]})
+    return density
 
 
 def _product(own: Leading, samples: list[tuple[Sample, list[_Cell]]], domain: Domain) -> _Verdict | None:

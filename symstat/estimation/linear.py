@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-import math
 from typing import Any
 
 import sympy as sp
@@ -11,17 +9,14 @@ import sympy as sp
 from symstat.algebra.conditions import concluded, require_nonzero
 from symstat.algebra.derivative import derivative
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, signs
-from symstat.algebra.size import size
 from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums, total, varies
-from symstat.algebra.terms import ONE, ZERO, components, holding, linear, order_key, split, substituted, terms
+from symstat.algebra.sums import expand_sums, total
+from symstat.algebra.terms import ONE, ZERO, components, holding, split, terms
 from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import canonical, is_zero, witness
-from symstat.core.budget import spend
+from symstat.algebra.zero import is_zero, witness
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.errors import InputError
+from symstat.core.errors import InputError, Undecided
 from symstat.core.estimation_claims import NoResidualVariance, NotEstimable
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected, Variance
@@ -30,10 +25,8 @@ from symstat.core.records import record
 from symstat.core.samples import Observation, Total, columns, is_random, observed, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import Vector, eliminated, inner
-from symstat.probability.pieces import SWITCHES, turning, with_sign
+from symstat.estimation.strata import coordinates, is_rank_attained, strata
 
-_MOST_CELLS = 1000
-_WORK_FOR_A_STRATUM = 100
 _MOST_TIDIED = 8  # observations; the squares of more are left as they stand
 
 
@@ -62,18 +55,12 @@ class Design:
         y = self.e.samples[0].variables[0]
         return [(Observation(y, i + 1) if self.listed else y) - c for i, c in enumerate(self.offset)]
 
-    @property
-    def cells(self) -> list[dict[sp.Symbol, sp.Expr]]:
-        """Each combination of the covariates that have few values; none if there are no such, or too many."""
-        levels = {r.symbol: points for r in self.e.samples[0].covariates if (points := r.points(_MOST_CELLS))}
-        if not levels or math.prod(map(len, levels.values())) > _MOST_CELLS:
-            return []
-        return [dict(zip(levels, cell, strict=True)) for cell in itertools.product(*levels.values())]
-
     def total(self, g: sp.Expr) -> sp.Expr:
         """The sum over the sample, without terms such as the product of the indicators of two groups."""
-        found, cells = total(g, self.e.samples[0].size), self.cells
-        empty = (t for t in calls(found, Total) if cells and all(substituted(t.body, c) == 0 for c in cells))
+        found = total(g, self.e.samples[0].size)
+        empty = (
+            t for t in calls(found, Total) if all(part.functions[0] == 0 for part in strata([t.body], self.e))
+        )
         return found.xreplace(dict.fromkeys(empty, ZERO))
 
     def products(self, vectors: list[Vector], weighted: bool) -> sp.Matrix:
@@ -108,39 +95,16 @@ def _null_directions(gram: sp.MatrixBase, domain: Domain) -> dict[int, tuple[sp.
     return {k: tuple(factor(v[k]) for v in units) for k, pivot in enumerate(pivots) if pivot == 0}
 
 
-def _strata(d: Design) -> list[sp.Tuple]:
-    """The row of the design for each value of a covariate that has few, and on each side of each cut."""
-    rows = [(substituted(sp.Tuple(*d.matrix), cell), d.e.full_domain) for cell in d.cells or [{}]]
-    strata = []
-    while rows:
-        row, domain = rows.pop()
-        switches = sorted(filter(varies, calls(row, SWITCHES)), key=lambda s: (size(s), order_key(s)))
-        if not switches:
-            strata.append(canonical(row, domain))
-            continue
-        spend(_WORK_FOR_A_STRATUM)
-        cut = turning(switches[0])
-        for sign in signs(cut, domain):
-            there = with_sign(row, switches[0], sign)
-            t = min(columns(cut), key=order_key)
-            if sign == 0 and (line := linear(cut, t)) and line[0].is_number:
-                there = substituted(there, {t: -line[1] / line[0]})
-            rows.append((there, assuming(domain, sign * cut > 0 if sign else sp.Eq(cut, 0))))
-    return strata
-
-
 def _regressors(d: Design) -> list[Vector]:
     """The columns, with the ties that their sums would hide, such as I(t > 0) + I(t <= 0) = 1."""
     found = [list(d.matrix[:, j]) for j in range(len(d.beta))]
     if d.listed:
         return found
-    strata = _strata(d)
-    tables = [
-        {(i, key): c for i, row in enumerate(strata) for key, c in terms(row[j], varies).items()}
-        for j in range(len(found))
-    ]
-    gram = sp.Matrix([[sum(c * b.get(key, ZERO) for key, c in a.items()) for a in tables] for b in tables])
-    for k, weights in _null_directions(gram, d.e.domain).items():
+    table = coordinates(list(d.matrix), d.e)
+    ties = _null_directions(table.T * table, d.e.domain)
+    if not is_rank_attained(list(d.matrix), len(found) - len(ties), d.e):
+        raise Undecided("We cannot tell whether the columns of the design are linearly independent.")
+    for k, weights in ties.items():
         found[k] = [-sp.Add(*(c * g for c, (g,) in zip(weights[:k], found, strict=False)))]
     return found
 

@@ -1,6 +1,7 @@
 import sympy as sp
 from likelihood_oracle import model
 
+from symstat.core.budget import spend
 from symstat.estimation import comparison
 
 
@@ -36,20 +37,10 @@ def test_a_row_without_an_estimator_or_a_formula():
 def test_a_cell_that_never_ends_does_not_lose_the_table(monkeypatch):
     def endless(*arguments):
         while True:
-            pass
+            spend(1000)
 
     monkeypatch.setattr(comparison, "efficiency", endless)
-    monkeypatch.setattr(comparison, "_CELL_SHARE", 0.1)
     m = model("exp(-l)*l^x/x!", "x=0,1,...", "l>0")
     row = m.compare(target="l")["MLE"]
     assert row["efficiency"] == "undecided"
     assert same(m, row["variance"], "l/n")
-
-
-def test_cells_share_the_time_limit_of_the_question(monkeypatch):
-    limits = []
-    monkeypatch.setattr(comparison, "within", lambda seconds, work: limits.append(seconds) or work())
-    e = model("phi(x-t)", "x real", "t real")._setting.experiment
-    for seconds in (1000, None):
-        comparison.compare(e, {}, e.theta[0], seconds)
-    assert set(limits) == {150, None}

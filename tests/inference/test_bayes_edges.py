@@ -115,7 +115,7 @@ def test_a_median_at_an_atom_or_at_zero():
 
 
 def test_an_improper_numeric_posterior_gives_no_number():
-    with pytest.raises(ss.SymstatError, match="diverges"):
+    with pytest.raises(ss.SymstatError, match="n > 2"):
         ss.Laplace(location="theta", scale=1).bayes_estimator("exp(2*theta)").evaluate([1, 2])
 
 

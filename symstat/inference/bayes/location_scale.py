@@ -34,7 +34,7 @@ def require_location_scale(work: Work, e: Experiment, weight: sp.Expr, reason: s
     for standard, change in _standard_forms(e, domain):
         (a, b), m, s = change.values(), _LOCATION.symbol, _SCALE.symbol
         jacobian = abs(derivative(a, m) * derivative(b, s))
-        parts = split(normal(weight.xreplace(change) * jacobian, domain), holding(m))
+        parts = split(_reduced(weight.xreplace(change) * jacobian, domain), holding(m))
         need = None if holding(s)(parts[1]) else _need(standard, *parts, e.samples[0].size, domain)
         if need is None or (need := plainly(need, domain)) is sp.false:
             continue
@@ -59,8 +59,13 @@ def _standard_forms(e: Experiment, domain: Domain) -> Iterator[tuple[sp.Expr, di
         places = [sp.exp(k) for k in (m, -m, m / s, -m / s)] if first.is_positive else [m]
         for change in ({first: a, second: s**k} for a in places for k in _SCALE_POWERS if second.is_positive):
             density = sample.density.xreplace({r.symbol: x, **change}) * derivative(x, z)
-            if not holding(m, s)(standard := factor(normal(density, domain))):
+            if not holding(m, s)(standard := _reduced(density, domain)):
                 yield standard, change
+
+
+def _reduced(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    """In lowest terms, inside exponentials too."""
+    return factor(normal(expr, domain).replace(sp.exp, lambda exponent: sp.exp(sp.expand_mul(exponent))))
 
 
 def _need(
