@@ -151,16 +151,12 @@ def _splits(sample: Sample, e: Experiment) -> Iterator[Split]:
         r: values for r in ranges if not holding(*e.theta)(r.packed()) and (values := r.points(_MOST_VALUES))
     }
     yield from ([sp.Eq(r.symbol, value) for value in values] for r, values in listed.items())
-    for r in (r for r in ranges if r not in listed):
-        ends = [
-            end
-            for end in (r.lower, r.upper)
-            if r.discrete and not end.is_infinite and not holding(*e.theta)(end)
-        ]
-        for cut in ends or (ZERO, ONE):
-            on_it = (
-                [sp.Eq(r.symbol, cut)] if r.discrete or r in sample.covariates else []
-            )  # else it has no mass
+    unlisted = [r for r in ranges if r not in listed]
+    ends = [(r, end) for r in unlisted if r.discrete for end in (r.lower, r.upper) if end.is_finite]
+    unbounded = [r for r in unlisted if not (r.discrete and r.lower.is_finite)]
+    for r, cut in (*((r, ZERO) for r in unbounded), *ends, *((r, ONE) for r in unbounded)):
+        if not holding(*e.theta)(cut):
+            on_it = [sp.Eq(r.symbol, cut)] if r.discrete or r in sample.covariates else []  # else no mass
             yield r.symbol < cut, *on_it, r.symbol > cut
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import sympy as sp
 
 from symstat.building.declaring import name_in
 from symstat.building.typed import build
+from symstat.core.claims import Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.functions import Inert
@@ -26,11 +27,13 @@ class Lawless:
         self._setting = build(f"exp(-{x}^2/2)/sqrt(2*pi)", f"{x} real", params, known, covariates, n=n)
         self._time_limit = time_limit
 
-    def _question(self, title: str) -> Question:
-        return Question(title, self._setting, self._time_limit)
+    def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
+        return Question(title, self._setting, self._time_limit, unless)
 
-    def _ask(self, title: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
-        return self._question(title).answer(Result, derive)
+    def _ask(
+        self, title: str, derive: Callable[[Question], Derivation[Any]], unless: Iterable[type[Refusal]] = ()
+    ) -> Result:
+        return self._question(title, unless).answer(Result, derive)
 
 
 def without_moments(q: Question, source: object) -> sp.Basic:
