@@ -1,0 +1,53 @@
+"""Hypotheses on how the data grow. No model can prove them, so a large-sample answer states them."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy.core.symbol import Str
+from sympy.logic.boolalg import Boolean
+
+from symstat.core.experiment import Experiment
+from symstat.core.steps import Condition
+
+
+class Growth(Boolean):
+    """A statement about the whole sequence of samples, which no one sample can break.
+
+    The arguments are the names of what it concerns, so that no substitution or evaluation reaches them.
+    """
+
+    words = "{}"
+
+    def _names(self) -> list[str]:
+        return [name.name for name in self.args]
+
+    def _sympystr(self, printer: object) -> str:
+        return self.words.format(", ".join(self._names()))
+
+    def _latex(self, printer: sp.printing.latex.LatexPrinter) -> str:
+        before, after = self.words.split("{}")
+        names = ", ".join(printer.doprint(sp.Symbol(name)) for name in self._names())
+        return (rf"\text{{{before}}}" if before else "") + rf"{names}\text{{{after}}}"
+
+
+class SettledDesign(Growth):
+    """The covariates stay in a closed, bounded part of their range, and their empirical law converges."""
+
+    words = "bounded {} whose averages settle"
+
+
+class InProportion(Growth):
+    """The ratios of the sample sizes tend to positive limits."""
+
+    words = "{} growing in proportion"
+
+
+def growth_conditions(e: Experiment) -> list[Condition]:
+    """What the limit theorems need of this experiment's covariates and sizes."""
+    found = []
+    if covariates := [Str(r.symbol.name) for s in e.samples for r in s.covariates]:
+        reason = "so that no observation dominates, and each average stands for its limit"
+        found.append(Condition(SettledDesign(*covariates), reason))
+    if len(e.sizes) > 1:
+        found.append(Condition(InProportion(*(Str(n.name) for n in e.sizes)), "so that one rate serves them all"))
+    return found
