@@ -49,5 +49,7 @@ def growth_conditions(e: Experiment) -> list[Condition]:
         reason = "so that no observation dominates, and each average stands for its limit"
         found.append(Condition(SettledDesign(*covariates), reason))
     if len(e.sizes) > 1:
-        found.append(Condition(InProportion(*(Str(n.name) for n in e.sizes)), "so that one rate serves them all"))
+        found.append(
+            Condition(InProportion(*(Str(n.name) for n in e.sizes)), "so that one rate serves them all")
+        )
     return found

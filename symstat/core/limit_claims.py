@@ -6,7 +6,7 @@ from typing import Literal
 
 import sympy as sp
 
-from symstat.core.claims import Claim
+from symstat.core.claims import Claim, Refusal
 from symstat.core.records import record
 
 
@@ -114,3 +114,53 @@ class Sandwich(Claim):
     psi: sp.Basic
     unknowns: tuple[sp.Symbol, ...]
     centre: tuple[sp.Expr, ...]
+
+
+@record
+class UnboundedInProbability(Refusal):
+    """The statistic is not bounded in probability as the sample grows."""
+
+    statistic: sp.Expr
+
+
+@record
+class EventuallyConstant(Refusal):
+    """The statistic equals `value` with probability tending to 1."""
+
+    statistic: sp.Expr
+    value: sp.Expr
+
+
+@record
+class NoRootNLimit(Refusal):
+    """For no constant c is sqrt(n) (W - c) bounded in probability."""
+
+    statistic: sp.Expr
+
+
+@record
+class ZeroLimitVariance(Refusal):
+    """sqrt(n) (W - its limit) tends to a constant, so no variance can be divided by that of W."""
+
+    statistic: sp.Expr
+
+
+@record
+class NoSandwich(Refusal):
+    """psi has no finite variance, at the root of its mean if that exists."""
+
+    psi: sp.Basic
+
+
+@record
+class JumpingEquation(Refusal):
+    """psi jumps in an unknown, so its derivative misses a part of the slope of its mean."""
+
+    psi: sp.Basic
+
+
+@record
+class NoEntropySlope(Refusal):
+    """`variable` is discrete, or the information for a shift of it is infinite."""
+
+    variable: sp.Symbol

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -19,10 +20,16 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
+from symstat.core.estimation_claims import InfiniteInformation, MovingEdge
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected
 from symstat.core.implicit import is_closed_form
-from symstat.core.limit_claims import Distance, Entropy
+from symstat.core.limit_claims import (
+    Distance,
+    Entropy,
+    NoEntropySlope,
+)
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import Total
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior
@@ -51,7 +58,11 @@ def entropy_slope(e: Experiment) -> Derivation[sp.Expr]:
     for sample in e.samples:
         for r in sample.support:
             if r.discrete:
-                raise work.impossible("De Bruijn's identity needs a density, and {} is discrete.", r.symbol)
+                raise work.refuse(
+                    NoEntropySlope(r.symbol),
+                    "De Bruijn's identity needs a density, and {} is discrete.",
+                    r.symbol,
+                )
             back = {r.symbol: r.symbol - shift}
             support = tuple(
                 replace(q, lower=q.lower + shift, upper=q.upper + shift)
@@ -60,12 +71,11 @@ def entropy_slope(e: Experiment) -> Derivation[sp.Expr]:
                 for q in sample.support
             )
             moved = Sample(sample.density.xreplace(back), support, sample.size, sample.covariates)
-            try:
-                found = information_matrix(Experiment((moved,), (Range(shift),), e.known + e.params))
-            except NotApplicable as error:
-                raise work.impossible(
-                    "The information for a shift of {} is infinite, and so is the slope.", r.symbol
-                ).after(error) from None
+            shifted = Experiment((moved,), (Range(shift),), e.known + e.params)
+            found = answer_or_refusal(partial(information_matrix, shifted), InfiniteInformation, MovingEdge)
+            if isinstance(found, NotApplicable):
+                text = "The information for a shift of {} is infinite, and so is the slope."
+                raise work.refuse(NoEntropySlope(r.symbol), text, r.symbol).after(found)
             one = work.use(found, routine=True)[0].xreplace({shift: ZERO})
             work.note("Information", "For a shift of {}, it is", r.symbol, display=Chain(Named("J"), one))
             value += one / 2

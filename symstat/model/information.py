@@ -10,6 +10,7 @@ from symstat.core.estimation_claims import (
     NoFiniteVariance,
     NoScore,
 )
+from symstat.core.limit_claims import NoEntropySlope
 from symstat.estimation import bounds, information, likelihood
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
@@ -114,7 +115,9 @@ class InformationQuestions(ModelBase):
         from symstat.estimation import geometry
 
         return self._ask(
-            "Fisher-Rao distance to {}", lambda q: q.call(geometry.fisher_rao_distance, q.member(other))
+            "Fisher-Rao distance to {}",
+            lambda q: q.call(geometry.fisher_rao_distance, q.member(other)),
+            unless=IRREGULAR,
         )
 
     def entropy(self) -> Result:
@@ -126,7 +129,7 @@ class InformationQuestions(ModelBase):
         """
         from symstat.estimation import geometry
 
-        return self._ask("Entropy", lambda q: q.call(geometry.entropy))
+        return self._ask("Entropy", lambda q: q.call(geometry.entropy), unless=(NotIntegrable,))
 
     def entropy_slope(self) -> Result:
         """How fast the entropy starts to rise with the variance of added normal noise: de Bruijn's identity.
@@ -137,4 +140,8 @@ class InformationQuestions(ModelBase):
         """
         from symstat.estimation import geometry
 
-        return self._ask("Slope of the entropy under normal noise", lambda q: q.call(geometry.entropy_slope))
+        return self._ask(
+            "Slope of the entropy under normal noise",
+            lambda q: q.call(geometry.entropy_slope),
+            unless=(NoEntropySlope,),
+        )

@@ -10,6 +10,15 @@ from symstat.algebra.terms import components
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.estimation_claims import NoMLE
+from symstat.core.limit_claims import (
+    EventuallyConstant,
+    JumpingEquation,
+    NoRootNLimit,
+    NoSandwich,
+    UnboundedInProbability,
+    ZeroLimitVariance,
+)
 from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.formula import Result
@@ -51,6 +60,7 @@ class LargeSampleQuestions(ModelBase):
         return self._ask(
             "Asymptotic variance of {}",
             lambda q: q.call(engine, _for_large_samples(q, q.quantity(W, vector=True))),
+            unless=(NoRootNLimit, UnboundedInProbability),
         )
 
     def relative_efficiency(self, W: object, V: object) -> Result:
@@ -67,6 +77,7 @@ class LargeSampleQuestions(ModelBase):
             lambda q: q.call(
                 variances.relative_efficiency, q.estimator(W), _for_large_samples(q, q.estimator(V))
             ),
+            unless=(NoRootNLimit, UnboundedInProbability, ZeroLimitVariance),
         )
 
     def is_consistent(self, W: object, target: object = None) -> Result:
@@ -97,9 +108,8 @@ class LargeSampleQuestions(ModelBase):
         from symstat.estimation.large_samples import laws
         from symstat.result.laws import JointDistribution, LimitDistribution
 
-        question = self._question(
-            "Distribution in the limit of {}" + ", centred and scaled" * bool(normalize)
-        )
+        title = "Distribution in the limit of {}" + (", centred and scaled" if normalize else "")
+        question = self._question(title, unless=(UnboundedInProbability, EventuallyConstant))
         w = question.run(lambda: _for_large_samples(question, question.quantity(expr, vector=True)))
         kind = JointDistribution if isinstance(w, sp.Tuple) else LimitDistribution
         return question.answer(kind, lambda q: q.call(laws.limit_distribution, w, bool(normalize)))
@@ -128,7 +138,11 @@ class LargeSampleQuestions(ModelBase):
         from symstat.estimation.large_samples import m_estimators
 
         engine = m_estimators.empirical_sandwich if empirical else m_estimators.sandwich_variance
-        return self._ask("Sandwich variance for {}", lambda q: q.call(engine, *_equations(q, psi, target)))
+        return self._ask(
+            "Sandwich variance for {}",
+            lambda q: q.call(engine, *_equations(q, psi, target)),
+            unless=(NoSandwich, JumpingEquation),
+        )
 
     def mle_bias(self, target: object = None) -> Result:
         """The term of order 1/n in the bias of the MLE.
@@ -140,7 +154,9 @@ class LargeSampleQuestions(ModelBase):
         from symstat.estimation.large_samples import cumulants
 
         return self._ask(
-            "First-order bias of the MLE of {}", lambda q: q.call(cumulants.mle_bias, q.target(target))
+            "First-order bias of the MLE of {}",
+            lambda q: q.call(cumulants.mle_bias, q.target(target)),
+            unless=(NoMLE, UnboundedInProbability),
         )
 
     def bartlett_factor(self, null: object) -> Result:

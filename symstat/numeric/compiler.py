@@ -17,6 +17,7 @@ from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 from symstat.core.budget import spend
 from symstat.core.errors import InputError, Undecided
 from symstat.core.functions import Indicator, NormalCDF
+from symstat.core.growth import Growth
 from symstat.core.samples import Column, Minimum, Product, SampleNode
 from symstat.numeric.errors import Singular
 from symstat.numeric.scope import ONE, ZERO, Compiled, Scope, accurately
@@ -246,6 +247,11 @@ def _relation(expr: Relational, bound: Bound) -> Compiled:
     if isinstance(expr.lhs, sp.Tuple):
         return lambda s: any(map(s.compare, left(s), right(s))) != (0 in signs)
     return lambda s: s.compare(left(s), right(s)) in signs
+
+
+@build.register(Growth)
+def _growth(_: Growth) -> Any:
+    return build(sp.true)  # no one sample can break it
 
 
 @build.register(BooleanAtom)

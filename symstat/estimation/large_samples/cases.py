@@ -21,7 +21,14 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
+from symstat.core.growth import growth_conditions
 from symstat.core.implicit import Implicit
+from symstat.core.limit_claims import (
+    EventuallyConstant,
+    NoRootNLimit,
+    UnboundedInProbability,
+)
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.records import record
 from symstat.core.samples import (
     Maximum,
@@ -38,6 +45,7 @@ from symstat.core.samples import (
     nodes,
     written_out,
 )
+from symstat.core.steps import Condition
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.means import of_mean
 from symstat.estimation.large_samples.pieces import Setup, Terms
@@ -48,7 +56,8 @@ from symstat.probability.coordinates import Coordinate, one_observation
 
 T = TypeVar("T")
 Goal = Callable[[Expansion, sp.Basic], T]
-_DEEPEST, _MOST_FORKS = 4, 4
+REFUSALS = (UnboundedInProbability, EventuallyConstant, NoRootNLimit)
+_DEEPEST, _MOST_FORKS = 4, 4  # Taylor terms, and splits of the parameter set one within another
 
 
 @record
@@ -71,9 +80,8 @@ def expanded_cases(e: Experiment, w: sp.Basic, goal: Goal[T], depth: int) -> lis
 def joined(cases: Sequence[Case[T]], work: Work) -> list[tuple[sp.Basic, T]]:
     """Each case that has an answer, with it. The other cases are excluded by a condition."""
     good = [(c.relation, c.found) for c in cases if isinstance(c.found, Derivation)]
-    errors = [c.found for c in cases if not isinstance(c.found, Derivation)]
     if not good:
-        raise max(errors, key=lambda error: isinstance(error, Undecided))
+        raise _in_every_case(cases)
     shared = set.intersection(*(set(found.steps) for _, found in good)) if len(good) > 1 else set()
     work.steps += takewhile(shared.__contains__, good[0][1].steps)
     before = list(work.steps)
@@ -85,11 +93,27 @@ def joined(cases: Sequence[Case[T]], work: Work) -> list[tuple[sp.Basic, T]]:
             always = all(needed in other.conditions for _, other in good)
             work.require(needed.relation if always else sp.Or(~relation, needed.relation), needed.reason)
     for case in cases:
-        if isinstance(case.found, NotApplicable):
-            work.require(sp.Not(case.relation).to_nnf(), "otherwise there is no such limit")
-        elif isinstance(case.found, Undecided):
-            work.require(sp.Not(case.relation).to_nnf(), "otherwise we cannot find the limit")
+        if not isinstance(case.found, Derivation):
+            proved = isinstance(case.found, NotApplicable) and set(case.found.provisos) <= set(
+                work.conditions
+            )
+            reason = "otherwise there is no such limit" if proved else "otherwise we cannot find the limit"
+            work.require(sp.Not(case.relation).to_nnf(), reason)
     return [(relation, found.value) for relation, found in good]
+
+
+def _in_every_case(cases: Sequence[Case[T]]) -> NotApplicable | Undecided:
+    """Why no case has an answer. A refusal holds beyond its own case only if the others prove as much."""
+    errors = [c.found for c in cases if not isinstance(c.found, Derivation)]
+    refusals = [error for error in errors if isinstance(error, NotApplicable)]
+    if len(refusals) < len(errors):
+        return next(error for error in errors if isinstance(error, Undecided))
+    first = refusals[0]
+    if any(
+        type(r.claim) is not type(first.claim) or not set(r.provisos) <= set(first.provisos) for r in refusals
+    ):
+        first.provisos += (Condition(cases[0].relation, "the case that is worked here"),)
+    return first
 
 
 def either(*cases: sp.Basic) -> sp.Basic:
@@ -118,8 +142,8 @@ def _cases(
     setup: Setup, w: sp.Basic, goal: Goal[T], depth: int, where: sp.Basic, forks: int
 ) -> Iterator[Case[T]]:
     try:
-        yield Case(where, _deep_enough(setup, w, goal, depth))
-    except (NotApplicable, Undecided) as error:
+        yield Case(where, answer_or_refusal(lambda: _deep_enough(setup, w, goal, depth), *REFUSALS))
+    except Undecided as error:
         yield Case(where, error)
     except Fork as fork:
         on, domain = fork.on, setup.domain
@@ -169,14 +193,7 @@ def _fixing(setup: Setup, p: sp.Symbol, value: sp.Expr) -> Setup:
 def _deep_enough(setup: Setup, w: sp.Basic, goal: Goal[T], least: int) -> Derivation[T]:
     def attempt(depth: int, weak: frozenset[Terms]) -> tuple[Expansion, Derivation[T] | None]:
         x = Expansion(setup, depth, weak, _of_statistic)
-        if x.ratios:
-            x.work.note("Several samples", "The sizes {} grow in fixed proportion.", setup.e.sizes)
-        if any(s.covariates for s in setup.e.samples):
-            x.work.note(
-                "Covariates",
-                "We assume that the averages of the covariates settle, so that they stand for their limits, "
-                "and that no one observation dominates a sum.",
-            )
+        x.work.conditions += growth_conditions(setup.e)
         try:
             return x, x.work.done(goal(x, w))
         except TooCoarse:
@@ -221,6 +238,10 @@ def _of_observation(x: Expansion, node: sp.Expr, sample: Sample) -> Series:
     if sample.covariates and x.moves(node.index):
         raise x.work.stuck("The law of {} changes with the covariates.", node)
     if (key := (sample, node.index)) not in x.others:
+        for other in x.others:
+            if isinstance(other, tuple) and other[0] == sample:
+                _, gap, _ = x.first(x.of(node.index - other[1]))
+                x.require_nonzero(gap, "so that the observations are different ones")
         rule = {v: x.new("V", **v.assumptions0) for v in sample.variables}
         rule |= {r.symbol: Observation(r.symbol, node.index) for r in sample.covariates}
         x.others[key] = tuple(

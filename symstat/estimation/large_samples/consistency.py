@@ -18,6 +18,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
+from symstat.core.growth import SettledDesign
 from symstat.core.implicit import Root
 from symstat.core.limit_claims import Consistency
 from symstat.core.samples import Total, is_random, nodes
@@ -43,10 +44,11 @@ def is_consistent(e: Experiment, w: sp.Basic, target: sp.Basic) -> Derivation[bo
             if len(cases) > 1:
                 work.note("Cases", "Suppose that {}.", case.relation)
             work.steps += case.found.steps
-            # One parameter value is all that a no needs, but the constants are not ours to choose.
+            # A no needs one parameter value and one design, but the constants are not ours to choose.
             own = (Condition(part, "as in this case") for part in sp.And.make_args(case.relation))
             for needed in (*own, *case.found.conditions):
-                if symbols(needed.relation) <= {r.symbol for r in e.known}:
+                one_design = isinstance(needed.relation, SettledDesign)
+                if symbols(needed.relation) <= {r.symbol for r in e.known} and not one_design:
                     work.require(needed.relation, needed.reason)
             return concluded(work, False, e.domain, Consistency(w, target, case.found.value))
     for case in cases:

@@ -9,13 +9,11 @@ import sympy as sp
 
 from symstat.algebra.conditions import concluded, require, require_nonzero, under
 from symstat.algebra.derivative import derivative
-from symstat.algebra.normal_form import log_density
+from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.rational import factor
 from symstat.algebra.sums import varies
-from symstat.algebra.support import interior as inside
 from symstat.algebra.terms import ZERO, components, holding, order_key, split
 from symstat.core.derivation import Derivation, Work
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.limit_claims import FirstOrderBias
 from symstat.core.samples import Total
@@ -25,13 +23,14 @@ from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples.cases import by_indicators, expanded_cases, joined
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.laws import limit_of
-from symstat.estimation.large_samples.pieces import Pieces, Setup
-from symstat.estimation.large_samples.roots import inverse, is_definite
+from symstat.estimation.large_samples.pieces import Pieces, Setup, answer_or_doubt
+from symstat.estimation.large_samples.regularity import normal_mle
+from symstat.estimation.large_samples.roots import inverse
+from symstat.estimation.large_samples.wald import is_dominated_nearby
 from symstat.estimation.mle import mle
 from symstat.probability.cumulants import mean_of
 from symstat.probability.finishing import finished
 from symstat.probability.moments import bias
-from symstat.reduction.identifiability import is_identifiable
 
 Index = tuple[int, ...]
 
@@ -45,13 +44,7 @@ class Cumulants:
     """kappa(r, s, ...) is the mean of that derivative of the log-likelihood, in a smooth model."""
 
     def __init__(self, e: Experiment, work: Work) -> None:
-        for r in e.params:
-            require(
-                work,
-                inside(r).relation(),
-                e.domain,
-                "so that the parameter is not at an end of its range",
-            )
+        work.use(normal_mle(e))
         self.e, self.work, self.indices = interior(e), work, range(len(e.theta))
         self.information = work.use(information_matrix(e), routine=True)
         shown = self.information if len(e.theta) > 1 else self.information[0]
@@ -60,7 +53,7 @@ class Cumulants:
             Pieces(Setup(e, e, under(self.e.domain, work)), work),
             self.information,
             "information",
-            is_definite(e),
+            definite=True,
         )
         self._means: dict[Index, list[sp.Expr]] = {}
 
@@ -82,12 +75,10 @@ class Cumulants:
         e, by = self.e, tuple(self.e.theta[i] for i in index)
         if len(index) == 2 and len(e.samples) == 1 and not sample.covariates:
             return factor(-self.information[index] / sample.size)
-        try:
-            found = mean_of(
-                reduce(derivative, by, log_density(sample, e.full_domain)), sample, under(e.domain, self.work)
-            )
-        except NotApplicable as error:
-            raise self.work.stuck("A derivative of the log-density has no mean.").after(error) from None
+        g = reduce(derivative, by, log_density(sample, e.full_domain))
+        if not (normal_form(e).separates or is_dominated_nearby(e, g, sample, self.work)):
+            raise self.work.stuck("We cannot find an integrable bound on the derivative {}.", g)
+        found = answer_or_doubt(lambda: mean_of(g, sample, under(e.domain, self.work)))
         return finished(self.work.use(found, routine=True), under(e.full_domain, self.work))
 
     def state(self) -> None:
@@ -145,22 +136,8 @@ def mle_bias(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     return concluded(work, value, e.domain, FirstOrderBias(target))
 
 
-def _require_one_maximum(e: Experiment, work: Work) -> None:
-    """The expansion is about the true value, and says nothing of a twin with the same likelihood."""
-    try:
-        identifiable = is_identifiable(e).value
-    except Undecided:
-        work.note(
-            "Identifiability", "It is not settled, so the bias is that of the maximum near the true value."
-        )
-        return
-    if not identifiable:
-        raise work.stuck("The parameters are not identifiable, so the MLE need not settle.")
-
-
 def _cox_snell(e: Experiment, target: sp.Basic, work: Work) -> list[sp.Expr]:
     k, theta = Cumulants(e, work), e.theta
-    _require_one_maximum(e, work)
     for power in sorted(filter(holding(*theta), target.atoms(sp.Pow)), key=order_key):
         if not power.exp.is_integer:
             require(work, power.base > 0, k.e.domain, "so that the target is smooth")
@@ -171,8 +148,9 @@ def _cox_snell(e: Experiment, target: sp.Basic, work: Work) -> list[sp.Expr]:
     r, t, u = map(Named, "rtu")
     work.note(
         "Cox and Snell's formula",
-        "The bias is the inverse information times a vector. Its entry {} adds, over {} and {}, that entry "
-        "of the inverse times the derivative of {} in parameter {}, less half of {}.",
+        "In the expansion of the MLE to that order, the bias is the inverse information times a vector. Its "
+        "entry {} adds, over {} and {}, that entry of the inverse times the derivative of {} in parameter "
+        "{}, less half of {}.",
         *(r, t, u, Named("kappa_rt"), u, Named("kappa_rtu")),
     )
     if any(g not in theta for g in components(target)):

@@ -1,7 +1,8 @@
 """Local integrable bounds: that |g(X, u)| is below one function with a mean, for all u near a point.
 
-Inside the support g is bounded on closed intervals, being built from continuous and bounded functions. Towards
-each end its order is bounded uniformly in u, by rules on its parts, and compared with the tail of the density.
+Inside the support g is bounded on closed intervals, being built from continuous and bounded functions.
+Towards each end its order is bounded uniformly in u, by rules on its parts, and compared with the tail of
+the density.
 """
 
 from __future__ import annotations
@@ -16,8 +17,18 @@ from symstat.algebra.asymptotics import Leading, S, integrable, leading, towards
 from symstat.algebra.conditions import require, under
 from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import normal
-from symstat.algebra.signs import decide, is_continuous, is_nonnegative, is_nonpositive, is_nonzero, is_positive
-from symstat.algebra.special import as_gamma
+from symstat.algebra.signs import (
+    NEGATIVE,
+    POSITIVE,
+    decide,
+    is_continuous,
+    is_nonnegative,
+    is_nonpositive,
+    is_nonzero,
+    is_positive,
+    signs,
+)
+from symstat.algebra.special import as_gamma, calls
 from symstat.algebra.support import interior
 from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, terms
 from symstat.core.budget import spend
@@ -53,6 +64,15 @@ def is_dominated(work: Work, g: sp.Expr, centre: Centre, sample: Sample, domain:
         return False
     work.use(trial.done(None))
     return True
+
+
+def far_out(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    """A function of large S, with each absolute value on the side where it settles."""
+    for call in filter(holding(S), calls(expr, sp.Abs)):
+        inner = leading(call.args[0], domain)
+        if inner and (way := signs(inner.coefficient, domain)) in (POSITIVE, NEGATIVE):
+            expr = expr.xreplace({call: sum(way) * call.args[0]})
+    return expr
 
 
 def _unsettled(g: sp.Expr, centre: Centre, sample: Sample, domain: Domain, work: Work) -> Iterator[sp.Expr]:
@@ -93,12 +113,13 @@ class _Bounds:
     def _compare(self, order: Leading, jacobian: sp.Expr) -> None:
         if self._is_bounded(order):
             return
-        (tail,) = self._order_of(self.sample.density * jacobian)
-        needs = integrable(order * tail, self.domain)
-        # The inequality is strict, so if it holds with epsilon at 0 it holds for a small one.
-        if needs is None or decide(needs := needs.xreplace({_EPSILON: ZERO}), self.domain) is False:
-            raise _NoBound
-        self.domain = require(self.work, needs, self.domain, _REASON)
+        for part in sp.Add.make_args(self.sample.density):
+            (tail,) = self._order_of(part * jacobian)
+            needs = integrable(order * tail, self.domain)
+            # The inequality is strict, so if it holds with epsilon at 0 it holds for a small one.
+            if needs is None or decide(needs := needs.xreplace({_EPSILON: ZERO}), self.domain) is False:
+                raise _NoBound
+            self.domain = require(self.work, needs, self.domain, _REASON)
 
     def _is_bounded(self, order: Leading) -> bool:
         return order == _UNIT or trend(order, self.domain) in (0, -1)
@@ -107,10 +128,15 @@ class _Bounds:
         """The order of a function that does not move; if `exact`, it is a lower bound too."""
         if self.end is None or not (self.random(expr) or expr.has(S)):
             return frozenset([_UNIT])
-        term = leading(expr.xreplace(self.end), self.domain) if len(self.support) == 1 else None
+        term = self._leading(expr)
         if term is None or (exact and not is_nonzero(term.coefficient, self.domain)):
             raise _NoBound
         return frozenset([replace(term, coefficient=ONE)])
+
+    def _leading(self, expr: sp.Expr) -> Leading | None:
+        if len(self.support) > 1:
+            return None
+        return leading(far_out(expr.xreplace(self.end), self.domain), self.domain)
 
     def _demand(self, value: sp.Expr, positive: bool) -> None:
         """That a value is positive, or else non-zero, at the centre throughout the support."""
@@ -131,9 +157,9 @@ class _Bounds:
             return frozenset([_UNIT]) if isinstance(g, _BOUNDED) else self._order_of(g)
         if self.end is not None and not self.random(g):
             return frozenset([_UNIT])
-        if not self.moves(g) and all(is_continuous(g, y, self.inside) for y in self.sample.variables):
-            if self.end is None or (len(self.support) == 1 and leading(g.xreplace(self.end), self.domain)):
-                return self._order_of(g)
+        steady = not self.moves(g) and all(is_continuous(g, y, self.inside) for y in self.sample.variables)
+        if steady and (self.end is None or self._leading(g)):
+            return self._order_of(g)
         if g.is_Mul:
             return reduce(self._product, map(self.above, g.args))
         if isinstance(g, (sp.Min, sp.Max)):
@@ -237,7 +263,9 @@ class _Bounds:
         """Whether a term is at least 0 near the centre, for every observation."""
         bases = (base_and_exponent(part)[0] for part in sp.Mul.make_args(term))
         steady = not any(self.moves(base) and self.random(base) for base in bases)
-        return is_nonnegative(term, self.inside) or (steady and is_positive(term.xreplace(self.centre), self.inside))
+        return is_nonnegative(term, self.inside) or (
+            steady and is_positive(term.xreplace(self.centre), self.inside)
+        )
 
     def _one_side(self, g: sp.Expr, side: int) -> Orders:
         """Bounds on the part of g of this sign, which one argument of a minimum or maximum may clip."""

@@ -56,7 +56,7 @@ class Expansion(Pieces):
         self.known |= {m: Series.of(r, order(1)) for m, r in self.ratios.items()}
 
     def moves(self, expr: sp.Basic) -> bool:
-        """Whether the expression changes with the sample. An average of covariates is taken to settle."""
+        """Whether the expression changes with the sample. An average of covariates stands for its limit."""
         if expr in self.known:
             return True
         if isinstance(expr, SampleNode):
@@ -160,6 +160,8 @@ class Expansion(Pieces):
         if not series.terms and self.sign(k) > 0:
             return Series((), series.error and raised(series.error, k))
         at, c, rest = self.first(series)
+        if not k.is_integer and self.is_random(c):
+            self.require(c >= 0, "so that the power is real")
         if k.is_positive and self.is_random(c):
             return Series(((raised(at, k), c**k),), raised(at, k) if rest.size else None)
         if k.is_positive:
@@ -177,8 +179,7 @@ class Expansion(Pieces):
         if at[2] != 0:
             raise self.work.stuck("We cannot expand the logarithm of {}.", self.written(series))
         self._nonzero(c)
-        if not self.is_random(c):
-            self.require(c > 0, _DEFINED)
+        self.require(c >= 0 if self.is_random(c) else c > 0, _DEFINED)
         slopes = [(-ONE) ** (j + 1) / j if j else normal(sp.log(c), self.here) for j in self._steps()]
         near = self.taylor(slopes, rest.scaled(1 / c, raised(at, -1)))
         return self.add(Series.of(at[0], LOG), Series.of(at[1], LOGLOG), near)

@@ -18,7 +18,11 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.functions import NormalCDF
-from symstat.core.limit_claims import LimitOf
+from symstat.core.limit_claims import (
+    EventuallyConstant,
+    LimitOf,
+    UnboundedInProbability,
+)
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import eliminated
@@ -78,7 +82,9 @@ def limit_of(x: Expansion, series: Series, w: sp.Expr) -> sp.Expr:
             w,
             display=x.tidied(c) * scale(at, x.n),
         )
-        raise x.work.impossible("{} is not bounded in probability, so it has no limit law.", w)
+        raise x.work.refuse(
+            UnboundedInProbability(w), "{} is not bounded in probability, so it has no limit law.", w
+        )
     return x.about_limit(series)[0]
 
 
@@ -99,8 +105,11 @@ def _normalized(x: Expansion, w: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
             return scale(raised(at, -1), x.n) * (w - centre), c
         centre += x.tidied(c) * scale(at, x.n)
         rest = x.lead(rest)
-    raise x.work.impossible(
-        "{} is {} with probability tending to 1, so no scaling gives it a spread.", w, centre
+    raise x.work.refuse(
+        EventuallyConstant(w, centre),
+        "{} is {} with probability tending to 1, so no scaling gives it a spread.",
+        w,
+        centre,
     )
 
 

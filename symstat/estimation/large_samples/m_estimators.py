@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 
 import sympy as sp
 
@@ -13,31 +15,34 @@ from symstat.algebra.matrices import adjugate
 from symstat.algebra.points import draw, range_of
 from symstat.algebra.powers import normal
 from symstat.algebra.signs import (
-    NONNEGATIVE,
-    NONPOSITIVE,
-    is_continuous,
     is_nonnegative,
-    signs,
 )
 from symstat.algebra.solving import solutions, the_one_inside
 from symstat.algebra.special import calls
 from symstat.algebra.sums import total
 from symstat.algebra.terms import ONE, ZERO, components, holding, linear, split
 from symstat.algebra.tidy import tidy
+from symstat.algebra.zero import witness
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
-from symstat.core.errors import InputError, NotApplicable
+from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator, Variance
+from symstat.core.growth import growth_conditions
 from symstat.core.implicit import Argmax, Root, is_closed_form
-from symstat.core.limit_claims import Sandwich, Solves
+from symstat.core.limit_claims import (
+    JumpingEquation,
+    NoSandwich,
+    Sandwich,
+    Solves,
+)
 from symstat.core.samples import Mean, Median, Total, Variable, columns, nodes
 from symstat.core.steps import Chain, Named
+from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.large_samples.pieces import Pieces, Setup
-from symstat.estimation.large_samples.roots import inverse, limit_of_root
-from symstat.estimation.large_samples.smoothness import mean_slope, without_poles
+from symstat.estimation.large_samples.roots import inverse, is_monotone, limit_of_root
+from symstat.estimation.large_samples.smoothness import mean_slope, with_signs
 from symstat.estimation.plug_in import stated
-from symstat.probability.cumulants import mean_of
 from symstat.probability.finishing import finished
 from symstat.probability.integration import total as integral
 
@@ -77,23 +82,19 @@ def _implicit(e: Experiment, psi: sp.Basic, ranges: list[Range], n: sp.Expr, wor
     """A root; or, where one equation may have several, the one of least loss."""
     sums, (r, *others) = sp.Tuple(*(Total(part, n) for part in components(psi))), ranges
     u, domain = r.symbol, e.full_domain
-    if not others:
-        slope = derivative(psi, u)
-        way = signs(slope.xreplace({t**2: 1 - sp.cosh(*t.args) ** -2 for t in calls(slope, sp.tanh)}), domain)
-        if (way <= NONNEGATIVE or way <= NONPOSITIVE) and is_continuous(psi, u, domain):
-            text = (
-                "Each term is monotone in {}, so the sum changes sign at most once. The root is found "
-                "from the data."
-            )
-            work.note("Monotonicity", text, u)
-            return Root.over(sums, ranges)
-        if (rho := _loss(psi, _sample(e, psi, [u]).variables[0], u, e.domain)) is not None:
-            text = (
-                "The equation may have several roots. They are the turning points of this loss; take its "
-                "minimum."
-            )
-            work.note("Several roots", text, display=Total(rho, n))
-            return Argmax.over(-Total(rho, n), ranges)
+    if is_monotone(components(psi), [each.symbol for each in ranges], domain):
+        text = (
+            "Each term is monotone in the unknowns, so the sum passes 0 at most once. The root is found "
+            "from the data."
+        )
+        work.note("Monotonicity", text)
+        return Root.over(sums, ranges)
+    if not others and (rho := _loss(psi, _sample(e, psi, [u]).variables[0], u, e.domain)) is not None:
+        text = (
+            "The equation may have several roots. They are the turning points of this loss; take its minimum."
+        )
+        work.note("Several roots", text, display=Total(rho, n))
+        return Argmax.over(-Total(rho, n), ranges)
     text = (
         "We found no formula. A root is to be found from the data; we have not shown that there is only one."
     )
@@ -165,28 +166,26 @@ def sandwich_variance(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, .
     x = Pieces(Setup(e, e, e.domain), Work())
     x.ratios = {}
     x.n = sample.size
+    x.work.conditions += growth_conditions(replace(e, samples=(sample,)))
     ranges = [range_of(u, e.domain).xreplace(free) for u in unknowns]
     for part in parts:  # the terms that hold no unknown have a mean, or psi has none anywhere
         rest = sp.Add(*(term for term in sp.Add.make_args(part) if not holding(*free.values())(term)))
-        if not columns(part - rest):
-            try:
-                mean_of(rest, sample, e.domain)
-            except NotApplicable as error:
-                raise x.work.impossible("{} has no mean, and so no sandwich.", psi).after(error) from None
+        if not columns(part - rest) and (proof := x.no_mean(rest, sample)):
+            raise x.work.refuse(NoSandwich(psi), "{} has no mean, and so no sandwich.", psi).after(proof)
     centre = limit_of_root(x, [Mean(part, sample.size) for part in parts], ranges)
-    parts = [without_poles(x, part, centre, sample) for part in parts]
+    parts = [with_signs(part) for part in parts]
     at, limit = [part.xreplace(centre) for part in parts], tuple(map(x.tidied, centre.values()))
-    text = "The mean of {} is 0 at {}, which is the limit of the root that we expand about."
+    text = "The mean of {} is 0 at {}. The variance is that of any root that tends to that point."
     x.work.note("Estimating equation", text, psi, limit if len(limit) > 1 else limit[0])
 
     def square(g: sp.Expr, h: sp.Expr) -> sp.Expr:
         """With covariates the terms have mean 0 only on average, and their own means add no spread."""
         return x.mean_covariance(g, h, sample) if sample.covariates else x.mean(g * h, sample)
 
-    try:
-        b = sp.Matrix([[x.tidied(square(g, h)) for h in at] for g in at])
-    except NotApplicable as error:
-        raise x.work.impossible("The variance of {} is infinite.", psi).after(error) from None
+    for g in at:
+        if proof := x.no_mean(g * g, sample):
+            raise x.work.refuse(NoSandwich(psi), "The variance of {} is infinite.", psi).after(proof)
+    b = sp.Matrix([[x.tidied(square(g, h)) for h in at] for g in at])
     x.work.note("Variance", "", display=Chain(Named("B"), *[Variance(at[0])][: len(at) == 1], _shaped(b)))
     a = sp.Matrix([[x.tidied(mean_slope(x, g, u, centre, sample)) for u in centre] for g in parts])
     x.work.note("Slope", "The derivative of the mean of {} is", psi, display=Chain(Named("A"), _shaped(a)))
@@ -207,8 +206,15 @@ def sandwich_variance(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, .
 def empirical_sandwich(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, ...]) -> Derivation[sp.Basic]:
     """The sandwich with sample means at the estimate for A and B, which needs no model."""
     work, n, parts = Work(), _sample(e, psi, unknowns).size, components(psi)
-    if any(map(holding(*unknowns), calls(psi, JUMPS))):
-        raise work.impossible("{} jumps, so its mean derivative in the sample does not estimate A.", psi)
+    for part, u in product(map(with_signs, parts), unknowns):
+        if any(map(holding(u), calls(part, JUMPS))):
+            found = jumps(part, u, list(switches(part, u)), e.full_domain) or ()
+            if any(witness(jump, e.full_domain) for _, jump in found):
+                text = "{} jumps, so its mean derivative in the sample does not estimate A."
+                raise work.refuse(JumpingEquation(psi), text, psi)
+            raise work.stuck(
+                "We cannot tell whether {} jumps. If it does not, write it with min and max.", psi
+            )
     point = dict(zip(unknowns, components(work.use(m_estimator(e, psi, unknowns))), strict=True))
     a = sp.Matrix([[Mean(derivative(g, u), n) for u in unknowns] for g in parts])
     b = sp.Matrix([[Mean(g * h, n) for h in parts] for g in parts])

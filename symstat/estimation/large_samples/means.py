@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations_with_replacement
 
 import sympy as sp
@@ -12,14 +12,15 @@ from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.special import calls
 from symstat.algebra.sums import varies
 from symstat.algebra.terms import ONE, holding, symbols
-from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.errors import Undecided
 from symstat.core.experiment import Sample
+from symstat.core.outcomes import answer_or_none
 from symstat.core.samples import Mean, Total, nodes
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import switches
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.series import CONSTANT, ROOT, Series, TooCoarse, order, raised
-from symstat.estimation.large_samples.smoothness import mean_slope, without_poles
+from symstat.estimation.large_samples.smoothness import mean_slope, require_dominated, with_signs
 from symstat.probability.coordinates import Coordinate
 from symstat.probability.cumulants import mean_of
 from symstat.probability.distribution import distribution
@@ -38,17 +39,15 @@ def of_mean(x: Expansion, g: sp.Expr, sample: Sample, sharp: bool = True) -> Ser
     if not holding(*sample.variables)(g):
         return Series.of(x.averaged(g, sample))
     node = Mean(g, sample.size)
-    try:
-        centre = x.mean(g, sample)
-    except NotApplicable as error:
-        x.work.steps += error.steps
+    if proof := x.no_mean(g, sample):
+        x.work.steps += proof.steps
         return _stable(x, g, sample)
+    centre = x.mean(g, sample)
     if sharp and x.depth and ((sample, g),) not in x.weak:
-        try:
-            square = mean_of(g**2, sample, x.domain)
-        except NotApplicable:
+        if x.no_mean(g**2, sample):
             x.heavy[node] = centre
         else:
+            square = mean_of(g**2, sample, x.domain)
             z = x.standardised(((sample, g),))
             if square.conditions:
                 x.conditional.add(z)
@@ -67,10 +66,8 @@ def _stable(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
     """With no mean, the sum over a power of n may still have one law for every n."""
     node, n = Mean(g, sample.size), sample.size
     for power in () if sample.covariates else (1, 2):
-        try:
-            found = distribution(x.e, Total(g, n) / n**power)
-        except Undecided:
-            break  # reported below
+        if (found := answer_or_none(partial(distribution, x.e, Total(g, n) / n**power))) is None:
+            break
         law = found.value
         if not (found.conditions or law.atoms or n in symbols(sp.Tuple(law.density, law.support.packed()))):
             c = x.new("C", **law.variable.assumptions0)
@@ -112,7 +109,7 @@ def held_estimates(
 def _with_estimates(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
     """Expand each term about the limits of the statistics that it holds."""
     body, centre, steps = held_estimates(x, g)
-    body = without_poles(x, body, centre, sample)
+    body = with_signs(body)
 
     def at_limit(h: sp.Expr, sharp: bool) -> Series:
         h = h.xreplace(centre)
@@ -128,9 +125,13 @@ def _with_estimates(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
     if size is None:
         return parts[0]
     kinked = any(switches(body, *steps))
-    if kinked and not x.depth and not any(map(holding(*steps), calls(body, JUMPS))):
+    if not x.depth and not any(map(holding(*steps), calls(body, JUMPS))):
+        require_dominated(x, body, centre, sample)
         parts.append(Series((), CONSTANT))
-        text = "The terms are continuous in the estimates, and are taken to be dominated near their limits."
+        text = (
+            "The terms are continuous in the estimates, and have an integrable bound near their limits. So "
+            "the law of large numbers holds uniformly there."
+        )
     elif kinked:
         parts += [step.scaled(mean_slope(x, body, u, centre, sample)) for u, step in steps.items()]
         parts += [Series((), size), Series((), ROOT)]
@@ -139,16 +140,20 @@ def _with_estimates(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
             "expanded instead."
         )
     else:
-        most = min(max(x.depth, 1), 2)
+        most = min(x.depth, 2)
+        require_dominated(x, body, centre, sample)  # a pole may cancel in the derivatives
         for k in range(1, most + 1):
             for by in combinations_with_replacement(steps, k):
                 repeats = sp.Mul(*map(sp.factorial, Counter(by).values()))
-                slope = at_limit(reduce(derivative, by, body), k < most)
+                change = reduce(derivative, by, body)
+                slope = at_limit(change, k < most)
+                if k == most:
+                    require_dominated(x, change, centre, sample)
                 parts.append(x.multiply(slope, *(steps[u] for u in by)).scaled(1 / repeats))
         parts.append(Series((), raised(size, most)))
         text = (
-            "Expand each term about the limits of the estimates, taking its derivatives to be dominated "
-            "there."
+            "Expand each term about the limits of the estimates. Its last derivative has an integrable bound "
+            "there, so the remainder is small."
         )
     found = x.add(*parts)
     if found.error and x.compare(found.error, CONSTANT) > 0:

@@ -6,7 +6,7 @@ of one another in the limit.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import TypeVar
@@ -24,8 +24,10 @@ from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
+from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected
+from symstat.core.outcomes import Finite, Unknown, answer_or_refusal, outcome
 from symstat.core.records import record
 from symstat.core.samples import Mean, Total, at_columns, columns, observed
 from symstat.core.steps import Chain
@@ -47,6 +49,14 @@ from symstat.probability.standard import Gamma
 
 T = TypeVar("T")
 Terms = tuple[tuple[Sample, sp.Expr], ...]  # a function of one observation, for each sample that is summed
+
+
+def answer_or_doubt(derive: Callable[[], T]) -> T:
+    """The answer of a side calculation, whose refusal settles nothing here."""
+    found = answer_or_refusal(derive)
+    if isinstance(found, NotApplicable):
+        raise found.undecided()
+    return found
 
 
 @dataclass(frozen=True)
@@ -108,13 +118,24 @@ class Pieces(Arithmetic):
         """The mean of a function of one observation, averaged over the covariates."""
         return self.averaged(self._mean_of_one(g, sample), sample)
 
+    def no_mean(self, g: sp.Expr, sample: Sample) -> NotApplicable | None:
+        """The proof that g has no mean, if it has none. What that needs becomes a condition of the work."""
+        found = outcome(lambda: mean_of(g, sample, self.domain))
+        if isinstance(found, Unknown):
+            raise found.doubt
+        if isinstance(found, Finite):
+            return None
+        for needed in found.proof.provisos:
+            self.require(needed.relation, needed.reason)
+        return found.proof
+
     def mean_covariance(self, g: sp.Expr, h: sp.Expr, sample: Sample) -> sp.Expr:
         """The covariance of two functions of one observation, averaged over the covariates."""
         both, left, right = (self._mean_of_one(f, sample) for f in (g * h, g, h))
         return self.averaged(both - left * right, sample)
 
     def _mean_of_one(self, g: sp.Expr, sample: Sample) -> sp.Expr:
-        found = mean_of(g, sample, self.domain)
+        found = answer_or_doubt(lambda: mean_of(g, sample, self.domain))
         self.domain = under(self.domain, found)
         value = factor(aligned(self.work.use(found, routine=True)))
         if holding(*sample.variables)(g):

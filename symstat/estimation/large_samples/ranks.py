@@ -21,6 +21,7 @@ from symstat.core.functions import Indicator
 from symstat.core.implicit import Root
 from symstat.core.samples import Maximum, Median, Minimum
 from symstat.core.steps import Chain, Named
+from symstat.estimation.large_samples.domination import far_out
 from symstat.estimation.large_samples.expansion import LOG, LOGLOG, Expansion
 from symstat.estimation.large_samples.means import held_estimates
 from symstat.estimation.large_samples.pieces import Tail
@@ -190,9 +191,7 @@ def _extreme(x: Expansion, node: sp.Expr, law: Law, tail: Tail) -> Series:
 
 def _far_out(x: Expansion, density: sp.Expr, e: sp.Symbol, changes: int) -> Series | None:
     """The point S beyond which the density leaves the mass e/n."""
-    for call in calls(density, sp.Abs):  # far out, each has settled on one side
-        if holding(S)(call) and (inner := leading(call.args[0], x.domain)) and inner.coefficient != 0:
-            density = density.xreplace({call: x.sign(inner.coefficient) * call.args[0]})
+    density = far_out(density, x.domain)
     term = leading(density, x.domain)
     if term is None or term.coefficient == 0:
         return None

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, require_nonzero, under
+from symstat.algebra.conditions import require, under
 from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.matrices import adjugate
 from symstat.algebra.normal_form import log_density, normal_form
@@ -23,14 +23,21 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.growth import growth_conditions
 from symstat.core.implicit import is_closed_form
-from symstat.core.outcomes import answer_or_refusal
-from symstat.estimation.differentiability import interior
+from symstat.core.samples import nodes
+from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples import wald
+from symstat.estimation.large_samples.pieces import Pieces, Setup, answer_or_doubt
 from symstat.estimation.regularity import has_independent_scores
 from symstat.reduction.identifiability import is_identifiable
 
-_RULES = (wald.exponential_family, wald.location_and_scale, wald.concave, wald.one_parameter, wald.converging_law)
+_RULES = (
+    wald.exponential_family,
+    wald.location_and_scale,
+    wald.concave,
+    wald.one_parameter,
+    wald.converging_law,
+)
 _INTERIOR = "so that the parameter is not at an end of its range"
 
 
@@ -46,8 +53,14 @@ def _consistency(e: Experiment) -> Derivation[object]:
     work = Work()
     work.conditions += growth_conditions(e)
     if any(holding(*e.sizes)(s.density) or not s.size.is_Symbol for s in e.samples):
-        raise work.stuck("The theory of the MLE needs samples that all grow, from densities that do not change.")
-    if not work.use(is_identifiable(e), routine=True):
+        raise work.stuck(
+            "The theory of the MLE needs samples that all grow, from densities that do not change."
+        )
+    identifiable = is_identifiable(e)
+    lasting = tuple(
+        c for c in identifiable.conditions if not holding(*e.sizes)(c.relation) or nodes(c.relation)
+    )
+    if not work.use(replace(identifiable, conditions=lasting), routine=True):
         raise work.stuck("The parameters are not identifiable, so the MLE need not settle.")
     if len(e.theta) > 1:
         for r in e.params:
@@ -56,8 +69,8 @@ def _consistency(e: Experiment) -> Derivation[object]:
         if rule(e, trial := Work()):
             return work.done(work.use(trial.done(rule)))
     raise work.stuck(
-        "We cannot prove that the MLE is consistent. The model is not shown to be an exponential family, to have a "
-        "concave log-likelihood, or to meet Wald's conditions."
+        "We cannot prove that the MLE is consistent. The model is not shown to be an exponential family, to "
+        "have a concave log-likelihood, or to meet Wald's conditions."
     )
 
 
@@ -75,15 +88,14 @@ def normal_mle(e: Experiment) -> Derivation[None]:
     rule = work.use(_consistency(e))
     for r in e.params:
         require(work, inside(r).relation(), e.domain, _INTERIOR)
-    found = answer_or_refusal(lambda: information_matrix(e))
-    assert isinstance(found, Derivation)
-    information, e = work.use(found, routine=True), interior(e)
+    information, e = work.use(answer_or_doubt(lambda: information_matrix(e)), routine=True), interior(e)
     if not is_definite(e):
-        determinant, _ = adjugate(information)
-        if is_zero(determinant, under(e.domain, work)):
+        x = Pieces(Setup(e, e, under(e.domain, work)), work)
+        determinant, _ = adjugate(information.applyfunc(lambda entry: x.in_sizes(x.in_ratios(entry / x.n))))
+        if is_zero(determinant, x.domain):
             raise work.stuck("The information is singular, so the usual rate and normal limit do not follow.")
-        if is_closed_form(determinant) or not _has_independent_scores(e):
-            require_nonzero(work, determinant, under(e.domain, work), "so that the information is not singular")
+        if not (is_nonzero(determinant, x.domain) or _has_independent_scores(e)):
+            x.require_nonzero(determinant, "so that the information is not singular")
     if rule is wald.exponential_family and _is_smooth(e, sp.Tuple(*normal_form(e).eta), work):
         work.note("Regularity", "The natural parameters are smooth, and derivatives pass under the integral.")
         return work.done(None)
@@ -103,25 +115,33 @@ def _has_independent_scores(e: Experiment) -> bool:
     """Whether no combination of the scores is 0, at any parameter value."""
     (sample, *more), domain = e.samples, e.full_domain
     (r, *others), k = sample.support + sample.covariates, len(e.theta)
-    if more or others:
+    if more or others or any(switches(sample.density, *e.theta, r.symbol)):
         return False
     scores = [derivative(log_density(sample, domain), p) for p in e.theta]
     if r.discrete:
         points = r.points() or [r.lower + i for i in range(k + 1) if r.upper == sp.oo and r.lower.is_finite]
-        rows = [[g.xreplace({r.symbol: b}) - g.xreplace({r.symbol: a}) for g in scores] for a, b in pairwise(points[: k + 1])]
+        rows = [
+            [g.xreplace({r.symbol: b}) - g.xreplace({r.symbol: a}) for g in scores]
+            for a, b in pairwise(points[: k + 1])
+        ]
     else:
         rows = [scores := [derivative(g, r.symbol) for g in scores] for _ in range(k)]
     if len(rows) < k:
         return False
     minor = factor(normal(adjugate(sp.Matrix(rows))[0], domain))
     weights = terms(sp.numer(minor), holding(r.symbol))
-    polynomial = all(key == 1 or base_and_exponent(key)[0] == r.symbol and base_and_exponent(key)[1].is_Integer for key in weights)
+    polynomial = all(
+        key == 1 or base_and_exponent(key)[0] == r.symbol and base_and_exponent(key)[1].is_Integer
+        for key in weights
+    )
     return is_nonzero(minor, domain) or (polynomial and any(is_nonzero(c, domain) for c in weights.values()))
 
 
 def _is_smooth(e: Experiment, values: sp.Tuple, work: Work) -> bool:
     domain = under(e.domain, work)
-    return all(is_continuous(derivative(as_gamma(g), p), q, domain) for g in values for p in e.theta for q in e.theta)
+    return all(
+        is_continuous(derivative(as_gamma(g), p), q, domain) for g in values for p in e.theta for q in e.theta
+    )
 
 
 def _has_continuous_information(e: Experiment, information: sp.MatrixBase, work: Work) -> bool:
@@ -129,7 +149,9 @@ def _has_continuous_information(e: Experiment, information: sp.MatrixBase, work:
     if is_closed_form(information) and all(is_continuous(v, p, domain) for v in information for p in e.theta):
         return True
     return not e.support_moves() and all(
-        wald.is_dominated_nearby(e, derivative(log_density(s, domain), p) ** 2 * s.density, s, work, 1 / s.density)
+        wald.is_dominated_nearby(
+            e, derivative(log_density(s, domain), p) ** 2 * s.density, s, work, 1 / s.density
+        )
         for s in e.samples
         for p in e.theta
     )
@@ -137,7 +159,11 @@ def _has_continuous_information(e: Experiment, information: sp.MatrixBase, work:
 
 def _has_dominated_score(e: Experiment, work: Work) -> bool:
     trial, logs = Work(), [(s, log_density(s, e.full_domain)) for s in e.samples]
-    if e.support_moves() or any(holding(*e.theta)(jump) for s in e.samples for jump in calls(s.density, JUMPS)):
+    if e.support_moves() or any(
+        holding(*e.theta)(jump) for s in e.samples for jump in calls(s.density, JUMPS)
+    ):
         return False
-    found = all(wald.is_dominated_nearby(e, derivative(f, p) ** 2, s, trial) for s, f in logs for p in e.theta)
+    found = all(
+        wald.is_dominated_nearby(e, derivative(f, p) ** 2, s, trial) for s, f in logs for p in e.theta
+    )
     return found and work.use(trial.done(True))

@@ -9,52 +9,47 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.derivative import derivative
+from symstat.algebra.conditions import under
+from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.matrices import adjugate
 from symstat.algebra.normal_form import log_density
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide
+from symstat.algebra.signs import decide, is_continuous, is_nonnegative, is_nonpositive, is_nonzero
 from symstat.algebra.solving import solutions, the_one_inside
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.support import interior as inside
-from symstat.algebra.terms import ONE, ZERO, components, holding, substituted, terms
+from symstat.algebra.terms import ONE, ZERO, components, holding, linear, substituted, terms
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain, Range
-from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator, NormalCDF
-from symstat.core.implicit import Argmax, Implicit, Root, is_closed_form
+from symstat.core.implicit import Argmax, Implicit, Root
+from symstat.core.outcomes import answer_or_none
 from symstat.core.samples import Mean, Total, columns, is_random, map_nodes, nodes
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import interior
 from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples.expansion import Expansion
-from symstat.estimation.large_samples.pieces import Pieces
+from symstat.estimation.large_samples.pieces import Pieces, answer_or_doubt
+from symstat.estimation.large_samples.regularity import consistent_mle, normal_mle
 from symstat.estimation.large_samples.series import CONSTANT, ROOT, Series, TooCoarse
+from symstat.estimation.large_samples.wald import is_semidefinite
 from symstat.estimation.mle import mle
 from symstat.estimation.plug_in import hat
-from symstat.estimation.regularity import has_independent_scores
-from symstat.reduction.identifiability import is_identifiable
 
 T = TypeVar("T")
+_SUM = sp.Dummy("sum", real=True)
 
 
 def inverse(x: Pieces, matrix: sp.MatrixBase, name: str, definite: bool = False) -> sp.Matrix:
     determinant, cofactors = adjugate(matrix)
     if is_zero(determinant, x.domain):
         raise x.work.stuck(f"The {name} is singular, so the usual rate and normal limit do not follow.")
-    if is_closed_form(determinant) and not definite:
+    if not definite:
         x.require_nonzero(determinant, f"so that the {name} is not singular")
     return (cofactors / determinant).applyfunc(factor)
-
-
-def is_definite(e: Experiment) -> bool:
-    """Whether the information is known to be positive definite, without a look at its determinant."""
-    plain = not e.support_moves() and not any(s.covariates for s in e.samples)
-    return plain and has_independent_scores(interior(e))
 
 
 def of_implicit(x: Expansion, node: Implicit) -> Series:
@@ -79,38 +74,28 @@ def _where(found: Derivation[T], fixed: Mapping[sp.Symbol, sp.Expr]) -> Derivati
     return replace(found, conditions=tuple(needs))
 
 
+def _mle(e: Experiment) -> list[sp.Expr]:
+    return components(answer_or_doubt(lambda: mle(e, sp.Tuple(*e.theta))).value)
+
+
 def _of_likelihood(x: Expansion, node: Implicit) -> list[Series]:
     e, fixed = x.setup.origin, x.setup.fixed
-    try:
-        point = components(mle(e, sp.Tuple(*e.theta)).value)
-        estimates = {_unnamed(v.xreplace(fixed)): p for p, v in zip(e.theta, point, strict=True)}
-        siblings = (node.func(*node.args[:2], sp.Integer(i)) for i in range(len(node.ranges)))
-        own = [estimates[key] for key in map(_unnamed, siblings) if key in estimates]
-        if len(own) < len(node.ranges):
-            text = (
-                "{} is not this model's MLE, so its limit is unknown. For an M-estimator, ask "
-                "sandwich_variance."
-            )
-            raise x.work.stuck(text, node)
-        information = information_matrix(e) if x.depth else None
-    except NotApplicable as error:
-        raise x.work.stuck("The usual theory of the MLE does not apply.").after(error) from None
-    if not x.use(_where(is_identifiable(e), fixed)):
-        raise x.work.stuck("The parameters are not identifiable, so the MLE need not settle.")
-    for sample, r in ((s, r) for s in e.samples for r in s.support if not r.discrete):
-        for end, side in ((r.lower, 1), (r.upper, -1)):
-            height = limit(sample.density, r.symbol, end, side, x.domain) if holding(*e.theta)(end) else ZERO
-            if information is None and (height is None or height.is_infinite):
-                raise TooCoarse  # a density that may be unbounded at a moving end defeats Wald's argument
-    x.work.note(
-        "Consistency of the MLE",
-        "The parameters are identifiable, so the Kullback-Leibler divergence is least at the true value "
-        "alone. Under Wald's conditions, which are assumed, the MLE tends to it.",
-    )
-    if information is None:
+    estimates = {_unnamed(v.xreplace(fixed)): p for p, v in zip(e.theta, _mle(e), strict=True)}
+    siblings = (node.func(*node.args[:2], sp.Integer(i)) for i in range(len(node.ranges)))
+    own = [estimates[key] for key in map(_unnamed, siblings) if key in estimates]
+    if len(own) < len(node.ranges):
+        text = (
+            "{} is not this model's MLE, so its limit is unknown. For an M-estimator, ask sandwich_variance."
+        )
+        raise x.work.stuck(text, node)
+    proof = _where(normal_mle(e) if x.depth else consistent_mle(e), fixed)
+    if any(decide(c.relation, x.domain) is False for c in proof.conditions):
+        raise x.work.stuck("The usual theory of the MLE does not apply at these parameter values.")
+    x.work.use(proof)
+    x.domain = under(x.domain, proof)
+    if not x.depth:
         return [Series(Series.of(p.xreplace(fixed)).terms, CONSTANT) for p in own]
-    for r in e.params:
-        x.require(inside(r).relation().xreplace(fixed), "so that the parameter is not at an end of its range")
+    information = information_matrix(e)
     whole = sp.ImmutableMatrix(x.use(_where(information, fixed))).xreplace(fixed)
     x.work.note(
         "Information", "", display=Chain(Named("I", *e.theta), whole if len(e.theta) > 1 else whole[0])
@@ -121,7 +106,7 @@ def _of_likelihood(x: Expansion, node: Implicit) -> list[Series]:
     logs = [(s, log_density(old, e.full_domain)) for s, old in zip(x.e.samples, e.samples, strict=True)]
     zs = [x.standardised(tuple((s, derivative(f, p).xreplace(fixed)) for s, f in logs)) for p in e.theta]
     x.covariances |= {frozenset((a, b)): matrix[i, j] for i, a in enumerate(zs) for j, b in enumerate(zs)}
-    steps = inverse(x, matrix, "information", is_definite(e)) * sp.Matrix(zs)
+    steps = inverse(x, matrix, "information", definite=True) * sp.Matrix(zs)
     found = {
         p: x.collected([*Series.of(p.xreplace(fixed)).terms, (ROOT, step)], [ROOT])
         for p, step in zip(e.theta, steps, strict=True)
@@ -147,10 +132,7 @@ def _expected(x: Pieces, expr: sp.Expr) -> sp.Expr:
         mean = x.mean(node.body, x.e.sample_of(min(columns(node.body), key=str)))
         return mean * node.size if isinstance(node, Total) else mean
 
-    try:
-        return map_nodes(expr, of_node)
-    except NotApplicable as error:
-        raise x.work.stuck("The equation {} has no mean.", Chain(expr, ZERO)).after(error) from None
+    return map_nodes(expr, of_node)
 
 
 def limit_of_root(
@@ -204,21 +186,64 @@ def only_root(h: sp.Expr, r: Range, within: Domain, outer: Domain) -> sp.Expr | 
     return point if point is not None and is_zero(h.xreplace({u: point}), outer) else None
 
 
-def _refuse_other_roots(x: Expansion, node: Root, centre: Mapping[sp.Symbol, sp.Expr]) -> None:
-    """Where the one equation is shown to have a second root in the limit, the estimate need not settle."""
-    h, r = expand_sums(node.equations[0], x.e.full_domain.with_ranges(*node.ranges)), node.ranges[0]
-    if len(centre) > 1 or any(map(holding(*centre), nodes(h))):
-        return
-    within = x.domain.over(r)
-    for point in solutions(factor(_expected(x, h)), r.symbol, within) or ():
-        if decide(r.relation(point), x.domain) and not is_zero(point - centre[r.symbol], x.domain):
-            raise x.work.stuck("In the limit {} has the second root {}, so it need not settle.", node, point)
+def is_monotone(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Domain) -> bool:
+    """Whether the equations are proved monotone in the unknowns, so that their roots form a convex set."""
+    bodies = [map_nodes(h, lambda node: _one_term(node, unknowns)) for h in equations]
+    if any(map(holding(*unknowns), calls(sp.Tuple(*bodies), JUMPS))):
+        return len(unknowns) == 1 and _steps_one_way(bodies[0], unknowns[0], domain)
+    if not all(is_continuous(h, u, domain) for h in bodies for u in unknowns):
+        return False
+    slopes = sp.Matrix([[derivative(h, u) for u in unknowns] for h in bodies])
+    slopes = slopes.xreplace({t**2: 1 - sp.cosh(*t.args) ** -2 for t in slopes.atoms(sp.tanh)})
+    if len(unknowns) == 1 and (is_nonnegative(slopes[0], domain) or is_nonpositive(slopes[0], domain)):
+        return True
+    return any(is_semidefinite(way * (slopes + slopes.T), domain) for way in (1, -1))
+
+
+def _one_term(node: sp.Expr, unknowns: Sequence[sp.Symbol]) -> sp.Expr:
+    return node.body if isinstance(node, (Mean, Total)) and holding(*unknowns)(node) else node
+
+
+def _steps_one_way(h: sp.Expr, u: sp.Symbol, domain: Domain) -> bool:
+    """For a sum of continuous terms and constant multiples of signs and indicators."""
+    slopes = []
+    for key, c in terms(h, holding(u)).items():
+        if isinstance(key, Indicator) and isinstance(key.condition, (sp.Lt, sp.Le, sp.Gt, sp.Ge)):
+            key = key.condition.gts - key.condition.lts
+        elif isinstance(key, sp.sign):
+            key = key.args[0]
+        if not is_continuous(key, u, domain):
+            return False
+        slopes.append(c * derivative(key, u))
+    return any(all(is_nonnegative(way * slope, domain) for slope in slopes) for way in (1, -1))
+
+
+def _has_one_root(x: Expansion, node: Root) -> bool:
+    """Whether a root near the limit, where the slope is not singular, is the only one."""
+    domain, unknowns = x.e.full_domain.with_ranges(*node.ranges), node.unknowns
+    sums = [[s for s in nodes(h) if holding(*unknowns)(s)] for h in node.equations]
+    plain = all(
+        not found
+        or (len(found) == 1 and (line := linear(h.xreplace({found[0]: _SUM}), _SUM)) and line[0].is_number)
+        for h, found in zip(node.equations, sums, strict=True)
+    )
+    if plain and is_monotone(node.equations, unknowns, domain):
+        return True
+    if len(unknowns) == 1 and not sums[0]:  # m(u) = a statistic, perhaps after division by a factor
+        parts = terms(node.equations[0], is_random)
+        for key, c in parts.items():
+            if key != 1 and is_nonzero(c, domain) and is_monotone([node.equations[0] / c], unknowns, domain):
+                return True
+    found = answer_or_none(lambda: _mle(x.setup.origin))  # it is a root only if that was proved unique
+    own = calls(sp.Tuple(*found or ()).xreplace(x.setup.fixed), Root)
+    return _unnamed(node).args[:2] in [_unnamed(root).args[:2] for root in own]
 
 
 def _of_root(x: Expansion, node: Root) -> list[Series]:
     """Put u = limit + D/sqrt(n) in the equations; their leading terms are then linear in D."""
     centre = limit_of_root(x, node.equations, node.ranges)
-    _refuse_other_roots(x, node, centre)
+    if not _has_one_root(x, node):
+        raise x.work.stuck("We cannot show that {} is the only root, so it need not settle.", node)
     marks = {u: x.new("D", real=True) for u in centre}
     for r in node.ranges:
         if x.moves(r.lower) or x.moves(r.upper):
@@ -240,8 +265,8 @@ def _of_root(x: Expansion, node: Root) -> list[Series]:
     ]
     x.work.note(
         "Linearising the equations",
-        "In the limit the equations hold at {}, and their slope there is {}. If they have several roots, the "
-        "estimate is taken to be the one near that point, which is",
+        "In the limit the equations hold at {}, and their slope there is {}. So they have a root near that "
+        "point, and they have no other. It is",
         tuple(centre.values()) if len(centre) > 1 else centre[node.unknowns[0]],
         sp.ImmutableMatrix(slopes) if len(centre) > 1 else slopes[0],
         display=tuple(

@@ -1,48 +1,39 @@
-"""Terms that hold estimates: that no pole is within reach, and the slope of their mean."""
+"""Terms that hold estimates: that they have an integrable bound, and the slope of their mean."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import reduce
 
 import sympy as sp
 
 from symstat.algebra.asymptotics import limit
+from symstat.algebra.conditions import under
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_nonzero, is_positive
+from symstat.algebra.signs import decide, is_nonzero
 from symstat.algebra.solving import solutions
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ZERO, base_and_exponent, holding
+from symstat.algebra.terms import ZERO, base_and_exponent, holding, terms
 from symstat.algebra.zero import is_zero
-from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Sample
 from symstat.core.implicit import is_closed_form
 from symstat.estimation.differentiability import switches
+from symstat.estimation.large_samples.domination import Centre, is_dominated
 from symstat.estimation.large_samples.pieces import Pieces
 from symstat.probability.pieces import with_sign
 
-Centre = Mapping[sp.Symbol, sp.Expr]
+
+def require_dominated(x: Pieces, g: sp.Expr, centre: Centre, sample: Sample) -> None:
+    """Without a bound one term can outweigh the rest, as in 1/(X - min(X)) or cosh(median(X)*X)."""
+    if not is_dominated(x.work, g, centre, sample, x.domain):
+        raise x.work.stuck("We cannot find an integrable bound on {} near the limit of the estimate.", g)
+    x.domain = under(x.domain, x.work)
 
 
-def without_poles(x: Pieces, g: sp.Expr, centre: Centre, sample: Sample) -> sp.Expr:
-    """The terms, with h/|h| as a sign. One term at a pole, as in 1/(X - min(X)), outweighs the rest."""
-    moves, random = holding(*centre), holding(*sample.variables)
-    g, domain = g.replace(lambda part: part.is_Mul, _with_signs), x.domain.with_ranges(*sample.covariates)
-    bases = [call.args[-1] for call in calls(g, (sp.log, sp.gamma, sp.loggamma, sp.polygamma))]
-    bases += [p.base for p in g.atoms(sp.Pow) if not is_positive(p.exp, domain.with_ranges(*sample.support))]
-    for part in {part for base in bases if moves(base) for part in sp.Mul.make_args(factor(base))}:
-        h = part.base if part.is_Pow else part
-        if not (moves(h) and random(h)):
-            continue
-        ends = (
-            h.xreplace({r.symbol: end}) for r in sample.support for end in (r.lower, r.upper) if end.is_finite
-        )
-        for value in (h, *(end for end in ends if moves(end) and not end.has(sp.nan, sp.zoo))):
-            if not is_nonzero(value.xreplace(centre), domain.with_ranges(*sample.support)):
-                raise x.work.stuck("The terms {} may be unbounded near the limit of the estimate.", g)
-    return g
+def with_signs(g: sp.Expr) -> sp.Expr:
+    """With h/|h| as a sign."""
+    return g.replace(lambda part: part.is_Mul, _with_signs)
 
 
 def _with_signs(product: sp.Expr) -> sp.Expr:
@@ -83,10 +74,15 @@ def mean_slope(x: Pieces, g: sp.Expr, u: sp.Symbol, centre: Centre, sample: Samp
         raise x.work.stuck("{} has a kink or jump that may fall on a value of positive probability.", g)
     if any(not holding(*sample.variables)(turn) for _, turn in turns):
         raise x.work.stuck("{} may not be smooth at the limit.", g)
-    try:
-        value = x.mean(derivative(g, u).xreplace(centre), sample)
-    except NotApplicable as error:
-        raise x.work.stuck("The derivative of {} has no mean.", g).after(error) from None
+    for _, turn in turns:  # a switch that turns for every observation at once is a kink of the mean too
+        weights = terms(turn.xreplace(centre), holding(*sample.variables)).values()
+        if all(is_zero(c, x.domain) for c in weights):
+            raise x.work.stuck("{} is not smooth at the limit.", g)
+        if not any(is_nonzero(c, x.domain) for c in weights):
+            x.require_nonzero(sp.Add(*(c**2 for c in weights)), "so that the terms are smooth at the limit")
+    for h in (g, derivative(g, u)):
+        require_dominated(x, h, centre, sample)
+    value = x.mean(derivative(g, u).xreplace(centre), sample)
     if all(isinstance(switch, KINKS) for switch, _ in turns):
         return value
     if len(sample.support) > 1:

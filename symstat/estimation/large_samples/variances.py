@@ -13,7 +13,11 @@ from symstat.algebra.terms import ONE, components, linear
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
-from symstat.core.limit_claims import LimitVariance
+from symstat.core.limit_claims import (
+    LimitVariance,
+    NoRootNLimit,
+    ZeroLimitVariance,
+)
 from symstat.core.samples import Total, is_random
 from symstat.core.steps import Chain, Named
 from symstat.estimation.large_samples.cases import by_indicators, expanded_cases, joined
@@ -63,13 +67,15 @@ def _root_n_limit(x: Expansion, w: sp.Expr) -> sp.Expr:
         line = linear(expand_sums(w, x.e.full_domain).xreplace({Total(g, n): n * u}), u)
         if not line or x.moves(factor(line[0])) or is_random(line[1]) or not is_nonzero(line[0], x.domain):
             raise
-        raise x.work.impossible(
-            "The terms of {} have no mean, so it has no asymptotic variance.", w
+        raise x.work.refuse(
+            NoRootNLimit(w), "The terms of {} have no mean, so it has no asymptotic variance.", w
         ) from None
     if x.is_random(centre):
         x.insist_nonzero(centre)
         x.work.note("Limit", "{} does not tend to a constant, but in law to {}.", w, centre)
-        raise x.work.impossible("{} has no asymptotic variance, as its law does not concentrate.", w)
+        raise x.work.refuse(
+            NoRootNLimit(w), "{} has no asymptotic variance, as its law does not concentrate.", w
+        )
     scaled = sp.sqrt(x.n) * (w - x.tidied(centre))
     try:
         found = limit_of(x, x.add(x.of(w), Series.of(-centre)).scaled(ONE, raised(ROOT, -1)), scaled)
@@ -97,7 +103,7 @@ def _refuse_heavy_tails(x: Expansion, w: sp.Expr, centre: sp.Expr) -> None:
         x.insist_nonzero(line[0])
         text = "{} moves with {} to first order, and the terms of that mean have an infinite variance."
         x.work.note("Converse of the central limit theorem", text, w, node)
-        raise x.work.impossible("{} converges more slowly than at the rate {}.", w, sp.sqrt(x.n))
+        raise x.work.refuse(NoRootNLimit(w), "{} converges more slowly than at the rate {}.", w, sp.sqrt(x.n))
 
 
 def relative_efficiency(e: Experiment, w: sp.Expr, v: sp.Expr) -> Derivation[sp.Expr]:
@@ -106,7 +112,9 @@ def relative_efficiency(e: Experiment, w: sp.Expr, v: sp.Expr) -> Derivation[sp.
     own, other = (work.use(asymptotic_variance(e, z)) for z in (w, v))
     domain = under(e.domain, work)
     if is_zero(own, domain):
-        raise work.impossible("The asymptotic variance of {} is 0. Compare the two by their mse.", w)
+        raise work.refuse(
+            ZeroLimitVariance(w), "The asymptotic variance of {} is 0. Compare the two by their mse.", w
+        )
     require_nonzero(work, own, domain, "so that the ratio is defined")
     value = finished(other / own, under(e.domain, work))
     text = "Divide the asymptotic variance of {} by that of {}."

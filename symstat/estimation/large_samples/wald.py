@@ -6,11 +6,11 @@ Each rule says whether it applies, and if so writes its step.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import S, leading, limit, limits, towards, trend
+from symstat.algebra.asymptotics import leading, limit, limits, towards, trend
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.points import draw
@@ -25,8 +25,7 @@ from symstat.algebra.signs import (
     is_nonzero,
     is_positive,
 )
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import as_gamma, calls
+from symstat.algebra.special import aligned, as_gamma, calls
 from symstat.algebra.support import interior
 from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, split, terms
 from symstat.algebra.zero import is_zero
@@ -34,7 +33,6 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import NormalCDF
-from symstat.estimation.elimination import eliminated
 from symstat.estimation.large_samples.domination import is_dominated
 
 _RULE = "Consistency of the MLE"
@@ -52,12 +50,14 @@ def is_semidefinite(matrix: sp.MatrixBase, domain: Domain) -> bool:
     if not matrix.rows or not is_nonnegative(matrix[0], domain):
         return not matrix.rows
     if is_zero(matrix[0], domain):
-        return all(is_zero(entry, domain) for entry in matrix[0, :]) and is_semidefinite(matrix[1:, 1:], domain)
+        return all(is_zero(entry, domain) for entry in matrix[0, :]) and is_semidefinite(
+            matrix[1:, 1:], domain
+        )
     return is_semidefinite(matrix[1:, 1:] - matrix[1:, 0] * matrix[0, 1:] / matrix[0], domain)
 
 
 def _is_continuous_in_theta(e: Experiment, g: sp.Expr) -> bool:
-    return all(is_continuous(as_gamma(g), p, e.full_domain) for p in e.theta)
+    return all(is_continuous(as_gamma(g), p, _open_support(e)) for p in e.theta)
 
 
 def exponential_family(e: Experiment, work: Work) -> bool:
@@ -72,8 +72,8 @@ def exponential_family(e: Experiment, work: Work) -> bool:
         if not have_means or not _determine(list(form.eta), e):
             return False
     text = (
-        "In an exponential family the log-likelihood is concave in the natural parameters, and its limit has one "
-        "maximum. So their estimates converge, and the parameters are continuous functions of them."
+        "In an exponential family the log-likelihood is concave in the natural parameters, and its limit "
+        "has one maximum. So their estimates converge, and the parameters are continuous functions of them."
     )
     work.note(_RULE, text)
     return True
@@ -83,7 +83,11 @@ def _determine(values: list[sp.Expr], e: Experiment) -> bool:
     """Whether the parameters converge if these functions of them do: each in turn is monotone in one more."""
     left = list(e.theta)
     pairs = [(a, b) for a, b in permutations(values, 2) if is_nonzero(b, e.domain)]
-    values = [*values, *(factor(a / b) for a, b in pairs), *(factor(a - b) for a, b in permutations(values, 2))]
+    values = [
+        *values,
+        *(factor(a / b) for a, b in pairs),
+        *(factor(a - b) for a, b in permutations(values, 2)),
+    ]
     while left:
         alone = ((p, v) for v in values for p in left if v.free_symbols & set(left) == {p})
         found = (p for p, v in alone if _is_continuous_in_theta(e, v) and _is_monotone(v, p, e.domain))
@@ -99,11 +103,13 @@ def _is_monotone(g: sp.Expr, x: sp.Symbol, domain: Domain) -> bool:
 
 
 def concave(e: Experiment, work: Work) -> bool:
-    """The Kullback-Leibler divergence keeps the likelihood low round a small ball, and concavity beyond it."""
+    """Jensen's inequality keeps the likelihood low round a small ball, and concavity beyond it."""
     logs = [(s, log_density(s, e.full_domain)) for s in e.samples]
-    if any(r.discrete for r in e.params) or any(map(holding(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), JUMPS))):
+    if any(r.discrete for r in e.params) or any(
+        map(holding(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), JUMPS))
+    ):
         return False
-    if not all(is_positive(s.density, _open_support(e)) or _is_continuous_in_theta(e, f) for s, f in logs):
+    if not all(_is_continuous_in_theta(e, f) for _, f in logs):
         return False
     for rule, domain in _coordinates(e):
         ends = (end.xreplace(rule) for s in e.samples for r in s.support for end in (r.lower, r.upper))
@@ -114,11 +120,13 @@ def concave(e: Experiment, work: Work) -> bool:
     else:
         return False
     # On a line two points bound the ball, and no uniform convergence is needed.
-    if len(e.theta) > 1 or any(s.covariates for s in e.samples):
-        if not all(is_dominated_nearby(e, derivative(f, p), s, work) for s, f in logs for p in e.theta):
-            return False
+    uniformly = len(e.theta) > 1 or any(s.covariates for s in e.samples)
+    scores = ((derivative(f, p), s) for s, f in logs for p in e.theta)
+    if uniformly and not all(is_dominated_nearby(e, score, s, work) for score, s in scores):
+        return False
+    change = " after a change of parameters" if rule else ""
     text = (
-        f"The log-likelihood is concave{' after a change of parameters' if rule else ''}, and by Jensen's inequality "
+        f"The log-likelihood is concave{change}, and by Jensen's inequality "
         "its limit is greatest at the true value alone. So the MLE tends to that."
     )
     work.note(_RULE, text)
@@ -130,7 +138,7 @@ def _open_support(e: Experiment) -> Domain:
 
 
 def _coordinates(e: Experiment) -> Iterator[tuple[dict[sp.Symbol, sp.Expr], Domain]]:
-    """Changes of parameters that map a convex parameter set onto itself, or a half-line onto a part of itself."""
+    """Changes of parameters that map a convex parameter set onto itself."""
     domain = _open_support(e)
     if all(_is_affine(end, e) for r in e.params for end in (r.lower, r.upper)):
         yield {}, domain
@@ -138,7 +146,7 @@ def _coordinates(e: Experiment) -> Iterator[tuple[dict[sp.Symbol, sp.Expr], Doma
         return
     lines = [r.symbol for r in e.params if r == Range(r.symbol)]
     for s in (r.symbol for r in e.params if r == Range(r.symbol, ZERO)):
-        for power in (-ONE, ONE, -sp.S.Half * 4):  # a scale, a precision and a variance
+        for power in (-ONE, ONE, -2 * ONE):  # a scale, a precision and a variance
             if power != 1 or lines:
                 yield {s: s**power} | {p: p / s for p in lines}, domain
 
@@ -153,12 +161,18 @@ def _is_concave(log_f: sp.Expr, e: Experiment, domain: Domain) -> bool:
         c, key = split(term, holding(*e.theta))
         inner = key.args[0] if isinstance(key, sp.log) else None
         tails = [z for z in calls(key, NormalCDF) if inner in (z, 1 - z) and _is_affine(z.args[0], e)]
-        sizes = [z for z in calls(key, sp.Abs) if _is_affine(z.args[0] * key / z, e) and is_positive(key / z, domain)]
+        sizes = [
+            z
+            for z in calls(key, sp.Abs)
+            if _is_affine(z.args[0] * key / z, e) and is_positive(key / z, domain)
+        ]
         if not ((tails and is_nonnegative(c, domain)) or (sizes and is_nonpositive(c, domain))):
             rest += term
     if any(map(holding(*e.theta), calls(rest, KINKS))):
         return False
-    return is_semidefinite(-sp.Matrix([[derivative(derivative(rest, p), q) for p in e.theta] for q in e.theta]), domain)
+    return is_semidefinite(
+        -sp.Matrix([[derivative(derivative(rest, p), q) for p in e.theta] for q in e.theta]), domain
+    )
 
 
 def _one_variable(e: Experiment) -> tuple[Sample, Range] | None:
@@ -167,7 +181,7 @@ def _one_variable(e: Experiment) -> tuple[Sample, Range] | None:
 
 
 def location_and_scale(e: Experiment, work: Work) -> bool:
-    """With a bounded density and light enough tails, no location or scale can escape on a few observations."""
+    """With a bounded density and light enough tails, a few observations cannot draw the fit away."""
     if not (found := _one_variable(e)) or found[1].discrete or len(e.theta) > 2:
         return False
     (sample, r), z = found, sp.Dummy("z", real=True)
@@ -184,7 +198,10 @@ def location_and_scale(e: Experiment, work: Work) -> bool:
         lower = -sp.oo if r.lower == 0 else sp.log(r.lower)
         forms.append((sp.log(x), sample.density * x, lower, sp.log(r.upper)))
     for (y, f, lower, upper), (location, scale) in product(forms, _locations_and_scales(e)):
-        ends = [end if end.is_infinite else factor(normal((end - location) / scale, domain)) for end in (lower, upper)]
+        ends = [
+            end if end.is_infinite else factor(normal((end - location) / scale, domain))
+            for end in (lower, upper)
+        ]
         if any(map(holding(*e.theta), ends)):
             continue
         span, place = Range(z, *ends), location + scale * z
@@ -193,8 +210,9 @@ def location_and_scale(e: Experiment, work: Work) -> bool:
         standard = normal(g.xreplace(point), within)
         if is_zero(normal(g, within) - standard, within) and _is_bounded_with_tails(standard, span, e.domain):
             text = (
-                "{} has the location {} and the scale {}. Its standard density is bounded, is continuous, and falls "
-                "faster than a power above 1. So Wald's conditions hold, and the MLE tends to the true value."
+                "{} has the location {} and the scale {}. Its standard density is bounded, is continuous, "
+                "and falls faster than a power above 1. So Wald's conditions hold, and the MLE tends to the "
+                "true value."
             )
             work.note(_RULE, text, y, location, scale)
             return True
@@ -228,10 +246,8 @@ def _is_bounded_with_tails(g: sp.Expr, r: Range, domain: Domain) -> bool:
 
 
 def _has_entropy(e: Experiment, sample: Sample, work: Work) -> bool:
-    """Whether the log-density has a mean. For counts, a finite mean of log(1 + |X|) ensures it."""
-    x = sample.variables[0]
-    g = sp.log(1 + x**2) if sample.discrete else log_density(sample, e.full_domain)
-    return is_dominated(work, g, {}, sample, e.domain)
+    """Whether log(1 + X^2) has a mean, which keeps the entropy below infinity."""
+    return is_dominated(work, sp.log(1 + sample.variables[0] ** 2), {}, sample, e.domain)
 
 
 def one_parameter(e: Experiment, work: Work) -> bool:
@@ -239,21 +255,26 @@ def one_parameter(e: Experiment, work: Work) -> bool:
     if not (found := _one_variable(e)) or len(e.theta) > 1 or e.support_moves():
         return False
     (sample, r), (span,) = found, e.params
-    f, domain = sample.density, _open_support(e)
+    f, domain, both = sample.density, _open_support(e), (interior(r), interior(span))
+    constant, kernel = split(f, holding(r.symbol))
     if not (span.discrete or _is_continuous_in_theta(e, f)):
         return False
-    if not (r.discrete or _is_bounded(f, (interior(r), interior(span)), domain)):
+    if not (r.discrete or _is_bounded(f, both, domain)):
         return False
     for end, side, closed in ((span.lower, 1, span.lower_closed), (span.upper, -1, span.upper_closed)):
         if not closed and span.values is None:
-            far = limit(f, span.symbol, end, side, domain)
+            vanishes = limit(constant, span.symbol, end, side, domain) == 0 and _is_bounded(
+                kernel, both, domain
+            )
+            far = ZERO if vanishes else limit(f, span.symbol, end, side, domain)
             if far is None or far.is_infinite or not _differs(f, far, r, domain):
                 return False
     if not _has_entropy(e, sample, work):
         return False
     text = (
-        "The density is bounded and continuous in {}, and its logarithm has a mean. At an open end of the range it "
-        "tends to no member of the family. So Wald's conditions hold, and the MLE tends to the true value."
+        "The density is bounded and continuous in {}, and its logarithm has a mean. At an open end of the "
+        "range it tends to no member of the family. So Wald's conditions hold, and the MLE tends to the "
+        "true value."
     )
     work.note(_RULE, text, span.symbol)
     return True
@@ -264,9 +285,9 @@ def _is_bounded(g: sp.Expr, ranges: tuple[Range, ...], domain: Domain) -> bool:
     held = [r for r in ranges if holding(r.symbol)(g)]
     if not held or isinstance(g, (NormalCDF, sp.sin, sp.cos, *JUMPS[:2])):
         return True
-    if len(held) == 1 and is_continuous(as_gamma(g), held[0].symbol, domain):
-        if (ends := limits(g, held[0], domain)) and not any(end.is_infinite for end in ends):
-            return True
+    continuous = len(held) == 1 and is_continuous(as_gamma(g), held[0].symbol, domain)
+    if continuous and (ends := limits(g, held[0], domain)) and not any(end.is_infinite for end in ends):
+        return True
     if g.is_Add:
         return all(_is_bounded(term, ranges, domain) for term in g.args)
     if g.is_Mul:
@@ -274,7 +295,9 @@ def _is_bounded(g: sp.Expr, ranges: tuple[Range, ...], domain: Domain) -> bool:
         for part in g.args:
             key = tuple(holding(r.symbol)(part) for r in ranges)
             groups[key] = groups.get(key, ONE) * part
-        return all(_is_bounded(part, ranges, domain) for part in (groups.values() if len(groups) > 1 else g.args))
+        return all(
+            _is_bounded(part, ranges, domain) for part in (groups.values() if len(groups) > 1 else g.args)
+        )
     base, k = base_and_exponent(g)
     if k != 1 and k.is_positive and k.is_number:
         return _is_bounded(base, ranges, domain)
@@ -291,7 +314,7 @@ def _differs(f: sp.Expr, far: sp.Expr, r: Range, domain: Domain) -> bool:
 
 
 def converging_law(e: Experiment, work: Work) -> bool:
-    """The fitted law converges in any family of counts, or of falling densities; the parameters may follow."""
+    """The fitted law converges in any family of counts or of falling densities. Parameters may follow."""
     if not (found := _one_variable(e)) or e.support_moves() or found[1].lower.is_infinite:
         return False
     (sample, r), domain = found, _open_support(e)
@@ -300,27 +323,28 @@ def converging_law(e: Experiment, work: Work) -> bool:
         points = r.points(len(e.theta) + 2) or r.values or [r.lower + i for i in range(len(e.theta) + 1)]
         if not all(decide(r.relation(point), e.domain) for point in points):
             return False
-        values = [factor(normal(as_gamma(f.xreplace({x: point})), e.domain)) for point in points]
-        values += [factor(b / a) for a, b in zip(values, values[1:], strict=False) if is_positive(a, e.domain)]
-        text = "The fitted probabilities are as near to the observed shares as the true ones, and so converge."
+        values = [normal(as_gamma(f.xreplace({x: point})), e.domain) for point in points]
+        steps = zip(points[1:], pairwise(values), strict=True)  # Ord's ratios are simpler than the masses
+        values = [factor(aligned(k * b / a)) for k, (a, b) in steps if is_positive(a, e.domain)] + values
+        text = (
+            "The fitted probabilities are as near to the observed shares as the true ones, and so converge."
+        )
     else:
         slope = factor(derivative(log_density(sample, e.full_domain), x))
         if r.upper != sp.oo or calls(f, JUMPS + KINKS) or not is_negative(slope, domain):
             return False
-        if not _is_monotone(slope, x, domain) or not is_dominated(work, sp.log(x - r.lower), {}, sample, e.domain):
+        if not _is_monotone(slope, x, domain) or not is_dominated(
+            work, sp.log(x - r.lower), {}, sample, e.domain
+        ):
             return False
         values = [factor(1 / slope.xreplace({x: r.lower + i})) for i in (1, 2)]
         text = (
             "Among falling densities the fitted one converges, as Grenander's does. So does the slope of its "
             "logarithm, which is monotone."
         )
-    if not (_has_entropy(e, sample, work) and _recovered(values, e)):
+    if not (_has_entropy(e, sample, work) and _determine(values, e)):
         return False
-    work.note(_RULE, text + " The parameters are continuous functions of those values, so the MLE is consistent.")
+    work.note(
+        _RULE, text + " The parameters are continuous functions of those values, so the MLE is consistent."
+    )
     return True
-
-
-def _recovered(values: list[sp.Expr], e: Experiment) -> bool:
-    """Whether the parameters are continuous functions of the values, or of the gaps in their ratios."""
-    doubled = [factor(2 * b - a) for a, b in permutations(values[-2:], 2)]
-    return _determine([*values[-2:], *doubled], e) or _determine(values, e)
