@@ -46,6 +46,7 @@ from symstat.core import samples
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
+from symstat.core.growth import Growth
 from symstat.core.implicit import Implicit
 
 _DEPTH = 6
@@ -103,7 +104,7 @@ def latest_first(found: Iterable[sp.Symbol], domain: Domain) -> list[sp.Symbol]:
 def assuming(domain: Domain, *relations: sp.Basic) -> Domain:
     """The part of the domain where the statements hold."""
     for relation in (part for whole in relations for part in sp.And.make_args(whole)):
-        if not decide(relation, domain):
+        if not isinstance(relation, Growth) and not decide(relation, domain):
             domain = _narrowed(domain, relation) or Domain(domain.ranges, (*domain.facts, relation))
     return domain
 

@@ -18,16 +18,12 @@ class Growth(Boolean):
 
     words = "{}"
 
-    def _names(self) -> list[str]:
-        return [name.name for name in self.args]
+    @property
+    def subjects(self) -> list[sp.Symbol]:
+        return [sp.Symbol(name.name) for name in self.args]
 
     def _sympystr(self, printer: object) -> str:
-        return self.words.format(", ".join(self._names()))
-
-    def _latex(self, printer: sp.printing.latex.LatexPrinter) -> str:
-        before, after = self.words.split("{}")
-        names = ", ".join(printer.doprint(sp.Symbol(name)) for name in self._names())
-        return (rf"\text{{{before}}}" if before else "") + rf"{names}\text{{{after}}}"
+        return self.words.format(", ".join(map(str, self.subjects)))
 
 
 class SettledDesign(Growth):

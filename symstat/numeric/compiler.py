@@ -250,8 +250,8 @@ def _relation(expr: Relational, bound: Bound) -> Compiled:
 
 
 @build.register(Growth)
-def _growth(_: Growth) -> Any:
-    return build(sp.true)  # no one sample can break it
+def _growth(expr: sp.Basic, bound: Bound) -> Compiled:
+    return lambda s: True  # no one sample can break it
 
 
 @build.register(BooleanAtom)

@@ -11,6 +11,7 @@ from sympy.printing.latex import LatexPrinter
 
 from symstat.core import samples
 from symstat.core.functions import BetaCDF, Expected, GammaCDF, Inert
+from symstat.core.growth import Growth
 from symstat.core.implicit import Implicit, Least, Root, SubLevel
 from symstat.core.quantiles import Noncentral, Tabled, TabledCDF, TabledQuantile, as_decimal
 from symstat.core.steps import Label, Named
@@ -359,6 +360,10 @@ class TexPrinter(Textbook, LatexPrinter):
     def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
         rows = r" \\[1ex] ".join(" & ".join(map(self._print, row)) for row in matrix.tolist())
         return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
+
+    def _print_Growth(self, statement: Growth) -> str:
+        before, after = (rf"\text{{{words}}}" if words else "" for words in statement.words.split("{}"))
+        return before + ", ".join(map(self._print, statement.subjects)) + after
 
     def _print_Named(self, named: Named) -> str:
         if named.name in _LAWS and named.arguments:

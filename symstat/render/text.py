@@ -205,6 +205,9 @@ class TextPrinter(Textbook, StrPrinter):
     def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
         return "[" + ", ".join(f"[{self.listed(row)}]" for row in matrix.tolist()) + "]"
 
+    def _print_Growth(self, statement: sp.Basic) -> str:
+        return statement._sympystr(self)
+
     def _print_Named(self, named: Named) -> str:
         name = label_name(named, self.context)
         return f"{name}({self.listed(named.arguments)})" if named.arguments else name

@@ -107,7 +107,11 @@ def test_wilks_theorem_comes_out_for_an_mle_with_no_formula():
         (NORMAL, "sqrt(n)*Xbar", "Normal(0, sigma^2), for mu = 0"),
         (NORMAL, "sqrt(n)*(abs(Xbar) - abs(mu))", "Normal(0, sigma^2), for mu != 0"),
         (THREE_DF, "sqrt(n)*(Xbar - mu)/S", "Normal(0, 1)"),
-        (TWO_NORMALS, "(Xbar - Ybar - a + b)/sqrt(S2(X)/n + S2(Y)/m)", "Normal(0, 1)"),
+        (
+            TWO_NORMALS,
+            "(Xbar - Ybar - a + b)/sqrt(S2(X)/n + S2(Y)/m)",
+            "Normal(0, 1), for n, m growing in proportion",
+        ),
         (EXPONENTIAL, "n*X1/sum(X)", "Exponential(rate = 1)"),
         (UNIFORM, "n*(theta - order(X, n - 2))", "Gamma(3, rate = 1/theta)"),
         (PARETO, "max(X)/n^(1/a)", "Frechet(shape = a, scale = 1)"),

@@ -13,14 +13,14 @@ from symstat.algebra.matrices import adjugate
 from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_continuous, is_nonzero
-from symstat.algebra.special import as_gamma, calls
+from symstat.algebra.signs import is_continuous, is_nonzero, is_positive
+from symstat.algebra.special import aligned, as_gamma, calls
 from symstat.algebra.support import interior as inside
-from symstat.algebra.terms import base_and_exponent, holding, terms
+from symstat.algebra.terms import coefficients, holding
 from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Sample
 from symstat.core.growth import growth_conditions
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import nodes
@@ -117,24 +117,19 @@ def _has_independent_scores(e: Experiment) -> bool:
     (r, *others), k = sample.support + sample.covariates, len(e.theta)
     if more or others or any(switches(sample.density, *e.theta, r.symbol)):
         return False
-    scores = [derivative(log_density(sample, domain), p) for p in e.theta]
-    if r.discrete:
+    if r.discrete:  # a combination that is 0 is so in the ratios of neighbouring masses
         points = r.points() or [r.lower + i for i in range(k + 1) if r.upper == sp.oo and r.lower.is_finite]
-        rows = [
-            [g.xreplace({r.symbol: b}) - g.xreplace({r.symbol: a}) for g in scores]
-            for a, b in pairwise(points[: k + 1])
-        ]
-    else:
-        rows = [scores := [derivative(g, r.symbol) for g in scores] for _ in range(k)]
+        masses = [normal(as_gamma(sample.density.xreplace({r.symbol: v})), domain) for v in points[: k + 1]]
+        ratios = [factor(aligned(b / a)) for a, b in pairwise(masses) if is_positive(a * b, domain)]
+        rows = [[derivative(ratio, p) for p in e.theta] for ratio in ratios]
+    else:  # and in its derivatives in the variable
+        row = [derivative(log_density(sample, domain), p) for p in e.theta]
+        rows = [row := [derivative(g, r.symbol) for g in row] for _ in range(k)]
     if len(rows) < k:
         return False
     minor = factor(normal(adjugate(sp.Matrix(rows))[0], domain))
-    weights = terms(sp.numer(minor), holding(r.symbol))
-    polynomial = all(
-        key == 1 or base_and_exponent(key)[0] == r.symbol and base_and_exponent(key)[1].is_Integer
-        for key in weights
-    )
-    return is_nonzero(minor, domain) or (polynomial and any(is_nonzero(c, domain) for c in weights.values()))
+    weights = coefficients(sp.numer(minor), r.symbol) or ()
+    return is_nonzero(minor, domain) or any(is_nonzero(c, domain) for c in weights)
 
 
 def _is_smooth(e: Experiment, values: sp.Tuple, work: Work) -> bool:
@@ -149,21 +144,25 @@ def _has_continuous_information(e: Experiment, information: sp.MatrixBase, work:
     if is_closed_form(information) and all(is_continuous(v, p, domain) for v in information for p in e.theta):
         return True
     return not e.support_moves() and all(
-        wald.is_dominated_nearby(
-            e, derivative(log_density(s, domain), p) ** 2 * s.density, s, work, 1 / s.density
-        )
-        for s in e.samples
-        for p in e.theta
+        wald.is_dominated_nearby(e, score**2 * part.density, part, work, 1 / part.density)
+        for sample in e.samples
+        for part, score in _scores(e, sample)
     )
 
 
 def _has_dominated_score(e: Experiment, work: Work) -> bool:
-    trial, logs = Work(), [(s, log_density(s, e.full_domain)) for s in e.samples]
-    if e.support_moves() or any(
-        holding(*e.theta)(jump) for s in e.samples for jump in calls(s.density, JUMPS)
-    ):
+    if e.support_moves() or any(holding(*e.theta)(c) for s in e.samples for c in calls(s.density, JUMPS)):
         return False
+    trial = Work()
     found = all(
-        wald.is_dominated_nearby(e, derivative(f, p) ** 2, s, trial) for s, f in logs for p in e.theta
+        wald.is_dominated_nearby(e, score**2, s, trial) for s in e.samples for _, score in _scores(e, s)
     )
     return found and work.use(trial.done(True))
+
+
+def _scores(e: Experiment, sample: Sample) -> list[tuple[Sample, sp.Expr]]:
+    """The scores of each component of a mixture. Those of the whole are averages of them."""
+    parts = sp.Add.make_args(sample.density)
+    mixed = all(is_positive(part, e.full_domain) for part in parts)
+    samples = [replace(sample, density=part) for part in parts] if mixed else [sample]
+    return [(s, derivative(log_density(s, e.full_domain), p)) for s in samples for p in e.theta]
