@@ -11,6 +11,30 @@ os.environ["MPLBACKEND"] = "Agg"
 symstat.set_time_limit(300)  # no test may fail for the speed of the machine
 
 
+def pytest_addoption(parser):
+    parser.addoption("--audit", action="store_true", help="try every inner proof numerically (tests/audit)")
+
+
+@pytest.fixture(scope="session")
+def _audit(request):
+    if not request.config.getoption("--audit"):
+        yield None
+        return
+    from audit.auditor import auditing  # tests/ is on the path only once pytest has started
+
+    with auditing() as audit:
+        yield audit
+    request.config.pluginmanager.get_plugin("terminalreporter").write_line(f"\nAudited: {dict(audit.tried)}")
+
+
+@pytest.fixture(autouse=True)
+def _no_proof_refuted(_audit):
+    yield
+    if _audit:
+        refuted, _audit.refuted = _audit.refuted, []
+        assert not refuted
+
+
 @pytest.fixture(autouse=True)
 def _figures_closed():
     yield
