@@ -15,17 +15,23 @@ import flint
 import sympy as sp
 
 from symstat.algebra.building import multiply
+from symstat.algebra.polynomials import (
+    Polynomial,
+    common_divisor,
+    dense_length,
+    factorised,
+    multiplied,
+    raised,
+)
 from symstat.algebra.terms import ONE, base_and_exponent, monomials, order_key, product
-from symstat.core.budget import cached
+from symstat.core.budget import cached, spend
 from symstat.core.errors import Undecided
 
-Polynomial = Any  # flint.fmpq_mpoly
 Fraction = tuple[Polynomial, Polynomial]
 Key = tuple[sp.Expr, sp.Expr]  # a base, and a monomial of its exponent
 Powers = tuple[tuple[sp.Expr, sp.Expr], ...]
 
 _LARGEST_POWER = 40  # a higher power of a sum is left unexpanded
-_LARGEST_DEGREE = 60  # a polynomial of higher degree is left unfactored
 
 
 def primes(number: sp.Rational) -> dict[sp.Integer, int]:
@@ -116,8 +122,8 @@ class Field:
             if max(top.degrees()[i], bottom.degrees()[i]) >= degree:
                 value = self._fraction(self._powers[key])
                 (a, b), (c, d) = (self._reduced(p, i, degree, value) for p in (top, bottom))
-                top, bottom = a * d, b * c
-        common = top.gcd(bottom)
+                top, bottom = multiplied(a, d), multiplied(b, c)
+        common = common_divisor(top, bottom)
         return (top, bottom) if common.is_one() else (top / common, bottom / common)
 
     def _reduced(self, poly: Polynomial, i: int, degree: int, value: Fraction) -> Fraction:
@@ -125,10 +131,14 @@ class Field:
         most, g = max(len(parts) - 1, 0) // degree, self.ring.gen(i)
         top, bottom = value
         lowered = (
-            part * g ** (k % degree) * top ** (k // degree) * bottom ** (most - k // degree)
+            multiplied(
+                part * g ** (k % degree),
+                multiplied(raised(top, k // degree), raised(bottom, most - k // degree)),
+            )
             for k, part in enumerate(parts)
+            if part
         )
-        return sum(lowered, self.ring.constant(0)), bottom**most
+        return sum(lowered, self.ring.constant(0)), raised(bottom, most)
 
     def _fraction(self, expr: sp.Expr) -> Fraction:
         if expr.is_Rational:
@@ -141,8 +151,10 @@ class Field:
         if expr.is_Add:
             top, bottom = self._fraction(expr.args[0])
             for a, b in map(self._fraction, expr.args[1:]):
-                common = bottom.gcd(b)
-                top, bottom = top * (b / common) + a * (bottom / common), bottom * (b / common)
+                common = common_divisor(bottom, b)
+                lacking = b / common
+                top = multiplied(top, lacking) + multiplied(a, bottom / common)
+                bottom = multiplied(bottom, lacking)
             return top, bottom
         if expr.is_Mul:
             powers = [(self._fraction(arg), 1) for arg in expr.args]
@@ -156,14 +168,15 @@ class Field:
                 powers.append(((self.ring.gen(i), self._one), int(share / self.units[i])))
         top = bottom = self._one
         for (a, b), k in powers:
-            top, bottom = (top * a**k, bottom * b**k) if k >= 0 else (top * b**-k, bottom * a**-k)
+            above, below = (a, b) if k >= 0 else (b, a)
+            top, bottom = multiplied(top, raised(above, abs(k))), multiplied(bottom, raised(below, abs(k)))
         if bottom.is_zero():
             raise Undecided("The derivation reached {}, which divides by 0.", expr)
         return top, bottom
 
     def coefficients(self, poly: Polynomial, i: int) -> list[Polynomial]:
         """The coefficients of the powers of the i-th generator, lowest first."""
-        parts: list[dict[tuple[int, ...], Any]] = [{} for _ in range(poly.degrees()[i] + 1)]
+        parts: list[dict[tuple[int, ...], Any]] = [{} for _ in range(dense_length(poly, i))]
         for degrees, c in poly.terms():
             parts[degrees[i]][(*degrees[:i], 0, *degrees[i + 1 :])] = c
         return [self.ring.from_dict(part) for part in parts]
@@ -172,6 +185,7 @@ class Field:
         return [self.generator(i, sign * int(k)) for i, k in enumerate(degrees) if k]
 
     def expr(self, poly: Polynomial) -> sp.Expr:
+        spend(len(poly))
         return sp.Add(
             *(product([(as_rational(c), ONE), *self.powers(degrees)]) for degrees, c in poly.terms())
         )
@@ -188,9 +202,7 @@ class Field:
         ] or [1]
         strides = [s or 1 for s in strides]
         poly = poly.deflate(strides)
-        constant, parts = (
-            poly.factor() if poly.total_degree() <= _LARGEST_DEGREE else poly.factor_squarefree()
-        )
+        constant, parts = factorised(poly)
         found += [(self.expr(part.inflate(strides)), sp.Integer(sign * int(k))) for part, k in parts]
         return as_rational(constant) ** sign, found
 
@@ -201,7 +213,7 @@ def as_rational(number: Any) -> sp.Rational:
 
 @cached
 def factor_list(expr: sp.Expr) -> tuple[sp.Rational, Powers]:
-    """A rational constant, and pairs of base and exponent in which each sum is irreducible."""
+    """A rational constant, and pairs of base and exponent in which each sum, unless huge, is irreducible."""
     if expr.is_Rational:
         return expr, ()
     if expr.is_Mul:

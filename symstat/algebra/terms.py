@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.building import multiply, power, rebuilt
-from symstat.core.budget import cached
+from symstat.core.budget import cached, spend
 from symstat.core.implicit import Implicit
 
 ONE, ZERO = sp.S.One, sp.S.Zero
@@ -137,6 +137,7 @@ def _multiplied(
 ) -> dict[sp.Expr, sp.Expr]:
     items = []
     for a, p in left.items():
+        spend(len(right))
         for b, q in right.items():
             key = b if a is ONE else a if b is ONE else times(a, b)
             parts = sp.Mul.make_args(key)
