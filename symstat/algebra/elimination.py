@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import proved_rank
+from symstat.algebra.gauss import reduced_rows
 from symstat.algebra.monotone import direction
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
@@ -199,18 +200,13 @@ def _powers(expr: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
 
 def pivots(functions: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Domain) -> list[sp.Expr]:
     """The pivots of the Jacobian: its rank is at most their number, and is that where none is 0."""
-    rows, found = [[derivative(f, x) for x in unknowns] for f in functions], []
-    while rows:
-        row = rows.pop(0)
-        usable = [j for j, entry in enumerate(row) if entry != 0 and not is_zero(entry, domain)]
-        if usable:
-            j = min(usable, key=lambda j: size(row[j]))
-            found.append(row[j])
-            rows = [
-                [factor(a - r[j] / row[j] * b) for a, b in zip(r, row, strict=True)] if r[j] != 0 else r
-                for r in rows
-            ]
-    return found
+
+    def shortest_entry(_: int, row: list[sp.Expr]) -> int | None:
+        usable = (j for j, entry in enumerate(row) if entry != 0 and not is_zero(entry, domain))
+        return min(usable, key=lambda j: size(row[j]), default=None)
+
+    rows = ([derivative(f, x) for x in unknowns] for f in functions)
+    return [row[j] for row, j in reduced_rows(rows, shortest_entry, factor) if j is not None]
 
 
 def jacobian_rank(
@@ -221,9 +217,3 @@ def jacobian_rank(
     along = [sp.Add(*(m * derivative(f, x) for m, x in zip(marks, unknowns, strict=True))) for f in functions]
     still = {**point, **dict.fromkeys(marks, ZERO)}
     return proved_rank(along, [{**still, m: ONE} for m in marks])
-
-
-def degenerate(functions: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Domain) -> list[sp.Expr]:
-    """The factors without an unknown whose vanishing would lower the rank of the Jacobian."""
-    found = factor_list(sp.Mul(*pivots(functions, unknowns, domain)))[1]
-    return [base for base, k in found if k.is_positive and symbols(base).isdisjoint(unknowns)]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import flint
 import sympy as sp
 from flint import arb
 
+from symstat.algebra.gauss import reduced_rows
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
 from symstat.numeric.precision import ball_precision
 
@@ -17,7 +18,12 @@ Ball = Any  # flint.arb
 Point = Mapping[sp.Symbol, sp.Expr]
 
 _BITS = 192
-_CONSTANTS = {sp.pi: arb.pi, sp.E: arb.const_e, sp.EulerGamma: arb.const_euler, sp.Catalan: arb.const_catalan}
+BALL_CONSTANTS = {
+    sp.pi: arb.pi,
+    sp.E: arb.const_e,
+    sp.EulerGamma: arb.const_euler,
+    sp.Catalan: arb.const_catalan,
+}
 _SAME_NAME = "exp log sin cos tan cot atan asin acos sinh cosh tanh asinh acosh atanh gamma erf erfc floor"
 
 
@@ -25,7 +31,7 @@ def _polygamma(k: Ball, z: Ball) -> Ball:
     return z.digamma() if k.is_zero() else (-1) ** (k + 1) * (k + 1).gamma() * (k + 1).zeta(z)
 
 
-_FUNCTIONS: dict[type, Callable[..., Ball]] = {
+BALL_FUNCTIONS: dict[type, Callable[..., Ball]] = {
     **{getattr(sp, name): getattr(arb, name) for name in _SAME_NAME.split()},
     sp.Add: lambda *parts: sum(parts),
     sp.Mul: lambda *parts: math.prod(parts),
@@ -34,8 +40,8 @@ _FUNCTIONS: dict[type, Callable[..., Ball]] = {
     sp.sign: arb.sgn,
     sp.ceiling: arb.ceil,
     sp.Mod: lambda a, b: a - b * (a / b).floor(),
-    sp.Min: lambda first, *rest: first.min(_FUNCTIONS[sp.Min](*rest)) if rest else first,
-    sp.Max: lambda first, *rest: first.max(_FUNCTIONS[sp.Max](*rest)) if rest else first,
+    sp.Min: lambda first, *rest: first.min(BALL_FUNCTIONS[sp.Min](*rest)) if rest else first,
+    sp.Max: lambda first, *rest: first.max(BALL_FUNCTIONS[sp.Max](*rest)) if rest else first,
     sp.loggamma: arb.lgamma,
     sp.factorial: lambda k: (k + 1).gamma(),
     sp.binomial: lambda a, k: (a + 1).gamma() * (k + 1).rgamma() * (a - k + 1).rgamma(),
@@ -47,8 +53,8 @@ _FUNCTIONS: dict[type, Callable[..., Ball]] = {
     NormalPDF: lambda z: (-z * z / 2).exp() / (2 * arb.pi()).sqrt(),
     NormalCDF: lambda z: (-z / arb(2).sqrt()).erfc() / 2,
     NormalQuantile: lambda p: -arb(2).sqrt() * (2 * p).erfcinv(),
-    GammaCDF: lambda a, z: z.gamma_lower(a, regularized=1),
-    BetaCDF: lambda a, b, z: z.beta_lower(a, b, regularized=1),
+    GammaCDF: lambda a, z: z.gamma_lower(a, regularized=1) if z >= 0 else arb.nan(),
+    BetaCDF: lambda a, b, z: z.beta_lower(a, b, regularized=1) if 0 <= z <= 1 else arb.nan(),
 }
 
 
@@ -57,14 +63,14 @@ def _ball(expr: sp.Basic, point: Point) -> Ball:
         return arb(flint.fmpq(expr.p, expr.q))
     if expr.is_Symbol:
         return _ball(point[expr], {}) if expr in point else arb.nan()
-    if expr in _CONSTANTS:
-        return _CONSTANTS[expr]()
+    if expr in BALL_CONSTANTS:
+        return BALL_CONSTANTS[expr]()
     if isinstance(expr, Indicator):
         verdict = holds(expr.condition, point)
         return arb.nan() if verdict is None else arb(int(verdict))
     if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp.p < 9:  # arb's pow is nan on a ball round 0
         return math.prod([_ball(expr.base, point)] * expr.exp.p)
-    function = _FUNCTIONS.get(type(expr))
+    function = BALL_FUNCTIONS.get(type(expr))
     return function(*(_ball(arg, point) for arg in expr.args)) if function else arb.nan()
 
 
@@ -111,16 +117,18 @@ def holds(relation: sp.Basic, point: Point) -> bool | None:
     return judge(relation, compare)
 
 
+def pivot_columns(rows: Iterable[Sequence[tuple[sp.Expr, Point]]]) -> list[int | None]:
+    """For each row of values at points, a column in which it is proved to raise the rank, or None."""
+
+    def surest(_: int, row: list[Ball]) -> int | None:
+        usable = [j for j, ball in enumerate(row) if ball.is_finite() and not ball.contains(0)]
+        return max(usable, key=lambda j: row[j].rel_accuracy_bits(), default=None)
+
+    with ball_precision(_BITS):
+        balls = ([_ball(*entry) for entry in row] for row in rows)
+        return [column for _, column in reduced_rows(balls, surest)]
+
+
 def proved_rank(functions: Sequence[sp.Expr], points: Sequence[Point]) -> int:
     """A lower bound on the rank of the functions' values at the points: the size of a non-zero minor."""
-    with ball_precision(_BITS):
-        rows = [[_ball(f, point) for f in functions] for point in points]
-        rows = [row for row in rows if all(ball.is_finite() for ball in row)]
-        rank = 0
-        for j in range(len(functions)):
-            usable = [i for i, row in enumerate(rows) if not row[j].contains(0)]
-            if usable:
-                pivot = rows.pop(max(usable, key=lambda i: rows[i][j].rel_accuracy_bits()))
-                rows = [[a - row[j] / pivot[j] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
-                rank += 1
-        return rank
+    return sum(j is not None for j in pivot_columns([(f, point) for point in points] for f in functions))

@@ -9,7 +9,9 @@ from itertools import product as cartesian
 import sympy as sp
 
 from symstat.algebra.enclosure import proved_rank
+from symstat.algebra.gauss import reduced_rows
 from symstat.algebra.points import draw
+from symstat.algebra.polynomials import common_divisor, multiplied
 from symstat.algebra.rational import Field, as_rational, factor
 from symstat.algebra.terms import ONE, ZERO, holding, product, symbols
 from symstat.algebra.zero import canonical, is_zero
@@ -47,34 +49,36 @@ def finite_points(ranges: Sequence[Range]) -> list[dict[sp.Symbol, sp.Expr]] | N
 
 def span(functions: Sequence[sp.Expr], ranges: Sequence[Range], domain: Domain) -> Span:
     """Reduce functions on the ranges modulo constants, keeping the earliest. Other symbols are constants."""
-    rows: list[tuple[object, dict[object, sp.Expr], dict[int, sp.Expr]]] = []
+    vectors = _vectors([ONE, *functions], ranges, domain)
+    keys = list(dict.fromkeys(key for vector in vectors for key in vector))
+
+    def plainest(_: int, row: list[sp.Expr]) -> int | None:
+        usable = (j for j in range(len(keys)) if row[j] != 0)
+        return min(usable, key=lambda j: len(symbols(row[j])), default=None)
+
+    def simplified(entry: sp.Expr) -> sp.Expr:
+        entry = factor(entry)
+        return entry if entry.is_Atom or not is_zero(entry, domain) else ZERO
+
+    # A row of the identity goes with each vector, to record which combination of the functions it becomes.
+    rows = (
+        [*(vector.get(key, ZERO) for key in keys), *(ONE if j == i else ZERO for j in range(len(vectors)))]
+        for i, vector in enumerate(vectors)
+    )
     basis, relations, pivots = [], [], []
-    for i, vector in enumerate(_vectors([ONE, *functions], ranges, domain)):
-        mix = {i: ONE}  # `vector` is this combination of the functions
-        for key, row, row_mix in rows:
-            if key in vector:
-                ratio = vector[key] / row[key]
-                vector = _less(vector, ratio, row, domain)
-                mix = _less(mix, ratio, row_mix, domain)
-        if vector:
-            key = min(vector, key=lambda k: len(symbols(vector[k])))
-            rows.append((key, vector, mix))
-            basis.append(i)
-            pivots.append(vector[key])
-            relations.append({i: ONE})
+    for i, (row, column) in enumerate(reduced_rows(rows, plainest, simplified)):
+        if column is None:
+            relations.append({j: -c for j, c in enumerate(row[len(keys) :])})
         else:
-            relations.append({j: -c for j, c in mix.items() if j != i})
+            basis.append(i)
+            pivots.append(row[column])
+            relations.append({i: ONE})
     return Span(
         tuple(i - 1 for i in basis[1:]),
         tuple(tuple(relation.get(j, ZERO) for j in basis[1:]) for relation in relations[1:]),
         tuple(relation.get(0, ZERO) for relation in relations[1:]),
         tuple(p for p in pivots if symbols(p)),
     )
-
-
-def _less(a: dict, ratio: sp.Expr, b: dict, domain: Domain) -> dict:
-    entries = ((key, factor(a.get(key, ZERO) - ratio * b.get(key, ZERO))) for key in {**a, **b})
-    return {key: c for key, c in entries if c != 0 and (c.is_Atom or not is_zero(c, domain))}
 
 
 def _vectors(functions: Sequence[sp.Expr], ranges: Sequence[Range], domain: Domain) -> list[dict]:
@@ -88,12 +92,12 @@ def _vectors(functions: Sequence[sp.Expr], ranges: Sequence[Range], domain: Doma
     fractions = [field.fraction(f) for f in functions]
     common = field.ring.constant(1)
     for _, bottom in fractions:
-        common *= bottom / common.gcd(bottom)
+        common = multiplied(common, bottom / common_divisor(common, bottom))
     moving = [varies(sp.Pow(*field.generator(i))) for i in range(len(field.keys))]
     vectors = []
     for top, bottom in fractions:
         parts = defaultdict(list)
-        for degrees, c in (top * (common / bottom)).terms():
+        for degrees, c in multiplied(top, common / bottom).terms():
             fixed = [0 if m else k for k, m in zip(degrees, moving, strict=False)]
             key = tuple(k for k, m in zip(degrees, moving, strict=False) if m)
             parts[key].append(as_rational(c) * product(field.powers(fixed)))

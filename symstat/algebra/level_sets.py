@@ -11,13 +11,17 @@ from operator import itemgetter
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, require_nonzero, under
-from symstat.algebra.constants import exclude_special, with_supports
-from symstat.algebra.elimination import degenerate, jacobian_rank
-from symstat.algebra.enclosure import enclose, sign_at
-from symstat.algebra.points import draw
-from symstat.algebra.special import calls
-from symstat.algebra.terms import symbols
+from symstat.algebra.conditions import fewest, require, under
+from symstat.algebra.constants import known_constants, stay_independent, stay_nonzero
+from symstat.algebra.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.elimination import jacobian_rank, pivots, with_signs
+from symstat.algebra.enclosure import enclose, holds, sign_at
+from symstat.algebra.monotone import direction
+from symstat.algebra.points import draw, range_of
+from symstat.algebra.signs import decide
+from symstat.algebra.special import calls, outer_calls
+from symstat.algebra.support import data_domain
+from symstat.algebra.terms import ONE, holding, order_key, symbols, terms
 from symstat.algebra.trials import (
     Listed,
     Point,
@@ -26,19 +30,36 @@ from symstat.algebra.trials import (
     flattened,
     least_size,
     near,
-    specialised,
+    sample_number,
     value_on,
     whole,
 )
+from symstat.algebra.zero import branches
 from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.functions import Indicator
 from symstat.core.records import record
-from symstat.core.samples import Sorted, Total, is_random, nodes
+from symstat.core.samples import (
+    Maximum,
+    Median,
+    Minimum,
+    Observation,
+    OrderStatistic,
+    Product,
+    Sorted,
+    Total,
+    columns,
+    is_random,
+    nodes,
+)
 
 Parts = tuple[sp.Expr, ...]
 
 _LISTED = 9  # observations that vary; any others share one value
 _SEEDS = 8
+_ENOUGH = "there are enough observations"
+_NO_MINOR = "otherwise the minor may be 0"
 
 
 def by_rank(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
@@ -64,19 +85,13 @@ def _from_some_size(t: Parts, u: Parts, e: Experiment, stagger: int) -> Derivati
             break
     else:
         return None
-    work, (part, rank, _) = Work(), found
+    work, (part, rank, here) = Work(), found
     for n, value in at_size(e, least, stagger)[1].items():
-        require(work, n >= value, e.domain, "there are enough observations")
-    _require_general(work, (*u, part), e)
-
-    def moves(at: Point) -> bool:
-        parts, level = (part.xreplace(at),), tuple(p.xreplace(at) for p in u)
-        # A longer sample is likelier to have observations on both sides of a threshold.
-        places = (p for k in (size, size + _LISTED) for p in _places(specialised(e, at), k, stagger, first))
-        return any(_moving(parts, level, here) for here in places)
-
-    if not exclude_special(work, e, with_supports((*u, part), e), moves, "otherwise the minor is 0"):
+        require(work, n >= value, e.domain, _ENOUGH)
+    parts = tuple(_in_one_sum(p, e) for p in (*u, part))
+    if not (_nodes_stay_free(work, parts, e) and _minor_stays(work, parts, here)):
         return None
+    work.conditions[:] = fewest(work.conditions, e.domain)
     if rank:
         text = (
             "On an open set of samples, the Jacobian of {} has rank {} at most, and with {} added it has a"
@@ -149,7 +164,12 @@ def require_spread(work: Work, divisor: sp.Expr, e: Experiment) -> bool:
         if any(sign_at(value_on(divisor, here.data, e, here.point), here.point) for here in places):
             for n in symbols(divisor) & set(e.sizes):
                 require(work, n >= size, e.domain, "with fewer observations we would divide by 0")
-            return True
+            if not holding(*known_constants(e))(divisor):
+                return True
+            names, domain = named_nodes(divisor, e)
+            return _nodes_stay_free(work, (divisor,), e) and stay_nonzero(
+                work, divisor.xreplace(names), e, domain, "we divide by it"
+            )
     return False
 
 
@@ -192,13 +212,108 @@ def _vary_freely(parts: Parts, here: Neighbourhood) -> bool:
     return None not in values and here.rank(moving) == len(moving)
 
 
-def _require_general(work: Work, parts: Parts, e: Experiment) -> None:
-    """Exclude the sizes and constants at which the minor, as a function of the nodes, vanishes."""
-    names = {node: sp.Dummy(real=True) for node in nodes(sp.Tuple(*parts))}
-    outer = [part.xreplace(names) for part in parts]
-    if all(symbols(part) <= set(names.values()) for part in outer):
-        return
-    domain = under(e.domain, work)
-    for base in degenerate(outer, [name for node, name in names.items() if is_random(node)], domain):
-        if symbols(base).isdisjoint(names.values()):
-            require_nonzero(work, base, domain, "otherwise the minor is 0")
+def _in_one_sum(part: sp.Expr, e: Experiment) -> sp.Expr:
+    """sum((X - c)^2) as one node, where `expand_sums` has made it two."""
+    weights = terms(part, is_random)
+    weights.pop(ONE, None)
+    if not holding(*known_constants(e))(part) or not all(isinstance(key, Total) for key in weights):
+        return part
+    if len({sample_number(key, e) for key in weights}) != 1 or nodes(sp.Tuple(*weights.values())):
+        return part
+    return Total(sp.Add(*(weight * key.body for key, weight in weights.items())), next(iter(weights)).size)
+
+
+def _nodes_stay_free(work: Work, parts: Parts, e: Experiment) -> bool:
+    """Require what lets the nodes vary freely for all known constants, as they do for general ones."""
+    known = holding(*known_constants(e))
+    for i, s in enumerate(e.samples):
+        smooth = [r for r in s.support if not r.discrete]
+        mine = [node for node in nodes(sp.Tuple(*parts)) if is_random(node) and sample_number(node, e) == i]
+        ends = sp.Tuple(*(end for r in smooth for end in (r.lower, r.upper)))
+        bodies = sp.Tuple(*(node.body for node in mine))
+        if not smooth or not (known(bodies) or known(ends)):
+            continue
+        totals = [node for node in mine if isinstance(node, Total)]
+        ranked = {node.body for node in mine if not isinstance(node, (Total, Observation))}
+        if calls(sp.Tuple(*mine), Product) or not _ranks_stay_free(work, ranked, e):
+            return False
+        if not known(bodies) and not calls(bodies, (*KINKS, *JUMPS)) and _are_monotone(ranked, e):
+            continue  # the minor is analytic, so it is non-zero somewhere on every interval
+        middle = [node for node in mine if isinstance(node, (Median, OrderStatistic))]
+        if any(map(is_random, nodes(bodies))) or (middle and calls(bodies, (*KINKS, *JUMPS))):
+            return False
+        # Given an observation each, sums vary freely just when the gradients of their terms are independent.
+        along = {r.symbol: sp.Dummy(real=True) if len(smooth) > 1 else ONE for r in smooth}
+        slopes = [sp.Add(*(step * derivative(t.body, x) for x, step in along.items())) for t in totals]
+        slopes = [slope for slope in slopes if slope != 0]
+        needed = len(slopes) + len(mine) - len(totals) + sum(isinstance(node, Median) for node in middle)
+        if decide(s.size >= needed, e.domain) is False:
+            return False
+        require(work, s.size >= needed, under(e.domain, work), _ENOUGH)
+        if slopes and not stay_independent(work, slopes, e, e.full_domain, _NO_MINOR):
+            return False
+    return True
+
+
+def _are_monotone(bodies: set[sp.Expr], e: Experiment) -> bool:
+    found = ((body, columns(body)) for body in bodies if not body.is_Symbol)
+    return all(len(xs) == 1 and direction(body, min(xs), data_domain(e)) for body, xs in found)
+
+
+def _ranks_stay_free(work: Work, bodies: set[sp.Expr], e: Experiment) -> bool:
+    """The ranked functions must order the observations alike for all constants, and be flat nowhere."""
+    if _are_monotone(bodies, e):
+        return True
+    body, *others = bodies
+    if others or len(columns(body)) > 1:
+        return False
+    inner = body.args[0] if isinstance(body, sp.Abs) else body
+    slope = derivative(inner, min(columns(body)))
+    return not calls(inner, (*KINKS, *JUMPS)) and stay_nonzero(work, slope, e, e.full_domain, _NO_MINOR)
+
+
+def _minor_stays(work: Work, parts: Parts, here: Neighbourhood) -> bool:
+    """Require what keeps the minor non-zero as a function of the nodes, on the piece where `here` lies."""
+    e = here.experiment
+    names, domain = named_nodes(sp.Tuple(*parts), e)
+    outer = sp.Tuple(*parts).xreplace(names)
+    known = holding(*known_constants(e))
+    if not holding(*e.sizes)(outer) and not known(outer):
+        ends = (end for s in e.samples for r in s.support for end in (r.lower, r.upper))
+        if not (calls(outer, (*KINKS, *JUMPS)) and any(map(known, ends))):
+            return True
+    values = {
+        name: value_on(node, here.data, e, here.point).xreplace(here.point) for node, name in names.items()
+    }
+    while switches := outer_calls(outer, (*KINKS, Indicator)):
+        taken = [pair for pair in branches(switches[0]) if holds(pair[0], {**here.point, **values})]
+        if not taken:
+            return False
+        case, value = taken[0]
+        case = case.replace(lambda r: isinstance(r, (sp.Ge, sp.Le)), lambda r: r.strict)
+        outer, domain = outer.xreplace({switches[0]: value}), Domain(domain.ranges, (*domain.facts, case))
+    moving = [name for node, name in names.items() if here.smooth([node])]
+    found = pivots(outer, moving, domain)
+    if len(found) == len(pivots(outer[:-1], moving, domain)):
+        return False
+    # A piece that the constants can empty must be reached, even if the minor on it is a number.
+    reached = sp.Mul(*map(Indicator, domain.facts))
+    return stay_nonzero(work, sp.Mul(*found) * reached, e, Domain(domain.ranges), _NO_MINOR)
+
+
+def named_nodes(expr: sp.Basic, e: Experiment) -> tuple[dict[sp.Expr, sp.Symbol], Domain]:
+    """A symbol for each node, and a domain in which they have their ranges."""
+    found = sorted(nodes(expr), key=lambda node: (isinstance(node, Maximum), order_key(node)))
+    names = {node: with_signs("a", node, e.full_domain) for node in found}
+    domain = e.domain
+    for node, name in names.items():
+        if isinstance(node, (Total, Product, Sorted)) or not node.body.is_Symbol:
+            continue
+        r = range_of(node.body, data_domain(e))
+        if any(map(columns, (r.lower, r.upper))):
+            continue
+        least = names.get(Minimum(node.body, node.size)) if isinstance(node, Maximum) else None
+        domain = domain.over(
+            Range(name, least or r.lower, r.upper, bool(least) or r.lower_closed, r.upper_closed)
+        )
+    return names, domain

@@ -7,21 +7,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement, islice, product
+from itertools import combinations_with_replacement, islice, pairwise, product
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, require_nonzero
-from symstat.algebra.constants import exclude_special, with_supports
+from symstat.algebra.conditions import require, require_nonzero, under
+from symstat.algebra.constants import known_constants, require_one_nonzero
+from symstat.algebra.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.elimination import pivots
 from symstat.algebra.enclosure import enclose, sign_at
 from symstat.algebra.independence import finite_points
 from symstat.algebra.level_sets import Neighbourhood
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, is_nonzero
+from symstat.algebra.signs import assuming, is_nonnegative, is_nonzero
 from symstat.algebra.special import calls
 from symstat.algebra.support import possible
-from symstat.algebra.terms import symbols
+from symstat.algebra.terms import holding, symbols
 from symstat.algebra.trials import (
     Listed,
     Point,
@@ -31,8 +33,8 @@ from symstat.algebra.trials import (
     least_size,
     plain_points,
     possible_rows,
+    sample_number,
     shown,
-    specialised,
     value_on,
     whole,
 )
@@ -40,7 +42,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
-from symstat.core.samples import Maximum, Median, Minimum, Observation, OrderStatistic, Sorted
+from symstat.core.samples import Maximum, Median, Minimum, Observation, OrderStatistic, Sorted, at_columns
 from symstat.core.steps import Chain
 
 Parts = tuple[sp.Expr, ...]
@@ -123,15 +125,6 @@ def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
     for n, value in at_size(e, least, stagger)[1].items():
         require(work, n >= value, e.domain, _ENOUGH)
     work.use(found[0])
-
-    def has_pair(at: Point) -> bool:
-        parts, level = (tuple(p.xreplace(at) for p in side) for side in (t, u))
-        return _searched(parts, level, specialised(e, at), stagger) is not None
-
-    # The pair was put in order for one value of the constants.
-    ranked = calls(sp.Tuple(*t, *u), (Minimum, Maximum, Median, OrderStatistic, Sorted))
-    if not exclude_special(work, e, with_supports(ranked, e), has_pair, "otherwise we find no such pair"):
-        return None
     if least < size:
         text = "That takes {} observations. A search finds such a pair for each size from {}."
         work.note("Witness", text, size, least)
@@ -227,10 +220,12 @@ def _confirmed(
         return None
     gaps = [(part, normal(gap, domain)) for part in t for gap in _gaps((part,), one, other, e, point)]
     gaps = [(part, gap) for part, gap in gaps if sign_at(gap, point)]
-    if not gaps or not _is_stable(t, u, pair, e, point):
+    if not gaps or not all(_is_ordered_alike(t + u, data, e, point) for data in pair):
         return None
     work, (part, gap) = Work(), next((g for g in gaps if is_nonzero(g[1], domain)), gaps[0])
     if calls(gap, (Indicator, sp.Min, sp.Max)) and not is_nonzero(gap, domain):
+        return None
+    if not _is_stable(work, t, u, pair, e, point):
         return None
     require_nonzero(work, gap, domain, "so that the two samples differ")
     for data in pair:
@@ -258,7 +253,23 @@ def _confirmed(
     return work.done(False)
 
 
-def _is_stable(t: Parts, u: Parts, pair: Sequence[Sequence[Listed]], e: Experiment, point: Point) -> bool:
+def _is_ordered_alike(parts: Parts, data: Sequence[Listed], e: Experiment, point: Point) -> bool:
+    """Whether the order that ranked values have at the point is theirs for all known constants."""
+    ranked = calls(sp.Tuple(*parts), (Minimum, Maximum, Median, OrderStatistic, Sorted))
+    for node in filter(holding(*known_constants(e)), ranked):
+        listed = data[sample_number(node, e)]
+        values = [at_columns(node.body, row) for row in (*listed.rows, *filter(None, [listed.filler]))]
+        if isinstance(node.body, sp.Tuple):
+            return False
+        values.sort(key=lambda value: float(enclose(value, point)))
+        if not all(is_nonnegative(normal(b - a, e.domain), e.domain) for a, b in pairwise(values)):
+            return False
+    return True
+
+
+def _is_stable(
+    work: Work, t: Parts, u: Parts, pair: Sequence[Sequence[Listed]], e: Experiment, point: Point
+) -> bool:
     """One pair of continuous samples has no probability. It has neighbours where U is a submersion."""
     if all(s.discrete for s in e.samples):
         return True
@@ -269,5 +280,18 @@ def _is_stable(t: Parts, u: Parts, pair: Sequence[Sequence[Listed]], e: Experime
         level = here.smooth(u)
         if level is None or here.smooth(t) is None or here.rank(level) < len(level):
             return False
+        if holding(*known_constants(e))(sp.Tuple(*u)) and not _stays_submersion(work, u, level, here):
+            return False
         shapes.add((len(level), tuple(map(bool, each))))
     return len(shapes) == 1
+
+
+def _stays_submersion(work: Work, u: Parts, level: list[sp.Expr], here: Neighbourhood) -> bool:
+    """Require of the known constants that a minor of U at these observations is not 0."""
+    e = here.experiment
+    if any(map(holding(*known_constants(e)), calls(sp.Tuple(*u), (*KINKS, *JUMPS)))):
+        return False
+    observations = {x: here.point[x] for x in here.free}
+    slopes = [sp.Add(*(derivative(f, x).xreplace(observations) * x for x in here.free)) for f in level]
+    minor = sp.Mul(*pivots(slopes, here.free, e.domain))
+    return require_one_nonzero(work, iter([minor]), under(e.domain, work), "so that near samples agree too")

@@ -11,30 +11,25 @@ import sympy as sp
 from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.elimination import express, labelled, with_signs
-from symstat.algebra.level_sets import by_rank, require_spread
+from symstat.algebra.level_sets import by_rank, named_nodes, require_spread
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.refutation import by_enumeration, by_pair
-from symstat.algebra.signs import decide, is_negative, is_nonnegative, is_positive, range_of
+from symstat.algebra.signs import decide, is_negative, is_nonnegative, is_positive
 from symstat.algebra.special import calls
 from symstat.algebra.spellings import SOME_FUNCTION, spellings
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.support import data_domain
 from symstat.algebra.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
 from symstat.algebra.trials import flattened, whole
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain, Range
+from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.records import record
 from symstat.core.samples import (
-    Maximum,
-    Minimum,
     Observation,
-    Product,
     Sorted,
     Total,
-    columns,
     is_random,
     nodes,
 )
@@ -132,7 +127,7 @@ def _recovered(t: Statistic, u: Statistic) -> Derivation[bool] | None:
 def _solved(targets: Parts, givens: Parts, t: Statistic, u: Statistic) -> Derivation[bool] | None:
     """Name the nodes, and solve for them."""
     e = t.experiment
-    names, domain = _named(sp.Tuple(*givens, *targets), e)
+    names, domain = named_nodes(sp.Tuple(*givens, *targets), e)
     unknowns = [name for node, name in names.items() if is_random(node)]
     both = sp.Tuple(*targets, *givens).xreplace(names)
     if both.has(sp.nan, sp.zoo):
@@ -193,24 +188,6 @@ def _note_formulas(work: Work, values: sp.Tuple, labels: list[sp.Symbol], t: Sta
     work.note(
         "Solve", "Write {}. Then", Chain(whole(short), u.value), display=Chain(t.value, whole(formulas))
     )
-
-
-def _named(expr: sp.Basic, e: Experiment) -> tuple[dict[sp.Expr, sp.Symbol], Domain]:
-    """A symbol for each node, and a domain in which they have their ranges."""
-    found = sorted(nodes(expr), key=lambda node: (isinstance(node, Maximum), order_key(node)))
-    names = {node: with_signs("a", node, e.full_domain) for node in found}
-    domain = e.domain
-    for node, name in names.items():
-        if isinstance(node, (Total, Product, Sorted)) or not node.body.is_Symbol:
-            continue
-        r = range_of(node.body, data_domain(e))
-        if any(map(columns, (r.lower, r.upper))):
-            continue
-        least = names.get(Minimum(node.body, node.size)) if isinstance(node, Maximum) else None
-        domain = domain.over(
-            Range(name, least or r.lower, r.upper, bool(least) or r.lower_closed, r.upper_closed)
-        )
-    return names, domain
 
 
 def _with_switches_named(

@@ -16,7 +16,8 @@ from symstat.checking.findings import Estimate, Finding, compared
 from symstat.checking.of_moments import bounded_functions, pilot
 from symstat.checking.of_statistics import rank_of_ratios, sufficiency
 from symstat.checking.pairs import Samples
-from symstat.core.claims import Decision
+from symstat.checking.plan import Plan
+from symstat.core.claims import Decision, NotExponential
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected
 from symstat.numeric.evaluation import holds
@@ -189,3 +190,10 @@ def decision(claim: Decision, e: Experiment, value: Any, case: Case) -> Finding:
     if finding.outcome == "differs":
         return Finding("agrees", f"a counterexample: {finding.what}", finding.method)
     return Finding("unclear", "no counterexample was found")
+
+
+def _not_exponential(claim: NotExponential, e: Experiment, value: None, case: Case) -> Finding:
+    return decision(Decision("is_exponential_family"), e, False, case)
+
+
+PLANS: dict[type, Plan] = {Decision: Plan(decision, (5, 4)), NotExponential: Plan(_not_exponential, (5, 4))}

@@ -163,6 +163,11 @@ class Extreme(Claim):
 
 
 @record
+class NotExponential(Refusal):
+    """The model is not an exponential family."""
+
+
+@record
 class Decision(Claim):
     """The value answers a yes-or-no question, named as the method that asks it.
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
+from symstat.algebra.gauss import reduced_rows
 from symstat.algebra.rational import factor
 from symstat.algebra.terms import ZERO
 from symstat.algebra.zero import is_zero
@@ -17,15 +18,10 @@ def eliminated(matrix: sp.MatrixBase, vectors: list[Vector], domain: Domain) -> 
 
     Then u' M^-1 v is the sum of u_k v_k / D_k. The matrix is a variance, so a zero pivot has a zero row.
     """
-    size = matrix.rows
-    rows = [[*matrix[i, :], *(v[i] for v in vectors)] for i in range(size)]
-    pivots = []
-    for k in range(size):
-        pivots.append(ZERO if is_zero(rows[k][k], domain) else rows[k][k])
-        for row in rows[k + 1 :]:
-            if pivots[k] != 0 and (ratio := row[k] / pivots[k]) != 0:
-                row[k:] = [factor(a - ratio * b) for a, b in zip(row[k:], rows[k][k:], strict=True)]
-    return pivots, [[row[size + j] for row in rows] for j in range(len(vectors))]
+    rows = ([*matrix[i, :], *(v[i] for v in vectors)] for i in range(matrix.rows))
+    reduced = list(reduced_rows(rows, lambda k, row: None if is_zero(row[k], domain) else k, factor))
+    pivots = [ZERO if k is None else row[k] for row, k in reduced]
+    return pivots, [[row[matrix.rows + j] for row, _ in reduced] for j in range(len(vectors))]
 
 
 def inner(pivots: Vector, u: Vector, v: Vector) -> sp.Expr:

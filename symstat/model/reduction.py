@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from symstat.core.claims import NotExponential
 from symstat.estimation import likelihood, regularity
 from symstat.model.base import ModelBase
 from symstat.reduction import (
@@ -142,6 +143,6 @@ class ReductionQuestions(ModelBase):
         >>> Poisson(mean="lam").exponential_family().natural_parameters()
         log(lam)
         """
-        question = self._question("Exponential form")
+        question = self._question("Exponential form", unless=(NotExponential,))
         question.parameters()
         return question.answer(ExponentialFamily, lambda q: q.call(exponential.exponential_family))

@@ -8,7 +8,7 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
+from symstat.algebra.constants import stay_independent
 from symstat.algebra.independence import are_independent, span
 from symstat.algebra.signs import decide, is_positive
 from symstat.algebra.special import calls
@@ -173,8 +173,9 @@ def _by_enumeration(t: Statistic) -> Derivation[sp.Expr | None] | None:
         return conclude(work, t, g, "They obey a linear relation, so {} has mean 0 for all parameters.")
     if not are_independent(chances, e.params, e.domain):
         return None
-    for pivot in found.pivots:
-        require_nonzero(work, pivot, e.domain, "otherwise the probabilities are linearly dependent")
+    reason = "otherwise the probabilities may be linearly dependent"
+    if not stay_independent(work, [sp.S.One, *chances], e, e.domain, reason):
+        return None
     text = (
         "A non-zero minor shows these to be linearly independent, so only 0 has mean 0, and {} is complete."
     )

@@ -12,9 +12,10 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, require_nonzero
+from symstat.algebra.conditions import require
+from symstat.algebra.constants import known_constants, stay_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.elimination import degenerate, jacobian_rank, pivots
+from symstat.algebra.elimination import jacobian_rank, pivots
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.independence import are_independent, finite_points
 from symstat.algebra.normal_form import NormalForm
@@ -22,11 +23,11 @@ from symstat.algebra.points import draw
 from symstat.algebra.rational import factor
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums, total
-from symstat.algebra.terms import ZERO, holding, symbols
+from symstat.algebra.terms import ZERO, holding
 from symstat.algebra.tidy import tidy
 from symstat.algebra.trials import whole
 from symstat.core.budget import cached
-from symstat.core.claims import Decision, ExponentialPart, Moment
+from symstat.core.claims import Decision, ExponentialPart, Moment, NotExponential
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
@@ -113,7 +114,7 @@ def _refute(work: Work, e: Experiment) -> None:
                 "In an exponential family 1, A and the natural parameters would span them.",
             )
             return
-    if _is_binding(e):
+    if _is_binding(work, e):
         text = "The members of an exponential family share one support, but here the set where {} is 0 moves."
         work.note("Support", text, whole([s.density for s in e.samples]))
         return
@@ -122,13 +123,14 @@ def _refute(work: Work, e: Experiment) -> None:
     )
 
 
-def _is_binding(e: Experiment) -> bool:
+def _is_binding(work: Work, e: Experiment) -> bool:
     """Whether some observation is possible under one parameter value and not under another."""
     points = draw(e.full_domain, 40)
     for s, point, other in product(e.samples, points, points[:4]):
         moved = {**point, **{theta: other[theta] for theta in e.theta}}
         if {sign_at(s.density, point), sign_at(s.density, moved)} == {0, 1}:
-            return True
+            known = holding(*known_constants(e))(s.density)
+            return not known or changes(work, Indicator(s.density > 0), e, e.full_domain)
     return False
 
 
@@ -139,7 +141,7 @@ def exponential_family(e: Experiment) -> Derivation[ExponentialForm]:
     if not _has_form(form):
         if work.use(is_exponential_family(e)):
             raise work.stuck("This is an exponential family, but we cannot write it in the fewest terms.")
-        raise work.impossible("The model is not an exponential family.")
+        raise work.refuse(NotExponential(), "The model is not an exponential family.")
     value = _note_form(work, form)
     if not (form.eta_independent() and form.t_independent() and require_independent(work, form, True)):
         raise work.stuck("We cannot prove that no form has fewer terms than this one.")
@@ -238,12 +240,10 @@ def fills_open_set(work: Work, functions: tuple[sp.Expr, ...], e: Experiment) ->
         return False
     if not any(jacobian_rank(functions, smooth, point) == len(functions) for point in draw(e.domain, 4)):
         return False
-    constants = {r.symbol for r in e.known}
-    if constants & symbols(sp.Tuple(*functions)):
-        for base in degenerate(functions, smooth, e.domain):
-            if symbols(base) <= constants:
-                require_nonzero(work, base, e.domain, "otherwise the Jacobian is singular")
-    return True
+    if not holding(*known_constants(e))(sp.Tuple(*functions)):
+        return True
+    minor = sp.Mul(*pivots(functions, smooth, e.domain))
+    return stay_nonzero(work, minor, e, e.domain, "otherwise the Jacobian may be singular")
 
 
 def is_full_rank(e: Experiment) -> Derivation[bool]:

@@ -25,7 +25,7 @@ from symstat.reduction.singularities import (
     telling,
     two_terms,
 )
-from symstat.reduction.unseparated import FIRST, log_term, require_general
+from symstat.reduction.unseparated import FIRST, feature_stays, log_term
 
 
 def unbounded_rank(sample: Sample, e: Experiment) -> Derivation[bool] | None:
@@ -74,18 +74,18 @@ def _has_moving_feature(work: Work, sample: Sample, r: Range, theta: sp.Symbol, 
             nonzero = is_nonzero(f.weight, _tail(r, domain)) if r.discrete else witness(f.weight, domain)
             if nonzero and moves(f.place) and (not f.real or _is_reached(f.place, r, theta, domain)):
                 work.note(f.step.rule, f.step.text, *f.step.parts)
-                require_general(work, f.weight * derivative(f.place, x), e)
-                return True
+                return feature_stays(work, (f.weight, derivative(f.place, x), *f.needs), e)
     for call, source in zip(logs, options, strict=False):
         z = two_terms(call.args[0], x, theta, domain)
         if z is None or not z.is_rational_function(theta) or r.discrete:
             continue
-        if all(witness(f, domain) for f in (source, derivative(z, x), derivative(z, theta))):
+        needed = (source, derivative(z, x), derivative(z, theta))
+        if all(witness(f, domain) for f in needed):
             text = (
                 "As a function of {}, the factor {} vanishes at complex points, where {} is a multiple of {}."
             )
             work.note("Zeros", text, theta, call.args[0], z, sp.I * sp.pi)
-            return True
+            return feature_stays(work, needed, e)
     return False
 
 

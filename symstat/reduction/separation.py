@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
-from symstat.algebra.constants import exclude_special
+from symstat.algebra.constants import stay_independent
 from symstat.algebra.derivative import KINKS, derivative
 from symstat.algebra.normal_form import NormalForm, normal_form
 from symstat.algebra.powers import factors, normal
@@ -16,8 +15,7 @@ from symstat.algebra.signs import assuming, decide, is_positive
 from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.sums import varies
 from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
-from symstat.algebra.trials import Point, specialised
+from symstat.algebra.terms import ONE, ZERO, expanded, holding, order_key, terms
 from symstat.algebra.zero import branches, is_zero
 from symstat.core.budget import cached
 from symstat.core.derivation import Work
@@ -49,21 +47,10 @@ def separated(e: Experiment) -> NormalForm:
 def require_independent(work: Work, form: NormalForm, statistics: bool) -> bool:
     """Exclude the known constants that make eta, or also T, linearly dependent; False if we cannot."""
     e, reason = form.experiment, "otherwise the terms are linearly dependent"
-    for pivot in form.pivots:
-        if symbols(pivot) <= {r.symbol for r in e.known}:
-            require_nonzero(work, pivot, e.domain, reason)
-
-    def at(rule: Point) -> NormalForm:
-        parts = tuple(replace(p, t=tuple(t.xreplace(rule) for t in p.t)) for p in form.parts)
-        return NormalForm(specialised(e, rule), tuple(a.xreplace(rule) for a in form.eta), parts, ())
-
-    # The pivots cover the constants that are coefficients, but not those within a term or the support.
-    keys = sp.Tuple(*(key for a in form.eta for key in terms(a, holding(*e.theta))))
-    ends = (end for s in e.samples for r in s.support if r.discrete for end in (r.lower, r.upper))
-    shown = sp.Tuple(*(t for p in form.parts for t in p.t), *ends)
-    return exclude_special(work, e, keys, lambda rule: at(rule).eta_independent(), reason) and (
-        not statistics or exclude_special(work, e, shown, lambda rule: at(rule).t_independent(), reason)
-    )
+    if not stay_independent(work, [ONE, *form.eta], e, e.domain, reason):
+        return False
+    joined = [sp.Add(*(part.t[j] for part in form.parts)) for j in range(len(form.eta))]
+    return not statistics or stay_independent(work, [ONE, *joined], e, e.full_domain, reason)
 
 
 @cached

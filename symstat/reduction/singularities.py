@@ -68,6 +68,7 @@ class Feature:
     real: bool = False
     rational: bool = False  # whether it shows on a sequence of parameter values, and for discrete x
     signed: bool = True  # whether the sign of `place` shows too
+    needs: tuple[sp.Expr, ...] = ()  # must not be 0 throughout, as special constants may make them
 
 
 def features(term: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) -> list[Feature] | None:
@@ -124,7 +125,7 @@ def _kink(
     text = "As a function of {}, the term {} has a kink or a jump at {}, and is analytic elsewhere."
     step = Step("Kinks", text, (theta, term, Chain(theta, place)))
     bend = factor(derivative(jump, theta))
-    return [Feature(place, step, real=True, rational=bend != 0 and x not in symbols(bend))]
+    return [Feature(place, step, real=True, rational=bend != 0 and x not in symbols(bend), needs=(jump,))]
 
 
 def polynomial_in(
@@ -308,13 +309,16 @@ def profile(density: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) ->
             "polynomial."
         )
         shown = (Chain(u, z), g)
+        needs: tuple[sp.Expr, ...] = (_high_derivative(g, u),)
         if theta not in symbols(a):
             text = " By the Fourier transform, different shifts of it are linearly independent."
-            return [Feature(s, Step("Shifts", opening + text, shown), a * derivative(b, theta))]
+            return [Feature(s, Step("Shifts", opening + text, shown), a * derivative(b, theta), needs=needs)]
         if theta not in symbols(shift := factor(b / a)):
             text = " By its power series, different dilations of it are linearly independent."
-            odd = _is_tame(g - g.xreplace({u: -u}), u, domain)
-            return [Feature(s + shift, Step("Dilations", opening + text, shown), a, signed=odd)]
+            odd_part = g - g.xreplace({u: -u})
+            if odd := _is_tame(odd_part, u, domain):
+                needs += (_high_derivative(odd_part, u),)
+            return [Feature(s + shift, Step("Dilations", opening + text, shown), a, signed=odd, needs=needs)]
     return None
 
 
@@ -323,11 +327,14 @@ def _inner_forms(term: sp.Expr, x: sp.Symbol, theta: sp.Symbol) -> Iterator[sp.E
     yield from sorted(filter(_holds_both(x, theta), set(found)), key=order_key)
 
 
-def _is_tame(g: sp.Expr, z: sp.Symbol, domain: Domain) -> bool:
-    slope = g
+def _high_derivative(g: sp.Expr, z: sp.Symbol) -> sp.Expr:
     for _ in range(_GROWTH):
-        slope = derivative(slope, z)
-    if not witness(slope, domain) or calls(g, KINKS) or not is_continuous(g, z, domain):
+        g = derivative(g, z)
+    return g
+
+
+def _is_tame(g: sp.Expr, z: sp.Symbol, domain: Domain) -> bool:
+    if not witness(_high_derivative(g, z), domain) or calls(g, KINKS) or not is_continuous(g, z, domain):
         return False
     return all(limit(g / z**_GROWTH, z, end, side, domain) == 0 for end, side in ((sp.oo, -1), (-sp.oo, 1)))
 

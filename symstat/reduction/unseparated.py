@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
+from symstat.algebra.constants import known_constants, stay_independent, stay_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.elimination import express, labelled
 from symstat.algebra.independence import are_independent
 from symstat.algebra.monotone import beyond, direction, folds
 from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.points import draw
-from symstat.algebra.powers import factors, normal
+from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, decide, is_nonzero, range_of, signs
 from symstat.algebra.size import size
@@ -40,6 +40,7 @@ from symstat.reduction.singularities import (
 )
 
 FIRST = 8  # values of a discrete variable whose terms may be special, and are checked by a minor
+_DEPENDENT = "otherwise the terms may be linearly dependent"
 
 
 @record
@@ -123,7 +124,8 @@ def _odd_terms(work: Work, change: sp.Expr, sample: Sample, e: Experiment) -> tu
     t, eta = split(factor(from_terms(parts)), unknown)
     if len(e.samples) > 1 or holding(*sample.columns)(eta) or not are_independent([eta], e.params, e.domain):
         return None
-    require_general(work, t * eta, e)
+    if not (feature_stays(work, [t], e) and stay_independent(work, [ONE, eta], e, e.domain, _DEPENDENT)):
+        return None
     return (split(t, holding(*sample.columns))[1],)
 
 
@@ -152,7 +154,8 @@ def _shown(
                 if feature is None or body is None:
                     continue
                 work = Work()
-                require_general(work, feature.weight, e)
+                if not feature_stays(work, (feature.weight, *feature.needs), e):
+                    continue
                 step = feature.step
                 work.note(
                     step.rule,
@@ -232,6 +235,8 @@ def _has_no_exceptions(
     r = range_of(x, domain)
     if not r.lower.is_Integer or r.upper != sp.oo or possible(e):
         return False
+    if holding(*known_constants(e))(term):  # the minor below would hold only for general ones
+        return False
     first = [term.xreplace({x: r.lower + k}) for k in range(FIRST)]
     later = assuming(domain, x >= r.lower + FIRST)
     return all(is_nonzero(risk, later) for risk in risks) and are_independent(
@@ -307,7 +312,10 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
         pairs = [split(factor(c / parts[first]), holding(*sample.columns)) for c in parts.values()]
         ratios = sorted(dict.fromkeys(c for _, c in pairs if c != 1), key=size)
         work = Work()
-        require_general(work, sp.Mul(mixed[call], *(weight for weight, _ in pairs)), e)
+        if not feature_stays(work, (mixed[call], *(weight for weight, _ in pairs)), e):
+            return None
+        if not stay_independent(work, [key / first for key in parts], e, e.domain, _DEPENDENT):
+            return None
         text = (
             "The factor {} is an irreducible polynomial in the parameters. By unique factorisation, the "
             "product over"
@@ -316,8 +324,8 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
         work.note("Zeros", text, as_typed(base, sample), whole(ratios))
         labels = labelled(ratios, domain)
         if solved := express(sample.columns, labels, sample.columns, domain, lambda divisor: True):
-            require_general(work, sp.Mul(*solved.divisors), e)
-            return work.done(Kept(columns_of(sample), theta))
+            stays = feature_stays(work, solved.divisors, e)
+            return work.done(Kept(columns_of(sample), theta)) if stays else None
         for c in reversed(list(ratios)):
             others = [o for o in ratios if o != c]
             if express([c], labelled(others, domain), sample.columns, domain):
@@ -326,11 +334,10 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
     return None
 
 
-def require_general(work: Work, needed: sp.Expr, e: Experiment) -> None:
-    """Exclude the known constants that would take a feature away."""
-    for base in factors(needed, e.full_domain):
-        if symbols(base) <= {r.symbol for r in e.known}:
-            require_nonzero(work, base, e.domain, "otherwise the density separates")
+def feature_stays(work: Work, needed: Iterable[sp.Expr], e: Experiment) -> bool:
+    """Exclude the known constants at which one of these is 0 throughout; False if we cannot list them."""
+    known, reason = holding(*known_constants(e)), "otherwise the density may separate"
+    return all(stay_nonzero(work, f, e, e.full_domain, reason) for f in needed if known(f))
 
 
 def _by_pieces(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
@@ -347,6 +354,8 @@ def _by_pieces(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
             found = features(normal(term.xreplace({switches[0]: value}), here), x, theta, here)
             feature = found and len(found) == 1 and telling(found, x, data_domain(e))
             if feature and feature.rational and not range_of(theta, domain).discrete:
+                if not feature_stays(work, [feature.weight], e):
+                    return None
                 sides.add(signs(feature.place - theta, here) - {0})
                 work.note(feature.step.rule, "Take {}. " + feature.step.text, case, *feature.step.parts)
         if sides == {POSITIVE, NEGATIVE}:

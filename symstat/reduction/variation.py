@@ -8,38 +8,31 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
-from symstat.algebra.constants import exclude_special
+from symstat.algebra.constants import stay_nonzero
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
-from symstat.algebra.rational import factor_list
-from symstat.algebra.signs import is_nonzero
-from symstat.algebra.size import size
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
-from symstat.algebra.terms import holding, symbols, terms
+from symstat.algebra.terms import holding, symbols
 from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import Point, flattened
+from symstat.algebra.trials import flattened
 from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
-from symstat.core.samples import Sorted, Total, columns, is_random, nodes
+from symstat.core.outcomes import answer_or_none
+from symstat.core.samples import Sorted, Total, is_random, nodes
 from symstat.probability.moments import mean
 
 V = TypeVar("V")
 
-_PATIENCE = 2.0  # seconds for one candidate, so that a hard one leaves time for the next
+_WORK_FOR_ONE = 2 * SECOND  # so that a hard candidate leaves time for the next
 
 
 def attempted(derive: Callable[..., Derivation[V]], *arguments: Any) -> Derivation[V] | None:
-    """A derivation, or None if there is none in time: a search then goes on to its next candidate."""
-    try:
-        return limited(_PATIENCE * SECOND, lambda: derive(*arguments))
-    except (NotApplicable, Undecided):
-        return None
+    """A derivation, or None if a little work finds none: a search then goes on to its next candidate."""
+    return answer_or_none(lambda: limited(_WORK_FOR_ONE, lambda: derive(*arguments)))
 
 
 def closed_mean(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr] | None:
@@ -74,21 +67,17 @@ def is_not_zero(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bo
     """Whether `value` is proved non-zero for some parameters. Sizes and constants get conditions."""
     value = tidy(value, domain) if calls(value, sp.gamma) else value
     # Sums of covariates stand for themselves: they are in general position.
-    plain = value.xreplace({node: sp.Dummy(positive=True) for node in nodes(value)})
-    points = draw(domain, 8, also=symbols(plain))
-    if not any(sign_at(plain, point) for point in points):
+    masks = {node: sp.Dummy(positive=True) for node in nodes(value)}
+    plain = value.xreplace(masks)
+    if not any(sign_at(plain, point) for point in draw(domain, 8, also=symbols(plain))):
         return False
-    constants, reason = {*e.sizes, *(r.symbol for r in e.known)}, "otherwise the witness is 0"
-    for base in (base for base, k in factor_list(value)[1] if k.is_positive and not columns(base)):
-        free = symbols(base) - constants - {c for n in nodes(base) for c in symbols(n)}
-        weights = terms(base, holding(*free)).values() if free else [base]
-        if not any(is_nonzero(w, domain) for w in weights):
-            require_nonzero(work, min(weights, key=size), domain, reason)
-
-    def survives(at: Point) -> bool:
-        return any(sign_at(plain.xreplace(at), point) for point in points)
-
-    return exclude_special(work, e, plain, survives, reason)
+    moving = {node: mask for node, mask in masks.items() if holding(*e.theta)(node) or node.atoms(sp.Dummy)}
+    trial = Work()
+    trial.conditions += work.conditions
+    if not stay_nonzero(trial, value.xreplace(moving), e, domain, "otherwise the witness may be 0"):
+        return False
+    work.use(trial.done(None))
+    return True
 
 
 def changes(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bool:

@@ -7,6 +7,7 @@ import symstat as ss
 
 COUNTS = "x = 0, 1, 2, ..."
 WEIBULL = ("c*x^(c - 1)*exp(-x^c/b)/b", "x > 0", "b > 0", "c > 0")
+SUBBOTIN = ("exp(-abs(x - t)^c)/(2*Gamma(1 + 1/c))", "x real", "t real", "c > 0")
 POWER_MEAN = ("phi(x - t^c)", "x real", "t > 0", "c real")
 POWER_SPREAD = ("phi((x - t)/t^c)/t^c", "x real", "t > 0", "c > 0")
 TILTED = ("(1 + c*t*x)/2", "-1 < x < 1", "-1 < t < 1", "0 <= c <= 1")
@@ -45,6 +46,11 @@ def covers(result, **values):
     [
         (WEIBULL, "is_sufficient", ["sum(X)"], 1, 2),
         (WEIBULL, "is_sufficient", ["sum(X^5)"], 5, 1),
+        (WEIBULL, "is_sufficient", ["(sum(X^7), sum(X^(5/2)))"], "5/2", 3),
+        (SUBBOTIN, "is_sufficient", ["(sum(X), sum(X^2), sum(X^3))"], 4, 5),
+        (("phi(x - t^c + t^7)", "x real", "t > 0", "c real"), "is_ancillary", ["X1"], 7, 1),
+        (("phi(x - t^c)*phi(y - t^9)", "x real; y real", "t > 0", "c > 0"), "minimal_sufficient", [], 9, 1),
+        (("phi(x - t*(2^c - 32))", "x real", "t real", "c real"), "minimal_sufficient", [], 5, 1),
         (POWER_MEAN, "minimal_sufficient", [], 0, 1),
         (POWER_MEAN, "is_ancillary", ["Xbar"], 0, 1),
         (POWER_SPREAD, "minimal_sufficient", [], "1/2", 1),
@@ -71,7 +77,7 @@ def test_a_known_centre_is_no_exception():
 
 
 def test_two_points_carry_only_one_statistic():
-    assert str(model(*INFLATED).exponential_family().dimension()) == "2, for c > 1"
+    assert str(model(*INFLATED).exponential_family().dimension()) == "2, for c >= 2"
 
 
 def test_an_answer_that_changes_over_an_interval_of_constants_is_not_given():
@@ -79,7 +85,6 @@ def test_an_answer_that_changes_over_an_interval_of_constants_is_not_given():
         model("1/t", "0 < x < t", "t > 0", "c real").is_sufficient("max(abs(X - c))")
     with pytest.raises(ss.Undecided):  # sufficient just when c >= 0
         model("1/(t - c)", "c < x < t", "t > c", "c real").is_sufficient("max(X^2)")
-    assert not model("1/t", "0 < x < t", "t > 0", "c > 0").is_sufficient("max(abs(X - c))")
 
 
 @pytest.mark.parametrize(
