@@ -11,6 +11,7 @@ import sympy as sp
 from symstat.checking import (
     of_bayes,
     of_decisions,
+    of_estimator_refusals,
     of_fits,
     of_likelihood,
     of_limits,
@@ -52,6 +53,7 @@ PLANS: dict[type, Plan] = {
     **of_decisions.PLANS,
     **of_tests.PLANS,
     **of_bayes.PLANS,
+    **of_estimator_refusals.PLANS,
     **of_limits.PLANS,
     **of_fits.PLANS,
 }

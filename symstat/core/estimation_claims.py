@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.core.claims import Refusal
+from symstat.core.limit_claims import OfLinearModel
 from symstat.core.records import record
 
 
@@ -98,9 +99,9 @@ class PitmanDiverges(Refusal):
 
 @record
 class NotEstimable(Refusal):
-    """No linear estimator is unbiased for the target."""
+    """No linear estimator is unbiased for the subject of `question`."""
 
-    target: sp.Basic
+    question: OfLinearModel
 
 
 @record

@@ -170,7 +170,9 @@ def least_squares(d: Design, target: sp.Basic, weighted: bool) -> Derivation[sp.
     pivots, right, rows = _normal_equations(d, targets, weighted, work)
     if not _estimable(d, targets, pivots, rows, work):
         raise work.refuse(
-            NotEstimable(target), "{} is not estimable: no linear estimator is unbiased for it.", target
+            NotEstimable(d.claim("estimable", target)),
+            "{} is not estimable: no linear estimator is unbiased for it.",
+            target,
         )
     start = dict.fromkeys(d.beta, ZERO)
     parts = [
