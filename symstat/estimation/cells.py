@@ -5,13 +5,13 @@ import sympy as sp
 from symstat.algebra.independence import finite_points
 from symstat.algebra.rational import factor
 from symstat.algebra.size import shortest
+from symstat.algebra.stand_ins import StandIns
 from symstat.core.functions import Indicator
 from symstat.core.samples import Mean, nodes
 from symstat.estimation.likelihood import cell_indicator
-from symstat.estimation.summary import Summary
 
 
-def with_cells_summed(expr: sp.Expr, summary: Summary) -> list[sp.Expr]:
+def with_cells_summed(expr: sp.Expr, summary: StandIns) -> list[sp.Expr]:
     """The proportions of all the cells add up to 1, so that any one of them can go."""
     present = set(nodes(summary.restore(expr)))
     for sample in (s for s in summary.e.samples if any(node.has(Indicator) for node in present)):

@@ -43,7 +43,7 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.groups import Group, groups, is_proved_neither
 from symstat.estimation.likelihood import likelihood
 from symstat.estimation.likelihood_tails import require_integrable
-from symstat.estimation.mle.problem import Problem, extreme
+from symstat.estimation.mle.problem import Maximisation, extreme
 from symstat.estimation.plug_in import definedness, hat, require_of_data
 from symstat.probability.integration import total
 
@@ -138,7 +138,7 @@ def _listed(parts: Iterable[sp.Expr]) -> sp.Basic:
 def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr]) -> sp.Expr:
     if not all(separates(need, e) for need in possible(e)):
         return _as_integrals(work, e, weights, e.params[0])
-    problem = Problem.of(e)
+    problem = Maximisation.of(e)
     summary, (theta,), section = problem.summary, e.theta, problem.section(e.params[0])
     if section is None:
         return _as_integrals(work, e, weights, e.params[0])

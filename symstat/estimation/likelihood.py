@@ -14,6 +14,7 @@ from symstat.algebra.rational import factor, factor_list
 from symstat.algebra.signs import assuming, is_nonnegative, is_positive
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
+from symstat.algebra.stand_ins import sign_assumption
 from symstat.algebra.sums import total, varies
 from symstat.algebra.support import data_domain, possible, vanishing_factors
 from symstat.algebra.terms import ONE, base_and_exponent, holding, order_key, product, split
@@ -27,7 +28,6 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Product, Total, nodes, written_out
 from symstat.core.steps import Chain, Named
-from symstat.estimation.summary import sign_assumption
 
 
 def likelihood(e: Experiment) -> Derivation[sp.Expr]:

@@ -17,6 +17,7 @@ from symstat.algebra.powers import OPAQUE
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous, is_nonnegative, signs
 from symstat.algebra.special import calls
+from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.support import interior
 from symstat.algebra.terms import holding, symbols
 from symstat.algebra.tidy import tidy
@@ -33,7 +34,6 @@ from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import Maximum, Mean, Minimum
 from symstat.core.steps import Chain
 from symstat.estimation.plug_in import definedness, require_of_data, stated
-from symstat.estimation.summary import Summary
 from symstat.estimation.systems import Inversion, invert
 from symstat.probability.moments import expectation
 
@@ -65,8 +65,8 @@ def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 
 @cached
-def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, Summary, Domain]]:
-    work, summary, useful, ambiguous = Work(), Summary(e), [], False
+def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, StandIns, Domain]]:
+    work, summary, useful, ambiguous = Work(), StandIns(e), [], False
     for moment in _moments(work, e, useful):
         useful.append(moment)
         for earlier in combinations(useful[:-1], len(e.theta) - 1):

@@ -10,13 +10,13 @@ from symstat.algebra.enclosure import SIGNS_OF_RELATION
 from symstat.algebra.powers import OPAQUE, factors
 from symstat.algebra.signs import assuming, decide, is_nonnegative
 from symstat.algebra.size import size
+from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.terms import symbols
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.functions import NormalQuantile
 from symstat.core.samples import SampleNode
 from symstat.core.steps import Chain, Named
-from symstat.estimation.summary import Summary
 
 _PLAIN = 12  # a longer statement costs the sign prover much, and seldom implies another
 
@@ -50,7 +50,7 @@ def definedness(expr: sp.Basic, domain: Domain) -> Iterator[sp.Basic]:
             yield base > 0 if is_nonnegative(base, domain) else sp.Ne(base, 0)
 
 
-def require_of_data(work: Work, summary: Summary, relations: Iterable[sp.Basic], reason: str) -> None:
+def require_of_data(work: Work, summary: StandIns, relations: Iterable[sp.Basic], reason: str) -> None:
     """Make conditions of the statements about letters that neither the model nor the others imply."""
     kept = [relation for relation in dict.fromkeys(relations) if relation is not sp.true]
     for relation in reversed(list(kept)):
@@ -61,7 +61,7 @@ def require_of_data(work: Work, summary: Summary, relations: Iterable[sp.Basic],
         work.require(summary.statement(relation), reason)
 
 
-def _follows(relation: sp.Basic, summary: Summary, domain: Domain) -> bool:
+def _follows(relation: sp.Basic, summary: StandIns, domain: Domain) -> bool:
     if not relation.is_Relational:
         return bool(decide(relation, domain))
     return summary.signs(relation.lhs - relation.rhs, domain) <= SIGNS_OF_RELATION[relation.rel_op]

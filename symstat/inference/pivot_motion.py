@@ -12,6 +12,7 @@ from symstat.algebra.monotone import direction
 from symstat.algebra.points import natural_range
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import Signs, assuming, is_nonnegative, is_positive, signs
+from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.support import data_domain, possible
 from symstat.algebra.terms import holding, linear, split, symbols
@@ -19,7 +20,6 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.samples import Column, Maximum, Minimum, Observation, SampleNode, Total, is_random, nodes
-from symstat.estimation.summary import Summary
 from symstat.inference.pivots import Pivot
 from symstat.probability.coordinates import over
 from symstat.probability.representation import Represented, represent
@@ -106,7 +106,7 @@ def _represented(e: Experiment, w: sp.Expr) -> Derivation[Represented]:
 
 def _sign_by_variances(value: sp.Expr, e: Experiment, work: Work) -> int:
     """The sign of a finite value that is not 0, from those of its factors in centred moments."""
-    letters, parts = Summary(e), [part for part in sp.Mul.make_args(value) if not _is_root(part)]
+    letters, parts = StandIns(e), [part for part in sp.Mul.make_args(value) if not _is_root(part)]
     abstract = factor(letters.abstract(expand_sums(sp.Mul(*parts), e.full_domain)))
     found = signs(abstract, under(assuming(letters.domain, *(v > 0 for v in letters.variances)), work))
     return sum(found) if len(found) == 1 else 0

@@ -14,7 +14,7 @@ from symstat.algebra.size import size
 from symstat.algebra.terms import ONE, ZERO, holding, product, symbols, terms, times
 from symstat.core.records import record
 from symstat.core.samples import nodes
-from symstat.estimation.mle.problem import Problem, Section, extreme
+from symstat.estimation.mle.problem import Maximisation, Section, extreme
 from symstat.estimation.systems import is_buried
 
 
@@ -32,7 +32,9 @@ class Crossing:
     quadratic: bool = False
 
 
-def signed_core(slope: sp.Expr, theta: sp.Symbol, problem: Problem) -> tuple[sp.Expr, list[sp.Basic]] | None:
+def signed_core(
+    slope: sp.Expr, theta: sp.Symbol, problem: Maximisation
+) -> tuple[sp.Expr, list[sp.Basic]] | None:
     """The factors that decide the sign of the slope, and what the others need in order to be positive."""
     core, needs = [], []
     for base, k in factors(slope, problem.domain).items():
@@ -52,7 +54,7 @@ def signed_core(slope: sp.Expr, theta: sp.Symbol, problem: Problem) -> tuple[sp.
     return product(core), needs
 
 
-def crossing(core: sp.Expr, section: Section, problem: Problem) -> Crossing | None:
+def crossing(core: sp.Expr, section: Section, problem: Maximisation) -> Crossing | None:
     """For a core that is linear or quadratic in a monotone function of the unknown."""
     theta = section.theta
     parts = terms(core, holding(theta))
@@ -75,7 +77,7 @@ def crossing(core: sp.Expr, section: Section, problem: Problem) -> Crossing | No
     return None
 
 
-def _direction(u: sp.Expr, theta: sp.Symbol, problem: Problem) -> int | None:
+def _direction(u: sp.Expr, theta: sp.Symbol, problem: Maximisation) -> int | None:
     if u == theta:
         return 1
     way = {POSITIVE: 1, NEGATIVE: -1}.get(problem.signs(derivative(u, theta)))
@@ -83,7 +85,7 @@ def _direction(u: sp.Expr, theta: sp.Symbol, problem: Problem) -> int | None:
 
 
 def _linear(
-    core: sp.Expr, u: sp.Expr, b: sp.Expr, c: sp.Expr, section: Section, problem: Problem
+    core: sp.Expr, u: sp.Expr, b: sp.Expr, c: sp.Expr, section: Section, problem: Maximisation
 ) -> Crossing | None:
     """The core is b u + c. If it rises, the maximum can only be at an end, and so at a closed one."""
     way = _direction(u, section.theta, problem)
@@ -108,7 +110,7 @@ def _linear(
 
 
 def _quadratic(
-    core: sp.Expr, u: sp.Expr, coefficients: tuple[sp.Expr, ...], section: Section, problem: Problem
+    core: sp.Expr, u: sp.Expr, coefficients: tuple[sp.Expr, ...], section: Section, problem: Maximisation
 ) -> Crossing | None:
     """A quadratic that is at least 0 below the section and at most 0 above it falls through 0 once."""
     theta, (a, b, c) = section.theta, coefficients

@@ -13,6 +13,7 @@ from symstat.algebra.rational import factor_list
 from symstat.algebra.signs import assuming, decide
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
+from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.support import possible, separates
 from symstat.algebra.terms import holding, symbols
 from symstat.algebra.zero import is_zero
@@ -32,10 +33,9 @@ from symstat.estimation.mle.implicit import MOST_VALUES, by_comparison, by_defin
 from symstat.estimation.mle.kinks import quantile_move
 from symstat.estimation.mle.matching import by_matching
 from symstat.estimation.mle.moves import Move, best_value
-from symstat.estimation.mle.problem import Problem, declared_limits
+from symstat.estimation.mle.problem import Maximisation, declared_limits
 from symstat.estimation.mle.unbounded import refuse_unbounded
 from symstat.estimation.plug_in import definedness, hat, require_of_data, stated
-from symstat.estimation.summary import Summary
 
 Point = dict[sp.Symbol, sp.Expr]
 
@@ -44,7 +44,7 @@ Point = dict[sp.Symbol, sp.Expr]
 class _Fit:
     """`formulas` are in the letters of the problem and in the parameters that are `implicit`."""
 
-    problem: Problem | None
+    problem: Maximisation | None
     formulas: Point
     implicit: Point
     unique: bool = True
@@ -96,7 +96,7 @@ def _value(expr: sp.Expr, fit: _Fit) -> sp.Expr:
     return expr.xreplace(fit.implicit)
 
 
-def _written(expr: sp.Expr, summary: Summary) -> sp.Expr:
+def _written(expr: sp.Expr, summary: StandIns) -> sp.Expr:
     """In the statistics, as a textbook has it."""
     forms = [summary.written(form) for form in with_cells_summed(expr, summary)]
     for sample in (s for s in summary.e.samples if s.size == 2 and len(s.columns) == 1):
@@ -152,7 +152,7 @@ def _refuse_spikes(work: Work, e: Experiment) -> None:
 
 
 def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
-    start = problem = Problem.of(e)
+    start = problem = Maximisation.of(e)
     trial = Work()
     moves: list[Move] = []
     granted: list[sp.Basic] = []
@@ -196,13 +196,13 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
     return _checked(work, _Fit(problem, formulas, implicit, unique), all(move.inside for move in moves))
 
 
-def _next_move(problem: Problem, first: bool) -> tuple[Problem, Move] | None:
+def _next_move(problem: Maximisation, first: bool) -> tuple[Maximisation, Move] | None:
     """The simplest move, and the problem as the move takes it."""
     if first:
         for r in problem.unknown:
             if move := quantile_move(problem, r):
                 return problem, move
-    found: list[tuple[Problem, Move]] = []
+    found: list[tuple[Maximisation, Move]] = []
     for attempt in (lambda p: p, _with_spread, _pairs_written_out):
         if (tried := attempt(problem)) is None:
             continue
@@ -217,25 +217,25 @@ def _next_move(problem: Problem, first: bool) -> tuple[Problem, Move] | None:
     return min(found, key=lambda p: (problem.moves(p[1].value), size(p[1].value)), default=None)
 
 
-def _is_plain(value: sp.Expr, problem: Problem) -> bool:
+def _is_plain(value: sp.Expr, problem: Maximisation) -> bool:
     """Whether a value divides by no sum of unknowns, which would tangle the profile."""
     return not any(base.is_Add and k.is_negative and problem.moves(base) for base, k in factor_list(value)[1])
 
 
-def _with_spread(problem: Problem) -> Problem | None:
+def _with_spread(problem: Maximisation) -> Maximisation | None:
     """For data that are not all equal."""
     spreads = [v > 0 for v in problem.summary.variances if v in symbols(problem.objective)]
     narrower = problem.granting(spreads)
     return narrower if narrower is not problem and len(problem.unknown) > 1 else None
 
 
-def _pairs_written_out(problem: Problem) -> Problem | None:
+def _pairs_written_out(problem: Maximisation) -> Maximisation | None:
     pairs = [m for m in nodes(problem.objective) if m.size == 2 and len(columns(m.body)) == 1]
     written = problem.objective.xreplace({node: problem.summary.in_order(node) for node in pairs})
     return replace(problem, objective=written) if pairs else None
 
 
-def _after(work: Work, problem: Problem, move: Move) -> Problem:
+def _after(work: Work, problem: Maximisation, move: Move) -> Maximisation:
     """Put the best value in, and say what is left."""
     objective = problem.objective.xreplace({move.theta: move.value}) if move.profile is None else move.profile
     left = problem.granting(move.needs).without(move.theta, objective, move.rest)
@@ -250,13 +250,13 @@ def _after(work: Work, problem: Problem, move: Move) -> Problem:
     return left
 
 
-def _restored(part: object, summary: Summary) -> object:
+def _restored(part: object, summary: StandIns) -> object:
     if isinstance(part, Chain):
         return Chain(*(_restored(term, summary) for term in part.terms), relation=part.relation)
     return summary.restore(part) if isinstance(part, sp.Basic) else part
 
 
-def _no_maximum(work: Work, problem: Problem, unbounded: bool) -> Exception:
+def _no_maximum(work: Work, problem: Maximisation, unbounded: bool) -> Exception:
     if any(is_random(problem.summary.restore(relation)) for relation in problem.given):
         return work.stuck(
             "For some samples the likelihood has no maximum, and we could not settle the others."
@@ -273,7 +273,7 @@ def _checked(work: Work, fit: _Fit, inside: bool) -> _Fit:
     problem = fit.problem
     assert problem is not None
     e, summary = problem.summary.e, problem.summary
-    plain = Problem(summary, sp.S.Zero, (), (), problem.given)
+    plain = Maximisation(summary, sp.S.Zero, (), (), problem.given)
     further = []
     solved = [r for r in e.params if fit.formulas.get(r.symbol, r.symbol) != r.symbol and not inside]
     for end in (c for r in solved for c in declared_limits(r) if not c.closed):

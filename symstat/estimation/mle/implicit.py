@@ -23,7 +23,7 @@ from symstat.core.implicit import Argmax, Root
 from symstat.core.samples import nodes, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import likelihood, written_log_likelihood
-from symstat.estimation.mle.problem import Problem, extreme
+from symstat.estimation.mle.problem import Maximisation, extreme
 
 MOST_VALUES = 4  # beyond this a formula that compares each pair is too long to read
 
@@ -44,7 +44,7 @@ def by_comparison(work: Work, e: Experiment, values: tuple[sp.Expr, ...]) -> sp.
     )
     if not any(is_positive(height, domain) for height in heights):
         work.require(sp.Or(*(_positive(h, domain) for h in heights)), "otherwise no value allows the data")
-    logs = None if possible(e) or whole.has(Indicator) else Problem.of(e)
+    logs = None if possible(e) or whole.has(Indicator) else Maximisation.of(e)
     if logs and not nodes(logs.objective):
         levels = [logs.objective.xreplace({theta: value}) for value in values]
         logs = None if sp.Tuple(*levels).has(sp.zoo, sp.nan, sp.oo, -sp.oo) else logs
@@ -71,7 +71,7 @@ def by_definition(work: Work, e: Experiment) -> dict[sp.Symbol, sp.Expr]:
     return _argmax(work, objective, in_dependency_order(e.params))
 
 
-def implicitly(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr], Problem] | None:
+def implicitly(work: Work, problem: Maximisation) -> tuple[dict[sp.Symbol, sp.Expr], Maximisation] | None:
     """The unknowns that are left, and the problem with what the data must meet."""
     summary, ranges = problem.summary, _ranges(problem)
     if ranges is None:
@@ -110,12 +110,12 @@ def implicitly(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr], 
     return _argmax(work, objective, shown), problem
 
 
-def _is_smooth(problem: Problem) -> bool:
+def _is_smooth(problem: Maximisation) -> bool:
     rough = any(map(problem.moves, calls(problem.objective, JUMPS + KINKS)))
     return not rough and not any(r.discrete for r in problem.unknown)
 
 
-def _per_observation(problem: Problem, theta: sp.Symbol) -> sp.Expr:
+def _per_observation(problem: Maximisation, theta: sp.Symbol) -> sp.Expr:
     """The slope over the sample size."""
     n, slope = problem.summary.e.samples[0].size, derivative(problem.objective, theta)
     return sp.Add(*(key * factor(c / n) for key, c in terms(slope, problem.moves).items()))
@@ -145,7 +145,7 @@ def _argmax(work: Work, objective: sp.Expr, ranges: tuple[Range, ...]) -> dict[s
     return dict(zip(theta, Argmax.over(objective, ranges), strict=True))
 
 
-def _ranges(problem: Problem) -> tuple[Range, ...] | None:
+def _ranges(problem: Maximisation) -> tuple[Range, ...] | None:
     """The limits as triangular ranges."""
     found = []
     e = problem.summary.e
@@ -170,7 +170,7 @@ def _ranges(problem: Problem) -> tuple[Range, ...] | None:
     return tuple(reversed(found))
 
 
-def _concave(problem: Problem, r: Range) -> tuple[sp.Expr, sp.Expr, list[sp.Basic]] | None:
+def _concave(problem: Maximisation, r: Range) -> tuple[sp.Expr, sp.Expr, list[sp.Basic]] | None:
     """On an open range: the slope, its negative derivative, and what is known to be needed for a root."""
     theta, objective, domain = r.symbol, problem.objective, problem.domain
     if not _is_smooth(problem) or r != interior(r) or not is_continuous(objective, theta, domain):

@@ -21,12 +21,12 @@ from symstat.core.functions import Indicator
 from symstat.core.samples import Median, OrderStatistic, Total, columns
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.mle.moves import Move, clipped
-from symstat.estimation.mle.problem import Problem, Section
+from symstat.estimation.mle.problem import Maximisation, Section
 
 _SWITCHES = (sp.Abs, sp.sign, sp.Min, sp.Max, Indicator)
 
 
-def quantile_move(problem: Problem, r: Range) -> Move | None:
+def quantile_move(problem: Maximisation, r: Range) -> Move | None:
     """For the whole problem, when the slope counts the observations on each side of the parameter."""
     e, theta = problem.summary.e, r.symbol
     holders = [s for s in e.samples if theta in symbols(s.density)]
@@ -79,7 +79,7 @@ def quantile_move(problem: Problem, r: Range) -> Move | None:
 
 
 def _middle_of_allowed(
-    problem: Problem, section: Section, low: sp.Expr, high: sp.Expr
+    problem: Maximisation, section: Section, low: sp.Expr, high: sp.Expr
 ) -> tuple[sp.Expr, list[sp.Basic], list[Step]] | None:
     """The midpoint of what the range leaves of a flat top, which must reach past each open end."""
     lower, upper = (

@@ -16,12 +16,12 @@ from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
 from symstat.core.steps import Chain
-from symstat.estimation.mle.problem import Problem, declared_limits
+from symstat.estimation.mle.problem import Maximisation, declared_limits
 from symstat.estimation.plug_in import definedness
 from symstat.estimation.systems import invert, is_buried
 
 
-def by_matching(work: Work, problem: Problem) -> tuple[dict[sp.Symbol, sp.Expr], Problem] | None:
+def by_matching(work: Work, problem: Maximisation) -> tuple[dict[sp.Symbol, sp.Expr], Maximisation] | None:
     """The maximiser of the whole problem, and that problem with what the data must meet."""
     e, summary = problem.summary.e, problem.summary
     if e.support_moves() or any(r.discrete for r in e.params) or any(s.covariates for s in e.samples):

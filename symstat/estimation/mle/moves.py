@@ -19,7 +19,7 @@ from symstat.core.domain import Range
 from symstat.core.samples import nodes
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.mle.crossing import Crossing, crossing, signed_core
-from symstat.estimation.mle.problem import Limit, Problem, Section, extreme
+from symstat.estimation.mle.problem import Limit, Maximisation, Section, extreme
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Move:
     inside: bool = False  # proved to be short of each end
 
 
-def best_value(problem: Problem, r: Range) -> Move | None:
+def best_value(problem: Maximisation, r: Range) -> Move | None:
     """The maximiser over one unknown, where there is a formula that is smooth in the others."""
     theta = r.symbol
     if r.values is not None or any(theta in symbols(call) for call in calls(problem.objective, JUMPS)):
@@ -54,7 +54,7 @@ def best_value(problem: Problem, r: Range) -> Move | None:
     return None if rough and any(map(problem.moves, rough)) else move
 
 
-def _by_slope(problem: Problem, section: Section) -> Move | None:
+def _by_slope(problem: Maximisation, section: Section) -> Move | None:
     theta = section.theta
     if section.integer:  # compare each value with the next, where that is allowed too
         following = (Limit(end.value - theta - 1, True) for end in section.upper)
@@ -83,7 +83,7 @@ def _by_slope(problem: Problem, section: Section) -> Move | None:
     return move and replace(move, needs=needs + move.needs, steps=[opening, *move.steps])
 
 
-def _ratio(problem: Problem, theta: sp.Symbol) -> tuple[sp.Expr, Step]:
+def _ratio(problem: Maximisation, theta: sp.Symbol) -> tuple[sp.Expr, Step]:
     """Something with the sign of L(theta + 1) - L(theta)."""
     domain, before = problem.domain, problem.objective
     gain = factor(normal(aligned(before.xreplace({theta: theta + 1}) - before), domain))
@@ -98,13 +98,13 @@ def _ratio(problem: Problem, theta: sp.Symbol) -> tuple[sp.Expr, Step]:
     return factor(ratio - 1) if rational else gain, step
 
 
-def _allowed(problem: Problem, section: Section) -> sp.Basic:
+def _allowed(problem: Maximisation, section: Section) -> sp.Basic:
     ends = [(end.value, section.theta, end.closed) for end in section.lower]
     ends += [(section.theta, end.value, end.closed) for end in section.upper]
     return sp.And(*((sp.Le if closed else sp.Lt)(a, b, evaluate=False) for a, b, closed in ends))
 
 
-def _flat(problem: Problem, section: Section) -> Move | None:
+def _flat(problem: Maximisation, section: Section) -> Move | None:
     if not section.lower or not section.upper:
         text = "The likelihood does not vary with {}, so every value maximises it."
         return Move(
@@ -126,7 +126,7 @@ def _flat(problem: Problem, section: Section) -> Move | None:
     return Move(section.theta, middle, [step], section.rest, width=high - low)
 
 
-def _monotone(problem: Problem, section: Section, way: int) -> Move | None:
+def _monotone(problem: Maximisation, section: Section, way: int) -> Move | None:
     theta, ends = section.theta, section.upper if way > 0 else section.lower
     trend = ("increases", "largest") if way > 0 else ("decreases", "smallest")
     closed = [end.value for end in ends if end.closed]
@@ -169,7 +169,7 @@ def _either_end(section: Section, core: sp.Expr) -> Move | None:
     )
 
 
-def _turning(problem: Problem, section: Section, turn: Crossing) -> Move | None:
+def _turning(problem: Maximisation, section: Section, turn: Crossing) -> Move | None:
     theta, root, room = section.theta, turn.root, turn.room
     shown = root if root.is_Atom else joined(factors(root, problem.domain).items(), problem.domain)
     if section.integer:
@@ -205,7 +205,7 @@ def _sides(theta: sp.Symbol, root: sp.Expr) -> tuple[Chain, Chain]:
 
 
 def clipped(
-    problem: Problem,
+    problem: Maximisation,
     section: Section,
     peak: sp.Expr,
     room: Callable[[sp.Expr], sp.Expr],
@@ -233,7 +233,7 @@ def clipped(
     return value, needs, [Step("Restricted range", text, (_allowed(problem, section),))]
 
 
-def _harmonic(problem: Problem, section: Section) -> Move | None:
+def _harmonic(problem: Maximisation, section: Section) -> Move | None:
     """An angle, in which the objective is a cos(theta) + b sin(theta) + c."""
     theta = section.theta
     if not calls(problem.objective, sp.cos):

@@ -18,6 +18,7 @@ from symstat.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, Signs, assumi
 from symstat.algebra.size import shortest
 from symstat.algebra.solving import roots
 from symstat.algebra.special import angles_split, as_gamma
+from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.sums import total
 from symstat.algebra.support import interior, possible
 from symstat.algebra.terms import ONE, holding, linear, product, symbols, terms
@@ -28,7 +29,6 @@ from symstat.core.functions import Indicator
 from symstat.core.records import record
 from symstat.core.samples import Total
 from symstat.estimation.likelihood import cell_indicator, log_term, where_positive
-from symstat.estimation.summary import Summary
 
 
 @record
@@ -58,29 +58,29 @@ class Section:
 
 
 @record
-class Problem:
+class Maximisation:
     """Maximise `objective` over `unknown` within `limits`, for data that meet `given`.
 
     Statistics are the letters of `summary`. Terms without an unknown have been dropped.
     """
 
-    summary: Summary
+    summary: StandIns
     objective: sp.Expr
     unknown: tuple[Range, ...]
     limits: tuple[Limit, ...]
     given: tuple[sp.Basic, ...] = ()
 
     @staticmethod
-    def of(e: Experiment) -> Problem:
+    def of(e: Experiment) -> Maximisation:
         """The whole problem. The closure of the support counts, so that its limits are closed."""
-        summary = Summary(e)
+        summary = StandIns(e)
         limits = []
         for need in possible(e):
             excess = summary.abstract(need.gts - need.lts)
             limits.append(Limit(excess - 1 if excess.is_integer and "=" not in need.rel_op else excess, True))
         whole = sp.Add(*(_log_likelihood(sample, e) for sample in e.samples))
         limits += [limit for r in e.params for limit in declared_limits(r)]
-        return Problem(summary, summary.abstract(_varying(whole, e.theta)), e.params, tuple(limits))
+        return Maximisation(summary, summary.abstract(_varying(whole, e.theta)), e.params, tuple(limits))
 
     @property
     def theta(self) -> tuple[sp.Symbol, ...]:
@@ -106,7 +106,7 @@ class Problem:
         )
         return assuming(Domain((*fixed, *self.summary.ranges, *free, *rows)), *self.given, *inside)
 
-    def refreshed(self) -> Problem:
+    def refreshed(self) -> Maximisation:
         """The same problem, with the letters that the summary has gained since."""
         return replace(self)
 
@@ -116,7 +116,7 @@ class Problem:
     def proves(self, excess: sp.Expr, strict: bool = False) -> bool:
         return self.signs(excess) <= (POSITIVE if strict else NONNEGATIVE)
 
-    def granting(self, conditions: Iterable[sp.Basic]) -> Problem:
+    def granting(self, conditions: Iterable[sp.Basic]) -> Maximisation:
         new = tuple(c for c in dict.fromkeys(conditions) if c not in self.given)
         return replace(self, given=self.given + new) if new else self
 
@@ -211,7 +211,7 @@ class Problem:
             found += more
         return found
 
-    def without(self, theta: sp.Symbol, objective: sp.Expr, limits: Sequence[Limit]) -> Problem:
+    def without(self, theta: sp.Symbol, objective: sp.Expr, limits: Sequence[Limit]) -> Maximisation:
         """The problem in the other unknowns, whose objective is a profile."""
         unknown = tuple(r for r in self.unknown if r.symbol != theta)
         left = replace(self, objective=sp.S.Zero, unknown=unknown, limits=tuple(limits))

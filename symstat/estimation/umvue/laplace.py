@@ -16,7 +16,7 @@ from symstat.algebra.terms import ONE, ZERO, holding, linear, terms
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator, NormalCDF
 from symstat.core.steps import Chain, Named, substituted
-from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
+from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
 from symstat.probability.incomplete import beta, beta_cdf, hypergeometric
 from symstat.probability.shape import Shape, shape_of
 from symstat.probability.standard import Gamma
@@ -27,7 +27,7 @@ RATE = Range(sp.Dummy("b", positive=True), ZERO)
 _R = sp.Dummy("r", real=True)
 
 
-def invert_laplace(p: Problem) -> sp.Expr | None:
+def invert_laplace(p: MeanEquation) -> sp.Expr | None:
     law, b = p.coordinate.law, RATE.symbol
     if not isinstance(law, Gamma) or holding(p.parameter.symbol)(law.shape):
         return None
@@ -70,7 +70,7 @@ def invert_laplace(p: Problem) -> sp.Expr | None:
     return value
 
 
-def _inverse(f: Shape, law: Gamma, p: Problem, domain: Domain) -> sp.Expr | None:
+def _inverse(f: Shape, law: Gamma, p: MeanEquation, domain: Domain) -> sp.Expr | None:
     """b^-s exp(-c b) is the transform of (t - c)^(s - 1)/Gamma(s) beyond c; other factors give series."""
     b, t, k = RATE.symbol, p.coordinate.symbol, law.shape
     others = [base for base in f.powers if base != b]
@@ -106,7 +106,7 @@ def _inverse(f: Shape, law: Gamma, p: Problem, domain: Domain) -> sp.Expr | None
     return scale * series * core.xreplace({_R: r}) * Indicator(t > delay)
 
 
-def _mixed_delays(f: Shape, call: sp.Expr, k: sp.Expr, p: Problem, domain: Domain) -> sp.Expr | None:
+def _mixed_delays(f: Shape, call: sp.Expr, k: sp.Expr, p: MeanEquation, domain: Domain) -> sp.Expr | None:
     """1F1(s; v; -c b) is the mean of exp(-c U b) for U ~ Beta(s, v - s), so average the delayed inverses.
 
     It is what a power of a + b leaves, once another rate a has been removed.
@@ -126,7 +126,7 @@ def _mixed_delays(f: Shape, call: sp.Expr, k: sp.Expr, p: Problem, domain: Domai
     return scale * (beyond * Indicator(t > c) + within * Indicator(t <= c))
 
 
-def _tail_probability(f: Shape, call: sp.Expr, k: sp.Expr, p: Problem, domain: Domain) -> sp.Expr | None:
+def _tail_probability(f: Shape, call: sp.Expr, k: sp.Expr, p: MeanEquation, domain: Domain) -> sp.Expr | None:
     """Phi(a sqrt(b)) is P(Z <= a sqrt(b)), and Z/sqrt(2 b G) is symmetric beta, independent of G."""
     b = RATE.symbol
     a = factor(normal(call.args[0] / sp.sqrt(b), domain))

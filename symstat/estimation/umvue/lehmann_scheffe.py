@@ -31,8 +31,8 @@ from symstat.estimation.bounds import efficient_estimator
 from symstat.estimation.systems import invert
 from symstat.estimation.umvue.laplace import invert_laplace
 from symstat.estimation.umvue.matching import match_polynomial, match_powers
+from symstat.estimation.umvue.mean_equation import MeanEquation
 from symstat.estimation.umvue.power_series import match_coefficients, require_a_value_at_each_count
-from symstat.estimation.umvue.problem import Problem
 from symstat.estimation.umvue.smoothness import require_smooth
 from symstat.estimation.umvue.truncation import differentiate_in_both_ends, differentiate_in_the_end
 from symstat.estimation.umvue.weierstrass import invert_weierstrass
@@ -144,7 +144,7 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
     inner = (
         edge is not None
         and edge.is_finite is not False
-        and differentiate_in_the_end(Problem(target - edge, clipped, r, e.domain, False, work))
+        and differentiate_in_the_end(MeanEquation(target - edge, clipped, r, e.domain, False, work))
     )
     if inner is None or inner is False:
         return None
@@ -267,7 +267,7 @@ def _solved(
         for method in METHODS:
             trial = Work()
             trial.steps = list(work.steps)
-            found = method(Problem(target, c, own[0], under(domain, work), alone, trial))
+            found = method(MeanEquation(target, c, own[0], under(domain, work), alone, trial))
             if found is not None:
                 work.use(trial.done(None))
                 return _solved(factor(found) if others else found, others, left, domain, False, work)

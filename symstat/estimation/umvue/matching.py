@@ -17,7 +17,7 @@ from symstat.core.functions import Expected
 from symstat.core.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
-from symstat.estimation.umvue.problem import Problem
+from symstat.estimation.umvue.mean_equation import MeanEquation
 from symstat.probability.coordinates import average
 from symstat.probability.moments import expectation
 
@@ -44,7 +44,7 @@ def _combined(
     return value
 
 
-def match_powers(p: Problem) -> sp.Expr | None:
+def match_powers(p: MeanEquation) -> sp.Expr | None:
     """Try the small powers of one coordinate."""
     t, means = p.coordinate.symbol, {}
     for k in (1, 2, 3, *((-1, -2) if t.is_positive else ())):

@@ -20,7 +20,7 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator
 from symstat.core.steps import Chain, Named
-from symstat.estimation.umvue.problem import Problem
+from symstat.estimation.umvue.mean_equation import MeanEquation
 from symstat.probability.shape import is_whole, shape_of
 from symstat.probability.standard import Binomial, Poisson
 from symstat.probability.termwise import unevaluated
@@ -30,7 +30,7 @@ _P = Range(sp.Dummy("p", positive=True), ZERO, ONE)
 _DEGENERATE = "otherwise the estimator has another form: fix the sample size in the model to get it"
 
 
-def match_coefficients(p: Problem) -> sp.Expr | None:
+def match_coefficients(p: MeanEquation) -> sp.Expr | None:
     r, t = p.coordinate.range, p.coordinate.symbol
     parts = _separated(p) if r.integer and p.parameter.symbol not in r.bound_symbols else None
     if parts is None:
@@ -78,7 +78,7 @@ def require_a_value_at_each_count(w: sp.Expr, r: Range, size: sp.Symbol, domain:
 
 
 def _coefficient_of_sum(
-    parts: dict[sp.Expr, sp.Expr], whole: sp.Expr, disc: Range, p: Problem
+    parts: dict[sp.Expr, sp.Expr], whole: sp.Expr, disc: Range, p: MeanEquation
 ) -> sp.Expr | None:
     value = ZERO
     for key, c in parts.items():
@@ -89,7 +89,7 @@ def _coefficient_of_sum(
     return value
 
 
-def _by_shifts(parts: dict[sp.Expr, sp.Expr], a: sp.Expr, disc: Range, p: Problem) -> sp.Expr | None:
+def _by_shifts(parts: dict[sp.Expr, sp.Expr], a: sp.Expr, disc: Range, p: MeanEquation) -> sp.Expr | None:
     """Whatever the series, a power of z only shifts it."""
     r, t, value = p.coordinate.range, p.coordinate.symbol, ZERO
     for key, c in parts.items():
@@ -101,7 +101,7 @@ def _by_shifts(parts: dict[sp.Expr, sp.Expr], a: sp.Expr, disc: Range, p: Proble
     return value
 
 
-def _by_expanding(series: sp.Expr, a: sp.Expr, disc: Range, p: Problem) -> sp.Expr | None:
+def _by_expanding(series: sp.Expr, a: sp.Expr, disc: Range, p: MeanEquation) -> sp.Expr | None:
     """Expand the whole product; its coefficients below the first value of the count must be 0."""
     r, t = p.coordinate.range, p.coordinate.symbol
     if r.upper != sp.oo or not is_whole(r.lower):
@@ -117,7 +117,7 @@ def _by_expanding(series: sp.Expr, a: sp.Expr, disc: Range, p: Problem) -> sp.Ex
     return found.xreplace({count.symbol: t}) / a
 
 
-def _separated(p: Problem) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+def _separated(p: MeanEquation) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     """a(t), z and A."""
     t, unknown = p.coordinate.symbol, holding(p.parameter.symbol)
     a, z, rest = [], [], []
@@ -132,7 +132,7 @@ def _separated(p: Problem) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     return product(a), product(z), product(rest)
 
 
-def _coefficient(key: sp.Expr, whole: sp.Expr, disc: Range, p: Problem) -> sp.Expr | None:
+def _coefficient(key: sp.Expr, whole: sp.Expr, disc: Range, p: MeanEquation) -> sp.Expr | None:
     """The coefficient of z^t in key * whole."""
     r, t, domain = p.coordinate.range, p.coordinate.symbol, p.domain
     own = shape_of(key, disc, domain)
@@ -187,12 +187,12 @@ def _coefficient(key: sp.Expr, whole: sp.Expr, disc: Range, p: Problem) -> sp.Ex
     )
 
 
-def _converges(b: sp.Expr, s: sp.Expr, disc: Range, p: Problem) -> bool:
+def _converges(b: sp.Expr, s: sp.Expr, disc: Range, p: MeanEquation) -> bool:
     """Whether the series of (1 + b z)^s converges on the whole range of z."""
     return bool(s.is_integer and decide(s >= 0, p.domain) or disc.upper == 1 and decide(b**2 <= 1, p.domain))
 
 
-def _binomial(b: sp.Expr, s: sp.Expr, j: sp.Expr, p: Problem) -> sp.Expr:
+def _binomial(b: sp.Expr, s: sp.Expr, j: sp.Expr, p: MeanEquation) -> sp.Expr:
     """The coefficient of z^j in (1 + b z)^s."""
     if decide(s < 0, p.domain) or (decide(b < 0, p.domain) and not decide(s >= 0, p.domain)):
         return (-b) ** j * sp.gamma(j - s) / (sp.gamma(-s) * sp.factorial(j))
@@ -203,7 +203,7 @@ def _binomial(b: sp.Expr, s: sp.Expr, j: sp.Expr, p: Problem) -> sp.Expr:
     )
 
 
-def _refute(p: Problem, target: sp.Expr, disc: Range) -> None:
+def _refute(p: MeanEquation, target: sp.Expr, disc: Range) -> None:
     """Raise if the target cannot be the mean of any function of the count."""
     law, rough = p.coordinate.law, target
     for order in range(4):
@@ -240,7 +240,7 @@ def _refute(p: Problem, target: sp.Expr, disc: Range) -> None:
             raise p.no_solution()
 
 
-def _no_polynomial(f: sp.Expr, x: sp.Symbol, p: Problem) -> bool:
+def _no_polynomial(f: sp.Expr, x: sp.Symbol, p: MeanEquation) -> bool:
     """A pole shows it, and so does an entire function that grows or decays as no polynomial does."""
     powers = [(base, k) for base, k in factor_list(f)[1] if holding(x)(base) or holding(x)(k)]
     if all(k.is_Rational and coefficients(base, x) for base, k in powers):

@@ -21,7 +21,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import jumps, switches
-from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
+from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
 from symstat.probability.coordinates import Coordinate, over
 from symstat.probability.termwise import unevaluated
 
@@ -41,7 +41,7 @@ def _separated(
     return None if random(product(q)) else (product(q), product(w))
 
 
-def differentiate_in_the_end(p: Problem) -> sp.Expr | None:
+def differentiate_in_the_end(p: MeanEquation) -> sp.Expr | None:
     r, theta, t = p.coordinate.range, p.parameter.symbol, p.coordinate.symbol
     moving = [holding(theta)(end) for end in (r.lower, r.upper)]
     parts = (
@@ -85,7 +85,7 @@ def differentiate_in_the_end(p: Problem) -> sp.Expr | None:
     return side * derivative(whole, a).xreplace({a: t}) / w
 
 
-def _far_end(end: sp.Expr, fixed: sp.Expr, p: Problem) -> sp.Expr | None:
+def _far_end(end: sp.Expr, fixed: sp.Expr, p: MeanEquation) -> sp.Expr | None:
     """How far the moving end goes, provided that it also comes as near as we like to the fixed one."""
     r = p.parameter
     ends = (

@@ -17,7 +17,7 @@ from symstat.core.functions import Expected, NormalPDF
 from symstat.core.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
-from symstat.estimation.umvue.problem import FINITE_MEAN, Problem
+from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
 from symstat.probability.integration import total
 from symstat.probability.standard import Normal
 
@@ -25,7 +25,7 @@ MEAN = Range(sp.Dummy("m", real=True))
 _Z, _SPREAD = Range(sp.Dummy("z", real=True)), Range(sp.Dummy("w", positive=True), ZERO)
 
 
-def invert_weierstrass(p: Problem) -> sp.Expr | None:
+def invert_weierstrass(p: MeanEquation) -> sp.Expr | None:
     law, t, m = p.coordinate.law, p.coordinate.symbol, MEAN.symbol
     if not isinstance(law, Normal) or holding(p.parameter.symbol)(law.variance):
         return None

@@ -15,6 +15,7 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_nonnegative, is_positive
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
+from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.support import data_domain
 from symstat.algebra.terms import coefficients, holding, order_key, split, symbols, terms
@@ -29,16 +30,15 @@ from symstat.core.samples import Mean, SampleVariance, Total, is_random, nodes
 from symstat.core.steps import Condition, Step, mapped
 from symstat.estimation.likelihood import cell_indicator
 from symstat.estimation.plug_in import require_of_data
-from symstat.estimation.summary import Summary
 
 V = TypeVar("V")
 
 
 class Letters:
-    """The statistics of a `Summary`, and further letters for formulas in them, such as max(max(X), b)."""
+    """The statistics of a `StandIns`, and further letters for formulas in them, such as max(max(X), b)."""
 
     def __init__(self, e: Experiment) -> None:
-        self.e, self.summary = e, Summary(e)
+        self.e, self.summary = e, StandIns(e)
         self._named: dict[sp.Symbol, sp.Expr] = {}
         self._ranges: list[Range] = []
         self._facts: list[sp.Basic] = []

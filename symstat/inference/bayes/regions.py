@@ -32,7 +32,7 @@ from symstat.core.implicit import is_closed_form
 from symstat.core.priors import Atom, Prior
 from symstat.core.records import record
 from symstat.core.samples import nodes
-from symstat.estimation.mle.problem import Limit, Problem, declared_limits, extreme
+from symstat.estimation.mle.problem import Limit, Maximisation, declared_limits, extreme
 from symstat.inference.bayes.integrals import as_integral, joined, over_ranges, with_statistics
 from symstat.inference.bayes.letters import Letters, is_proved
 from symstat.probability.pieces import SWITCHES, added
@@ -146,7 +146,7 @@ class Measure:
             r = declared[order[k]]
             unknown = tuple(declared[p] for p in order[: k + 1])
             limits = [_closed(c, r.symbol) for c in limits] if r.integer else limits
-            problem = Problem(self.letters.summary, ZERO, unknown, tuple(dict.fromkeys(limits)))
+            problem = Maximisation(self.letters.summary, ZERO, unknown, tuple(dict.fromkeys(limits)))
             section = None if r.values is not None else problem.section(r)
             if section is None or (
                 r.integer and not all(c.closed for c in section.lower + section.upper)

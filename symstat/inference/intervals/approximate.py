@@ -12,6 +12,7 @@ from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
 from symstat.algebra.signs import assuming, is_positive
 from symstat.algebra.special import calls
+from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import coefficients, holding, product, symbols
 from symstat.algebra.tidy import tidy
@@ -23,7 +24,6 @@ from symstat.core.implicit import Implicit, SubLevel, is_closed_form
 from symstat.core.inference_claims import Accepts, OfFits
 from symstat.core.quantiles import ChiSquaredQuantile
 from symstat.core.samples import is_random, nodes
-from symstat.estimation.summary import Summary
 from symstat.inference.intervals.ends import (
     Ends,
     crossing,
@@ -162,7 +162,7 @@ def _of_ratio(
 
 def _of_score(e: Experiment, psi: Range, signed: sp.Expr, z: sp.Expr, work: Work) -> Ends | None:
     """A spread about the hypothesised value is first written in the sample's own mean and variance."""
-    domain, letters = under(e.full_domain, work), Summary(e)
+    domain, letters = under(e.full_domain, work), StandIns(e)
     if ends := _solved_score(psi, signed, z, domain, work):
         return ends
     abstract = letters.abstract(expand_sums(signed, domain.over(psi))) if is_closed_form(signed) else signed

@@ -13,6 +13,7 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming
 from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
+from symstat.algebra.stand_ins import StandIns, sign_assumption
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
@@ -21,7 +22,6 @@ from symstat.core.experiment import Experiment
 from symstat.core.implicit import Implicit, is_closed_form
 from symstat.core.samples import Mean, SampleVariance, columns, is_random, nodes
 from symstat.estimation.cells import with_cells_summed
-from symstat.estimation.summary import Summary, sign_assumption
 from symstat.render.latex import latex
 
 _MOST_SPREADS = 2  # with more samples, multiplying out is slow and only lengthens a statistic
@@ -44,7 +44,7 @@ def plugged(expr: sp.Expr, point: Point, e: Experiment, work: Work) -> sp.Expr:
 
 def _shortened(value: sp.Expr, e: Experiment, domain: Domain, work: Work) -> sp.Expr:
     """The shortest of a statistic's forms in centred moments, in raw ones, and as the fits wrote them."""
-    letters = Summary(e)
+    letters = StandIns(e)
     abstract = letters.abstract(expand_sums(value, domain))
     if nodes(abstract):
         return shortest([value, tidy(value, domain)])
@@ -58,7 +58,7 @@ def _shortened(value: sp.Expr, e: Experiment, domain: Domain, work: Work) -> sp.
     return min(forms, key=lambda form: len(re.findall(r"\\[A-Za-z]+|[^\s{}]", latex(form))))
 
 
-def _in_variances(abstract: sp.Expr, letters: Summary, work: Work) -> sp.Expr:
+def _in_variances(abstract: sp.Expr, letters: StandIns, work: Work) -> sp.Expr:
     """With S2 for each spread that the conditions make positive, as its sample then has 2 observations."""
     needs, rule, meanings = [c.relation for c in work.conditions], {}, {}
     for letter in letters.variances:

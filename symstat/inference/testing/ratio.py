@@ -16,6 +16,7 @@ from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import ANY, NULL, Signs, is_continuous, signs
 from symstat.algebra.special import calls
+from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.sums import expand_sums, total
 from symstat.algebra.support import is_inequality, possible
 from symstat.algebra.terms import holding, linear, order_key, symbols
@@ -31,7 +32,6 @@ from symstat.core.records import record
 from symstat.core.samples import Observation, Sorted, is_random, nodes
 from symstat.core.steps import Chain
 from symstat.estimation.likelihood import log_term
-from symstat.estimation.summary import Summary
 from symstat.numeric.evaluation import approximate
 from symstat.probability.outcomes import table_of
 from symstat.probability.statistic_tails import counted
@@ -89,7 +89,7 @@ def ordering(e: Experiment, t: sp.Expr | None = None) -> Derivation[Ordering] | 
     statistic = one_dimensional(e) if t is None else t
     if statistic is None:
         return None
-    form, letters = normal_form(e), Summary(e)
+    form, letters = normal_form(e), StandIns(e)
     natural = form.separates and len(form.eta) == 1 and not possible(e)
     if natural and (way := _way_of(form.eta[0], e)):
         found = frozenset(way * s for s in _slope(form.statistic[0], statistic, letters))
@@ -122,7 +122,7 @@ def _way_of(eta: sp.Expr, e: Experiment) -> int:
     return sum(next(iter(steps))) if steps in ({frozenset((1,))}, {frozenset((-1,))}) else 0
 
 
-def _by_score(e: Experiment, statistic: sp.Expr, letters: Summary, work: Work) -> Signs:
+def _by_score(e: Experiment, statistic: sp.Expr, letters: StandIns, work: Work) -> Signs:
     """A log-ratio is an integral of the score, on the support that the two members share."""
     (theta,) = e.theta
     logs = [log_term(s, e) for s in e.samples]
@@ -170,7 +170,7 @@ def _by_table(e: Experiment, statistic: sp.Expr, work: Work) -> Signs:
     return frozenset().union(*(signs(minor, e.domain) for minor in minors))
 
 
-def _slope(u: sp.Expr, t: sp.Expr, letters: Summary) -> Signs:
+def _slope(u: sp.Expr, t: sp.Expr, letters: StandIns) -> Signs:
     """The signs that the change in U may have as T rises; any, unless U is shown to be a function of T."""
     e = letters.e
     u, t = (letters.abstract(expand_sums(part, e.full_domain)) for part in (u, t))
@@ -227,7 +227,7 @@ def _score_turns(e: Experiment, t: sp.Expr, work: Work) -> bool:
 
 def _turns(u: sp.Expr, t: sp.Expr, e: Experiment) -> bool:
     """Whether two pairs of samples are ordered alike by U and T, and oppositely."""
-    letters = Summary(e)
+    letters = StandIns(e)
     u, t = (letters.abstract(expand_sums(part, e.full_domain)) for part in (u, t))
     used = {r.symbol for r in letters.ranges}
     points = draw(letters.domain, 12)

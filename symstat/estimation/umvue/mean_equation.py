@@ -23,7 +23,7 @@ FINITE_MEAN = "so that the estimator exists and has a mean"
 
 
 @record
-class Problem:
+class MeanEquation:
     """Find a function of `coordinate` whose mean is `target` for every value of `parameter`.
 
     The other parameters and coordinates are constants. `alone` says that there are none and that the

@@ -48,7 +48,7 @@ from symstat.core.samples import (
 _LONGEST = 60
 
 
-class Summary:
+class StandIns:
     """A growing table of statistics. A mean of products is held as a covariance plus a product of means."""
 
     def __init__(self, e: Experiment) -> None:
