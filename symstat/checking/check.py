@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING, Any
 
 from symstat.checking.cases import Case
+from symstat.core.budget import SECOND, meter
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment
 from symstat.core.records import record
@@ -13,7 +13,7 @@ from symstat.core.records import record
 if TYPE_CHECKING:
     from symstat.checking.findings import Finding
 
-_PATIENCE = 3  # seconds after which one agreeing point will do
+_PATIENCE = 3 * SECOND  # the work after which one agreeing point will do
 
 
 @record
@@ -42,13 +42,13 @@ def check(e: Experiment, derivation: Derivation[Any]) -> Check:
         return Check(False, "Not confirmed: this answer makes no claim that can be tested numerically.")
     agreed: list[tuple[Case, Finding]] = []
     doubt = "no point that meets the conditions was found"
-    start = time.monotonic()
+    start = meter().spent
     by_counterexample = derivation.value is False
     with np.errstate(all="ignore"):
         for case, finding in plans.findings(plan, e, derivation):
             if finding.outcome == "differs":
                 return Check(False, f"Refuted: at {case}, {finding.what}.", refuted=True)
-            spent = time.monotonic() - start
+            spent = meter().spent - start
             if finding.outcome == "unclear":
                 doubt = finding.what
                 if spent > _PATIENCE * (1 if agreed else 2.5):

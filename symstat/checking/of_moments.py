@@ -19,8 +19,9 @@ from symstat.checking.of_statistics import function_of
 from symstat.core import claims
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Covariance, Expected, Indicator, Inert, Probability
-from symstat.core.samples import Sorted, Total, is_random, observed
+from symstat.core.samples import Observation, Sorted, Total, is_random, nodes, observed
 from symstat.numeric.arrays import Array
+from symstat.numeric.errors import Divergent, Singular
 
 
 def pilot(e: Experiment, case: Case) -> Weighted:
@@ -76,6 +77,24 @@ def moment(claim: claims.Moment, e: Experiment, value: Any, case: Case) -> Findi
     if finding.outcome == "agrees" and not any(claimed) and any(part != 0 for part in parts_of(value)):
         return Finding("unclear", "the answer was zero, which tests little")
     return finding
+
+
+def no_mean(claim: claims.NotIntegrable, e: Experiment, value: None, case: Case) -> Finding:
+    """Quadrature or summation must find that the moment diverges. No simulation can show that."""
+    if not claim.definition.has(Inert):
+        return Finding("unclear", "there is no numerical test of this integral")
+    whole = observed(claim.definition, 1)
+    subjects = [arg for node in whole.atoms(Inert) for arg in node.args if is_random(arg)]
+    try:
+        found = estimate(e, case, subjects, lambda average: numbers(_worked(whole, average), case))
+    except (Divergent, Singular):
+        return Finding("agrees", "a total that diverges", "quadrature")
+    if np.isinf(found.value).any():
+        return Finding("agrees", "a total that is infinite", found.method)
+    of_one = all(isinstance(node, Observation) and node.index == 1 for node in nodes(whole))
+    if of_one and (np.abs(found.error) <= 1e-8 * np.abs(found.value)).all():
+        return Finding("differs", f"the moment is {np.ravel(found.value)[0]:.10g}", found.method)
+    return Finding("unclear", "the moment could only be approximated, which cannot show that it is infinite")
 
 
 def _kernel(z: sp.Expr) -> sp.Expr:

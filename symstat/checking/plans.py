@@ -42,6 +42,7 @@ PLANS: dict[type, Plan] = {
     claims.Pitman: Plan(of_likelihood.pitman, on_sample=True),
     claims.Sufficient: Plan(_sufficient, (5, 7)),
     claims.Moment: Plan(of_moments.moment, (3, 2, 4, 6, 9)),
+    claims.NotIntegrable: Plan(of_moments.no_mean, (1, 2, 3)),
     claims.OfLaw: Plan(of_moments.of_law, (3, 2, 4, 6)),
     claims.Information: Plan(of_moments.information),
     claims.Bound: Plan(of_moments.bound, (3, 4)),

@@ -41,6 +41,14 @@ class NotReal(Refusal):
     subject: sp.Basic
 
 
+NO_MEAN = (NotIntegrable, NotReal)
+
+
+@record
+class NoDensity(Refusal):
+    """The law lies in a subspace."""
+
+
 @record
 class OfLikelihood(Claim):
     """The value is the likelihood, its logarithm, or a derivative of that; equations are the score = 0."""

@@ -57,6 +57,15 @@ class NotApplicable(_Explained):
         super().__init__(message, *parts, steps=steps)
         self.claim, self.provisos = claim, tuple(provisos)
 
+    @property
+    def conditions(self) -> tuple[Any, ...]:
+        """What the proof needs beyond the declarations, such as c != 0."""
+        return self.derivation.conditions
+
+    def check(self) -> Any:
+        """Test the refusal numerically, from the density alone."""
+        return self.derivation.check()
+
     def after(self, cause: _Explained) -> Self:
         """Rest on another proof: add its working, and hold only where it does."""
         if isinstance(cause, NotApplicable):

@@ -34,7 +34,6 @@ class Reason(StrEnum):
     """Reasons for a condition that a later rule acts on. It tests them with `is`, never by their words."""
 
     CONVERGENCE = "which ensures convergence"
-
     ROOM = "so that the sample has enough observations"
 
 

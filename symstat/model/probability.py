@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.core.claims import NO_MEAN
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.samples import Sorted
@@ -24,7 +25,7 @@ class ProbabilityQuestions(ModelBase):
         >>> Exponential(rate="lam").expectation("1/Xbar")
         n*lam/(n - 1), for n > 1
         """
-        return self._ask("Expectation of {}", lambda q: q.call(moments.expectation, q.quantity(W)))
+        return self._ask("Expectation of {}", lambda q: q.call(moments.expectation, q.quantity(W)), NO_MEAN)
 
     def variance(self, W: object) -> Result:
         """The variance of W.
@@ -33,7 +34,7 @@ class ProbabilityQuestions(ModelBase):
         >>> Poisson(mean="lam").variance("Xbar")
         lam/n
         """
-        return self._ask("Variance of {}", lambda q: q.call(moments.variance, q.quantity(W)))
+        return self._ask("Variance of {}", lambda q: q.call(moments.variance, q.quantity(W)), NO_MEAN)
 
     def covariance(self, W: object, V: object) -> Result:
         """The covariance of W and V.
@@ -43,7 +44,9 @@ class ProbabilityQuestions(ModelBase):
         lam
         """
         engine = moments.covariance
-        return self._ask("Covariance of {} and {}", lambda q: q.call(engine, q.quantity(W), q.quantity(V)))
+        return self._ask(
+            "Covariance of {} and {}", lambda q: q.call(engine, q.quantity(W), q.quantity(V)), NO_MEAN
+        )
 
     def probability(self, event: object) -> Result:
         """The probability of an event.
@@ -52,7 +55,9 @@ class ProbabilityQuestions(ModelBase):
         >>> Exponential(rate="lam").probability("X1 > 2")
         exp(-2*lam)
         """
-        return self._ask("Probability that {}", lambda q: q.call(moments.probability, q.event(event)))
+        return self._ask(
+            "Probability that {}", lambda q: q.call(moments.probability, q.event(event)), NO_MEAN
+        )
 
     def mgf(self, W: object, t: object = None) -> Result:
         """The moment generating function of W, at `t` or as a function of a new name.
@@ -65,7 +70,7 @@ class ProbabilityQuestions(ModelBase):
             raise InputError("The model already has a t. Name the argument, as in mgf(W, t='s').")
         point, line = "t" if t is None else t, Range(sp.Dummy())
         title = "Moment generating function of {} at {}"
-        return self._ask(title, lambda q: q.call(moments.mgf, q.quantity(W), q.place(point, line)))
+        return self._ask(title, lambda q: q.call(moments.mgf, q.quantity(W), q.place(point, line)), NO_MEAN)
 
     def bias(self, W: object, target: object = None) -> Result:
         """The mean of the estimator W, less the target.
@@ -76,7 +81,7 @@ class ProbabilityQuestions(ModelBase):
         """
         title = "Bias of {} for {}"
         return self._ask(
-            title, lambda q: q.call(moments.bias, q.estimator(W), q.target(target, vector=False))
+            title, lambda q: q.call(moments.bias, q.estimator(W), q.target(target, vector=False)), NO_MEAN
         )
 
     def mse(self, W: object, target: object = None) -> Result:
@@ -87,7 +92,9 @@ class ProbabilityQuestions(ModelBase):
         theta^2/(3*n)
         """
         title = "Mean squared error of {} for {}"
-        return self._ask(title, lambda q: q.call(moments.mse, q.estimator(W), q.target(target, vector=False)))
+        return self._ask(
+            title, lambda q: q.call(moments.mse, q.estimator(W), q.target(target, vector=False)), NO_MEAN
+        )
 
     def distribution(self, W: object, given: object = None) -> Any:
         """The law of W, perhaps given an equation such as `sum(X) = 7`; for a vector, the joint law.

@@ -25,7 +25,7 @@ from symstat.core.implicit import is_closed_form
 from symstat.core.samples import Covariate, Total, columns, nodes
 from symstat.core.steps import Chain
 from symstat.probability.coordinates import Coordinate, Pool, over
-from symstat.probability.integration import total
+from symstat.probability.integration import iterated
 from symstat.probability.standard import Gamma, Normal, Standard
 from symstat.probability.transform import trimmed
 
@@ -52,7 +52,7 @@ def halves(pool: Pool, found: list[sp.Expr], domain: Domain) -> list[Pool] | Non
         (second.symbol, hull, first, sample.density * inside),
     ):
         if {x} in used:
-            margin = total(f, [away], domain.over(kept)).value
+            margin = iterated(f, [away], domain.over(kept)).value
             margins[x] = trimmed(margin, kept, domain)
     if len(margins) == 2:
         ratio = sample.density / sp.Mul(*(f for f, _ in margins.values()))
@@ -76,7 +76,7 @@ def one_given_the_other(
     apart = sample.support[0].symbol not in sample.support[1].bound_symbols
     for held, free in (sample.support, sample.support[::-1])[: 1 + apart]:
         trial, x = Work(), held.symbol
-        margin = trial.use(total(sample.density, [free], domain.over(held)), routine=True)
+        margin = trial.use(iterated(sample.density, [free], domain.over(held)), routine=True)
         if held.discrete or not is_closed_form(margin):
             continue
         known = Covariate(x.name, **x.assumptions0)

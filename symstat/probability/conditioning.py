@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sympy as sp
 
 from symstat.algebra.conditions import under
@@ -42,7 +44,10 @@ class Reduced:
 
 
 def joint_law(state: Represented, domain: Domain, work: Work) -> list[Coordinate]:
-    """A coordinate for each of the represented statistics; the last carries their joint density."""
+    """A coordinate for each of the represented statistics; the last carries their joint density.
+
+    One that is discrete, but not a whole number, keeps a real range, with a mass of 0 between its values.
+    """
     domain, marks = under(domain, work), []
     for part in state.expr:
         marks.append(variable_for(part, state.coordinates, over(domain, state.coordinates), "s"))
@@ -51,14 +56,18 @@ def joint_law(state: Represented, domain: Domain, work: Work) -> list[Coordinate
     if has_delta(density):
         raise work.stuck("The statistic has no joint density to condition on.")
     ranges = []
-    for mark in reversed(marks):
-        density, support = trimmed(
-            density,
-            natural_range(mark),
-            Domain(domain.ranges[: domain.ranges.index(natural_range(mark))], domain.facts),
-        )
+    for mark, part in reversed(list(zip(marks, state.expr, strict=True))):
+        support = natural_range(mark)
+        if not is_off_the_integers(part, state.coordinates):
+            earlier = Domain(domain.ranges[: domain.ranges.index(support)], domain.facts)
+            density, support = trimmed(density, support, earlier)
         ranges.append(support)
     return [Coordinate(r, density if r is ranges[0] else ONE) for r in reversed(ranges)]
+
+
+def is_off_the_integers(w: sp.Expr, coordinates: Sequence[Coordinate]) -> bool:
+    """Whether w is discrete and may not be a whole number, so that no range lists its values."""
+    return not w.is_integer and all(c.range.discrete for c in coordinates if c.symbol in symbols(w))
 
 
 def reduced(e: Experiment, statistic: sp.Basic, work: Work) -> Reduced:
@@ -68,6 +77,8 @@ def reduced(e: Experiment, statistic: sp.Basic, work: Work) -> Reduced:
     solved = _solved(state, parts, over(under(e.domain, work), state.coordinates))
     if solved is not None and not any(map(holding(*e.theta), solved.values())):
         return Reduced(state.coordinates, tuple(solved[c.symbol] for c in state.coordinates))
+    if any(is_off_the_integers(part, state.coordinates) for part in state.expr):
+        raise work.stuck("The values of {} are not whole numbers, and we cannot sum over them.", statistic)
     return Reduced(tuple(joint_law(state, e.domain, work)), tuple(parts))
 
 

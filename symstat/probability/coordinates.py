@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain, count
 
 import sympy as sp
@@ -19,13 +19,13 @@ from symstat.algebra.support import interior
 from symstat.algebra.terms import ONE, holding, terms
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
-from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Sample
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import Finite, NotFinite, answer_or_none, outcome
 from symstat.core.records import record
 from symstat.core.samples import Total, columns, nodes, observed
 from symstat.core.steps import Condition
-from symstat.probability.integration import total
+from symstat.probability.integration import is_left_open, iterated, require_integrable
 from symstat.probability.standard import Standard
 
 
@@ -108,24 +108,25 @@ def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) 
     """The mean of a function of the coordinates; with no closed form, the other order is tried."""
 
     def in_order(order: Sequence[Coordinate]) -> Derivation[sp.Expr]:
-        found = total(weight, [c.range for c in order], domain, [c.density for c in order])
-        if len(order) == 1 or not signs(weight, over(domain, order)) >= {-1, 1}:
-            return found
-        return replace(
-            found,
-            conditions=found.conditions
-            + _absolute_convergence(weight, order, is_closed_form(found.value), under(domain, found)),
-        )
+        return iterated(weight, [c.range for c in order], domain, [c.density for c in order])
 
-    first = in_order(coordinates)
-    if len(coordinates) == 2 and not is_closed_form(first.value) and may_move_last(coordinates, 0):
-        other = in_order(coordinates[::-1])
-        return other if is_closed_form(other.value) else first
-    return first
+    order, found, work = coordinates, in_order(coordinates), Work()
+    may_swap = len(order) == 2 and not is_closed_form(found.value) and may_move_last(order, 0)
+    if may_swap and is_closed_form((other := in_order(order[::-1])).value):
+        order, found = order[::-1], other
+    value, densities = work.use(found), [c.density for c in order]
+    if is_left_open(value, weight, *densities):
+        require_integrable(
+            work, weight, [c.range for c in order], under(domain, work), densities, of_a_law=True
+        )
+    elif len(order) > 1 and signs(weight, over(domain, order)) >= {-1, 1}:
+        for needed in _absolute_convergence(weight, order, under(domain, work)):
+            work.require(needed.relation, needed.reason)
+    return work.done(value)
 
 
 def _absolute_convergence(
-    weight: sp.Expr, coordinates: Sequence[Coordinate], closed: bool, domain: Domain
+    weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
 ) -> tuple[Condition, ...]:
     """An inner mean may cancel to 0 and so hide an outer one that diverges."""
     *outer, inner = coordinates
@@ -134,20 +135,15 @@ def _absolute_convergence(
     if parts.keys() <= {ONE}:
         if len(outer) == 1:
             return ()
-        margin = total(outer[-1].density, [inner.range], over(domain, outer), [inner.density]).value
+        margin = iterated(outer[-1].density, [inner.range], over(domain, outer), [inner.density]).value
         return average(weight, [*outer[:-1], replace(outer[-1], density=margin)], domain).conditions
     if not any(map(earlier, (inner.density, inner.range.packed(), *parts))):
         return integrable_coefficients(parts, [inner.range], outer, domain)
-    try:
-        square = total(weight**2, [c.range for c in coordinates], domain, [c.density for c in coordinates])
-        if is_closed_form(square.value) and not square.conditions:
-            return ()
-    except NotApplicable:
-        pass  # a finite second moment is only sufficient
-    whole = total(abs(weight), [c.range for c in coordinates], domain, [c.density for c in coordinates])
-    if closed and not is_closed_form(whole.value):
-        raise Work().stuck("We cannot tell whether the mean of {} converges absolutely.", weight)
-    return whole.conditions
+    ranges, densities = [c.range for c in coordinates], [c.density for c in coordinates]
+    square = answer_or_none(lambda: iterated(weight**2, ranges, domain, densities))
+    if square and is_closed_form(square.value) and not square.conditions:
+        return ()
+    return average(abs(weight), coordinates, domain).conditions
 
 
 def integrable_coefficients(
@@ -156,13 +152,16 @@ def integrable_coefficients(
     """A combination of independent inner functions is integrable only if each coefficient is."""
     work, keys = Work(), [key for key in parts if key is not ONE]
     for key in keys:
-        try:
-            if holding(*(c.symbol for c in outer))(parts[key]):
-                work.use(average(parts[key], outer, domain))
-        except NotApplicable:
-            if ranges and are_independent(keys, ranges, reduce(Domain.over, ranges, domain)):
-                raise
-            raise work.stuck("We cannot tell whether the mean converges absolutely.") from None
+        if holding(*(c.symbol for c in outer))(parts[key]):
+            match outcome(partial(average, parts[key], outer, domain)):
+                case Finite(found):
+                    work.use(found)
+                case NotFinite(proof) if ranges and are_independent(
+                    keys, ranges, reduce(Domain.over, ranges, domain)
+                ):
+                    raise proof
+                case _:
+                    raise work.stuck("We cannot tell whether the mean converges absolutely.")
     return tuple(work.conditions)
 
 

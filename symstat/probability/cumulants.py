@@ -18,10 +18,11 @@ from symstat.algebra.tidy import tidy
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.errors import NotApplicable
+from symstat.core.errors import Undecided
 from symstat.core.experiment import Sample
 from symstat.core.functions import Expected
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.samples import Product, Total, at_columns, is_random, observed
 from symstat.core.steps import Chain
 from symstat.probability.coordinates import Pool, average, one_observation
@@ -41,14 +42,16 @@ def mean_of(g: sp.Expr, sample: Sample, domain: Domain) -> Derivation[sp.Expr]:
         return Derivation(g)
     parts = terms(g, random) if len(sample.support) > 1 else {}
     if len(parts) > 1:  # monomials in several variables recur, and each costs a multiple integral
-        try:
-            means = {key: mean_of(key, sample, domain) for key in parts}
-        except NotApplicable:
-            means = {}  # the terms may diverge and cancel: the whole decides
+        # The terms may diverge and cancel: the whole then decides.
+        means = answer_or_none(lambda: {key: mean_of(key, sample, domain) for key in parts})
         if means and all(is_closed_form(m.value) for m in means.values()):
             work = Work()
             return work.done(sp.Add(*(c * work.use(means[key]) for key, c in parts.items())))
-    found = average(g, one_observation(sample), domain)
+    try:
+        found = average(g, one_observation(sample), domain)
+    except Undecided:
+        if (found := by_the_score(g, sample, domain)) is None:
+            raise
     if not is_closed_form(found.value):
         found = by_the_score(g, sample, domain) or found
     return Derivation(factor(normal(found.value, under(domain, found))), found.conditions, found.steps)

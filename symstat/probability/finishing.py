@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -17,13 +18,12 @@ from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator
+from symstat.core.outcomes import answer_or_none
 from symstat.core.samples import at_columns, nodes, written_out
-from symstat.core.steps import Condition
+from symstat.core.steps import Condition, Reason
 from symstat.probability.incomplete import beta_cdf, gamma_cdf
-from symstat.probability.normal_theory import ROOM
 
 _MOST_INDICATORS = 12
 
@@ -157,7 +157,7 @@ def widened(
     """Derive; then, where the method needed n > k, work out n = k alone to see if the formula holds there."""
     found = derive(e, subject)
     for n in e.sizes:
-        room = [c for c in found.conditions if c.reason == ROOM and symbols(c.relation) == {n}]
+        room = [c for c in found.conditions if c.reason is Reason.ROOM and symbols(c.relation) == {n}]
         k = range_of(n, assuming(e.domain, *(c.relation for c in room))).lower - 1
         others = [c for c in found.conditions if c not in room]
         if (
@@ -171,13 +171,13 @@ def widened(
         question = substituted(expand_sums(subject, e.full_domain), {n: k})
         if value.has(sp.nan, sp.zoo) or question.has(sp.nan, sp.zoo):
             continue
-        try:
-            alone = derive(small, question)
-        except (NotApplicable, Undecided):
+        if (alone := answer_or_none(partial(derive, small, question))) is None:
             continue  # the condition stands
         allowed = assuming(small.full_domain, *(c.relation.xreplace({n: k}) for c in others))
         if all(decide(c.relation, allowed) for c in alone.conditions) and is_zero(
             written_out(value - alone.value), allowed
         ):
-            found = replace(found, conditions=(*others, *([Condition(n > k - 1, ROOM)] if k > 1 else [])))
+            found = replace(
+                found, conditions=(*others, *([Condition(n > k - 1, Reason.ROOM)] if k > 1 else []))
+            )
     return found

@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import fewest, require, under
+from symstat.algebra.asymptotics import S, leading, limit, trend
+from symstat.algebra.conditions import fewest, plainly, require, under
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_continuous, is_negative, is_positive
+from symstat.algebra.signs import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    decide,
+    is_continuous,
+    is_negative,
+    is_nonzero,
+    is_positive,
+    signs,
+)
 from symstat.algebra.size import size
 from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.terms import (
@@ -30,14 +40,18 @@ from symstat.algebra.terms import (
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import canonical, witness
 from symstat.core.budget import cached
+from symstat.core.claims import NO_MEAN, NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.samples import Column
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Reason
 from symstat.probability import series, summands
-from symstat.probability.convergence import EPSILON, REASON, at_zero, require_convergence
+from symstat.probability.convergence import EPSILON, at_zero, cannot_hold, is_proviso, require_convergence
+from symstat.probability.majorants import is_locally_bounded, majorants
 from symstat.probability.pieces import SWITCHES, Answer, added, by_cases, cut_at, piecewise
 from symstat.probability.substitution import centre, path, substitution
 from symstat.probability.termwise import DEPTH, Collected, after_changes, collected, expansion, unevaluated
@@ -51,14 +65,28 @@ def total(
     """The sum or integral over triangular ranges, the last being innermost.
 
     `densities` are further factors, one for each range. Each chooses its substitution, which many
-    integrands can then share. What has no closed form stays as an `Integral` or `Sum`. Raises
-    `NotApplicable` on proof of divergence.
+    integrands can then share. What has no closed form stays as an `Integral` or `Sum`, once it is proved to
+    converge absolutely. A refusal is `NotIntegrable` or `NotReal`.
     """
     work = Work()
+    value = work.use(iterated(integrand, ranges, domain, densities))
+    if is_left_open(value, integrand, *densities):
+        require_integrable(work, integrand, ranges, under(domain, work), densities)
+    return work.done(value)
+
+
+def is_left_open(value: sp.Expr, *given: sp.Expr) -> bool:
+    """Whether the value holds a sum or integral that was not there before."""
+    return not set(calls(value, (sp.Integral, sp.Sum))) <= set(calls(sp.Tuple(*given), (sp.Integral, sp.Sum)))
+
+
+def iterated(
+    integrand: sp.Expr, ranges: Sequence[Range], domain: Domain, densities: Sequence[sp.Expr] = ()
+) -> Answer:
+    """As `total`, with no proof for what stays open: for what is known to be integrable, like a density."""
+    work, whole = Work(), integrand * sp.Mul(*densities)
     for depth in reversed(range(len(ranges))):
-        outer = domain
-        for r in ranges[:depth]:
-            outer = outer.over(r)
+        outer = reduce(Domain.over, ranges[:depth], domain)
         r, density = ranges[depth], densities[depth] if densities else ONE
         earlier = holding(*(o.symbol for o in ranges[:depth]))
         free, integrand = split(
@@ -66,19 +94,111 @@ def total(
         )
         constant, apart = split(free, earlier)
         integrand *= constant
-        if apart != 1 and not witness(apart, outer):  # where it is 0, a divergence inside would not count
-            integrand, apart = integrand * apart, ONE
-        inner = _over(integrand, density, r, outer)
+        inner = answer_or_refusal(partial(_over, integrand, density, r, outer), *NO_MEAN)
+        if isinstance(inner, NotApplicable):
+            if isinstance(inner.claim, NotReal):
+                raise inner
+            if _is_not_null(apart, ranges[:depth], outer):
+                raise _diverges(work, whole, ranges, domain, inner)
+            integrand, apart = integrand * apart, ONE  # where that factor is 0, the divergence does not count
+            inner = Derivation(unevaluated(integrand * density, r))
         if any(earlier(c.relation) for c in inner.conditions):
             inner = Derivation(unevaluated(integrand * density, r))
         integrand = apart * work.use(inner)
-    conditions, known = fewest(work.conditions, domain), domain
-    for condition in conditions:
-        if decide(condition.relation, known) is False:
-            needs = sp.Tuple(*(c.relation for c in conditions))
-            raise work.impossible("Convergence needs all of {}, which can hold in no open set.", needs)
-        known = assuming(known, condition.relation)
+    conditions = fewest(work.conditions, domain)
+    if cannot_hold(needs := [c.relation for c in conditions], domain):
+        if len(ranges) == 1:  # the conditions are only sufficient, so divergence needs its own proof
+            proof = answer_or_refusal(
+                partial(require_convergence, Work(), whole, ranges[0], domain), NotIntegrable
+            )
+            if isinstance(proof, NotApplicable):
+                raise _diverges(Work(), whole, ranges, domain, proof)
+        raise work.stuck("Our proof of convergence needs all of {}, which cannot be.", sp.Tuple(*needs))
     return Derivation(integrand, conditions, tuple(work.steps))
+
+
+def _is_not_null(f: sp.Expr, ranges: Sequence[Range], domain: Domain) -> bool:
+    """Whether f is proved non-zero on a set of positive measure, whatever the constants."""
+    own = {r.symbol for r in ranges}
+    doubtful = sp.Mul(*(part for part in sp.Mul.make_args(f) if not is_nonzero(part, domain)))
+    fixed = symbols(doubtful) <= own and (
+        not calls(doubtful, SWITCHES) or all(r.bound_symbols <= own for r in ranges)
+    )
+    return doubtful == 1 or (fixed and witness(doubtful, domain) is not None)
+
+
+def _diverges(
+    work: Work, f: sp.Expr, ranges: Sequence[Range], domain: Domain, proof: NotApplicable
+) -> NotApplicable:
+    """The refusal of the whole, from that of a slice or a piece of its range."""
+    value = infinity(f, reduce(Domain.over, ranges, domain))
+    claim = NotIntegrable(reduce(unevaluated, reversed(ranges), f), value)
+    return work.refuse(claim, proof.reason.text, *proof.reason.parts).after(proof)
+
+
+def infinity(f: sp.Expr, domain: Domain) -> sp.Expr | None:
+    """The value of a divergent total of f, if f keeps one sign."""
+    found = signs(f, domain)
+    return sp.oo if found <= NONNEGATIVE else -sp.oo if found <= NONPOSITIVE else None
+
+
+def require_integrable(
+    work: Work,
+    weight: sp.Expr,
+    ranges: Sequence[Range],
+    domain: Domain,
+    densities: Sequence[sp.Expr] = (),
+    of_a_law: bool = False,
+) -> None:
+    """Prove absolute convergence, under conditions that go to `work`, or raise `Undecided`.
+
+    `of_a_law` says that the densities have a finite total, so that a bounded weight needs no more.
+    """
+    here, varies = reduce(Domain.over, ranges, domain), holding(*(r.symbol for r in ranges))
+    bounds = [g for g in majorants(weight, varies, here) if varies(g) or not of_a_law]
+    if not bounds or all(r.discrete and not (r.lower.is_infinite or r.upper.is_infinite) for r in ranges):
+        return
+    density = sp.Mul(*densities)
+
+    def by_tails(g: sp.Expr) -> Answer:
+        return piecewise(g * density, ranges[0], domain, _converges)
+
+    def by_terms() -> Answer:
+        return added(*(by_tails(g) if len(ranges) == 1 else separately(g) for g in bounds))
+
+    def separately(g: sp.Expr) -> Answer:
+        """By Tonelli's theorem: a closed form, or a product of integrals in one variable each."""
+        found = iterated(g, ranges, domain, densities)
+        if not is_left_open(found.value, g, density):
+            return replace(found, value=ZERO)
+        own, rest = Work(), g
+        for r, f in zip(ranges, densities or [ONE] * len(ranges), strict=True):
+            rest, part = split(rest, holding(r.symbol))
+            if holding(*(o.symbol for o in ranges if o != r))(sp.Tuple(part, f, r.packed())):
+                raise Undecided("The variables do not separate.")
+            require_integrable(own, part, [r], domain, [f], of_a_law)
+        return own.done(ZERO)
+
+    proof = (answer_or_none(partial(by_tails, weight)) if len(ranges) == 1 else None) or answer_or_none(
+        by_terms
+    )
+    if proof is None:
+        raise work.stuck(
+            "We cannot tell whether {} converges absolutely.",
+            reduce(unevaluated, reversed(ranges), weight * density),
+        )
+    work.use(proof, steps=False)
+    text = "It converges absolutely, by comparison at the ends of its range and at its singular points."
+    work.note("Comparison test", text, routine=True)
+
+
+def _converges(f: sp.Expr, r: Range, domain: Domain) -> Answer:
+    """On one piece: bounded inside, and small enough at the ends. Only the conditions are of use."""
+    work, here = Work(), domain.over(r if r.discrete else Range(r.symbol, r.lower, r.upper))
+    inside = r.discrete or is_locally_bounded(normal(f, here), r.symbol, here)
+    if not (inside and require_convergence(work, f, r, domain)):
+        raise work.stuck("The convergence of {} is not proved.", unevaluated(f, r))
+    return work.done(ZERO)
 
 
 @cached
@@ -92,7 +212,10 @@ def _over(weight: sp.Expr, density: sp.Expr, r: Range, domain: Domain) -> Answer
         return first
     work = Work()
     work.use(first, steps=False)
-    return work.done(work.use(_over_pieces(weight, density, r, under(domain, first))))
+    return (
+        answer_or_none(lambda: work.done(work.use(_over_pieces(weight, density, r, under(domain, first)))))
+        or first
+    )
 
 
 def _case_that_matters(weight: sp.Expr, r: Range, found: Answer) -> Indicator | None:
@@ -147,7 +270,7 @@ def _require_real(f: sp.Expr, r: Range, domain: Domain) -> None:
         ):
             if part.is_Pow and part.exp.has(sp.Dummy):  # our own letter may stand for a whole number
                 raise Work().stuck("We cannot tell whether {} is a real number on {}.", part, r)
-            raise Work().impossible("{} is not a real number on {}.", part, r)
+            raise Work().refuse(NotReal(part), "{} is not a real number on {}.", part, r)
 
 
 def _term(f: sp.Expr, x: sp.Symbol, point: sp.Expr, domain: Domain) -> sp.Expr:
@@ -165,9 +288,14 @@ def _listed(f: sp.Expr, r: Range, points: Sequence[sp.Expr], domain: Domain) -> 
         if part.has(sp.nan):
             raise work.stuck("The term {} has no value at {}.", f, sp.Eq(r.symbol, point))
         if part.has(sp.I):
-            raise work.impossible("The term {} is not real at {}.", f, sp.Eq(r.symbol, point))
+            raise work.refuse(NotReal(f), "The term {} is not real at {}.", f, sp.Eq(r.symbol, point))
         if part.has(sp.zoo, sp.oo, -sp.oo) and not part.has(sp.Integral, sp.Sum):
-            raise work.impossible("The term {} is infinite at {}.", f, sp.Eq(r.symbol, point))
+            term = leading(part.xreplace({sp.zoo: S, sp.oo: S, -sp.oo: -S}), domain)
+            there = plainly(sp.Ne(term.coefficient, 0), domain) if term and trend(term, domain) == 1 else None
+            if there is None or there is sp.false or not is_proviso(there):
+                raise work.stuck("The term {} may have no value at {}.", f, sp.Eq(r.symbol, point))
+            require(work, there, domain)
+            raise work.refuse(NotIntegrable(f), "The term {} is infinite at {}.", f, sp.Eq(r.symbol, point))
     value = normal(sp.Add(*parts), domain)
     if r.values is None:
         work.note(
@@ -260,6 +388,8 @@ def _settled(
         for needs in (found.exponents, found.rates)
     )
     fails = [e for e in exponents + rates if decide(e > 0, domain) is False]
+    if not fails and len(exponents + rates) > 1 and cannot_hold([e > 0 for e in exponents + rates], domain):
+        fails = exponents + rates
     understood = False
     if found.left or exponents or fails:
         understood = require_convergence(work, f, r, domain)
@@ -278,14 +408,12 @@ def _settled(
         for step in dict.fromkeys(found.steps):
             work.note(step.rule, step.text, *step.parts, display=step.display)
         for needed in rates if understood and not found.left else exponents + rates:
-            require(work, needed > 0, domain, REASON)
+            require(work, needed > 0, domain, Reason.CONVERGENCE)
     if value is None or found.left:
         rest, where = (f, r) if value is None else (sp.Add(*found.left), image)
         constant, body = split(tidy(rest, domain.over(where)), holding(where.symbol))
         kept = constant * unevaluated(body, where)
         work.note("No closed form", "No kernel matches this part, so it is kept as it stands.", display=kept)
-        if not understood:
-            work.note("No closed form", "Its convergence has not been shown; evaluating it tests that.")
         value = kept + (value or 0)
     return work.done(value)
 
@@ -307,7 +435,7 @@ def _regularised(parts: dict[sp.Expr, sp.Expr], r: Range, domain: Domain, work: 
     value = at_zero(sp.Add(*found.values), domain)
     if value is not None:
         for needed in undamped:
-            require(work, needed > 0, domain, REASON)
+            require(work, needed > 0, domain, Reason.CONVERGENCE)
         text = (
             "The terms diverge, but their sum does not. Multiply by {}, integrate each, and let {} tend to 0."
         )

@@ -18,7 +18,7 @@ from symstat.algebra.signs import decide
 from symstat.algebra.terms import ONE, ZERO, components, holding
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
-from symstat.core.claims import Moment
+from symstat.core.claims import Moment, NoDensity
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
@@ -28,8 +28,8 @@ from symstat.core.limit_claims import JointDensity
 from symstat.core.records import record
 from symstat.core.samples import OrderStatistic, Sorted
 from symstat.core.steps import Chain, Named
-from symstat.probability.conditioning import joint_law
-from symstat.probability.coordinates import Coordinate, fresh_name
+from symstat.probability.conditioning import is_off_the_integers, joint_law
+from symstat.probability.coordinates import Coordinate, average, fresh_name
 from symstat.probability.finishing import finished
 from symstat.probability.integration import total
 from symstat.probability.representation import Represented, represent
@@ -48,6 +48,7 @@ class JointLaw:
     name: Named | None = None
     statistic: sp.Basic | None = None
     moments: tuple[sp.Tuple, sp.ImmutableMatrix] | None = None
+    source: tuple[sp.Tuple, tuple[Coordinate, ...]] | None = None  # where no range lists a variable's values
 
     @property
     def variables(self) -> tuple[sp.Symbol, ...]:
@@ -87,7 +88,10 @@ def joint_of(parts: sp.Tuple, coordinates: Sequence[Coordinate], domain: Domain,
         if r.lower.is_finite and r.upper.is_finite and r.values is None:
             room = Indicator(r.lower <= r.upper if r.integer else r.lower < r.upper)
             ranges[i - 1] = trimmed(room, ranges[i - 1], domain.with_ranges(*ranges[: i - 1]))[1]
-    return JointLaw(tuple(ranges), density, under(domain, work))
+    unlisted = any(is_off_the_integers(part, coordinates) for part in parts)
+    return JointLaw(
+        tuple(ranges), density, under(domain, work), source=(parts, tuple(coordinates)) if unlisted else None
+    )
 
 
 def stated_jointly(law: JointLaw, subject: sp.Basic, work: Work) -> JointLaw:
@@ -141,7 +145,7 @@ def pdf(derived: Derivation[JointLaw], at: sp.Tuple) -> Derivation[sp.Expr]:
     work = Work()
     law = work.use(derived)
     if law.density is None:
-        raise work.impossible("The covariance matrix is singular, so the law has no joint density.")
+        raise work.refuse(NoDensity(), "The covariance matrix is singular, so the law has no joint density.")
     if law.moments:
         require_nonzero(work, adjugate(law.moments[1])[0], law.domain, "so that there is a density")
     rule = dict(zip(law.variables, at, strict=True))
@@ -184,6 +188,10 @@ def covariance(derived: Derivation[JointLaw]) -> Derivation[sp.Basic]:
 
 def _average(law: JointLaw, g: sp.Expr, work: Work) -> sp.Expr:
     """The mean of a function of the law's variables."""
+    if law.source:
+        parts, coordinates = law.source
+        found = average(g.xreplace(dict(zip(law.variables, parts, strict=True))), coordinates, law.domain)
+        return finished(work.use(found), under(law.domain, work))
     ranges, density = list(law.support), law.density
     for i, r in enumerate(law.support):
         if r.bound_symbols & set(law.variables[i:]):  # its ends move with a variable that is integrated first

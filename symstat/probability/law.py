@@ -32,6 +32,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.records import record
 from symstat.core.steps import Named
 from symstat.probability.coordinates import Coordinate, average, fresh_name, over
@@ -97,10 +98,11 @@ def mean_over(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
         return direct
     work, value, random = Work(), ZERO, holding(*(c.symbol for c in coordinates))
     for key, c in terms(weight, random).items():
-        found = average(key, coordinates, domain) if key != weight else direct
-        if not is_closed_form(found.value):
-            found = _through_a_law(key, coordinates, domain) or found
-        if not is_closed_form(found.value):
+        # One term may diverge although the whole does not.
+        found = answer_or_none(partial(average, key, coordinates, domain)) if key != weight else direct
+        if found and not is_closed_form(found.value):
+            found = answer_or_none(partial(_through_a_law, key, coordinates, domain))
+        if not (found and is_closed_form(found.value)):
             return direct
         value += c * work.use(found)
     return work.done(value)
@@ -130,10 +132,7 @@ def _through_a_law(
             g, w = g.xreplace({mark: w / root**d * mark**d}), root
         else:
             break
-    try:
-        law = work.use(law_of(w, coordinates, domain)) if isinstance(w, sp.Expr) else None
-    except Undecided:
-        return None  # the direct integral stands
+    law = work.use(law_of(w, coordinates, domain)) if isinstance(w, sp.Expr) else None
     if law is None or law.atoms or law.discrete != law.support.discrete:
         return None
     work.note(

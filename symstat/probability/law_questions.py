@@ -23,9 +23,8 @@ from symstat.core.errors import InputError
 from symstat.core.functions import Expected, Indicator, Probability, Variance
 from symstat.core.implicit import Root, is_closed_form
 from symstat.core.steps import Chain, Named
-from symstat.probability.coordinates import average
+from symstat.probability.coordinates import Coordinate, average
 from symstat.probability.finishing import finished
-from symstat.probability.integration import total
 from symstat.probability.law import Law, law_of
 from symstat.probability.naming import tabled_cdf
 from symstat.probability.pieces import at_most
@@ -160,7 +159,7 @@ def _mean(law: Law, g: Callable[[sp.Expr], sp.Expr], domain: Domain, work: Work)
         return work.use(average(g(law.source[0]), law.source[1], domain))
     if not direct:
         raise work.stuck("The values of this law are not the whole numbers, and we cannot sum over them.")
-    spread = work.use(total(g(law.variable), [law.support], domain, [law.density]))
+    spread = work.use(average(g(law.variable), [Coordinate(law.support, law.density)], domain))
     return spread + sp.Add(*(g(point) * mass for point, mass in law.atoms))
 
 

@@ -4,46 +4,84 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, under
+from symstat.algebra.conditions import concluded, require, require_nonzero, under
 from symstat.algebra.logarithms import with_logs_joined
 from symstat.algebra.powers import normal
+from symstat.algebra.signs import decide, is_nonzero
 from symstat.algebra.special import calls
 from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, split, terms
-from symstat.core.budget import cached
-from symstat.core.claims import Moment
+from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, order_key, split, terms
+from symstat.core.budget import SECOND, cached, limited
+from symstat.core.claims import NO_MEAN, Moment, NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.errors import NotApplicable
+from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Covariance, Expected, Indicator, Inert, Probability, Variance
 from symstat.core.implicit import is_closed_form
-from symstat.core.samples import Observation, Total, is_random, nodes, observed
-from symstat.core.steps import Chain, Named
+from symstat.core.outcomes import Finite, NotFinite, answer_or_refusal, outcome
+from symstat.core.samples import Observation, Total, Variable, is_random, nodes, observed
+from symstat.core.steps import Chain, Named, Reason
 from symstat.probability.convergence import require_convergence
 from symstat.probability.coordinates import Pool, integrable_coefficients, over
 from symstat.probability.cumulants import as_monomial, mean_of_monomial, stated_mean
 from symstat.probability.finishing import finished, widened
+from symstat.probability.integration import infinity
 from symstat.probability.law import mean_over
-from symstat.probability.refusals import with_exceptions
 from symstat.probability.representation import Represented, merged, peeled, require_indices, without_floors
 from symstat.probability.shares import by_shares
-from symstat.probability.shortcuts import simpler_with_the_same_mean
+from symstat.probability.shortcuts import FLAT, simpler_with_the_same_mean
 from symstat.probability.termwise import unevaluated
 
 Answer = Derivation[sp.Expr]
+_SIDE_WORK = SECOND / 4  # for the mean of each part of a statistic that has none
 Groups = dict[frozenset[sp.Expr], list[sp.Expr]]  # terms, by the nodes that they hold
 
 
 def expectation(e: Experiment, w: sp.Expr) -> Answer:
-    return _question(e, Expected(w), lambda work: work.use(mean(e, w)))
+    return _question(e, Expected(w), lambda work: work.use(mean(e, w)), infinite=lambda: _infinite_mean(e, w))
+
+
+def _infinite_mean(e: Experiment, w: sp.Expr) -> sp.Expr | None:
+    """Of a W that is not integrable: oo, -oo, or nan if both its parts are infinite."""
+    if (value := infinity(w, e.full_domain)) is not None:
+        return value
+    infinite = []
+    for side in (w, -w):
+        match outcome(partial(limited, _SIDE_WORK, partial(mean, e, side * Indicator(side > 0)))):
+            case Finite(found) if not found.conditions:
+                return -sp.oo if side is w else sp.oo
+            case NotFinite(proof) if not proof.provisos:
+                infinite.append(side)
+    return sp.nan if len(infinite) == 2 else None
+
+
+def given_event(e: Experiment, w: sp.Expr, event: sp.Basic) -> Answer:
+    """E(W | event), for an event of positive probability."""
+
+    def compute(work: Work) -> sp.Expr:
+        chance = work.use(probability(e, event))
+        if decide(chance > 0, under(e.domain, work)) is False:
+            raise work.stuck(
+                "The event {} has probability 0. Ask for distribution(W, given=...).mean().", event
+            )
+        require(work, chance > 0, under(e.domain, work), "so that the given event can occur")
+        return work.use(expectation(e, w * Indicator(event))) / chance
+
+    if isinstance(event, (sp.Expr, sp.Tuple)):
+        raise Undecided("A mean given a statistic is not available here. Ask rao_blackwell(W, given=T).")
+    return _question(e, Expected(w, event), compute)
 
 
 def variance(e: Experiment, w: sp.Expr) -> Answer:
-    return _question(e, Variance(w), lambda work: _covariance(e, w, w, work))
+    def infinite() -> sp.Expr | None:
+        return sp.oo if isinstance(outcome(partial(mean, e, w)), Finite) else None
+
+    return _question(e, Variance(w), lambda work: _covariance(e, w, w, work), infinite=infinite)
 
 
 def covariance(e: Experiment, w: sp.Expr, v: sp.Expr) -> Answer:
@@ -70,13 +108,13 @@ def mse(e: Experiment, w: sp.Expr, target: sp.Expr) -> Answer:
         work.note("Mean squared error", "It is the variance plus the square of the bias.")
         return value
 
-    return _question(e, Expected((w - target) ** 2), compute)
+    return _question(e, Expected((w - target) ** 2), compute, infinite=lambda: sp.oo)
 
 
 def resolve(e: Experiment, expr: sp.Basic) -> Derivation[sp.Basic]:
     """Work out each E, Var, Cov and P in an expression."""
     questions: dict[type, Callable[..., Answer]] = {
-        Expected: expectation,
+        Expected: lambda e, w, *given: given_event(e, w, *given) if given else expectation(e, w),
         Variance: variance,
         Covariance: covariance,
         Probability: probability,
@@ -93,17 +131,23 @@ def resolve(e: Experiment, expr: sp.Basic) -> Derivation[sp.Basic]:
 
 
 def _question(
-    e: Experiment, definition: sp.Expr, compute: Callable[[Work], sp.Expr], label: object = None
+    e: Experiment,
+    definition: sp.Expr,
+    compute: Callable[[Work], sp.Expr],
+    label: object = None,
+    infinite: Callable[[], sp.Expr | None] = lambda: None,
 ) -> Answer:
+    """`infinite` gives the value of the moment once it is proved not to be finite."""
     work = Work()
     if any(
         isinstance(arg, (sp.Tuple, sp.MatrixBase)) for inert in calls(definition, Inert) for arg in inert.args
     ):
         raise work.stuck("Moments of a vector are not available: ask for each component.")
-    try:
-        value = finished(compute(work), under(e.domain, work))
-    except NotApplicable as error:
-        raise with_exceptions(error, definition, e.domain) from None
+    found = answer_or_refusal(partial(compute, work), *NO_MEAN)
+    if isinstance(found, NotApplicable):
+        claim = found.claim if isinstance(found.claim, NotReal) else NotIntegrable(definition, infinite())
+        raise Work().refuse(claim, found.reason.text, *found.reason.parts).after(found)
+    value = finished(found, under(e.domain, work))
     work.note("Result", "", display=Chain(label or definition, value))
     return concluded(work, value, e.domain, Moment(definition))
 
@@ -127,7 +171,15 @@ def _covariance(e: Experiment, w: sp.Expr, v: sp.Expr, work: Work) -> sp.Expr:
     for pool in map(Pool, e.samples):
         g, h = (sp.Add(*(c * k.body for k, c in form.items() if pool.nodes(k))) for form in forms)
         (a, g), (b, h) = (split(sp.factor_terms(z), holding(*pool.sample.variables)) for z in (g, h))
-        both, left, right = (stated_mean(z, pool.sample, e.domain, work) for z in (g * h, g, h))
+        means = []
+        for z, weight in ((g * h, a * b), (g, a), (h, b)):
+            found = answer_or_refusal(partial(stated_mean, z, pool.sample, e.domain, work), *NO_MEAN)
+            if isinstance(found, NotApplicable):
+                require_nonzero(proof := Work(), pool.add(weight**2), e.domain)
+                claim = found.claim if isinstance(found.claim, NotReal) else NotIntegrable(Covariance(w, v))
+                raise proof.refuse(claim, "The mean of {} does not exist.", observed(z, 1)).after(found)
+            means.append(found)
+        both, left, right = means
         value += pool.add(a * b * (both - left * right))
     work.note("Independence", "The observations are independent, so the covariances of the terms add.")
     return value
@@ -139,16 +191,25 @@ def mean(e: Experiment, w: sp.Expr) -> Answer:
 
     def derive(e: Experiment, w: sp.Expr) -> Answer:
         work = Work()
-        try:
-            return work.done(_mean(Represented.of(e, simpler_with_the_same_mean(e, w, work)), e.domain, work))
-        except NotApplicable as error:
-            raise work.impossible("The mean of {} does not exist.", w).after(error) from None
+        state = Represented.of(e, simpler_with_the_same_mean(e, w, work))
+        found = answer_or_refusal(partial(_mean, state, e.domain, work), *NO_MEAN)
+        if not isinstance(found, NotApplicable):
+            return work.done(found)
+        claim = (
+            NotReal(w)
+            if isinstance(found.claim, NotReal)
+            else NotIntegrable(Expected(w), infinity(w, e.full_domain))
+        )
+        raise work.refuse(claim, "The mean of {} does not exist.", w).after(found)
 
     return widened(e, w, derive)
 
 
 def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
-    """Average the terms that independence settles, and give coordinates to the others."""
+    """Average the terms that independence settles, and give coordinates to the others.
+
+    A refusal is of the whole expression, never of one term.
+    """
     here = over(domain, state.coordinates)
     supports = here.with_ranges(*(r for pool in state.pools for r in pool.sample.support))
     expr = (
@@ -157,9 +218,11 @@ def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
         else state.expr
     )
     parts = terms(with_logs_joined(expr), is_random)
-    easy, settled = parts.pop(ONE, ZERO), {}
+    plain, before = parts.pop(ONE, ZERO), list(work.conditions)
     hard: Groups = {}
-    try:
+
+    def term_by_term() -> sp.Expr:
+        easy, settled = plain, {}
         for key, c in parts.items():
             found = _by_independence(key, state.pools, here, work)
             if found is None:
@@ -169,14 +232,52 @@ def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
         value = _over_coordinates(replace(state, expr=easy), domain, work)
         for needed in integrable_coefficients(settled, [], state.coordinates, under(domain, work)):
             work.require(needed.relation, needed.reason)
-        hard = _over_one_divisor(hard)
-        groups = (replace(state, expr=sp.Add(*group)) for group in hard.values())
+        groups = (replace(state, expr=sp.Add(*group)) for group in _over_one_divisor(hard).values())
         return value + sp.Add(*(_by_coordinates(group, domain, work) for group in groups))
-    except NotApplicable:
-        pieces = len(parts) - sum(len(group) - 1 for group in hard.values())
-        if pieces + bool(hard and state.coordinates and easy != 0) <= 1:
-            raise  # with nothing else averaged apart, nothing can cancel the divergence
-        return _as_a_whole(state, domain, work)
+
+    found = answer_or_refusal(term_by_term, *NO_MEAN)
+    if not isinstance(found, NotApplicable):
+        return found
+    if not parts or isinstance(found.claim, NotReal):
+        raise found
+    groups = list(_over_one_divisor(hard).values())
+    if len(groups) == 1 and len(groups[0]) == len(parts) and not (state.coordinates and plain != 0):
+        raise found  # nothing was averaged apart, so nothing can cancel the divergence
+    if len(parts) == 1 and not hard:
+        ((key, c),) = parts.items()
+        _require_not_null(replace(state, expr=c * key), domain, work)
+        raise found
+    work.conditions = before
+    return _as_a_whole(state, domain, work)
+
+
+def _require_not_null(state: Represented, domain: Domain, work: Work) -> None:
+    """One of these independent factors has no mean. Nor has the product, unless another is always 0."""
+    here = over(domain, state.coordinates).with_ranges(*(r for p in state.pools for r in p.sample.support))
+    drawn = holding(*(c.symbol for c in state.coordinates))
+    fixed, moving = split(state.expr, lambda part: is_random(part) or drawn(part))
+    require_nonzero(work, fixed, domain)
+    for pool in state.pools:
+        if len(own := pool.nodes(moving)) > 1 and not all(isinstance(k, Observation) for k in own):
+            require(work, pool.size > 1, domain, Reason.ROOM)  # with one observation, its sums may cancel
+    if len(nodes(moving)) == 1 and not drawn(moving):
+        return
+    lumpy = any(r.discrete for r in here.ranges if r.symbol.is_Dummy or isinstance(r.symbol, Variable))
+    doubtful = [
+        base.condition if isinstance(base, Indicator) else sp.Ne(base, 0)
+        for base, k in map(base_and_exponent, sp.Mul.make_args(moving))
+        if not (k.is_negative or is_nonzero(base, here))
+        and (
+            lumpy
+            or calls(base, FLAT)
+            or not any(
+                is_nonzero(c, here) for c in terms(base, lambda part: is_random(part) or drawn(part)).values()
+            )
+        )
+    ]
+    if doubtful:
+        chance = _mean(replace(state, expr=sp.Mul(*map(Indicator, doubtful))), domain, work)
+        require(work, finished(chance, under(domain, work)) > 0, domain)
 
 
 def _over_one_divisor(groups: Groups) -> Groups:
@@ -296,5 +397,5 @@ def _as_a_whole(state: Represented, domain: Domain, work: Work) -> sp.Expr:
             work.note(
                 "Fubini's theorem", "Hold all observations but one fixed, so that the statistic is {}.", g
             )
-            require_convergence(work, g * pool.sample.density, r, here)
+            require_convergence(Work(), g * pool.sample.density, r, here)  # only to refute
     return _by_coordinates(state, domain, work)

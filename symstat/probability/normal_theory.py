@@ -13,13 +13,12 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.samples import observed
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Reason
 from symstat.probability.convolution import INDEX, law_of_term
 from symstat.probability.coordinates import Coordinate, Pool, fresh_name, over
 from symstat.probability.standard import Gamma, InverseGaussian, Normal, recognise
 
 Joint = tuple[list[Coordinate], dict[sp.Expr, sp.Expr]]  # coordinates, and each sum in terms of them
-ROOM = "so that the sample has enough observations"
 _G = sp.Dummy("g", real=True)
 
 
@@ -81,7 +80,7 @@ def _cochran(
         explained = sp.Add(
             *(c.symbol**2 * factor(scale / inner(b, b)) for c, b in zip(coordinates, basis, strict=True))
         )
-        require(work, n > len(basis), domain, ROOM)
+        require(work, n > len(basis), domain, Reason.ROOM)
         residual = Gamma((n - len(basis)) / 2, 1 / (2 * scale))
         coordinates.append(
             Coordinate.standard(
@@ -100,7 +99,7 @@ def _tweedie(
     whole, n = law.summed(pool.add), pool.size
     if set(bodies.values()) != {_G, 1 / _G} or pool.sample.covariates or whole is None:
         return None
-    require(work, n > 1, domain, ROOM)
+    require(work, n > 1, domain, Reason.ROOM)
     t = Coordinate.standard(whole, fresh_name("t", domain), pool.sum_of(g))
     spread = Gamma((n - ONE) / 2, law.distance**2 / 2)
     q = Coordinate.standard(spread, fresh_name("q", domain), pool.sum_of(1 / g) - n**2 / t.symbol)

@@ -17,12 +17,11 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator
 from symstat.core.samples import Covariate, Maximum, Minimum, OrderStatistic, Total, at_columns, observed
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain, Named, Reason
 from symstat.probability.convolution import law_of_term
 from symstat.probability.coordinates import Coordinate, Pool, fresh_name, over
 from symstat.probability.incomplete import beta_cdf
-from symstat.probability.integration import total
-from symstat.probability.normal_theory import ROOM
+from symstat.probability.integration import iterated
 
 ORDERED = (Minimum, Maximum, OrderStatistic)
 
@@ -70,7 +69,7 @@ def ordered(
     ranked.sort(key=cmp_to_key(lambda a, b: _precedence(a, b, domain, work)))
     ranks = [ZERO, *(node.rank for node in ranked), n + 1]
     for low, high in zip(ranks, ranks[1:], strict=False):
-        domain = require(work, high > low, domain, ROOM)
+        domain = require(work, high > low, domain, Reason.ROOM)
     for rank in ranks:
         if not decide(whole_number := is_whole_number(rank), domain):
             work.require(whole_number, "so that the rank is a whole number")
@@ -84,9 +83,9 @@ def ordered(
     at = _point_like(y)
     here = domain.over(r.xreplace({y: at}))
     below = (
-        total(law.density * Indicator(y <= at), [r], here)
+        iterated(law.density * Indicator(y <= at), [r], here)
         if r.values
-        else total(law.density, [replace(r, upper=at, upper_closed=r.discrete)], here)
+        else iterated(law.density, [replace(r, upper=at, upper_closed=r.discrete)], here)
     )
     cdf = tidy(work.use(below), under(here, below))
     work.note("Distribution function", "That of {} is", observed(body, 1), display=Chain(Named("F", at), cdf))

@@ -29,10 +29,12 @@ from symstat.algebra.signs import (
 from symstat.algebra.solving import roots
 from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.terms import ONE, ZERO, holding, linear, order_key, substituted, symbols
+from symstat.core.claims import NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
 from symstat.core.functions import Indicator
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import Variable
 
 Answer = Derivation[sp.Expr]
@@ -51,13 +53,17 @@ def by_cases(
     work, found, failure = Work(), [], None
     for case, other, answer in ((relation, opposite, if_so), (opposite, relation, if_not)):
         shown = plainly(case, domain)
-        try:
-            result = answer(assuming(domain, case, shown))
-        except NotApplicable as error:
+        result = answer_or_refusal(partial(answer, assuming(domain, case, shown)), NotIntegrable, NotReal)
+        if isinstance(result, NotApplicable):
+            result.provisos = tuple(
+                replace(c, relation=sp.Or(plainly(other, domain), c.relation)) for c in result.provisos
+            )
             if failure:
-                raise
-            failure = error
-            work.require(plainly(other, domain), "otherwise there is no value")
+                raise (
+                    result.after(failure) if type(result.claim) is type(failure.claim) else result.undecided()
+                )
+            failure = result
+            work.require(plainly(other, domain), "otherwise there is no value" if not result.provisos else "")
             continue
         if result.steps:
             work.note("Cases", "Suppose that {}.", shown)
@@ -310,13 +316,14 @@ def _cut_whole(
 
     if middle not in (left, right):
         inside = sp.And(at_most(r.lower, point), at_most(point, r.upper), sp.Eq(sp.floor(point), point))
+        if point.is_integer and substituted(left, {x: point}).has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+            plain, jump = left * Indicator(x <= point - 1) + right * Indicator(x >= point + 1), middle
+        else:
+            plain = left if left == right else left * Indicator(x <= point) + right * Indicator(x > point)
+            jump = middle - left
         extra = by_cases(
-            inside,
-            domain,
-            lambda d: Derivation((middle - left).xreplace({x: point})),
-            lambda d: Derivation(ZERO),
+            inside, domain, lambda d: Derivation(substituted(jump, {x: point})), lambda d: Derivation(ZERO)
         )
-        plain = left if left == right else left * Indicator(x <= point) + right * Indicator(x > point)
         return added(piecewise(plain, r, domain, smooth), extra)
     last = sp.floor(point) if middle == left else sp.ceiling(point) - 1
     return by_cases(

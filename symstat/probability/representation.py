@@ -33,7 +33,7 @@ from symstat.core.samples import (
     map_nodes,
     nodes,
 )
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Reason
 from symstat.probability.bivariate import halves, one_given_the_other
 from symstat.probability.convolution import summed
 from symstat.probability.coordinates import (
@@ -45,7 +45,7 @@ from symstat.probability.coordinates import (
     one_observation,
     over,
 )
-from symstat.probability.normal_theory import ROOM, jointly
+from symstat.probability.normal_theory import jointly
 from symstat.probability.order_statistics import ORDERED, is_whole_number, ordered
 from symstat.probability.transform import trimmed
 
@@ -119,7 +119,7 @@ def peeled(state: Represented, domain: Domain, work: Work) -> Represented:
         coordinates, rule, rest = ordered(found, pool, domain, work)
         return then(coordinates, expr.xreplace(rule), rest)
     if plain and all(isinstance(node, Total) for node in found):
-        domain = require(work, pool.size > 0, domain, ROOM)
+        domain = require(work, pool.size > 0, domain, Reason.ROOM)
         if combination := _combination(expr, found):
             weights, mark, combined = combination
             if one := summed(
@@ -262,7 +262,7 @@ def _observations(
         if combine is None:
             raise work.stuck("The joint law of {} and single observations is not known.", node)
         if isinstance(node, ORDERED) and rest.size != 0:
-            require(work, rest.size > 0, domain, ROOM)
+            require(work, rest.size > 0, domain, Reason.ROOM)
         return combine(*values, *([node.func(node.body, rest.size)] if rest.size != 0 else []))
 
     return coordinates, map_nodes(expr, parted), rest if rest.size != 0 else None

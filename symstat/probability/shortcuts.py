@@ -14,7 +14,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.samples import Maximum, Minimum, Observation, Product, is_random, nodes
 
-_FLAT = (Indicator, sp.sign, sp.floor, sp.ceiling, sp.Min, sp.Max)  # they give a continuous variable atoms
+FLAT = (Indicator, sp.sign, sp.floor, sp.ceiling, sp.Min, sp.Max)  # they give a continuous variable atoms
 
 
 def simpler_with_the_same_mean(e: Experiment, w: sp.Expr, work: Work) -> sp.Expr:
@@ -68,7 +68,7 @@ def _is_finite(w: sp.Expr, e: Experiment) -> bool:
     domain = assuming(e.full_domain, *cases)
     continuous = not any(r.discrete for sample in e.samples for r in sample.support)
     return all(
-        is_nonzero(p.base, domain) or (continuous and not calls(p.base, _FLAT))
+        is_nonzero(p.base, domain) or (continuous and not calls(p.base, FLAT))
         for p in calls(w, sp.Pow)
         if is_random(p.base) and not is_nonnegative(p.exp, domain)
     )

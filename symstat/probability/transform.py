@@ -26,7 +26,7 @@ from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
 from symstat.core.steps import Chain
 from symstat.probability.coordinates import Coordinate, may_move_last, over
-from symstat.probability.integration import total
+from symstat.probability.integration import iterated
 from symstat.probability.pieces import SWITCHES, Answer, added, at_most, by_cases, fixed_factor, piecewise
 from symstat.probability.substitution import substitution
 
@@ -111,7 +111,7 @@ def _integrated(
         f = f.xreplace({way: ONE}) if way else f
         moving = sorted((k for k in calls(f, Delta) if holding(x)(factor(k.args[0]))), key=order_key)
         if not moving:
-            inner = total(weight, [piece], d, [c.density])
+            inner = iterated(weight, [piece], d, [c.density])
             return replace(inner, value=inner.value * f.replace(Delta, lambda w, t: Delta(factor(w), t)))
         delta = min(moving, key=lambda k: (k.args[1] in spared, not linear(k.args[0], x)))
         w, t = delta.args

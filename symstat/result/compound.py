@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.building.changes import unused
+from symstat.core.claims import NO_MEAN
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
@@ -64,7 +65,7 @@ class Distribution(LawAnswer):
     """The law of a statistic. It prints by name when it has one."""
 
     def _ask(self, what: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
-        question = Question(what, self._setting, self._time_limit)
+        question = Question(what, self._setting, self._time_limit, NO_MEAN)
         subject = self._title.text.removeprefix("Distribution")
         return self._titled(question.answer(Result, derive), question, what, subject)
 

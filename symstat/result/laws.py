@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.building.changes import unused
-from symstat.core.claims import OfLaw
+from symstat.core.claims import NO_MEAN, NoDensity, OfLaw
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
@@ -64,7 +64,9 @@ class JointDistribution(_OfStatistic):
                 return found
             return replace(found, claim=OfLimit(what, whole.statistic, getattr(found.claim, "at", None)))
 
-        result = Question(title, self._setting, self._time_limit).answer(Result, claimed)
+        result = Question(title, self._setting, self._time_limit, (*NO_MEAN, NoDensity)).answer(
+            Result, claimed
+        )
         result._title = replace(self._title, text=title + self._title.text.removeprefix("Distribution"))
         return result
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -13,7 +14,8 @@ import sympy as sp
 from symstat.algebra.conditions import fewest, for_every_observation
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
-from symstat.core.claims import Maximiser, MomentMatch, Refusal
+from symstat.checking.check import Check, check
+from symstat.core.claims import Maximiser, MomentMatch, NotIntegrable, NotReal, Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
@@ -29,6 +31,7 @@ from symstat.notation.reading import read, read_equations
 from symstat.notation.tokens import tokenize
 from symstat.numeric.errors import Refused
 from symstat.probability import moments
+from symstat.probability.convergence import cannot_hold
 from symstat.render.names import root_name
 from symstat.render.solutions import Writer
 from symstat.render.text import text
@@ -72,8 +75,17 @@ class Question:
             working = Derivation(ending, (), steps)
             if isinstance(error, NotApplicable):
                 working = replace(working, conditions=error.provisos, claim=error.claim)
-            error.derivation = Unfinished(self.title, working, self.setting, self.time_limit)
-            error.message = Writer(self.setting.symbols).sentence(error.reason)
+            error.derivation = Unfinished(
+                self.title,
+                working,
+                self.setting,
+                self.time_limit,
+                partial(checked, replace(working, value=None), self.setting, self.time_limit),
+            )
+            writer = Writer(self.setting.symbols)
+            error.message = writer.sentence(error.reason)
+            if working.conditions:
+                error.message += f" This holds for {writer.conditions(working.conditions, reasons=False)}."
             raise
         except Refused as error:
             error.message = Writer(self.setting.symbols).sentence(error.reason)
@@ -83,9 +95,16 @@ class Question:
         found = answer_or_refusal(job, Refusal)
         if not isinstance(found, NotApplicable):
             return found
-        if found.claim is None or isinstance(found.claim, self.unless):
-            raise found
-        raise found.undecided()
+        if found.claim is not None and not isinstance(found.claim, self.unless):
+            raise found.undecided()
+        e = self.setting.experiment
+        provisos = [replace(c, relation=for_every_observation(c.relation, e)) for c in found.provisos]
+        found.provisos = fewest([*self.work.conditions, *provisos], e.full_domain)
+        if cannot_hold([c.relation for c in found.provisos], e.full_domain) or any(
+            c.relation.atoms(sp.Dummy) & c.relation.free_symbols for c in found.provisos
+        ):
+            raise found.undecided()
+        raise found
 
     def answer(self, kind: type[W], derive: Callable[[Question], Derivation[Any]]) -> W:
         def job() -> Derivation[Any]:
@@ -96,7 +115,7 @@ class Question:
             needs = (replace(c, relation=for_every_observation(c.relation, e)) for c in found.conditions)
             found = replace(found, conditions=tuple(needs))
             if not (self.work.steps or self.work.conditions):
-                return found
+                return self._attainable(found)
             if isinstance(found.claim, (Maximiser, MomentMatch)):  # the target is taken at the estimate
                 estimate, needed = dict(zip(e.theta, found.claim.point, strict=True)), self.work.conditions
                 self.work.conditions = []
@@ -104,10 +123,18 @@ class Question:
                     self.work.require(condition.relation.xreplace(estimate), condition.reason)
             self.work.use(found)
             conditions = fewest(self.work.conditions, e.full_domain)
-            return replace(found, conditions=conditions, steps=tuple(self.work.steps))
+            return self._attainable(replace(found, conditions=conditions, steps=tuple(self.work.steps)))
 
         derivation = self.run(job)
         return kind(self.title, derivation, self.setting, self.time_limit)
+
+    def _attainable(self, found: Derivation[T]) -> Derivation[T]:
+        needs = sp.Tuple(*(c.relation for c in found.conditions))
+        if cannot_hold(needs, self.setting.experiment.full_domain):
+            raise Undecided(
+                "The answer that was reached needs {}, which cannot be.", needs, steps=found.steps
+            )
+        return found
 
     def call(self, engine: Callable[..., T], *arguments: object) -> T:
         return engine(self.setting.experiment, *arguments)
@@ -160,7 +187,13 @@ class Question:
 
     def worked_out(self, value: sp.Basic) -> sp.Basic:
         value = unfolded(value)
-        return self.work.use(self.call(moments.resolve, value)) if value.has(Inert) else value
+        if not value.has(Inert):
+            return value
+        found = answer_or_refusal(lambda: self.call(moments.resolve, value), NotIntegrable, NotReal)
+        if isinstance(found, NotApplicable):
+            self.unless += (NotIntegrable, NotReal)  # the question speaks of a moment that does not exist
+            raise found
+        return self.work.use(found)
 
     def _subject(self, value: sp.Basic) -> sp.Basic:
         self._subjects.append(value)
@@ -188,11 +221,25 @@ class Question:
 
     def quantity(self, source: object, vector: bool = False) -> sp.Basic:
         """A function of the data and the parameters."""
-        return self._subject(self._observed(self._numbers(self.parse(source), vector), lenient=True))
+        return self._subject(
+            self._observed(self._numbers(self._on_every_sample(source), vector), lenient=True)
+        )
+
+    def _on_every_sample(self, source: object) -> sp.Basic:
+        """An earlier result as a random variable: its formula, also on data outside its conditions."""
+        before, value = len(self.work.conditions), self.parse(source)
+        for c in [c for c in self.work.conditions[before:] if is_random(c.relation)]:
+            self.work.conditions.remove(c)
+            self.work.note(
+                "Definition", "The formula {} is used on every sample, whether or not {}.", value, c.relation
+            )
+        return value
 
     def statistic(self, source: object, vector: bool = True) -> sp.Basic:
         """A function of the data alone."""
-        value = self._subject(self._observed(self._numbers(self.parse(source), vector), lenient=False))
+        value = self._subject(
+            self._observed(self._numbers(self._on_every_sample(source), vector), lenient=False)
+        )
         if held := [p for p in self.setting.experiment.theta if p in value.free_symbols]:
             raise InputError(f"{text(value)} is not a statistic: it holds the unknown {text(held[0])}.")
         return value
@@ -298,3 +345,9 @@ class Question:
                 raise InputError(f"{text(values[r.symbol])} is outside the range {text(r)}.")
         self._subjects.append(tuple(Chain(p, value) for p, value in values.items() if p != value) or "itself")
         return tuple(values.values())
+
+
+def checked(derivation: Derivation[Any], setting: Setting, time_limit: float | None) -> Check:
+    """The numerical test of an answer or a refusal."""
+    question = Question("Numerical check", setting, time_limit)
+    return question.run(lambda: question.call(check, derivation))

@@ -192,6 +192,17 @@ class Worked:
 class Unfinished(Worked):
     """The working behind a `NotApplicable` or an `Undecided`. Its value is the closing step."""
 
+    def __init__(
+        self,
+        title: Step,
+        derivation: Derivation[Any],
+        setting: Setting,
+        time_limit: float | None,
+        check: Callable[[], Any],
+    ) -> None:
+        super().__init__(title, derivation, setting, time_limit)
+        self.check = check
+
     def _outcome(self) -> Step:
         return self._derivation.value
 
