@@ -69,7 +69,7 @@ class End:
         """The leading term of f, but for factors that only oscillate."""
         x = self.range.symbol
         if self.range.discrete:
-            f = f.xreplace({p: (-p.base) ** p.exp for p in _alternating(f, x, domain)})
+            f = _without_alternation(f, x, domain)
         elif self.point.is_infinite:
             f = _without_waves(f, x)
         return leading(self.stretched(f), domain)
@@ -146,10 +146,13 @@ def _divergence(term: Leading, domain: Domain) -> sp.Basic:
     return sp.And(slow, sp.Ne(factor(term.coefficient), 0))
 
 
-def _alternating(f: sp.Expr, x: sp.Symbol, domain: Domain) -> list[sp.Expr]:
-    """The factors such as (-1)^x, whose size is that of a power of a positive number."""
-    powers = (part for part in sp.Mul.make_args(f) if part.is_Pow and holding(x)(part.exp))
-    return [p for p in powers if p.exp.is_integer and is_negative(p.base, domain)]
+def _without_alternation(f: sp.Expr, x: sp.Symbol, domain: Domain) -> sp.Expr:
+    """A factor such as (-2)^x has the size of 2^x."""
+
+    def alternates(p: sp.Expr) -> bool:
+        return bool(p.is_Pow and holding(x)(p.exp) and p.exp.is_integer and is_negative(p.base, domain))
+
+    return sp.Mul(*((-p.base) ** p.exp if alternates(p) else p for p in sp.Mul.make_args(f)))
 
 
 def _without_waves(f: sp.Expr, x: sp.Symbol) -> sp.Expr:

@@ -100,7 +100,7 @@ def test_a_umvue_states_the_sizes_that_its_formula_covers(density, first, target
 def test_a_refused_mean_names_the_constants_that_escape():
     m = model("a/x^2", "x > a", "a > 0", known="c real")
     for ask in (m.expectation, m.variance):
-        with pytest.raises(ss.NotApplicable, match="except perhaps where c = 1"):
+        with pytest.raises(ss.NotApplicable, match="holds for c != 1"):
             ask("(c - 1)*Xbar")
     with pytest.raises(ss.NotApplicable, match=r"does not exist\.$"):
         m.expectation("(c^2 + 1)*X1")

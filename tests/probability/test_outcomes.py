@@ -1,0 +1,71 @@
+"""A mean is finite, infinite, undefined or unknown, and a refusal is of the whole."""
+
+import math
+
+import pytest
+import sympy as sp
+
+import symstat as ss
+
+CAUCHY = ss.Cauchy(location=0, scale=1).assume("c real")
+EXPONENTIAL = ss.Exponential(rate="lam")
+ZETA = ss.Model("6/(pi^2*x^2)", support="x = 1, 2, ...")
+
+
+@pytest.mark.parametrize(
+    ("model", "statistic", "value"),
+    [
+        (CAUCHY, "X1", sp.nan),
+        (CAUCHY, "max(X1, 0)", sp.oo),
+        (EXPONENTIAL, "log(X1)/X1^2", -sp.oo),
+        (ZETA, "(-1)^X1*X1", None),
+    ],
+)
+def test_a_refusal_says_how_the_mean_fails(model, statistic, value):
+    with pytest.raises(ss.NotApplicable) as caught:
+        model.expectation(statistic)
+    assert caught.value.claim.value is value
+
+
+@pytest.mark.parametrize(
+    ("ask", "needs"),
+    [
+        (lambda: CAUCHY.mgf("sum(X)"), "t != 0"),
+        (lambda: CAUCHY.variance("c*Xbar"), "c != 0"),
+        (lambda: CAUCHY.expectation("c*X1 + atan(X1)"), "c != 0"),
+        (lambda: CAUCHY.expectation("sum(X)*sum(1/X)"), "n > 1"),
+    ],
+)
+def test_a_refusal_carries_its_conditions(ask, needs):
+    with pytest.raises(ss.NotApplicable) as caught:
+        ask()
+    assert [ss.text(c) for c in caught.value.conditions] == [needs]
+
+
+def test_a_refusal_is_checked():
+    with pytest.raises(ss.NotApplicable) as caught:
+        CAUCHY.expectation("X1")
+    assert caught.value.check()
+
+
+def test_an_integral_that_is_not_proved_to_converge_is_no_answer():
+    with pytest.raises(ss.Undecided, match="converges absolutely"):
+        ss.Normal(mean="mu", sd=1).expectation("tan(X1)")
+
+
+def test_terms_may_diverge_and_cancel():
+    mills = ss.Normal(mean="mu", sd=1).expectation("(1 - Phi(X1))/phi(X1)")
+    assert float(mills.evaluate(mu=4, n=1)) == pytest.approx(0.25)
+    assert [ss.text(c) for c in mills.conditions] == ["mu > 0"]
+
+
+def test_a_pole_that_an_indicator_removes_does_no_harm():
+    found = ss.Poisson(mean=1).expectation("I(X1 != 1)/(X1 - 1)").evaluate(n=1)
+    expected = sum(math.exp(-1) / math.factorial(k) / (k - 1) for k in range(30) if k != 1)
+    assert float(found) == pytest.approx(expected)
+
+
+def test_a_joint_law_of_counts_off_the_integers():
+    law = ss.Bernoulli(p="p", n=2).distribution("(X1/3, Xbar)")
+    assert float(law.pdf("1/3", "1/2").evaluate(p=0.25)) == pytest.approx(0.25 * 0.75)
+    assert ss.text(law.mean().value) == "(p/3, p)"
