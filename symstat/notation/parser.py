@@ -16,7 +16,7 @@ from symstat.core.samples import Column, OrderStatistic, Variable
 from symstat.notation.calls import call
 from symstat.notation.scope import Scope
 from symstat.notation.spellings import GREEK
-from symstat.notation.stream import BRACKETS, Stream
+from symstat.notation.stream import BRACKETS, Stream, level
 from symstat.notation.tokens import DEEPEST, Token, key
 from symstat.notation.vocabulary import FUNCTIONS, PREFIXES, bounded, decimal, power
 
@@ -144,6 +144,9 @@ class Parser(Stream):
                     raise self.error(
                         "Is this an order statistic? Write X_(k), or X*(k) for a product.", start
                     )
+                if self._is_subscript(place, value):
+                    advice = "Give each entry a name, such as b0 and b1, or put in a * for a product."
+                    raise self.error(f"Is this a subscript? {advice}", start)
             else:
                 break
         if len(factors) == 1 and sign == 1:
@@ -203,6 +206,21 @@ class Parser(Stream):
         """Whether `before(value)` looks like X(1) or X(n)."""
         whole = isinstance(value, sp.Expr) and value.is_integer and not value.has(Column)
         return bool(whole and self.scope.samples and isinstance(before, Variable))
+
+    def _is_subscript(self, place: int, value: sp.Basic) -> bool:
+        """Whether the factor just read, from `place`, looks like the index in b[0], b[i], b(0) or b.1."""
+        before, start = self.tokens[place - 1 : place + 1]
+        if start.spaced or before.kind == "number":
+            return False
+        if start.kind == "number":
+            return start.text.startswith(".")
+        if start.text not in ("[", "(") or not isinstance(value, sp.Expr):
+            return False
+        closing = next(p for p in level(self.tokens[place : self.at]) if p) + place
+        inside = self.tokens[place + 1 : closing]
+        if start.text == "(":
+            return before.kind == "name" and len(inside) == 1 and inside[0].text.isdigit()
+        return len(inside) == 1 or bool(value.is_integer and not value.has(Column, Indicator))
 
     def sign(self) -> int:
         sign = 1

@@ -19,6 +19,21 @@ from symstat.notation.tokens import Token, fault, key, tokenize
 from symstat.notation.vocabulary import FUNCTIONS
 
 _EQUALS = ("=", "is", "propto")
+# What books mean by these labels. None of them is a density.
+_OTHER_FUNCTIONS = {
+    name: meaning
+    for meaning, names in {
+        "a distribution function": "F G cdf CDF",
+        "a survival function": "S R Fbar sf survival",
+        "a hazard": "h lambda hazard",
+        "a cumulative hazard": "H Lambda",
+        "a generating function": "M mgf MGF pgf PGF",
+        "a quantile function": "Q quantile",
+        "a log-density": "l ell logf logpdf logpmf",
+        "a moment": "E Var",
+    }.items()
+    for name in names.split()
+}
 ACCENTS = ("hat", "widehat", "tilde", "widetilde")
 
 
@@ -87,14 +102,34 @@ def is_label(tokens: Sequence[Token]) -> bool:
     return shape.startswith(head) and shape[len(head) :] in ("", "()", "[]", "{}")
 
 
-def _variables(label: Sequence[Token]) -> list[str]:
-    """Those that a label plainly names: x and y in f(x, y; a), k in P(X = k), x in f(x, theta)."""
+def _arguments(label: Sequence[Token]) -> list[list[Token]]:
+    """What is in a label's brackets: the variables, and then what is given."""
     if label[-1].text not in BRACKETS.values():
-        return []
+        return [[]]
     opening = [*level(label)][-2]
     if label[opening - 1].text in ("_", "^"):
-        return []
-    first, *given = split(label[opening + 1 : -1], ";", "|", "given", ":")
+        return [[]]
+    return split(label[opening + 1 : -1], ";", "|", "given", ":")
+
+
+def _other_meaning(label: Sequence[Token]) -> str | None:
+    """What a label names, if that is not a density at the value of its variable."""
+    name = next((t.text for t in label if t.kind == "name" and t.text not in ACCENTS), "")
+    meaning = _OTHER_FUNCTIONS.get(key(name.split("_")[0]).rstrip("0123456789"))
+    if primes := sum(label[p].text == "'" for p in level(label)):
+        return None if primes == 1 and meaning == _OTHER_FUNCTIONS["F"] else "a derivative"
+    variables = _arguments(label)[0]
+    if any(t.text in ("<", "<=", ">", ">=", "!=") for t in variables):
+        return "the chance of a range of values"
+    value = split(split(variables, ",")[0], "=")[-1]
+    if any(value[p].kind == "number" or value[p].text in ("+", "-", "*", "/") for p in level(value)):
+        return meaning or "a value at another place than the variable"
+    return meaning
+
+
+def _variables(label: Sequence[Token]) -> list[str]:
+    """Those that a label plainly names: x and y in f(x, y; a), k in P(X = k), x in f(x, theta)."""
+    first, *given = _arguments(label)
     arguments = [part[-1] for part in split(first, ",") if part and part[-1].kind == "name"]
     names = [t.text for t in arguments if t.text not in GREEK.values() or t is arguments[0]]
     return names if given else names[:1] + [name for name in names[1:] if name[0] in "xyz"]
@@ -109,6 +144,9 @@ def statement(text: str) -> Statement:
     while len(members) > 1 and is_label(members[0]):
         if len(members) <= len(others) and key(members[0][0].text) in FUNCTIONS:
             break
+        if meaning := _other_meaning(members[0]):
+            advice = "Give the density itself, as f(x) = ... or P(X = x) = ..."
+            raise fault(text, members[0][0].start, f"This label names {meaning}. {advice}")
         variables = variables or _variables(members[0])
         members.pop(0)
     found = Statement(text, members, variables, proportional=any(part[0].text == "propto" for part in others))
@@ -131,7 +169,7 @@ def statement(text: str) -> Statement:
             found.definitions.append(body)
         else:
             mark = _mark(clause[0], "," if clause[0].text == "," else ";")
-            found.ranges += [mark] * bool(found.ranges) + body
+            found.ranges += [mark, *body] if found.ranges else body
     for name, *_ in found.definitions:
         users = (t.text for part in (*members, *(d[1:] for d in found.definitions)) for t in part)
         if not any(name.text == used or (name.text in used and len(used) < 4) for used in users):

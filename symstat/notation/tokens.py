@@ -59,6 +59,10 @@ _MISTYPED = (
         "Python took a backslash here for an escape: write r'...' for LaTeX.",
     ),
     (re.compile("[0-9] ?[¼½¾⅓⅔⅕⅙⅛]"), "Write a mixed number as a sum, such as (2 + 1/2), or put in a *."),
+    (
+        re.compile(r"(?:^|\(|\) *[&|]) *~\("),
+        "Write 'not' to negate a condition: a ~ is a space, as in LaTeX.",
+    ),
     (re.compile("[0-9],0[0-9][0-9](?![0-9])"), "Write numbers without commas: a comma separates two values."),
 )
 _DIGITS = re.compile("[0-9]+")
