@@ -18,6 +18,7 @@ from symstat.core.errors import InputError, SymstatError
 from symstat.core.records import record
 from symstat.core.steps import Step
 from symstat.model import Model
+from symstat.render.files import compiled_to, refuse_to_replace, stamped, write
 from symstat.render.prose import markdown_text, prose
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter
@@ -159,7 +160,7 @@ class Document:
         blocks, report = [], Report(writer)
         for item in self._lettered():
             if isinstance(item, _Problem):
-                name = writer().words(f"Problem {item.number}" + f": {item.title}" * bool(item.title))
+                name = writer().words(f"Problem {item.number}" + (f": {item.title}" if item.title else ""))
                 blocks.append(rf"\section*{{\raggedright {name}}}" if tex else f"## {name}")
                 report = Report(writer)
             elif isinstance(item, _Solved):
@@ -180,7 +181,9 @@ class Document:
         """
         fields = {"title": self.title, "author": self.author, "date": self.date}
         head = [rf"\{name}{{{prose(str(value or ''))}}}" for name, value in fields.items()]
-        opening = [_PREAMBLE, *head, r"\begin{document}", *[r"\maketitle"] * any(fields.values())]
+        opening = [_PREAMBLE, *head, r"\begin{document}"]
+        if any(fields.values()):
+            opening.append(r"\maketitle")
         return Source("\n\n".join(["\n".join(opening), *self._body(tex=True), "\\end{document}\n"]))
 
     def markdown(self) -> str:
@@ -200,24 +203,27 @@ class Document:
         results = sum(isinstance(item, _Solved) for item in self._items)
         return f"Document({self.title or ''!r}; problems: {problems}, results: {results})"
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
         """Write the file in the format that its suffix names, and return its path.
 
-        A file that is already there is replaced only once the new one is whole. A PDF needs `pdflatex`; if
-        it cannot be made, the `.tex` is written beside it and `TypesettingError` says where.
+        A `.tex` or `.md` that symstat did not write, or that was edited since, is replaced only with
+        `overwrite=True`. A PDF needs `pdflatex`; if it cannot be made, the `.tex` is written beside it and
+        `TypesettingError` says where.
 
         >>> import tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
-        ...     Document("Notes").save(f"{folder}/notes.md").read_text()
-        '# Notes\\n'
+        ...     Document("Notes").save(f"{folder}/notes.md").read_text().splitlines()[0]
+        '# Notes'
         """
-        from symstat.render.files import compiled_to, write
-
         target = destination(path)
-        if target.suffix.lower() == ".pdf":
-            compiled_to(target, self.latex())
+        suffix = target.suffix.lower()
+        source = self.markdown() if suffix == ".md" else self.latex()
+        if overwrite is not True:
+            refuse_to_replace(target, "pass overwrite=True")
+        if suffix == ".pdf":
+            compiled_to(target, source)
         else:
-            write(target, self.latex() if target.suffix.lower() == ".tex" else self.markdown())
+            write(target, stamped(suffix, source))
         return target
 
 
@@ -225,6 +231,8 @@ def destination(path: object) -> Path:
     """The path, once it is seen that a document can go there."""
     if not isinstance(path, (str, os.PathLike)) or Path(path).suffix.lower() not in FORMATS:
         raise InputError(f"The file's name must end in .tex, .md or .pdf, but it is '{path}'.")
+    if "\0" in str(path):
+        raise InputError("A file's name cannot hold the character NUL.")
     target = Path(os.path.expanduser(path))
     if not os.path.isdir(target.parent):
         raise InputError(f"There is no folder '{target.parent}'.")

@@ -74,7 +74,7 @@ def test_without_tex_the_source_is_saved_and_nothing_is_lost(tmp_path, monkeypat
         with pytest.raises(ss.TypesettingError, match=r"pdflatex was not found.*a-2\.tex"):
             doc.save(tmp_path / "a.pdf")
     files = {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()}
-    assert files == {"a.pdf": "mine", "a.tex": "mine", "a-2.tex": doc.latex()}
+    assert files.pop("a-2.tex").startswith(doc.latex()) and files == {"a.pdf": "mine", "a.tex": "mine"}
 
 
 @needs_tex
@@ -136,4 +136,17 @@ def test_every_letter_of_a_part_is_upright():
 
 def test_a_title_that_the_locale_could_not_decode_keeps_its_bytes(tmp_path):
     title = "Zoë".encode().decode("ascii", "surrogateescape")
-    assert ss.Document(title).save(tmp_path / "a.md").read_text("utf-8") == "# Zoë\n"
+    assert ss.Document(title).save(tmp_path / "a.md").read_text("utf-8").startswith("# Zoë\n")
+
+
+@pytest.mark.parametrize("name", ["a.tex", "a.md"])
+def test_saving_replaces_only_what_we_wrote_and_nobody_edited(tmp_path, name):
+    path = ss.Document("First").save(tmp_path / name)
+    ours = ss.Document("Second").save(path).read_text()
+    assert "Second" in ours
+    for content in ("My own notes.", ours.replace("Second", "Edited"), ours + "A last line."):
+        path.write_text(content)
+        with pytest.raises(ss.InputError, match="overwrite=True"):
+            ss.Document("Third").save(path)
+        assert path.read_text() == content
+    assert "Third" in ss.Document("Third").save(path, overwrite=True).read_text()

@@ -12,6 +12,7 @@ from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.document import Document, destination
 from symstat.model import Model
 from symstat.render.editing import DETAILS
+from symstat.render.files import refuse_to_replace
 from symstat.render.session import terminal_writer
 from symstat.result.report import Report
 from symstat.result.worked import Worked
@@ -58,6 +59,7 @@ def declare(commands: argparse._SubParsersAction) -> None:
     style = derive.add_mutually_exclusive_group()
     style.add_argument("--latex", action="store_true", help="print a LaTeX document")
     style.add_argument("-o", "--output", metavar="FILE", help="save a document as .tex, .md or .pdf")
+    derive.add_argument("--overwrite", action="store_true", help="replace a FILE that is not as we wrote it")
     style.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -99,6 +101,8 @@ def _worked(model: Model, names: list[str], options: argparse.Namespace) -> Iter
 
 def _derive(options: argparse.Namespace) -> int:
     path = None if options.output is None else destination(options.output)
+    if path and not options.overwrite:
+        refuse_to_replace(path, "pass --overwrite")
     names, model = _chosen(options), _model(options)
     parts: list[Part] = []
     if options.json or options.latex or path:
@@ -115,5 +119,5 @@ def _derive(options: argparse.Namespace) -> int:
     elif options.latex or path:
         document = Document(options.title, options.author, detail=options.detail)
         document.add(model, *(worked for _, _, worked in parts))
-        print(f"Saved {document.save(path)}\n" if path else document.latex(), end="")
+        print(f"Saved {document.save(path, options.overwrite)}\n" if path else document.latex(), end="")
     return UNDECIDED if any(ending == "undecided" for _, ending, _ in parts) else OK

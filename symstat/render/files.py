@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import hashlib
 import os
 import re
 import shutil
@@ -14,6 +15,7 @@ from pathlib import Path
 from symstat.core.errors import InputError, TypesettingError
 
 _SECONDS = 300
+_COMMENTS = {".tex": "% {}\n", ".md": "\n<!-- {} -->\n"}
 
 
 def _encoded(source: str) -> bytes:
@@ -21,7 +23,7 @@ def _encoded(source: str) -> bytes:
     return source.encode(errors="surrogateescape")
 
 
-def write(path: Path, content: str | bytes) -> None:
+def write(path: Path, content: bytes) -> None:
     """Replace the file in one move, once the new one is whole."""
     try:
         target = path.resolve()
@@ -29,12 +31,37 @@ def write(path: Path, content: str | bytes) -> None:
             raise PermissionError(errno.EACCES, "it is read-only")
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".symstat-") as folder:
             draft = Path(folder, "draft")
-            draft.write_bytes(_encoded(content) if isinstance(content, str) else content)
+            draft.write_bytes(content)
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write '{path}': {error.strerror}.") from None
+
+
+def _stamp(suffix: str, source: bytes) -> bytes:
+    checksum = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]
+    return _COMMENTS[suffix.lower()].format(f"symstat checksum {checksum}").encode()
+
+
+def stamped(suffix: str, source: str) -> bytes:
+    """With a last comment by which we know the file again, as long as nobody edits it."""
+    return _encoded(source) + _stamp(suffix, _encoded(source))
+
+
+def refuse_to_replace(path: Path, remedy: str) -> None:
+    """Raise if a .tex or .md is there that we did not write, or that has been edited since."""
+    if path.suffix.lower() not in _COMMENTS or not os.path.isfile(path):
+        return
+    try:
+        content = path.read_bytes().replace(b"\r\n", b"\n")  # as Git may change the ends of lines
+    except OSError as error:
+        raise InputError(f"Cannot read '{path}', so it is not replaced: {error.strerror}.") from None
+    source = content[: -len(_stamp(path.suffix, b""))]
+    if content and content != source + _stamp(path.suffix, source):
+        raise InputError(
+            f"'{path}' was not written by symstat, or was edited since. Choose another name, or {remedy}."
+        )
 
 
 def _kept_beside(path: Path, source: bytes) -> Path:
@@ -73,5 +100,5 @@ def compiled_to(path: Path, source: str) -> None:
                 if run.returncode == 0 and made.exists():
                     return write(path, made.read_bytes())
                 problem = _complaint(run.stdout.decode(errors="replace")) if run.returncode else "it is empty"
-    kept = _kept_beside(path, _encoded(source))
+    kept = _kept_beside(path, stamped(".tex", source))
     raise TypesettingError(f"No PDF was made: {problem}. The LaTeX is saved as '{kept}'.")
