@@ -64,6 +64,7 @@ from symstat.result.formula import Result
 from symstat.result.limits import set_time_limit
 from symstat.result.worked import why
 
+__version__ = "0.3.0"
 __all__ = [
     "Bernoulli",
     "Beta",

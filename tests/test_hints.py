@@ -1,5 +1,3 @@
-import subprocess
-import sys
 
 import pytest
 
@@ -44,11 +42,3 @@ def test_other_errors_are_left_alone(line):
 
 def test_a_question_without_parentheses_says_how_to_ask():
     assert hints.uncalled(NAMES["m"].mle).startswith("Add parentheses to call mle(target). The maximum")
-
-
-def test_the_traceback_of_a_script_ends_at_its_own_line(tmp_path):
-    script = tmp_path / "homework.py"
-    script.write_text("import symstat as ss\ndef ask():\n    ss.Uniform(low=0, high='b').crlb()\nask()\n")
-    report = subprocess.run([sys.executable, script], capture_output=True, text=True).stderr
-    assert report.count('File "') == report.count("homework.py") == 2
-    assert "NotApplicable: The support" in report

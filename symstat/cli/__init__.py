@@ -6,8 +6,8 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
+from symstat import __version__
 from symstat.cli import derive, fit, repl, verify
 from symstat.cli.common import BAD_INPUT, INTERRUPTED, OK
 from symstat.core.errors import SymstatError, Undecided
@@ -19,7 +19,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Symbolic derivations for mathematical statistics.",
         epilog="With no command, it opens an interactive prompt.",
     )
-    parser.add_argument("--version", action="version", version=f"symstat {version('symstat')}")
+    parser.add_argument("--version", action="version", version=f"symstat {__version__}")
     commands = parser.add_subparsers(dest="command")
     parser.set_defaults(run=lambda options: repl.run())
     for command in (derive, verify, fit):

@@ -5,12 +5,15 @@ from __future__ import annotations
 import argparse
 import inspect
 import json
+import pkgutil
 import re
-from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
 from typing import Any
 
+from symstat import result
 from symstat.cli.common import OK, declare_model, model_from
-from symstat.core.errors import InputError, NotApplicable
+from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.notation.scope import undeclared
 from symstat.render.solutions import Writer
 from symstat.render.text import text
@@ -65,22 +68,22 @@ def _literal(source: str) -> object:
     )
 
 
-def _kinds(kind: type[Worked]) -> Iterator[str]:
-    yield kind.__name__
-    for subclass in kind.__subclasses__():
-        yield from _kinds(subclass)
-
-
 def _questions(subject: object) -> dict[str, Any]:
     """The methods that give an answer or another model. No other method can be called from here."""
-    kinds = {"Self", "Any", *_kinds(Worked)}
-    methods = inspect.getmembers(type(subject), inspect.isfunction)
     return {
         name: getattr(subject, name)
-        for name, method in methods
+        for name, method in inspect.getmembers(type(subject), inspect.isfunction)
         if not name.startswith(_NO_QUESTIONS)
-        and kinds & {*re.findall(r"\w+", str(method.__annotations__.get("return")))}
+        and _answer_kinds() & {*re.findall(r"\w+", str(method.__annotations__.get("return")))}
     }
+
+
+@cache
+def _answer_kinds() -> set[str]:
+    """Some kinds of answer are loaded only when first asked for, so here all of them are loaded."""
+    modules = (import_module(m.name) for m in pkgutil.iter_modules(result.__path__, f"{result.__name__}."))
+    classes = (kind for module in modules for _, kind in inspect.getmembers(module, inspect.isclass))
+    return {"Self", "Any", *(kind.__name__ for kind in classes if issubclass(kind, Worked))}
 
 
 def _asked(subject: Any, call: str) -> Any:
@@ -115,6 +118,8 @@ def _verify(options: argparse.Namespace) -> int:
         for call in _split(options.ask, "."):
             subject = _asked(subject, call)
     except NotApplicable as error:  # proved to have no answer, so no formula is one
+        if error.provisos or subject._setting.hypotheses:  # elsewhere the claim may be right
+            raise Undecided("The question has no answer only under a condition. {}", str(error)) from None
         report = {"correct": False, "proved": True, "text": f"Wrong: the question has no answer. {error}"}
         print(json.dumps(report, indent=2) if options.json else report["text"])
         return WRONG

@@ -1,8 +1,6 @@
-"""Teach SymPy's printers our nodes, so that a bare `.value` reads well, and tracebacks our errors."""
+"""Teach SymPy's printers our nodes, so that a bare `.value` reads well, and IPython our errors."""
 
 from __future__ import annotations
-
-import sys
 
 import sympy as sp
 
@@ -33,5 +31,4 @@ def install() -> None:
         kind._sympystr, kind._latex = _text, _latex
     SymstatError._render_traceback_ = session.error_lines  # type: ignore[attr-defined]
     SymstatError._repr_markdown_ = session.error_markdown  # type: ignore[attr-defined]
-    sys.excepthook = session.without_our_frames(sys.excepthook)
     deadline.progress = session.Progress

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable
-from types import TracebackType
+from collections.abc import Iterable
 from typing import Any
 
 import sympy as sp
@@ -30,7 +29,9 @@ def in_notebook() -> bool:
 
 
 def _is_terminal(stream: Any) -> bool:
-    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+    """A host may put anything with `write`, or None, in the place of a stream."""
+    is_open = hasattr(stream, "isatty") and not getattr(stream, "closed", False)
+    return is_open and stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def terminal_writer(context: Iterable[sp.Symbol] = ()) -> Writer:
@@ -85,28 +86,6 @@ def error_markdown(error: SymstatError) -> str:
     return f"**{type(error).__name__}.** {markdown_text(first)}" + "".join(
         f"\n\n    {line}" if not k else f"\n    {line}" for k, line in enumerate(rest)
     )
-
-
-def without_our_frames(report: Callable[..., Any]) -> Callable[..., Any]:
-    """An `excepthook` that ends the traceback of one of our errors at the user's line."""
-
-    def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> Any:
-        if isinstance(error, SymstatError) and not sys.flags.dev_mode:
-            last = trace
-            while last and last.tb_next and not _is_ours(last.tb_next):
-                last = last.tb_next
-            if last:
-                last.tb_next = None
-            earlier = error.__cause__ or error.__context__
-            if earlier and earlier.__traceback__ and _is_ours(earlier.__traceback__):  # we caught it
-                error.__cause__ = None
-        return report(kind, error, trace)
-
-    return hook
-
-
-def _is_ours(trace: TracebackType) -> bool:
-    return trace.tb_frame.f_globals.get("__name__", "").startswith("symstat.")
 
 
 def error_lines(error: SymstatError) -> list[str]:
