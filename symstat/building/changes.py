@@ -105,4 +105,5 @@ def joined(settings: Sequence[Setting]) -> Setting:
     own = {name: symbol for part in reversed(parts) for name, symbol in part.own.items()}
     steps = tuple(step for part in parts for step in part.steps)
     joints = tuple(joint for part in shared for joint in part.joints)
-    return Setting(experiment, own, steps=steps, joints=joints).numbered()
+    hypotheses = tuple(c for part in shared for c in part.hypotheses)
+    return Setting(experiment, own, steps=steps, joints=joints, hypotheses=hypotheses).numbered()

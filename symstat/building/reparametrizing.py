@@ -15,12 +15,13 @@ from symstat.algebra.solving import solutions
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.building.declaring import Declarations
+from symstat.building.probing import probes
 from symstat.building.setting import Setting
-from symstat.building.validity import probes
+from symstat.building.validity import UNPROVED
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError
 from symstat.core.samples import Column
-from symstat.core.steps import Chain, Step
+from symstat.core.steps import Chain, Condition, Step
 from symstat.notation.clauses import member
 from symstat.notation.ranges import assumptions, solve_ranges
 from symstat.notation.reading import read_equations
@@ -73,13 +74,20 @@ def reparametrized(setting: Setting, equations: Any, params: Any) -> Setting:
         in_dependency_order(moved.params + moved.known)
     except ValueError:
         raise InputError(f"The new ranges depend on one another. {_ADVICE}") from None
+    hypotheses = setting.xreplace(rule).hypotheses
     for r in (r.xreplace(rule) for r in e.params if r.symbol in old):
+        if params is None or decide(r.relation(), moved.domain):  # ranges that we derived keep the old ones
+            continue
         if any(holds(r.relation(), point) is False for point in probes(moved.domain, 24)):
             raise InputError(f"The new ranges do not keep {text(r)}.")
+        hypotheses += (Condition(r.relation(), UNPROVED),)
     samples = tuple(replace(s, density=tidy(s.density, moved.full_domain)) for s in moved.samples)
     step = Step("Reparametrisation", "Put {}, where {}.", (tuple(Chain(p, rule[p]) for p in old), theta))
     changed = replace(
-        setting.xreplace(rule), experiment=replace(moved, samples=samples), steps=(*setting.steps, step)
+        setting.xreplace(rule),
+        experiment=replace(moved, samples=samples),
+        steps=(*setting.steps, step),
+        hypotheses=hypotheses,
     )
     return changed.owning([*declared.own.values(), *_symbols(equations)]).numbered()
 

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.steps import Step
+from symstat.core.steps import Condition, Step
 from symstat.notation.scope import Scope
 from symstat.notation.tokens import key
 from symstat.render.names import Numbered, printed_root, root_name
@@ -24,6 +24,7 @@ class Setting:
 
     `chosen` are the names that we picked and may change; `steps` are those of building the density.
     `joints` are the samples with latent variables, each with its joint density and with those last.
+    `hypotheses` were neither proved nor refuted in building, and are stated with every answer.
     """
 
     experiment: Experiment
@@ -32,6 +33,7 @@ class Setting:
     chosen: frozenset[str] = frozenset()
     steps: tuple[Step, ...] = ()
     joints: tuple[Sample, ...] = ()
+    hypotheses: tuple[Condition, ...] = ()
 
     @cached_property
     def complete(self) -> Experiment:
@@ -87,7 +89,8 @@ class Setting:
 
         e = self.experiment
         experiment = Experiment(moved(e.samples), each(e.params), each(e.known))
-        return replace(self, experiment=experiment, joints=moved(self.joints))
+        hypotheses = tuple(replace(c, relation=c.relation.xreplace(rule)) for c in self.hypotheses)
+        return replace(self, experiment=experiment, joints=moved(self.joints), hypotheses=hypotheses)
 
     def numbered(self) -> Setting:
         """Mark sigma2 as a second sigma, and not as a square, where there is a sigma1."""

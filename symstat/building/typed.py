@@ -7,16 +7,18 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.algebra.signs import decide
 from symstat.building.declaring import Declarations, name_in, sample_size
 from symstat.building.setting import Setting
 from symstat.building.stated import Formula, declare_support, each, refuse_unequal
 from symstat.building.supports import narrowed
-from symstat.building.validity import checked
+from symstat.building.validity import UNPROVED, checked
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import unfolded
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.ambiguity import only_reading
 from symstat.notation.scope import Scope, undeclared
@@ -97,7 +99,8 @@ def _built(
     experiment = Experiment((Sample(value, ranges, size, weights),), theta, constants)
     fixed = {} if size.is_Symbol else {"n": size}
     chosen = frozenset({"n"} if n is None else ())
-    return Setting(experiment, declared.own, fixed, chosen, tuple(work.steps), joints).numbered()
+    steps, hypotheses = tuple(work.steps), tuple(work.conditions)
+    return Setting(experiment, declared.own, fixed, chosen, steps, joints, hypotheses).numbered()
 
 
 def _declare_size(declared: Declarations, size: sp.Expr, default: bool) -> None:
@@ -120,8 +123,13 @@ def _declare_size(declared: Declarations, size: sp.Expr, default: bool) -> None:
 def _marginal(
     joint: sp.Expr, seen: tuple[Range, ...], hidden: tuple[Range, ...], outer: Domain, work: Work
 ) -> tuple[sp.Expr, tuple[Range, ...]]:
-    density = integration.total(joint, hidden, outer.with_ranges(*seen)).value
-    density, seen = narrowed(unfolded(density), seen, outer)
+    domain = outer.with_ranges(*seen)
+    total = answer_or_none(lambda: integration.total(joint, hidden, domain))
+    if total is None:
+        raise work.stuck("The density of what is observed could not be derived from {}.", joint)
+    for condition in (c for c in total.conditions if not decide(c.relation, domain)):
+        work.require(condition.relation, UNPROVED)
+    density, seen = narrowed(unfolded(total.value), seen, outer)
     work.note(
         "Marginal density",
         "{} is not observed, so it is {} out of {}.",

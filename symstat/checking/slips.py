@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -15,16 +16,16 @@ from symstat.checking.cases import Case, parts_of
 from symstat.core import claims
 from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.inference_claims import OfFits
+from symstat.core.outcomes import answer_or_none
 from symstat.core.samples import nodes
 from symstat.core.steps import Step
 
 Guess = tuple[Any, Step]  # what the slip would give, and its name
 
-_SECONDS = 2
+_WORK = 2 * SECOND
 
 
 def likely_slip(
@@ -104,10 +105,10 @@ def _other_answers(e: Experiment, derivation: Derivation[Any]) -> Iterator[Guess
     )
     asked = next(name for kind, _, name in rivals if isinstance(claim, kind))
     for name, derive in ((name, derive) for _, derive, name in rivals if name != asked):
-        try:
-            value = limited(_SECONDS * SECOND, lambda derive=derive: derive(e, claim.target)).value  # type: ignore[misc]
-        except (NotApplicable, Undecided):  # a question with no answer was not confused with this one
+        rival = answer_or_none(partial(limited, _WORK, partial(derive, e, claim.target)))
+        if rival is None:  # a question with no answer was not confused with this one
             continue
+        value = rival.value
         factor = _factor(e, value, derivation.value)
         text = "That is {}, not {}" + ("." if factor is None else "; it is off by the factor {}.")
         yield value, _step(text, name, asked, *([] if factor is None else [factor]))

@@ -13,23 +13,22 @@ from symstat.checking.comparison import domain_of
 from symstat.checking.verdict import Verdict
 from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Step
 from symstat.probability import moments
 
-_SECONDS = 1.5
+_WORK = 1.5 * SECOND
 
 
 def _moment(
     moment: Callable[[Experiment, sp.Expr], Derivation[Any]], e: Experiment, w: sp.Expr
 ) -> sp.Expr | None:
-    try:
-        value = limited(_SECONDS * SECOND, lambda: moment(e, w)).value
-    except (NotApplicable, Undecided):  # the counterexample stands without it
-        return None
-    return value if is_closed_form(value) else None
+    found = answer_or_none(
+        lambda: limited(_WORK, lambda: moment(e, w))
+    )  # the counterexample stands without it
+    return found.value if found and is_closed_form(found.value) else None
 
 
 def explained(

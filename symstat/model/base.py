@@ -190,7 +190,8 @@ class ModelBase:
                 )
         covariates = tuple(r for sample in e.samples for r in sample.covariates)
         groups = {"Unknown": e.params, "Known": e.known, "Covariates": covariates}
-        return lines + [Step("", name + ": {}.", (ranges,)) for name, ranges in groups.items() if ranges]
+        lines += [Step("", name + ": {}.", (ranges,)) for name, ranges in groups.items() if ranges]
+        return lines + [Step("", "Not proved: {}.", (c.relation,)) for c in self._setting.hypotheses]
 
     def _statement(self, writer: Writer) -> str:
         return "\n".join(map(writer.step, self._description(isinstance(writer, TexWriter))))

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from symstat.core.derivation import Derivation
-from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.errors import InputError
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Step
 from symstat.estimation import bounds, likelihood, mle
 from symstat.model.base import ModelBase
@@ -39,10 +40,7 @@ class PlottingQuestions(ModelBase):
 
         def job() -> tuple[charts.Canvas, list[Any]]:
             canvas = charts.Canvas(self._setting, data, at, values)
-            try:
-                estimate = q.call(mle.mle, q.target(None))
-            except (NotApplicable, Undecided):
-                estimate = None  # the picture is then how one sees why
+            estimate = answer_or_none(lambda: q.call(mle.mle, q.target(None)))  # if none, the plot shows why
             return canvas, charts.likelihood_items(canvas, q.call(likelihood.likelihood), estimate, log)
 
         canvas, items = q.run(job)
@@ -104,11 +102,8 @@ class PlottingQuestions(ModelBase):
             errors.append((asked.title.parts[0] if name is None else str(name), found._derivation))
         q = self._question("{}")
         aim = q.run(lambda: q.target(target, vector=False))
-        try:
-            bound = self._ask("Bound for {}", lambda q: q.call(bounds.crlb, q.target(target)))._derivation
-        except NotApplicable:
-            bound = None
+        bound = q.run(lambda: answer_or_none(lambda: q.call(bounds.crlb, aim)))
         canvas = charts.Canvas(found._setting, None, *sources)
         curves = q.run(lambda: charts.against_bound(canvas, errors, bound))
-        title = Step("", "Estimators of {}" + " (no bound applies)" * (bound is None), (aim,))
+        title = Step("", "Estimators of {}" if bound else "Estimators of {} (no bound was found)", (aim,))
         return canvas.draw(*curves, title=title, ylabel=what.lower(), ax=ax)

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import sympy as sp
 
 from symstat.core.functions import Indicator, NormalQuantile
+from symstat.core.implicit import Implicit
 from symstat.core.quantiles import TabledQuantile
 from symstat.core.samples import Column, Covariate, Product, SampleNode, SampleVariance, Total, Variable
 from symstat.core.steps import Label
 
 HALF = sp.S.Half
 QUANTILE = (TabledQuantile, NormalQuantile)
+_UNEVALUATED = (sp.Integral, sp.Sum, sp.Product, Implicit)
 
 
 class Power(NamedTuple):
@@ -47,10 +49,24 @@ def _prints_negative(term: sp.Expr) -> bool:
     return fraction(term).negative if turns else is_negated(term)
 
 
+def _masks(expr: sp.Expr) -> dict[sp.Basic, sp.Symbol]:
+    """A letter for each constant that has no closed form. To sort one, SymPy would compute it."""
+    slow = (part for part in sp.preorder_traversal(expr) if isinstance(part, _UNEVALUATED) and part.is_number)
+    return {part: sp.Symbol(f"~{place}") for place, part in enumerate(dict.fromkeys(slow))}
+
+
+def _in_sympy_order(total: sp.Expr) -> list[sp.Expr]:
+    if not (masks := _masks(total)):
+        return total.as_ordered_terms()
+    masked = [term.xreplace(masks) for term in total.args]
+    order = sp.Add(*masked, evaluate=False).as_ordered_terms()
+    return [term for _, term in sorted(zip(masked, total.args, strict=True), key=lambda p: order.index(p[0]))]
+
+
 def terms(total: sp.Expr) -> list[sp.Expr]:
     """The terms in order, beginning with a positive one: 1 - p, and not -p + 1."""
     ordered = sorted(
-        total.as_ordered_terms(),
+        _in_sympy_order(total),
         key=lambda term: (
             term.is_Rational or isinstance(term.as_coeff_Mul()[1], Label),
             _is_margin(term),
@@ -129,7 +145,8 @@ def fraction(product: sp.Expr) -> Fraction:
                 Power(*factor.as_base_exp()) if factor.is_Pow or isinstance(factor, sp.exp) else Power(factor)
             )
     powers = [_upright(power) for power in powers]
-    powers.sort(key=lambda p: sp.default_sort_key(p.base))
+    masks = _masks(product)
+    powers.sort(key=lambda p: sp.default_sort_key(p.base.xreplace(masks)))
     coefficient = _turn_sums(powers, coefficient)
     coefficient = _gather_roots(powers, coefficient)
     above: list[Power] = []

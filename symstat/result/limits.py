@@ -7,7 +7,8 @@ import numbers
 
 from symstat.core.errors import InputError
 
-_seconds = 10.0
+_DEFAULT_SECONDS = 10.0
+_seconds = _DEFAULT_SECONDS
 
 
 def as_seconds(seconds: object) -> float:
@@ -34,3 +35,9 @@ def allowed(own: float | None) -> float | None:
     """The limit in force for a model whose own limit is `own`."""
     seconds = _seconds if own is None else own
     return None if seconds == math.inf else seconds
+
+
+def allowed_to_print(own: float | None) -> float | None:
+    """Never less than the default, so that the working of a question that ran out of time can be shown."""
+    seconds = allowed(own)
+    return None if seconds is None else max(seconds, _DEFAULT_SECONDS)

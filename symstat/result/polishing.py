@@ -10,11 +10,14 @@ from sympy.core.function import AppliedUndef
 
 from symstat.algebra.size import size
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import SECOND, limited
 from symstat.core.domain import Domain, Range
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Step
 from symstat.probability.termwise import unevaluated
 
 _LARGEST_TIDIED = 200
+_WORK_FOR_A_STEP = SECOND / 2
 
 
 def _tidied_inside(whole: sp.Expr, domain: Domain) -> sp.Expr:
@@ -36,9 +39,10 @@ def polished(step: Step, domain: Domain) -> Step:
     before, after = cast("tuple[sp.Expr, sp.Expr]", shown.terms)
     if size(before) + size(after) > _LARGEST_TIDIED or before.has(AppliedUndef):  # an equation for W
         return step
-    before = _tidied_inside(before, domain)
-    if isinstance(after, sp.Integral):  # a substitution
-        after = _tidied_inside(after, domain)
-    elif isinstance(after, sp.Expr):
-        after = tidy(after, domain)
-    return replace(step, display=Chain(before, after, relation=shown.relation))
+
+    def tidied() -> Step:
+        tidier = _tidied_inside if isinstance(after, sp.Integral) else tidy  # as after a substitution
+        value = tidier(after, domain) if isinstance(after, sp.Expr) else after
+        return replace(step, display=Chain(_tidied_inside(before, domain), value, relation=shown.relation))
+
+    return answer_or_none(lambda: limited(_WORK_FOR_A_STEP, tidied)) or step

@@ -12,8 +12,8 @@ import sympy as sp
 from symstat.algebra.enclosure import enclose
 from symstat.algebra.signs import decide, range_of
 from symstat.algebra.terms import ONE, ZERO, holding, linear, symbols, terms
+from symstat.building.probing import probes
 from symstat.building.setting import Setting
-from symstat.building.validity import probes
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.functions import Indicator

@@ -38,6 +38,4 @@ class Report:
         title = solution.title
         if letter:  # as a part, since f, g and h in a sentence are labels
             title = replace(title, text="({}) " + title.text, parts=(letter, *title.parts))
-        return self._writer(worked._setting.symbols).solution(
-            replace(solution, title=title, steps=steps), detail
-        )
+        return worked._written(self._writer, detail, replace(solution, title=title, steps=steps))

@@ -5,17 +5,23 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sympy as sp
 
 from symstat.building.setting import Setting
+from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
-from symstat.core.steps import Step, substituted
+from symstat.core.steps import Condition, Step, substituted
 from symstat.render.latex import latex
 from symstat.render.session import Source, display_markdown, in_notebook, terminal_writer
 from symstat.render.solutions import MarkdownWriter, Solution, Table, TexWriter, Writer, proviso
+from symstat.result.limits import allowed_to_print
+
+P, T = ParamSpec("P"), TypeVar("T")
+W = TypeVar("W", bound="Worked")
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,18 +54,24 @@ class Steps(tuple[ShownStep, ...]):
         return MarkdownWriter(self[0].context).steps(self) if self else ""
 
 
+def in_time(method: Callable[Concatenate[W, P], T]) -> Callable[Concatenate[W, P], T]:
+    """Put a way of printing under the time limit."""
+
+    @wraps(method)
+    def timed(worked: W, /, *arguments: P.args, **options: P.kwargs) -> T:
+        return within(allowed_to_print(worked._time_limit), lambda: method(worked, *arguments, **options))
+
+    return timed
+
+
 class Worked:
     """A question, and the work done on it."""
 
     def __init__(
         self, title: Step, derivation: Derivation[Any], setting: Setting, time_limit: float | None
     ) -> None:
-        self._title, self._derivation, self._setting, self._time_limit = (
-            title,
-            derivation,
-            setting,
-            time_limit,
-        )
+        self._title, self._derivation = title, derivation
+        self._setting, self._time_limit = setting, time_limit
 
     def _answer(self) -> object:
         """What is shown as the answer."""
@@ -68,12 +80,16 @@ class Worked:
     def _outcome(self) -> Step:
         return Step("Answer", "", display=self._answer())
 
+    def _stated_conditions(self) -> tuple[Condition, ...]:
+        return self._derivation.conditions + self._setting.hypotheses
+
+    @in_time
     def _solution(self) -> Solution:
         from symstat.result.polishing import polished
 
         domain = self._setting.experiment.full_domain
         steps = tuple(polished(step, domain) for step in self._setting.steps + self._derivation.steps)
-        return Solution(self._title, steps, self._outcome(), self._derivation.conditions)
+        return Solution(self._title, steps, self._outcome(), self._stated_conditions())
 
     @property
     def steps(self) -> Steps:
@@ -91,8 +107,16 @@ class Worked:
         """What the answer needs beyond the declarations, such as n > 2."""
         return tuple(c.relation.xreplace(self._setting.outward) for c in self._derivation.conditions)
 
-    def _written(self, writer: Callable[[tuple[sp.Symbol, ...]], Writer], detail: str) -> str:
-        return Source(writer(self._setting.symbols).solution(self._solution(), detail))
+    @property
+    def hypotheses(self) -> tuple[sp.Basic, ...]:
+        """What the answer needs of the model and was not proved, such as that the density f totals 1."""
+        return tuple(c.relation.xreplace(self._setting.outward) for c in self._setting.hypotheses)
+
+    @in_time
+    def _written(
+        self, writer: Callable[[tuple[sp.Symbol, ...]], Writer], detail: str, solution: Solution | None = None
+    ) -> str:
+        return Source(writer(self._setting.symbols).solution(solution or self._solution(), detail))
 
     def text(self, detail: str = "solution") -> str:
         """The worked solution as plain text. `detail` is "answer", "solution", or "full" for every step.
@@ -124,6 +148,7 @@ class Worked:
         """
         return self._written(MarkdownWriter, detail)
 
+    @in_time
     def as_dict(self) -> dict[str, Any]:
         """The worked solution as plain data for JSON, with each formula as text and as LaTeX."""
         solution, symbols = self._solution(), self._setting.symbols
@@ -153,16 +178,14 @@ class Worked:
         else:
             print(self._written(terminal_writer, detail))
 
+    @in_time
     def __repr__(self) -> str:
-        writer, answer, conditions = (
-            Writer(self._setting.symbols),
-            self._answer(),
-            self._derivation.conditions,
-        )
+        writer, answer, conditions = Writer(self._setting.symbols), self._answer(), self._stated_conditions()
         shown = writer.table(answer) if isinstance(answer, Table) else writer.formula(answer)
         joint = "\n" if isinstance(answer, Table) else ", "
         return f"{shown}{joint}for {writer.conditions(conditions, reasons=False)}" if conditions else shown
 
+    @in_time
     def _repr_latex_(self) -> str | None:
         from symstat.render.display import NOTEBOOK, displayed
         from symstat.render.editing import edited

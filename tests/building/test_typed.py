@@ -112,10 +112,57 @@ def test_a_fault_in_a_corner_is_found(density, support, params):
         ss.Model(density, support, params)
 
 
-def test_a_total_that_was_only_computed_is_said_to_be():
-    m = ss.Model("exp(-x^4 - a*x)", "x real", "a real", normalize=True)
-    assert "not proved" in str(m.likelihood().steps)
-    assert "not proved" not in str(ss.Gamma(shape="a", rate="b").likelihood().steps)
+def test_a_total_that_was_only_computed_is_a_condition_of_every_answer():
+    m = ss.Model("exp(-u*k)*(u*k)^(k - 1)/k!", "k = 1, 2, ...", "0 < u < 1")
+    for changed in (m, m.iid(3), m.reparametrize("v = 2*u"), ss.Joint(m, ss.Poisson(mean="lam"))):
+        answer = changed.score()
+        assert len(answer.hypotheses) == 1
+        assert all("oo) = 1" in shown for shown in (repr(answer), answer.text("answer"), repr(changed)))
+
+
+@pytest.mark.parametrize("density", ["a*exp(-a*x)", "I(x < 2)*(1 - abs(x - 1))"])
+def test_a_proved_density_needs_no_hypothesis(density):
+    assert not ss.Model(density, "x > 0", "a > 0").likelihood().hypotheses
+
+
+def test_a_constant_that_is_nearly_right_is_refused():
+    with pytest.raises(ss.InputError, match="total is 1.0000000001"):
+        ss.Model("1.0000000001*exp(-u*k)*(u*k)^(k - 1)/k!", "k = 1, 2, ...", "0 < u < 1/2")
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "F(x)",
+        "F_X(x; a)",
+        r"\bar F(x)",
+        "S(x)",
+        "h(x)",
+        r"\lambda(x)",
+        r"P(X \le x)",
+        "P(X > x)",
+        "f'(x)",
+        "f(2x)",
+    ],
+)
+def test_only_a_density_may_be_labelled(label):
+    with pytest.raises(ss.InputError, match="This label names"):
+        ss.Model(f"{label} = x/2", "0 < x < 2")
+
+
+@pytest.mark.parametrize("label", ["F'(x)", "g(x | x > 0)", "f(x; 2)"])
+def test_a_density_has_many_labels(label):
+    assert ss.Model(f"{label} = x/2", "0 < x < 2").density == ss.Model("x/2", "0 < x < 2").density
+
+
+@pytest.mark.parametrize(
+    "typed", ["b[0]", "b[-1]", "b[n - 1]", "b[b]", "b(0)", "b.1", "(b + 1)[0]", "I(~(b > 1))"]
+)
+def test_code_is_not_read_as_a_product(typed):
+    m = ss.Poisson(mean="b")
+    assert m.parse("b[1 - b]") == m.parse("b(1 - b)")
+    with pytest.raises(ss.InputError, match="subscript|negate"):
+        m.parse(typed)
 
 
 def test_symbols_are_not_merged_and_assumptions_not_dropped():
