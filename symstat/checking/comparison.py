@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import itertools
-import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import mpmath
 import sympy as sp
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.signs import assuming, decide
+from symstat.algebra.signs import assuming
 from symstat.checking import ties
+from symstat.checking.analytic import Continuation, breaks, hidden_parts, unconfirmed
 from symstat.checking.cases import Case
-from symstat.checking.crossings import gates, straddling, truths
+from symstat.checking.crossings import gates, straddling
 from symstat.checking.probes import Probes
 from symstat.checking.proofs import proved_equal
 from symstat.checking.verdict import Verdict, reason
 from symstat.core import claims
-from symstat.core.budget import SECOND, limited
+from symstat.core.budget import SECOND, limited, meter
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
@@ -34,8 +35,10 @@ from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluation import evaluate
 from symstat.numeric.scope import context
 
-_STAGE_SECONDS = 0.5
-_REMOTE, _REMOTE_SECONDS = 60, 0.5
+_WORK_FOR_A_STAGE = _WORK_FAR_OUT = SECOND / 2
+_REMOTE = 60  # beyond this a value may need thousands of digits
+_LONG_SAMPLE, _FEWEST_POINTS = 200, 3
+_LARGEST_PLAIN_NUMBER = 12  # the sweep tries every whole number up to this
 
 
 def domain_of(e: Experiment, derivation: Derivation[Any]) -> Domain:
@@ -51,10 +54,10 @@ def switches(parts: Sequence[sp.Basic]) -> set[sp.Basic]:
 
 
 def _briefly(cases: Iterator[Case], least: int) -> Iterator[Case]:
-    """The cases, until their use has taken some time. Processor time is not stretched by a busy machine."""
-    start = time.thread_time()
+    """The cases, until their use has taken some work."""
+    start = meter().spent
     for count, case in enumerate(cases):
-        if count >= least and time.thread_time() - start > _STAGE_SECONDS:
+        if count >= least and meter().spent - start > _WORK_FOR_A_STAGE:
             return
         yield case
 
@@ -87,26 +90,26 @@ class Comparison:
         self.quick = is_closed_form(ours + theirs)
         self.digits = 30 if self.quick else 17
         self.probes = Probes(e, derivation.conditions, self.ours + self.theirs)
-        self.long = long = any(s.size.is_Integer and s.size > 200 for s in e.samples)
+        self.long = long = any(s.size.is_Integer and s.size > _LONG_SAMPLE for s in e.samples)
         self.bases = list(itertools.islice(self.probes.ordinary(), 2 if long else 16 if self.quick else 4))
         self.passed: list[Case] = []
         self.tied = self.gaps = False
-        self.skipped, self.spent = 0, 0.0  # remote points that gave no number, and the time that they took
+        self.skipped, self.spent = 0, 0.0  # remote points that gave no number, and the work that they took
         self.is_density = is_density(derivation.claim)
 
     def verdict(self) -> Verdict:
-        right, start = self.derivation.value, time.thread_time()
+        right, start = self.derivation.value, meter().spent
         if (
             wrong := self._first_fault(_briefly(iter(self.bases), 1 if self.long else 4), ordinary=True)
         ) is not None:
             return wrong
         tabled = sp.Tuple(*self.ours).has(NormalQuantile, TabledQuantile)
-        costly = tabled or not self.quick or time.thread_time() - start > _STAGE_SECONDS / 2
+        costly = tabled or not self.quick or meter().spent - start > _WORK_FOR_A_STAGE / 2
         if costly and self._proved:
             return Verdict(True, right, reason("It is equal to the answer."), proved=True)
         if (wrong := self._first_fault(self._edges())) is not None:
             return wrong
-        aside = " It has no value in some boundary cases, which the answer covers." * self.gaps
+        aside = " It has no value in some boundary cases, which the answer covers." if self.gaps else ""
         if not self.tied and self._proved:
             return Verdict(True, right, reason("It is equal to the answer." + aside), proved=True)
         if (wrong := self._first_fault(self._further())) is not None:
@@ -118,10 +121,10 @@ class Comparison:
         if self.tied:
             text = "It gave the greatest likelihood, to {} digits, on all {} samples tried."
         else:
-            text = (
-                "It agrees with the answer to {} digits at {} points, which is strong evidence but no proof."
-            )
-        aside += f" At {self.skipped} remote points no number was found." * bool(self.skipped)
+            text = "It agrees to {} digits at {} points, and no jump or tiny term hides a difference; "
+            text += "that is no proof."
+        if self.skipped:
+            aside += f" At {self.skipped} remote points no number was found."
         return Verdict(True, right, reason(text + aside, digits, count), digits=digits)
 
     def _edges(self) -> Iterator[Case]:
@@ -151,11 +154,11 @@ class Comparison:
     def _first_fault(self, cases: Iterator[Case], ordinary: bool = False) -> Verdict | None:
         for case in cases:
             try:
-                ours = self._in_time(self.ours, case)
+                ours = self._with_bounded_work(self.ours, case)
             except (Undefined, Undecided):  # the answer itself says nothing here
                 continue
             try:
-                theirs = self._in_time(self.theirs, case)
+                theirs = self._with_bounded_work(self.theirs, case)
             except Undecided:
                 continue
             except Undefined:
@@ -168,19 +171,19 @@ class Comparison:
             self.passed.append(case)
         return None
 
-    def _in_time(self, parts: list[sp.Expr], case: Case) -> list[Any]:
+    def _with_bounded_work(self, parts: list[sp.Expr], case: Case) -> list[Any]:
         """The values. Far out they may need thousands of digits, so there the effort is bounded."""
         numbers = [*map(float, itertools.chain(case.values.values(), *case.data.values()))]
         if not self.quick or max(map(abs, numbers), default=0) < _REMOTE:
             return self._values(parts, case)
-        start = time.thread_time()
+        start = meter().spent
         try:
-            if self.spent > _REMOTE_SECONDS:
+            if self.spent > _WORK_FAR_OUT:
                 raise Undecided("Remote points take too long.")
-            return limited(_REMOTE_SECONDS * SECOND, partial(self._values, parts, case))
+            return limited(_WORK_FAR_OUT, partial(self._values, parts, case))
         except Undecided:
             self.skipped += 1
-            self.spent += time.thread_time() - start
+            self.spent += meter().spent - start
             raise
 
     def _tiny_fault(self) -> Verdict | None:
@@ -201,43 +204,25 @@ class Comparison:
 
     def _require_evidence(self) -> None:
         """Refuse to confirm where the points could not have shown a difference."""
-        constant = not varying(sp.Tuple(*self.ours, *self.theirs)) and not nodes(
-            sp.Tuple(*self.ours, *self.theirs)
-        )
-        if len(self.passed) < (1 if constant else 3):
+        ours, theirs = sp.Tuple(*self.ours), sp.Tuple(*self.theirs)
+        varies = varying(ours + theirs) or nodes(ours + theirs)
+        if len(self.passed) < (_FEWEST_POINTS if varies else 1):
             raise Undecided("The claim could be neither proved nor compared at enough points.")
-        fresh = sp.Tuple(*self.theirs).atoms(sp.Rational) - sp.Tuple(*self.ours).atoms(sp.Rational)
-        if not self.quick or self.tied:
-            for number in (c for c in fresh if max(abs(c.p), c.q) > 10 ** (self.digits - 4)):
-                raise Undecided(
-                    "The claim agrees to {} digits, but its number {} has more.", self.digits - 2, number
-                )
-        ours, theirs, domain = gates(self.ours), gates(self.theirs), domain_of(self.e, self.derivation)
-        rare = []
-        for gate, jumps in (ours | theirs).items():
-            placed = any(max(abs(c.p), c.q) > 4 for c in gate.atoms(sp.Rational) & fresh)
-            if (gate in ours) == (gate in theirs) or not (jumps or placed):
-                continue
-            rare += [gate] * (gate in theirs and (placed or isinstance(gate, (sp.Eq, sp.Ne))))
-            seen = set().union(*(truths(gate, case) for case in self.passed))
-            if len(seen) == 1 and decide(gate, domain) is None:
-                raise Undecided(
-                    "The claim agrees at every point tried, but {} was the same at all of them.", gate
-                )
-        for pair in itertools.combinations(rare, 2):  # each was switched, but perhaps never both at once
-            met = {
-                sides for case in self.passed for sides in itertools.product(*(truths(g, case) for g in pair))
-            }
-            for sides in set(itertools.product((True, False), repeat=2)) - met:
-                one, other = (g if side else g.negated for g, side in zip(pair, sides, strict=True))
-                if (
-                    met
-                    and decide(one, domain) is not False
-                    and decide(other, assuming(domain, one)) is not False
-                ):
-                    raise Undecided(
-                        "The claim agrees at every point tried, but none had {} and {}.", one, other
-                    )
+        fresh = theirs.atoms(sp.Rational) - ours.atoms(sp.Rational)
+        longest = _LARGEST_PLAIN_NUMBER if self.tied else sp.oo if self.quick else 10 ** (self.digits - 4)
+        doubts = [c for c in fresh if max(abs(c.p), c.q) > longest]
+        domain = domain_of(self.e, self.derivation)
+        generic = [case for case in self.bases if case in self.passed] or self.passed
+        if self.tied:  # to lie among the maximisers is an inequality, which even a smooth claim can break
+            doubts += [part for part in breaks(theirs, domain) if not ours.has(part)]
+            doubts += theirs.atoms(TrigonometricFunction) - ours.atoms(TrigonometricFunction)
+            doubts += hidden_parts(theirs, ours, generic)
+        elif not doubts:
+            continuous = not any(r.discrete for sample in self.e.samples for r in sample.support)
+            doubt = Continuation(generic, self.is_density, continuous).doubt(ours, theirs, domain)
+            doubts += [] if doubt is None else [doubt]
+        if doubts:
+            raise unconfirmed(min(doubts, key=sp.default_sort_key))
 
     def _values(self, parts: list[sp.Expr], case: Case, digits: int | None = None) -> list[Any]:
         def flat(entry: Any) -> list[Any]:

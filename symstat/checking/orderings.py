@@ -3,32 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from symstat.algebra.essence import essence
 from symstat.algebra.monotone import direction
-from symstat.algebra.signs import is_positive
+from symstat.algebra.signs import is_nonnegative, is_positive
 from symstat.algebra.solving import solutions
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.tidy import tidy
 from symstat.checking.cases import Case, cases
 from symstat.checking.comparison import domain_of
-from symstat.checking.crossings import gates
 from symstat.checking.events import on_boundary
 from symstat.checking.pairs import Reading, Samples, refuted, separation
 from symstat.checking.probes import Probes
-from symstat.checking.proofs import PROOF_SECONDS
+from symstat.checking.proofs import WORK_FOR_A_PROOF
 from symstat.checking.verdict import Verdict, reason
-from symstat.core.budget import SECOND, limited
+from symstat.core.budget import limited
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.inference_claims import Size
-from symstat.core.samples import is_random, nodes
+from symstat.core.outcomes import answer_or_none
+from symstat.core.samples import columns, is_random, nodes
 from symstat.numeric.arrays import Array
 
 _ROWS, _CROSSINGS, _HALVINGS = 400, 16, 32
@@ -42,7 +42,8 @@ def as_test_statistic(e: Experiment, derivation: Derivation[Any], said: sp.Expr)
     if not is_random(said) or said.has(*e.theta):
         text = "It holds a parameter, so it is no statistic." if is_random(said) else "It ignores the data."
         return Verdict(False, right, reason(text), proved=True)
-    if _is_monotone(said, right, domain_of(e, derivation)):
+    domain = domain_of(e, derivation)
+    if _is_monotone(said, right, domain):
         text = "It is a strictly monotone function of {}, so it gives the same test."
         return Verdict(True, right, reason(text + _RESCALED, right), proved=True)
     function = claim.function if isinstance(claim, Size) else right
@@ -64,10 +65,11 @@ def as_test_statistic(e: Experiment, derivation: Derivation[Any], said: sp.Expr)
         if fault:
             text = "It does not order these samples as the test does: " + "; ".join(["[{}]"] * len(fault))
             return refuted(right, fault, text + ".", "It gives another test.")
-    _require_evidence(said, right, tried)
-    text = "the test rejects in one tail of it" if folded else "it is a monotone function of ours"
-    text = f"On the samples tried, {text}, so it gives the same test."
-    return Verdict(True, right, reason(text + _RESCALED), digits=_DIGITS)
+    # Samples cannot show that a function stays monotone beyond them, so that much must be proved.
+    if not (tried and folded and _is_folded(said, right, domain)):
+        raise Undecided("The claim serves on the samples tried, but that it does on all was not proved.")
+    text = "It is monotone in the distance of {} from a centre; on the samples tried, one tail rejects."
+    return Verdict(True, right, reason(text + _RESCALED, right), digits=_DIGITS)
 
 
 def _points(e: Experiment, derivation: Derivation[Any], exprs: list[sp.Basic]) -> Iterator[Case]:
@@ -81,24 +83,38 @@ def _points(e: Experiment, derivation: Derivation[Any], exprs: list[sp.Basic]) -
 def _is_monotone(said: sp.Expr, right: sp.Expr, domain: Domain) -> bool:
     """Whether the claim is proved to be a strictly monotone function of our statistic alone."""
 
-    def proof(node: sp.Expr) -> bool:
-        t = sp.Dummy(**{"positive" if is_positive(right, domain) else "real": True})
+    def by_solving(node: sp.Expr) -> bool:
+        t = sp.Dummy(**{"positive" if is_nonnegative(right, domain) else "real": True})
         u = sp.Dummy(real=True)
         wider = domain.with_ranges(Range(t, sp.S.Zero) if t.is_positive else Range(t))
-        found = solutions(ours.xreplace({node: u}) - t, u, wider) or []
+        found = solutions(expand_sums(right, domain).xreplace({node: u}) - t, u, wider) or []
         if len(found) != 1:
             return False
-        g = tidy(theirs.xreplace({node: found[0]}), wider)
+        g = tidy(expand_sums(said, domain).xreplace({node: found[0]}), wider)
         return not is_random(g) and direction(g, t, wider) != 0
 
-    ours, theirs = expand_sums(right, domain), expand_sums(said, domain)
-    ratio = tidy(said / right, domain)
-    if not is_random(ratio) and (is_positive(ratio, domain) or is_positive(-ratio, domain)):
-        return True
-    try:
-        return len(used := {*nodes(ours)}) == 1 and limited(PROOF_SECONDS * SECOND, partial(proof, *used))
-    except Undecided:  # the verdict then says that it is numerical
-        return False
+    def proof() -> bool:
+        cores = (essence(side, is_random, domain)[0] for side in (said, right))
+        for ratio in (tidy(r, domain) for r in (said / right, next(cores) / next(cores))):
+            if not is_random(ratio) and (is_positive(ratio, domain) or is_positive(-ratio, domain)):
+                return True
+        return any(map(by_solving, dict.fromkeys(nodes(expand_sums(right, domain)))))
+
+    return bool(answer_or_none(lambda: limited(WORK_FOR_A_PROOF, proof)))
+
+
+def _is_folded(said: sp.Expr, right: sp.Expr, domain: Domain) -> bool:
+    """Whether the claim is proved to be monotone in |u|, where u is our statistic or monotone in it."""
+    folds = [p for p in sp.preorder_traversal(said) if isinstance(p, sp.Abs) or (p.is_Pow and p.exp.is_even)]
+    centred = dict.fromkeys([right, *(p.args[0] for p in folds if is_random(p) and not columns(p))])
+    size = sp.Dummy(positive=True)
+    for u in (u for u in centred if u == right or _is_monotone(u, right, domain)):
+        outer = said.xreplace({p: p.func(size, *p.args[1:]) for p in folds if p.args[0] == u})
+        if not is_random(outer) and direction(outer, size, domain.with_ranges(Range(size, sp.S.Zero))):
+            return True
+        if _is_monotone(said**2 if is_nonnegative(said, domain) and said.has(sp.Abs) else said, u**2, domain):
+            return True
+    return False
 
 
 def _disorder(samples: Samples, rows: Array, far: Array, value: Reading, key: Reading) -> tuple[Case, ...]:
@@ -136,16 +152,3 @@ def _crossings(samples: Samples, decided: Reading) -> Array:
         inside, outside = np.where(side, middle, inside), np.where(side, outside, middle)
     step = 100 * (inside - outside)  # clear of the rounding in the critical value
     return np.vstack([inside + step, outside - step])
-
-
-def _require_evidence(said: sp.Expr, right: sp.Expr, tried: int) -> None:
-    """Refuse to confirm where the samples could not have shown a difference."""
-    if not tried:
-        raise Undecided("No point that meets the conditions was found.")
-    fresh = said.atoms(sp.Rational) - right.atoms(sp.Rational)
-    for number in (c for c in fresh if max(abs(c.p), c.q) > 10 ** (_DIGITS - 2)):
-        raise Undecided("The claim serves on the samples tried, but they cannot test its number {}.", number)
-    for gate, jumps in gates([said]).items():
-        placed = any(max(abs(c.p), c.q) > 4 for c in gate.atoms(sp.Rational) & fresh)
-        if gate not in gates([right]) and (jumps or placed):
-            raise Undecided("The claim serves on the samples tried, but it changes its form at {}.", gate)

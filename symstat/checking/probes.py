@@ -14,6 +14,7 @@ from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.points import natural_range
 from symstat.algebra.solving import solutions
 from symstat.checking.cases import Case, cases, indexed, meets, rows_of, with_covariates
+from symstat.core.budget import spend
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
@@ -27,6 +28,7 @@ from symstat.numeric.landmarks import landmarks, switches
 from symstat.numeric.scope import Scope, context
 
 _LARGEST_SAMPLE = 2000
+_WORK_FOR_A_ROW = 40
 _LONGEST = 10**30
 _SCALES = [sp.Rational(11, 7) * sp.Integer(10) ** k for k in (-9, -6, -3, -2, -1, 1, 2, 3, 4, 6)]
 
@@ -184,7 +186,8 @@ class Probes:
             if end.is_infinite:
                 far.append(value + side * (37 + i))
             else:
-                far += [end] * closed + [end + (value - end) / 53] * (not r.integer)
+                far += [end] if closed else []
+                far += [] if r.integer else [end + (value - end) / 53]
         return far
 
     def _moved(
@@ -208,6 +211,7 @@ class Probes:
     def _sampled(self, case: Case, style: str, reach: sp.Expr | None = None) -> Iterator[Case]:
         """The case with a sample that meets the conditions, if one is found."""
         for _ in range(6 if self.reads_data else 1):
+            spend(_WORK_FOR_A_ROW)
             data = {k: v for k, v in case.data.items() if not isinstance(k, Variable)}
             for sample in self.e.samples if self.reads_data else ():
                 rows = [self._row(sample, case, i, style, reach) for i in range(case.size(sample.size))]
@@ -223,6 +227,7 @@ class Probes:
     ) -> dict[sp.Symbol, sp.Expr] | None:
         """One observation at which the density is positive."""
         for attempt in range(12):
+            spend(_WORK_FOR_A_ROW)
             row = {**case.values, **{r.symbol: case.data[r.symbol][i] for r in sample.covariates}}
             for r in sample.support:
                 row[r.symbol] = self._value(r, row, style if attempt < 2 else "plain", i, reach)

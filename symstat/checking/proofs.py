@@ -16,27 +16,35 @@ from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
 from symstat.core.quantiles import TCDF, ChiSquaredQuantile, GammaQuantile, TQuantile
-from symstat.core.samples import Column
+from symstat.core.samples import Column, Maximum, Minimum
 
-PROOF_SECONDS = 1.5
+WORK_FOR_A_PROOF = 1.5 * SECOND
 ORDERS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 
 
 def proved_equal(ours: Sequence[sp.Basic], theirs: Sequence[sp.Basic], domain: Domain) -> bool:
     pairs = zip(map(_one_table, ours), map(_one_table, theirs), strict=True)
     try:
-        return limited(PROOF_SECONDS * SECOND, lambda: all(_equal(a, b, domain) for a, b in pairs))
+        return limited(WORK_FOR_A_PROOF, lambda: all(_equal(a, b, domain) for a, b in pairs))
     except Undecided:  # the verdict then says that it is numerical
         return False
 
 
 def _one_table(value: sp.Basic) -> sp.Basic:
     """With chi-square points as gamma points, and one tail of each symmetric law in terms of the other."""
+    value = value.replace(
+        lambda part: isinstance(part, Maximum) and isinstance(part.body, sp.Abs), _larger_extreme
+    )
     value = value.replace(ChiSquaredQuantile, lambda k, p: 2 * GammaQuantile(k / 2, p))
     left = (call for call in value.atoms(NormalCDF, TCDF) if call.args[-1].could_extract_minus_sign())
     value = value.xreplace({call: 1 - call.func(*call.args[:-1], -call.args[-1]) for call in left})
     lower = (q for q in value.atoms(NormalQuantile, TQuantile) if 2 * q.args[-1].as_coeff_Add()[0] < 1)
     return value.xreplace({q: -q.func(*q.args[:-1], 1 - q.args[-1]) for q in lower})
+
+
+def _larger_extreme(largest_size: Maximum) -> sp.Expr:
+    (inside,), size = largest_size.body.args, largest_size.size
+    return sp.Max(Maximum(inside, size), -Minimum(inside, size))
 
 
 def _equal(a: sp.Basic, b: sp.Basic, domain: Domain) -> bool:
@@ -62,10 +70,12 @@ def _same_event(one: sp.Basic, other: sp.Basic, domain: Domain) -> bool:
 
 def _two_sided(event: sp.Basic) -> sp.Basic:
     """|a| > c as a > c or -a > c, and |a| < c as a < c and -a < c."""
-    for place, side in enumerate(event.args if isinstance(event, ORDERS) else ()):
+    for side in event.args if isinstance(event, ORDERS) else ():
         scale, size = side.as_independent(sp.Abs, as_Add=False)
         if isinstance(size, sp.Abs) and scale.is_positive:
-            bound = event.args[1 - place]
-            sides = ((way * scale * size.args[0], bound)[:: 1 - 2 * place] for way in (1, -1))
-            return (sp.Or if side == event.gts else sp.And)(*(event.func(*s, evaluate=False) for s in sides))
+            signed = (sign * scale * size.args[0] for sign in (1, -1))
+            halves = (
+                event.func(*(s if a == side else a for a in event.args), evaluate=False) for s in signed
+            )
+            return (sp.Or if side == event.gts else sp.And)(*halves)
     return event

@@ -12,16 +12,15 @@ from symstat.algebra.powers import normal
 from symstat.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.tidy import tidy
+from symstat.checking.analytic import breaks, hidden_parts, masked, unconfirmed
 from symstat.checking.cases import Case, parts_of
 from symstat.checking.comparison import Comparison, domain_of, switches
-from symstat.checking.crossings import gates
 from symstat.checking.equations import as_equations
 from symstat.checking.probes import Probes
 from symstat.checking.verdict import Verdict, reason
 from symstat.core import claims
 from symstat.core.bayes_claims import Conjugate, Jeffreys
 from symstat.core.derivation import Derivation
-from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.inference_claims import MonotoneRatio, Pivotal, Size
 from symstat.core.samples import Variable, is_random, nodes
@@ -112,10 +111,12 @@ def _natural_statistic(e: Experiment, derivation: Derivation[Any], claimed: Any)
     bases += [case for case in swept if any(case.values.get(s) != bases[0].values.get(s) for s in outside)]
     if not bases or not all(_affine(ours, theirs, [*probes.resampled(base)]) for base in bases):
         return None
-    if unshared := gates(theirs).keys() - gates(ours).keys():
-        raise Undecided(
-            "The claim serves on the samples tried, but it changes its form at {}.", unshared.pop()
-        )
+    domain, both = domain_of(e, derivation), sp.Tuple(sp.Tuple(*ours), sp.Tuple(*theirs))
+    plain, claim = masked(both, domain)
+    pool = [*probes.resampled(bases[0])]
+    doubts = [] if _affine([*plain], [*claim], pool) else breaks(both, domain)
+    if doubts := doubts or [*hidden_parts(claim, plain, bases)]:
+        raise unconfirmed(doubts[0])
     text = "On the samples tried it is a one-to-one linear function of ours, which serves as well."
     return Verdict(True, derivation.value, reason(text), digits=_DIGITS - 20)
 
