@@ -17,9 +17,8 @@ from symstat.algebra.zero import canonical, is_zero
 from symstat.checking.cases import Case, parts_of
 from symstat.checking.comparison import domain_of
 from symstat.checking.probes import Probes
-from symstat.checking.proofs import WORK_FOR_A_PROOF
 from symstat.checking.verdict import Verdict, reason
-from symstat.core.budget import limited
+from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
@@ -32,7 +31,7 @@ from symstat.numeric.evaluation import evaluate, holds
 from symstat.numeric.exact import symbolic
 
 _DIGITS = 30
-_SAMPLES = 3
+_SAMPLES, _WORK_FOR_A_FACTOR = 3, SECOND / 5
 _DISTANCES = [sp.Rational(3, 2) ** k for k in range(-8, 36)]
 _NUDGE = sp.Rational(1, 1000)
 
@@ -41,7 +40,7 @@ def as_equations(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Ve
     """Any system with the same solutions is the likelihood equations."""
     right, domain = derivation.value, domain_of(e, derivation)
     ours, theirs = parts_of(right), parts_of(claimed)
-    if answer_or_none(lambda: limited(WORK_FOR_A_PROOF, lambda: _equivalent(ours, theirs, e.theta, domain))):
+    if _equivalent(ours, theirs, e.theta, domain):
         text = "Taken in turn, each equation has the solutions of one of ours, so the systems agree."
         return Verdict(True, right, reason(text), proved=True)
     spurious = _roots_of_factor(e, ours, theirs, domain)
@@ -88,7 +87,10 @@ def _ratio(above: sp.Expr, below: sp.Expr, domain: Domain) -> sp.Expr:
 
 
 def _never_zero(ratio: sp.Expr, domain: Domain) -> bool:
-    return is_nonzero(ratio, domain) and is_nonzero(1 / ratio, domain)
+    def proof() -> bool:
+        return is_nonzero(ratio, domain) and is_nonzero(1 / ratio, domain)
+
+    return bool(answer_or_none(lambda: limited(_WORK_FOR_A_FACTOR, proof)))
 
 
 def _roots_of_factor(
@@ -103,7 +105,7 @@ def _roots_of_factor(
 def _further_roots(r: Range, gap: sp.Expr, root: Case) -> Iterator[Case]:
     """Solutions where the sign changes, at growing distances on each side of a known one."""
     for side in (1, -1):
-        places = [root.values[r.symbol] + side * distance for distance in _DISTANCES]
+        places = [sp.Rational(float(root.values[r.symbol])) + side * distance for distance in _DISTANCES]
         heights = [(place, root.at({r.symbol: place}).number(gap)) for place in places]
         for (a, first), (b, second) in itertools.pairwise(heights):
             if first * second < 0 and (found := _solution([Range(r.symbol, *sorted((a, b)))], [gap], root)):

@@ -94,6 +94,9 @@ class Domain:
     def __hash__(self) -> int:
         return self._hash
 
+    def __reduce__(self) -> tuple[type[Domain], tuple[object, ...]]:
+        return Domain, (self.ranges, self.facts)  # another process has other hashes
+
     def range_of(self, symbol: sp.Symbol) -> Range | None:
         return next((r for r in self.ranges if r.symbol == symbol), None)
 
