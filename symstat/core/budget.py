@@ -17,7 +17,7 @@ T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 SECOND = 100_000  # units of work that take roughly a second; a unit is one small algebraic or numerical step
-_CALLS_BETWEEN_POLLS = 32
+_BETWEEN_POLLS = 50  # units
 
 
 class _Exhausted(BaseException):
@@ -31,7 +31,7 @@ class Meter:
         self.spent: float = 0
         self.end = math.inf
         self.poll = poll
-        self.calls_to_poll = _CALLS_BETWEEN_POLLS
+        self.until_poll: float = _BETWEEN_POLLS
 
 
 current: ContextVar[Meter] = ContextVar("meter")
@@ -51,9 +51,9 @@ def spend(units: float = 1) -> None:
     if own.spent > own.end:
         own.spent = own.end
         raise _Exhausted
-    own.calls_to_poll -= 1
-    if not own.calls_to_poll:
-        own.calls_to_poll = _CALLS_BETWEEN_POLLS
+    own.until_poll -= units
+    if own.until_poll <= 0:
+        own.until_poll = _BETWEEN_POLLS
         own.poll()
 
 
