@@ -34,6 +34,7 @@ from symstat.numeric.arrays import Array, on_arrays
 from symstat.numeric.evaluation import holds
 
 _HAIR = 1e-6
+_NULL_DRAWS = 20_000
 
 
 def _size(claim: claims.Size, e: Experiment, value: Any, case: Case) -> Iterator[Finding]:
@@ -145,9 +146,32 @@ def monotone_ratio(claim: claims.MonotoneRatio, e: Experiment, value: Any, case:
     return Finding("unclear", "no counterexample was found")
 
 
+def no_best_test(claim: claims.NoBestTest, e: Experiment, value: Any, case: Case) -> Finding:
+    """Look for samples that the best test against one alternative may reject, and another must accept."""
+    null, alpha = on_boundary(e, case, claim.boundary), case.number(claim.alpha)
+    data, margin = simulated(e, null, _NULL_DRAWS), 4 * np.sqrt(alpha * (1 - alpha) / _NULL_DRAWS)
+    beyond = []  # for each alternative and sample, the null probability of a greater ratio
+    for there in of_powers.points_of(e, null, claim.alternative, 10):
+        ratio = np.round(heights(e, floats(there), data) - heights(e, floats(null), data), 9)
+        beyond.append(1 - np.searchsorted(np.sort(ratio), ratio, side="right") / len(ratio))
+    if any(((a < alpha - margin) & (b > alpha + margin)).any() for a, b in itertools.permutations(beyond, 2)):
+        what = "a counterexample: the best tests against two alternatives reject different samples"
+        return Finding("agrees", what, "simulation")
+    return Finding("unclear", "the best tests against the alternatives tried were not seen to differ")
+
+
+def same_law(claim: claims.SameLaw, e: Experiment, value: Any, case: Case) -> Finding:
+    null, rival = (on_boundary(e, case, point) for point in (claim.null, claim.rival))
+    data = simulated(e, null, 100)
+    here, there = (heights(e, floats(point), data) for point in (null, rival))
+    return compared("the two likelihoods being equal at 100 samples", here, exactly(there))
+
+
 _FITTED = (12, 7, 25, 40)  # sizes at which an MLE is likely to exist
 PLANS: dict[type, Plan] = {
     claims.MonotoneRatio: Plan(monotone_ratio),
+    claims.NoBestTest: Plan(no_best_test, points=1),
+    claims.SameLaw: Plan(same_law),
     claims.Size: Plan(size, (2, 3, 4, 5)),
     claims.Freedom: Plan(freedom),
     claims.TailChance: Plan(tail_chance),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.core.claims import Claim
+from symstat.core.claims import Claim, Refusal
 from symstat.core.records import record
 
 Boundary = tuple[tuple[sp.Symbol, sp.Expr], ...]
@@ -206,3 +206,30 @@ class OfFiducial(Claim):
     below: sp.Expr
     ends: tuple[sp.Expr, sp.Expr]
     at: sp.Expr
+
+
+@record
+class NoBestTest(Refusal):
+    """No test of size `alpha` on the boundary is most powerful at every point of the alternative."""
+
+    boundary: Boundary
+    alternative: sp.Basic
+    alpha: sp.Expr
+
+
+@record
+class SameLaw(Refusal):
+    """The two parameter points give one law, so the data cannot tell them apart."""
+
+    null: Boundary
+    rival: Boundary
+
+
+@record
+class InfiniteBayesRisk(Refusal):
+    """The mean of the loss, over the data and the prior, is not finite."""
+
+
+@record
+class NotDefined(Refusal):
+    """What was asked is not defined for this kind of test, interval or model, such as a region's p-value."""

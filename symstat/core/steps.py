@@ -34,6 +34,9 @@ class Reason(StrEnum):
     """Reasons for a condition that a later rule acts on. It tests them with `is`, never by their words."""
 
     CONVERGENCE = "which ensures convergence"
+
+    DATA_POSSIBLE = "otherwise no parameter value allows the data"
+
     ROOM = "so that the sample has enough observations"
 
 

@@ -10,6 +10,7 @@ from symstat.algebra.terms import ZERO, substituted
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
+from symstat.core.inference_claims import NotDefined
 from symstat.core.limit_claims import Bartlett
 from symstat.estimation.large_samples.cumulants import Cumulants, is_smooth
 from symstat.estimation.large_samples.series import InOrder
@@ -34,11 +35,8 @@ def bartlett_factor(e: Experiment, null: sp.Basic) -> Derivation[sp.Expr]:
     for needed in whole.conditions:
         relation = substituted(needed.relation, rule)
         if relation is sp.nan or decide(relation, domain) is False:
-            text = (
-                "The null is on the boundary or at a singular point, so there is no chi-square limit to "
-                "correct."
-            )
-            raise work.impossible(text)
+            text = "The null is on the boundary or at a singular point, where Lawley's expansion fails."
+            raise work.refuse(NotDefined(), text)
         domain = require(work, relation, domain, needed.reason)
     excess, spent = finished(excess, domain), ZERO
     text = "Twice the log-likelihood at the MLE, less that at the true value, has this mean at the null."

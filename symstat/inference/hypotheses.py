@@ -7,12 +7,14 @@ from itertools import groupby, pairwise
 import sympy as sp
 
 from symstat.algebra.conditions import require
+from symstat.algebra.monotone import direction
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, decide, difference, signs
+from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, decide, difference, is_continuous, signs
 from symstat.algebra.solving import roots
 from symstat.algebra.special import calls
-from symstat.algebra.terms import holding, order_key
+from symstat.algebra.support import interior
+from symstat.algebra.terms import holding, order_key, symbols
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
@@ -49,6 +51,9 @@ def arranged(
     other = sp.Not(null).to_nnf() if alternative is None else alternative
     if len(e.params) == 1:
         return _on_a_line(e.params[0], null, other, domain, work)
+    for name, statement in (("null hypothesis", null), ("alternative", other)):
+        if decide(statement, domain) is False:
+            raise InputError(f"No parameter value in the declared range meets the {name}.")
     gaps, rival = _equations(null), _equations(other)
     if gaps and other == sp.Not(null).to_nnf():
         return Hypotheses(null, other, gaps)
@@ -58,6 +63,9 @@ def arranged(
         gap = null.lhs - null.rhs
         side, offset = _side(other, gap, 0 in _signs_allowed(null), e, domain)
         if side and side not in _signs_allowed(null):
+            _require_continuous(gap, e.params, domain, work)
+            if not any(direction(gap, theta, domain) for theta in e.theta if theta in symbols(gap)):
+                raise work.stuck("We cannot show that {} is monotone in one of the parameters.", gap)
             rival = rival if offset else ()
             return Hypotheses(null, other, (gap,), side, not gaps, rival=rival, full=not offset)
         if side:
@@ -66,6 +74,13 @@ def arranged(
         "With several parameters we can test equations against their complement, or one function of the "
         "parameters against one side of a value."
     )
+
+
+def _require_continuous(gap: sp.Expr, params: tuple[Range, ...], domain: Domain, work: Work) -> None:
+    """At a pole or a jump, an inequality may turn without passing through its equation."""
+    inside = domain.with_ranges(*(interior(domain.range_of(r.symbol) or r) for r in params))
+    if not all(is_continuous(gap, r.symbol, inside) for r in params):
+        raise work.stuck("{} may have a pole or a jump, so we cannot tell where the hypotheses meet.", gap)
 
 
 def _equations(statement: sp.Basic) -> tuple[sp.Expr, ...]:
@@ -103,7 +118,8 @@ def _on_a_line(r: Range, null: sp.Basic, other: sp.Basic, domain: Domain, work: 
         points, domain = _turning_points(r, null, other, domain, work)
         ends = [r.lower, *points, r.upper]
         pieces = [piece for a, b in pairwise(ends) for piece in ((a, a), (a, b))] + [(r.upper, r.upper)]
-        pieces = pieces[not r.lower_closed : len(pieces) - (not r.upper_closed)]
+        pieces = pieces if r.lower_closed else pieces[1:]
+        pieces = pieces if r.upper_closed else pieces[:-1]
     if r.integer and r.values is None:
         whole = [(a, b) if a == b else (sp.floor(a) + 1, sp.ceiling(b) - 1) for a, b in pieces]
         pieces = [(a, b) for a, b in whole if a.is_integer is not False or a.is_infinite]
@@ -126,7 +142,7 @@ def _on_a_line(r: Range, null: sp.Basic, other: sp.Basic, domain: Domain, work: 
     if pattern in ("01", "10"):
         side = 1 if pattern == "01" else -1
         (low, high), (first, last) = spans[::side]
-        gap, rival = theta - (high if side > 0 else low), (theta - first,) * (first == last)
+        gap, rival = theta - (high if side > 0 else low), (theta - first,) if first == last else ()
         start = 0 if low != high else labels[::side].index("0")
         return Hypotheses(
             null, other, (gap,), side, low != high, rival=rival, full=all(labels[::side][start:])
@@ -135,6 +151,9 @@ def _on_a_line(r: Range, null: sp.Basic, other: sp.Basic, domain: Domain, work: 
         return Hypotheses(null, other, (theta - spans[1][0],), full=all(labels))
     if pattern in ("101", "010"):
         band = spans[1] if pattern == "101" else (spans[0][1], spans[2][0])
+        if band[0] == band[1]:
+            text = "The null comes up to the alternative {} from both sides. Exchange the two hypotheses."
+            raise work.stuck(text, sp.Eq(theta, band[0]))
         return Hypotheses(null, other, band=band, outside=pattern == "010", full=all(labels))
     raise work.stuck("The two hypotheses alternate along the range more often than our tests allow.")
 
@@ -146,6 +165,7 @@ def _turning_points(
     points: list[sp.Expr] = []
     relations = [part for whole in (null, other) for part in sorted(calls(whole, sp.Rel), key=order_key)]
     for relation in filter(holding(r.symbol), relations):
+        _require_continuous(relation.lhs - relation.rhs, (r,), domain, work)
         found = roots(relation.lhs - relation.rhs, r.symbol, domain)
         if found is None:
             raise work.stuck("We cannot solve {} for {}.", relation, r.symbol)

@@ -24,11 +24,12 @@ from symstat.core.budget import cached
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
-from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.functions import BetaCDF, Expected, GammaCDF, NormalCDF
 from symstat.core.implicit import is_closed_form
 from symstat.core.inference_claims import Pivotal
+from symstat.core.outcomes import answer_or_none
 from symstat.core.quantiles import FCDF, QUANTILES, TCDF, ChiSquaredCDF
 from symstat.core.records import record
 from symstat.core.samples import Observation, Total, is_random, written_out
@@ -98,6 +99,9 @@ def _by_moments(u: Statistic) -> Derivation[bool] | None:
     for k in range(1, 5):
         work, found = Work(), closed_mean(e, u.value**k)
         if found and changes(work, found.value, e, under(e.domain, found)):
+            for need in found.conditions:
+                if not holding(*e.theta)(need.relation):
+                    work.require(need.relation, need.reason)
             shown = Chain(Expected(u.value**k), tidy(found.value, e.domain))
             work.note("Moments", "{}, which changes with the parameters. So it is not a pivot.", shown)
             return work.done(False)
@@ -220,9 +224,7 @@ def estimator_of(e: Experiment, core: sp.Expr) -> Derivation[sp.Expr]:
 
 def _estimates(e: Experiment) -> Derivation[dict[sp.Symbol, sp.Expr]] | None:
     """Any statistics will do, so the conditions on the data that make these the MLE are not needed."""
-    try:
-        found = mle(e, sp.Tuple(*e.theta))
-    except (NotApplicable, Undecided):
+    if (found := answer_or_none(lambda: mle(e, sp.Tuple(*e.theta)))) is None:
         return None
     kept = tuple(c for c in found.conditions if not is_random(c.relation))
     estimates = dict(zip(e.theta, found.value, strict=True))
@@ -289,7 +291,7 @@ def _by_each_observation(e: Experiment) -> Derivation[Tails] | None:
     ):
         return None
     tails = work.use(found, routine=True)
-    if not is_closed_form(tails.below) or e.support_moves():
+    if not tails.continuous or not is_closed_form(tails.below) or e.support_moves():
         return None
     each = tails.below.xreplace({tails.t: sample.variables[0]})
     work.note("Probability integral transform", "At each observation, {} is uniform.", each)

@@ -7,11 +7,14 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.algebra.conditions import require_nonzero
+from symstat.algebra.derivative import derivative
 from symstat.algebra.powers import normal
-from symstat.algebra.signs import assuming, decide
+from symstat.algebra.rational import factor_list
+from symstat.algebra.signs import assuming, decide, is_nonzero
 from symstat.algebra.size import size
 from symstat.algebra.solving import roots
-from symstat.algebra.terms import holding, symbols
+from symstat.algebra.terms import holding, substituted, symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
@@ -19,6 +22,7 @@ from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.records import record
+from symstat.probability.pieces import inner_point
 
 Rule = Mapping[sp.Symbol, sp.Expr]
 
@@ -64,12 +68,17 @@ def _eliminated(e: Experiment, gap: sp.Expr, work: Work) -> tuple[Experiment, di
     present, unmet = [r for r in reversed(e.params) if r.symbol in symbols(gap)], 0
     for r in present:
         found = roots(gap, r.symbol, e.domain)
-        if found is None:
+        if found is None or not _binds(e, gap, r, proviso := Work()):
             continue
         options = [o for root, needs in found if (o := _substituted(e, r, root, needs)) is not None]
+        if not options and proviso.conditions:
+            continue
         unmet += not options
         if len(options) == 1 and not any(map(holding(*e.theta), options[0][1].facts)):
             root, domain = options[0]
+            if r.integer and holding(*e.theta)(root) and not root.is_integer:
+                continue
+            work.use(proviso.done(None))
             for fact in domain.facts:
                 work.require(fact, "so that the hypothesis is possible")
             for old in e.known:
@@ -79,7 +88,29 @@ def _eliminated(e: Experiment, gap: sp.Expr, work: Work) -> tuple[Experiment, di
             return at_values(e, {r.symbol: root}, [k for k in kept if k]), {r.symbol: root}
     if unmet or not present:
         raise InputError("No parameter value in the declared range meets the hypothesis.")
-    raise work.stuck("We cannot solve {} for one of the parameters.", sp.Eq(gap, 0, evaluate=False))
+    text = "We cannot solve {} for one of the parameters, by one formula that holds for all the others."
+    raise work.stuck(text, sp.Eq(gap, 0, evaluate=False))
+
+
+def _binds(e: Experiment, gap: sp.Expr, r: Range, work: Work) -> bool:
+    """Whether the equation restricts r whatever the other parameters are, as a*b = 0 does not where a = 0.
+
+    It does if the gap or its slope is somewhere non-zero. Constants that could spoil that become conditions.
+    """
+    x = r.symbol
+    if symbols(gap) == {x}:
+        return True
+    top = sp.Mul(*(base for base, k in factor_list(gap)[1] if not k.is_negative))  # with simple roots
+    places = [x, *(p for p in (sp.S.Zero, sp.S.One, inner_point(r)) if decide(r.relation(p), e.domain))]
+    values = [substituted(f, {x: p}) for f in (derivative(gap, x), derivative(top, x), top) for p in places]
+    values = [value for value in values if value != 0 and not value.has(sp.nan, sp.zoo)]
+    if any(is_nonzero(value, e.domain) for value in values):
+        return True
+    for value in values:
+        if not holding(*e.theta)(value) and symbols(value):
+            require_nonzero(work, value, e.domain, "so that the hypothesis restricts the parameters")
+            return True
+    return False
 
 
 def _substituted(e: Experiment, r: Range, root: sp.Expr, needs: sp.Basic) -> tuple[sp.Expr, Domain] | None:

@@ -11,6 +11,7 @@ from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.estimation_claims import NoMLE
+from symstat.core.inference_claims import NotDefined
 from symstat.core.limit_claims import (
     EventuallyConstant,
     JumpingEquation,
@@ -172,4 +173,4 @@ class LargeSampleQuestions(ModelBase):
             stated = q._subject(hypothesis(q, null))
             return q.call(bartlett.bartlett_factor, stated)
 
-        return self._ask("Bartlett factor for testing {}", derive)
+        return self._ask("Bartlett factor for testing {}", derive, unless=(NotDefined,))

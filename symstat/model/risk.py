@@ -7,11 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from symstat.core.bayes_claims import ImproperPrior
+from symstat.core.claims import NotIntegrable, NotReal, Refusal
 from symstat.core.derivation import Derivation
-from symstat.core.errors import InputError
+from symstat.core.errors import InputError, NotApplicable
+from symstat.core.inference_claims import InfiniteBayesRisk, NotDefined
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Loss
 from symstat.core.samples import columns, is_random
 from symstat.model.base import ModelBase
+from symstat.render.solutions import Writer
 from symstat.result.formula import Result
 from symstat.result.question import Question
 
@@ -36,9 +41,9 @@ class RiskQuestions(ModelBase):
             if (means := _of_each_observation(q, target, loss, W)) is not None:
                 return q.call(stein.risk, *means)
             w = q.statistic(W)
-            return q.call(risk.risk, w, _loss(q, target, loss, w))
+            return _with_real_loss(q, risk.risk, w, _loss(q, target, loss, w))
 
-        return self._ask("Risk of {} for {}", derive)
+        return self._ask("Risk of {} for {}", derive, unless=(NotIntegrable,))
 
     def bayes_risk(self, W: object, prior: object, target: object = None, loss: object = "squared") -> Result:
         """The risk of W averaged over the normalised prior. With None for W, that of the Bayes estimator.
@@ -53,9 +58,10 @@ class RiskQuestions(ModelBase):
         def derive(q: Question) -> Derivation[Any]:
             before = read_prior(q, prior)
             w = None if W is None else q.statistic(W)
-            return q.call(risk.bayes_risk, w, before, _loss(q, target, loss, w))
+            return _with_real_loss(q, risk.bayes_risk, w, before, _loss(q, target, loss, w))
 
-        return self._ask("Least Bayes risk for {}" if W is None else "Bayes risk of {} for {}", derive)
+        title = "Least Bayes risk for {}" if W is None else "Bayes risk of {} for {}"
+        return self._ask(title, derive, unless=(InfiniteBayesRisk, ImproperPrior))
 
     def dominates(self, W: object, V: object, target: object = None, loss: object = "squared") -> Result:
         """Whether the risk of W is nowhere above that of V, and somewhere below it.
@@ -72,7 +78,7 @@ class RiskQuestions(ModelBase):
             w, v = q.statistic(W), q.statistic(V)
             if _size(w) != _size(v):
                 raise InputError("The two estimators must have the same number of parts.")
-            return q.call(dominance.dominates, w, v, _loss(q, target, loss, w))
+            return _with_real_loss(q, dominance.dominates, w, v, _loss(q, target, loss, w))
 
         return self._ask("Does {} dominate {} for {}?", derive)
 
@@ -118,7 +124,7 @@ class RiskQuestions(ModelBase):
                 raise InputError("Shrink towards a constant, or towards 'mean'.")
             return q.call(stein.james_stein, centre)
 
-        return self._question("The James-Stein estimator").answer(Shrinkage, derive)
+        return self._question("The James-Stein estimator", unless=(NotDefined,)).answer(Shrinkage, derive)
 
     def plot_risk(
         self,
@@ -143,17 +149,32 @@ class RiskQuestions(ModelBase):
         named = [pair for W in estimators for pair in (W.items() if isinstance(W, Mapping) else [(None, W)])]
         if not named:
             raise InputError("Give at least one estimator, such as 'Xbar' or m.mle().")
-        q = self._question("Risk")
+        q = self._question("Risk", unless=(NotIntegrable,))
 
         def job() -> tuple[charts.Canvas, list[Any]]:
             found = [(name, q.statistic(W)) for name, W in named]
             cost = _loss(q, target, loss, found[0][1])
-            risks = [(w if name is None else str(name), q.call(risk.risk, w, cost)) for name, w in found]
+            risks = [
+                (w if name is None else str(name), _with_real_loss(q, risk.risk, w, cost))
+                for name, w in found
+            ]
             canvas = charts.Canvas(q.setting, None, at, values)
             return canvas, charts.against_bound(canvas, risks, None)
 
         canvas, curves = q.run(job)
         return canvas.draw(*curves, title="Risk functions", ylabel="risk", ax=ax)
+
+
+def _with_real_loss(
+    q: Question, engine: Callable[..., Derivation[Any]], *arguments: object
+) -> Derivation[Any]:
+    """Call the engine. An estimator whose loss is proved not to be a real number is bad input."""
+    found = answer_or_refusal(lambda: q.call(engine, *arguments), Refusal)
+    if not isinstance(found, NotApplicable):
+        return found
+    if isinstance(found.claim, NotReal) and not found.provisos:
+        raise InputError(Writer(q.setting.symbols).sentence(found.reason))
+    raise found
 
 
 def _size(w: sp.Basic) -> int:
@@ -171,7 +192,7 @@ def _judging(
 ) -> Callable[[Question], Derivation[bool]]:
     def derive(q: Question) -> Derivation[bool]:
         w = q.estimator(W)
-        return q.call(engine, w, _loss(q, target, loss, w))
+        return _with_real_loss(q, engine, w, _loss(q, target, loss, w))
 
     return derive
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
+from symstat.core.inference_claims import NoBestTest, NotDefined, SameLaw
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
 from symstat.result.hypotheses import hypothesis
@@ -39,7 +40,7 @@ class TestingQuestions(ModelBase):
         """
         from symstat.inference.testing import ratio
 
-        title = "Is the likelihood ratio monotone" + " in {}" * (T is not None) + "?"
+        title = "Is the likelihood ratio monotone" + ("?" if T is None else " in {}?")
         return self._ask(title, lambda q: q.call(ratio.has_mlr, None if T is None else q.estimator(T)))
 
     def test(
@@ -92,4 +93,4 @@ class TestingQuestions(ModelBase):
             return q.call(choice.test, h0, h1, method, level, exact, w, u, facts)
 
         title = f"{_TITLES[method]} of {{}} against {{}}" + (", at level {}" if region is None else "")
-        return self._question(title).answer(HypothesisTest, derive)
+        return self._question(title, unless=(NoBestTest, SameLaw, NotDefined)).answer(HypothesisTest, derive)

@@ -9,10 +9,11 @@ import sympy as sp
 
 from symstat.building.changes import unused
 from symstat.core.bootstrap import Bootstrap
+from symstat.core.claims import NotIntegrable, Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.inference_claims import Resampled
+from symstat.core.inference_claims import NotDefined, Resampled
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.likelihood import likelihood
 from symstat.estimation.mle import mle
@@ -29,10 +30,12 @@ class Interval(Result):
 
     _target: sp.Basic
 
-    def _about(self, title: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
+    def _about(
+        self, title: str, derive: Callable[[Question], Derivation[Any]], *unless: type[Refusal]
+    ) -> Result:
         if self._derivation.value.is_Matrix or isinstance(self._derivation.claim, Resampled):
             raise InputError(f"The {title.lower()} is for one interval that is a formula in the data.")
-        result = self._question(title).answer(Result, derive)
+        result = Question(title, self._setting, self._time_limit, unless).answer(Result, derive)
         mine = self._title
         result._title = Step("", f"{title}: {continued(mine.text)}", mine.parts)
         return result
@@ -48,7 +51,12 @@ class Interval(Result):
 
     def expected_length(self) -> Result:
         """The mean of the upper end less the lower."""
-        return self._about("Expected length", lambda q: q.call(properties.expected_length, self._derivation))
+        return self._about(
+            "Expected length",
+            lambda q: q.call(properties.expected_length, self._derivation),
+            NotDefined,
+            NotIntegrable,
+        )
 
     def plot(
         self, data: Any = None, *, ax: Any = None, at: Mapping[Any, object] | None = None, **values: Any

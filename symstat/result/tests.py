@@ -11,6 +11,7 @@ from symstat.algebra.terms import symbols as symbols_in
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.inference_claims import NotDefined
 from symstat.core.steps import Step
 from symstat.inference.testing import properties, questions
 from symstat.numeric.evaluation import approximate
@@ -80,7 +81,7 @@ class HypothesisTest(Worked):
         return "\n".join(lines + [f"where {writer.formula(letter)}" for letter in brief.where])
 
     def _ask(self, title: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
-        question = Question(title, self._setting, self._time_limit)
+        question = Question(title, self._setting, self._time_limit, unless=(NotDefined,))
         result = question.answer(Result, derive)
         mine, own = self._title, question.title
         result._title = Step("", f"{own.text}: {continued(mine.text)}", own.parts + mine.parts)

@@ -26,7 +26,7 @@ from symstat.core.functions import NormalQuantile
 from symstat.core.implicit import Argmax
 from symstat.core.records import record
 from symstat.core.samples import Maximum, Minimum, Observation, columns, is_random, nodes
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain, Named, Reason
 from symstat.estimation.cells import with_cells_summed
 from symstat.estimation.likelihood import log_term, written_log_likelihood
 from symstat.estimation.mle.implicit import MOST_VALUES, by_comparison, by_definition, implicitly
@@ -295,7 +295,5 @@ def _checked(work: Work, fit: _Fit, inside: bool) -> _Fit:
         work, summary, plain.given, "without it the maximum can leave the range, or not be single"
     )
     left = [] if problem.unknown else [c for c in problem.limits if not plain.proves(c.value, not c.closed)]
-    require_of_data(
-        work, summary, (c.relation() for c in left), "otherwise no parameter value allows the data"
-    )
+    require_of_data(work, summary, (c.relation() for c in left), Reason.DATA_POSSIBLE)
     return replace(fit, problem=plain)

@@ -10,10 +10,11 @@ from symstat.algebra.conditions import concluded, require, under
 from symstat.algebra.monotone import direction
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import assuming, is_positive
+from symstat.algebra.signs import assuming, is_continuous, is_positive
 from symstat.algebra.special import calls
 from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.sums import expand_sums
+from symstat.algebra.support import interior
 from symstat.algebra.terms import coefficients, holding, product, symbols
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Derivation, Work
@@ -147,8 +148,9 @@ def _of_ratio(
     free: Point,
     work: Work,
 ) -> Ends | None:
-    if not fits.is_concave(e, work):
-        return None
+    inside = e.domain.with_ranges(*map(interior, e.params))
+    if not all(is_continuous(core, theta, inside) for theta in e.theta) or not fits.is_concave(e, work):
+        return None  # a pole, as in a ratio of means, cuts the set in two
     text = (
         "The log-likelihood is concave in the natural parameters, so this set is an interval about the MLE."
     )

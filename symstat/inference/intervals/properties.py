@@ -6,18 +6,19 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, under
+from symstat.algebra.conditions import concluded, require, under
 from symstat.algebra.points import natural_range
 from symstat.algebra.special import calls
+from symstat.algebra.support import interior
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator, NormalQuantile
-from symstat.core.implicit import Implicit
-from symstat.core.inference_claims import Accepts, Covers, MeanOf
+from symstat.core.implicit import Implicit, Least
+from symstat.core.inference_claims import Accepts, Covers, MeanOf, NotDefined
 from symstat.core.quantiles import TabledQuantile
 from symstat.core.samples import is_random
 from symstat.inference.intervals.ends import neatly
-from symstat.inference.testing.fits import is_sure
+from symstat.inference.testing.fits import is_almost_sure
 from symstat.probability import moments
 from symstat.probability.chances import chance, summed
 
@@ -26,8 +27,7 @@ def _on_data(e: Experiment, found: Derivation[sp.Basic], work: Work) -> sp.Basic
     """Take over the working, and return the event that the interval exists, less what is almost sure."""
     work.use(replace(found, conditions=tuple(c for c in found.conditions if not is_random(c.relation))))
     needs = [c.relation for c in found.conditions if is_random(c.relation)]
-    continuous = not any(s.discrete for s in e.samples)
-    return sp.And(*(r for r in needs if not (continuous and is_sure(r, e))))
+    return sp.And(*(r for r in needs if not is_almost_sure(r, e)))
 
 
 def coverage(e: Experiment, found: Derivation[sp.Basic], target: sp.Expr) -> Derivation[sp.Expr]:
@@ -42,6 +42,10 @@ def coverage(e: Experiment, found: Derivation[sp.Basic], target: sp.Expr) -> Der
         )
     else:
         raise work.stuck("We cannot state the event that this set holds {}.", target)
+    if found.value.has(sp.Max, sp.Min, Least):
+        for r in e.params:
+            reason = "since an interval that is cut off at an end of the range holds that end more often"
+            require(work, interior(r).relation(), e.domain, reason)
     event = sp.And(exists, event)
     work.note("Coverage", "The interval holds {} just when", target, display=event)
     if isinstance(claim, Covers) and claim.exactly and exists is sp.true:
@@ -58,7 +62,7 @@ def expected_length(e: Experiment, found: Derivation[sp.Basic]) -> Derivation[sp
     if not isinstance(found.value, sp.Tuple):
         raise work.stuck("This set may have several pieces, and we cannot average their lengths.")
     if any(end.is_infinite for end in found.value):
-        raise work.impossible("The interval is endless, so its length has no mean.")
+        raise work.refuse(NotDefined(), "The interval is endless, so its length has no mean.")
     length = found.value[1] - found.value[0]
     work.note("Length", "The length is", display=length)
     if exists is not sp.true:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.asymptotics import S, diverges, leading, towards
 from symstat.algebra.conditions import concluded, under
-from symstat.algebra.derivative import derivative
+from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.monotone import direction, extent
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
@@ -20,9 +20,9 @@ from symstat.algebra.tidy import tidy
 from symstat.core.bayes_claims import Ranked
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain
@@ -90,11 +90,7 @@ def _by_karlin(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     """For the mean of T in an exponential family, (T + c)/(1 + k) is admissible if k >= 0 and the integral of
     exp(k A - c eta) over eta diverges at both ends."""
     (r, *others), letters = e.params, Letters(e)
-    if others or r.discrete:
-        return False
-    try:
-        found = exponential_family(e)
-    except (NotApplicable, Undecided):
+    if others or r.discrete or not (found := answer_or_none(lambda: exponential_family(e))):
         return False
     form, theta, domain = found.value, r.symbol, under(e.domain, work)
     if len(form.eta) != 1 or not (way := direction(form.eta[0], theta, domain)):
@@ -155,14 +151,11 @@ def _by_stein(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     """Pitman's estimator of one location is admissible if its error has a third absolute moment."""
     if e.theta != (target,) or [group.kind for group in groups(e)] != ["location"]:
         return False
-    try:
-        best = pitman(e)
-        if best.conditions or not is_closed_form(best.value) or not is_same(e, w, best.value):
-            return False
-        fourth = expectation(e, (w - target) ** 4)
-    except (NotApplicable, Undecided):
+    best = answer_or_none(lambda: pitman(e))
+    if not best or best.conditions or not is_closed_form(best.value) or not is_same(e, w, best.value):
         return False
-    if not is_closed_form(fourth.value) or any(holding(target)(c.relation) for c in fourth.conditions):
+    fourth = answer_or_none(lambda: expectation(e, (w - target) ** 4))
+    if not fourth or any(holding(target)(c.relation) for c in fourth.conditions):
         return False
     work.use(best, routine=True)
     work.use(fourth, routine=True)
@@ -179,16 +172,20 @@ def _is_unique_bayes(e: Experiment, w: sp.Expr, loss: Loss, work: Work) -> bool:
     if rules is None or rules.fixes or not _has_one_support(e):
         return False
     positive = {d: sp.Dummy(positive=True)} if loss.cost.has(sp.log) else {}
+    if loss.cost.has(*JUMPS, *KINKS):
+        return False
     if not is_positive(derivative(derivative(loss.cost, d), d).xreplace(positive), e.domain):
         return False
     if not (values := rules.matching(w, [c.relation for c in work.conditions])):
         return False
     measure = Measure.of(Prior(rules.found.prior.density.xreplace(values)), Letters(e))
-    try:
-        guess = measure.integral(loss.of(sp.S.One))  # the Bayes risk is no more than a constant's
-    except (NotApplicable, Undecided):
-        return False
-    if guess.conditions or not is_closed_form(guess.value) or guess.value.has(sp.zoo, sp.nan, sp.oo):
+    guess = answer_or_none(lambda: measure.integral(loss.of(sp.S.One)))  # which bounds the Bayes risk
+    if (
+        not guess
+        or guess.conditions
+        or not is_closed_form(guess.value)
+        or guess.value.has(sp.zoo, sp.nan, sp.oo)
+    ):
         return False
     rules.state(work)
     work.note(

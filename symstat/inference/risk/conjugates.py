@@ -17,10 +17,10 @@ from symstat.algebra.terms import ONE, holding, linear, substituted, symbols, te
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.core.records import record
 from symstat.estimation.plug_in import definedness
@@ -51,21 +51,22 @@ class BayesRules:
 
     @staticmethod
     def of(e: Experiment, loss: Loss) -> BayesRules | None:
+        return answer_or_none(lambda: BayesRules._derived(e, loss))
+
+    @staticmethod
+    def _derived(e: Experiment, loss: Loss) -> BayesRules | None:
         (target,), work = loss.targets, Work()
         fixed = tuple(r for r in e.params if r.symbol not in symbols(target))
         params = tuple(r for r in e.params if r not in fixed)
         if not params or any(r.bound_symbols & {p.symbol for p in params} for r in fixed):
             return None
-        try:
-            part = replace(e, params=params, known=e.known + fixed)
-            family = conjugate_family(part, Work())
-            letters, prior = Letters(knowing(part, family)), Prior(family.density)
-            whole = prior_total(Measure.of(prior, letters), scratch := Work(), "a Bayes estimator")
-            work.use(scratch.done(None), steps=False)
-            found = posterior(letters, prior, work)
-            rule = bayes_rule(found, loss, work)
-        except (NotApplicable, Undecided):
-            return None  # other arguments may serve
+        part = replace(e, params=params, known=e.known + fixed)
+        family = conjugate_family(part, Work())
+        letters, prior = Letters(knowing(part, family)), Prior(family.density)
+        whole = prior_total(Measure.of(prior, letters), scratch := Work(), "a Bayes estimator")
+        work.use(scratch.done(None), steps=False)
+        found = posterior(letters, prior, work)
+        rule = bayes_rule(found, loss, work)
         needs = _for_all_data([c.relation for c in work.conditions], letters)
         if needs is None or not is_closed_form((whole, rule)) or rule.has(NormalCDF, GammaCDF, BetaCDF):
             return None
@@ -109,21 +110,16 @@ class BayesRules:
         scratch, letters = Work(), self.letters
         found = replace(self.found, measure=replace(self.found.measure, given=(*given, *self.needs)))
         data = holding(*(r.symbol for r in letters.summary.ranges))
-        try:
-            value = letters.spelt(
-                found.mean(
-                    letters.abstract(self.loss.cost).xreplace({self.loss.actions[0]: self.rule}), scratch
-                )
+        value = letters.spelt(
+            found.mean(letters.abstract(self.loss.cost).xreplace({self.loss.actions[0]: self.rule}), scratch)
+        )
+        if not data(value):
+            text = "Its posterior mean loss is {} whatever the data, so that is its Bayes risk."
+        else:
+            scratch, text = Work(), "Averaged over the prior, its risk is {}."
+            value = scratch.use(
+                bayes_risk(letters.e, letters.written(self.rule), self.found.prior, self.loss)
             )
-            if not data(value):
-                text = "Its posterior mean loss is {} whatever the data, so that is its Bayes risk."
-            else:
-                scratch, text = Work(), "Averaged over the prior, its risk is {}."
-                value = scratch.use(
-                    bayes_risk(letters.e, letters.written(self.rule), self.found.prior, self.loss)
-                )
-        except (NotApplicable, Undecided):
-            return None
         needs = _for_all_data([c.relation for c in scratch.conditions], letters)
         if needs is None or not is_closed_form(value):
             return None
@@ -161,15 +157,12 @@ class BayesRules:
         work.use(
             replace(self.work.done(None), conditions=(), steps=letters.steps(self.work.steps)), routine=True
         )
-        work.note(
-            "Bayes estimator",
-            "Under the conjugate prior proportional to {}"
-            + ", with {} held fixed" * bool(self.fixes)
-            + ", it is",
-            self.found.prior.density,
-            *[self.fixes] * bool(self.fixes),
-            display=letters.written(self.rule),
-        )
+        prior, shown = self.found.prior.density, letters.written(self.rule)
+        text = "Under the conjugate prior proportional to {}, "
+        if self.fixes:
+            work.note("Bayes estimator", text + "with {} held fixed, it is", prior, self.fixes, display=shown)
+        else:
+            work.note("Bayes estimator", text + "it is", prior, display=shown)
 
 
 def _for_all_data(needs: Sequence[sp.Basic], letters: Letters) -> tuple[sp.Basic, ...] | None:

@@ -15,12 +15,14 @@ from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, holding, order_key, product, symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.bayes_claims import Ranked
+from symstat.core.claims import NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Loss
 from symstat.core.steps import Chain, Named
 from symstat.inference.risk.extremes import large_samples, positive_somewhere
@@ -33,17 +35,18 @@ _MOST_GATES = 4
 
 def stated_risk(e: Experiment, w: sp.Basic, loss: Loss, work: Work) -> sp.Expr:
     """The risk over the whole parameter space, as one step; infinity where that is proved of it."""
-    try:
-        found = risk(e, w, loss)
-    except NotApplicable as error:
-        if not is_nonnegative(loss.cost, e.domain):
-            raise
-        work.steps += [step for step in error.steps if step not in work.steps]
-        work.note("Risk", "The loss of {} is not negative and has no mean, so its risk is infinite.", w)
-        return sp.oo
-    for need in found.conditions:
+    found = answer_or_refusal(lambda: risk(e, w, loss), NotIntegrable, NotReal)
+    if isinstance(found, NotApplicable) and isinstance(found.claim, NotReal):
+        raise found
+    for need in found.provisos if isinstance(found, NotApplicable) else found.conditions:
         if holding(*e.theta)(need.relation):
             raise work.stuck("We have the risk of {} only for {}.", w, need.relation)
+    if isinstance(found, NotApplicable):
+        if not isinstance(found.claim, NotIntegrable) or found.claim.value != sp.oo:
+            raise found.undecided()
+        work.use(Derivation(None, found.provisos, found.steps))
+        work.note("Risk", "So the risk of {} is infinite.", w)
+        return sp.oo
     work.use(found, routine=True)
     work.note("Risk", "The risk of {} is", w, display=Chain(Named("R", *e.theta), found.value))
     return found.value
@@ -88,7 +91,7 @@ def is_below(
 ) -> bool | None:
     """Whether `mine` is at most `theirs` over the ranges, and less somewhere. It may need conditions."""
     if sp.oo in (mine, theirs):
-        return mine != sp.oo if is_closed_form((mine, theirs)) else None
+        return mine != sp.oo  # any other risk, with a formula or without, was proved finite
     gap = finished(theirs - mine, domain) if is_closed_form((mine, theirs)) else theirs - mine
     if gap == 0 or (is_closed_form(gap) and is_zero(gap, domain)):
         work.note("Comparison", "The two are equal everywhere.")

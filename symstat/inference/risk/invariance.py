@@ -14,10 +14,10 @@ from symstat.algebra.terms import ONE, ZERO, holding, symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain
@@ -39,9 +39,7 @@ def best_equivariant(e: Experiment, loss: Loss, work: Work) -> sp.Expr | None:
     if not all(_is_invariant(loss, group, whole) for group in moves):
         return None
     haar = sp.Mul(*(1 / abs(group.theta) for group in moves if group.kind == "scale"))
-    try:
-        best = bayes_estimator(whole, Prior(haar), loss)
-    except (NotApplicable, Undecided):
+    if (best := answer_or_none(lambda: bayes_estimator(whole, Prior(haar), loss))) is None:
         return None
     needs = [c for c in best.conditions if not _holds_but_for_ties(c.relation, whole)]
     if not is_closed_form(best.value) or any(is_random(c.relation) for c in needs):

@@ -12,9 +12,9 @@ from symstat.algebra.tidy import tidy
 from symstat.core.bayes_claims import Ranked
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss
 from symstat.core.steps import Chain, Step
 from symstat.inference.risk.conjugates import BayesRules
@@ -38,7 +38,7 @@ def is_minimax(e: Experiment, w: sp.Expr, loss: Loss) -> Derivation[bool]:
         raise work.stuck(
             "We found neither a least favourable prior nor an estimator with a smaller greatest risk."
         )
-    work.note("Minimax", "So {} is " + "not " * (not answer) + "minimax.", w)
+    work.note("Minimax", "So {} is minimax." if answer else "So {} is not minimax.", w)
     return concluded(work, answer, e.domain, Ranked(tuple(risks)))
 
 
@@ -71,7 +71,7 @@ def _by_a_sequence(e: Experiment, mine: sp.Expr, rules: BayesRules, work: Work) 
     """If the Bayes risks grow without bound, every estimator is minimax."""
     scratch, domain = Work(), under(e.domain, work)
     rules.state(scratch)
-    least = rules.least_risk([c.relation for c in work.conditions], scratch)
+    least = answer_or_none(lambda: rules.least_risk([c.relation for c in work.conditions], scratch))
     for bound, ends in rules.limits(*least, domain) if least else ():
         bound = rules.letters.plain(bound)
         finite = mine != sp.oo and is_closed_form(mine)
@@ -103,11 +103,8 @@ def _by_equivariance(e: Experiment, w: sp.Expr, mine: sp.Expr, loss: Loss, work:
     if is_same(e, w, best):
         work.use(scratch.done(None))
         return True
-    try:
-        least = stated_risk(e, best, loss, scratch)
-    except (NotApplicable, Undecided):
-        return False
-    if not _is_constant(e, least):
+    least = answer_or_none(lambda: stated_risk(e, best, loss, scratch))
+    if least is None or not _is_constant(e, least):
         return False
     if truncations(e, w, best, loss, scratch) is None:
         if not is_closed_form((least, mine)) or not is_nonnegative(

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
 from symstat.algebra.conditions import concluded, require, under
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonnegative
+from symstat.algebra.signs import is_nonnegative, is_positive
 from symstat.algebra.terms import components, holding, symbols
 from symstat.core.bayes_claims import BayesRisk
-from symstat.core.claims import Moment
+from symstat.core.claims import Moment, NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
-from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
 from symstat.core.implicit import is_closed_form
+from symstat.core.inference_claims import InfiniteBayesRisk
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain, Named
 from symstat.estimation.plug_in import definedness
@@ -37,14 +40,26 @@ def risk(e: Experiment, w: sp.Basic, loss: Loss) -> Derivation[sp.Expr]:
     work.note("Risk", "The risk of {} is its mean loss.", w, display=Chain(label, definition))
     costs = own_costs(loss) or []
     squares = [square for pair in zip(costs, loss.actions, strict=False) if (square := as_square(*pair))]
-    try:
-        if len(squares) == len(loss.actions) and factor(sp.Add(*costs) - loss.cost) == 0:
-            pairs = zip(squares, components(w), strict=True)
-            value = sp.Add(*(weight * work.use(moments.mse(e, part, g)) for (weight, g), part in pairs))
+    by_parts = len(squares) == len(loss.actions) and factor(sp.Add(*costs) - loss.cost) == 0
+    if by_parts and all(is_positive(weight, e.domain) for weight, _ in squares):
+        pairs = zip(squares, components(w), strict=True)
+        means = [(weight, partial(moments.mse, e, part, g)) for (weight, g), part in pairs]
+    else:
+        by_parts, means = False, [(sp.S.One, partial(moments.expectation, e, loss.of(w)))]
+    value = sp.S.Zero
+    for weight, mean in means:
+        found = answer_or_refusal(mean, NotIntegrable, NotReal)
+        if isinstance(found, Derivation):
+            value += weight * work.use(found)
+        elif isinstance(found.claim, NotReal):
+            text = "The loss of {} is not always a real number, so it has no risk."
+            raise work.refuse(NotReal(loss.of(w)), text, w).after(found)
         else:
-            value = work.use(moments.expectation(e, loss.of(w)))
-    except NotApplicable as error:
-        raise work.impossible("The risk of {} is not finite.", w).after(error) from None
+            signed = found.claim.value if isinstance(found.claim, NotIntegrable) else None
+            claim = NotIntegrable(
+                definition, sp.oo if by_parts or is_nonnegative(loss.cost, e.domain) else signed
+            )
+            raise work.refuse(claim, "The risk of {} is not finite.", w).after(found)
     value = finished(value, under(e.domain, work))
     for need in definedness(value, e.domain):
         if symbols(need) <= set(e.sizes):
@@ -62,7 +77,18 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
         whole = prior_total(measure, work, "a Bayes risk")
         if w is None:
             w = work.use(bayes_estimator(e, prior, loss))
-        found, measure = risk(e, w, loss), measure.granting(work)
+        found, measure = (
+            answer_or_refusal(partial(risk, e, w, loss), NotIntegrable, NotReal),
+            measure.granting(work),
+        )
+        if isinstance(found, NotApplicable):
+            if isinstance(found.claim, NotReal):
+                raise found
+            if any(
+                holding(*e.theta)(c.relation) and not measure.satisfies(c.relation) for c in found.provisos
+            ):
+                raise found.undecided()
+            raise _infinite(w, found, work)
         work.steps += found.steps
         for need in found.conditions:
             if not holding(*e.theta)(need.relation):
@@ -72,15 +98,30 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
                     "The risk is finite for {}, but the prior may reach beyond that.", need.relation
                 )
         measure = measure.granting(work)
-        try:
-            swapped = None if is_closed_form(found.value) else _prior_first(e, w, loss, measure)
-            top = work.use(swapped or measure.integral(letters.abstract(found.value)))
-        except NotApplicable as error:
-            raise work.impossible("The Bayes risk of {} is infinite.", w).after(error) from None
+        swapped = (
+            None
+            if is_closed_form(found.value)
+            else answer_or_none(partial(_prior_first, e, w, loss, measure))
+        )
+        mean = swapped or answer_or_refusal(
+            partial(measure.integral, letters.abstract(found.value)), NotIntegrable
+        )
+        if isinstance(mean, NotApplicable):
+            raise _infinite(w, mean, work)
+        top = work.use(mean)
         value = ratio(top, whole, measure.granting(work))
-        text = "Average the risk over the prior" + (", whose total is {}." if whole != 1 else ".")
-        work.note("Bayes risk", text, *[whole] * (whole != 1), display=Chain(Named("r"), value))
+        shown = Chain(Named("r"), value)
+        if whole == 1:
+            work.note("Bayes risk", "Average the risk over the prior.", display=shown)
+        else:
+            work.note(
+                "Bayes risk", "Average the risk over the prior, whose total is {}.", whole, display=shown
+            )
     return concluded_in_statistics(letters, work, value, BayesRisk(prior, loss.of(w)))
+
+
+def _infinite(w: sp.Basic, proof: NotApplicable, work: Work) -> NotApplicable:
+    return work.refuse(InfiniteBayesRisk(), "The Bayes risk of {} is not finite.", w).after(proof)
 
 
 def _prior_first(e: Experiment, w: sp.Basic, loss: Loss, measure: Measure) -> Derivation[sp.Expr] | None:
@@ -88,17 +129,14 @@ def _prior_first(e: Experiment, w: sp.Basic, loss: Loss, measure: Measure) -> De
     work, moves = Work(), holding(*e.theta)
     if not is_nonnegative(loss.cost, e.domain):
         return None
-    try:
-        state = represent(e, loss.of(w), work)
-        ranges = tuple(c.range for c in state.coordinates)
-        if any(moves(r.packed()) for r in ranges) or any(moves(c.relation) for c in work.conditions):
-            return None
-        work.note("Tonelli's theorem", "The loss is not negative, so integrate over the prior first.")
-        joint = state.expr * sp.Mul(*(c.density for c in state.coordinates))
-        inner = work.use(replace(measure, outer=ranges).granting(work).integral(joint))
-        if any(holding(*(r.symbol for r in ranges))(c.relation) for c in work.conditions):
-            return None
-        value = work.use(total(inner, ranges, measure.granting(work).domain))
-    except Undecided:
+    state = represent(e, loss.of(w), work)
+    ranges = tuple(c.range for c in state.coordinates)
+    if any(moves(r.packed()) for r in ranges) or any(moves(c.relation) for c in work.conditions):
         return None
+    work.note("Tonelli's theorem", "The loss is not negative, so integrate over the prior first.")
+    joint = state.expr * sp.Mul(*(c.density for c in state.coordinates))
+    inner = work.use(replace(measure, outer=ranges).granting(work).integral(joint))
+    if any(holding(*(r.symbol for r in ranges))(c.relation) for c in work.conditions):
+        return None
+    value = work.use(total(inner, ranges, measure.granting(work).domain))
     return work.done(value) if is_closed_form(value) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -15,9 +16,9 @@ from symstat.algebra.solving import solutions
 from symstat.algebra.terms import ZERO, holding, symbols, terms
 from symstat.core.derivation import Work
 from symstat.core.domain import Range, in_dependency_order
-from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.core.samples import is_random
 from symstat.estimation.equivariance import pitman
@@ -45,11 +46,8 @@ def rivals(e: Experiment, w: sp.Expr, loss: Loss) -> Iterator[tuple[sp.Expr, sp.
         if not _require_real(e, v, work):
             continue
         work.note("A rival", f"Consider {{}}, {words}.", v)
-        try:
-            found = stated_risk(e, v, loss, work)
-        except (NotApplicable, Undecided):
-            continue
-        yield v, found, work
+        if (found := answer_or_none(partial(stated_risk, e, v, loss, work))) is not None:
+            yield v, found, work
 
 
 def _require_real(e: Experiment, v: sp.Expr, work: Work) -> bool:
@@ -66,12 +64,12 @@ def _require_real(e: Experiment, v: sp.Expr, work: Work) -> bool:
 def _proposals(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
     """Each with words on where it comes from."""
     letters, seen = Letters(e), {w}
+
+    def proposed(source: Callable[..., Proposals]) -> list[tuple[sp.Expr, str]]:
+        return [(letters.written(letters.abstract(v)), words) for v, words in source(e, w, loss)]
+
     for source in _SOURCES:
-        try:
-            found = [(letters.written(letters.abstract(v)), words) for v, words in source(e, w, loss)]
-        except (NotApplicable, Undecided):
-            continue  # this source has nothing to propose
-        for v, words in found:
+        for v, words in answer_or_none(partial(proposed, source)) or ():
             if (
                 v not in seen
                 and is_closed_form(v)
@@ -90,10 +88,9 @@ def _best_of_a_line(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
     """The multiple or the shift of least risk, where that is the same for all parameter values."""
     for c, v, words in ((_SLOPE, _SLOPE * w, "the best multiple"), (_SHIFT, w + _SHIFT, "the best shift")):
         wider = _with(e, c)
-        try:
-            slope = derivative(risk(wider, v, loss).value, c)
-        except (NotApplicable, Undecided):
+        if (found := answer_or_none(partial(risk, wider, v, loss))) is None:
             continue
+        slope = derivative(found.value, c)
         for root in (solutions(slope, c, wider.domain) or ()) if is_closed_form(slope) else ():
             yield v.xreplace({c: factor(root)}), words + " of it"
 

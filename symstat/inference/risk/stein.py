@@ -11,7 +11,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.asymptotics import leading, limit, towards
-from symstat.algebra.conditions import concluded, require, under
+from symstat.algebra.conditions import concluded, require, require_nonzero, under
 from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.monotone import extent
 from symstat.algebra.powers import normal
@@ -22,12 +22,14 @@ from symstat.algebra.sums import expand_sums, total
 from symstat.algebra.terms import ZERO, base_and_exponent, coefficients, holding, linear, symbols, terms
 from symstat.algebra.tidy import tidy
 from symstat.core.bayes_claims import Ranked
-from symstat.core.claims import Moment
+from symstat.core.claims import Moment, NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
+from symstat.core.inference_claims import NotDefined
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.records import record
 from symstat.core.samples import Mean, SampleVariance, Total, columns, is_random, nodes
 from symstat.core.steps import Chain, Named
@@ -96,9 +98,12 @@ def unbiased_risk(m: Means, w: sp.Expr, work: Work) -> Unbiased:
     parts = [total(part, m.size) for part in (g**2, slope)]
     centre, (length, divergence) = _in_one_square(m, w, [part.xreplace(back) for part in parts], work)
     df = m.size - (1 if is_random(centre) else 0)
-    _require_integrable(m, length, df, work)  # each must be, although their sum may cancel
+    if not _has_mean(m, length, df, work):
+        text = "In this dimension {} has no mean, so the risk is not finite."
+        raise work.refuse(NotIntegrable(Expected(m.loss(w)), sp.oo), text, length)
     _require_no_jump(m, g.xreplace(back), length, df, work)
-    _require_integrable(m, divergence, df, work)
+    if not _has_mean(m, divergence, df, work):
+        raise work.stuck("In this dimension {} has no mean, so Stein's identity does not apply.", divergence)
     here = under(m.e.domain, work)
     value = finished(m.size * m.variance + length + 2 * m.variance * divergence, here)
     if g == 0:
@@ -140,11 +145,11 @@ def _in_one_square(m: Means, w: sp.Expr, parts: list[sp.Expr], work: Work) -> tu
     raise work.stuck("The estimate of the risk is not a function of one sum of squares.")
 
 
-def _require_integrable(m: Means, part: sp.Expr, df: sp.Expr, work: Work) -> None:
+def _has_mean(m: Means, part: sp.Expr, df: sp.Expr, work: Work) -> bool:
     """Q has a density like Q^(df/2 - 1) near 0, and a tail that outweighs every power."""
     poles = [p.base for p in calls(part, sp.Pow) if not p.exp.is_positive and holding(_Q)(p.base)]
     for needs, where in large_samples(m.e.sizes, under(m.e.domain, work)):
-        pieces = list(terms(part, holding(_Q)))
+        pieces = terms(part, holding(_Q))
         near, far = (
             [leading(key.xreplace(towards(_Q, end, side)), where) for key in pieces]
             for end, side in ((ZERO, 1), (sp.oo, -1))
@@ -158,9 +163,12 @@ def _require_integrable(m: Means, part: sp.Expr, df: sp.Expr, work: Work) -> Non
         if decide(df > 2 * power, domain) is not False:
             require(work, df > 2 * power, domain, "for a finite risk")
         elif len(pieces) == 1:
-            raise work.impossible("In this dimension {} has no mean, so the risk is not finite.", part)
+            (coefficient,) = pieces.values()
+            require_nonzero(work, coefficient, domain, "or the term is absent")
+            return False
         else:
             raise work.stuck("A term of {} has no mean in this dimension.", part)
+    return True
 
 
 def _require_no_jump(m: Means, g: sp.Expr, length: sp.Expr, df: sp.Expr, work: Work) -> None:
@@ -228,12 +236,11 @@ def _fills_the_line(m: Means) -> bool:
 
 
 def _unless_infinite(m: Means, w: sp.Expr, work: Work) -> Unbiased | None:
-    try:
-        return unbiased_risk(m, w, work)
-    except NotApplicable as error:
-        work.steps += [step for step in error.steps if step not in work.steps]
-        work.note("Risk", "The move away from {} has no mean square, so the risk of {} is infinite.", m.x, w)
-        return None
+    found = answer_or_refusal(lambda: unbiased_risk(m, w, work), NotIntegrable)
+    if not isinstance(found, NotApplicable):
+        return found
+    work.note("Risk", "The move away from {} has no mean square, so the risk of {} is infinite.", m.x, w)
+    return None
 
 
 def dominates(e: Experiment, w: sp.Expr, v: sp.Expr, target: sp.Expr | None) -> Derivation[bool]:
@@ -291,7 +298,8 @@ def james_stein(e: Experiment, aim: sp.Expr | None) -> Derivation[sp.Expr]:
     m = Means.of(replace(e, known=(*e.known, Range(c, ZERO))), None, work)
     centre = Mean(m.x, m.size) if aim is None else aim
     w = centre + (1 - c / Total((m.x - centre) ** 2, m.size)) * (m.x - centre)
-    found = unbiased_risk(m, w, work)
+    if (found := _unless_infinite(m, w, work)) is None:
+        raise work.refuse(NotDefined(), "In this dimension every such shrinkage has an infinite risk.")
     slope = derivative(found.value, c)
     best = tidy(-slope.xreplace({c: ZERO}) / derivative(slope, c), e.domain)
     work.note(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -12,6 +13,8 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
+from symstat.core.inference_claims import NoBestTest, SameLaw
+from symstat.core.outcomes import answer_or_refusal
 from symstat.inference.hypotheses import Hypotheses, arranged
 from symstat.inference.restriction import restricted
 from symstat.inference.testing import of_statistic, one_parameter, simple
@@ -43,7 +46,7 @@ def test(
     else:
         found = _best(e, h, alpha, exact, work)
     try:
-        found.note_cuts(work)
+        work.use(Derivation(None, steps=found.critical_steps()))
     except Undecided as error:  # the statistic and the p-value need no critical value
         found = replace(found, doubt=error)
     return concluded(work, found, e.domain)
@@ -106,19 +109,30 @@ def _best(e: Experiment, h: Hypotheses, alpha: sp.Expr, exact: bool, work: Work)
     if len(e.theta) > 1 and not simple.is_simple(e, h):
         del kinds["ump"]
     for method, kind in kinds.items():
-        trial = Work()
+        trial, aim = Work(), h
+        if method == "umpu" and not h.full:
+            text = "We take the best unbiased test against every value beyond the null, named or not."
+            trial.note("Choice of test", text)
+            aim = replace(h, full=True)
         try:
-            found = _by(method, e, h, alpha, exact, trial)
-        except NotApplicable:
-            work.note("Choice of test", f"There is no {kind} test of these hypotheses.")
+            best = answer_or_refusal(partial(_by, method, e, aim, alpha, exact, trial), NoBestTest, SameLaw)
         except Undecided:
             work.note("Choice of test", f"We find no {kind} test of these hypotheses.")
-        else:
-            if not found.doubt:
-                return work.use(trial.done(found))
+            continue
+        if isinstance(best, NotApplicable):
+            if isinstance(best.claim, SameLaw):
+                raise best
+            text = f"There is no {kind} test of these hypotheses"
+            if needs := tuple(c.relation for c in best.provisos):
+                work.note("Choice of test", text + ", for {}.", needs)
+            else:
+                work.note("Choice of test", text + ".")
+        elif best.doubt:
             text = f"The {kind} test rejects when {{}} is {{}}, but we find no critical value for it."
-            work.note("Choice of test", text, found.statistic, found.extreme())
+            work.note("Choice of test", text, best.statistic, best.extreme())
             break
+        else:
+            return work.use(trial.done(best))
     trial = Work()
     try:
         found = by_fits(e, h, "lr", alpha, exact, trial)

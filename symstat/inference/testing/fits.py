@@ -8,20 +8,25 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.conditions import require_nonzero, under
-from symstat.algebra.derivative import derivative
+from symstat.algebra.derivative import JUMPS, derivative
+from symstat.algebra.enclosure import proved_rank
 from symstat.algebra.monotone import direction
 from symstat.algebra.normal_form import normal_form
 from symstat.algebra.points import draw
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide
+from symstat.algebra.signs import assuming, decide, is_continuous, is_nonzero
 from symstat.algebra.sums import total
-from symstat.algebra.support import possible
+from symstat.algebra.support import interior, possible
 from symstat.algebra.terms import ONE, ZERO, components, holding, terms
 from symstat.algebra.tidy import tidy
+from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable
+from symstat.core.estimation_claims import IRREGULAR
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.estimation.bounds import crlb
@@ -32,7 +37,6 @@ from symstat.estimation.mle import mle
 from symstat.estimation.plug_in import hat, stated
 from symstat.inference.restriction import Restriction
 from symstat.inference.testing.plugging import Point, plugged
-from symstat.numeric.evaluation import approximate
 from symstat.reduction.exponential import is_full_rank
 
 
@@ -158,9 +162,8 @@ def irregularity(e: Experiment, null: Restriction | None, work: Work) -> str | N
     """Why the normal limit of the MLE is not assured at the null, or everywhere; None if it is."""
     if any(r.discrete for r in e.params):
         return "a parameter is discrete"
-    try:
-        found = information_matrix(e)
-    except NotApplicable:
+    found = answer_or_refusal(lambda: information_matrix(e), *IRREGULAR)
+    if isinstance(found, NotApplicable):
         return (
             "the support moves with the parameter" if e.support_moves() else "the information does not exist"
         )
@@ -173,25 +176,35 @@ def irregularity(e: Experiment, null: Restriction | None, work: Work) -> str | N
     if is_closed_form(matrix):
         pivots = eliminated(sp.Matrix(matrix), [], sub.domain)[0]
         if ZERO in pivots:
-            return "the information is singular" + " under the null" * bool(null)
+            return "the information is singular under the null" if null else "the information is singular"
         for pivot in pivots:
             for base in (b for b in sp.Mul.make_args(factor(pivot)) if not holding(*e.theta)(b)):
                 require_nonzero(
                     work, base, under(sub.full_domain, work), "so that the information is not singular"
                 )
-    elif not any(s.covariates for s in e.samples):
-        point = next(iter(draw(assuming(sub.domain, *needs), 1)), None)
-        numbers = (
-            sp.Matrix(matrix.rows, matrix.cols, [approximate(v, point or {}) for v in matrix])
-            if point is not None
-            else None
-        )
-        if numbers is None or numbers.has(sp.nan) or not numbers.det() > 1e-9 * sp.Mul(*numbers.diagonal()):
-            return "we cannot show that the information is finite and not singular"
+    elif not _has_independent_scores(e, rule, assuming(sub.domain, *needs)):
+        return "we cannot show that the information is not singular"
     for need in needs:
         if not holding(*e.theta)(need):
             work.require(need, "so that the information exists")
     return None
+
+
+def _has_independent_scores(e: Experiment, rule: Point, domain: Domain) -> bool:
+    """Whether a minor of the scores at some observations is proved non-zero, at a point of the domain.
+
+    The information is their covariance, so it is then singular at exceptional points at most.
+    """
+    rows: list[list[sp.Expr]] = []
+    for point in draw(domain, 1):
+        point = point | {theta: value.xreplace(point) for theta, value in rule.items()}
+        for sample in e.samples:
+            fixed = {k: v for k, v in point.items() if k not in sample.columns}
+            space = Domain(tuple(r.xreplace(fixed) for r in (*sample.covariates, *sample.support)))
+            scores = [derivative(log_term(sample, e), theta) for theta in e.theta]
+            rows += [[u.xreplace(fixed | row) for u in scores] for row in draw(space, 4 * len(e.theta))]
+    entries = [sp.Dummy() for _ in e.theta]
+    return proved_rank(entries, [dict(zip(entries, row, strict=True)) for row in rows]) == len(entries)
 
 
 def is_concave(e: Experiment, work: Work) -> bool:
@@ -206,7 +219,17 @@ def is_concave(e: Experiment, work: Work) -> bool:
         return False
     if len(e.theta) == 1:
         return bool(direction(form.eta[0], e.theta[0], e.domain))
-    return work.use(is_full_rank(e), routine=True)
+    return _is_locally_one_to_one(e) and work.use(is_full_rank(e), routine=True)
+
+
+@cached
+def _is_locally_one_to_one(e: Experiment) -> bool:
+    """A map to the natural parameters that folds, as a^2 does, would repeat the peak."""
+    inside = e.domain.with_ranges(*map(interior, e.params))
+    slopes = sp.Matrix([[derivative(eta, theta) for theta in e.theta] for eta in normal_form(e).eta])
+    smooth = all(is_continuous(eta, theta, inside) for eta in normal_form(e).eta for theta in e.theta)
+    pieces = sp.Mul.make_args(factor(slopes.det(method="berkowitz")))
+    return smooth and 0 not in pieces and all(is_nonzero(p, inside) for p in pieces if holding(*e.theta)(p))
 
 
 def is_sure(relation: sp.Basic, e: Experiment) -> bool:
@@ -214,6 +237,11 @@ def is_sure(relation: sp.Basic, e: Experiment) -> bool:
 
     For continuous data that has no chance; for counts, the formula holds there as a limit.
     """
-    if not relation.is_Relational or relation.rel_op == "==":
-        return False
+    if not relation.is_Relational or relation.rel_op == "==" or relation.has(sp.Max, sp.Min, sp.Piecewise):
+        return False  # a statistic that is cut off rests on its bound
     return relation.rel_op == "!=" or bool(decide(relation.gts >= relation.lts, e.full_domain))
+
+
+def is_almost_sure(relation: sp.Basic, e: Experiment) -> bool:
+    """Whether it fails only by a tie, such as S2 = 0, which has probability 0."""
+    return not any(s.discrete for s in e.samples) and not relation.has(*JUMPS) and is_sure(relation, e)

@@ -8,8 +8,11 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symstat.algebra.conditions import require
+from symstat.algebra.derivative import derivative
 from symstat.algebra.monotone import direction
-from symstat.algebra.signs import assuming, range_of
+from symstat.algebra.powers import factors
+from symstat.algebra.rational import factor
+from symstat.algebra.signs import assuming, is_nonzero, range_of
 from symstat.algebra.support import is_inequality, possible
 from symstat.algebra.terms import holding, symbols
 from symstat.algebra.tidy import tidy
@@ -19,18 +22,20 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
 from symstat.core.inference_claims import LocalPower, OfFits, Rank, TailChance
+from symstat.core.outcomes import answer_or_none
 from symstat.core.quantiles import ChiSquaredCDF, ChiSquaredQuantile, NoncentralChiSquaredCDF
 from symstat.core.samples import is_random
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain, Named, Reason, Step
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.restriction import Restriction, restricted
-from symstat.inference.testing import fits
+from symstat.inference.testing import fits, nuisance
+from symstat.inference.testing.of_statistic import growth
 from symstat.inference.testing.plugging import Point, plugged
 from symstat.inference.testing.procedures import CRITICAL, Claimed, TailTest, Test, one_tail
+from symstat.inference.testing.ratio import ordering
 from symstat.probability.statistic_tails import tails_of
 from symstat.probability.tails import Tails
 
-_NO_PARAMETER = "otherwise no parameter value allows the data"  # how the MLE says so
 _LIMITS = {"lr": "Wilks' theorem", "wald": "Asymptotic normality", "score": "Central limit theorem"}
 
 
@@ -57,15 +62,11 @@ class FitTest(Test):
         way = self.fit.side if self._signed else 1
         return (sp.Gt if way > 0 else sp.Lt)(self.statistic, way * self._cutoff(), evaluate=False)
 
-    def note_cuts(self, work: Work) -> None:
-        if not self.doubt:
-            cutoff = self._cutoff() * (self.fit.side if self._signed else 1)
-            work.note(
-                CRITICAL,
-                "In that limit, the chance is {} beyond",
-                self.alpha,
-                display=Chain(Named("c"), cutoff),
-            )
+    def critical_steps(self) -> tuple[Step, ...]:
+        if self.doubt:
+            return ()
+        shown = Chain(Named("c"), self.region().rhs)
+        return (Step(CRITICAL, "In that limit, the probability is {} beyond", (self.alpha,), shown),)
 
     def extreme(self) -> str:
         return "small" if self._signed and self.fit.side < 0 else "large"
@@ -77,6 +78,7 @@ class FitTest(Test):
         if exact or self.doubt:
             w = self.statistic * (self.fit.side if self._signed else 1)
             law = exact_law(w, self.null, work)
+            _require_level(self, work)
             work.note(
                 "P-value", "It is the chance, on the null's boundary, of a statistic at least as extreme."
             )
@@ -126,15 +128,66 @@ def exact_law(w: sp.Expr, null: Restriction, work: Work) -> Tails:
     return law
 
 
+def _require_level(test: FitTest, work: Work) -> None:
+    """Show that an exact tail of the statistic is no likelier inside the null than on its boundary."""
+    e, h, w = test.e, test.hypotheses, test.statistic
+    if not h.thick:
+        return
+    ((theta, _),) = test.null.pairs
+    if len(e.theta) == 1 and test.method != "wald" and (order := ordering(e)):
+        work.use(order, routine=True)
+        text = "The statistic moves with {}, as the likelihood ratio does."
+        work.note("Size", text + " So its tail is likeliest on the boundary.", order.value.statistic)
+        return
+    scratch = Work()
+    parts = answer_or_none(lambda: nuisance.split(e, h.gaps[0], test.null, scratch)) if e.theta[1:] else None
+    if parts and (
+        test.method == "lr"
+        or answer_or_none(lambda: nuisance.given_the_others(e, w, parts, False, scratch)) == parts.way
+    ):
+        work.use(scratch.done(None), routine=True)
+        text = (
+            "Given {}, the statistic moves with {}, whose law has a monotone likelihood ratio. On the "
+            "boundary it is independent of what is given. So its tail is likeliest there."
+        )
+        work.note("Size", text, parts.given, parts.u)
+        return
+    way = growth(e, work.use(tails_of(e, w), routine=True), theta, work) * direction(
+        h.gaps[0], theta, e.domain
+    )
+    if way != (test.fit.side if test.method != "lr" else h.side):
+        raise work.stuck("We cannot show that the power over the null is greatest on its boundary.")
+
+
+def _has_full_rank(gaps: tuple[sp.Expr, ...], null: Restriction) -> bool:
+    """Whether the gaps leave 0 at a non-zero rate, as (a - b)^2 does not. The limit laws need that."""
+    if len(gaps) != len(null.pairs):
+        return False
+    domain = null.experiment.domain
+    slopes = sp.Matrix([[derivative(gap, theta) for theta in null.rule] for gap in gaps]).xreplace(null.rule)
+    determinant = factor(slopes.det(method="berkowitz"))
+    if determinant == 0 or determinant.has(sp.nan, sp.zoo):
+        return False
+    divisors = {base for v in null.rule.values() for base, k in factors(v, domain).items() if k.is_negative}
+    return all(
+        k.is_negative
+        or base in divisors
+        or not holding(*null.experiment.theta)(base)
+        or is_nonzero(base, domain)
+        for base, k in factors(determinant, domain).items()
+    )
+
+
 def by_fits(e: Experiment, h: Hypotheses, method: str, alpha: sp.Expr, exact: bool, work: Work) -> Test:
     if not h.gaps or (method == "lr" and not h.full):
         raise work.stuck("These tests are for equations, or for one side of a value against the other.")
     null = work.use(restricted(e, h.gaps))
-    gaps = h.gaps if len(h.gaps) == len(null.pairs) else tuple(theta - v for theta, v in null.pairs)
-    if len(gaps) == 1 and len(symbols(gaps[0]) & set(e.theta)) == 1:  # in the declared parameter
-        ((theta, value),) = null.pairs
-        way = direction(gaps[0], theta, e.domain) if h.side else 1
-        gaps, h = ((theta - value,), replace(h, side=h.side * way)) if way else (gaps, h)
+    gaps, solved = h.gaps, tuple(theta - value for theta, value in null.pairs)
+    if (len(gaps) == 1 and len(symbols(gaps[0]) & set(e.theta)) == 1) or not _has_full_rank(gaps, null):
+        way = direction(gaps[0], null.pairs[0][0], e.domain) if h.side else 1
+        if not way:
+            raise work.stuck("We cannot tell which side of {} is the null.", Chain(*null.pairs[0]))
+        gaps, h = solved, replace(h, gaps=solved, side=h.side * way)
     side, trouble = _at_the_edge(e, null, gaps, h.side)
     if side and method == "lr":
         require(work, 2 * alpha < 1, e.domain, "since the statistic is 0 half of the time")
@@ -197,7 +250,7 @@ def _null_fit(
         tied = fits.fitted(replace(e, params=(half,)), side, null=True)
     else:
         tied = fits.null_fit(null, side, closure=method == "lr")
-    excluded = [c for c in side.conditions if c.reason == _NO_PARAMETER]
+    excluded = [c for c in side.conditions if c.reason is Reason.DATA_POSSIBLE]
     # Data that are not degenerate for the free fit are not so for a narrower one.
     implied = [
         c for c in side.conditions if method == "lr" and is_random(c.relation) and fits.is_sure(c.relation, e)
@@ -273,6 +326,7 @@ def _exactly(test: FitTest, trouble: str | None, impossible: sp.Basic, work: Wor
             impossible=impossible,
         )
         exact.region()  # which needs a quantile
+        _require_level(test, work)
     except Undecided as error:
         if not trouble:
             raise

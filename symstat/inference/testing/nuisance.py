@@ -27,7 +27,7 @@ from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.pivots import Pivot, core_of, pivot_for
 from symstat.inference.restriction import Restriction, restricted
 from symstat.inference.testing.cuts import Cut
-from symstat.inference.testing.one_parameter import note_reach, two_tailed, with_slope
+from symstat.inference.testing.one_parameter import require_full, two_tailed, with_slope
 from symstat.inference.testing.procedures import TailTest
 from symstat.inference.testing.simple import tail_test
 from symstat.probability.coordinates import over
@@ -54,7 +54,7 @@ def unbiased_with_nuisance(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: W
         raise work.stuck("We have best unbiased tests of one constraint only. For several, use method='lr'.")
     null = work.use(restricted(e, h.gaps))
     parts = split(e, h.gaps[0], null, work)
-    note_reach(h, work)
+    require_full(h, work)
     text = (
         "On the boundary {} is complete and sufficient. So the best unbiased test has size {} given it, "
         "and rejects in {} of {}."
@@ -67,7 +67,7 @@ def unbiased_with_nuisance(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: W
         return test if h.side else _by_partial_means(test, work)
     pivot, value = pivot_at_null(e, h.gaps[0], work)
     w = tidy(pivot.at(value), under(e.full_domain, work))
-    way = _given_the_others(e, w, parts, not h.side, work) * parts.way
+    way = given_the_others(e, w, parts, not h.side, work) * parts.way
     test = tail_test(e, h, "umpu", alpha, replace(pivot.tails, statistic=w), null.rule, h.side * way)
     return test if h.side else _balanced(test, way, work)
 
@@ -125,7 +125,7 @@ def pivot_at_null(e: Experiment, gap: sp.Expr, work: Work) -> tuple[Pivot, sp.Ex
     raise failure
 
 
-def _given_the_others(e: Experiment, w: sp.Expr, parts: Split, linear: bool, work: Work) -> int:
+def given_the_others(e: Experiment, w: sp.Expr, parts: Split, linear: bool, work: Work) -> int:
     """Show that W is monotone in U when the others are fixed, and return the direction.
 
     For two tails, U must also be linear in one function of W, with coefficients in the others.

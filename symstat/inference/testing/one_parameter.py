@@ -16,7 +16,10 @@ from symstat.algebra.support import possible
 from symstat.algebra.terms import holding, linear, split
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
+from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
+from symstat.core.inference_claims import NoBestTest, SameLaw
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.inference.heights import height_of
 from symstat.inference.hypotheses import Hypotheses
@@ -58,8 +61,10 @@ def uniformly_most_powerful(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: 
             "does better."
         )
         work.note("Neyman-Pearson lemma", text, order.statistic, alpha)
-        raise work.impossible(
-            "No test is uniformly most powerful. There is a best unbiased one (method umpu)."
+        point = h.band[0] if h.band else e.theta[0] - h.gaps[0]
+        raise work.refuse(
+            NoBestTest(((e.theta[0], point),), h.alternative, alpha),
+            "No test is uniformly most powerful. For the best unbiased one, use method='umpu'.",
         )
     if h.band:
         raise work.stuck("Outside exponential families we have no best test of an interval.")
@@ -76,18 +81,21 @@ def uniformly_most_powerful(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: 
     raise work.stuck("We find no monotone likelihood ratio, and no proof that a best test cannot exist.")
 
 
-def note_reach(h: Hypotheses, work: Work) -> None:
+def require_full(h: Hypotheses, work: Work) -> None:
     """Unbiasedness fixes the power on the boundary only if the alternative comes up to it."""
     if not h.full:
-        text = "We ask for unbiasedness against every value beyond the null, and not only those named."
-        work.note("Unbiasedness", text)
+        raise work.stuck("We have best unbiased tests only against every value beyond the null.")
 
 
 def unbiased(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:
     """The UMP test where there is one, and otherwise two tails in an exponential family."""
     found = ordering(e)
     if h.side or h.outside or not found or not found.value.natural:
-        test = uniformly_most_powerful(e, h, alpha, work)
+        test = answer_or_refusal(lambda: uniformly_most_powerful(e, h, alpha, work), NoBestTest, SameLaw)
+        if isinstance(test, NotApplicable):
+            if isinstance(test.claim, SameLaw):
+                raise test
+            raise work.stuck("No test is best of all, but one may still be best among the unbiased.")
         work.note(
             "Unbiasedness", "A uniformly most powerful test is unbiased, so it is also the best of those."
         )
@@ -95,7 +103,7 @@ def unbiased(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:
     order, (theta,) = work.use(found), e.theta
     if e.params[0].discrete:
         raise work.stuck("In a discrete parameter, unbiasedness does not fix the share of each tail.")
-    note_reach(h, work)
+    require_full(h, work)
     both = "In an exponential family the best unbiased test rejects in both tails of {}, with size {} "
     if h.band:
         work.note("Generalised Neyman-Pearson lemma", both + "at both ends.", order.statistic, alpha)

@@ -14,8 +14,16 @@ from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator, Probability
-from symstat.core.inference_claims import Boundary, Freedom, LeastLevel, MonotoneRatio, Size, TailChance
-from symstat.core.steps import Chain, Label, Named
+from symstat.core.inference_claims import (
+    Boundary,
+    Freedom,
+    LeastLevel,
+    MonotoneRatio,
+    NotDefined,
+    Size,
+    TailChance,
+)
+from symstat.core.steps import Chain, Label, Named, Step
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.cuts import Cut, Slope, in_numbers, two_sided_p_value
 from symstat.probability import moments
@@ -40,8 +48,9 @@ class Test:
     boundaries: tuple[Boundary, ...]
     doubt: Undecided | None = None  # why no critical value is known
 
-    def note_cuts(self, work: Work) -> None:
-        """Say how the critical values are found."""
+    def critical_steps(self) -> tuple[Step, ...]:
+        """How the critical values are found."""
+        return ()
 
     def extreme(self) -> str:
         """The values of the statistic at which it rejects, in a word."""
@@ -70,12 +79,12 @@ class Test:
         return chance(self.e, self.region(), work)
 
     def local_power(self, work: Work) -> Claimed:
-        raise work.impossible(
-            "Local power belongs to the large-sample tests. This test has its exact power()."
+        raise work.refuse(
+            NotDefined(), "Local power belongs to the large-sample tests. This test has its exact power()."
         )
 
     def df(self, work: Work) -> Claimed:
-        raise work.impossible("This test does not refer to a law that has degrees of freedom.")
+        raise work.refuse(NotDefined(), "This test does not refer to a law that has degrees of freedom.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +113,7 @@ class TailTest(Test):
         words = {ZERO: "large", self.alpha: "small"}
         return "central" if self.inside else words.get(self.lower(self.alpha), "extreme")
 
-    def note_cuts(self, work: Work) -> None:
+    def critical_steps(self) -> tuple[Step, ...]:
         null, w = self.null, self.null.statistic
         names = ["c"] if len(self.cuts) == 1 else ["c_1", "c_2"]
         lines, aims = [], []
@@ -118,15 +127,10 @@ class TailTest(Test):
             aims.append(Chain(tail, 1 - cut.level if way > 0 else cut.level))
         shown = tuple(lines) if lines[1:] else lines[0]
         if self.slope:
-            work.note(CRITICAL, "Those two conditions give", display=shown)
-        else:
-            law = "conditional null law" if null.given else "null law"
-            work.note(
-                CRITICAL,
-                f"Under the {law} we need {' and '.join(['{}'] * len(aims))}. So",
-                *aims,
-                display=shown,
-            )
+            return (Step(CRITICAL, "Those two conditions give", display=shown),)
+        law = "conditional null law" if null.given else "null law"
+        needs = " and ".join("{}" for _ in aims)
+        return (Step(CRITICAL, f"Under the {law} we need {needs}. So", tuple(aims), shown),)
 
     def _cuts_at(self, level: sp.Expr) -> list[tuple[Cut, int]]:
         u = self.lower(level)
@@ -167,7 +171,7 @@ class TailTest(Test):
         null, w, level = self.null, self.null.statistic, sp.Dummy("a", positive=True)
         share, boundary = self.lower(level), self.boundaries[0]
         possible = Indicator(sp.Not(self.impossible).to_nnf())
-        given = " The law is the conditional one." * bool(self.null.given)
+        given = " The law is the conditional one." if null.given else ""
         # Data that the null cannot give may lie beyond the ends of its support.
         within = None if self.e.support_moves() else null
         if share in (0, level):
@@ -258,6 +262,6 @@ class GivenTest(Test):
         return self.event
 
     def p_value(self, work: Work, exact: bool) -> Claimed:
-        raise work.impossible(
-            "One region has no p-value. Give statistic= instead, for a region at every level."
+        raise work.refuse(
+            NotDefined(), "One region has no p-value. Give statistic= instead, for a region at every level."
         )

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.algebra.conditions import concluded, under
 from symstat.algebra.derivative import derivative
+from symstat.algebra.enclosure import sign_at
 from symstat.algebra.essence import essence
 from symstat.algebra.monotone import direction
 from symstat.algebra.points import draw
@@ -66,8 +67,8 @@ def _growth(test: Test, power: sp.Expr, domain: Domain) -> int:
 
 def _size(test: Test, work: Work) -> sp.Expr:
     e, h = test.e, test.hypotheses
-    if isinstance(test, TailTest) and (test.method in BEST or not h.thick):
-        work.note("Size", "The cuts were placed to give this size.")
+    if isinstance(test, TailTest):
+        work.note("Size", "The cuts were placed to give this size on the boundary, where it is greatest.")
         return test.alpha
     if h.band:
         raise work.stuck("We cannot find the greatest power over a null with two boundary points.")
@@ -130,22 +131,20 @@ def _dip(
         for k in range(6):  # a dip is often close to the null
             near = point | {theta: v + (point[theta] - v) / 5**k for theta, v in at_null.items()}
             whole = all(near[r.symbol].is_integer for r in e.params if r.discrete)
-            if whole and h.alternative.xreplace(near) is sp.true:
-                there, size_ = approximate(power, near), approximate(edge, near)
-                if there < size_ - 1e-9:
-                    used = sorted(symbols(power) | symbols(edge), key=str)
-                    for constant in (s for s in used if s not in e.theta):
-                        work.require(sp.Eq(constant, near[constant]), "as in the counterexample")
-                    text = "At {} the power is about {}, and on the null's boundary it is about {}."
-                    work.note("Counterexample", text, _stated(e.theta, near), f"{there:.8g}", f"{size_:.8g}")
-                    return tuple(near.items())
+            if whole and h.alternative.xreplace(near) is sp.true and sign_at(edge - power, near) == 1:
+                for constant in sorted((symbols(power) | symbols(edge)) - set(e.theta), key=str):
+                    work.require(sp.Eq(constant, near[constant]), "as in the counterexample")
+                text = "At {} the power is about {}, and on the null's boundary it is about {}."
+                figures = (f"{approximate(value, near):.8g}" for value in (power, edge))
+                work.note("Counterexample", text, _stated(e.theta, near), *figures)
+                return tuple(near.items())
     return ()
 
 
 def _consistent_as_best(test: Test, work: Work) -> str | None:
     """The reason that a best test is consistent, if one applies."""
     e = test.e
-    if test.method not in BEST or any(s.covariates for s in e.samples):
+    if test.method not in BEST or any(s.covariates or s.size.is_number for s in e.samples):
         return None
     if not work.use(is_identifiable(e), routine=True):
         return None

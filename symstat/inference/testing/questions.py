@@ -12,6 +12,7 @@ from symstat.algebra.monotone import direction
 from symstat.algebra.signs import assuming, decide, range_of
 from symstat.algebra.size import size
 from symstat.algebra.solving import solutions
+from symstat.algebra.special import calls
 from symstat.algebra.support import data_domain
 from symstat.algebra.terms import symbols
 from symstat.algebra.tidy import tidy
@@ -21,10 +22,10 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.implicit import Root, is_closed_form
 from symstat.core.inference_claims import LeastLevel, LeastSize, LocalPower, MeanOf, TailChance
-from symstat.core.samples import is_random
+from symstat.core.samples import is_random, nodes
 from symstat.core.steps import Chain, Named
 from symstat.inference.testing.fits import is_sure
-from symstat.inference.testing.procedures import BEST, CRITICAL, Test
+from symstat.inference.testing.procedures import BEST, Test
 from symstat.numeric.evaluation import approximate
 from symstat.probability.finishing import finished
 
@@ -45,7 +46,11 @@ def asked(
 def neat(value: sp.Expr, test: Test, work: Work) -> sp.Expr:
     e = test.e
     domain = under(data_domain(e) if e.support_moves() else e.full_domain, work)
-    return finished(value, domain) if is_closed_form(value) and size(test.statistic) < _LONGEST else value
+    if not is_closed_form(value) or size(test.statistic) >= _LONGEST:
+        return value
+    # Tidying goes case by case, which is slow and gains nothing inside a count of signs.
+    counts = {node: sp.Dummy(real=True) for node in nodes(value) if calls(node, sp.sign)}
+    return finished(value.xreplace(counts), domain).xreplace({v: node for node, v in counts.items()})
 
 
 def over_all_samples(test: Test, work: Work) -> None:
@@ -80,7 +85,8 @@ def df(derived: Derivation[Test]) -> Answer:
 
 def p_value(derived: Derivation[Test], exact: bool) -> Answer:
     def compute(test: Test, work: Work) -> tuple[sp.Basic, Claim]:
-        work.steps = [step for step in work.steps if step.rule != CRITICAL]
+        critical = () if test.doubt else test.critical_steps()
+        work.steps = [step for step in work.steps if step not in critical]
         value, claim = test.p_value(work, exact)
         if not isinstance(claim, (TailChance, LeastLevel)):
             return value, claim

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import combinations, combinations_with_replacement, pairwise
 
 import sympy as sp
@@ -31,6 +32,7 @@ from symstat.core.inference_claims import MonotoneRatio
 from symstat.core.records import record
 from symstat.core.samples import Observation, Sorted, is_random, nodes
 from symstat.core.steps import Chain
+from symstat.estimation.groups import groups
 from symstat.estimation.likelihood import log_term
 from symstat.numeric.evaluation import approximate
 from symstat.probability.outcomes import table_of
@@ -219,13 +221,13 @@ def _score_turns(e: Experiment, t: sp.Expr, work: Work) -> bool:
     if possible(e) or e.params[0].discrete or any(calls(log_term(s, e), JUMPS + KINKS) for s in e.samples):
         return False
     score = sp.Add(*(total(derivative(log_term(s, e), e.theta[0]), s.size) for s in e.samples))
-    if turns := _turns(score, t, e):
+    if turns := _turns(score, t, e, work):
         text = "The score both rises and falls with {}, and so does the ratio of two members that are close."
         work.note("Monotone likelihood ratio", text, t, display=tidy(score, e.full_domain))
     return turns
 
 
-def _turns(u: sp.Expr, t: sp.Expr, e: Experiment) -> bool:
+def _turns(u: sp.Expr, t: sp.Expr, e: Experiment, work: Work) -> bool:
     """Whether two pairs of samples are ordered alike by U and T, and oppositely."""
     letters = StandIns(e)
     u, t = (letters.abstract(expand_sums(part, e.full_domain)) for part in (u, t))
@@ -235,7 +237,12 @@ def _turns(u: sp.Expr, t: sp.Expr, e: Experiment) -> bool:
         return False
     fixed = [points[0] | {x: point[x] for x in used} for point in points]
     values = [(u.xreplace(point), t.xreplace(point)) for point in fixed]
-    return {sign_at((a - b) * (c - d), {}) for (a, c), (b, d) in combinations(values, 2)} >= {1, -1}
+    if not {sign_at((a - b) * (c - d), {}) for (a, c), (b, d) in combinations(values, 2)} >= {1, -1}:
+        return False
+    for r in e.known:
+        if r.symbol in symbols(u) | symbols(t):
+            work.require(sp.Eq(r.symbol, points[0][r.symbol]), "as in the counterexample")
+    return True
 
 
 def _reversal(e: Experiment) -> Derivation[None] | None:
@@ -264,8 +271,27 @@ def _reversal(e: Experiment) -> Derivation[None] | None:
                 for r in (ratios[up], ratios[down])
             )
             if [sign_at(gap, {}) for gap in exact] == [1, -1]:
-                return _counterexample(sample.size, first, second, steps[up], steps[down], constants)
+                return _counterexample(sample.size, first, second, steps[up], steps[down], e, constants)
     return None
+
+
+def _fix_constants(e: Experiment, point: dict[sp.Symbol, sp.Expr], work: Work) -> None:
+    """A counterexample is for these constants; but for a location or a scale, any value is as good."""
+    used = symbols(
+        sp.Tuple(*(part for s in e.samples for part in (s.density, *(r.packed() for r in s.support))))
+    )
+    known = tuple(r for r in e.known if r.symbol in used and r.symbol in point)
+    if not known:
+        return
+    others = tuple(r for r in e.known if r not in known)
+    moves = groups(replace(e, params=known + e.params, known=others))
+    free = {group.theta for group in moves}
+    work.note("Counterexample", "Take {}.", tuple(Chain(r.symbol, point[r.symbol]) for r in known))
+    for constant in (r.symbol for r in known):
+        if constant in free:
+            work.note("Invariance", "Moving the data gives a like example for any other {}.", constant)
+        else:
+            work.require(sp.Eq(constant, point[constant]), "as in the counterexample")
 
 
 def _counterexample(
@@ -274,13 +300,13 @@ def _counterexample(
     second: Values,
     up: Values,
     down: Values,
+    e: Experiment,
     constants: dict[sp.Symbol, sp.Expr],
 ) -> Derivation[None]:
     work = Work()
     if len(first) > 1:
         work.require(size > 1, "so that the counterexample fits")
-    if constants:
-        work.note("Counterexample", "Take {}.", tuple(Chain(*pair) for pair in constants.items()))
+    _fix_constants(e, constants, work)
     text = (
         "Take two samples that begin with {} and {}, and agree in any other observations. The likelihood "
         "ratio of {} to {} is greater at the first, and that of {} to {} is less. So no statistic orders "

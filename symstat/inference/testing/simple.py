@@ -15,11 +15,12 @@ from symstat.algebra.powers import normal
 from symstat.algebra.signs import is_positive
 from symstat.algebra.sums import expand_sums, total
 from symstat.algebra.support import possible
-from symstat.algebra.terms import holding
+from symstat.algebra.terms import ONE, holding
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
+from symstat.core.inference_claims import NotDefined, SameLaw
 from symstat.core.samples import Maximum, Minimum, is_random, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import require_differentiable
@@ -112,7 +113,15 @@ def neyman_pearson(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> 
     ratio = sp.Add(
         *(total(normal(a - b, domain), s.size) for a, b, s in zip(above, below, e.samples, strict=True))
     )
+    if not is_random(ratio := _of_the_sample(e, ratio, work)):
+        text = "The likelihood ratio does not depend on the data, so the two hypotheses give one law."
+        raise work.refuse(SameLaw(tuple(null.items()), tuple(rival.items())), text)
     return _by_statistic(e, h, "np", alpha, ratio, null, "The logarithm of the ratio", work)
+
+
+def _of_the_sample(e: Experiment, value: sp.Expr, work: Work) -> sp.Expr:
+    value = expand_sums(value, under(e.full_domain, work))
+    return written_out(value) if all(s.size == 1 for s in e.samples) else value
 
 
 def _log_terms(e: Experiment, rule: Rule, work: Work) -> list[sp.Expr]:
@@ -141,10 +150,6 @@ def _by_statistic(
 ) -> Test:
     """Reject when the value is large, in terms of the simplest statistic that it moves with."""
     domain = under(e.full_domain, work)
-    value = expand_sums(value, domain)
-    value = written_out(value) if all(s.size == 1 for s in e.samples) else value
-    if not is_random(value):
-        raise work.impossible(f"{label} does not depend on the data, so it gives no test.")
     w, way = essence(value, is_random, domain)
     w = tidy(w, domain)
     text = f"{label} is as follows. It is large just when {{}} is {{}}."
@@ -154,23 +159,41 @@ def _by_statistic(
 
 def locally_most_powerful(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:
     if len(e.theta) > 1 or not h.side:
-        raise work.impossible(
-            "A locally most powerful test is for one parameter and a one-sided alternative."
+        raise work.refuse(
+            NotDefined(), "A locally most powerful test is for one parameter and a one-sided alternative."
         )
     require_differentiable(e, work)
     null, (theta,) = fixed_point(e, h.gaps, work), e.theta
     text = "The slope of the power at {} is greatest if the test rejects when the score there is {}."
     work.note("Generalised Neyman-Pearson lemma", text, Chain(theta, null[theta]), extreme(h.side))
-    if h.thick:
-        work.note(
-            "Size", "The size is held at that point, and may be greater deep inside the null.", routine=True
-        )
     if (found := ordering(e)) and found.value.natural:
         order = work.use(found)
         return one_sided(e, h, "lmp", alpha, order.statistic, null, order.way * h.side, work)
-    scores = (total(derivative(log_term(s, e), theta).xreplace(null), s.size) for s in e.samples)
+    scores = [derivative(log_term(s, e), theta).xreplace(null) for s in e.samples]
+    score = sp.Add(*(total(term, s.size) for term, s in zip(scores, e.samples, strict=True)))
+    if not is_random(score := _of_the_sample(e, h.side * score, work)):
+        raise work.stuck("The score is 0 at the null, so the power of every test is flat there.")
+    if h.thick:
+        _require_rising_scores(e, work)
     label = "The score" if h.side > 0 else "Minus the score"
-    return _by_statistic(e, h, "lmp", alpha, h.side * sp.Add(*scores), null, label, work)
+    return _by_statistic(e, h, "lmp", alpha, score, null, label, work)
+
+
+def _require_rising_scores(e: Experiment, work: Work) -> None:
+    """Show that the size holds deep inside the null."""
+    for sample in e.samples:
+        found = ordering(replace(e, samples=(replace(sample, size=ONE),)))
+        if not found:
+            raise work.stuck(
+                "We cannot show that the power over the null is greatest on its boundary. Test that one "
+                "point against the same alternative."
+            )
+        work.use(found, routine=True)
+    text = (
+        "One observation has a monotone likelihood ratio, and its score moves as that ratio does. "
+        "So each score, and their sum, grows stochastically with {}: the size is that on the boundary."
+    )
+    work.note("Size", text, e.theta[0])
 
 
 def by_moving_ends(e: Experiment, h: Hypotheses, alpha: sp.Expr, null: Rule, work: Work) -> TailTest:
