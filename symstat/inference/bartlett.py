@@ -6,6 +6,7 @@ import sympy as sp
 
 from symstat.algebra.conditions import concluded, require, under
 from symstat.algebra.signs import decide
+from symstat.algebra.support import interior
 from symstat.algebra.terms import ZERO, substituted
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
@@ -35,7 +36,9 @@ def bartlett_factor(e: Experiment, null: sp.Basic) -> Derivation[sp.Expr]:
     for needed in whole.conditions:
         relation = substituted(needed.relation, rule)
         if relation is sp.nan or decide(relation, domain) is False:
-            text = "The null is on the boundary or at a singular point, where Lawley's expansion fails."
+            if not any(decide(substituted(interior(r).relation(), rule), domain) is False for r in e.params):
+                raise work.stuck("Lawley's expansion needs {}, which fails at the null.", needed.relation)
+            text = "The null is on the boundary of the parameter set, where Lawley's expansion fails."
             raise work.refuse(NotDefined(), text)
         domain = require(work, relation, domain, needed.reason)
     excess, spent = finished(excess, domain), ZERO

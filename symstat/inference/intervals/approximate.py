@@ -38,13 +38,17 @@ from symstat.inference.pivots import core_of, range_of_core
 from symstat.inference.restriction import restricted
 from symstat.inference.testing import fits
 from symstat.inference.testing.plugging import Point, plugged
+from symstat.inference.testing.regularity import doubt_of_limit
 
 Answer = Derivation[sp.Basic]
+_NAMES = {"wald": "Wald", "score": "score", "lr": "likelihood-ratio"}
 
 
 def _regular(e: Experiment, method: str, work: Work) -> None:
-    if trouble := fits.irregularity(e, None, work):
-        raise work.stuck(f"The {method} interval needs a normal limit, but {trouble}. Try method='exact'.")
+    if trouble := doubt_of_limit(e, None, method, work):
+        raise work.stuck(
+            f"The {_NAMES[method]} interval needs a normal limit, but {trouble}. Try method='exact'."
+        )
 
 
 def _z(level: sp.Expr, side: str) -> sp.Expr:
@@ -53,7 +57,11 @@ def _z(level: sp.Expr, side: str) -> sp.Expr:
 
 def standard_error(e: Experiment, target: sp.Expr, work: Work) -> tuple[Point, sp.Expr, sp.Expr]:
     """The MLE of the parameters, that of the target, and its standard error."""
-    _regular(e, "Wald", work)
+    _regular(e, "wald", work)
+    return _estimate_and_error(e, target, work)
+
+
+def _estimate_and_error(e: Experiment, target: sp.Expr, work: Work) -> tuple[Point, sp.Expr, sp.Expr]:
     point = fits.fitted(e, work)
     variance = plugged(fits.gap_variance(e, (target,), point, work)[0], point, e, work)
     return point, plugged(target, point, e, work), neatly(sp.sqrt(variance), under(e.full_domain, work))
@@ -78,7 +86,8 @@ def wald(e: Experiment, target: sp.Expr, level: sp.Expr, side: str, df: int = 1)
     value = sp.Tuple(psi.lower if side == "upper" else low, psi.upper if side == "lower" else high)
     work.note(
         "Asymptotic normality",
-        "For large samples the estimate is about normal. Go {} standard errors from it.",
+        "Inside the range, where its variance is not 0, the estimate is normal in the limit. Go {} "
+        "standard errors from it.",
         z,
     )
     x = sp.Dummy(real=True)
@@ -91,7 +100,7 @@ def wald(e: Experiment, target: sp.Expr, level: sp.Expr, side: str, df: int = 1)
 def by_test(e: Experiment, target: sp.Expr, method: str, level: sp.Expr, side: str) -> Answer:
     """The values that the score or likelihood-ratio test accepts."""
     work, core = Work(), core_of(e, target)
-    _regular(e, "score" if method == "score" else "likelihood-ratio", work)
+    _regular(e, method, work)
     wider, psi = with_constant(e, range_of_core(e, core))
     asked, side = side, side_for_core(e, target, core, psi, side, work)
     if side != "both":
@@ -116,7 +125,8 @@ def by_test(e: Experiment, target: sp.Expr, method: str, level: sp.Expr, side: s
     name = "Wilks' theorem" if method == "lr" else "Central limit theorem"
     work.note(
         name,
-        "For large samples this is about chi-square at the true value. Keep each {} with",
+        "At an inner true value where the information is not singular, this tends to chi-square. "
+        "Keep each {} with",
         x,
         display=statistic <= cutoff,
     )
@@ -205,7 +215,7 @@ def _scanned(
     if side != "both":
         raise work.stuck("The accepted set may have several pieces, so it gives no one-sided bound.")
     side_work = Work()
-    _, centre, scale = standard_error(e, target, side_work)
+    _, centre, scale = _estimate_and_error(e, target, side_work)
     work.use(side_work.done(None), steps=False)
     if target != core:
         g, span = target_map(e, target, core, psi, work)[0], range_of_core(e, target)

@@ -7,26 +7,19 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero, under
 from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.enclosure import proved_rank
 from symstat.algebra.monotone import direction
 from symstat.algebra.normal_form import normal_form
-from symstat.algebra.points import draw
 from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_continuous, is_nonzero
+from symstat.algebra.signs import decide, is_continuous, is_nonzero
 from symstat.algebra.sums import total
 from symstat.algebra.support import interior, possible
 from symstat.algebra.terms import ONE, ZERO, components, holding, terms
 from symstat.algebra.tidy import tidy
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain
-from symstat.core.errors import NotApplicable
-from symstat.core.estimation_claims import IRREGULAR
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
-from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.estimation.bounds import crlb
@@ -156,55 +149,6 @@ def score_statistic(e: Experiment, gaps: tuple[sp.Expr, ...], tied: Point, side:
         display=Chain(Named("R"), value),
     )
     return value
-
-
-def irregularity(e: Experiment, null: Restriction | None, work: Work) -> str | None:
-    """Why the normal limit of the MLE is not assured at the null, or everywhere; None if it is."""
-    if any(r.discrete for r in e.params):
-        return "a parameter is discrete"
-    found = answer_or_refusal(lambda: information_matrix(e), *IRREGULAR)
-    if isinstance(found, NotApplicable):
-        return (
-            "the support moves with the parameter" if e.support_moves() else "the information does not exist"
-        )
-    rule, sub = (null.rule, null.experiment) if null else ({}, e)
-    matrix = found.value.xreplace(rule)
-    needs = [c.relation.xreplace(rule) for c in found.conditions]
-    infinite = matrix.has(sp.zoo, sp.nan) or any(entry.is_infinite for entry in matrix)
-    if infinite or any(decide(need, sub.domain) is False for need in needs):
-        return "the information is not finite under the null"
-    if is_closed_form(matrix):
-        pivots = eliminated(sp.Matrix(matrix), [], sub.domain)[0]
-        if ZERO in pivots:
-            return "the information is singular under the null" if null else "the information is singular"
-        for pivot in pivots:
-            for base in (b for b in sp.Mul.make_args(factor(pivot)) if not holding(*e.theta)(b)):
-                require_nonzero(
-                    work, base, under(sub.full_domain, work), "so that the information is not singular"
-                )
-    elif not _has_independent_scores(e, rule, assuming(sub.domain, *needs)):
-        return "we cannot show that the information is not singular"
-    for need in needs:
-        if not holding(*e.theta)(need):
-            work.require(need, "so that the information exists")
-    return None
-
-
-def _has_independent_scores(e: Experiment, rule: Point, domain: Domain) -> bool:
-    """Whether a minor of the scores at some observations is proved non-zero, at a point of the domain.
-
-    The information is their covariance, so it is then singular at exceptional points at most.
-    """
-    rows: list[list[sp.Expr]] = []
-    for point in draw(domain, 1):
-        point = point | {theta: value.xreplace(point) for theta, value in rule.items()}
-        for sample in e.samples:
-            fixed = {k: v for k, v in point.items() if k not in sample.columns}
-            space = Domain(tuple(r.xreplace(fixed) for r in (*sample.covariates, *sample.support)))
-            scores = [derivative(log_term(sample, e), theta) for theta in e.theta]
-            rows += [[u.xreplace(fixed | row) for u in scores] for row in draw(space, 4 * len(e.theta))]
-    entries = [sp.Dummy() for _ in e.theta]
-    return proved_rank(entries, [dict(zip(entries, row, strict=True)) for row in rows]) == len(entries)
 
 
 def is_concave(e: Experiment, work: Work) -> bool:

@@ -33,6 +33,7 @@ from symstat.inference.testing.of_statistic import growth
 from symstat.inference.testing.plugging import Point, plugged
 from symstat.inference.testing.procedures import CRITICAL, Claimed, TailTest, Test, one_tail
 from symstat.inference.testing.ratio import ordering
+from symstat.inference.testing.regularity import doubt_of_limit, irregularity
 from symstat.probability.statistic_tails import tails_of
 from symstat.probability.tails import Tails
 
@@ -191,7 +192,7 @@ def by_fits(e: Experiment, h: Hypotheses, method: str, alpha: sp.Expr, exact: bo
     side, trouble = _at_the_edge(e, null, gaps, h.side)
     if side and method == "lr":
         require(work, 2 * alpha < 1, e.domain, "since the statistic is 0 half of the time")
-    trouble = trouble or fits.irregularity(e, null, work)
+    trouble = trouble or (irregularity(e, null, work) if exact else doubt_of_limit(e, null, method, work))
     if trouble and method != "lr":
         raise work.stuck(f"The {method} test needs a normal limit, but {trouble}.")
     free = None if method == "score" else fits.fitted(e, work, closure=method == "lr")
@@ -288,7 +289,7 @@ def _ratio(
 def _note_limit(test: FitTest, work: Work) -> None:
     name = _LIMITS[test.method]
     regular = (
-        "The information is finite and not singular under the null, so for large samples the statistic is "
+        "At an inner point of the null where the information is not singular, a large sample's statistic is "
     )
     if test.method != "lr" and test.fit.side:
         work.note(name, regular + "about standard normal on its boundary.")
@@ -304,7 +305,7 @@ def _exactly(test: FitTest, trouble: str | None, impossible: sp.Basic, work: Wor
     """Refer the statistic to its exact law. Where there is neither that nor a limit, it still stands."""
     if trouble:
         work.note(
-            "No chi-square limit", f"Wilks' theorem does not apply, since {trouble}. We use the exact law."
+            "No chi-square limit", f"We cannot use Wilks' theorem, since {trouble}. We use the exact law."
         )
     way = test.fit.side if test.method != "lr" and test.fit.side else 1
     shown = (
@@ -331,7 +332,7 @@ def _exactly(test: FitTest, trouble: str | None, impossible: sp.Basic, work: Wor
         if not trouble:
             raise
         doubt = work.stuck(
-            f"There is no chi-square limit, since {trouble}, and we find no exact critical value."
+            f"We have no chi-square limit, since {trouble}, and we find no exact critical value."
         )
         return replace(test, statistic=shown, doubt=doubt.after(error))
     return exact
