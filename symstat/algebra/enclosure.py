@@ -61,6 +61,8 @@ BALL_FUNCTIONS: dict[type, Callable[..., Ball]] = {
 
 
 def _ball(expr: sp.Basic, point: Point) -> Ball:
+    if isinstance(expr, arb):  # a point may give a symbol as a ball
+        return expr
     if expr.is_Rational:
         return arb(flint.fmpq(expr.p, expr.q))
     if expr.is_Symbol:

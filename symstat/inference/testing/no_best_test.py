@@ -11,9 +11,10 @@ import sympy as sp
 
 from symstat.algebra.conditions import require, require_generic
 from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.enclosure import holds, sign_at
+from symstat.algebra.enclosure import holds
 from symstat.algebra.normal_form import normal_form
 from symstat.algebra.points import draw
+from symstat.algebra.root_balls import proved_sign
 from symstat.algebra.signs import assuming, decide
 from symstat.algebra.special import calls
 from symstat.core.derivation import Work
@@ -83,7 +84,7 @@ def _by_two_alternatives(e: Experiment, h: Hypotheses, alpha: sp.Expr, null: Rul
             # Where the ratio has atoms, the best test need not be unique.
             if isinstance(test, TailTest) and test.null.continuous:
                 bounds.append(_power_bound(test, {theta: b}, wider))
-        if len(bounds) == 2 and None not in bounds and sign_at(bounds[1] - bounds[0], {}) == 1:
+        if len(bounds) == 2 and None not in bounds and proved_sign(bounds[1] - bounds[0]) == 1:
             text = (
                 "The most powerful test against {} is unique. At {} its power is about {}, where the best "
                 "test against that value has {}."
@@ -108,4 +109,4 @@ def _power_bound(test: TailTest, point: Rule, wider: bool) -> sp.Expr | None:
     size, power = (
         1 - law.at_most(c) if side > 0 else law.at_most(c) for law in (test.null, found.value.at(point))
     )
-    return power if sign_at(size - test.alpha, {}) == outward else None
+    return power if proved_sign(size - test.alpha) == outward else None

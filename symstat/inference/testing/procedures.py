@@ -176,6 +176,9 @@ class TailTest(Test):
         within = None if self.e.support_moves() else null
         if share in (0, level):
             value = null.at_most(w, within) if share else 1 - null.less(w, within)
+            if null.table:  # a plain sum, where the general formula would go case by case
+                extreme = sp.Le if share else sp.Ge
+                value = sp.Add(*(mass * Indicator(extreme(v, w, evaluate=False)) for v, mass in null.table))
             kind = "small" if share else "large"
             work.note(
                 "P-value", "It is the null chance of a value of {} as {} as that observed." + given, w, kind

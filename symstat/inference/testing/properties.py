@@ -8,10 +8,10 @@ import sympy as sp
 
 from symstat.algebra.conditions import concluded, under
 from symstat.algebra.derivative import derivative
-from symstat.algebra.enclosure import sign_at
 from symstat.algebra.essence import essence
 from symstat.algebra.monotone import direction
 from symstat.algebra.points import draw
+from symstat.algebra.root_balls import proved_sign
 from symstat.algebra.signs import assuming, decide, is_continuous, signs
 from symstat.algebra.support import is_inequality
 from symstat.algebra.terms import ONE, holding, symbols
@@ -131,7 +131,8 @@ def _dip(
         for k in range(6):  # a dip is often close to the null
             near = point | {theta: v + (point[theta] - v) / 5**k for theta, v in at_null.items()}
             whole = all(near[r.symbol].is_integer for r in e.params if r.discrete)
-            if whole and h.alternative.xreplace(near) is sp.true and sign_at(edge - power, near) == 1:
+            inside = whole and h.alternative.xreplace(near) is sp.true
+            if inside and proved_sign((edge - power).xreplace(near)) == 1:
                 for constant in sorted((symbols(power) | symbols(edge)) - set(e.theta), key=str):
                     work.require(sp.Eq(constant, near[constant]), "as in the counterexample")
                 text = "At {} the power is about {}, and on the null's boundary it is about {}."

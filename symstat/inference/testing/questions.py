@@ -12,7 +12,6 @@ from symstat.algebra.monotone import direction
 from symstat.algebra.signs import assuming, decide, range_of
 from symstat.algebra.size import size
 from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
 from symstat.algebra.support import data_domain
 from symstat.algebra.terms import symbols
 from symstat.algebra.tidy import tidy
@@ -22,10 +21,10 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.implicit import Root, is_closed_form
 from symstat.core.inference_claims import LeastLevel, LeastSize, LocalPower, MeanOf, TailChance
-from symstat.core.samples import is_random, nodes
+from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.inference.testing.fits import is_sure
-from symstat.inference.testing.procedures import BEST, Test
+from symstat.inference.testing.procedures import BEST, TailTest, Test
 from symstat.numeric.evaluation import approximate
 from symstat.probability.finishing import finished
 
@@ -46,11 +45,12 @@ def asked(
 def neat(value: sp.Expr, test: Test, work: Work) -> sp.Expr:
     e = test.e
     domain = under(data_domain(e) if e.support_moves() else e.full_domain, work)
-    if not is_closed_form(value) or size(test.statistic) >= _LONGEST:
+    listed = (
+        isinstance(test, TailTest) and test.null.table and is_random(value)
+    )  # tidying would nest its cases
+    if listed or not is_closed_form(value) or size(test.statistic) >= _LONGEST:
         return value
-    # Tidying goes case by case, which is slow and gains nothing inside a count of signs.
-    counts = {node: sp.Dummy(real=True) for node in nodes(value) if calls(node, sp.sign)}
-    return finished(value.xreplace(counts), domain).xreplace({v: node for node, v in counts.items()})
+    return finished(value, domain)
 
 
 def over_all_samples(test: Test, work: Work) -> None:

@@ -14,7 +14,7 @@ from symstat.algebra.points import draw
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide
 from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ZERO, holding
+from symstat.algebra.terms import ZERO, holding, symbols
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable
