@@ -21,6 +21,7 @@ from symstat.inference.testing import of_statistic, one_parameter, simple
 from symstat.inference.testing.large_sample import by_fits
 from symstat.inference.testing.nuisance import unbiased_with_nuisance
 from symstat.inference.testing.procedures import GivenTest, Test
+from symstat.inference.testing.unions import branches_of, of_union
 
 METHODS = ("np", "ump", "umpu", "lmp", "exact", "lr", "wald", "score")
 
@@ -38,6 +39,10 @@ def test(
 ) -> Derivation[Test]:
     """`facts` are statements about the constants that came with the hypotheses."""
     work = Work()
+    branches = branches_of(e, null) if alternative is None and method in (None, "lr") and not exact else []
+    if len(branches) > 1:
+        tests = [work.use(test(e, branch, None, "lr", alpha, facts=facts)) for branch in branches]
+        return concluded(work, of_union(e, null, tests, work), e.domain)
     e, h = _arranged(e, null, alternative, facts, work)
     if method == "exact":
         found: Test = of_statistic.exact(e, h, alpha, statistic, given, work)

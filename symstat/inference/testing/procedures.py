@@ -31,7 +31,7 @@ from symstat.probability.chances import chance, summed
 from symstat.probability.statistic_tails import conditional_tails, tails_of
 from symstat.probability.tails import Tails
 
-Claimed = tuple[sp.Basic, Claim]
+Claimed = tuple[sp.Basic, Claim | None]
 CRITICAL = "Critical value"
 BEST = ("np", "ump", "umpu")
 

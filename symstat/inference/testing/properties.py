@@ -70,8 +70,8 @@ def _size(test: Test, work: Work) -> sp.Expr:
     if isinstance(test, TailTest):
         work.note("Size", "The cuts were placed to give this size on the boundary, where it is greatest.")
         return test.alpha
-    if h.band:
-        raise work.stuck("We cannot find the greatest power over a null with two boundary points.")
+    if len(test.boundaries) > 1:
+        raise work.stuck("We cannot find the greatest power over a null with several boundaries.")
     power, domain = _power(test, work), under(e.domain, work)
     if h.thick:
         if _growth(test, power, assuming(domain, h.null)) != h.side:

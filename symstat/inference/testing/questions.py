@@ -84,7 +84,7 @@ def df(derived: Derivation[Test]) -> Answer:
 
 
 def p_value(derived: Derivation[Test], exact: bool) -> Answer:
-    def compute(test: Test, work: Work) -> tuple[sp.Basic, Claim]:
+    def compute(test: Test, work: Work) -> tuple[sp.Basic, Claim | None]:
         critical = () if test.doubt else test.critical_steps()
         work.steps = [step for step in work.steps if step not in critical]
         value, claim = test.p_value(work, exact)
