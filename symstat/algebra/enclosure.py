@@ -11,7 +11,6 @@ import sympy as sp
 from flint import arb
 
 from symstat.algebra.gauss import reduced_rows
-from symstat.algebra.quantile_balls import TABLED_LAWS
 from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
 from symstat.numeric.precision import ball_precision
 
@@ -34,7 +33,6 @@ def _polygamma(k: Ball, z: Ball) -> Ball:
 
 BALL_FUNCTIONS: dict[type, Callable[..., Ball]] = {
     **{getattr(sp, name): getattr(arb, name) for name in _SAME_NAME.split()},
-    **TABLED_LAWS,
     sp.Add: lambda *parts: sum(parts),
     sp.Mul: lambda *parts: math.prod(parts),
     sp.Pow: pow,

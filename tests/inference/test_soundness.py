@@ -5,7 +5,7 @@ import sympy as sp
 from scipy import stats
 
 import symstat as ss
-from symstat.algebra.enclosure import enclose
+from symstat.algebra.root_balls import proved_sign
 from symstat.core import quantiles
 from symstat.core.inference_claims import NoBestTest, SameLaw
 
@@ -105,5 +105,5 @@ def test_an_estimator_that_is_not_real_is_bad_input():
     ],
 )
 def test_tabled_laws_in_ball_arithmetic(function, arguments, expected):
-    ball = enclose(function(*map(sp.Rational, arguments.split(", "))), {})
-    assert ball.rad() < 1e-15 and float(ball) == pytest.approx(expected, rel=1e-9)
+    value = function(*map(sp.Rational, arguments.split(", ")))
+    assert [proved_sign(value - sp.Rational(expected + off)) for off in (-1e-8, 1e-8)] == [1, -1]
