@@ -34,6 +34,20 @@ class Indicator(_Real):
         return sp.S.Zero  # away from the jump, which is the caller's concern
 
 
+def between(z: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
+    """The indicator of a support. An end that z is known not to pass needs none."""
+    above = lower.is_infinite or (z - lower).is_nonnegative or z > lower
+    below = upper.is_infinite or (upper - z).is_nonnegative or z < upper
+    return Indicator(above) * Indicator(below)
+
+
+def at_the_ends(z: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
+    """The value of a distribution function at or beyond an end of its support."""
+    if z.is_number and z.is_extended_real:
+        return sp.S.Zero if z <= lower else sp.S.One if z >= upper else None
+    return None
+
+
 class NormalPDF(sp.Function):
     """phi, the standard normal density. For reading and printing: the rules work with `definition()`."""
 
@@ -85,38 +99,42 @@ class NormalQuantile(sp.Function):
 
 
 class GammaCDF(sp.Function):
-    """`GammaCDF(a, z)` is the regularised lower incomplete gamma function, for a, z >= 0.
+    """`GammaCDF(a, z)` is the regularised lower incomplete gamma function, for a >= 0.
 
-    It is 1 at a = 0.
+    It is 0 for z <= 0. Elsewhere it is 1 at a = 0, and at whole a below 0, as the tails of counts need.
     """
 
     is_nonnegative = True
 
     @classmethod
     def eval(cls, a: sp.Expr, z: sp.Expr) -> sp.Expr | None:
-        return {sp.S.Zero: sp.S.Zero, sp.oo: sp.S.One}.get(z)
+        return at_the_ends(z, sp.S.Zero, sp.oo)
 
     def fdiff(self, argindex: int = 2) -> sp.Expr:
         if argindex != 2:
             raise sp.core.function.ArgumentIndexError(self, argindex)
         a, z = self.args
-        return z ** (a - 1) * sp.exp(-z) / sp.gamma(a)
+        return z ** (a - 1) * sp.exp(-z) / sp.gamma(a) * between(z, sp.S.Zero, sp.oo)
 
 
 class BetaCDF(sp.Function):
-    """`BetaCDF(a, b, z)` is the regularised incomplete beta function, for 0 <= z <= 1; it is 1 at a = 0."""
+    """`BetaCDF(a, b, z)` is the regularised incomplete beta function, for a, b >= 0.
+
+    It is 0 for z <= 0, and 1 for z >= 1. Between them it is 1 at a = 0, and 0 at b = 0.
+    """
 
     is_nonnegative = True
 
     @classmethod
     def eval(cls, a: sp.Expr, b: sp.Expr, z: sp.Expr) -> sp.Expr | None:
-        return z if z in (sp.S.Zero, sp.S.One) else None
+        return at_the_ends(z, sp.S.Zero, sp.S.One)
 
     def fdiff(self, argindex: int = 3) -> sp.Expr:
         if argindex != 3:
             raise sp.core.function.ArgumentIndexError(self, argindex)
         a, b, z = self.args
-        return z ** (a - 1) * (1 - z) ** (b - 1) * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b))
+        density = z ** (a - 1) * (1 - z) ** (b - 1) * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b))
+        return density * between(z, sp.S.Zero, sp.S.One)
 
 
 class Inert(_Real):

@@ -7,7 +7,15 @@ from typing import ClassVar
 
 import sympy as sp
 
-from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF, NormalQuantile
+from symstat.core.functions import (
+    BetaCDF,
+    GammaCDF,
+    Indicator,
+    NormalCDF,
+    NormalQuantile,
+    at_the_ends,
+    between,
+)
 
 _HALF = sp.S.Half
 
@@ -17,10 +25,15 @@ class Tabled(sp.Function):
 
     is_real = True
     symbol: ClassVar[str]
+    positive: ClassVar[int] = 0  # so many of the first arguments are degrees of freedom that cannot be 0
 
     def definition(self) -> sp.Expr | None:
         """The same in more basic functions, if there are any."""
         return None
+
+    def requirements(self) -> list[sp.Basic]:
+        """What the parameters must satisfy, beyond what the gamma and beta functions check."""
+        return [sp.Gt(df, 0, evaluate=False) for df in self.args[: self.positive]]
 
 
 class TabledCDF(Tabled):
@@ -32,15 +45,16 @@ class TabledCDF(Tabled):
         *shapes, point = args
         if point.func is QUANTILES.get(cls) and list(point.args[:-1]) == shapes:
             return point.args[-1]
-        return {cls.start: sp.S.Zero, sp.oo: sp.S.One}.get(point)
+        return at_the_ends(point, cls.start, sp.oo)
 
     def density(self) -> sp.Expr:
+        """The formula on the support."""
         raise NotImplementedError
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         if argindex != len(self.args):
             raise sp.core.function.ArgumentIndexError(self, argindex)
-        return self.density()
+        return self.density() * between(self.args[-1], self.start, sp.oo)
 
 
 class TabledQuantile(Tabled):
@@ -61,7 +75,9 @@ class TabledQuantile(Tabled):
         if argindex != len(self.args):
             raise sp.core.function.ArgumentIndexError(self, argindex)
         t = sp.Dummy(real=True)
-        return 1 / CDFS[type(self)](*self.args[:-1], t).fdiff(argindex).xreplace({t: self})
+        density = CDFS[type(self)](*self.args[:-1], t).fdiff(argindex)
+        on_support = density.xreplace(dict.fromkeys(density.atoms(Indicator), sp.S.One))
+        return 1 / on_support.xreplace({t: self})
 
 
 class GammaQuantile(TabledQuantile):
@@ -96,7 +112,7 @@ class ChiSquaredQuantile(TabledQuantile):
 
 
 class TCDF(TabledCDF):
-    symbol = "t"
+    symbol, positive = "t", 1
     start = -sp.oo
 
     @classmethod
@@ -116,7 +132,7 @@ class TCDF(TabledCDF):
 
 
 class TQuantile(TabledQuantile):
-    symbol = "t"
+    symbol, positive = "t", 1
     ends = (-sp.oo, sp.oo)
 
     @classmethod
@@ -132,11 +148,11 @@ class TQuantile(TabledQuantile):
 
 
 class FCDF(TabledCDF):
-    symbol = "F"
+    symbol, positive = "F", 2
 
     def definition(self) -> sp.Expr:
         a, b, t = self.args
-        return BetaCDF(a / 2, b / 2, 1 - b / (a * t + b))
+        return BetaCDF(a / 2, b / 2, 1 - b / (a * t + b)) * Indicator(sp.Gt(t, 0, evaluate=False))
 
     def density(self) -> sp.Expr:
         a, b, t = self.args
@@ -145,11 +161,12 @@ class FCDF(TabledCDF):
 
 
 class FQuantile(TabledQuantile):
-    symbol = "F"
+    symbol, positive = "F", 2
 
     def definition(self) -> sp.Expr:
         a, b, p = self.args
-        return b / a * (1 / (1 - BetaQuantile(a / 2, b / 2, p)) - 1)
+        finite = b / a * (1 / (1 - BetaQuantile(a / 2, b / 2, p)) - 1)
+        return sp.Piecewise((sp.oo, sp.Eq(p, 1, evaluate=False)), (finite, True), evaluate=False)
 
 
 class Noncentral(TabledCDF):
@@ -160,6 +177,10 @@ class Noncentral(TabledCDF):
     @classmethod
     def eval(cls, *args: sp.Expr) -> sp.Expr | None:
         return cls.central(*args[:-2], args[-1]) if args[-2] == 0 else super().eval(*args)
+
+    def requirements(self) -> list[sp.Basic]:
+        needs = [sp.Gt(df, 0, evaluate=False) for df in self.args[:-2]]
+        return needs if self.central is TCDF else [*needs, sp.Ge(self.args[-2], 0, evaluate=False)]
 
 
 class NoncentralTCDF(Noncentral):

@@ -10,9 +10,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
@@ -20,11 +18,11 @@ from symstat.core import samples
 from symstat.core.budget import cached, spend
 from symstat.core.errors import InputError
 from symstat.core.samples import Column, SampleNode, columns, nodes
-from symstat.numeric.array_functions import FUNCTIONS, LOGGED, TAILS
 from symstat.numeric.compiler import is_gate, varying
 from symstat.numeric.evaluation import approximate
+from symstat.numeric.functions import FUNCTIONS, Forms
+from symstat.numeric.libraries import Array, np
 
-Array = Any
 Arrays = Mapping[sp.Symbol, Array]
 
 
@@ -66,24 +64,18 @@ _RELATIONS: dict[str, Callable[[Array, Array], Array]] = {
     ">": lambda gap, tie: gap > tie,
     ">=": lambda gap, tie: gap >= -tie,
 }
-_STEEP = (
-    sp.exp,
-    sp.gamma,
-    sp.factorial,
-    sp.binomial,
-    sp.beta,
-    sp.besseli,
-    sp.besselk,
-    sp.cosh,
-    samples.Product,
-)
+_STEEP = (sp.exp, samples.Product, *(kind for kind, forms in FUNCTIONS.items() if forms.log))
 
 
 def _has_array_form(expr: sp.Basic) -> bool:
     if isinstance(expr, sp.hyper):
         return len(expr.ap) <= 2 and len(expr.bq) == 1
-    kinds = (sp.Mul, sp.log, sp.Piecewise, sp.Tuple, Relational, SampleNode)
-    return not expr.args or type(expr) in FUNCTIONS or isinstance(expr, kinds) or bool(expr.is_number)
+    kinds = (sp.Piecewise, sp.Tuple, Relational, SampleNode)
+    return bool(not expr.args or _forms(expr).array or isinstance(expr, kinds) or expr.is_number)
+
+
+def _forms(expr: sp.Basic) -> Forms:
+    return FUNCTIONS.get(type(expr), Forms())
 
 
 def _metered(build: Callable[[sp.Basic], Closure]) -> Callable[[sp.Basic], Closure]:
@@ -128,6 +120,8 @@ def _plain(expr: sp.Basic) -> Closure:
     if expr.is_Mul and any(_is_steep(factor) for factor in expr.args):
         logged = _logged(expr)
         return lambda s: _exponential(*logged(s))
+    if _forms(expr).reliable:
+        return _where_reliable(expr)
     parts = [_plain(arg) for arg in expr.args]
     if expr.is_Mul:
         gated = [is_gate(arg) or any(isinstance(a, sp.log) for a in expr.args) for arg in expr.args]
@@ -136,8 +130,30 @@ def _plain(expr: sp.Basic) -> Closure:
         return lambda s: _related(expr.rel_op, parts[0](s), parts[1](s))
     if isinstance(expr, sp.Piecewise):
         return lambda s: _selected([part(s) for part in parts])
-    function = (lambda *args: args) if isinstance(expr, sp.Tuple) else FUNCTIONS[type(expr)]
+    function = _forms(expr).array or (lambda *entries: entries)  # or else it is a tuple
     return lambda s: function(*[part(s) for part in parts])
+
+
+def _where_reliable(call: sp.Expr) -> Closure:
+    """SciPy's function where that is right and quick, and mpmath's elsewhere."""
+    function, reliable = _forms(call).array, _forms(call).reliable
+    assert function and reliable
+    args = [*call.ap, *call.bq, call.argument] if isinstance(call, sp.hyper) else call.args
+    parts, symbols = [_plain(arg) for arg in args], [sp.Dummy() for _ in args]
+    bare = (symbols[:-2], symbols[-2:-1], symbols[-1]) if isinstance(call, sp.hyper) else symbols
+    slowly = _one_by_one(call.func(*bare))
+
+    def value(s: _Scope) -> Array:
+        given = [part(s) for part in parts]
+        if np.all(inside := reliable(*given)):
+            return function(*given)
+        inside, *given = np.broadcast_arrays(inside, *given)
+        found = np.empty(inside.shape)
+        found[inside] = function(*(array[inside] for array in given))
+        found[~inside] = slowly(_Scope({k: v[~inside] for k, v in zip(symbols, given, strict=True)}, {}))
+        return found
+
+    return value
 
 
 @cached
@@ -200,8 +216,8 @@ def _logged(expr: sp.Basic) -> Closure:
         base, exponent = _logged(expr.base), _plain(expr.exp)
         return lambda s: _log_power(exponent(s), *base(s))
     level, rest = expr.as_coeff_Add() if expr.is_Add else (0, expr)
-    if level == 1 and type(-rest) in TAILS:  # a survival function, with no cancellation
-        tail, parts = TAILS[type(-rest)], [_plain(arg) for arg in (-rest).args]
+    if level == 1 and (tail := _forms(-rest).log_survival):  # with no cancellation
+        parts = [_plain(arg) for arg in (-rest).args]
         return lambda s: (tail(*[part(s) for part in parts]), 1.0)
     steep = expr.has(*_STEEP) or any(map(_is_steep, expr.atoms(sp.Pow)))
     if expr.is_Add and steep:
@@ -209,13 +225,13 @@ def _logged(expr: sp.Basic) -> Closure:
         return lambda s: _log_sum([part(s) for part in parts])
     if isinstance(expr, (samples.Total, samples.Mean)) and steep:
         terms = _rows(_logged(expr.body), expr.body)
-        return lambda s: _log_sum_of_rows(_REDUCTIONS[type(expr)], *terms(s))
+        return lambda s: _log_sum_of_rows(getattr(np, _REDUCTIONS[type(expr)]), *terms(s))
     if isinstance(expr, samples.Product):
         rows = _rows(_logged(expr.body), expr.body)
         return lambda s: _log_product_of_rows(*rows(s))
-    if type(expr) in LOGGED and expr.free_symbols:
+    if (logarithm := _forms(expr).log) and expr.free_symbols:
         parts = [_plain(arg) for arg in expr.args]
-        return lambda s: LOGGED[type(expr)](*[part(s) for part in parts])
+        return lambda s: logarithm(*[part(s) for part in parts])
     plain = _plain(expr)
     return lambda s: (np.log(abs(value := plain(s))), np.sign(value))
 
@@ -267,21 +283,22 @@ def _rows(work: Closure, body: sp.Basic) -> Closure:
     return lambda s: work(_Scope({**s.values, **{c: _looked_up(c, s.data) for c in used}}, s.data, s.nodes))
 
 
-_REDUCTIONS: dict[type, Callable[..., Array]] = {
-    samples.Total: np.sum,
-    samples.Mean: np.mean,
-    samples.Product: np.prod,
-    samples.Minimum: np.min,
-    samples.Maximum: np.max,
-    samples.Median: np.median,
-    samples.SampleVariance: functools.partial(np.var, ddof=1),
+_REDUCTIONS = {
+    samples.Total: "sum",
+    samples.Mean: "mean",
+    samples.Product: "prod",
+    samples.Minimum: "min",
+    samples.Maximum: "max",
+    samples.Median: "median",
 }
 
 
 def _node(node: SampleNode) -> Closure:
     rows = _rows(_plain(node.body), node.body)
     if type(node) in _REDUCTIONS:
-        return lambda s: _REDUCTIONS[type(node)](rows(s), axis=-1, keepdims=True)
+        return lambda s: getattr(np, _REDUCTIONS[type(node)])(rows(s), axis=-1, keepdims=True)
+    if isinstance(node, samples.SampleVariance):
+        return lambda s: np.var(rows(s), axis=-1, ddof=1, keepdims=True)
     if isinstance(node, samples.Sorted):
         return lambda s: _sorted(rows(s))
     place, ordered = _plain(node.args[1]), isinstance(node, samples.OrderStatistic)

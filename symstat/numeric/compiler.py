@@ -20,8 +20,9 @@ from symstat.core.functions import Indicator, NormalCDF
 from symstat.core.growth import Growth
 from symstat.core.samples import Column, Minimum, Product, SampleNode
 from symstat.numeric.errors import Singular
+from symstat.numeric.functions import FUNCTIONS, Forms
 from symstat.numeric.scope import ONE, ZERO, Compiled, Scope, accurately
-from symstat.numeric.special import FUNCTIONS, STEPS, reciprocal_gamma
+from symstat.numeric.special import reciprocal_gamma
 
 Bound = frozenset[sp.Symbol]
 NOTHING: Bound = frozenset()
@@ -74,14 +75,11 @@ def unmoved(expr: sp.Basic, bound: Bound = NOTHING) -> Compiled:
 def build(expr: sp.Basic, bound: Bound) -> Compiled:
     """The closure for one kind of node."""
     kind = type(expr)
-    if kind in STEPS:
-        step, places = STEPS[kind], [unmoved(arg, bound) for arg in expr.args]
-        return lambda s: step(s, *[place(s) for place in places])
-    if kind not in FUNCTIONS:
+    forms = FUNCTIONS.get(kind, Forms())
+    if (rule := forms.precise) is None:
         raise Undecided("There is no numerical method for {}.", expr)
-    rule = FUNCTIONS[kind]
     args = (expr.an, expr.aother, expr.bm, expr.bother, expr.argument) if kind is sp.meijerg else expr.args
-    parts = [compiled(arg, bound) for arg in args]
+    parts = [(unmoved if forms.jumps else compiled)(arg, bound) for arg in args]
     if kind is sp.log and (gates := _gates(expr.args[0], bound)):  # a log-likelihood off the support
         return lambda s: rule(s, parts[0](s)) if all(gate(s) for gate in gates) else s.ctx.ninf
     if len(parts) == 1:

@@ -11,6 +11,7 @@ import sympy as sp
 
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
+from symstat.numeric.frequencies import refuse_frequencies
 from symstat.numeric.numerals import Cells, plain_numbers
 from symstat.numeric.observations import Observations
 from symstat.numeric.tables import read_table
@@ -33,7 +34,12 @@ def read_columns(
                 wanted |= r.bound_symbols & raw.keys()
         _require_aligned({column.name: raw[column] for column in sample.columns if column in wanted})
     ragged = padded and len({sample.size for sample in e.samples}) > 1
-    return {c: exact_column(raw[c], c.name, ragged) for c in everything if c in wanted}
+    read = {c: exact_column(raw[c], c.name, ragged) for c in everything if c in wanted}
+    unread = [(str(key).strip(), c) for key, c in named or () if all(c is not own for own in raw.values())]
+    for sample in e.samples if unread else ():
+        if own := {column: read[column] for column in sample.columns if column in read}:
+            refuse_frequencies(own, unread)
+    return read
 
 
 def _named(data: Any, names: list[str]) -> list[tuple[Any, Any]] | None:

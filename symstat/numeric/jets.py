@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symstat.numeric.array_functions import FUNCTIONS
+from symstat.numeric.array_functions import polygamma
 from symstat.numeric.arrays import Array, log_on_arrays, on_arrays
+from symstat.numeric.libraries import special
 
 
 @dataclass(slots=True)
@@ -92,7 +93,7 @@ def log(a: Jet) -> Signed:
 
 
 def log_gamma(a: Jet) -> Jet:
-    value, rate = FUNCTIONS[sp.loggamma](a.value), FUNCTIONS[sp.polygamma]
+    value, rate = special.gammaln(a.value), polygamma
     return composed(value, (a,), (rate(0, a.value),), {(0, 0): rate(1, a.value)}) if a.slope else Jet(value)
 
 

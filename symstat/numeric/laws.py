@@ -7,23 +7,32 @@ from typing import Any
 
 from symstat.core import quantiles
 from symstat.core.budget import spend
-from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF
+from symstat.core.errors import Undecided
 from symstat.numeric.compiler import Bound, build, compiled
 from symstat.numeric.errors import Undefined
-from symstat.numeric.line import Chart, sign_change
+from symstat.numeric.line import Chart, Function, sign_change
 from symstat.numeric.scope import ONE, ZERO, Compiled, Number, Scope, accurately
-from symstat.numeric.special import FUNCTIONS, beta_cdf, gamma_cdf
+from symstat.numeric.special import Rule, beta_cdf, gamma_cdf, normal_cdf, regularised_beta, regularised_gamma
+
+_LARGEST_MEAN = 10**8
 
 
 @build.register(quantiles.Tabled)
 def _tabled(expr: quantiles.Tabled, bound: Bound) -> Compiled:
-    if (definition := expr.definition()) is not None:
-        return compiled(definition, bound)
-    rule, parts = _RULES[type(expr)], [compiled(arg, bound) for arg in expr.args]
-    return lambda s: rule(s, *[s.real(part(s)) for part in parts])
+    definition = expr.definition()
+    parts = [compiled(arg, bound) for arg in (expr.args if definition is None else [definition])]
+    allowed = [compiled(relation, bound) for relation in expr.requirements()]
+
+    def value(s: Scope) -> Number:
+        if not all(holds(s) for holds in allowed):
+            raise Undefined(f"{type(expr).__name__} is not defined for these parameters.")
+        values = [s.real(part(s)) for part in parts]
+        return _RULES[type(expr)](s, *values) if definition is None else values[0]
+
+    return value
 
 
-def _inverse(s: Scope, cdf: type, shapes: tuple[Number, ...], p: Number, top: Number, start: Any) -> Number:
+def _inverse(s: Scope, cdf: Rule, shapes: tuple[Number, ...], p: Number, top: Number, start: Any) -> Number:
     """The point of (0, top) where the cdf is p. The search runs on the chart's line, from `start`."""
     if min(s.compare(v, ZERO) for v in (*shapes, p, s.add((ONE, -p)))) < 0:
         raise Undefined("A quantile needs a probability between 0 and 1, and shapes that are not negative.")
@@ -34,7 +43,7 @@ def _inverse(s: Scope, cdf: type, shapes: tuple[Number, ...], p: Number, top: Nu
     chart, lost, vanished = Chart(s, ZERO, top), s.watch.lost, s.watch.vanished
 
     def excess(x: Number) -> Number:
-        return s.rounded(accurately(lambda s: s.add((FUNCTIONS[cdf](s, *shapes, x), -p)), s, s.ctx.prec + 64))
+        return s.rounded(accurately(lambda s: s.add((cdf(s, *shapes, x), -p)), s, s.ctx.prec + 64))
 
     step = s.ctx.sqrt(sum(1 / s.rounded(shape) for shape in shapes))
     at_a = excess(a := chart.at(start)[0])
@@ -48,45 +57,52 @@ def _inverse(s: Scope, cdf: type, shapes: tuple[Number, ...], p: Number, top: Nu
 
 
 def _gamma_quantile(s: Scope, a: Number, p: Number) -> Number:
-    return _inverse(s, GammaCDF, (a,), p, s.ctx.inf, s.ctx.ln(abs(s.rounded(a)) or 1))
+    return _inverse(s, gamma_cdf, (a,), p, s.ctx.inf, s.ctx.ln(abs(s.rounded(a)) or 1))
 
 
 def _beta_quantile(s: Scope, a: Number, b: Number, p: Number) -> Number:
-    return _inverse(s, BetaCDF, (a, b), p, ONE, s.ctx.ln(abs(s.rounded(a) or 1) / abs(s.rounded(b) or 1)))
+    return _inverse(s, beta_cdf, (a, b), p, ONE, s.ctx.ln(abs(s.rounded(a) or 1) / abs(s.rounded(b) or 1)))
 
 
-def _mixture(ctx: Any, mean: Any, shift: Any, cdf: Callable[[Any], Any], gain: Callable[[Any], Any]) -> Any:
+def _mixture(ctx: Any, mean: Any, shift: Any, cdf: Function, gain: Function, ratio: Function) -> Any:
     """The sum over j = shift, shift + 1, ... of Poisson weights times cdf(j), from the top down.
 
-    `gain(j)` is cdf(j - 1) - cdf(j), so every term is positive.
+    `gain(j)` is cdf(j - 1) - cdf(j), so every term is positive, and `ratio(j)` is gain(j)/gain(j + 1).
     """
+    if mean > _LARGEST_MEAN:
+        raise Undecided("The noncentrality is too large for its series to be summed.")
     j = ctx.floor(mean + ctx.sqrt(2 * mean * ctx.prec) + ctx.prec) + shift
     weight, value, whole = ctx.exp(j * ctx.ln(mean) - mean - ctx.loggamma(j + 1)), cdf(j), ctx.zero
+    step = gain(j + 1)
     while True:
-        spend(15)
+        spend(3)
         whole += weight * value
         if j < 1 or (j < mean and weight * j < whole * ctx.eps):
             return whole
-        weight, value, j = weight * j / mean, value + gain(j), j - 1
+        step *= ratio(j)
+        weight, value, j = weight * j / mean, value + step, j - 1
 
 
 def _beta_mixture(ctx: Any, mean: Any, shift: Any, a: Any, b: Any, z: Any) -> Any:
     def gain(j: Any) -> Any:
         return z ** (a + j - 1) * (1 - z) ** b / ((a + j - 1) * ctx.beta(a + j - 1, b))
 
-    return _mixture(ctx, mean, shift, lambda j: beta_cdf(ctx, a + j, b, z), gain)
+    def cdf(j: Any) -> Any:
+        return regularised_beta(ctx, a + j, b, z)
+
+    return _mixture(ctx, mean, shift, cdf, gain, lambda j: (a + j) / (z * (a + j - 1 + b)))
 
 
 def _noncentral_chi_squared(s: Scope, k: Number, lam: Number, t: Number) -> Number:
     ctx, (a, mean, z) = s.ctx, (s.rounded(v) / 2 for v in (k, lam, t))
     if z <= 0 or not mean or ctx.isinf(z):
-        return gamma_cdf(ctx, a, max(z, ctx.zero))
+        return regularised_gamma(ctx, a, max(z, ctx.zero))
 
     def gain(j: Any) -> Any:
         return ctx.exp((a + j - 1) * ctx.ln(z) - z - ctx.loggamma(a + j))
 
     with ctx.extraprec(30):
-        return _mixture(ctx, mean, 0, lambda j: gamma_cdf(ctx, a + j, z), gain)
+        return _mixture(ctx, mean, 0, lambda j: regularised_gamma(ctx, a + j, z), gain, lambda j: (a + j) / z)
 
 
 def _noncentral_f(s: Scope, *args: Number) -> Number:
@@ -94,7 +110,7 @@ def _noncentral_f(s: Scope, *args: Number) -> Number:
     with ctx.extraprec(30):
         z = 1 - b / (a * max(t, 0) + b)
         if z in (0, 1) or not lam:
-            return beta_cdf(ctx, a / 2, b / 2, z)
+            return regularised_beta(ctx, a / 2, b / 2, z)
         return _beta_mixture(ctx, lam / 2, 0, a / 2, b / 2, z)
 
 
@@ -104,13 +120,13 @@ def _noncentral_t(s: Scope, k: Number, delta: Number, t: Number) -> Number:
         return s.add((ONE, -_noncentral_t(s, k, -delta, -t)))
     ctx, (df, d, x) = s.ctx, map(s.rounded, (k, delta, t))
     if not x or ctx.isinf(x):
-        return ONE if x else FUNCTIONS[NormalCDF](s, -delta)
+        return ONE if x else normal_cdf(s, -delta)
     with ctx.extraprec(30):
         half, z = ctx.mpf(0.5), x * x / (x * x + df)
         if not d:
-            return (1 + beta_cdf(ctx, half, df / 2, z)) / 2
+            return (1 + regularised_beta(ctx, half, df / 2, z)) / 2
         even, odd = (_beta_mixture(ctx, d * d / 2, shift, half, df / 2, z) / 2 for shift in (0, half))
-    return s.add((FUNCTIONS[NormalCDF](s, -delta), even, ctx.sign(d) * odd))
+    return s.add((normal_cdf(s, -delta), even, ctx.sign(d) * odd))
 
 
 _RULES: dict[type, Callable[..., Number]] = {

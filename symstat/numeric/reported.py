@@ -1,13 +1,15 @@
-"""mpmath numbers and matrices that print with the digits asked, whatever the global precision."""
+"""mpmath numbers and matrices that print with the digits asked, and that NumPy takes as doubles."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
 import mpmath
 from mpmath.libmp import to_str
+
+from symstat.numeric.libraries import Array, np
 
 
 class Real(mpmath.mpf):
@@ -23,6 +25,9 @@ class Real(mpmath.mpf):
     def __format__(self, spec: str) -> str:
         return format(Decimal(str(self)), spec) if spec else str(self)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(float(self), dtype)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return real, (self._mpf_, self.digits)
 
@@ -32,6 +37,20 @@ def real(raw: tuple[int, ...], digits: int) -> Real:
     number = object.__new__(Real)
     number._mpf_, number.digits = raw, digits
     return number
+
+
+def _keeping_shape(name: str) -> Callable[..., Any]:
+    """mpmath's method, with a result that NumPy can read too. With an array, NumPy does the arithmetic."""
+
+    def method(self: Matrix, *others: Any) -> Any:
+        if any(hasattr(other, "__array_ufunc__") and getattr(other, "ndim", 0) for other in others):
+            return getattr(np.array(self), name)(*others)
+        result = getattr(mpmath.matrix, name)(self, *others)
+        return (
+            result if result is NotImplemented else matrix(result.tolist(), min(self.digits, mpmath.mp.dps))
+        )
+
+    return method
 
 
 class Matrix(mpmath.matrix):
@@ -46,7 +65,32 @@ class Matrix(mpmath.matrix):
 
     def __getitem__(self, key: Any) -> Any:
         entry = super().__getitem__(key)
+        if isinstance(entry, mpmath.matrix):
+            return matrix(entry.tolist(), self.digits)
         return real(entry._mpf_, self.digits) if hasattr(entry, "_mpf_") else entry
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.cols
+
+    @property
+    def T(self) -> Matrix:
+        return matrix(list(zip(*self.tolist(), strict=True)), self.digits)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.tolist(), dtype or float)
+
+    def __float__(self) -> float:
+        if self.shape != (1, 1):
+            raise TypeError(f"A {self.rows} by {self.cols} matrix is not one number. Use numpy.array.")
+        return float(self[0, 0])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return matrix, (self.tolist(), self.digits)
+
+
+for _operation in ("add", "radd", "sub", "rsub", "mul", "rmul", "matmul", "truediv", "pow", "neg"):
+    setattr(Matrix, f"__{_operation}__", _keeping_shape(f"__{_operation}__"))
 
 
 def matrix(rows: Sequence[Sequence[Real]], digits: int) -> Matrix:

@@ -28,6 +28,7 @@ EXACT_BITS = 20_000  # a longer fraction is rounded, or time would grow faster t
 MOST_BITS = 20_000
 SLACK = 20  # bits at the end of a float that are not trusted
 _LONGEST_TRACKED = 1500
+_LONGEST_FRACTION = 10**7  # bits; FLINT cannot be interrupted while it builds one
 _MOST_AMPLIFIED = 5000
 _TWICE_AS_SLOW = 800  # bits at which a function of a float costs double
 _EXACT_STEP = 0.1  # the work of adding or multiplying two short fractions
@@ -223,6 +224,8 @@ def as_fraction(x: Number) -> Number:
     if type(x) is fmpq:
         return x
     sign, mantissa, exponent, _ = x._mpf_
+    if abs(exponent) > _LONGEST_FRACTION:
+        raise TooLarge("A number in this answer is too large or too small to hold.")
     return fmpq(-int(mantissa) if sign else int(mantissa)) * fmpq(2) ** exponent
 
 

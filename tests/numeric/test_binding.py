@@ -213,3 +213,34 @@ def test_a_summary_serves_where_it_determines_the_answer():
 def test_a_bad_summary_is_refused(answer, summary, message):
     with pytest.raises(ss.InputError, match=message):
         answer().evaluate(summary=summary, n=3)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"x": [0, 1, 2, 3, 4], "count": [109, 65, 22, 3, 1]},
+        {"x": [0, 1, 2, 3, 4], "corps": [109, 65, 22, 3, 1]},
+        {"x": [2, 0, 7, 1], "families": [40, 31, 9, 9]},
+        {"x": [3, 1], "n": [2.0, 5.0]},
+        {"x": [3, 1, 3], "site": ["a", "a", "b"], "Freq": [2, 5, 1]},
+    ],
+)
+def test_a_table_of_frequencies_is_not_read_as_a_sample(table):
+    model = ss.Poisson(mean="lam")
+    for ask in (model.fit, model.mle().evaluate):
+        with pytest.raises(ss.InputError, match="may hold frequencies"):
+            ask(table)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"id": [1, 2, 3, 4]},
+        {"age": [31, 64, 20, 45]},
+        {"count": [1, 1, 1, 1]},
+        {"weight": [60.5, 71, 80, 66]},
+        {"county": [7, 3, 3, 9]},
+    ],
+)
+def test_other_unread_columns_are_harmless(other):
+    assert ss.Poisson(mean="lam").mle().evaluate({"x": [2, 0, 5, 1], **other}) == 2
