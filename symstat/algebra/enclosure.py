@@ -11,7 +11,8 @@ import sympy as sp
 from flint import arb
 
 from symstat.algebra.gauss import reduced_rows
-from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
+from symstat.core.functions import Indicator
+from symstat.numeric.functions import FUNCTIONS
 from symstat.numeric.precision import ball_precision
 
 Ball = Any  # flint.arb
@@ -24,38 +25,7 @@ BALL_CONSTANTS = {
     sp.EulerGamma: arb.const_euler,
     sp.Catalan: arb.const_catalan,
 }
-_SAME_NAME = "exp log sin cos tan cot atan asin acos sinh cosh tanh asinh acosh atanh gamma erf erfc floor"
-
-
-def _polygamma(k: Ball, z: Ball) -> Ball:
-    return z.digamma() if k.is_zero() else (-1) ** (k + 1) * (k + 1).gamma() * (k + 1).zeta(z)
-
-
-BALL_FUNCTIONS: dict[type, Callable[..., Ball]] = {
-    **{getattr(sp, name): getattr(arb, name) for name in _SAME_NAME.split()},
-    sp.Add: lambda *parts: sum(parts),
-    sp.Mul: lambda *parts: math.prod(parts),
-    sp.Pow: pow,
-    sp.Abs: abs,
-    sp.sign: arb.sgn,
-    sp.ceiling: arb.ceil,
-    sp.Mod: lambda a, b: a - b * (a / b).floor(),
-    sp.Min: lambda first, *rest: first.min(BALL_FUNCTIONS[sp.Min](*rest)) if rest else first,
-    sp.Max: lambda first, *rest: first.max(BALL_FUNCTIONS[sp.Max](*rest)) if rest else first,
-    sp.loggamma: arb.lgamma,
-    sp.factorial: lambda k: (k + 1).gamma(),
-    sp.binomial: lambda a, k: (a + 1).gamma() * (k + 1).rgamma() * (a - k + 1).rgamma(),
-    sp.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
-    sp.polygamma: _polygamma,
-    sp.zeta: arb.zeta,
-    sp.besseli: lambda order, z: z.bessel_i(order),
-    sp.besselk: lambda order, z: z.bessel_k(order),
-    NormalPDF: lambda z: (-z * z / 2).exp() / (2 * arb.pi()).sqrt(),
-    NormalCDF: lambda z: (-z / arb(2).sqrt()).erfc() / 2,
-    NormalQuantile: lambda p: -arb(2).sqrt() * (2 * p).erfcinv(),
-    GammaCDF: lambda a, z: z.gamma_lower(a, regularized=1) if z >= 0 else arb.nan(),
-    BetaCDF: lambda a, b, z: z.beta_lower(a, b, regularized=1) if 0 <= z <= 1 else arb.nan(),
-}
+BALL_FUNCTIONS = {kind: forms.ball for kind, forms in FUNCTIONS.items() if forms.ball}
 
 
 def _ball(expr: sp.Basic, point: Point) -> Ball:

@@ -31,10 +31,22 @@ _MOST_INDICATORS = 12
 def finished(value: sp.Expr, domain: Domain) -> sp.Expr:
     """The tidy form, case by case, without the indicators that make no difference."""
     if calls(value, (GammaCDF, BetaCDF)):
-        value = value.replace(GammaCDF, gamma_cdf).replace(BetaCDF, beta_cdf)
+        value = value.replace(lambda e: isinstance(e, (GammaCDF, BetaCDF)), lambda e: _elementary(e, domain))
     if not 0 < len(calls(value, Indicator)) <= _MOST_INDICATORS:
         return tidy(value, domain)
     return _without_restated_ranges(_by_case(normal(value, domain), domain), domain)
+
+
+def _elementary(cdf: sp.Expr, domain: Domain) -> sp.Expr:
+    """A gamma or beta distribution function as its formula, which holds only on the support."""
+    formula, z = (gamma_cdf if isinstance(cdf, GammaCDF) else beta_cdf)(*cdf.args), cdf.args[-1]
+    if formula == cdf:
+        return cdf
+    if not is_nonnegative(z, domain):
+        formula *= Indicator(z > 0)
+    if isinstance(cdf, BetaCDF) and not is_nonnegative(1 - z, domain):
+        return formula * Indicator(z < 1) + Indicator(z >= 1)
+    return formula
 
 
 def _without_restated_ranges(value: sp.Expr, domain: Domain) -> sp.Expr:
