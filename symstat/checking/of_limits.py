@@ -19,7 +19,7 @@ from symstat.core import limit_claims as claims
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import Implicit
-from symstat.core.samples import Variable, is_random
+from symstat.core.samples import Mean, Variable, columns, is_random
 from symstat.numeric.arrays import Array
 
 _BASE = 40  # the size of a case, whose covariates are repeated to make larger samples
@@ -156,10 +156,71 @@ def of_limit(claim: claims.OfLimit, e: Experiment, value: Any, case: Case) -> Fi
     return finding
 
 
+def _growth(e: Experiment, case: Case, w: sp.Expr, measure: Callable[[Array], float]) -> float:
+    """By what factor a measure of w grows when the sample is 100 times as large."""
+    count = 20 if _is_implicit(w) else 300
+    small, large = (np.float64(measure(_draws(e, case, w, times, count))) for times in (1, 100))
+    return float(large / small) if large else 0.0
+
+
+def _width(values: Array) -> float:
+    return float(np.subtract(*np.quantile(values, [0.9, 0.1])))
+
+
+def _grown(what: str, factor: float) -> Finding:
+    """Growth like a logarithm cannot be told from none, so only a steep fall refutes."""
+    if factor > 1.5:
+        return Finding("agrees", f"{what}, which grows when the sample is 100 times as large", "simulation")
+    if factor < 0.2:
+        return Finding("differs", f"{what} falls when the sample is 100 times as large")
+    return Finding("unclear", f"{what} may grow, but too slowly to tell")
+
+
+def unbounded(claim: claims.UnboundedInProbability, e: Experiment, _: None, case: Case) -> Finding:
+    return _grown(
+        "the size of the statistic", _growth(e, case, claim.statistic, lambda v: np.quantile(abs(v), 0.9))
+    )
+
+
+def no_root_n_limit(claim: claims.NoRootNLimit, e: Experiment, _: None, case: Case) -> Finding:
+    return _grown("the spread times the root of n", 10 * _growth(e, case, claim.statistic, _width))
+
+
+def zero_limit_variance(claim: claims.ZeroLimitVariance, e: Experiment, _: None, case: Case) -> Finding:
+    factor = 10 * _growth(e, case, claim.statistic, _width)
+    if factor < 0.6:
+        return Finding(
+            "agrees", "the spread times the root of n, which falls as the sample grows", "simulation"
+        )
+    return Finding(
+        "differs" if factor > 0.85 else "unclear", "the spread times the root of n does not fall to 0"
+    )
+
+
+def eventually_constant(claim: claims.EventuallyConstant, e: Experiment, _: None, case: Case) -> Finding:
+    gaps = _draws(e, case, claim.statistic - claim.value, 100, 300)
+    if np.mean(abs(gaps) < 1e-9) > 0.95:
+        return Finding("agrees", "the statistic on large samples", "simulation")
+    if len(np.unique(gaps)) == len(gaps):
+        return Finding("differs", "the statistic takes another value on each large sample")
+    return Finding("unclear", "the statistic had not settled at the largest size tried")
+
+
+def no_sandwich(claim: claims.NoSandwich, e: Experiment, _: None, case: Case) -> Finding:
+    n = e.sample_of(min(columns(claim.psi), key=str)).size
+    square = Mean(sp.Add(*(part**2 for part in parts_of(claim.psi))), n)
+    return _grown("the mean square of psi in a sample", _growth(e, case, square, np.median))
+
+
 PLANS: dict[type, Plan] = {
     claims.LimitVariance: Plan(limit_variance, (_BASE,)),
     claims.Consistency: Plan(consistency, (_BASE,)),
     claims.OfLimit: Plan(of_limit, (_BASE,)),
+    claims.UnboundedInProbability: Plan(unbounded, (_BASE,)),
+    claims.NoRootNLimit: Plan(no_root_n_limit, (_BASE,)),
+    claims.ZeroLimitVariance: Plan(zero_limit_variance, (_BASE,)),
+    claims.EventuallyConstant: Plan(eventually_constant, (_BASE,)),
+    claims.NoSandwich: Plan(no_sandwich, (_BASE,)),
     claims.Solves: Plan(of_expansions.solves, (7, 12), on_sample=True),
     claims.Sandwich: Plan(of_expansions.sandwich),
     claims.FirstOrderBias: Plan(of_expansions.first_order_bias, (5, 7)),

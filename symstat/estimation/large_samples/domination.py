@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import reduce
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symstat.algebra.asymptotics import Leading, S, integrable, leading, towards, trend
 from symstat.algebra.conditions import require, under
@@ -44,6 +45,7 @@ Orders = frozenset[Leading]  # a bound, up to a constant factor, by the sum of t
 
 _EPSILON = sp.Dummy("epsilon", positive=True)  # tends to 0 with the width of the neighbourhood
 _UNIT = Leading(ONE)
+_CONSTANT = frozenset([_UNIT])
 _BOUNDED = (Indicator, sp.sign, sp.sin, sp.cos, sp.atan, sp.tanh, sp.erf, sp.erfc, NormalCDF)
 _REASON = "so that the terms have an integrable bound"
 
@@ -56,7 +58,7 @@ def is_dominated(work: Work, g: sp.Expr, centre: Centre, sample: Sample, domain:
     """Whether |g| is proved to have an integrable bound near the centre. The work gets what that needs."""
     trial, domain = Work(), domain.with_ranges(*sample.covariates)
     try:
-        for part in _unsettled(g, centre, sample, domain, trial):
+        for part in _moving_factors(as_gamma(g), centre, sample, domain, trial):
             _Bounds(trial, centre, sample, domain).require_integrable(part)
     except _NoBound:
         return False
@@ -75,7 +77,9 @@ def far_out(expr: sp.Expr, domain: Domain) -> sp.Expr:
     return expr
 
 
-def _unsettled(g: sp.Expr, centre: Centre, sample: Sample, domain: Domain, work: Work) -> Iterator[sp.Expr]:
+def _moving_factors(
+    g: sp.Expr, centre: Centre, sample: Sample, domain: Domain, work: Work
+) -> Iterator[sp.Expr]:
     """With several variables there are no ends to compare, but c(u) t(X) needs only the mean of t."""
     if len(sample.support) == 1:
         yield g
@@ -111,7 +115,7 @@ class _Bounds:
                         self._compare(order, ONE if end.is_infinite else S**-2)
 
     def _compare(self, order: Leading, jacobian: sp.Expr) -> None:
-        if self._is_bounded(order):
+        if self._is_bounded(order) and self.sample.density != 1:  # a flat density may have no total
             return
         for part in sp.Add.make_args(self.sample.density):
             (tail,) = self._order_of(part * jacobian)
@@ -127,7 +131,7 @@ class _Bounds:
     def _order_of(self, expr: sp.Expr, exact: bool = False) -> Orders:
         """The order of a function that does not move; if `exact`, it is a lower bound too."""
         if self.end is None or not (self.random(expr) or expr.has(S)):
-            return frozenset([_UNIT])
+            return _CONSTANT
         term = self._leading(expr)
         if term is None or (exact and not is_nonzero(term.coefficient, self.domain)):
             raise _NoBound
@@ -153,10 +157,17 @@ class _Bounds:
     def above(self, g: sp.Expr) -> Orders:
         """Bounds on |g|."""
         spend()
-        if g.is_Atom or isinstance(g, _BOUNDED):
-            return frozenset([_UNIT]) if isinstance(g, _BOUNDED) else self._order_of(g)
-        if self.end is not None and not self.random(g):
-            return frozenset([_UNIT])
+        if g.is_Atom or (self.end is not None and not self.random(g)):
+            return self._order_of(g)
+        if isinstance(g, (*_BOUNDED, sp.Min, sp.Max)) and self.end is None:
+            sides = [q.lhs - q.rhs for q in g.atoms(Relational)] if isinstance(g, Indicator) else g.args
+            for inner in filter(self.moves, sides) if isinstance(g, _BOUNDED) else sides:
+                self.above(inner)  # a pole within would break the continuity in u
+            return _CONSTANT
+        if isinstance(g, _BOUNDED):
+            return _CONSTANT
+        if not self.random(g) and all(is_continuous(g, u, self.domain) for u in self.centre):
+            return _CONSTANT
         steady = not self.moves(g) and all(is_continuous(g, y, self.inside) for y in self.sample.variables)
         if steady and (self.end is None or self._leading(g)):
             return self._order_of(g)
@@ -167,7 +178,7 @@ class _Bounds:
         if g.is_Add or isinstance(g, sp.Abs):
             return self._largest(*map(self.above, g.args))
         if isinstance(g, (sp.floor, sp.ceiling, sp.asinh)):
-            return self.above(g.args[0]) | {_UNIT}
+            return self.above(g.args[0]) | _CONSTANT
         if isinstance(g, (sp.sinh, sp.cosh)):
             return self.above(sp.exp(g.args[0])) | self.above(sp.exp(-g.args[0]))
         if isinstance(g, sp.log):
@@ -176,20 +187,21 @@ class _Bounds:
             return self._largest(*map(self._logarithm, sizes))
         if isinstance(g, sp.polygamma) and g.args[0].is_Integer:
             k, z = g.args
-            return self.above(sp.log(z, evaluate=False)) | self.above(z ** (-k - 1)) | {_UNIT}
-        if isinstance(g, (sp.factorial, sp.binomial, sp.beta)):
-            return self.above(as_gamma(g))
+            return self.above(sp.log(z, evaluate=False)) | self.above(z ** (-k - 1)) | _CONSTANT
         return self._power(*base_and_exponent(g))
 
     def _power(self, base: sp.Expr, k: sp.Expr) -> Orders:
         fixed = not (self.moves(k) or self.random(k))
         if fixed and k != 1 and not isinstance(base, sp.gamma):
+            if not k.is_integer and self.moves(base) and not is_nonnegative(base, self.inside):
+                self._demand(base, positive=True)  # and it must stay so, or the power is not real
+                self._reciprocal(base)
             if is_nonnegative(k, self.domain):
                 return frozenset(order**k for order in self.above(base))
             if is_nonpositive(k, self.domain):
                 return frozenset(order**-k for order in self._reciprocal(base))
         if base is sp.E and self.random(k) and not self._separates(k) and is_nonpositive(k, self.inside):
-            return frozenset([_UNIT])
+            return _CONSTANT
         if fixed and k == 1 and not isinstance(base, sp.gamma):
             raise _NoBound
         # By the mean value theorem, the logarithm moves by at most epsilon times a bound on its slope.
@@ -204,7 +216,7 @@ class _Bounds:
                 self.above(k)
                 self.above(base.args[0] if isinstance(base, sp.gamma) else base)
                 self._reciprocal(base)
-            return frozenset([_UNIT])
+            return _CONSTANT
         return self._product(self._order_of(centred), self._exponential(drift))
 
     def _log_slope(self, base: sp.Expr, u: sp.Symbol) -> sp.Expr:
@@ -228,7 +240,7 @@ class _Bounds:
     def _logarithm(self, order: Leading) -> Orders:
         """Bounds on the logarithm of 2 plus this."""
         if self._is_bounded(order):
-            return frozenset([_UNIT])
+            return _CONSTANT
         growth = [self._order_of(part) for part in terms(order.growth, holding(S)) if order.growth != 0]
         return self._largest(frozenset([Leading(ONE, logs=ONE)]), *growth)
 
@@ -242,9 +254,11 @@ class _Bounds:
                 raise _NoBound
             return self.above(h)
         if not self.random(h):
-            return frozenset([_UNIT])
+            return _CONSTANT
         if h.is_Mul or h.is_Pow or isinstance(h, sp.exp):
             return reduce(self._product, (self.above(1 / part) for part in sp.Mul.make_args(h)))
+        if isinstance(h, NormalCDF):  # by Mills' ratio
+            return self._product(self.above(h.args[0]) | _CONSTANT, self.above(sp.exp(h.args[0] ** 2 / 2)))
         if isinstance(h, sp.cosh):
             return self._reciprocal(sp.exp(h.args[0]) + sp.exp(-h.args[0]))
         (size,) = self._order_of(h.xreplace(self.centre), exact=True)

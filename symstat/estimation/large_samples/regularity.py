@@ -16,7 +16,7 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_continuous, is_nonzero, is_positive
 from symstat.algebra.special import aligned, as_gamma, calls
 from symstat.algebra.support import interior as inside
-from symstat.algebra.terms import coefficients, holding
+from symstat.algebra.terms import ONE, coefficients, holding
 from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
@@ -38,6 +38,7 @@ _RULES = (
     wald.one_parameter,
     wald.converging_law,
 )
+_IDENTIFYING = (wald.location_and_scale, wald.converging_law)  # they find the parameters from the law
 _INTERIOR = "so that the parameter is not at an end of its range"
 
 
@@ -56,22 +57,27 @@ def _consistency(e: Experiment) -> Derivation[object]:
         raise work.stuck(
             "The theory of the MLE needs samples that all grow, from densities that do not change."
         )
-    identifiable = is_identifiable(e)
-    lasting = tuple(
-        c for c in identifiable.conditions if not holding(*e.sizes)(c.relation) or nodes(c.relation)
-    )
-    if not work.use(replace(identifiable, conditions=lasting), routine=True):
-        raise work.stuck("The parameters are not identifiable, so the MLE need not settle.")
-    if len(e.theta) > 1:
-        for r in e.params:
-            require(work, r.relation() if r.discrete else inside(r).relation(), e.domain, _INTERIOR)
     for rule in _RULES:
-        if rule(e, trial := Work()):
-            return work.done(work.use(trial.done(rule)))
-    raise work.stuck(
-        "We cannot prove that the MLE is consistent. The model is not shown to be an exponential family, to "
-        "have a concave log-likelihood, or to meet Wald's conditions."
-    )
+        if rule(e, proof := Work()):
+            break
+    else:
+        raise work.stuck(
+            "We cannot prove that the MLE is consistent. The model is not shown to be an exponential "
+            "family, to have a concave log-likelihood, or to meet Wald's conditions."
+        )
+    if rule not in _IDENTIFYING:
+        _require_identifiable(e, work)
+    for r in e.params if len(e.theta) > 1 else ():
+        require(work, r.relation() if r.discrete else inside(r).relation(), e.domain, _INTERIOR)
+    return work.done(work.use(proof.done(rule)))
+
+
+def _require_identifiable(e: Experiment, work: Work) -> None:
+    """Small sizes do not matter, and the information in the limit replaces a condition on a few rows."""
+    found = is_identifiable(e)
+    lasting = (c for c in found.conditions if not (holding(*e.sizes)(c.relation) or nodes(c.relation)))
+    if not work.use(replace(found, conditions=tuple(lasting)), routine=True):
+        raise work.stuck("The parameters are not identifiable, so the MLE need not settle.")
 
 
 def consistent_mle(e: Experiment) -> Derivation[None]:
@@ -143,8 +149,10 @@ def _has_continuous_information(e: Experiment, information: sp.MatrixBase, work:
     domain = under(e.full_domain, work)
     if is_closed_form(information) and all(is_continuous(v, p, domain) for v in information for p in e.theta):
         return True
-    return not e.support_moves() and all(
-        wald.is_dominated_nearby(e, score**2 * part.density, part, work, 1 / part.density)
+    if e.support_moves() or any(len(s.support) > 1 for s in e.samples):
+        return False
+    return all(
+        wald.is_dominated_nearby(e, score**2 * part.density, replace(part, density=ONE), work)
         for sample in e.samples
         for part, score in _scores(e, sample)
     )

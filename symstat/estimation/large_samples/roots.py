@@ -201,7 +201,9 @@ def is_monotone(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], dom
 
 
 def _one_term(node: sp.Expr, unknowns: Sequence[sp.Symbol]) -> sp.Expr:
-    return node.body if isinstance(node, (Mean, Total)) and holding(*unknowns)(node) else node
+    if not isinstance(node, (Mean, Total)) or not holding(*unknowns)(node):
+        return node
+    return node.body * node.size if isinstance(node, Total) else node.body
 
 
 def _steps_one_way(h: sp.Expr, u: sp.Symbol, domain: Domain) -> bool:

@@ -6,7 +6,7 @@ Each rule says whether it applies, and if so writes its step.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise, permutations, product
+from itertools import pairwise, permutations
 
 import sympy as sp
 
@@ -38,10 +38,10 @@ from symstat.estimation.large_samples.domination import is_dominated
 _RULE = "Consistency of the MLE"
 
 
-def is_dominated_nearby(e: Experiment, g: sp.Expr, sample: Sample, work: Work, weight: sp.Expr = ONE) -> bool:
-    """Whether g has an integrable bound near the true parameters, at which `weight` stays."""
+def is_dominated_nearby(e: Experiment, g: sp.Expr, sample: Sample, work: Work) -> bool:
+    """Whether g has an integrable bound near the true parameters."""
     near = {p: sp.Dummy(p.name, **p.assumptions0) for p in e.theta}
-    return is_dominated(work, g.xreplace(near) * weight, {u: p for p, u in near.items()}, sample, e.domain)
+    return is_dominated(work, g.xreplace(near), {u: p for p, u in near.items()}, sample, e.domain)
 
 
 def is_semidefinite(matrix: sp.MatrixBase, domain: Domain) -> bool:
@@ -69,7 +69,7 @@ def exponential_family(e: Experiment, work: Work) -> bool:
     if len(form.eta) != len(e.theta):  # one to one between spaces of one dimension, the inverse is continuous
         pairs = zip(form.parts, e.samples, strict=True)
         have_means = all(is_dominated_nearby(e, t, sample, work) for part, sample in pairs for t in part.t)
-        if not have_means or not _determine(list(form.eta), e):
+        if any(s.covariates for s in e.samples) or not have_means or not _determine(list(form.eta), e):
             return False
     text = (
         "In an exponential family the log-likelihood is concave in the natural parameters, and its limit "
@@ -182,9 +182,10 @@ def _one_variable(e: Experiment) -> tuple[Sample, Range] | None:
 
 def location_and_scale(e: Experiment, work: Work) -> bool:
     """With a bounded density and light enough tails, a few observations cannot draw the fit away."""
-    if not (found := _one_variable(e)) or found[1].discrete or len(e.theta) > 2:
+    (sample, *more), z = e.samples, sp.Dummy("z", real=True)
+    r, *others = sample.support
+    if more or others or r.discrete:
         return False
-    (sample, r), z = found, sp.Dummy("z", real=True)
     x, domain = r.symbol, e.domain.over(Range(z))
     ones = dict.fromkeys(e.theta, ONE)
     if all(decide(q.relation(ONE), e.domain) for q in e.params):
@@ -197,17 +198,22 @@ def location_and_scale(e: Experiment, work: Work) -> bool:
     if is_nonnegative(r.lower, e.domain):
         lower = -sp.oo if r.lower == 0 else sp.log(r.lower)
         forms.append((sp.log(x), sample.density * x, lower, sp.log(r.upper)))
-    for (y, f, lower, upper), (location, scale) in product(forms, _locations_and_scales(e)):
+    candidates = (
+        (y, f, lower, upper, *pair)
+        for y, f, lower, upper in forms
+        for pair in (_regressions(e, y, f) if sample.covariates else _locations_and_scales(e))
+    )
+    for y, f, lower, upper, location, scale in candidates:
         ends = [
             end if end.is_infinite else factor(normal((end - location) / scale, domain))
             for end in (lower, upper)
         ]
-        if any(map(holding(*e.theta), ends)):
+        if any(map(holding(*e.theta, *sample.columns), ends)):
             continue
         span, place = Range(z, *ends), location + scale * z
         within = e.domain.over(span)
         g = scale * f.xreplace({x: place if y == x else sp.exp(place)})
-        standard = normal(g.xreplace(point), within)
+        standard = normal(g.xreplace(point).xreplace({t.symbol: ONE for t in sample.covariates}), within)
         if is_zero(normal(g, within) - standard, within) and _is_bounded_with_tails(standard, span, e.domain):
             text = (
                 "{} has the location {} and the scale {}. Its standard density is bounded, is continuous, "
@@ -221,13 +227,25 @@ def location_and_scale(e: Experiment, work: Work) -> bool:
 
 def _locations_and_scales(e: Experiment) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Pairs from which the parameters follow continuously."""
-    for p, s in permutations((*e.theta, None)[:2]):
+    for p, s in permutations((*e.theta, None)[:2]) if len(e.theta) <= 2 else ():
         if s is not None and not s.is_positive:
             continue
         centres = [ZERO] if p is None else [p, *([sp.log(p), sp.log(p) / 2] if p.is_positive else [])]
         for scale in (ONE,) if s is None else (s, 1 / s, sp.sqrt(s)):
             for location in dict.fromkeys(c * k for k in (1, -1, scale, -scale) for c in centres):
                 yield location, scale
+
+
+def _regressions(e: Experiment, y: sp.Expr, f: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """A location that is linear in the real parameters, and a scale from the one that may be left."""
+    (x,), lines = e.samples[0].variables, [r.symbol for r in e.params if r == Range(r.symbol)]
+    if (slope := derivative(f, x) / derivative(y, x)) == 0:
+        return
+    weights = [factor(normal(-derivative(f, p) / slope, e.full_domain)) for p in lines]
+    left = [p for p in e.theta if p not in lines]
+    if len(left) <= 1 and all(s.is_positive for s in left) and not holding(x, *e.theta)(sp.Tuple(*weights)):
+        for scale in [power for s in left for power in (s, 1 / s, sp.sqrt(s))] or [ONE]:
+            yield sp.Add(*(c * p for c, p in zip(weights, lines, strict=True))), scale
 
 
 def _is_bounded_with_tails(g: sp.Expr, r: Range, domain: Domain) -> bool:
