@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.conditions import concluded, require_generic, require_nonzero, under
+from symstat.algebra.constants import known_constants
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.normal_form import log_density, normal_form
@@ -26,6 +27,7 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.elimination import Vector, eliminated, inner
 from symstat.estimation.information import information_matrix
+from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.regularity import has_independent_scores
 from symstat.probability.finishing import finished
 from symstat.probability.moments import expectation, variance
@@ -53,7 +55,8 @@ def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) ->
     for k, pivot in enumerate(pivots):
         entries = [v[k] for v in vectors[: len(gradients)] if not is_zero(v[k], domain)]
         if pivot == 0 and entries:
-            if not any(witness(entry, domain) for entry in entries):
+            why = "otherwise the target may be estimable"
+            if not any(is_somewhere_nonzero(work, entry, e, domain, why) for entry in entries):
                 raise work.stuck(
                     "The information is singular, and we cannot tell whether {} is estimable.", target
                 )
@@ -99,6 +102,7 @@ def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
     domain = under(interior(e).full_domain, work)
     if is_zero(spread, domain):
         raise work.refuse(ConstantEstimator(w), "{} is constant, so it has no efficiency.", w)
+    require_generic(work, spread, e, domain, "so that the estimator varies")
     value = finished(bound / spread, domain)
     work.note("Efficiency", "Divide the bound by {}.", Variance(w), display=Chain(Named("eff", w), value))
     return concluded(work, value, e.domain, Efficiency(w))
@@ -119,8 +123,7 @@ def efficient_estimator(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr |
         )
         return w
     for p in e.theta:
-        if _varies_on_a_sample(slope := derivative(w, p), e, domain):
-            require_generic(work, slope, e, domain, "otherwise it may be free of the parameters")
+        if _varies(derivative(w, p), e, domain, work):
             work.note(
                 "Attainment",
                 "Its derivative in {} is not 0, so it is no estimator, and none attains the bound.",
@@ -129,12 +132,24 @@ def efficient_estimator(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr |
             return None
     if (
         len(e.theta) == 1
-        and witness(derivative(target, e.theta[0]), domain)
+        and is_somewhere_nonzero(work, derivative(target, e.theta[0]), e, domain, "so that the target varies")
         and not work.use(is_exponential_family(e))
     ):
         work.note("Attainment", "With one parameter, only an exponential family can attain the bound.")
         return None
     raise work.stuck("We cannot tell whether {} is free of the parameters.", w)
+
+
+def _varies(slope: sp.Expr, e: Experiment, domain: Domain, work: Work) -> bool:
+    """Whether the slope is not 0 throughout, for all the known constants that meet the conditions."""
+    why = "otherwise it may be free of the parameters"
+    if not _varies_on_a_sample(slope, e, domain):
+        return False
+    if not holding(*known_constants(e))(slope):
+        require_generic(work, slope, e, domain, why)
+        return True
+    at_equal_values = slope.replace(lambda node: isinstance(node, Total), lambda node: node.size * node.body)
+    return is_somewhere_nonzero(work, expand_sums(at_equal_values, domain), e, domain, why)
 
 
 def _varies_on_a_sample(slope: sp.Expr, e: Experiment, domain: Domain) -> bool:

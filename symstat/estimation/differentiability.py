@@ -15,11 +15,12 @@ from symstat.algebra.signs import decide, is_nonzero
 from symstat.algebra.solving import solutions
 from symstat.algebra.special import calls
 from symstat.algebra.terms import holding, order_key
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.estimation_claims import MovingEdge, NoScore
 from symstat.core.experiment import Experiment, Sample
+from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.probability.pieces import SWITCHES, turning, with_sign
 
 
@@ -84,7 +85,7 @@ def require_differentiable(e: Experiment, work: Work) -> None:
                 require_nonzero(work, turn, e.full_domain, "so that the density has a derivative")
         turns = [pair for pair in switches(sample.density, *e.theta) if holding(*sample.variables)(pair[1])]
         if turns and not all(isinstance(s, (sp.Abs, sp.Min, sp.Max)) for s, _ in turns):
-            _moving_jumps(sample, turns, e.full_domain, work)
+            _moving_jumps(sample, turns, e, work)
     if not e.support_moves():
         work.note(
             "Regularity", "The support does not depend on the parameters, and no jump of the density moves."
@@ -118,14 +119,15 @@ def _moving_end(sample: Sample, r: Range, end: sp.Expr, side: int, domain: Domai
     work.note("Regularity", text, end)
 
 
-def _moving_jumps(sample: Sample, turns: list[tuple[sp.Basic, sp.Expr]], domain: Domain, work: Work) -> None:
+def _moving_jumps(sample: Sample, turns: list[tuple[sp.Basic, sp.Expr]], e: Experiment, work: Work) -> None:
+    domain = e.full_domain
     found = (
         None
         if len(sample.support) > 1 or sample.discrete
         else jumps(sample.density, sample.variables[0], turns, domain)
     )
     for point, jump in found or ():
-        if witness(jump, domain):
+        if is_somewhere_nonzero(work, jump, e, domain, "so that the density jumps"):
             work.note(
                 "Regularity", "The density jumps by {} at {}, which moves with the parameter.", jump, point
             )

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symstat.algebra.conditions import fewest
+from symstat.algebra.constants import known_constants
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.points import draw
@@ -18,7 +19,7 @@ from symstat.algebra.sums import expand_sums
 from symstat.algebra.support import data_domain, possible, separates
 from symstat.algebra.terms import ONE, holding, order_key, split, symbols
 from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.zero import is_zero
 from symstat.core.claims import Decision, NotIntegrable, Pitman
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -44,6 +45,7 @@ from symstat.estimation.groups import Group, groups, is_proved_neither
 from symstat.estimation.likelihood import likelihood
 from symstat.estimation.likelihood_tails import require_integrable
 from symstat.estimation.mle.problem import Maximisation, extreme
+from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.plug_in import definedness, hat, require_of_data
 from symstat.probability.integration import total
 
@@ -105,7 +107,7 @@ def is_equivariant(e: Experiment, w: sp.Basic) -> Derivation[bool]:
 
 def _groups(work: Work, e: Experiment) -> tuple[Group, ...]:
     found = groups(e)
-    if not found and len(e.params) == 1 and is_proved_neither(e):
+    if not found and len(e.params) == 1 and is_proved_neither(e, work):
         work.note(
             "Invariance",
             "Shifting or stretching the data and {} alike does not leave the model, with its range "
@@ -220,13 +222,15 @@ def _follows(work: Work, e: Experiment, group: Group, theta: sp.Symbol, w: sp.Ex
         return True
     if any(holding(*e.sizes)(call) and not nodes(call) for call in calls(gap, JUMPS + KINKS)):
         return None  # the answer is the one for all large n, which a small sample would not show
-    if not nodes(lowest := factor(gap)) and witness(lowest, domain):
+    if not nodes(lowest := factor(gap)) and is_somewhere_nonzero(
+        work, lowest, e, domain, "otherwise it may be equivariant"
+    ):
         work.note(
             "Substitution", "For the moved data it is {}, which is {} more than {}.", moved, lowest, wanted
         )
         return False
-    if (found := _counterexample(moved - wanted, e)) is None:
-        return None
+    if holding(*known_constants(e))(gap) or (found := _counterexample(moved - wanted, e)) is None:
+        return None  # an example for one value of a constant says nothing of the others
     work.note(
         "Counterexample",
         "For the moved data it is {}, and equivariance needs {}. These differ for the following values.",

@@ -11,12 +11,13 @@ from symstat.algebra.derivative import derivative
 from symstat.algebra.support import interior
 from symstat.algebra.terms import ONE, holding
 from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import witness
 from symstat.core.budget import cached
+from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.records import record
 from symstat.core.samples import Observation, at_columns, map_nodes, observed
+from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.reduction.invariance import invariance
 
 SHIFT, STRETCH = sp.Dummy("c", real=True), sp.Dummy("c", positive=True)
@@ -64,7 +65,7 @@ def groups(e: Experiment) -> tuple[Group, ...]:
     return tuple(found)
 
 
-def is_proved_neither(e: Experiment) -> bool:
+def is_proved_neither(e: Experiment, work: Work) -> bool:
     """Whether the one parameter is proved to be neither a location nor a scale of the data as they stand."""
     (r,) = e.params
     if r.discrete:
@@ -75,7 +76,7 @@ def is_proved_neither(e: Experiment) -> bool:
     tries += [(r.symbol * STRETCH, lambda x: x * STRETCH)] * _is_half_line(r)
     return all(
         any(
-            witness(gap, e.full_domain)
+            is_somewhere_nonzero(work, gap, e, e.full_domain, "otherwise it may be one")
             for s in e.samples
             for gap in _gaps(s, {x: g(x) for x in s.variables}, {r.symbol: new})
         )

@@ -13,7 +13,7 @@ from symstat.algebra.points import range_of
 from symstat.algebra.signs import assuming, decide, is_continuous, is_positive
 from symstat.algebra.solving import solutions
 from symstat.algebra.terms import holding, symbols
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.zero import is_zero
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable
@@ -24,6 +24,7 @@ from symstat.core.outcomes import answer_or_refusal
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.information import information_matrix
+from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.probability.coordinates import Pool
 from symstat.probability.cumulants import mean_of
 
@@ -57,7 +58,7 @@ def _smooth(e: Experiment, work: Work) -> bool:
             for rough in (log_f, slope, derivative(slope, p)) if turning else ():
                 for point, jump in jumps(rough, p, list(switches(rough, p)), domain) or ():
                     inside = assuming(domain, range_of(p, domain).relation(point))
-                    if witness(jump, inside):
+                    if is_somewhere_nonzero(work, jump, e, inside, "otherwise it may be smooth"):
                         work.note(
                             "Smoothness",
                             "The log-density has a kink or jump at {}, so the family is not regular.",

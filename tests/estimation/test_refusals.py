@@ -37,6 +37,26 @@ def test_a_refusal_carries_a_claim_that_is_confirmed(ask, claim):
     assert refusal.value.check()
 
 
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: ss.Poisson(mean="lam").assume("c real").umvue("c/lam"),
+        lambda: ss.Normal(mean="mu", sd=1).assume("c real").umvue("c*abs(mu)"),
+        lambda: ss.Model("phi(x - a)", "x real", "a real; b real", known="c real").mle("a + c*b"),
+        lambda: ss.Model("phi(x - a)", "x real", "a real; b real", known="c real").crlb("a + c*b"),
+    ],
+)
+def test_a_refusal_excludes_the_constant_that_would_undo_it(ask):
+    with pytest.raises(ss.NotApplicable) as refusal:
+        ask()
+    assert [ss.text(c.relation) for c in refusal.value.provisos] == ["c != 0"]
+
+
+def test_a_no_excludes_the_constant_that_makes_it_a_yes():
+    answer = ss.Normal(mean="mu", sd=1).assume("c real").is_equivariant("c*Xbar")
+    assert [ss.text(need) for need in answer.conditions] == ["c != 1"]
+
+
 def test_each_kind_of_observation_has_its_own_tail():
     mean = SIGNS.posterior("flat").mean()
     assert float(mean.evaluate([1, 1, -1])) == pytest.approx(1)  # the logit of a Beta(2, 1)

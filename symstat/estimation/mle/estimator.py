@@ -7,6 +7,8 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.asymptotics import limit
+from symstat.algebra.constants import known_constants
+from symstat.algebra.derivative import derivative
 from symstat.algebra.points import draw
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor_list
@@ -15,7 +17,7 @@ from symstat.algebra.size import shortest, size
 from symstat.algebra.special import calls
 from symstat.algebra.stand_ins import StandIns
 from symstat.algebra.support import possible, separates
-from symstat.algebra.terms import holding, symbols
+from symstat.algebra.terms import components, holding, symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.claims import Maximiser
@@ -35,6 +37,7 @@ from symstat.estimation.mle.matching import by_matching
 from symstat.estimation.mle.moves import Move, best_value
 from symstat.estimation.mle.problem import Maximisation, declared_limits
 from symstat.estimation.mle.unbounded import refuse_unbounded
+from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.plug_in import definedness, hat, require_of_data, stated
 
 Point = dict[sp.Symbol, sp.Expr]
@@ -63,6 +66,11 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     value = target.xreplace({part: point[part] if part in point else _value(part, fit) for part in parts})
     free = [theta for theta, formula in fit.formulas.items() if formula == theta]
     if loose := [theta for theta in free if theta in symbols(value)]:
+        slopes = (derivative(part, loose[0]) for part in components(value))
+        if holding(*known_constants(e))(value) and not any(
+            is_somewhere_nonzero(work, slope, e, e.domain, "so that it matters") for slope in slopes
+        ):
+            raise work.stuck("We cannot tell whether {} depends on {}.", target, loose[0])
         raise work.refuse(
             NoMLE(),
             "Every value of {} maximises the likelihood, so the data do not determine {}.",

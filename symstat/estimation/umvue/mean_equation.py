@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from symstat.algebra.conditions import require_nonzero
 from symstat.algebra.powers import normal
+from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_continuous
 from symstat.algebra.solving import solutions
 from symstat.algebra.special import calls
-from symstat.algebra.terms import holding
+from symstat.algebra.terms import holding, split
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
@@ -47,6 +49,8 @@ class MeanEquation:
         return lambda expr: normal(expr.xreplace({theta: found[0]}), domain)
 
     def no_solution(self) -> NotApplicable:
+        constant = split(factor(self.target), holding(self.parameter.symbol))[0]
+        require_nonzero(self.work, sp.numer(constant), self.domain, "otherwise the target is 0")
         return self.work.refuse(NoUnbiased(self.target), "No unbiased estimator of {} exists.", self.target)
 
     def is_analytic(self, expr: sp.Expr, r: Range) -> bool:

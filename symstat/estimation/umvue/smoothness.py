@@ -9,12 +9,13 @@ from symstat.algebra.derivative import derivative
 from symstat.algebra.normal_form import normal_form
 from symstat.algebra.signs import decide, is_continuous
 from symstat.algebra.terms import substituted
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.estimation_claims import NoUnbiased
 from symstat.core.experiment import Experiment
 from symstat.estimation.differentiability import jumps, switches
+from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.reduction.exponential import is_full_rank
 
 
@@ -63,7 +64,9 @@ def _is_inside(e: Experiment, p: sp.Symbol, point: sp.Expr) -> bool:
 def _refute_at_a_kink(e: Experiment, target: sp.Expr, r: Range, work: Work) -> None:
     for rough in (target, derivative(target, r.symbol)):
         for point, jump in jumps(rough, r.symbol, list(switches(rough, r.symbol)), e.domain) or ():
-            if _is_inside(e, r.symbol, point) and witness(jump, e.domain):
+            if _is_inside(e, r.symbol, point) and is_somewhere_nonzero(
+                work, jump, e, e.domain, "otherwise the target may be smooth"
+            ):
                 text = "In an exponential family every mean is smooth, but the target is not at {}."
                 work.note("Smoothness", text, sp.Eq(r.symbol, point))
                 raise work.refuse(NoUnbiased(target), "No unbiased estimator of {} exists.", target)

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symstat.algebra.conditions import fewest
-from symstat.algebra.independence import finite_points
 from symstat.algebra.logarithms import with_logs_joined
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_nonnegative, is_positive
@@ -28,7 +27,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import Mean, SampleVariance, Total, is_random, nodes
 from symstat.core.steps import Condition, Step, mapped
-from symstat.estimation.likelihood import cell_indicator
+from symstat.estimation.cells import with_cells_summed
 from symstat.estimation.plug_in import require_of_data
 
 V = TypeVar("V")
@@ -111,8 +110,8 @@ class Letters:
             return self.plain(value)
         if value.is_Matrix:
             return value.applyfunc(self.written)
-        forms = [self.summary.written(value), *self._in_one_exponential(value), *self._in_fewer_cells(value)]
-        forms += self._in_one_logarithm(value)
+        forms = [self.summary.written(form) for form in reversed(with_cells_summed(value, self.summary))]
+        forms += [*self._in_one_exponential(value), *self._in_one_logarithm(value)]
         best = self._with_sample_variances(value) or shortest([*forms, self._in_sums(value)])
         held = {letter: self.written(self._named[letter]) for letter in symbols(value) & set(self._named)}
         return with_logs_joined(best.xreplace(held))
@@ -125,16 +124,6 @@ class Letters:
             if not (form := factor(value.xreplace({high: low + q}))).has(low):
                 gap, r = map(self.summary.written, (factor(high.args[0] - low.args[0]), low.args[0]))
                 yield self.summary.written(form).xreplace({q: sp.log(1 + gap / r)})
-
-    def _in_fewer_cells(self, value: sp.Expr) -> Iterator[sp.Expr]:
-        """The shares of all the values of a variable add to 1."""
-        letters = {self.summary.restore(s): s for s in symbols(value)}
-        for sample in self.e.samples:
-            shares = [
-                letters.get(Mean(cell_indicator(p), sample.size)) for p in finite_points(sample.support) or ()
-            ]
-            if shares and None not in shares:
-                yield self.summary.written(factor(value.xreplace({shares[-1]: 1 - sp.Add(*shares[:-1])})))
 
     def _in_one_exponential(self, value: sp.Expr) -> Iterator[sp.Expr]:
         """A ratio of integrals may hold two exponentials only through their quotient."""

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require
+from symstat.algebra.conditions import require, require_nonzero
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.powers import factors, normal
+from symstat.algebra.rational import factor
 from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, decide, is_continuous, is_nonpositive, signs
 from symstat.algebra.solving import roots
 from symstat.algebra.special import calls
@@ -99,6 +100,8 @@ def mode(law: Law, work: Work) -> sp.Expr:
 def _closed_form(law: Law, shape: Profile, work: Work) -> sp.Expr | None:
     t, r = law.variable, law.support
     if shape.way:
+        constant = split(factor(shape.slope), holding(t))[0]
+        require_nonzero(work, sp.numer(constant), law.domain, "or the density is constant")
         work.note("Mode", "The slope of the log-density, {}, keeps its sign on {}.", shape.slope, r)
         return r.upper if shape.way > 0 else r.lower
     if not shape.falls and (line := linear(shape.rise, t)) and decide(line[0] < 0, law.domain) is None:

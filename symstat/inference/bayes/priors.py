@@ -8,7 +8,7 @@ from itertools import chain, count
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, under
+from symstat.algebra.conditions import concluded, require_generic, under
 from symstat.algebra.normal_form import normal_form
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
@@ -55,6 +55,7 @@ def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
         if is_zero(determinant, domain):
             raise work.refuse(SingularInformation(), "The information is singular, so Jeffreys' prior is 0.")
         determinant = factor(normal(determinant, domain))
+        require_generic(work, determinant, e, domain, "otherwise the information is singular")
     moves, parts = holding(*e.theta), factors(determinant, domain)
     plain = {base: k for base, k in parts.items() if decide(base >= 0, domain)}
     rest = product((base, k) for base, k in parts.items() if base not in plain)
