@@ -17,6 +17,7 @@ _MOST_PAIRS = 2 * 10**7
 _HIGHEST_DEGREE = 5000  # a divisor is sought by dense arithmetic, whose cost grows with the degree
 _MOST_DIVIDED = 20_000  # terms of a polynomial whose divisors are sought
 _HIGHEST_FACTORED, _MOST_FACTORED = 60, 3000  # degree and terms, beyond which only repeated factors are found
+_HIGHEST_IN_SEVERAL = 12  # the same, in any one of several generators
 
 
 def too_large() -> Undecided:
@@ -63,8 +64,22 @@ def factorised(a: Polynomial) -> tuple[Any, list[tuple[Polynomial, int]]]:
     if _is_unwieldy(a):
         return a.leading_coefficient(), [(a / a.leading_coefficient(), 1)]
     spend(len(a) // 10)
-    small = a.total_degree() <= _HIGHEST_FACTORED and len(a) <= _MOST_FACTORED
-    return a.factor() if small else a.factor_squarefree()
+    if _is_safe_to_factor(a) and max(a.degrees()) <= _HIGHEST_IN_SEVERAL:
+        return a.factor()
+    constant, parts = a.factor_squarefree()  # this also splits off the factors that lack some generator
+    found = []
+    for part, k in parts:
+        content, pieces = part.factor() if _is_safe_to_factor(part) else (1, [(part, 1)])
+        constant *= content**k
+        found += [(piece, j * k) for piece, j in pieces]
+    return constant, found
+
+
+def _is_safe_to_factor(a: Polynomial) -> bool:
+    """In several generators FLINT may try every subset of the factors of one of its values."""
+    degrees = [d for d in a.degrees() if d > 0]
+    several = len(degrees) > 1 and min(degrees) > 1 and max(degrees) > _HIGHEST_IN_SEVERAL
+    return not several and a.total_degree() <= _HIGHEST_FACTORED and len(a) <= _MOST_FACTORED
 
 
 def dense_length(a: Polynomial, i: int) -> int:

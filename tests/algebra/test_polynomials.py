@@ -37,6 +37,11 @@ def test_a_sparse_polynomial_of_huge_degree_is_left_unfactored():
     assert vanishes(1 / expr + 1 / (expr + 1) - (2 * expr + 1) / (expr * (expr + 1)))
 
 
+def test_a_binomial_tail_is_not_searched_for_factors():
+    tail = sp.Add(*(sp.expand_func(sp.binomial(x, k)) * y**k * (1 - y) ** (20 - k) for k in range(21)))
+    assert vanishes(factor(x * tail + tail) - tail * (x + 1))
+
+
 def test_threads_take_turns_at_the_precision():
     before, seen = flint.ctx.prec, set()
 
