@@ -239,7 +239,7 @@ def _points(functions: sp.Tuple, space: Domain, fixed: Domain) -> list[tuple[Poi
                 break
             in_turn = attempt < _POINTS // 2 or len(space.ranges) == 1
             point[r.symbol], valid = (
-                options[(attempt + place) % len(options)] if in_turn else source.choice(options)
+                options[attempt * (place + 1) % len(options)] if in_turn else source.choice(options)
             )
             needs.append(valid)
         else:
@@ -263,7 +263,7 @@ def _values(r: Range, functions: sp.Tuple, fixed: Domain) -> list[tuple[sp.Expr,
     else:
         kinks = _kinks(functions, r.symbol, {c.symbol for c in fixed.ranges})
         beside = [
-            value for kink in kinks for value in (kink + 1, kink - 1, *((kink + end) / 2 for end, _ in ends))
+            value for kink in kinks for value in (*((kink + end) / 2 for end, _ in ends), kink + 1, kink - 1)
         ]
         if len(ends) == 2:
             inside = [r.lower + (r.upper - r.lower) * sp.Rational(k, 6) for k in (3, 2, 4, 1, 5)]

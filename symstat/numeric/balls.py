@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import operator
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,6 +19,7 @@ from symstat.core.budget import spend
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import columns
 from symstat.numeric.compiler import compiled, varying
+from symstat.numeric.precision import ball_precision
 from symstat.numeric.scope import Number, Scope, accurately
 
 Block = Callable[[slice, dict[sp.Basic, Any]], Sequence[Any]]
@@ -48,7 +48,6 @@ _METHODS = {
 }
 _OPERATIONS = {sp.Add: operator.add, sp.Mul: operator.mul, sp.Pow: operator.pow}
 _BLOCK = 4096
-_turn = threading.Lock()  # FLINT's precision is global; it is put back before anybody else's turn
 
 
 def is_elementary(body: sp.Basic) -> bool:
@@ -80,7 +79,7 @@ def _total(body: sp.Expr, count: int, s: Scope, bits: int, constant_bits: int, j
         work = _listed(body, s)
     if work is None:
         return None
-    with _turn, flint.ctx.workprec(bits):
+    with ball_precision(bits):
         return join(join(work(slice(i, min(i + _BLOCK, count)), {})) for i in range(0, count, _BLOCK))
 
 
