@@ -50,8 +50,9 @@ def mean_of(g: sp.Expr, sample: Sample, domain: Domain) -> Derivation[sp.Expr]:
     try:
         found = average(g, one_observation(sample), domain)
     except Undecided:
-        if (found := by_the_score(g, sample, domain)) is None:
+        if (by_identity := by_the_score(g, sample, domain)) is None:
             raise
+        found = by_identity
     if not is_closed_form(found.value):
         found = by_the_score(g, sample, domain) or found
     return Derivation(factor(normal(found.value, under(domain, found))), found.conditions, found.steps)

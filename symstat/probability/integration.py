@@ -196,9 +196,14 @@ def _converges(f: sp.Expr, r: Range, domain: Domain) -> Answer:
     """On one piece: bounded inside, and small enough at the ends. Only the conditions are of use."""
     work, here = Work(), domain.over(r if r.discrete else Range(r.symbol, r.lower, r.upper))
     inside = r.discrete or is_locally_bounded(normal(f, here), r.symbol, here)
-    if not (inside and require_convergence(work, f, r, domain)):
+    if inside and require_convergence(work, f, r, domain):
+        return work.done(ZERO)
+    unsigned = [c for c in sorted(symbols(f) - {r.symbol}, key=order_key) if signs(c, domain) >= {-1, 1}]
+    if not inside or not 0 < len(unsigned) <= 2:
         raise work.stuck("The convergence of {} is not proved.", unevaluated(f, r))
-    return work.done(ZERO)
+    c, again = unsigned[0], partial(_converges, f, r)  # which term leads may turn on the sign of a constant
+    without = partial(_converges, substituted(f, {c: ZERO}), r.xreplace({c: ZERO}))
+    return by_cases(c > 0, domain, again, lambda d: by_cases(c < 0, d, again, without))
 
 
 @cached

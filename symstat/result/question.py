@@ -72,7 +72,7 @@ class Question:
                 error.reason, rule="Undecided" if isinstance(error, Undecided) else "Not applicable"
             )
             steps = (*(step for step in self.work.steps if step not in error.steps), *error.steps)
-            working = Derivation(ending, (), steps)
+            working: Derivation[Any] = Derivation(ending, (), steps)
             if isinstance(error, NotApplicable):
                 working = replace(working, conditions=error.provisos, claim=error.claim)
             error.derivation = Unfinished(
