@@ -58,10 +58,9 @@ from symstat.model import Joint, Model
 from symstat.model.linear import LinearModel
 from symstat.model.nonparametric import UnknownDensity
 from symstat.render import hooks as _hooks
-from symstat.render.latex import latex
-from symstat.render.text import text
 from symstat.result.formula import Result
 from symstat.result.limits import set_time_limit
+from symstat.result.printing import latex, text
 from symstat.result.worked import why
 
 __version__ = "0.3.0"

@@ -22,6 +22,7 @@ from symstat.render.files import compiled_to, refuse_to_replace, stamped, write
 from symstat.render.prose import markdown_text, prose
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter
+from symstat.result.arguments import Screened, screened
 from symstat.result.report import Report
 from symstat.result.worked import Worked
 
@@ -48,6 +49,10 @@ class _Solved:
     letter: str = ""
 
 
+def _words(thing: object) -> str | None:
+    return None if thing is None else str(thing)
+
+
 def _formula(thing: Any) -> Any:
     """SymPy for a formula or for numbers, such as `evaluate` gives. They keep their digits."""
     if isinstance(thing, (sp.Basic, sp.MatrixBase, bool)):
@@ -67,7 +72,7 @@ def _formula(thing: Any) -> Any:
     )
 
 
-class Document:
+class Document(Screened):
     r"""Homework or notes, to be saved as `.tex`, `.md` or `.pdf`. All text that is given stays text.
 
     `detail` is "answer", "solution" or "full".
@@ -79,26 +84,28 @@ class Document:
     True
     """
 
+    @screened
     def __init__(
         self,
-        title: str | None = None,
-        author: str | None = None,
+        title: object = None,
+        author: object = None,
         date: object = None,
         detail: str = "solution",
     ) -> None:
         from symstat.render.editing import checked
 
-        self.title, self.author, self.date, self.detail = title, author, date, checked(detail)
+        self.title, self.author, self.date = map(_words, (title, author, date))
+        self.detail = checked(detail)
         self._items: list[Any] = []
 
-    def problem(self, *items: object, title: str | None = None, detail: str | None = None) -> Self:
+    def problem(self, *items: object, title: object = None, detail: str | None = None) -> Self:
         """Begin the next numbered problem, and `add` the items to it. Several results become (a), (b), ...
 
         >>> Document().problem("One.").problem("Two.", title="Bonus").markdown().split("\\n\\n")[2]
         '## Problem 2: Bonus'
         """
         number = 1 + sum(isinstance(item, _Problem) for item in self._items)
-        self._items += [_Problem(number, title), *self._accepted(items, detail)]
+        self._items += [_Problem(number, _words(title)), *self._accepted(items, detail)]
         return self
 
     def add(self, *items: object, detail: str | None = None) -> Self:

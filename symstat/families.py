@@ -14,6 +14,7 @@ from typing import Any
 from symstat.building.named import filled
 from symstat.core.errors import InputError
 from symstat.model import Model
+from symstat.result.arguments import require_readable
 
 _REAL, _POSITIVE, _CHANCE, _COUNT = "{} real", "{} > 0", "0 < {} < 1", "{} in {{1, 2, ...}}"
 _LINE, _HALF_LINE, _UNIT = "{x} real", "{x} > 0", "0 < {x} < 1"
@@ -22,6 +23,7 @@ _Z = "(({x} - {location})/{scale})"
 
 
 def _family(density: str, support: str, options: dict[str, Any], **slots: tuple[Any, str]) -> Model:
+    require_readable("the arguments", (options, slots))
     limit = options.pop("time_limit", None)
     for stray in set(options) - {"params", "known", "covariates", "variable", "n"}:
         raise InputError(f"This family has no argument '{stray}'. Its own are {', '.join(slots)}.")

@@ -140,7 +140,7 @@ def _undeclared_variables(formula: Formula, named: set[sp.Symbol], labelled: lis
         return met.setdefault(name, sp.Symbol(name, real=True))
 
     # A likely variable is named beforehand, so that letters which run together with it can be parted.
-    likely = [sp.Symbol(name, real=True) for name in labelled or ["x"] * formula.mentions("x")]
+    likely = [sp.Symbol(name, real=True) for name in labelled or (["x"] if formula.mentions("x") else [])]
     values = formula.read(Scope(names_of([*likely, *named]), invent=invent))
     found = [*(s.name for s in likely if s not in named and sp.Tuple(*values).has(s)), *met]
     if len(found) > 1 and not set(found) <= set(labelled):

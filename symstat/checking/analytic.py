@@ -203,7 +203,7 @@ class Continuation:
         if not case.is_Relational:
             return case
         if samples.is_random(case):
-            edgeless = self.continuous and not breaks(case, domain)
+            edgeless = self.continuous and isinstance(case, ORDERS) and not breaks(case, domain)
         else:
             edgeless = self.is_density and not _counts(case, domain) and not breaks(case, domain)
         if edgeless and isinstance(case, (sp.Eq, sp.Ne)):

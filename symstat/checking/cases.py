@@ -41,7 +41,7 @@ class Case:
     def __str__(self) -> str:
         parts = [f"{k.name} = {float(v):.6g}" for k, v in self.values.items()]
         for k, column in self.data.items():
-            entries = [f"{float(v):.6g}" for v in column[:8]] + ["..."] * (len(column) > 8)
+            entries = [f"{float(v):.6g}" for v in column[:8]] + (["..."] if len(column) > 8 else [])
             parts.append(f"{k.name} = ({', '.join(entries)})")
         return ", ".join(parts)
 

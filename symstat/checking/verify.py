@@ -28,6 +28,8 @@ _MIXED = "The claim and the answer must both be formulas, or both be conditions.
 def verify(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict:
     """Whether `claimed` is a right answer to the question that the derivation answers."""
     claim, right = derivation.claim, derivation.value
+    if claimed == sp.Tuple():
+        raise InputError("The claim is empty.")
     claimed = bool(claimed) if claimed is sp.true or claimed is sp.false else claimed
     if isinstance(claimed, bool) and isinstance(right, Boolean) and not isinstance(right, sp.Expr):
         claimed = sp.S(claimed)  # the answer is a condition, such as a natural parameter space

@@ -15,6 +15,7 @@ from symstat.model.probability import ProbabilityQuestions
 from symstat.model.reduction import ReductionQuestions
 from symstat.model.risk import RiskQuestions
 from symstat.model.testing import TestingQuestions
+from symstat.result.arguments import screened
 
 
 class Model(
@@ -50,6 +51,7 @@ class Joint(Model):
     (2*m + n)/lam
     """
 
+    @screened
     def __init__(self, *models: Model, time_limit: float | None = None) -> None:
         if not models or not all(isinstance(model, Model) for model in models):
             raise InputError("Joint takes models, as in Joint(mx, my).")

@@ -24,6 +24,7 @@ from symstat.notation.tokens import key
 from symstat.render.latex import latex
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter, Writer
+from symstat.result.arguments import Screened, screened
 from symstat.result.formula import Result, bound_values
 from symstat.result.limits import allowed, as_seconds
 from symstat.result.question import Question
@@ -38,10 +39,11 @@ def _introduction(sample: Sample) -> Step:
     return Step("", f"Let {{}}{between}{{}} be independent, each with the {{}}", (*ends, kind))
 
 
-class ModelBase:
+class ModelBase(Screened):
     _setting: Setting
     _time_limit: float | None = None
 
+    @screened
     def __init__(
         self,
         density: Any,

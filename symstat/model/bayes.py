@@ -247,7 +247,8 @@ def _future(q: Question, variable: object, at: Mapping[Any, object] | None) -> l
 
 def _constant(q: Question, value: sp.Basic, what: str, top: sp.Expr) -> sp.Expr:
     e = q.setting.experiment
-    fixed = isinstance(value, sp.Expr) and value.free_symbols <= {*e.sizes, *(r.symbol for r in e.known)}
+    is_number = isinstance(value, sp.Expr) and not value.is_Matrix
+    fixed = is_number and value.free_symbols <= {*e.sizes, *(r.symbol for r in e.known)}
     need = sp.And(value > 0, value < top) if fixed else sp.false
     if (verdict := decide(need, e.domain)) is False:
         raise InputError(f"{what} is a constant above 0{' and below 1' * (top == 1)}, not {text(value)}.")

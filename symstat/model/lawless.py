@@ -13,11 +13,13 @@ from symstat.core.claims import Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.functions import Inert
+from symstat.result.arguments import Screened
 from symstat.result.formula import Result
+from symstat.result.limits import as_seconds
 from symstat.result.question import Question
 
 
-class Lawless:
+class Lawless(Screened):
     """Its setting has a density only to carry the names and to draw data for checks. No answer uses it."""
 
     def __init__(
@@ -25,7 +27,7 @@ class Lawless:
     ) -> None:
         x = name_in(var, "var")
         self._setting = build(f"exp(-{x}^2/2)/sqrt(2*pi)", f"{x} real", params, known, covariates, n=n)
-        self._time_limit = time_limit
+        self._time_limit = None if time_limit is None else as_seconds(time_limit)
 
     def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
         return Question(title, self._setting, self._time_limit, unless)

@@ -24,6 +24,7 @@ from symstat.estimation.elimination import eliminated
 from symstat.model.lawless import Lawless, without_moments
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter, Writer
+from symstat.result.arguments import screened
 from symstat.result.formula import Result
 from symstat.result.question import Question
 
@@ -44,6 +45,7 @@ class LinearModel(Lawless):
     Ybar/mean(t)
     """
 
+    @screened
     def __init__(
         self,
         mean: Any,

@@ -10,6 +10,7 @@ from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.functions import unfolded
 from symstat.model.lawless import Lawless, without_moments
+from symstat.result.arguments import screened
 from symstat.result.formula import Result
 from symstat.result.question import Question
 
@@ -21,6 +22,7 @@ class UnknownDensity(Lawless):
     S2, for n > 1
     """
 
+    @screened
     def __init__(
         self, known: Any = None, var: Any = "x", n: Any = None, time_limit: float | None = None
     ) -> None:

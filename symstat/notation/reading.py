@@ -29,6 +29,8 @@ def read(source: object, scope: Scope) -> sp.Basic:
         if parts and all(isinstance(row, list) and len(row) == len(source[0]) for row in source):
             return sp.ImmutableMatrix([list(part) for part in parts])
         return sp.Tuple(*parts)
+    if isinstance(source, sp.Set):
+        raise InputError(f"Expected a formula or a condition, but got the set {source}.")
     return defined(_renamed(exact(source), scope))
 
 

@@ -131,7 +131,7 @@ def likelihood_items(
 
 
 def likelihood_label(log: bool = False) -> str:
-    return "log " * log + "relative likelihood"
+    return "log relative likelihood" if log else "relative likelihood"
 
 
 def against_bound(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -118,6 +119,10 @@ class Result(Worked):
         """One part of a vector or a matrix, with the conditions of the whole."""
         if not isinstance(self._derivation.value, (sp.Tuple, sp.MatrixBase)):
             raise TypeError("This answer is not a vector or a matrix, so it has no parts.")
+        if not all(
+            isinstance(k, (Integral, slice)) for k in (index if isinstance(index, tuple) else [index])
+        ):
+            raise InputError("The parts of an answer are numbered from 0, as in r[0] or r[0, 1].")
         part = replace(self._derivation, value=self._derivation.value[index], claim=None)
         return Result(self._title, part, self._setting, self._time_limit)
 

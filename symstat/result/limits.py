@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import math
 import numbers
+import sys
 
 from symstat.core.errors import InputError
+from symstat.result.arguments import screened
 
 _DEFAULT_SECONDS = 10.0
 _seconds = _DEFAULT_SECONDS
 
 
 def as_seconds(seconds: object) -> float:
-    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not float(seconds) > 0:
+    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not seconds > 0:
         raise InputError(f"A time limit is a positive number of seconds, not {seconds!r}.")
-    return float(seconds)
+    return float(seconds) if seconds < sys.float_info.max else math.inf
 
 
+@screened
 def set_time_limit(seconds: float | None) -> float:
     """Set the seconds allowed for each question, None for no limit, and return the old limit.
 

@@ -130,7 +130,9 @@ class HypothesisTest(Worked):
                 name = text(q.parameters()[0])
                 raise InputError(f"Say where the power is wanted, as in at='{name} = {name}1'.")
             wanted = probability(q, power, "The power")
-            values = q.member(at or list(sp.And.make_args(self._derivation.value.hypotheses.alternative)))
+            values = q.member(
+                list(sp.And.make_args(self._derivation.value.hypotheses.alternative)) if at is None else at
+            )
             point = {theta: v for theta, v in zip(q.parameters(), values, strict=True) if v != theta}
             return questions.sample_size(self._derivation, wanted, point, local)
 

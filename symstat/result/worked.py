@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import pickle
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import sympy as sp
 
@@ -18,7 +19,9 @@ from symstat.core.steps import Condition, Step, substituted
 from symstat.render.latex import latex
 from symstat.render.session import Source, display_markdown, in_notebook, terminal_writer
 from symstat.render.solutions import MarkdownWriter, Solution, Table, TexWriter, Writer, proviso
+from symstat.result.arguments import Screened, screened
 from symstat.result.limits import allowed_to_print
+from symstat.result.pickling import verbatim
 
 P, T = ParamSpec("P"), TypeVar("T")
 W = TypeVar("W", bound="Worked")
@@ -64,7 +67,7 @@ def in_time(method: Callable[Concatenate[W, P], T]) -> Callable[Concatenate[W, P
     return timed
 
 
-class Worked:
+class Worked(Screened):
     """A question, and the work done on it."""
 
     def __init__(
@@ -72,6 +75,17 @@ class Worked:
     ) -> None:
         self._title, self._derivation = title, derivation
         self._setting, self._time_limit = setting, time_limit
+
+    def __getstate__(self) -> bytes:
+        return verbatim(vars(self))
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(pickle.loads(state))
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def _answer(self) -> object:
         """What is shown as the answer."""
@@ -239,6 +253,7 @@ class Unfinished(Worked):
         return self.markdown()
 
 
+@screened
 def why(detail: str = "solution") -> None:
     """Show the working behind the `NotApplicable` or `Undecided` that the prompt last reported."""
     working = getattr(getattr(sys, "last_value", None), "derivation", None)
