@@ -66,9 +66,9 @@ def at_values(e: Experiment, rule: Rule, params: Sequence[Range] | None = None) 
 def _eliminated(e: Experiment, gap: sp.Expr, work: Work) -> tuple[Experiment, dict[sp.Symbol, sp.Expr]]:
     """Solve for one parameter, whose range then binds the others."""
     present, unmet = [r for r in reversed(e.params) if r.symbol in symbols(gap)], 0
-    for r in present:
-        found = roots(gap, r.symbol, e.domain)
-        if found is None or not _binds(e, gap, r, proviso := Work()):
+    bound = [(r, proviso) for r in present if _binds(e, gap, r, proviso := Work())]
+    for r, proviso in sorted(bound, key=lambda pair: len(pair[1].conditions)):
+        if (found := roots(gap, r.symbol, e.domain)) is None:
             continue
         options = [o for root, needs in found if (o := _substituted(e, r, root, needs)) is not None]
         if not options and proviso.conditions:

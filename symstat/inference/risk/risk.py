@@ -10,7 +10,8 @@ import sympy as sp
 from symstat.algebra.conditions import concluded, require, under
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonnegative, is_positive
-from symstat.algebra.terms import components, holding, symbols
+from symstat.algebra.special import calls
+from symstat.algebra.terms import components, holding, linear, symbols
 from symstat.core.bayes_claims import BayesRisk
 from symstat.core.claims import Moment, NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
@@ -55,10 +56,8 @@ def risk(e: Experiment, w: sp.Basic, loss: Loss) -> Derivation[sp.Expr]:
             text = "The loss of {} is not always a real number, so it has no risk."
             raise work.refuse(NotReal(loss.of(w)), text, w).after(found)
         else:
-            signed = found.claim.value if isinstance(found.claim, NotIntegrable) else None
-            claim = NotIntegrable(
-                definition, sp.oo if by_parts or is_nonnegative(loss.cost, e.domain) else signed
-            )
+            known = found.claim.value if isinstance(found.claim, NotIntegrable) else None
+            claim = NotIntegrable(definition, sp.oo if by_parts or _is_never_negative(loss, e) else known)
             raise work.refuse(claim, "The risk of {} is not finite.", w).after(found)
     value = finished(value, under(e.domain, work))
     for need in definedness(value, e.domain):
@@ -66,6 +65,15 @@ def risk(e: Experiment, w: sp.Basic, loss: Loss) -> Derivation[sp.Expr]:
             require(work, need, under(e.domain, work), "for the risk to have a value")
     work.note("Result", "", display=Chain(label, value))
     return concluded(work, value, e.domain, Moment(definition))
+
+
+def _is_never_negative(loss: Loss, e: Experiment) -> bool:
+    """Wherever the loss is real. Stein's loss needs the bound log(u) <= u - 1."""
+    least, mark = loss.cost, sp.Dummy(real=True)
+    for log in calls(loss.cost, sp.log):
+        if (line := linear(least.xreplace({log: mark}), mark)) and is_nonnegative(-line[0], e.domain):
+            least = least.xreplace({log: log.args[0] - 1})
+    return is_nonnegative(factor(least), e.domain)
 
 
 def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> Derivation[sp.Expr]:
