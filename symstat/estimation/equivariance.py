@@ -47,7 +47,7 @@ from symstat.estimation.likelihood_tails import require_integrable
 from symstat.estimation.mle.problem import Maximisation, extreme
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.plug_in import definedness, hat, require_of_data
-from symstat.probability.integration import total
+from symstat.probability.integration import iterated
 
 _WITNESS_SIZE = 5
 
@@ -161,7 +161,7 @@ def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Ex
     back = {letter: end for letter, end in zip(letters, ends, strict=True) if letter.is_Symbol}
     span = Range(theta, *letters)
     kernel = normal(sp.exp(problem.objective), domain.with_ranges(span))
-    parts = answer_or_none(lambda: [total(weight * kernel, [span], domain) for weight in weights])
+    parts = answer_or_none(lambda: [iterated(weight * kernel, [span], domain) for weight in weights])
     shown = Range(theta, *map(summary.restore, ends))
     if parts is None or not all(is_closed_form(part.value) for part in parts):
         return _as_integrals(work, e, weights, shown)

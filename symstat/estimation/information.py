@@ -34,7 +34,7 @@ from symstat.probability.coordinates import Pool
 from symstat.probability.cumulants import mean_of
 from symstat.probability.distribution import distribution
 from symstat.probability.finishing import finished
-from symstat.probability.integration import total
+from symstat.probability.integration import iterated, total
 from symstat.probability.pieces import SWITCHES, at_most, by_cases, inner_point
 from symstat.reduction.sufficiency import is_sufficient
 
@@ -164,7 +164,10 @@ def _with_atoms(e: Experiment, statistic: sp.Expr, work: Work) -> sp.ImmutableMa
     def entry(a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
         masses = (law.density, *(m for _, m in law.atoms))
         spread, *points = (_weighted_scores(f, a, b) for f in masses)
-        return finished(work.use(total(spread, [law.support], domain)) + sp.Add(*points), domain)
+        found = answer_or_refusal(lambda: total(spread, [law.support], domain), NotIntegrable)
+        if isinstance(found, NotApplicable):
+            raise work.refuse(InfiniteInformation(), "The information is infinite.").after(found)
+        return finished(work.use(found) + sp.Add(*points), domain)
 
     matrix = sp.ImmutableMatrix([[entry(a, b) for b in e.theta] for a in e.theta])
     text = "Average the squared score over the density and the atoms."
@@ -203,10 +206,10 @@ def variance_stabilizer(e: Experiment) -> Derivation[sp.Expr]:
         start = inner_point(r)
 
         def above(d: Domain) -> Derivation[sp.Expr]:
-            return total(root, [Range(u, start, r.symbol)], d)
+            return iterated(root, [Range(u, start, r.symbol)], d)
 
         def below(d: Domain) -> Derivation[sp.Expr]:
-            return total(-root, [Range(u, r.symbol, start)], d)
+            return iterated(-root, [Range(u, r.symbol, start)], d)
 
         found = by_cases(r.symbol > start, domain, above, below)
         if not is_closed_form(found.value):

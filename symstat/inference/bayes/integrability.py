@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +13,7 @@ from symstat.algebra.signs import decide
 from symstat.algebra.terms import ONE, holding, product, split, symbols, terms
 from symstat.core.claims import NotIntegrable
 from symstat.core.derivation import Derivation, Work
-from symstat.core.errors import NotApplicable
+from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
@@ -32,31 +33,67 @@ def integral_or_divergence(
 
 
 def _convergent(measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason: str) -> sp.Expr:
-    value = work.use(measure.integral(g))
-    if measure.is_separated or measure.kernel == 0:
+    value = work.use(measure.iterated(g))
+    if measure.kernel == 0:
+        return value
+    if measure.is_separated and is_closed_form(value):
         _require_absolute(measure, g, work)
         return value
+    measure = replace(measure.granting(work), purpose=reason)
+    if not (measure.is_separated and _by_one_marginal(measure, g, work)):
+        _by_the_model(measure, prior, g, work, reason)
+    if not measure.is_separated:
+        text = "The data do not separate from the parameters, so the integrals are found numerically."
+        work.note("No closed form", text)
+    return value
+
+
+def _by_one_marginal(measure: Measure, g: sp.Expr, work: Work) -> bool:
+    """Integrate out all the parameters but the one that sets the sign of g, and test what is left."""
+    if measure.atoms or any(r.values is not None for r in measure.params) or len(measure.theta) == 1:
+        return _proved(
+            work, lambda trial: (trial.use(measure.integral(g)), _require_absolute(measure, g, trial))
+        )
+    signed = symbols(_signed_part(measure, g)) & set(measure.theta)
+
+    def outermost(p: sp.Symbol, trial: Work) -> None:
+        inner = trial.use(measure.iterated(g, [p]))
+        if not is_closed_form(inner):
+            raise trial.stuck("The marginal has no closed form.")
+        region = measure.region(next(measure.orders([p])))
+        trial.use(over_ranges(ONE, inner, region.ranges[:1], measure.granting(trial).domain, prove=True))
+
+    return any(_proved(work, partial(outermost, p)) for p in measure.theta if signed <= {p})
+
+
+def _proved(work: Work, argument: Callable[[Work], object]) -> bool:
+    """Take over the conditions of an argument, if it succeeds. A proof of divergence is passed on."""
+    try:
+        argument(trial := Work())
+    except Undecided:
+        return False
+    work.use(trial.done(None), steps=False)
+    return True
+
+
+def _by_the_model(measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason: str) -> None:
+    """From the prior and one observation's density, for almost every sample."""
     letters, tails = measure.letters, Work()
     before = replace(Measure.of(prior, letters), atoms=(), outer=measure.outer, given=measure.given)
-    if is_random(letters.plain(prior.density)):
-        raise work.stuck("The prior depends on the data, and we could not show that the integral converges.")
+    weight = letters.plain(g * before.kernel * sp.Mul(*map(Indicator, before.within)))
+    if is_random(weight):
+        raise work.stuck("We could not show that {}, which depends on the data, has an integral.", weight)
     if len(measure.theta) == 1:
         spans = [m.region(measure.theta).ranges for m in (before, measure)]
         if all(spans):
             (whole,), (allowed,) = letters.plain(spans)
             e = replace(letters.e, known=(*letters.e.known, *measure.outer))
             require_integrable(tails, e, letters.plain(g * prior.density), whole, allowed, reason)
-    elif not _by_the_prior(before, g, tails) and not require_location_scale(
-        tails, letters.e, letters.plain(g * before.kernel * sp.Mul(*map(Indicator, before.within))), reason
-    ):
+    elif not _by_the_prior(before, g, tails) and not require_location_scale(tails, letters.e, weight, reason):
         raise work.stuck("We could not show that {} times the likelihood has an integral.", g * prior.density)
     work.steps += [step for step in tails.steps if step not in work.steps]
     for need in tails.conditions:
         work.require(letters.abstract(need.relation), reason)
-    work.note(
-        "No closed form", "The data do not separate from the parameters, so the integrals are numerical."
-    )
-    return value
 
 
 def _by_the_prior(prior: Measure, g: sp.Expr, work: Work) -> bool:
@@ -138,7 +175,7 @@ def _bound(measure: Measure, g: sp.Expr, work: Work) -> None:
         _by_order(measure, g, signed, work)
         return
     weighted = measure.times(normal(g / signed, measure.inside))
-    mass, square = (work.use(weighted.integral(h, keep)) for h in (ONE, signed**2))
+    mass, square = (work.use(weighted.iterated(h, keep)) for h in (ONE, signed**2))
     ranges, domain = (
         measure.region(next(measure.orders(keep))).ranges[: len(keep)],
         measure.granting(work).domain,
@@ -151,7 +188,7 @@ def _bound(measure: Measure, g: sp.Expr, work: Work) -> None:
         if not decide(key >= 0, inside):
             _by_order(measure, g, signed, work)
             return
-        work.use(over_ranges(normal(sp.sqrt(key), inside), mass, ranges, domain))
+        work.use(over_ranges(normal(sp.sqrt(key), inside), mass, ranges, domain, prove=True))
 
 
 def _by_order(measure: Measure, g: sp.Expr, signed: sp.Expr, work: Work) -> None:
@@ -164,7 +201,7 @@ def _by_order(measure: Measure, g: sp.Expr, signed: sp.Expr, work: Work) -> None
     outer, rest = split(g, lambda part: symbols(part) & set(measure.theta) != set(own))
     inner = work.use(measure.integral(rest, own))
     ranges = measure.region(next(measure.orders(own))).ranges[:1]
-    work.use(over_ranges(outer, inner, ranges, measure.granting(work).domain))
+    work.use(over_ranges(outer, inner, ranges, measure.granting(work).domain, prove=True))
 
 
 def _refute(measure: Measure, g: sp.Expr, work: Work) -> None:

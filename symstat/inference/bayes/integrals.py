@@ -26,12 +26,15 @@ from symstat.core.experiment import Experiment
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import nodes
 from symstat.core.steps import mapped
-from symstat.probability.integration import total
+from symstat.probability.integration import iterated, total
 from symstat.probability.termwise import unevaluated
 
 
-def over_ranges(g: sp.Expr, kernel: sp.Expr, ranges: Sequence[Range], domain: Domain) -> Derivation[sp.Expr]:
-    """As `total`, where a real parameter may run over the whole numbers."""
+def over_ranges(
+    g: sp.Expr, kernel: sp.Expr, ranges: Sequence[Range], domain: Domain, prove: bool = False
+) -> Derivation[sp.Expr]:
+    """As `iterated`, or with `prove` as `total`, where a real parameter may run over the whole numbers."""
+    integrate = total if prove else iterated
     whole = {
         r.symbol: sp.Dummy(r.symbol.name, integer=True, nonnegative=r.lower.is_nonnegative or None)
         for r in ranges
@@ -39,10 +42,12 @@ def over_ranges(g: sp.Expr, kernel: sp.Expr, ranges: Sequence[Range], domain: Do
     }
     ranges, work = [interior(r.xreplace(whole)) for r in ranges], Work()
     g, kernel = g.xreplace(whole), kernel.xreplace(whole)
-    found = total(g, ranges, domain, [kernel]) if len(ranges) == 1 else total(g * kernel, ranges, domain)
+    found = (
+        integrate(g, ranges, domain, [kernel]) if len(ranges) == 1 else integrate(g * kernel, ranges, domain)
+    )
     if len(ranges) > 1 and not is_closed_form(found.value) and under(domain, found) != domain:
         work.use(found, steps=False)
-        found = total(g * kernel, ranges, under(domain, found))
+        found = integrate(g * kernel, ranges, under(domain, found))
     return work.done(work.use(found))
 
 

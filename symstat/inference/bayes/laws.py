@@ -200,7 +200,7 @@ def _spread(measure: Measure, scale: sp.Expr, target: sp.Expr, used: list[sp.Sym
     ranges, kernel = region.ranges[: len(used)], measure.kernel * region.gate
     if others := tuple(p for p in measure.theta if p not in used):
         work.note("Marginal posterior", "Integrate out {}.", others)
-        kernel = work.use(measure.integral(keep=used))
+        kernel = work.use(measure.iterated(keep=used))
     domain = measure.granting(work).domain
     whole = {
         r.symbol: sp.Dummy(r.symbol.name, integer=True)
@@ -341,7 +341,7 @@ def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[Un
         )
         work.note("Predictive law", text, y, f)
         measure = replace(found.measure, outer=(wide,))
-        averaged = work.use(measure.integral(f)) / _scale(found)
+        averaged = work.use(measure.iterated(f)) / _scale(found)
         domain = found.measure.granting(work).domain
         law = Law(y, averaged, wide, wide.discrete, domain, statistic=y)
         if wide != own and not is_numeric(law):

@@ -81,9 +81,7 @@ def _need(
     large = dominating(of_scale.xreplace({s: S}), domain)
     if tail is None or growth is None or small is None or large is None:
         return None
-    j = -ONE if decide(growth < -1, domain) else growth if decide(growth >= 0, domain) else None
-    if j is None:  # a weight that is integrable in m counts as the power -1
-        return None
+    j = -ONE if decide(growth < -1, domain) else sp.Max(growth, 0)  # an integrable weight counts as -1
     if tail != -sp.oo:
         needs = [tail * n + j + 1 < 0, integrable(small * Leading(ONE, power=(tail + 1) * (n - 1)), domain)]
     elif (alone := integrable(small, domain)) is not None and small.growth == 0:

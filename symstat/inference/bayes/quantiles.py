@@ -37,7 +37,7 @@ def mass_below(law: Law, at: sp.Expr) -> sp.Expr:
 def joint_mass_below(found: Posterior, target: sp.Expr, at: sp.Expr) -> sp.Expr:
     """From the joint posterior, which takes one integral fewer than the target's own density."""
     slices = Slices.of(found.measure, target, Work())
-    mass = slices.below(at) if slices else found.measure.integral(Indicator(target <= at)).value
+    mass = slices.below(at) if slices else found.measure.iterated(Indicator(target <= at)).value
     return found.letters.spelt(mass / found.constant)
 
 

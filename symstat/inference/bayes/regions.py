@@ -58,6 +58,7 @@ class Measure:
     outer: tuple[Range, ...] = ()  # of further symbols that an integrand may hold
     gated: bool = False  # whether data that empty the region give 0, rather than break a condition
     purpose: str = ""  # the reason to give for what convergence needs
+    prove: bool = True  # whether an integral that stays open needs the proof that it converges
 
     @staticmethod
     def of(prior: Prior, letters: Letters) -> Measure:
@@ -197,6 +198,10 @@ class Measure:
             return work.done(value + work.use(narrowed))
         return work.done(value + work.use(self._spread(g, keep)))
 
+    def iterated(self, g: sp.Expr = ONE, keep: Sequence[sp.Symbol] = ()) -> Derivation[sp.Expr]:
+        """The same, for an integral whose convergence is proved elsewhere."""
+        return replace(self, prove=False).integral(g, keep)
+
     def _fixing(self, r: Range, value: sp.Expr) -> Measure:
         """The slice on which one parameter has this value."""
         rule = {r.symbol: value}
@@ -221,6 +226,15 @@ class Measure:
         for r in (r for r in self.params if r.values is not None and r.symbol not in keep):
             cases = ((self._fixing(r, v), substituted(g, {r.symbol: v})) for v in r.values or ())
             return added(*(case._spread(part, keep) for case, part in cases))
+        found = self._in_best_order(g, keep, prove=False)
+        stays_open = not is_closed_form(found.value)
+        return (
+            self._in_best_order(g, keep, prove=True)
+            if self.prove and stays_open and self.is_separated
+            else found
+        )
+
+    def _in_best_order(self, g: sp.Expr, keep: Sequence[sp.Symbol], prove: bool) -> Derivation[sp.Expr]:
         tries, gated = [], self.gated
         numeric = not self.is_separated or any(map(holding(*self.theta), nodes(g)))
         for order in self.orders((*keep, *self._signed(g, keep)) if numeric else keep):
@@ -237,7 +251,7 @@ class Measure:
             if numeric:
                 found = with_statistics(g * kernel, inner, domain, self.letters.e)
             else:
-                found = over_ranges(g, kernel, inner, domain)
+                found = over_ranges(g, kernel, inner, domain, prove)
             found = replace(
                 found, conditions=tuple(c for c in found.conditions if not is_proved(c.relation, domain))
             )
@@ -250,7 +264,7 @@ class Measure:
                 )
             work.steps += found.steps
             tries.append(work.done(gate * found.value))
-            if is_closed_form(found.value):
+            if prove or is_closed_form(found.value):
                 break
         return min(tries, key=lambda found: len(calls(found.value, (sp.Integral, sp.Sum))))
 

@@ -50,7 +50,7 @@ class Slices:
             way = 0 if inner.discrete else direction(target, inner.symbol, domain.over(inner))
             if way and (change := substitution(target, inner, domain)):
                 rule, whole = dict(change.rule), len(order) == len(measure.theta)
-                kernel = measure.kernel * region.gate if whole else work.use(measure.integral(keep=order))
+                kernel = measure.kernel * region.gate if whole else work.use(measure.iterated(keep=order))
                 jacobian = change.jacobian.xreplace(rule)
                 return Slices(
                     kernel, (*outer,), inner, change.image, rule[inner.symbol], jacobian, way, domain
