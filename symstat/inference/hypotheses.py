@@ -141,12 +141,13 @@ def _on_a_line(r: Range, null: sp.Basic, other: sp.Basic, domain: Domain, work: 
     labels = [label for label, _, _ in labelled]
     if pattern in ("01", "10"):
         side = 1 if pattern == "01" else -1
-        (low, high), (first, last) = spans[::side]
-        gap, rival = theta - (high if side > 0 else low), (theta - first,) if first == last else ()
-        start = 0 if low != high else labels[::side].index("0")
-        return Hypotheses(
-            null, other, (gap,), side, low != high, rival=rival, full=all(labels[::side][start:])
-        )
+        if side < 0:  # read from the null towards the alternative
+            spans, labels = spans[::-1], labels[::-1]
+        (low, high), (first, last) = spans
+        gap, thick = theta - (high if side > 0 else low), low != high
+        rival = (theta - first,) if first == last else ()
+        covered = labels if thick else labels[labels.index("0") :]
+        return Hypotheses(null, other, (gap,), side, thick, rival=rival, full=all(covered))
     if pattern == "101" and spans[1][0] == spans[1][1]:
         return Hypotheses(null, other, (theta - spans[1][0],), full=all(labels))
     if pattern in ("101", "010"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TypeVar
 
 import sympy as sp
 
@@ -24,6 +25,12 @@ from symstat.core.samples import is_random, nodes
 from symstat.inference.pivots import in_terms_of
 
 Ends = tuple[sp.Expr, sp.Expr]
+T = TypeVar("T")
+
+
+def oriented(first: T, second: T, way: int) -> tuple[T, T]:
+    """The pair as a rising (1) or a falling (-1) map leaves it."""
+    return (first, second) if way > 0 else (second, first)
 
 
 def tail_chances(level: sp.Expr, side: str) -> Ends:
@@ -92,7 +99,7 @@ def on_target(e: Experiment, target: sp.Expr, core: sp.Expr, psi: Range, ends: E
 
     text = "{} {} with {}, so the ends carry over" + (", in reverse order." if way < 0 else ".")
     work.note("Invariance", text, target, "rises" if way > 0 else "falls", core)
-    return sp.Tuple(*(image(ends[0], psi.lower, 1), image(ends[1], psi.upper, -1))[::way])
+    return sp.Tuple(*oriented(image(ends[0], psi.lower, 1), image(ends[1], psi.upper, -1), way))
 
 
 def _if_degenerate(end: sp.Expr, domain: Domain) -> sp.Expr:

@@ -27,6 +27,7 @@ from symstat.inference.intervals.ends import (
     Ends,
     crossing,
     on_target,
+    oriented,
     side_for_core,
     tail_chances,
     target_map,
@@ -64,15 +65,14 @@ def equal_tailed(
         except Undecided:
             statistic = work.use(estimator_of(e, core))  # its law may still depend on the core alone
         else:
-            return between(
-                e, target, level, pivot, chances[:: way_of(pivot, e, work)][0], work, side != "both"
-            )
+            lower_tail, _ = oriented(*chances, way_of(pivot, e, work))
+            return between(e, target, level, pivot, lower_tail, work, one_sided=side != "both")
     law, psi, way = _law_in_the_core(e, core, psi, statistic, given, work)
     w, domain = law.statistic, under(data_domain(e), work)
     domain = domain.with_ranges(*filter(None, (law.domain.range_of(mark) for mark, _ in law.given)))
     within = None if e.support_moves() else law
     # The first tail rises with psi, and the second falls.
-    tails = (law.at_most(w, within), 1 - law.less(w, within))[::-way]
+    tails = oriented(1 - law.less(w, within), law.at_most(w, within), way)
     text = "Keep each value of {} under which neither tail of {}, up to the observed value, is too unlikely:"
     kept = [
         sp.Gt(tail, chance, evaluate=False)
@@ -157,7 +157,7 @@ def between(
     work.note("Quantiles", "With probability {},", level, display=chain)
     ends = [
         pivot_end(e, pivot, way, point, own, work)
-        for point, own in zip(points[::way], (psi.lower, psi.upper), strict=True)
+        for point, own in zip(oriented(points[0], points[1], way), (psi.lower, psi.upper), strict=True)
     ]
     value = on_target(e, target, pivot.core, psi, (ends[0], ends[1]), work)
     chain = Chain(*(part for part in (value[0], target, value[1]) if not part.is_infinite), relation="<=")
@@ -243,7 +243,7 @@ def unbiased(e: Experiment, target: sp.Expr, level: sp.Expr, side: str) -> Answe
     ]
     domain = under(data_domain(e), work)
     ends: list[sp.Expr] = []
-    for (first, second, tail), sign in zip(pairs[::way], (1, -1), strict=True):
+    for (first, second, tail), sign in zip(oriented(pairs[0], pairs[1], way), (1, -1), strict=True):
         edge = crossing(sign * (tail - alpha), psi, domain)
         span = replace(psi, upper=edge) if sign > 0 else replace(psi, lower=edge)
         ends += map(

@@ -16,7 +16,7 @@ from symstat.core.functions import Indicator
 from symstat.core.inference_claims import OfFiducial
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named
-from symstat.inference.intervals.ends import neatly
+from symstat.inference.intervals.ends import neatly, oriented
 from symstat.inference.intervals.exact import pivot_end
 from symstat.inference.pivot_motion import almost_surely, way_of
 from symstat.inference.pivots import Pivot, pivot_for
@@ -41,7 +41,7 @@ def fiducial(e: Experiment, target: sp.Expr) -> Derivation[Fiducial]:
     masked, _, domain, _ = almost_surely(pivot, e, work)
     ends = []
     for point, own, side in zip(
-        (law.support.lower, law.support.upper)[::way], (psi.lower, psi.upper), (1, -1), strict=True
+        oriented(law.support.lower, law.support.upper, way), (psi.lower, psi.upper), (1, -1), strict=True
     ):
         reached = limit(masked, psi.symbol, own, side, domain.over(psi)) == point
         ends.append(own if reached or point.is_infinite else pivot_end(e, pivot, way, point, own, work))

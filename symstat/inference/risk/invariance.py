@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
+from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide, is_nonnegative
@@ -15,7 +15,6 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
@@ -121,7 +120,7 @@ def _holds_but_for_ties(need: sp.Basic, e: Experiment) -> bool:
         return False
     letters = Letters(e)
     gap = factor(letters.abstract(need.gts - need.lts))
-    smooth = not need.has(sp.Max, sp.Min, sp.floor, sp.ceiling, Indicator)
+    smooth = not need.has(*JUMPS, sp.Max, sp.Min)
     return (
         smooth
         and gap != 0

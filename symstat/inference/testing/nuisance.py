@@ -116,7 +116,7 @@ def pivot_at_null(e: Experiment, gap: sp.Expr, work: Work) -> tuple[Pivot, sp.Ex
         *([core_of(e, value / theta)] if moves(value) and is_positive(value, e.domain) else []),
     ]
     failure = work.stuck("The boundary fixes no function of the parameters for which we have a pivot.")
-    for core in cores[::-1]:  # a ratio is the likelier for positive parameters
+    for core in reversed(cores):  # a ratio is the likelier for positive parameters
         if not moves(fixed := factor(normal(core.xreplace(rule), e.domain))):
             try:
                 return work.use(pivot_for(e, core)), fixed

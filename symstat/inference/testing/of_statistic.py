@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.conditions import under
 from symstat.algebra.derivative import derivative
 from symstat.algebra.monotone import direction
-from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, signs
+from symstat.algebra.signs import Signs, signs
 from symstat.algebra.terms import components, holding
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
@@ -69,13 +69,17 @@ def law_given(e: Experiment, w: sp.Expr, given: sp.Basic | None, work: Work) -> 
     return conditional_tails(e, w, tuple(components(given)), work)
 
 
+def weak_sign(found: Signs) -> int:
+    """1 if a slope with these signs is never negative, -1 if never positive; 0 if both or neither."""
+    (way, *others) = found - {0} or {0}
+    return 0 if others else way
+
+
 def growth(e: Experiment, law: Tails, theta: sp.Symbol, work: Work) -> int:
     """1 or -1 as the statistic is proved to grow or shrink stochastically with theta."""
     here = law.domain.over(law.support)
     found = signs(derivative(law.below, theta), here) if law.support.values is None else frozenset()
-    way = -direction(law.below, theta, here) or (
-        found != {0} and (found <= NONPOSITIVE) - (found <= NONNEGATIVE)
-    )
+    way = -(direction(law.below, theta, here) or weak_sign(found))
     if (
         not way
         and isinstance(law.below, Noncentral)

@@ -146,8 +146,12 @@ class TailTest(Test):
         if self.null.continuous and level is None:
             return Indicator(self.region())
         cuts = self.cuts if level is None else self._cuts_at(level)
-        whole = self.null.observed(sp.Add(*(cut.weight(way) for cut, way in cuts)) - int(self.inside))
+        whole = self.null.observed(self._joined([cut.weight(way) for cut, way in cuts]))
         return Indicator(self.impossible) + Indicator(sp.Not(self.impossible).to_nnf()) * whole
+
+    def _joined(self, sides: list[sp.Expr]) -> sp.Expr:
+        """Two tails add. Between the cuts the two sides overlap, and together cover everything once more."""
+        return sp.Add(*sides) - 1 if self.inside else sp.Add(*sides)
 
     def ties(self) -> list[tuple[sp.Basic, sp.Expr]]:
         null = self.null
@@ -218,7 +222,7 @@ class TailTest(Test):
             work.note("Power", "At any value of the parameters, for {},", law.support, display=shown)
         chances = (cut.chance_below(law) for cut, _ in self.cuts)
         sides = (1 - below if way > 0 else below for below, (_, way) in zip(chances, self.cuts, strict=True))
-        value = sp.Add(*sides) - int(self.inside)
+        value = self._joined(list(sides))
         return summed(self.e, value, work, given) if given else value
 
     def df(self, work: Work) -> Claimed:

@@ -24,6 +24,7 @@ from symstat.core.inference_claims import OfPower
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.estimation.large_samples.consistency import is_consistent as estimator_is_consistent
+from symstat.inference.testing.of_statistic import weak_sign
 from symstat.inference.testing.procedures import BEST, TailTest, Test
 from symstat.inference.testing.questions import Answer, asked, neat, over_all_samples
 from symstat.inference.testing.ratio import ordering
@@ -60,8 +61,7 @@ def _growth(test: Test, power: sp.Expr, domain: Domain) -> int:
     ((theta, _),) = test.boundaries[0]
     way = _by_ratio(test) or direction(power, theta, domain)
     if not way and is_continuous(power, theta, domain):
-        found = signs(derivative(power, theta), domain)
-        way = (found <= {0, 1}) - (found <= {0, -1})
+        way = weak_sign(signs(derivative(power, theta), domain))
     return way * direction(test.hypotheses.gaps[0], theta, domain)
 
 
@@ -128,7 +128,7 @@ def _dip(
     small = (n <= _SMALL for n in e.sizes if decide(n > _SMALL, domain) is not True)
     for point in draw(assuming(domain, h.alternative, *small), 6):
         at_null = {theta: value.xreplace(point) for theta, value in boundary.items()}
-        for k in range(6):  # a dip is often close to the null
+        for k in range(6):  # a dip is often close to the null, so cut the distance to a fifth each time
             near = point | {theta: v + (point[theta] - v) / 5**k for theta, v in at_null.items()}
             whole = all(near[r.symbol].is_integer for r in e.params if r.discrete)
             inside = whole and h.alternative.xreplace(near) is sp.true
