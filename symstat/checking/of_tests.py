@@ -41,9 +41,9 @@ def _size(claim: claims.Size, e: Experiment, value: Any, case: Case) -> Iterator
     alpha, nulls = case.number(claim.alpha), [on_boundary(e, case, boundary) for boundary in claim.boundaries]
     if value != claim.part:
         found = mean(e, nulls[0], sp.Ne(as_number(value), as_number(claim.part), evaluate=False))
-        yield equals("the chance that the answer is not that of the test", 0, found)
+        yield equals("the probability that the answer is not that of the test", 0, found)
     for null in nulls:
-        yield equals("the chance of rejecting under the null", alpha, mean(e, null, claim.function))
+        yield equals("the probability of rejecting under the null", alpha, mean(e, null, claim.function))
     for there in of_powers.points_of(e, case, claim.better, 1):
         yield at_least("a power of at least that in the alternative", alpha, mean(e, there, claim.function))
 
@@ -59,12 +59,14 @@ def freedom(claim: claims.Freedom, e: Experiment, value: Any, case: Case) -> Fin
     cut = law.isf(0.1, *map(case.number, parts_of(value)))
     beyond = sp.Gt(claim.statistic, rational(cut), evaluate=False)
     return equals(
-        "the null chance of that law's top tenth", 0.1, mean(e, on_boundary(e, case, claim.boundary), beyond)
+        "the null probability of that law's top tenth",
+        0.1,
+        mean(e, on_boundary(e, case, claim.boundary), beyond),
     )
 
 
 def _observed(
-    claim: claims.TailChance | claims.LeastLevel, e: Experiment, value: sp.Expr, case: Case
+    claim: claims.TailProbability | claims.LeastLevel, e: Experiment, value: sp.Expr, case: Case
 ) -> tuple[Case, float]:
     """A sample from the null and its p-value, which is away from 0 and 1 if a few draws allow."""
     null, found = on_boundary(e, case, claim.boundary), None
@@ -79,11 +81,11 @@ def _observed(
     return found
 
 
-def tail_chance(claim: claims.TailChance, e: Experiment, value: Any, case: Case) -> Finding:
+def tail_probability(claim: claims.TailProbability, e: Experiment, value: Any, case: Case) -> Finding:
     case, p = _observed(claim, e, value, case)
     seen = case.number(claim.statistic)
     beyond = sp.Ge(claim.statistic, rational(seen - 1e-9 * abs(seen) - 1e-12), evaluate=False)
-    return equals("the null chance of a statistic as extreme", p, mean(e, case, beyond))
+    return equals("the null probability of a statistic as extreme", p, mean(e, case, beyond))
 
 
 def least_level(claim: claims.LeastLevel, e: Experiment, value: Any, case: Case) -> Finding:
@@ -98,7 +100,10 @@ def least_level(claim: claims.LeastLevel, e: Experiment, value: Any, case: Case)
         return Finding("differs", f"the test does not begin to reject surely at the level {p:.10g}")
     turn = compared("the least level at which the test surely rejects", [1], exactly(weights[1]))
     return every(
-        [turn, equals("that test's chance of rejecting", p * (1 + _HAIR), mean(e, above, claim.function))]
+        [
+            turn,
+            equals("that test's probability of rejecting", p * (1 + _HAIR), mean(e, above, claim.function)),
+        ]
     )
 
 
@@ -174,7 +179,7 @@ PLANS: dict[type, Plan] = {
     claims.SameLaw: Plan(same_law),
     claims.Size: Plan(size, (2, 3, 4, 5)),
     claims.Freedom: Plan(freedom),
-    claims.TailChance: Plan(tail_chance),
+    claims.TailProbability: Plan(tail_probability),
     claims.LeastLevel: Plan(least_level),
     claims.OfFits: Plan(of_fit_tests.of_fits, _FITTED, on_sample=True),
     claims.Rank: Plan(of_fit_tests.rank),

@@ -46,8 +46,8 @@ class Freedom(Claim):
 
 
 @record
-class TailChance(Claim):
-    """On the boundary, the value is the chance that the statistic is at least what was observed."""
+class TailProbability(Claim):
+    """On the boundary, the value is the probability that the statistic is at least what was observed."""
 
     statistic: sp.Expr
     boundary: Boundary
@@ -137,7 +137,7 @@ class Pivotal(Claim):
 
 @record
 class Covers(Claim):
-    """The value holds the target just when `event` happens, which has chance `level`, or at least that."""
+    """The value holds the target just when `event` happens, with probability `level` or more."""
 
     target: sp.Expr
     event: sp.Basic
@@ -171,7 +171,7 @@ class Jointly(Claim):
 
 @record
 class Region(Claim):
-    """The value says that the `test` accepts these `values`. With no test, it has chance `level` or more."""
+    """The value says that `test` accepts `values`. With no test, its probability is `level` or more."""
 
     test: OfFits | None
     values: Boundary
@@ -180,7 +180,7 @@ class Region(Claim):
 
 @record
 class Resampled(Claim):
-    """The value holds the estimator's bootstrap bounds at these chances.
+    """The value holds the estimator's bootstrap bounds at these probabilities.
 
     With no `error`, bootstrap-t uses the jackknife's.
     """

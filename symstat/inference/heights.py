@@ -27,7 +27,7 @@ def height_of(value: sp.Expr, law: Tails) -> sp.Expr:
 
 
 def level_split(law: Tails, height: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
-    """The chance u below the range of chance `level` on which the height is greatest."""
+    """The probability u below the range of probability `level` on which the height is greatest."""
     t, alpha, here = law.t, 1 - level, law.domain.over(law.support)
     logarithm = normal(sp.log(height), here)
     slope = factor(derivative(logarithm, t))
@@ -48,5 +48,5 @@ def level_split(law: Tails, height: sp.Expr, level: sp.Expr, work: Work) -> sp.E
         return alpha / 2
     u = sp.Dummy("u", positive=True)
     low, high = (logarithm.xreplace({t: law.quantile(p)}) for p in (u, u + level))
-    work.note("One peak", "It has one peak, so one chance {} of the lower tail does that.", u)
+    work.note("One peak", "It has one peak, so one probability {} of the lower tail does that.", u)
     return Least.over(sp.Tuple(low - high), [Range(u, ZERO, alpha)])[0]

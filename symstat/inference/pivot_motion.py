@@ -92,7 +92,7 @@ def _with_letters(domain: Domain, letters: dict[sp.Expr, sp.Symbol]) -> Domain:
 
 
 def _likely_signs(part: sp.Expr, e: Experiment) -> Signs:
-    """The signs of a statistic, but for samples that have no chance."""
+    """The signs of a statistic, but for samples that have no probability."""
     found = signs(part, e.full_domain)
     if found >= {1, -1} and (state := attempted(_represented, e, part)):
         return signs(state.value.expr, over(under(e.domain, state), state.value.coordinates))

@@ -41,7 +41,7 @@ class Interval(Result):
         return result
 
     def coverage(self) -> Result:
-        """The exact chance that the interval holds its target, as a function of the parameters.
+        """The exact probability that the interval holds its target, as a function of the parameters.
 
         >>> from symstat import Bernoulli
         >>> print(Bernoulli(p="p").interval(method="wald").coverage().evaluate(n=20, p=0.1, digits=4))
@@ -149,7 +149,7 @@ class FiducialLaw(Worked):
         return self._at("density", "pdf", self._point(t))
 
     def cdf(self, t: object = None) -> Result:
-        """The fiducial chance of a value at most `t`."""
+        """The fiducial probability of a value at most `t`."""
         return self._at("distribution function", "cdf", self._point(t))
 
     def quantile(self, p: object) -> Result:

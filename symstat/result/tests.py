@@ -43,7 +43,7 @@ def continued(title: str) -> str:
 
 
 def _decimal(weight: sp.Expr) -> sp.Expr | str:
-    """A chance with no symbols in figures, unless it is a short fraction. The steps have its formula."""
+    """A probability with no symbols in figures, unless it is a short fraction. The steps have its formula."""
     if symbols_in(weight) or (weight.is_Rational and weight.q <= 100):
         return weight
     return f"{approximate(weight, {}):.6g}"

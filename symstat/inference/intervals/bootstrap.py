@@ -11,7 +11,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.inference_claims import Resampled
 from symstat.core.samples import Maximum, Minimum
 from symstat.inference.intervals.approximate import standard_error
-from symstat.inference.intervals.ends import tail_chances
+from symstat.inference.intervals.ends import tail_probabilities
 from symstat.inference.pivots import range_of_core
 from symstat.inference.testing import fits
 from symstat.inference.testing.plugging import plugged
@@ -47,7 +47,7 @@ def bootstrap(
         estimator = plugged(target, fits.fitted(e, work, closure=True), e, work)
     if e.support_moves() and estimator.has(Minimum, Maximum):
         raise work.stuck("Resampling does not reproduce the law of an extreme. Try method='exact'.")
-    below, above = tail_chances(level, side)
+    below, above = tail_probabilities(level, side)
     text = "Draw {} samples from the data, with replacement, and compute {} on each."
     work.note("Bootstrap", text, resamples, estimator)
     if method == "bootstrap-t" and error is None:

@@ -33,8 +33,8 @@ def oriented(first: T, second: T, way: int) -> tuple[T, T]:
     return (first, second) if way > 0 else (second, first)
 
 
-def tail_chances(level: sp.Expr, side: str) -> Ends:
-    """The chances that the target is below the interval, and above it."""
+def tail_probabilities(level: sp.Expr, side: str) -> Ends:
+    """The probabilities that the target is below the interval, and above it."""
     alpha, none = 1 - level, sp.S.Zero
     return {"both": (alpha / 2, alpha / 2), "lower": (alpha, none), "upper": (none, alpha)}[side]
 

@@ -29,7 +29,7 @@ from symstat.inference.intervals.ends import (
     on_target,
     oriented,
     side_for_core,
-    tail_chances,
+    tail_probabilities,
     target_map,
     with_constant,
 )
@@ -58,7 +58,7 @@ def equal_tailed(
 ) -> Answer:
     work, core = Work(), core_of(e, target)
     psi = range_of_core(e, core)
-    chances = tail_chances(level, side_for_core(e, target, core, psi, side, work))
+    chances = tail_probabilities(level, side_for_core(e, target, core, psi, side, work))
     if statistic is None and not psi.discrete and not all(s.discrete for s in e.samples):
         try:
             pivot = work.use(pivot_for(e, core))

@@ -24,7 +24,7 @@ from symstat.inference.pivots import Pivot, pivot_for
 
 @record
 class Fiducial:
-    """`below` is the fiducial chance of at most the symbol of `support`."""
+    """`below` is the fiducial probability of at most the symbol of `support`."""
 
     e: Experiment
     pivot: Pivot
@@ -47,7 +47,7 @@ def fiducial(e: Experiment, target: sp.Expr) -> Derivation[Fiducial]:
         ends.append(own if reached or point.is_infinite else pivot_end(e, pivot, way, point, own, work))
         if not reached and (point.is_infinite or not decide(psi.relation(ends[-1]), e.full_domain)):
             raise work.stuck(
-                "Over the range of {} the pivot does not take all its values, so some chance is left over.",
+                "Over the range of {} the pivot misses some values, so some probability is left over.",
                 target,
             )
     t = sp.Dummy(psi.symbol.name, **psi.symbol.assumptions0)

@@ -31,7 +31,7 @@ def _on_data(e: Experiment, found: Derivation[sp.Basic], work: Work) -> sp.Basic
 
 
 def coverage(e: Experiment, found: Derivation[sp.Basic], target: sp.Expr) -> Derivation[sp.Expr]:
-    """The chance that the interval exists and holds the target, as a function of the parameters."""
+    """The probability that the interval exists and holds the target, as a function of the parameters."""
     work, claim = Work(), found.claim
     exists = _on_data(e, found, work)
     if isinstance(claim, (Covers, Accepts)):
@@ -52,7 +52,7 @@ def coverage(e: Experiment, found: Derivation[sp.Basic], target: sp.Expr) -> Der
         value = claim.level
     else:
         value = neatly(chance(e, event, work), under(e.domain, work))
-    work.note("Coverage", "The chance of that is", display=value)
+    work.note("Coverage", "The probability of that is", display=value)
     return concluded(work, value, e.domain, MeanOf(Indicator(event)))
 
 

@@ -48,7 +48,7 @@ def bonferroni(
 ) -> Answer:
     """A row (lower, upper) for each target."""
     work, each = Work(), 1 - (1 - level) / len(targets)
-    text = "If each of the {} intervals has level {}, they all hold together with chance at least {}."
+    text = "If each of the {} intervals has level {}, they all hold together with probability at least {}."
     work.note("Bonferroni's inequality", text, len(targets), each, level)
     return _joined(e, work, [one(target, each) for target in targets], level)
 

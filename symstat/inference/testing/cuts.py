@@ -22,7 +22,7 @@ Slope = Callable[["Cut"], sp.Expr]
 
 @record
 class Cut:
-    """Under `null` the chance below the cut is `level`, with `share` of the mass at `point`."""
+    """Under `null` the probability below the cut is `level`, with `share` of the mass at `point`."""
 
     null: Tails
     level: sp.Expr
@@ -43,7 +43,7 @@ class Cut:
         """Whether the statistic may fall on the point."""
         return self.null.has_mass_at(self.point)
 
-    def chance_below(self, law: Tails) -> sp.Expr:
+    def probability_below(self, law: Tails) -> sp.Expr:
         if self.point.is_infinite:
             return law.at_most(self.point)
         return law.at_most(self.point, self.null) - (1 - self.share) * law.exactly(self.point, self.null)
@@ -66,9 +66,9 @@ class Cut:
 
 
 def balanced(null: Tails, alpha: sp.Expr, slope: Slope) -> sp.Expr:
-    """The null chance u of the lower tail, with alpha - u in the upper, at which the power is flat.
+    """The null probability u of the lower tail, with alpha - u in the upper, at which the power is flat.
 
-    `slope` is the derivative, in the parameter, of the chance below a cut, or a rising function of that.
+    `slope` is the derivative, in the parameter, of the probability below a cut, or a rising function of that.
     """
     u = sp.Dummy("u", positive=True)
     gap = slope(Cut.at(null, 1 - alpha + u)) - slope(Cut.at(null, u))

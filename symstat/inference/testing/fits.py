@@ -179,7 +179,7 @@ def _is_locally_one_to_one(e: Experiment) -> bool:
 def is_sure(relation: sp.Basic, e: Experiment) -> bool:
     """Whether a condition on the data can fail only by an equality.
 
-    For continuous data that has no chance; for counts, the formula holds there as a limit.
+    For continuous data that has no probability; for counts, the formula holds there as a limit.
     """
     if not relation.is_Relational or relation.rel_op == "==" or relation.has(sp.Max, sp.Min, sp.Piecewise):
         return False  # a statistic that is cut off rests on its bound

@@ -21,7 +21,7 @@ from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
-from symstat.core.inference_claims import LocalPower, OfFits, Rank, TailChance
+from symstat.core.inference_claims import LocalPower, OfFits, Rank, TailProbability
 from symstat.core.outcomes import answer_or_none
 from symstat.core.quantiles import ChiSquaredCDF, ChiSquaredQuantile, NoncentralChiSquaredCDF
 from symstat.core.samples import is_random
@@ -81,9 +81,10 @@ class FitTest(Test):
             law = exact_law(w, self.null, work)
             _require_level(self, work)
             work.note(
-                "P-value", "It is the chance, on the null's boundary, of a statistic at least as extreme."
+                "P-value",
+                "It is the probability, on the null's boundary, of a statistic at least as extreme.",
             )
-            return 1 - law.less(w, law), TailChance(w, self.null.pairs)
+            return 1 - law.less(w, law), TailProbability(w, self.null.pairs)
         work.note("P-value", "It is approximate, being the tail of that limit law.")
         claim, w = replace(self.fit, what="p-value"), self.statistic
         if self._signed:

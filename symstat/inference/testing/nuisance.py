@@ -174,7 +174,7 @@ def _balanced(test: TailTest, way: int, work: Work) -> TailTest:
 
 
 def _by_partial_means(test: TailTest, work: Work) -> TailTest:
-    """In the natural parameter, the slope of a chance is a covariance with U."""
+    """In the natural parameter, the slope of a probability is a covariance with U."""
     null = test.null
     r, j = null.support, sp.Dummy("j", integer=True)
     mass = null.mass.xreplace({null.t: j})

@@ -48,7 +48,11 @@ def exact(
         raise work.stuck("We cannot tell which tail of {} speaks for the alternative.", law.statistic)
     tail = "two equal tails" if not h.side else "the upper tail" if way > 0 else "the lower tail"
     work.note(
-        "Exact test", "Reject in {} of the null law of {}, with chance {} in all.", tail, law.statistic, alpha
+        "Exact test",
+        "Reject in {} of the null law of {}, with probability {} in all.",
+        tail,
+        law.statistic,
+        alpha,
     )
     return TailTest(
         e=e,
@@ -92,6 +96,6 @@ def growth(e: Experiment, law: Tails, theta: sp.Symbol, work: Work) -> int:
         raise work.stuck(
             "We cannot show that the distribution function of {} is monotone in {}.", law.statistic, theta
         )
-    text = "The chance that {} is below a given point {} with {}."
+    text = "The probability that {} is below a given point {} with {}."
     work.note("Monotonicity", text, law.statistic, "falls" if way > 0 else "rises", theta)
     return way

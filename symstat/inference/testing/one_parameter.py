@@ -140,7 +140,7 @@ def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Wor
         if mean is not None and _is_symmetric(null, mean):
             work.note("Symmetry", "The null law is symmetric about {}, so the tails are equal.", mean)
             return replace(test, lower=lambda level: level / 2)
-        return with_slope(test, lambda cut: way * tilt(cut.chance_below(law)), mean, work)
+        return with_slope(test, lambda cut: way * tilt(cut.probability_below(law)), mean, work)
     # Constant factors go before the null is put in, as the slope of the natural parameter may be 0 there.
     moving = split(
         factor(normal(derivative(law.below, theta), law.domain.over(law.support))), holding(law.t)
@@ -171,7 +171,9 @@ def _is_symmetric(law: Tails, centre: sp.Expr) -> bool:
 
 
 def with_slope(test: TailTest, slope: Slope, mean: sp.Expr | None, work: Work) -> TailTest:
-    text = "Give the lower tail the null chance {}, and the upper the rest. Just one value of it does that."
+    text = (
+        "Give the lower tail the null probability {}, and the upper the rest. Just one value of it does that."
+    )
     work.note("Flat power", text, Named("u"))
     return replace(test, lower=lambda level: balanced(test.null, level, slope), slope=slope, mean=mean)
 
@@ -186,7 +188,7 @@ def _banded(
     null, other = law.at(first), law.at(second)
 
     def slope(cut: Cut) -> sp.Expr:
-        return order.way * (cut.chance_below(other) - cut.level)
+        return order.way * (cut.probability_below(other) - cut.level)
 
     def lower(level: sp.Expr) -> sp.Expr:
         return balanced(null, 1 - level if h.outside else level, slope)

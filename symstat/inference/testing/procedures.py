@@ -21,7 +21,7 @@ from symstat.core.inference_claims import (
     MonotoneRatio,
     NotDefined,
     Size,
-    TailChance,
+    TailProbability,
 )
 from symstat.core.steps import Chain, Label, Named, Step
 from symstat.inference.hypotheses import Hypotheses
@@ -61,11 +61,11 @@ class Test:
         raise NotImplementedError
 
     def function(self) -> sp.Expr:
-        """The chance that it rejects, given the data."""
+        """The probability that it rejects, given the data."""
         return Indicator(self.region())
 
     def ties(self) -> list[tuple[sp.Basic, sp.Expr]]:
-        """Each event on which it randomises, with the chance of rejecting."""
+        """Each event on which it randomises, with the probability of rejecting."""
         return []
 
     def claim(self, part: sp.Basic) -> Claim | None:
@@ -91,7 +91,7 @@ class Test:
 class TailTest(Test):
     """It rejects in the tails of `null`, or between them if `inside`; and whenever the data are `impossible`.
 
-    `lower` gives, for any level, the null chance below the first cut. `slope` and `mean` balance two tails.
+    `lower` maps a level to the null probability below the first cut. `slope` and `mean` balance two tails.
     """
 
     alpha: sp.Expr
@@ -185,10 +185,13 @@ class TailTest(Test):
                 value = sp.Add(*(mass * Indicator(extreme(v, w, evaluate=False)) for v, mass in null.table))
             kind = "small" if share else "large"
             work.note(
-                "P-value", "It is the null chance of a value of {} as {} as that observed." + given, w, kind
+                "P-value",
+                "It is the null probability of a value of {} as {} as that observed." + given,
+                w,
+                kind,
             )
             if not null.given and self.impossible is sp.false:
-                return value, TailChance(-w if share else w, boundary)
+                return value, TailProbability(-w if share else w, boundary)
         elif share == level / 2:
             low, high = null.at_most(w, within), 1 - null.less(w, within)
             value = 2 * sp.Min(low, high, *([] if null.continuous else [sp.S.Half]), evaluate=False)
@@ -220,7 +223,7 @@ class TailTest(Test):
         shown = Chain(Probability(sp.Le(law.statistic, law.t, evaluate=False)), law.below)
         if law.support.values is None:
             work.note("Power", "At any value of the parameters, for {},", law.support, display=shown)
-        chances = (cut.chance_below(law) for cut, _ in self.cuts)
+        chances = (cut.probability_below(law) for cut, _ in self.cuts)
         sides = (1 - below if way > 0 else below for below, (_, way) in zip(chances, self.cuts, strict=True))
         value = self._joined(list(sides))
         return summed(self.e, value, work, given) if given else value

@@ -42,12 +42,12 @@ def _claim(what: str, test: Test, witness: tuple[tuple[sp.Symbol, sp.Expr], ...]
 def _power(test: Test, work: Work) -> sp.Expr:
     over_all_samples(test, work)
     power = neat(test.power(work), test, work)
-    work.note("Power", "The chance of rejecting is", display=Chain(Named("power", *test.e.theta), power))
+    work.note("Power", "The probability of rejecting is", display=Chain(Named("power", *test.e.theta), power))
     return power
 
 
 def _by_ratio(test: Test) -> int:
-    """The way in which the chance of one tail moves, if the likelihood ratio is monotone in its statistic."""
+    """How the probability of one tail moves, if the likelihood ratio is monotone in its statistic."""
     event = test.region()
     if len(test.e.theta) > 1 or not is_inequality(event) or not is_random(event):
         return 0
@@ -96,9 +96,7 @@ def is_unbiased(derived: Derivation[Test]) -> Derivation[bool]:
     test = work.use(derived)
     e, h = test.e, test.hypotheses
     if test.method in BEST:
-        text = (
-            "It is at least as powerful as the test that rejects at random with chance {}, so it is unbiased."
-        )
+        text = "It has at least the power of rejecting at random with probability {}, so it is unbiased."
         work.note("Unbiasedness", text, test.alpha)
         return concluded(work, True, e.domain, _claim("unbiased", test))
     power, domain = _power(test, work), under(e.domain, work)

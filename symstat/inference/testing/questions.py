@@ -20,7 +20,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.implicit import Root, is_closed_form
-from symstat.core.inference_claims import LeastLevel, LeastSize, LocalPower, MeanOf, TailChance
+from symstat.core.inference_claims import LeastLevel, LeastSize, LocalPower, MeanOf, TailProbability
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.inference.testing.fits import is_sure
@@ -54,7 +54,7 @@ def neat(value: sp.Expr, test: Test, work: Work) -> sp.Expr:
 
 
 def over_all_samples(test: Test, work: Work) -> None:
-    """A chance has no conditions on the data, so the region's formula must hold for all, or in the limit."""
+    """A probability has no conditions on the data, so the region's formula must hold for all samples."""
     on_data = [c for c in work.conditions if is_random(c.relation)]
     for condition in on_data:
         if not is_sure(condition.relation, test.e):
@@ -88,7 +88,7 @@ def p_value(derived: Derivation[Test], exact: bool) -> Answer:
         critical = () if test.doubt else test.critical_steps()
         work.steps = [step for step in work.steps if step not in critical]
         value, claim = test.p_value(work, exact)
-        if not isinstance(claim, (TailChance, LeastLevel)):
+        if not isinstance(claim, (TailProbability, LeastLevel)):
             return value, claim
         return neat(value, test, work), replace(claim, needs=sp.And(*(c.relation for c in work.conditions)))
 

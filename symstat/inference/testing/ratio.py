@@ -167,7 +167,9 @@ def _by_table(e: Experiment, statistic: sp.Expr, work: Work) -> Signs:
         for low, high in combinations(columns, 2)
         for i, j in combinations(range(len(table)), 2)
     )
-    text = "{} is sufficient. Compare its chances at each pair of its values, under each pair of members."
+    text = (
+        "{} is sufficient. Compare its probabilities at each pair of its values, under each pair of members."
+    )
     work.note("Enumeration", text, statistic)
     return frozenset().union(*(signs(minor, e.domain) for minor in minors))
 
