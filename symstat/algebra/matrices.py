@@ -24,3 +24,9 @@ def adjugate(matrix: sp.MatrixBase) -> tuple[sp.Expr, sp.Matrix]:
     masked, back = _masked(matrix)
     cofactors = masked.adjugate(method="laplace") if matrix.rows > 1 else sp.ones(1)
     return determinant(matrix), cofactors.xreplace(back)
+
+
+def inverse(matrix: sp.MatrixBase) -> sp.Matrix:
+    """The inverse of a matrix that is known not to be singular."""
+    value, cofactors = adjugate(matrix)
+    return (cofactors / value).applyfunc(factor)

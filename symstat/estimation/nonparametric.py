@@ -17,7 +17,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.functions import Covariance, Expected, Indicator, Inert, Probability, Variance
 from symstat.core.samples import Observation, Sorted, Total, is_random, nodes, observed
 
-_HIGHEST_DEGREE = 7
+_HIGHEST_DEGREE = 7  # the U-statistic has a term for each partition of this many: 877
 
 
 def _sorted(e: Experiment) -> sp.Expr:
@@ -53,7 +53,7 @@ def is_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
     if answer is None:
         raise work.stuck("We cannot tell whether {} determines the order statistic.", t)
     text = "{} determines it, and so is sufficient." if answer else "{} does not determine it, and so is not."
-    work.note("Minimality", "For all large samples, " * bool(e.sizes) + text, t)
+    work.note("Minimality", f"For all large samples, {text}" if e.sizes else text, t)
     return work.done(answer)
 
 
@@ -118,7 +118,8 @@ def umvue(e: Experiment, target: sp.Expr) -> Derivation[sp.Expr]:
     plain, value, most = _in_moments(target, x, work), ZERO, 1
     work.note(
         "Moments",
-        "In the means of functions of one observation, taken to be finite, the target is",
+        "In the means of functions of one observation, which are finite for the densities of this model, "
+        "the target is",
         display=plain,
     )
     for key, c in terms(plain, lambda part: part.has(Expected)).items():

@@ -21,7 +21,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.growth import SettledDesign
 from symstat.core.implicit import Root
 from symstat.core.limit_claims import Consistency
-from symstat.core.samples import Total, is_random, nodes
+from symstat.core.samples import is_random, nodes
 from symstat.core.steps import Chain, Condition
 from symstat.estimation.large_samples.cases import expanded_cases, joined
 from symstat.estimation.large_samples.expansion import Expansion
@@ -111,7 +111,8 @@ def _witness(x: Expansion, miss: sp.Expr) -> Point:
         return bool(holds(sp.And(*inside, *domain.facts), q) and sign_at(gap, q))
 
     for r in (r for r in x.e.known + x.e.params if r.symbol in point):  # round numbers read better
-        rounder = [point | {r.symbol: sp.S(v)} for v in (1, 2, 3, -1, *[sp.S.Half] * (not r.integer))]
+        values = (1, 2, 3, -1) if r.integer else (1, 2, 3, -1, sp.S.Half)
+        rounder = [point | {r.symbol: sp.S(v)} for v in values]
         point = next(filter(allowed, rounder), point)
     _spare_constants(x, gap, point)
     own = {r.symbol: point[r.symbol] for r in x.e.known + x.e.params if r.symbol in point}
@@ -142,10 +143,8 @@ def _spare_constants(x: Expansion, gap: sp.Expr, point: dict[sp.Symbol, sp.Expr]
 
 def _without_a_mean(x: Expansion, w: sp.Expr, target: sp.Expr, error: NoMean) -> Point:
     """Non-negative terms with no mean have an average that tends to infinity."""
-    g, n = error.node.args
-    u = sp.Dummy("u", positive=True)
-    plain = expand_sums(w, x.e.full_domain).xreplace({Total(g, n): n * u})
-    plain = sp.factor_terms(plain)
+    g, u = error.node.body, sp.Dummy("u", positive=True)
+    plain = sp.factor_terms(error.masked(w, u, x.e.full_domain))
     if not is_nonnegative(g, x.e.full_domain) or is_random(plain) or holding(*x.e.sizes)(plain):
         raise error
     end = limit(plain, u, sp.oo, -1, x.domain)

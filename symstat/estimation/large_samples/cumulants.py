@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.conditions import concluded, require, require_nonzero, under
 from symstat.algebra.derivative import derivative
+from symstat.algebra.matrices import inverse
 from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.rational import factor
 from symstat.algebra.sums import varies
@@ -23,9 +24,8 @@ from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples.cases import by_indicators, expanded_cases, joined
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.laws import limit_of
-from symstat.estimation.large_samples.pieces import Pieces, Setup, answer_or_doubt
+from symstat.estimation.large_samples.pieces import answer_or_doubt
 from symstat.estimation.large_samples.regularity import normal_mle
-from symstat.estimation.large_samples.roots import inverse
 from symstat.estimation.large_samples.wald import is_dominated_nearby
 from symstat.estimation.mle import mle
 from symstat.probability.cumulants import mean_of
@@ -49,12 +49,7 @@ class Cumulants:
         self.information = work.use(information_matrix(e), routine=True)
         shown = self.information if len(e.theta) > 1 else self.information[0]
         work.note("Information", "", display=Chain(Named("I", *e.theta), shown))
-        self.inverse = inverse(
-            Pieces(Setup(e, e, under(self.e.domain, work)), work),
-            self.information,
-            "information",
-            definite=True,
-        )
+        self.inverse = inverse(self.information)
         self._means: dict[Index, list[sp.Expr]] = {}
 
     def all(self, count: int) -> list[Index]:

@@ -24,7 +24,7 @@ from symstat.estimation.large_samples.series import CONSTANT, Series, TooCoarse,
 
 LOG, LOGLOG = order(0, 1), order(0, 0, 1)
 _NEGLIGIBLE = Series((), order(-12))  # stands for what falls faster than every power
-_BOUNDED = Series((), LOGLOG)
+_BOUNDED = Series((), LOGLOG)  # o_p of the slowest growth that we follow
 _ENTIRE = (sp.sin, sp.cos, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.asinh, NormalCDF)
 _SMOOTH_BETWEEN = {
     **dict.fromkeys((sp.gamma, sp.loggamma, sp.polygamma, sp.besseli, sp.besselk), (ZERO, sp.oo)),
@@ -34,6 +34,7 @@ _SMOOTH_BETWEEN = {
     sp.acosh: (ONE, sp.oo),
     sp.zeta: (ONE, sp.oo),
 }
+_MOST_MULTIPLIED = 4  # a higher power is expanded by the binomial series, which needs a non-zero base
 _DEFINED = "so that the statistic is smooth at the limit"
 
 
@@ -154,7 +155,7 @@ class Expansion(Pieces):
         self.require_nonzero(self.gauge(c), _DEFINED)
 
     def power(self, series: Series, k: sp.Expr) -> Series:
-        if k.is_Integer and 0 < k <= 4:
+        if k.is_Integer and 0 < k <= _MOST_MULTIPLIED:
             return series if k == 1 else self.multiply(*[series] * int(k))
         series = self.lead(series)
         if not series.terms and self.sign(k) > 0:

@@ -11,7 +11,7 @@ import sympy as sp
 from symstat.algebra.conditions import concluded, require_nonzero
 from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.enclosure import sign_at
-from symstat.algebra.matrices import adjugate
+from symstat.algebra.matrices import adjugate, inverse
 from symstat.algebra.points import draw, range_of
 from symstat.algebra.powers import normal
 from symstat.algebra.signs import (
@@ -40,7 +40,7 @@ from symstat.core.samples import Mean, Median, Total, Variable, columns, nodes
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.large_samples.pieces import Pieces, Setup
-from symstat.estimation.large_samples.roots import inverse, is_monotone, limit_of_root
+from symstat.estimation.large_samples.roots import is_monotone, limit_of_root
 from symstat.estimation.large_samples.smoothness import mean_slope, with_signs
 from symstat.estimation.plug_in import stated
 from symstat.probability.finishing import finished
@@ -163,10 +163,9 @@ def sandwich_variance(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, .
     sample = _sample(e, psi, unknowns)
     free = {u: sp.Dummy(u.name, **u.assumptions0) for u in unknowns}
     parts = components(psi.xreplace(free))
-    x = Pieces(Setup(e, e, e.domain), Work())
-    x.ratios = {}
-    x.n = sample.size
-    x.work.conditions += growth_conditions(replace(e, samples=(sample,)))
+    own = replace(e, samples=(sample,))
+    x = Pieces(Setup(own, own, e.domain), Work())
+    x.work.conditions += growth_conditions(own)
     ranges = [range_of(u, e.domain).xreplace(free) for u in unknowns]
     for part in parts:  # the terms that hold no unknown have a mean, or psi has none anywhere
         rest = sp.Add(*(term for term in sp.Add.make_args(part) if not holding(*free.values())(term)))
@@ -186,14 +185,16 @@ def sandwich_variance(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, .
         if proof := x.no_mean(g * g, sample):
             raise x.work.refuse(NoSandwich(psi), "The variance of {} is infinite.", psi).after(proof)
     b = sp.Matrix([[x.tidied(square(g, h)) for h in at] for g in at])
-    x.work.note("Variance", "", display=Chain(Named("B"), *[Variance(at[0])][: len(at) == 1], _shaped(b)))
+    named = (Named("B"), Variance(at[0])) if len(at) == 1 else (Named("B"),)
+    x.work.note("Variance", "", display=Chain(*named, _shaped(b)))
     a = sp.Matrix([[x.tidied(mean_slope(x, g, u, centre, sample)) for u in centre] for g in parts])
     x.work.note("Slope", "The derivative of the mean of {} is", psi, display=Chain(Named("A"), _shaped(a)))
     if len(parts) == 1 and (found := _sides(parts[0], sample.variables[0], ranges[0].symbol, e.domain)):
         rise = found[0] * a[0]
         if is_closed_form(rise) and any(sign_at(rise, point) == 1 for point in draw(x.domain, 12)):
             x.require(rise < 0, "so that the root is a minimum of the loss, and not a maximum")
-    bread = inverse(x, a, "slope of the equations")
+    x.require_invertible(a, "slope of the equations")
+    bread = inverse(a)
     value = _shaped((bread * b * bread.T).applyfunc(x.tidied))
     text = (
         "Linearise the equation about the limit: the variance of the limit law is B, divided by A on each"

@@ -10,8 +10,9 @@ import sympy as sp
 
 from symstat.algebra.derivative import JUMPS, derivative
 from symstat.algebra.special import calls
-from symstat.algebra.sums import varies
+from symstat.algebra.sums import expand_sums, varies
 from symstat.algebra.terms import ONE, holding, symbols
+from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Sample
 from symstat.core.outcomes import answer_or_none
@@ -30,6 +31,11 @@ class NoMean(Undecided):
     """The terms of `node`, a sample mean, have no expectation."""
 
     node: sp.Expr
+
+    def masked(self, w: sp.Expr, u: sp.Symbol, domain: Domain) -> sp.Expr:
+        """W with u for that mean."""
+        g, n = self.node.args
+        return expand_sums(w, domain).xreplace({Total(g, n): n * u})
 
 
 def of_mean(x: Expansion, g: sp.Expr, sample: Sample, sharp: bool = True) -> Series:

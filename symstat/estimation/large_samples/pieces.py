@@ -15,6 +15,7 @@ import sympy as sp
 
 from symstat.algebra.conditions import require, require_nonzero, under
 from symstat.algebra.derivative import JUMPS, KINKS
+from symstat.algebra.matrices import determinant
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide, is_nonzero
 from symstat.algebra.special import aligned, calls
@@ -113,6 +114,13 @@ class Pieces(Arithmetic):
     def require_nonzero(self, value: sp.Expr, reason: str) -> None:
         require_nonzero(self.work, value, self.domain, reason)
         self.domain = under(self.domain, self.work)
+
+    def require_invertible(self, matrix: sp.MatrixBase, name: str) -> None:
+        if is_zero(value := determinant(matrix), self.domain):
+            raise self.work.stuck(
+                f"The {name} is singular, so the usual rate and normal limit do not follow."
+            )
+        self.require_nonzero(value, f"so that the {name} is not singular")
 
     def mean(self, g: sp.Expr, sample: Sample) -> sp.Expr:
         """The mean of a function of one observation, averaged over the covariates."""

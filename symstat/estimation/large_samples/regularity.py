@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.conditions import require, under
 from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.matrices import adjugate
+from symstat.algebra.matrices import determinant
 from symstat.algebra.normal_form import log_density, normal_form
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
@@ -17,7 +17,6 @@ from symstat.algebra.signs import is_continuous, is_nonzero, is_positive
 from symstat.algebra.special import aligned, as_gamma, calls
 from symstat.algebra.support import interior as inside
 from symstat.algebra.terms import ONE, coefficients, holding
-from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
@@ -40,12 +39,6 @@ _RULES = (
 )
 _IDENTIFYING = (wald.location_and_scale, wald.converging_law)  # they find the parameters from the law
 _INTERIOR = "so that the parameter is not at an end of its range"
-
-
-def is_definite(e: Experiment) -> bool:
-    """Whether the information is known to be positive definite, without a look at its determinant."""
-    plain = not e.support_moves() and not any(s.covariates for s in e.samples)
-    return plain and has_independent_scores(interior(e))
 
 
 @cached
@@ -95,13 +88,11 @@ def normal_mle(e: Experiment) -> Derivation[None]:
     for r in e.params:
         require(work, inside(r).relation(), e.domain, _INTERIOR)
     information, e = work.use(answer_or_doubt(lambda: information_matrix(e)), routine=True), interior(e)
-    if not is_definite(e):
+    if not _is_definite(e):
         x = Pieces(Setup(e, e, under(e.domain, work)), work)
-        determinant, _ = adjugate(information.applyfunc(lambda entry: x.in_sizes(x.in_ratios(entry / x.n))))
-        if is_zero(determinant, x.domain):
-            raise work.stuck("The information is singular, so the usual rate and normal limit do not follow.")
-        if not (is_nonzero(determinant, x.domain) or _has_independent_scores(e)):
-            x.require_nonzero(determinant, "so that the information is not singular")
+        x.require_invertible(
+            information.applyfunc(lambda entry: x.in_sizes(x.in_ratios(entry / x.n))), "information"
+        )
     if rule is wald.exponential_family and _is_smooth(e, sp.Tuple(*normal_form(e).eta), work):
         work.note("Regularity", "The natural parameters are smooth, and derivatives pass under the integral.")
         return work.done(None)
@@ -117,10 +108,14 @@ def normal_mle(e: Experiment) -> Derivation[None]:
     return work.done(None)
 
 
-def _has_independent_scores(e: Experiment) -> bool:
-    """Whether no combination of the scores is 0, at any parameter value."""
+def _is_definite(e: Experiment) -> bool:
+    """Whether the information is proved positive definite, as no combination of the scores is ever 0."""
+    if e.support_moves() or any(s.covariates for s in e.samples):
+        return False
+    if has_independent_scores(e):
+        return True
     (sample, *more), domain = e.samples, e.full_domain
-    (r, *others), k = sample.support + sample.covariates, len(e.theta)
+    (r, *others), k = sample.support, len(e.theta)
     if more or others or any(switches(sample.density, *e.theta, r.symbol)):
         return False
     if r.discrete:  # a combination that is 0 is so in the ratios of neighbouring masses
@@ -133,7 +128,7 @@ def _has_independent_scores(e: Experiment) -> bool:
         rows = [row := [derivative(g, r.symbol) for g in row] for _ in range(k)]
     if len(rows) < k:
         return False
-    minor = factor(normal(adjugate(sp.Matrix(rows))[0], domain))
+    minor = factor(normal(determinant(sp.Matrix(rows)), domain))
     weights = coefficients(sp.numer(minor), r.symbol) or ()
     return is_nonzero(minor, domain) or any(is_nonzero(c, domain) for c in weights)
 

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symstat.algebra.conditions import under
 from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.matrices import adjugate
+from symstat.algebra.matrices import inverse
 from symstat.algebra.normal_form import log_density
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide, is_continuous, is_nonnegative, is_nonpositive, is_nonzero
@@ -41,15 +41,6 @@ from symstat.estimation.plug_in import hat
 
 T = TypeVar("T")
 _SUM = sp.Dummy("sum", real=True)
-
-
-def inverse(x: Pieces, matrix: sp.MatrixBase, name: str, definite: bool = False) -> sp.Matrix:
-    determinant, cofactors = adjugate(matrix)
-    if is_zero(determinant, x.domain):
-        raise x.work.stuck(f"The {name} is singular, so the usual rate and normal limit do not follow.")
-    if not definite:
-        x.require_nonzero(determinant, f"so that the {name} is not singular")
-    return (cofactors / determinant).applyfunc(factor)
 
 
 def of_implicit(x: Expansion, node: Implicit) -> Series:
@@ -106,7 +97,7 @@ def _of_likelihood(x: Expansion, node: Implicit) -> list[Series]:
     logs = [(s, log_density(old, e.full_domain)) for s, old in zip(x.e.samples, e.samples, strict=True)]
     zs = [x.standardised(tuple((s, derivative(f, p).xreplace(fixed)) for s, f in logs)) for p in e.theta]
     x.covariances |= {frozenset((a, b)): matrix[i, j] for i, a in enumerate(zs) for j, b in enumerate(zs)}
-    steps = inverse(x, matrix, "information", definite=True) * sp.Matrix(zs)
+    steps = inverse(matrix) * sp.Matrix(zs)
     found = {
         p: x.collected([*Series.of(p.xreplace(fixed)).terms, (ROOT, step)], [ROOT])
         for p, step in zip(e.theta, steps, strict=True)
@@ -260,7 +251,8 @@ def _of_root(x: Expansion, node: Root) -> list[Series]:
     ):
         raise Undecided("The equations of {} are flat at its limit.", node, steps=x.work.steps)
     slopes = sp.Matrix([[line.get(d, ZERO) for d in marks.values()] for line in lines])
-    steps = -inverse(x, slopes, "slope of the equations") * sp.Matrix([line.get(ONE, ZERO) for line in lines])
+    x.require_invertible(slopes, "slope of the equations")
+    steps = -inverse(slopes) * sp.Matrix([line.get(ONE, ZERO) for line in lines])
     found = [
         x.collected([*Series.of(centre[u]).terms, (ROOT, step)], [ROOT])
         for u, step in zip(centre, steps, strict=True)

@@ -8,7 +8,6 @@ from symstat.algebra.conditions import concluded, require_nonzero, under
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_nonzero
 from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums
 from symstat.algebra.terms import ONE, components, linear
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Derivation, Work
@@ -18,7 +17,7 @@ from symstat.core.limit_claims import (
     NoRootNLimit,
     ZeroLimitVariance,
 )
-from symstat.core.samples import Total, is_random
+from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.estimation.large_samples.cases import by_indicators, expanded_cases, joined
 from symstat.estimation.large_samples.expansion import Expansion
@@ -63,8 +62,8 @@ def _root_n_limit(x: Expansion, w: sp.Expr) -> sp.Expr:
     try:
         centre = limit_of(x, x.of(w), w)
     except NoMean as error:
-        u, (g, n) = sp.Dummy(real=True), error.node.args
-        line = linear(expand_sums(w, x.e.full_domain).xreplace({Total(g, n): n * u}), u)
+        u = sp.Dummy(real=True)
+        line = linear(error.masked(w, u, x.e.full_domain), u)
         if not line or x.moves(factor(line[0])) or is_random(line[1]) or not is_nonzero(line[0], x.domain):
             raise
         raise x.work.refuse(
@@ -96,7 +95,7 @@ def _refuse_heavy_tails(x: Expansion, w: sp.Expr, centre: sp.Expr) -> None:
     if len(x.heavy) != 1 or calls(w, SWITCHES):
         return
     ((node, mean),) = x.heavy.items()
-    h, slow = x.new("H", real=True), order(-sp.Rational(1, 4))
+    h, slow = x.new("H", real=True), order(-sp.Rational(1, 4))  # any rate below the root of n will do
     x.known = {size: x.known[size] for size in x.e.sizes} | {node: x.add(Series.of(mean), Series.of(h, slow))}
     at, c, _ = x.first(x.add(x.of(w), Series.of(-centre)))
     if at == slow and (line := linear(c, h)) and line[1] == 0 and not x.is_random(line[0]):
