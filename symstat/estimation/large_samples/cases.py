@@ -48,16 +48,16 @@ from symstat.core.samples import (
 from symstat.core.steps import Condition
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.means import of_mean
-from symstat.estimation.large_samples.pieces import Setup, Terms
+from symstat.estimation.large_samples.pieces import Submodel, Terms
 from symstat.estimation.large_samples.ranks import of_ranked
 from symstat.estimation.large_samples.roots import of_implicit
-from symstat.estimation.large_samples.series import Fork, Series, TooCoarse
+from symstat.estimation.large_samples.series import CaseSplit, NeedsMoreTerms, Series
 from symstat.probability.coordinates import Coordinate, one_observation
 
 T = TypeVar("T")
 Goal = Callable[[Expansion, sp.Basic], T]
 REFUSALS = (UnboundedInProbability, EventuallyConstant, NoRootNLimit)
-_DEEPEST, _MOST_FORKS = 4, 4  # Taylor terms, and splits of the parameter set one within another
+_DEEPEST, _MOST_SPLITS = 4, 4  # Taylor terms, and splits of the parameter set one within another
 
 
 @record
@@ -74,10 +74,10 @@ def expanded_cases(e: Experiment, w: sp.Basic, goal: Goal[T], depth: int) -> lis
         raise InputError("A limit needs a sample size that can grow. Ask it of the model with iid('n').")
     if any(holding(*e.sizes)(sp.Tuple(s.density, *(r.packed() for r in s.support))) for s in e.samples):
         raise Undecided("The density changes with the sample size, so the usual limit theorems do not apply.")
-    return list(_cases(Setup(e, e, e.domain), w, goal, depth, sp.true, _MOST_FORKS))
+    return list(_cases(Submodel(e, e, e.domain), w, goal, depth, sp.true, _MOST_SPLITS))
 
 
-def joined(cases: Sequence[Case[T]], work: Work) -> list[tuple[sp.Basic, T]]:
+def combine_cases(cases: Sequence[Case[T]], work: Work) -> list[tuple[sp.Basic, T]]:
     """Each case that has an answer, with it. The other cases are excluded by a condition."""
     good = [(c.relation, c.found) for c in cases if isinstance(c.found, Derivation)]
     if not good:
@@ -139,22 +139,22 @@ def by_indicators(values: Sequence[tuple[sp.Basic, sp.Expr]], domain: Domain) ->
 
 
 def _cases(
-    setup: Setup, w: sp.Basic, goal: Goal[T], depth: int, where: sp.Basic, forks: int
+    submodel: Submodel, w: sp.Basic, goal: Goal[T], depth: int, where: sp.Basic, splits: int
 ) -> Iterator[Case[T]]:
     try:
-        yield Case(where, answer_or_refusal(lambda: _deep_enough(setup, w, goal, depth), *REFUSALS))
+        yield Case(where, answer_or_refusal(lambda: _expanded_as_needed(submodel, w, goal, depth), *REFUSALS))
     except Undecided as error:
         yield Case(where, error)
-    except Fork as fork:
-        on, domain = fork.on, setup.domain
+    except CaseSplit as split:
+        on, domain = split.on, submodel.domain
         unknown = Undecided("The limit depends on the sign of {}, which we cannot tell.", on)
-        if not forks or nodes(on) or not symbols(on) or not symbols(on) <= {r.symbol for r in domain.ranges}:
+        if not splits or nodes(on) or not symbols(on) or not symbols(on) <= {r.symbol for r in domain.ranges}:
             yield Case(where, unknown)
             return
-        for side in (on > 0, on < 0) if fork.signed else (sp.Ne(on, 0),):
+        for side in (on > 0, on < 0) if split.signed else (sp.Ne(on, 0),):
             if decide(side := plainly(side, domain), domain) is not False:
-                part = replace(setup, domain=assuming(domain, side))
-                yield from _cases(part, w, goal, depth, where & side, forks - 1)
+                part = replace(submodel, domain=assuming(domain, side))
+                yield from _cases(part, w, goal, depth, where & side, splits - 1)
         if decide(sp.Ne(on, 0), domain):
             return
         zeros = _zeros(on, domain)
@@ -162,7 +162,9 @@ def _cases(
             yield Case(where & sp.Eq(on, 0), unknown)
         for p, value in zeros or ():
             there = where.xreplace({p: value}) & sp.Eq(p, value)
-            yield from _cases(_fixing(setup, p, value), w.xreplace({p: value}), goal, depth, there, forks - 1)
+            yield from _cases(
+                _fixing(submodel, p, value), w.xreplace({p: value}), goal, depth, there, splits - 1
+            )
 
 
 def _zeros(on: sp.Expr, domain: Domain) -> list[tuple[sp.Symbol, sp.Expr]] | None:
@@ -175,8 +177,8 @@ def _zeros(on: sp.Expr, domain: Domain) -> list[tuple[sp.Symbol, sp.Expr]] | Non
     return None
 
 
-def _fixing(setup: Setup, p: sp.Symbol, value: sp.Expr) -> Setup:
-    rule, e = {p: value}, setup.e
+def _fixing(submodel: Submodel, p: sp.Symbol, value: sp.Expr) -> Submodel:
+    rule, e = {p: value}, submodel.e
 
     def each(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
         return tuple(r.xreplace(rule) for r in ranges if r.symbol != p)
@@ -184,25 +186,25 @@ def _fixing(setup: Setup, p: sp.Symbol, value: sp.Expr) -> Setup:
     samples = tuple(
         Sample(s.density.xreplace(rule), each(s.support), s.size, each(s.covariates)) for s in e.samples
     )
-    facts = [(setup.domain.range_of(p) or Range(p)).relation(value), *setup.domain.facts]
-    domain = assuming(Domain(each(setup.domain.ranges)), *(fact.xreplace(rule) for fact in facts))
-    fixed = {q: v.xreplace(rule) for q, v in setup.fixed.items()} | rule
-    return Setup(setup.origin, Experiment(samples, each(e.params), each(e.known)), domain, fixed)
+    facts = [(submodel.domain.range_of(p) or Range(p)).relation(value), *submodel.domain.facts]
+    domain = assuming(Domain(each(submodel.domain.ranges)), *(fact.xreplace(rule) for fact in facts))
+    fixed = {q: v.xreplace(rule) for q, v in submodel.fixed.items()} | rule
+    return Submodel(submodel.origin, Experiment(samples, each(e.params), each(e.known)), domain, fixed)
 
 
-def _deep_enough(setup: Setup, w: sp.Basic, goal: Goal[T], least: int) -> Derivation[T]:
-    def attempt(depth: int, weak: frozenset[Terms]) -> tuple[Expansion, Derivation[T] | None]:
-        x = Expansion(setup, depth, weak, _of_statistic)
-        x.work.conditions += growth_conditions(setup.e)
+def _expanded_as_needed(submodel: Submodel, w: sp.Basic, goal: Goal[T], least: int) -> Derivation[T]:
+    def attempt(depth: int, without_clt: frozenset[Terms]) -> tuple[Expansion, Derivation[T] | None]:
+        x = Expansion(submodel, depth, without_clt, _of_statistic)
+        x.work.conditions += growth_conditions(submodel.e)
         try:
             return x, x.work.done(goal(x, w))
-        except TooCoarse:
+        except NeedsMoreTerms:
             return x, None
 
     for depth in range(least, _DEEPEST + 1):
         x, found = attempt(depth, frozenset())
         if found is not None:  # a variance that the limit does not hold need not be finite
-            idle = frozenset(x.sums[z] for z in x.conditional - x.consulted)
+            idle = frozenset(x.sums[z] for z in x.conditional - x.variances_used)
             return (attempt(depth, idle)[1] if idle else None) or found
     raise x.work.stuck("The terms of the expansion that we can find do not settle the limit.")
 
@@ -219,9 +221,9 @@ def _of_statistic(x: Expansion, node: sp.Expr) -> Series:
         return x.of(written)
     if isinstance(node, Total):
         return x.multiply(x.of(node.size), x.of(Mean(*node.args)))
-    if not isinstance(node, Mean) or x.moves(node.body):
+    if not isinstance(node, Mean) or x.varies_with_n(node.body):
         plain = expand_sums(node, x.e.full_domain)
-        if plain != node and not any(x.moves(inner.body) for inner in nodes(plain)):
+        if plain != node and not any(x.varies_with_n(inner.body) for inner in nodes(plain)):
             if isinstance(node, (SampleVariance, Product)):
                 x.work.note("Sums", "Write {} in sums.", node, display=plain)
             return x.of(plain)
@@ -235,7 +237,7 @@ def _of_statistic(x: Expansion, node: sp.Expr) -> Series:
 
 
 def _of_observation(x: Expansion, node: sp.Expr, sample: Sample) -> Series:
-    if sample.covariates and x.moves(node.index):
+    if sample.covariates and x.varies_with_n(node.index):
         raise x.work.stuck("The law of {} changes with the covariates.", node)
     if (key := (sample, node.index)) not in x.others:
         for other in x.others:

@@ -23,7 +23,7 @@ from symstat.core.implicit import Root
 from symstat.core.limit_claims import Consistency
 from symstat.core.samples import is_random, nodes
 from symstat.core.steps import Chain, Condition
-from symstat.estimation.large_samples.cases import expanded_cases, joined
+from symstat.estimation.large_samples.cases import combine_cases, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.means import NoMean
 from symstat.estimation.large_samples.series import CONSTANT, up_to_vanishing
@@ -58,7 +58,7 @@ def is_consistent(e: Experiment, w: sp.Basic, target: sp.Basic) -> Derivation[bo
                 if len(cases) > 1
                 else case.found
             )
-    joined(cases, work)
+    combine_cases(cases, work)
     return concluded(work, True, e.domain, Consistency(w, target))
 
 
@@ -93,11 +93,11 @@ def _witness(x: Expansion, miss: sp.Expr) -> Point:
     """A point at which the limit of the error is not 0 with probability 1."""
     whole = [root for root in calls(miss, Root) if root.ranges[0].integer]
     if whole and not calls(miss - whole[0], Root):  # however ties fall, the quantile is a multiple of 1/2
-        x.domain, miss = x.setup.domain, sp.sin(2 * sp.pi * (miss - whole[0]))
+        x.domain, miss = x.submodel.domain, sp.sin(2 * sp.pi * (miss - whole[0]))
     if not x.is_atomless(miss) and len(x.normals(miss)) > 1:
         raise x.work.stuck("We cannot tell whether the limit of the error, {}, is 0.", miss)
     gap, domain = (x.independent(miss)[0] if x.tails else miss), x.here
-    gap *= x.gauge(miss) if x.is_random(miss) else ONE
+    gap *= x.degeneracy(miss) if x.is_random(miss) else ONE
     if nodes(gap):  # a design that repeats three rows is as good a witness as any
         both = expand_sums(sp.Tuple(gap, *domain.facts), x.e.full_domain)
         (gap, *facts), domain = on_three_observations(both, Domain(domain.ranges))
@@ -114,9 +114,9 @@ def _witness(x: Expansion, miss: sp.Expr) -> Point:
         values = (1, 2, 3, -1) if r.integer else (1, 2, 3, -1, sp.S.Half)
         rounder = [point | {r.symbol: sp.S(v)} for v in values]
         point = next(filter(allowed, rounder), point)
-    _spare_constants(x, gap, point)
+    _exclude_curing_constants(x, gap, point)
     own = {r.symbol: point[r.symbol] for r in x.e.known + x.e.params if r.symbol in point}
-    found = tuple(({p: v.xreplace(own) for p, v in x.setup.fixed.items()} | own).items())
+    found = tuple(({p: v.xreplace(own) for p, v in x.submodel.fixed.items()} | own).items())
     if found:
         x.work.note(
             "Counterexample",
@@ -126,7 +126,7 @@ def _witness(x: Expansion, miss: sp.Expr) -> Point:
     return found
 
 
-def _spare_constants(x: Expansion, gap: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> None:
+def _exclude_curing_constants(x: Expansion, gap: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> None:
     """Leave out the values of the known constants at which the error may vanish for every parameter value."""
     known, reason = {r.symbol for r in x.e.known}, "otherwise it may be consistent"
     for part, k in map(base_and_exponent, sp.Mul.make_args(factor(gap))):

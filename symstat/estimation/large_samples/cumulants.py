@@ -21,7 +21,7 @@ from symstat.core.samples import Total
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.information import information_matrix
-from symstat.estimation.large_samples.cases import by_indicators, expanded_cases, joined
+from symstat.estimation.large_samples.cases import by_indicators, combine_cases, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.laws import limit_of
 from symstat.estimation.large_samples.pieces import answer_or_doubt
@@ -174,4 +174,4 @@ def _from_exact(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr:
     def term(x: Expansion, b: sp.Basic) -> sp.Expr:
         return x.tidied(limit_of(x, x.of(x.n * b), x.n * b)) / x.n
 
-    return by_indicators(joined(expanded_cases(e, exact.value, term, 1), work), e.domain)
+    return by_indicators(combine_cases(expanded_cases(e, exact.value, term, 1), work), e.domain)

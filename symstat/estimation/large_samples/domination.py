@@ -68,7 +68,7 @@ def is_dominated(work: Work, g: sp.Expr, centre: Centre, sample: Sample, domain:
     return True
 
 
-def far_out(expr: sp.Expr, domain: Domain) -> sp.Expr:
+def without_absolute_values(expr: sp.Expr, domain: Domain) -> sp.Expr:
     """A function of large S, with each absolute value on the side where it settles."""
     for call in filter(holding(S), calls(expr, sp.Abs)):
         inner = leading(call.args[0], domain)
@@ -140,7 +140,7 @@ class _Bounds:
     def _leading(self, expr: sp.Expr) -> Leading | None:
         if len(self.support) > 1:
             return None
-        return leading(far_out(expr.xreplace(self.end), self.domain), self.domain)
+        return leading(without_absolute_values(expr.xreplace(self.end), self.domain), self.domain)
 
     def _demand(self, value: sp.Expr, positive: bool) -> None:
         """That a value is positive, or else non-zero, at the centre throughout the support."""

@@ -19,8 +19,8 @@ from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
 from symstat.core.implicit import Implicit
 from symstat.core.samples import Mean, Observation, Product, SampleNode, is_random
 from symstat.core.steps import Chain
-from symstat.estimation.large_samples.pieces import Pieces, Setup, Terms
-from symstat.estimation.large_samples.series import CONSTANT, Series, TooCoarse, order, raised
+from symstat.estimation.large_samples.pieces import Pieces, Submodel, Terms
+from symstat.estimation.large_samples.series import CONSTANT, NeedsMoreTerms, Series, order, raised
 
 LOG, LOGLOG = order(0, 1), order(0, 0, 1)
 _NEGLIGIBLE = Series((), order(-12))  # stands for what falls faster than every power
@@ -39,33 +39,37 @@ _DEFINED = "so that the statistic is smooth at the limit"
 
 
 class Expansion(Pieces):
-    """Series to `depth` Taylor terms. At depth 0, and for the `weak` sums, a mean only converges."""
+    """Series to `depth` Taylor terms. At depth 0, and for the `without_clt` sums, a mean only converges."""
 
     def __init__(
         self,
-        setup: Setup,
+        submodel: Submodel,
         depth: int,
-        weak: frozenset[Terms],
+        without_clt: frozenset[Terms],
         of_statistic: Callable[[Expansion, sp.Expr], Series],
     ) -> None:
-        super().__init__(setup, Work())
-        self.depth, self.weak, self._of_statistic = depth, weak, of_statistic
+        super().__init__(submodel, Work())
+        self.depth, self.without_clt, self._of_statistic = depth, without_clt, of_statistic
         self.conditional: set[sp.Symbol] = set()  # sums whose variance is finite only under a condition
-        self.heavy: dict[sp.Expr, sp.Expr] = {}  # the limits of means whose terms have an infinite variance
+        self.infinite_variance: dict[
+            sp.Expr, sp.Expr
+        ] = {}  # the limits of means whose terms have an infinite variance
         self.levels: dict[sp.Symbol, tuple[sp.Expr, sp.Expr]] = {}  # the variable and level of a quantile
         self.known: dict[sp.Expr, Series] = {self.n: Series.of(ONE, order(1))}
         self.known |= {m: Series.of(r, order(1)) for m, r in self.ratios.items()}
 
-    def moves(self, expr: sp.Basic) -> bool:
+    def varies_with_n(self, expr: sp.Basic) -> bool:
         """Whether the expression changes with the sample. An average of covariates stands for its limit."""
         if expr in self.known:
             return True
         if isinstance(expr, SampleNode):
-            return is_random(expr) or not isinstance(expr, (Mean, Observation)) or self.moves(expr.body)
-        return any(map(self.moves, expr.args))
+            return (
+                is_random(expr) or not isinstance(expr, (Mean, Observation)) or self.varies_with_n(expr.body)
+            )
+        return any(map(self.varies_with_n, expr.args))
 
     def of(self, expr: sp.Expr) -> Series:
-        if not self.moves(expr):
+        if not self.varies_with_n(expr):
             return Series.of(expr)
         if expr not in self.known:
             self.known[expr] = self._of(expr)
@@ -84,7 +88,7 @@ class Expansion(Pieces):
             a, b = expr.args[0], expr.func(*expr.args[1:])
             gap = self.absolute(self.of(a - b)).scaled(ONE if isinstance(expr, sp.Max) else -ONE)
             return self.add(self.of(a + b), gap).scaled(sp.S.Half)
-        if not isinstance(expr, sp.Function) or any(map(self.moves, expr.args[:-1])):
+        if not isinstance(expr, sp.Function) or any(map(self.varies_with_n, expr.args[:-1])):
             raise self.work.stuck("We cannot expand {} for large samples.", expr)
         inner = expr.args[-1]
         if isinstance(expr, sp.sign):
@@ -107,7 +111,7 @@ class Expansion(Pieces):
         if self.grows(series):
             raise self.work.stuck("{} does not settle as the sample grows.", self.written(series))
         if series.error and self.compare(series.error, CONSTANT) > 0:
-            raise TooCoarse
+            raise NeedsMoreTerms
         if series.terms and self.compare(series.terms[0][0], CONSTANT) == 0:
             return self.reduced(series.terms[0][1]), replace(series, terms=series.terms[1:])
         return ZERO, series
@@ -117,11 +121,11 @@ class Expansion(Pieces):
         plain, logs = [], []
         for part in sp.Mul.make_args(expr):
             base, k = base_and_exponent(part)
-            if base == -1 and self.moves(k) and k.is_integer:
+            if base == -1 and self.varies_with_n(k) and k.is_integer:
                 plain.append(_BOUNDED)
-            elif self.moves(k):
+            elif self.varies_with_n(k):
                 logs.append(self.multiply(self.of(k), self._log_of(base)))
-            elif not self.moves(base):
+            elif not self.varies_with_n(base):
                 plain.append(Series.of(part))
             elif not isinstance(base, sp.gamma):
                 plain.append(self.power(self.of(base), k))
@@ -152,7 +156,7 @@ class Expansion(Pieces):
     def _nonzero(self, c: sp.Expr) -> None:
         if self.is_random(c) and not self.is_atomless(c):
             raise self.work.stuck("The leading term {} may be 0.", c)
-        self.require_nonzero(self.gauge(c), _DEFINED)
+        self.require_nonzero(self.degeneracy(c), _DEFINED)
 
     def power(self, series: Series, k: sp.Expr) -> Series:
         if k.is_Integer and 0 < k <= _MOST_MULTIPLIED:
@@ -166,7 +170,7 @@ class Expansion(Pieces):
         if k.is_positive and self.is_random(c):
             return Series(((raised(at, k), c**k),), raised(at, k) if rest.size else None)
         if k.is_positive:
-            self.insist_nonzero(c)
+            self.split_where_zero(c)
         self._nonzero(c)
         if not k.is_integer and not self.is_random(c):
             self.require(c > 0, _DEFINED)
@@ -209,7 +213,7 @@ class Expansion(Pieces):
 
     def _eventually(self, condition: sp.Basic) -> sp.Basic:
         """A statement in the pieces that is the same as the condition, with probability tending to 1."""
-        if not self.moves(condition):
+        if not self.varies_with_n(condition):
             return condition
         if not condition.is_Relational:
             return condition.func(*map(self._eventually, condition.args))
@@ -226,7 +230,7 @@ class Expansion(Pieces):
             return truth
         tie = isinstance(condition, (sp.Eq, sp.Ne)) and self.is_atomless(c)
         if rest.size or tie:
-            self.insist_nonzero(c)
+            self.split_where_zero(c)
             self._nonzero(c)
         if tie:
             return condition.func(1, 0)

@@ -26,7 +26,7 @@ from symstat.core.limit_claims import (
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import eliminated
-from symstat.estimation.large_samples.cases import by_indicators, either, expanded_cases, joined
+from symstat.estimation.large_samples.cases import by_indicators, combine_cases, either, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.series import Series, raised, scale, up_to_vanishing
 from symstat.probability.coordinates import Coordinate, fresh_name
@@ -46,7 +46,7 @@ class _Limit:
 def limit_distribution(e: Experiment, w: sp.Basic, normalize: bool = False) -> Derivation[Law | JointLaw]:
     """The limit in law of W or, with `normalize`, of W centred and scaled at its own rate."""
     work = Work()
-    cases = joined(expanded_cases(e, w, partial(_limit, normalize=normalize), 1), work)
+    cases = combine_cases(expanded_cases(e, w, partial(_limit, normalize=normalize), 1), work)
     (where, first), *others = cases
     law = first.law
     normals = [(r, c.normal) for r, c in cases if c.normal and _alike(first, c, r)]
@@ -73,7 +73,7 @@ def limit_of(x: Expansion, series: Series, w: sp.Expr) -> sp.Expr:
     """The limit in law of w, which has this series, in terms of the pieces."""
     if x.grows(series):
         at, c, _ = x.first(series)
-        x.insist_nonzero(c)
+        x.split_where_zero(c)
         if x.is_random(c) and not x.is_atomless(c) and (len(x.normals(c)) > 1 or not witness(c, x.here)):
             raise x.work.stuck("We cannot tell whether the leading term {} is 0.", c)
         x.work.note(
@@ -94,7 +94,7 @@ def _normalized(x: Expansion, w: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     while rest.size:
         at, c, rest = x.first(rest)
         if x.is_random(c):
-            x.insist_nonzero(c)
+            x.split_where_zero(c)
             parts = terms(normal(c, x.domain), x.is_random)
             for e in x.tails:
                 if parts.keys() - {ONE} == {sp.log(e)}:  # Gumbel's law is quoted in its standard form

@@ -39,7 +39,7 @@ from symstat.core.limit_claims import (
 from symstat.core.samples import Mean, Median, Total, Variable, columns, nodes
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import jumps, switches
-from symstat.estimation.large_samples.pieces import Pieces, Setup
+from symstat.estimation.large_samples.pieces import Pieces, Submodel
 from symstat.estimation.large_samples.roots import is_monotone, limit_of_root
 from symstat.estimation.large_samples.smoothness import mean_slope, with_signs
 from symstat.estimation.plug_in import stated
@@ -164,7 +164,7 @@ def sandwich_variance(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, .
     free = {u: sp.Dummy(u.name, **u.assumptions0) for u in unknowns}
     parts = components(psi.xreplace(free))
     own = replace(e, samples=(sample,))
-    x = Pieces(Setup(own, own, e.domain), Work())
+    x = Pieces(Submodel(own, own, e.domain), Work())
     x.work.conditions += growth_conditions(own)
     ranges = [range_of(u, e.domain).xreplace(free) for u in unknowns]
     for part in parts:  # the terms that hold no unknown have a mean, or psi has none anywhere

@@ -20,7 +20,7 @@ from symstat.core.samples import Mean, Total, nodes
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import switches
 from symstat.estimation.large_samples.expansion import Expansion
-from symstat.estimation.large_samples.series import CONSTANT, ROOT, Series, TooCoarse, order, raised
+from symstat.estimation.large_samples.series import CONSTANT, ROOT, NeedsMoreTerms, Series, order, raised
 from symstat.estimation.large_samples.smoothness import mean_slope, require_dominated, with_signs
 from symstat.probability.coordinates import Coordinate
 from symstat.probability.cumulants import mean_of
@@ -40,7 +40,7 @@ class NoMean(Undecided):
 
 def of_mean(x: Expansion, g: sp.Expr, sample: Sample, sharp: bool = True) -> Series:
     """The law of large numbers, and where it is wanted and holds, the central limit theorem."""
-    if x.moves(g):
+    if x.varies_with_n(g):
         return _with_estimates(x, g, sample)
     if not holding(*sample.variables)(g):
         return Series.of(x.averaged(g, sample))
@@ -49,9 +49,9 @@ def of_mean(x: Expansion, g: sp.Expr, sample: Sample, sharp: bool = True) -> Ser
         x.work.steps += proof.steps
         return _stable(x, g, sample)
     centre = x.mean(g, sample)
-    if sharp and x.depth and ((sample, g),) not in x.weak:
+    if sharp and x.depth and ((sample, g),) not in x.without_clt:
         if x.no_mean(g**2, sample):
-            x.heavy[node] = centre
+            x.infinite_variance[node] = centre
         else:
             square = mean_of(g**2, sample, x.domain)
             z = x.standardised(((sample, g),))
@@ -91,14 +91,14 @@ def _stable(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
     raise error
 
 
-def held_estimates(
+def plug_in_form(
     x: Expansion, g: sp.Expr
 ) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr], dict[sp.Symbol, Series]]:
     """A function of one observation with letters for the statistics in it; their limits; and their errors."""
     inner: dict[sp.Expr, sp.Symbol] = {}
 
     def masked(part: sp.Basic) -> sp.Basic:
-        if not x.moves(part):
+        if not x.varies_with_n(part):
             return part
         if isinstance(part, sp.Expr) and not varies(part):
             return inner.setdefault(part, sp.Dummy("u", real=True))
@@ -114,7 +114,7 @@ def held_estimates(
 
 def _with_estimates(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
     """Expand each term about the limits of the statistics that it holds."""
-    body, centre, steps = held_estimates(x, g)
+    body, centre, steps = plug_in_form(x, g)
     body = with_signs(body)
 
     def at_limit(h: sp.Expr, sharp: bool) -> Series:
@@ -163,7 +163,7 @@ def _with_estimates(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
         )
     found = x.add(*parts)
     if found.error and x.compare(found.error, CONSTANT) > 0:
-        raise TooCoarse
+        raise NeedsMoreTerms
     if nodes(g):
         shown = Chain(Mean(g, sample.size), x.written(found))
         x.work.note("Estimates within a sum", text, display=shown)

@@ -35,11 +35,11 @@ from symstat.core.steps import Chain
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.large_samples.series import (
     Arithmetic,
-    Fork,
+    CaseSplit,
     InOrder,
+    NeedsMoreTerms,
     Order,
     Series,
-    TooCoarse,
     o_p,
     scale,
 )
@@ -61,7 +61,7 @@ def answer_or_doubt(derive: Callable[[], T]) -> T:
 
 
 @dataclass(frozen=True)
-class Setup:
+class Submodel:
     """The model at some of its parameter values: those in `domain`, once `fixed` is substituted."""
 
     origin: Experiment
@@ -83,18 +83,18 @@ class Tail:
 class Pieces(Arithmetic):
     """The pieces of one expansion. Further sample sizes keep their ratios to the first."""
 
-    def __init__(self, setup: Setup, work: Work) -> None:
-        self.setup, self.e, self.work = setup, setup.e, work
+    def __init__(self, submodel: Submodel, work: Work) -> None:
+        self.submodel, self.e, self.work = submodel, submodel.e, work
         self.n = min(self.e.sizes, key=lambda size: size.name != "n", default=sp.Dummy("n", positive=True))
         self.ratios = {m: sp.Dummy("r", positive=True) for m in self.e.sizes if m != self.n}
-        self.domain = setup.domain
+        self.domain = submodel.domain
         self.sums: dict[sp.Symbol, Terms] = {}
         self.covariances: dict[frozenset[sp.Symbol], sp.Expr] = {}
         self.tails: dict[sp.Symbol, Tail] = {}
         self.others: dict[Hashable, tuple[Coordinate, ...]] = {}
         self.dependent: dict[sp.Symbol, Sample] = {}  # of unknown joint law with the rest of that sample
         self.random: set[sp.Symbol] = set()
-        self.consulted: set[sp.Symbol] = set()
+        self.variances_used: set[sp.Symbol] = set()
 
     def use(self, found: Derivation[T], steps: bool = True) -> T:
         """Take over a derivation, whose steps are routine here."""
@@ -191,7 +191,7 @@ class Pieces(Arithmetic):
         return over(self.domain, [c for group in self.others.values() for c in group])
 
     def covariance(self, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
-        self.consulted |= {a, b}
+        self.variances_used |= {a, b}
         if (key := frozenset((a, b))) not in self.covariances:
             pairs = ((s, g, h) for s, g in self.sums[a] for t, h in self.sums[b] if s == t)
             parts = (self.mean_covariance(g, h, s) * self.ratios.get(s.size, ONE) for s, g, h in pairs)
@@ -240,7 +240,9 @@ class Pieces(Arithmetic):
         series = self.lead(series)
         if not series.terms:
             raise (
-                TooCoarse if series.error else self.work.stuck("The statistic is undefined in large samples.")
+                NeedsMoreTerms
+                if series.error
+                else self.work.stuck("The statistic is undefined in large samples.")
             )
         return *series.terms[0], replace(series, terms=series.terms[1:])
 
@@ -252,14 +254,14 @@ class Pieces(Arithmetic):
             return all(self.is_atomless(part) for part in value.args if self.is_random(part))
         return not holding(*counted)(value) and not any(map(self.is_random, calls(value, JUMPS + KINKS)))
 
-    def gauge(self, value: sp.Expr) -> sp.Expr:
+    def degeneracy(self, value: sp.Expr) -> sp.Expr:
         """A function of the parameters that is 0 just where a reduced value is 0 with probability 1."""
         found = ONE
         for part in sp.Mul.make_args(value):
             if not self.is_random(part):
                 found *= part
             elif (inner := part.args[0] if part.is_Pow or isinstance(part, sp.Abs) else part) != part:
-                found *= self.gauge(inner)
+                found *= self.degeneracy(inner)
             elif (line := self.slopes(part)) is not None:
                 found *= self.covariance_of([part])[0] + line.get(ONE, ZERO) ** 2
             else:
@@ -269,13 +271,13 @@ class Pieces(Arithmetic):
                     found *= sp.Add(*(c**2 for c in weights))
         return tidy(found, self.domain)
 
-    def insist_nonzero(self, value: sp.Expr) -> None:
+    def split_where_zero(self, value: sp.Expr) -> None:
         """Set apart the parameter values at which a reduced value vanishes."""
-        gauge, trial = self.gauge(value), Work()
-        require_nonzero(trial, gauge, self.domain)
+        degeneracy, trial = self.degeneracy(value), Work()
+        require_nonzero(trial, degeneracy, self.domain)
         for needed in trial.conditions:
             if not decide(needed.relation, self.domain):
-                raise Fork(needed.relation.lhs - needed.relation.rhs, signed=False)
+                raise CaseSplit(needed.relation.lhs - needed.relation.rhs, signed=False)
 
     def _require_joint_law(self, value: sp.Basic) -> None:
         """Pieces whose dependence is unknown may even be equal, as those of max(X) and max(2 X) are."""

@@ -21,9 +21,9 @@ from symstat.core.functions import Indicator
 from symstat.core.implicit import Root
 from symstat.core.samples import Maximum, Median, Minimum
 from symstat.core.steps import Chain, Named
-from symstat.estimation.large_samples.domination import far_out
+from symstat.estimation.large_samples.domination import without_absolute_values
 from symstat.estimation.large_samples.expansion import LOG, LOGLOG, Expansion
-from symstat.estimation.large_samples.means import held_estimates
+from symstat.estimation.large_samples.means import plug_in_form
 from symstat.estimation.large_samples.pieces import Tail
 from symstat.estimation.large_samples.roots import only_root
 from symstat.estimation.large_samples.series import CONSTANT, ROOT, Series, order, up_to_vanishing
@@ -33,19 +33,19 @@ from symstat.probability.convolution import law_of_term
 from symstat.probability.coordinates import Pool
 from symstat.probability.law import Law
 
-_MOST_COUNTED, _MOST_FORKED = 100, 3  # values, and values where the answer turns on the parameters
+_MOST_COUNTED, _MOST_SPLIT = 100, 3  # values, and values where the answer turns on the parameters
 _UNIQUE = "so that the quantile is unique"
 
 
 def of_ranked(x: Expansion, node: sp.Expr, sample: Sample) -> Series:
-    n, (moving, centre, errors) = sample.size, held_estimates(x, node.body)
+    n, (moving, centre, errors) = sample.size, plug_in_form(x, node.body)
     body = moving.xreplace(centre)
     law = None if sample.covariates else law_of_term(body, Pool(sample), x.domain, x.work)
     if law is None or (errors and law.discrete):
         raise x.work.stuck("The limit law of {} is not known.", node)
     rank = {Minimum: ONE, Maximum: n, Median: n / 2}.get(type(node)) or node.rank
     for side, from_end in ((1, rank), (-1, factor(n + 1 - rank))):
-        if not x.moves(from_end):
+        if not x.varies_with_n(from_end):
             if errors:
                 raise x.work.stuck("The limit law of {} is not known.", node)
             return _extreme(x, node, law, Tail(sample, body, side, from_end))
@@ -53,10 +53,10 @@ def of_ranked(x: Expansion, node: sp.Expr, sample: Sample) -> Series:
     if x.is_random(p):
         raise x.work.stuck("The rank of {} is random.", node)
     if p in (0, 1) and not errors:
-        return _towards_the_end(x, node, law, law.support.upper if p == 1 else law.support.lower)
+        return _limit_at_end(x, node, law, law.support.upper if p == 1 else law.support.lower)
     x.require(sp.And(p > 0, p < 1), "so that the rank is away from the ends")
     points = law.support.points(_MOST_COUNTED) if law.discrete else None
-    if points and (len(points) <= _MOST_FORKED or symbols(sp.Tuple(law.density, p)) <= {law.variable}):
+    if points and (len(points) <= _MOST_SPLIT or symbols(sp.Tuple(law.density, p)) <= {law.variable}):
         return _by_counting(x, node, law, points, p, drift, sample)
     point = _quantile(x, law, p)
     if law.discrete:
@@ -65,7 +65,7 @@ def of_ranked(x: Expansion, node: sp.Expr, sample: Sample) -> Series:
             x.work.require(sp.Gt(excess, 0, evaluate=False), _UNIQUE)
         else:
             x.require(x.use(law_questions.cdf(Derivation(law), point), steps=False) > p, _UNIQUE)
-        return _jumped_to(x, node, p, point)
+        return _discrete_quantile(x, node, p, point)
     height = continuous_value(x, law.density, law.variable, point)
     if is_zero(height, x.domain):
         raise x.work.stuck("The density is 0 at the quantile {}, so the usual rate does not hold.", point)
@@ -102,7 +102,7 @@ def _by_counting(
     masses = [normal(law.density.xreplace({law.variable: v}), x.domain) for v in points]
     for i, (point, below) in enumerate(zip(points, accumulate(masses), strict=True)):
         if (side := x.sign(factor(below - p))) > 0:
-            return _jumped_to(x, node, p, point)
+            return _discrete_quantile(x, node, p, point)
         if side == 0:
             if not is_positive(masses[i + 1], x.domain) or drift.size and x.compare(drift.size, ROOT) >= 0:
                 break
@@ -114,7 +114,7 @@ def _by_counting(
     raise x.work.stuck("The limit law of {} is not known.", node)
 
 
-def _jumped_to(x: Expansion, node: sp.Expr, p: sp.Expr, point: sp.Expr) -> Series:
+def _discrete_quantile(x: Expansion, node: sp.Expr, p: sp.Expr, point: sp.Expr) -> Series:
     x.work.note("Sample quantile", "The cdf jumps over {} at {}, so {} is there in the end.", p, point, node)
     return Series.of(point)
 
@@ -138,7 +138,7 @@ def _quantile(x: Expansion, law: Law, p: sp.Expr) -> sp.Expr:
     return point
 
 
-def _towards_the_end(x: Expansion, node: sp.Expr, law: Law, end: sp.Expr) -> Series:
+def _limit_at_end(x: Expansion, node: sp.Expr, law: Law, end: sp.Expr) -> Series:
     """With no rate: all but a vanishing share of the sample lies to one side of the statistic."""
     y, r = law.variable, law.support
     if end.is_infinite:
@@ -158,13 +158,13 @@ def _extreme(x: Expansion, node: sp.Expr, law: Law, tail: Tail) -> Series:
     y, r = law.variable, law.support
     end = r.lower if tail.side == 1 else r.upper
     if law.discrete:
-        return _towards_the_end(x, node, law, end)
+        return _limit_at_end(x, node, law, end)
     e = next((e for e, old in x.tails.items() if old == tail), None) or x.new("E", positive=True)
     x.tails[e] = tail
     place = towards(y, end, tail.side)[y]
-    far = _far_out(x, law.density.xreplace({y: place}) * abs(derivative(place, S)), e, 2)
+    far = _extreme_quantile(x, law.density.xreplace({y: place}) * abs(derivative(place, S)), e, 2)
     if far is None:
-        return _towards_the_end(x, node, law, end)
+        return _limit_at_end(x, node, law, end)
     if end.is_infinite:
         found = far.scaled(sp.S(-tail.side))
     else:
@@ -189,9 +189,9 @@ def _extreme(x: Expansion, node: sp.Expr, law: Law, tail: Tail) -> Series:
     return found
 
 
-def _far_out(x: Expansion, density: sp.Expr, e: sp.Symbol, changes: int) -> Series | None:
+def _extreme_quantile(x: Expansion, density: sp.Expr, e: sp.Symbol, changes: int) -> Series | None:
     """The point S beyond which the density leaves the mass e/n."""
-    density = far_out(density, x.domain)
+    density = without_absolute_values(density, x.domain)
     term = leading(density, x.domain)
     if term is None or term.coefficient == 0:
         return None
@@ -215,9 +215,9 @@ def _far_out(x: Expansion, density: sp.Expr, e: sp.Symbol, changes: int) -> Seri
         return None
     if (square := coefficients(term.growth, S)) and len(square) == 3:
         shift = factor(-square[1] / (2 * square[2]))
-        found = _far_out(x, density.xreplace({S: S + shift}), e, changes - 1)
+        found = _extreme_quantile(x, density.xreplace({S: S + shift}), e, changes - 1)
         return found and x.add(found, Series.of(shift))
     if any(map(holding(S), calls(term.growth, sp.exp))):
-        found = _far_out(x, density.xreplace({S: sp.log(S)}) / S, e, changes - 1)
+        found = _extreme_quantile(x, density.xreplace({S: sp.log(S)}) / S, e, changes - 1)
         return found and x.logarithm(found)
     return None

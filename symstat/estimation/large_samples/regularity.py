@@ -26,7 +26,7 @@ from symstat.core.samples import nodes
 from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples import wald
-from symstat.estimation.large_samples.pieces import Pieces, Setup, answer_or_doubt
+from symstat.estimation.large_samples.pieces import Pieces, Submodel, answer_or_doubt
 from symstat.estimation.regularity import has_independent_scores
 from symstat.reduction.identifiability import is_identifiable
 
@@ -89,7 +89,7 @@ def normal_mle(e: Experiment) -> Derivation[None]:
         require(work, inside(r).relation(), e.domain, _INTERIOR)
     information, e = work.use(answer_or_doubt(lambda: information_matrix(e)), routine=True), interior(e)
     if not _is_definite(e):
-        x = Pieces(Setup(e, e, under(e.domain, work)), work)
+        x = Pieces(Submodel(e, e, under(e.domain, work)), work)
         x.require_invertible(
             information.applyfunc(lambda entry: x.in_sizes(x.in_ratios(entry / x.n))), "information"
         )

@@ -34,7 +34,7 @@ from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.pieces import Pieces, answer_or_doubt
 from symstat.estimation.large_samples.regularity import consistent_mle, normal_mle
-from symstat.estimation.large_samples.series import CONSTANT, ROOT, Series, TooCoarse
+from symstat.estimation.large_samples.series import CONSTANT, ROOT, NeedsMoreTerms, Series
 from symstat.estimation.large_samples.wald import is_semidefinite
 from symstat.estimation.mle import mle
 from symstat.estimation.plug_in import hat
@@ -45,7 +45,7 @@ _SUM = sp.Dummy("sum", real=True)
 
 def of_implicit(x: Expansion, node: Implicit) -> Series:
     if not x.depth and isinstance(node, Root):
-        raise TooCoarse
+        raise NeedsMoreTerms
     if x.depth and any(r.discrete for r in node.ranges):
         raise x.work.stuck("The limit law of the whole number {} is not known.", node)
     found = _of_likelihood(x, node) if isinstance(node, Argmax) else _of_root(x, node)
@@ -70,7 +70,7 @@ def _mle(e: Experiment) -> list[sp.Expr]:
 
 
 def _of_likelihood(x: Expansion, node: Implicit) -> list[Series]:
-    e, fixed = x.setup.origin, x.setup.fixed
+    e, fixed = x.submodel.origin, x.submodel.fixed
     estimates = {_unnamed(v.xreplace(fixed)): p for p, v in zip(e.theta, _mle(e), strict=True)}
     siblings = (node.func(*node.args[:2], sp.Integer(i)) for i in range(len(node.ranges)))
     own = [estimates[key] for key in map(_unnamed, siblings) if key in estimates]
@@ -92,7 +92,7 @@ def _of_likelihood(x: Expansion, node: Implicit) -> list[Series]:
         "Information", "", display=Chain(Named("I", *e.theta), whole if len(e.theta) > 1 else whole[0])
     )
     matrix = whole.applyfunc(lambda entry: x.in_ratios(entry / x.n))
-    if any(map(x.moves, matrix)):
+    if any(map(x.varies_with_n, matrix)):
         raise x.work.stuck("The information does not grow in proportion to {}.", x.n)
     logs = [(s, log_density(old, e.full_domain)) for s, old in zip(x.e.samples, e.samples, strict=True)]
     zs = [x.standardised(tuple((s, derivative(f, p).xreplace(fixed)) for s, f in logs)) for p in e.theta]
@@ -130,7 +130,7 @@ def limit_of_root(
     x: Pieces, equations: Sequence[sp.Expr], ranges: Sequence[Range]
 ) -> dict[sp.Symbol, sp.Expr]:
     """Where equations in sample means hold in expectation: at the parameters they are named for, if so."""
-    named = {p.name: p.xreplace(x.setup.fixed) for p in x.setup.origin.theta}
+    named = {p.name: p.xreplace(x.submodel.fixed) for p in x.submodel.origin.theta}
     unknowns = [r.symbol for r in ranges]
     for guess in [[named.get(u.name) for u in unknowns]] + [
         [p] for p in named.values() if len(unknowns) == 1
@@ -227,8 +227,8 @@ def _has_one_root(x: Expansion, node: Root) -> bool:
         for key, c in parts.items():
             if key != 1 and is_nonzero(c, domain) and is_monotone([node.equations[0] / c], unknowns, domain):
                 return True
-    found = answer_or_none(lambda: _mle(x.setup.origin))  # it is a root only if that was proved unique
-    own = calls(sp.Tuple(*found or ()).xreplace(x.setup.fixed), Root)
+    found = answer_or_none(lambda: _mle(x.submodel.origin))  # it is a root only if that was proved unique
+    own = calls(sp.Tuple(*found or ()).xreplace(x.submodel.fixed), Root)
     return _unnamed(node).args[:2] in [_unnamed(root).args[:2] for root in own]
 
 
@@ -239,7 +239,7 @@ def _of_root(x: Expansion, node: Root) -> list[Series]:
         raise x.work.stuck("We cannot show that {} is the only root, so it need not settle.", node)
     marks = {u: x.new("D", real=True) for u in centre}
     for r in node.ranges:
-        if x.moves(r.lower) or x.moves(r.upper):
+        if x.varies_with_n(r.lower) or x.varies_with_n(r.upper):
             raise x.work.stuck("The range of {} depends on the data.", node)
         x.require(inside(r).xreplace(centre).relation(), "so that the limit is inside the range")
     x.known |= {u: x.add(Series.of(centre[u]), Series.of(d, ROOT)) for u, d in marks.items()}

@@ -34,11 +34,11 @@ def up_to_vanishing(limit: sp.Expr) -> InOrder:
     return InOrder(limit, o_p(1))
 
 
-class TooCoarse(Exception):
+class NeedsMoreTerms(Exception):
     """What was left out of a series matters, so it must be taken further."""
 
 
-class Fork(Exception):
+class CaseSplit(Exception):
     """The answer depends on the sign of a function of the parameters, or only on whether it is 0."""
 
     def __init__(self, on: sp.Expr, signed: bool = True) -> None:
@@ -94,7 +94,7 @@ class Arithmetic:
             return sum(found)
         if is_zero(value, self.domain):
             return 0
-        raise Fork(value)
+        raise CaseSplit(value)
 
     def compare(self, a: Order, b: Order) -> int:
         return next(filter(None, (self.sign(i - j) for i, j in zip(a, b, strict=True) if i != j)), 0)

@@ -19,11 +19,18 @@ from symstat.core.limit_claims import (
 )
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
-from symstat.estimation.large_samples.cases import by_indicators, expanded_cases, joined
+from symstat.estimation.large_samples.cases import by_indicators, combine_cases, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.laws import in_coordinates, limit_of, state_covariance
 from symstat.estimation.large_samples.means import NoMean
-from symstat.estimation.large_samples.series import ROOT, Series, TooCoarse, order, raised, up_to_vanishing
+from symstat.estimation.large_samples.series import (
+    ROOT,
+    NeedsMoreTerms,
+    Series,
+    order,
+    raised,
+    up_to_vanishing,
+)
 from symstat.probability.finishing import finished
 from symstat.probability.law import mean_over
 from symstat.probability.pieces import SWITCHES
@@ -32,7 +39,7 @@ from symstat.probability.pieces import SWITCHES
 def asymptotic_variance(e: Experiment, w: sp.Basic) -> Derivation[sp.Basic]:
     """The variance of the limit of sqrt(n) (W - its limit); a matrix for a vector."""
     work, k = Work(), len(components(w))
-    cases = joined(expanded_cases(e, w, _variance, 1), work)
+    cases = combine_cases(expanded_cases(e, w, _variance, 1), work)
     matrix = sp.ImmutableMatrix(k, k, lambda i, j: by_indicators([(r, v[i, j]) for r, v in cases], e.domain))
     value = matrix if isinstance(w, sp.Tuple) else matrix[0]
     if len(cases) > 1:
@@ -64,13 +71,18 @@ def _root_n_limit(x: Expansion, w: sp.Expr) -> sp.Expr:
     except NoMean as error:
         u = sp.Dummy(real=True)
         line = linear(error.masked(w, u, x.e.full_domain), u)
-        if not line or x.moves(factor(line[0])) or is_random(line[1]) or not is_nonzero(line[0], x.domain):
+        if (
+            not line
+            or x.varies_with_n(factor(line[0]))
+            or is_random(line[1])
+            or not is_nonzero(line[0], x.domain)
+        ):
             raise
         raise x.work.refuse(
             NoRootNLimit(w), "The terms of {} have no mean, so it has no asymptotic variance.", w
         ) from None
     if x.is_random(centre):
-        x.insist_nonzero(centre)
+        x.split_where_zero(centre)
         x.work.note("Limit", "{} does not tend to a constant, but in law to {}.", w, centre)
         raise x.work.refuse(
             NoRootNLimit(w), "{} has no asymptotic variance, as its law does not concentrate.", w
@@ -78,7 +90,7 @@ def _root_n_limit(x: Expansion, w: sp.Expr) -> sp.Expr:
     scaled = sp.sqrt(x.n) * (w - x.tidied(centre))
     try:
         found = limit_of(x, x.add(x.of(w), Series.of(-centre)).scaled(ONE, raised(ROOT, -1)), scaled)
-    except TooCoarse:
+    except NeedsMoreTerms:
         _refuse_heavy_tails(x, w, centre)
         raise
     text = "Expand {} about its limit {}. The terms of smaller order vanish, by Slutsky's lemma, which leaves"
@@ -92,14 +104,14 @@ def _root_n_limit(x: Expansion, w: sp.Expr) -> sp.Expr:
 
 def _refuse_heavy_tails(x: Expansion, w: sp.Expr, centre: sp.Expr) -> None:
     """The root of n times the error of a mean is bounded in probability only if the variance is finite."""
-    if len(x.heavy) != 1 or calls(w, SWITCHES):
+    if len(x.infinite_variance) != 1 or calls(w, SWITCHES):
         return
-    ((node, mean),) = x.heavy.items()
+    ((node, mean),) = x.infinite_variance.items()
     h, slow = x.new("H", real=True), order(-sp.Rational(1, 4))  # any rate below the root of n will do
     x.known = {size: x.known[size] for size in x.e.sizes} | {node: x.add(Series.of(mean), Series.of(h, slow))}
     at, c, _ = x.first(x.add(x.of(w), Series.of(-centre)))
     if at == slow and (line := linear(c, h)) and line[1] == 0 and not x.is_random(line[0]):
-        x.insist_nonzero(line[0])
+        x.split_where_zero(line[0])
         text = "{} moves with {} to first order, and the terms of that mean have an infinite variance."
         x.work.note("Converse of the central limit theorem", text, w, node)
         raise x.work.refuse(NoRootNLimit(w), "{} converges more slowly than at the rate {}.", w, sp.sqrt(x.n))
