@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -12,14 +13,16 @@ from flint import fmpq
 from symstat.core import samples
 from symstat.core.budget import spend
 from symstat.core.errors import InputError
+from symstat.core.functions import Indicator
 from symstat.core.samples import Aggregate, Observation, SampleNode, columns
-from symstat.numeric.balls import ball_total, is_elementary
-from symstat.numeric.compiler import Bound, build, compiled, is_gate, remembered, unmoved, varying
+from symstat.numeric.compiler import Bound, at_point, build, compiled, is_gate, remembered, unmoved, varying
 from symstat.numeric.errors import Singular, Undefined
 from symstat.numeric.limits import continuous
+from symstat.numeric.long_sums import ball_total, has_ball_form, monomials, polynomial_total
+from symstat.numeric.observations import Observations
 from symstat.numeric.scope import ONE, ZERO, Compiled, Number, Scope, whole
 
-_SHORT, _LONG = 4, 200
+_SHORT, _LONG = 4, 200  # the rows beyond which balls pay: where values are rounded anyway, and elsewhere
 _REMEMBERED_ROWS = 4096  # enough for counts, and no burden on data with no ties
 
 
@@ -67,7 +70,7 @@ def _observation(node: Observation) -> Compiled:
     return observation
 
 
-def _counted(body: sp.Basic, size: sp.Expr) -> Compiled:
+def row_count(body: sp.Basic, size: sp.Expr) -> Compiled:
     """The number of observations that a node spans: its size if that is known, else all."""
     used, length = columns(body), unmoved(size)
 
@@ -81,12 +84,13 @@ def _counted(body: sp.Basic, size: sp.Expr) -> Compiled:
 def rows(body: sp.Basic, size: sp.Expr) -> Compiled:
     """The closure that lists `body` at each observation."""
     used = tuple(columns(body))
-    work, counted = continuous(compiled(body, frozenset(used)), body), _counted(body, size)
+    work, counted = continuous(compiled(body, frozenset(used)), body), row_count(body, size)
 
     def listed(s: Scope) -> Sequence[Any]:
-        count, data = counted(s), [s.data[column] for column in used]
+        count = counted(s)
+        data = [s.data[column][:count] for column in used]
         if body in used:
-            return data[0] if count == len(data[0]) else data[0][:count]
+            return data[0]
         inner, values = s.inner(), []
         seen: dict[int, Any] = {}
         recurring = not s.still and len(used) == 1 and used[0].is_integer
@@ -111,8 +115,8 @@ def rows(body: sp.Basic, size: sp.Expr) -> Compiled:
 
 def _aggregate(node: Aggregate) -> Compiled:
     if isinstance(node, samples.SampleVariance):
-        listed = rows(node.body, node.size)
-        return lambda s: _variance(s, listed(s))
+        listed, long = rows(node.body, node.size), compiled(node.definition())
+        return lambda s: long(s) if _is_long(node.body, s) else _variance(s, listed(s))
     if isinstance(node, (samples.Total, samples.Mean)):
         return _total(node.body, node.size, isinstance(node, samples.Mean))
     if isinstance(node, samples.Product):
@@ -120,32 +124,72 @@ def _aggregate(node: Aggregate) -> Compiled:
     listed = rows(node.body, node.size)
     if isinstance(node, samples.Sorted):
         return lambda s: tuple(_ordered(s, listed(s)))
-    if isinstance(node, (samples.Minimum, samples.Maximum)):
-        pick = min if isinstance(node, samples.Minimum) else max
-        return lambda s: pick(_comparable(s, listed(s)))
+    return _ranked(node, listed)
+
+
+def _is_long(body: sp.Basic, s: Scope) -> bool:
+    return all(isinstance(s.data.get(column), Observations) for column in columns(body))
+
+
+def _ranked(node: Aggregate, listed: Compiled) -> Compiled:
+    """An extreme, a median or another order statistic."""
+    counted = row_count(node.body, node.size)
     rank = unmoved(node.rank) if isinstance(node, samples.OrderStatistic) else None
+    pick = {samples.Minimum: min, samples.Maximum: max}.get(type(node))
 
     def ranked(s: Scope) -> Number:
-        values = _ordered(s, listed(s))
+        count = counted(s)
         if rank:
-            return values[_count(rank, s, len(values), "order statistic") - 1]
-        half = len(values) // 2
-        return s.multiply((s.add((values[half], values[~half])), ONE / 2))
+            ranks = [_count(rank, s, count, "order statistic")]
+        else:
+            ranks = [pick(1, count)] if pick else [(count + 1) // 2, count // 2 + 1]
+        if isinstance(column := s.data.get(node.body), Observations) and count == len(column):
+            values = [*map(column.order_statistic, ranks)]
+        elif pick:
+            return pick(_comparable(s, listed(s)))
+        else:
+            ordered = _ordered(s, listed(s))
+            values = [ordered[k - 1] for k in ranks]
+        return values[0] if len(values) == 1 else s.multiply((s.add(values), ONE / 2))
 
     return ranked
 
 
-def _total(body: sp.Expr, size: sp.Expr, averaged: bool) -> Compiled:
-    listed, counted = rows(body, size), _counted(body, size)
+def _tally(body: sp.Expr, count: int, s: Scope) -> list[tuple[Number, Number]] | None:
+    """The few values of the one long column that the body reads, with their frequencies."""
+    column, *others = (s.data[column] for column in columns(body))
+    return column.tally if isinstance(column, Observations) and not others and count == len(column) else None
+
+
+def is_summed_in_balls(body: sp.Expr, count: int, s: Scope) -> bool:
+    """A polynomial stays exact, and counts repeat themselves; neither is left to the balls."""
+    if s.still or not has_ball_form(body) or _tally(body, count, s):
+        return False
+    if _is_long(body, s):
+        return monomials(body) is None
+    return _is_transcendental(body) and (count > _LONG or (count > _SHORT and _is_rounded(body, s)))
+
+
+@lru_cache(maxsize=1024)
+def _is_transcendental(body: sp.Expr) -> bool:
     used = columns(body)
-    # A polynomial stays exact, and counts repeat themselves; neither is left to the balls.
-    rounded = is_elementary(body) and not body.is_polynomial(*used)
-    rounded = rounded and not (len(used) == 1 and all(column.is_integer for column in used))
+    counts = len(used) == 1 and all(column.is_integer for column in used)
+    return not (counts or body.is_polynomial(*used) or body.has(Indicator))
+
+
+def _total(body: sp.Expr, size: sp.Expr, averaged: bool) -> Compiled:
+    listed, counted = rows(body, size), row_count(body, size)
+    term = continuous(compiled(body, frozenset(columns(body))), body)
 
     def total(s: Scope) -> Number:
-        count = counted(s)
-        long = count > _LONG or (count > _SHORT and _is_rounded(body, s))
-        value = ball_total(body, count, s) if rounded and long and not s.still else None
+        count, value = counted(s), None
+        if is_summed_in_balls(body, count, s):
+            value = ball_total(body, count, s)
+        elif tally := _tally(body, count, s):
+            at = at_point(term, s, *columns(body))
+            value = s.add([s.multiply((at(x), frequency)) for x, frequency in tally])
+        elif _is_long(body, s):
+            value = polynomial_total(body, count, s)
         if value is None:
             value = s.add(listed(s))
         return s.multiply((value, fmpq(1, count))) if averaged else value
@@ -165,15 +209,18 @@ def _product(node: Aggregate) -> Compiled:
     listed = rows(node.body, node.size)
     gates = sp.Mul(*filter(is_gate, sp.Mul.make_args(node.body)))
     opened = rows(gates, node.size) if columns(gates) and gates != node.body else None
-    counted = _counted(node.body, node.size)
-    rounded = is_elementary(node.body)
+    counted = row_count(node.body, node.size)
+    term = continuous(compiled(node.body, frozenset(columns(node.body))), node.body)
 
     def product(s: Scope) -> Number:
-        if opened and not all(opened(s)):
-            return ZERO
-        fast = rounded and not s.still and _is_rounded(node.body, s)
-        value = ball_total(node.body, counted(s), s, math.prod) if fast else None
-        return _paired_product(s, listed(s)) if value is None else value
+        count = counted(s)
+        if tally := _tally(node.body, count, s):
+            at = at_point(term, s, *columns(node.body))
+            return s.multiply([s.power(at(x), frequency) for x, frequency in tally])
+        quick = has_ball_form(node.body) and (_is_long(node.body, s) or _is_rounded(node.body, s))
+        if quick and not s.still and (value := ball_total(node.body, count, s, math.prod)) is not None:
+            return value
+        return ZERO if opened and not all(opened(s)) else _paired_product(s, listed(s))
 
     return product
 

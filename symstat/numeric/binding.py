@@ -81,7 +81,7 @@ def bound(
     trusted = {k: v for k, v in numbers.items() if k not in e.theta or k in used - gated}
     require_in_support(e, table, trusted)
 
-    return Evaluator.of(numbers, table), read_summary(e, summary, numbers) if summary else None
+    return Evaluator(numbers, table), read_summary(e, summary, numbers) if summary else None
 
 
 def exact_values(values: Mapping[sp.Symbol, Any]) -> dict[sp.Symbol, Any]:

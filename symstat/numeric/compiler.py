@@ -236,12 +236,12 @@ def _piecewise(expr: sp.Piecewise, bound: Bound) -> Compiled:
     return chosen
 
 
-_SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
+SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 
 
 @build.register(Relational)
 def _relation(expr: Relational, bound: Bound) -> Compiled:
-    left, right, signs = compiled(expr.lhs, bound), compiled(expr.rhs, bound), _SIGNS[expr.rel_op]
+    left, right, signs = compiled(expr.lhs, bound), compiled(expr.rhs, bound), SIGNS[expr.rel_op]
     if isinstance(expr.lhs, sp.Tuple):
         return lambda s: any(map(s.compare, left(s), right(s))) != (0 in signs)
     return lambda s: s.compare(left(s), right(s)) in signs

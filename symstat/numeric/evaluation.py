@@ -10,6 +10,7 @@ import sympy as sp
 from flint import fmpq
 
 from symstat.core.errors import InputError, Undecided
+from symstat.core.records import record
 from symstat.numeric import reported
 from symstat.numeric.compiler import compiled
 from symstat.numeric.errors import Singular, Undefined
@@ -24,20 +25,12 @@ Data = Mapping[sp.Symbol, Sequence[Any]]
 MOST_DIGITS = 1000
 
 
+@record
 class Evaluator:
     """Values and data, at which several expressions are wanted."""
 
-    def __init__(self, values: Mapping[sp.Symbol, Any], data: Data) -> None:
-        self.values, self.data = values, data
-
-    @staticmethod
-    def of(values: Mapping[sp.Symbol, Any], data: Mapping[sp.Symbol, Observations]) -> Evaluator:
-        """The one that suits the length of the data."""
-        if not any(column.is_long for column in data.values()):
-            return Evaluator(values, data)
-        from symstat.numeric.reduction import Reduction  # with NumPy
-
-        return Reduction(values, data)
+    values: Mapping[sp.Symbol, Any]
+    data: Data
 
     def at(self, values: Mapping[sp.Symbol, Any]) -> Evaluator:
         return Evaluator({**self.values, **values}, self.data)
@@ -45,24 +38,12 @@ class Evaluator:
     def evaluate(self, value: Any, digits: int = 15) -> Any:
         return evaluate(value, self.values, self.data, digits)
 
-    def residual(self, value: Any, digits: int) -> Any:
-        """For Newton's method, which corrects itself: an entry near 0 need not have all its digits."""
-        return self.evaluate(value, digits)
-
     def holds(self, relation: sp.Basic) -> bool:
         return holds(relation, self.values, self.data)
 
 
-def evaluate(
-    value: Any,
-    values: Mapping[sp.Symbol, Any],
-    data: Data | None = None,
-    digits: int = 15,
-    standing: Mapping[sp.Basic, sp.Basic] | None = None,
-) -> Any:
+def evaluate(value: Any, values: Mapping[sp.Symbol, Any], data: Data | None = None, digits: int = 15) -> Any:
     """The value as an mpmath number, tuple or matrix, or a bool. An equation is left minus right.
-
-    `standing` has expressions to evaluate in the place of its entries.
 
     >>> x = sp.Symbol("x")
     >>> evaluate((sp.exp(x) - 1) / x, {x: 1e-20}, digits=25)
@@ -72,7 +53,7 @@ def evaluate(
     """
     if isinstance(digits, bool) or not isinstance(digits, (int, sp.Integer)) or not 0 < digits <= MOST_DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS}, not {digits!r}.")
-    parts = [(standing or {}).get(entry, entry) for entry in entries(value)]
+    parts = entries(value)
     numbers = _settled(parts, _Point(values, data, parts), int(digits))
     return _shaped(value, (numbers[part] for part in parts), int(digits))
 
@@ -98,13 +79,12 @@ class _Point:
     def __init__(self, values: Mapping[sp.Symbol, Any], data: Data | None, wanted: list[sp.Basic]) -> None:
         self.values = {symbol: v if v in (sp.oo, -sp.oo) else exact(v) for symbol, v in values.items()}
         self.data = {
-            column: rows.exact if isinstance(rows, Observations) else [*map(exact, rows)]
+            column: _as_read(rows)
             for column, rows in (data or {}).items()
             if len(rows) <= LONG or any(expr.has(column) for expr in wanted)
         }
-        self.rational = all(
-            type(v) is fmpq for part in (self.values.values(), *self.data.values()) for v in part
-        )
+        lists = [rows for rows in self.data.values() if isinstance(rows, list)]
+        self.rational = all(type(v) is fmpq for part in (self.values.values(), *lists) for v in part)
         self.scope = Scope(context(), self.values, self.data)
 
     def at(self, work: Compiled, prec: int) -> Any:
@@ -123,7 +103,16 @@ class _Point:
             return v if type(v) is fmpq else compiled(v)(s)
 
         values = {symbol: number(v) for symbol, v in self.values.items()}
-        return Scope(s.ctx, values, {k: [*map(number, column)] for k, column in self.data.items()}, s.watch)
+        data = {k: [*map(number, rows)] if isinstance(rows, list) else rows for k, rows in self.data.items()}
+        return Scope(s.ctx, values, data, s.watch)
+
+
+def _as_read(rows: Sequence[Any]) -> Sequence[Any]:
+    """A list of exact numbers; but a long column of fractions stays whole, to be read a block at a time."""
+    if not isinstance(rows, Observations):
+        return [*map(exact, rows)]
+    whole = rows.is_long and (rows.prints_as_doubles or all(type(v) is fmpq for v in rows))
+    return rows if whole else rows.exact
 
 
 def entries(value: Any) -> list[sp.Basic]:

@@ -7,8 +7,17 @@ from typing import Any
 from symstat.core.implicit import Argmax, Implicit
 from symstat.numeric.compiler import Bound, build, remembered, varying
 from symstat.numeric.maxima import argmax
+from symstat.numeric.observations import Observations
 from symstat.numeric.roots import solve
 from symstat.numeric.scope import Compiled, Scope
+
+
+def _on_long_sample(node: Implicit, s: Scope) -> Any:
+    if s.still or not any(isinstance(column, Observations) for column in s.data.values()):
+        return None
+    from symstat.numeric.long_solutions import long_solution
+
+    return long_solution(node, s)
 
 
 @build.register(Implicit)
@@ -20,7 +29,7 @@ def _implicit(node: Implicit, bound: Bound) -> Compiled:
         # Each value on the way has guarded itself, so what the search cancels is no loss.
         lost, depth = s.watch.lost, s.watch.depth
         try:
-            found = method(definition, ranges, s)
+            found = _on_long_sample(node, s) or method(definition, ranges, s)
         finally:
             vanished = s.watch.vanished
             s.watch.lost, s.watch.vanished, s.watch.depth = lost, False, depth

@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.errors import InputError, Undecided
@@ -14,6 +13,7 @@ from symstat.core.implicit import Root
 from symstat.core.inference_claims import Resampled
 from symstat.core.samples import nodes
 from symstat.numeric.arrays import Array, Arrays, is_vectorised, on_arrays
+from symstat.numeric.libraries import np, stats
 from symstat.numeric.search import from_line
 
 _BATCH = 2_000_000  # numbers in memory at once
@@ -69,8 +69,6 @@ def bounds(
     data: Mapping[sp.Symbol, Array],
 ) -> list[float]:
     """The bound at each chance. Rows are resampled whole, and each sample apart from the others."""
-    from scipy import stats
-
     samples = [kept for s in e.samples if (kept := [c for c in s.columns if c in data])]
     rows = [np.arange(len(data[kept[0]])) for kept in samples]
     if min(map(len, rows)) < 2:

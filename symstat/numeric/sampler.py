@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Sample
+from symstat.numeric.array_functions import in_blocks
 from symstat.numeric.arrays import Array, Arrays, log_on_arrays, on_arrays
 from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.evaluation import approximate
 from symstat.numeric.exact import exact
 from symstat.numeric.landmarks import landmarks, switches
+from symstat.numeric.libraries import np
 from symstat.numeric.scope import Scope, context
 from symstat.numeric.tabulated import Continuous, Discrete, whole_numbers
 
@@ -78,7 +79,7 @@ class Sampler:
         for level, r in enumerate(self.sample.support):
             x = np.empty(count)
             if not drawn:
-                x = self.table(level, {}, 1).quantile(np.zeros(count, int), uniforms[:, level])
+                x = in_blocks(self.table(level, {}, 1).quantile)(np.zeros(count, int), uniforms[:, level])
             else:
                 distinct, row = np.unique(np.column_stack([*drawn.values()]), axis=0, return_inverse=True)
                 row = row.ravel()

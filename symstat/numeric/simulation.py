@@ -15,6 +15,8 @@ from symstat.numeric.admissible import require_in_ranges, require_in_support
 from symstat.numeric.binding import exact_values, set_sizes
 from symstat.numeric.data import exact_column, is_sequence
 from symstat.numeric.exact import symbolic
+from symstat.numeric.libraries import np
+from symstat.numeric.sampler import Sampler
 
 MOST_DRAWS = 10**8
 
@@ -27,10 +29,6 @@ def simulate(
     `values` gives the parameters and constants, each covariate as a sequence, and the sample sizes that
     `size` or the covariates do not.
     """
-    import numpy as np  # on first use, as it would slow the import of the package
-
-    from symstat.numeric.sampler import Sampler
-
     listed = {
         k: exact_column(v, k.name) for k, v in values.items() if isinstance(k, Column) and is_sequence(v)
     }

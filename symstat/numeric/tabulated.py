@@ -7,15 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import numpy as np
-
 from symstat.core.budget import spend
 from symstat.numeric.arrays import Array
+from symstat.numeric.libraries import np
 from symstat.numeric.search import from_line, to_line
 
 LogDensity = Callable[[Array], Array]
 
-_GAUSS = np.polynomial.legendre.leggauss(3)
+_GAUSS = ((-(0.6**0.5), 5 / 9), (0.0, 8 / 9), (0.6**0.5, 5 / 9))  # Legendre's three nodes, and their weights
 _CLOSEST = 1e-13  # floats cannot follow a density nearer than this, relatively, to an end
 _WIDEST = 2**16
 
@@ -53,9 +52,7 @@ class Continuous:
         with np.errstate(all="ignore"):
             z = self._grid(cells, np.asarray(marks, float))
             half = np.diff(z) / 2
-            inside = [
-                self._height(z[:, :-1] + half * (1 + t)) + np.log(w) for t, w in zip(*_GAUSS, strict=True)
-            ]
+            inside = [self._height(z[:, :-1] + half * (1 + t)) + np.log(w) for t, w in _GAUSS]
             log_mass = np.logaddexp.reduce(inside) + np.log(half)
             heights = self._height(z)
             # Beyond the grid the density is a power of the distance to the end, so the rest is known.

@@ -1,4 +1,4 @@
-"""The pass over arrays must give the digits of the exact route."""
+"""Long samples must give the digits that short ones would."""
 
 import numpy as np
 import pytest
@@ -7,10 +7,9 @@ from flint import fmpq
 
 import symstat as ss
 from symstat.core.samples import Mean, Variable
-from symstat.numeric import evaluation
+from symstat.numeric import aggregates, evaluation, observations
 from symstat.numeric.exact import exact
 from symstat.numeric.observations import Observations
-from symstat.numeric.pairs import printed
 
 source = np.random.default_rng(3)
 N = 2500
@@ -25,10 +24,18 @@ POSITIVE = source.gamma(2.5, 3, N)
 def test_doubles_become_the_decimals_that_they_print_as():
     x = source.normal(size=3000) * 10.0 ** source.integers(-30, 14, 3000)
     x = np.r_[x, [float(f"{v:.6g}") for v in x[:500]], 0, 0.1, 1e9 + 0.1, 0.001, 1000, 999.9999999999999]
-    pair = printed(x)
-    for high, low, error in zip(pair.high.tolist(), pair.low.tolist(), pair.error, strict=True):
-        gap = fmpq(*high.as_integer_ratio()) + fmpq(*low.as_integer_ratio()) - exact(high)
-        assert abs(float(gap)) <= error
+    x = np.r_[x, 2.0 ** np.arange(-40, 60), np.nextafter(10.0 ** np.arange(-9, 16), 0), 1e300, -5e-324]
+    x = np.r_[x, source.uniform(1e12, 1e14, 3000), source.random(20_000)]
+    numerators, denominator = Observations(x, "x").scaled(slice(None))
+    assert [fmpq(numerator, denominator) for numerator in numerators] == [*map(exact, x.tolist())]
+
+
+def rows_of_short_samples(body, size, rows=aggregates.rows):
+    def listed(s):
+        assert max(map(len, s.data.values())) < N, "the rows were taken one by one"
+        return rows(body, size)(s)
+
+    return listed
 
 
 @pytest.mark.parametrize(
@@ -49,16 +56,13 @@ def test_doubles_become_the_decimals_that_they_print_as():
 )
 def test_the_digits_are_those_of_the_exact_route(answer, data, values, monkeypatch):
     result = answer()
-    exactly = np.ravel(result.evaluate(data, digits=25, **values))
-    rows = evaluation._Point.__init__
-
-    def without_rows(point, *arguments):
-        rows(point, *arguments)
-        assert all(len(column) < N for column in point.data.values()), "the exact route was taken"
-
-    monkeypatch.setattr(evaluation._Point, "__init__", without_rows)
-    for found, right in zip(np.ravel(result.evaluate(data, **values)), exactly, strict=True):
-        assert abs(found / right - 1) < 1e-15
+    with monkeypatch.context() as patch:
+        patch.setattr(aggregates, "rows", rows_of_short_samples)
+        aggregates.compiled.cache_clear()
+        quickly = result.evaluate(data, **values)
+    aggregates.compiled.cache_clear()
+    monkeypatch.setattr(observations, "LONG", N)
+    assert str(quickly) == str(result.evaluate(data, **values))
 
 
 def test_what_the_bounds_leave_in_doubt_is_settled_exactly():
@@ -76,7 +80,7 @@ def test_resamples_keep_their_own_statistics():
 def test_a_value_does_not_reach_a_bound_variable():
     x, m = Variable("x", real=True), sp.Symbol("m", real=True)
     area = sp.Sum(Mean(m * x, N), (m, 0, 1)) + sp.Derivative(Mean(m * x, N), m)
-    there = evaluation.Evaluator.of({m: fmpq(7)}, {x: Observations(np.full(N, 2.0), "x")})
+    there = evaluation.Evaluator({m: fmpq(7)}, {x: Observations(np.full(N, 2.0), "x")})
     assert there.evaluate(area, 8) == pytest.approx(4)
 
 

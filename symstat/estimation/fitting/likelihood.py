@@ -153,7 +153,7 @@ class Likelihood:
     def _residual(self, value: Any, x: Sequence[Any]) -> Any:
         if self.known:
             return self.evaluated(Derivation(value), x, self.digits)
-        return self.evaluator.at({p: exact(v) for p, v in self.point(x).items()}).residual(value, self.digits)
+        return self.evaluator.at({p: exact(v) for p, v in self.point(x).items()}).evaluate(value, self.digits)
 
     def _inverted(self, matrix: sp.ImmutableMatrix, x: Array) -> Any:
         ctx, digits = context(), self.digits
