@@ -19,14 +19,13 @@ from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluation import evaluate
 from symstat.numeric.libraries import Array, np, quietly
-from symstat.numeric.long_sums import ball_totals, midpoint
+from symstat.numeric.long_sums import USUAL_BITS, ball_totals, midpoint
 from symstat.numeric.observations import doubles
 from symstat.numeric.scope import SLACK, Number, Scope, accurately, as_fraction
 from symstat.numeric.separation import balanced
 from symstat.numeric.surface import Surface, is_smooth, thinned
 
 _JACOBIAN_ERROR = 1e-10  # relative; what a step leaves is its length times this
-_USUAL_BITS = 96  # enough for both of the precisions at which 15 digits are compared
 _SCOUTED_ROWS = 200
 
 
@@ -45,7 +44,7 @@ def long_solution(node: Implicit, s: Scope) -> list[Number] | None:
         s.cache[key] = found and ([as_fraction(s.ctx.mpf(v)) for v in found[0]], found[1], np.inf)
     if not s.cache[key]:
         return None
-    (point, inverse, error), bits = s.cache[key], max(s.ctx.prec, _USUAL_BITS)
+    (point, inverse, error), bits = s.cache[key], max(s.ctx.prec, USUAL_BITS)
     for _ in range(bits // 16):
         if np.all(error < abs(np.array([*map(float, point)])) * 2.0 ** (SLACK - bits)):
             return [*map(s.rounded, point)]

@@ -25,13 +25,15 @@ from symstat.core.samples import columns
 from symstat.numeric.compiler import SIGNS, compiled, varying
 from symstat.numeric.errors import Undefined
 from symstat.numeric.functions import FUNCTIONS
-from symstat.numeric.observations import Observations
+from symstat.numeric.observations import LONG, Observations
 from symstat.numeric.precision import ball_precision
 from symstat.numeric.scope import ZERO, Number, Scope, accurately
 
 Ball = Any
 Join = Callable[[Iterable[Ball]], Ball]  # `sum` or `math.prod`
 
+USUAL_BITS = 96  # enough for both of the precisions at which 15 digits are compared
+_BITS, _BITS_OF_PRODUCTS = 128, 700  # a product costs hardly more on long balls, but exp and log do
 _BLOCK = 4096
 _HIGHEST_DEGREE = 8
 _FOLDED = {sp.Add: operator.add, sp.Mul: operator.mul}
@@ -108,24 +110,29 @@ def has_ball_form(body: sp.Basic) -> bool:
 def ball_total(body: sp.Expr, count: int, s: Scope, join: Join = sum) -> Number | None:
     """The sum or product of `body` over the first `count` observations."""
     prec, point = s.ctx.prec, [(type(v), v) for v in map(s.values.get, varying(body) - columns(body))]
-    there, total = s.cache.get((body, count, join), (None, None))
-    # Bits are cheap here, so there are enough for the precisions that are likely to follow,
-    # unless the body holds a constant that is costly to refine.
-    closed = is_closed_form(body)
-    attempts = [max(prec + 40, 128), 3 * prec + 300]
-    total = total if there == point and closed else None
+    there, trusted, total = s.cache.get((body, count, join), (None, 0, None))
+    total = total if there == point and trusted >= prec else None
+    # Bits cost less than another pass, so there are enough for the precisions that are likely to follow.
+    multiplies = _is_log_of_positive(body) and monomials(body.args[0])
+    attempts = [max(prec + 32, _BITS_OF_PRODUCTS if multiplies else _BITS), 3 * prec + 300]
     while total is None or (total.is_finite() and total.rel_accuracy_bits() < prec):
         if not attempts:
             return None
-        bits = attempts.pop(0)
-        with s.ctx.workprec(bits if closed else prec):
+        trusted = bits = attempts.pop(0)
+        if not is_closed_form(body):  # it holds a constant that is costly to refine
+            trusted = max(prec, USUAL_BITS) if count > LONG else prec
+        with s.ctx.workprec(trusted):
             (total,) = ball_totals([body], count, s, bits, join)
-        s.cache[body, count, join] = point, total
+        s.cache[body, count, join] = point, trusted, total
     if not total.is_finite():
         return None
     if total.is_zero() or (body.is_integer and total.is_exact() and total < 2**prec):
         return fmpq(total.unique_fmpz())
     return midpoint(total, s)
+
+
+def _is_log_of_positive(body: sp.Expr) -> bool:
+    return isinstance(body, sp.log) and bool(body.args[0].is_positive)
 
 
 def midpoint(ball: Ball, s: Scope) -> Number:
@@ -164,7 +171,7 @@ class _Block:
         self.known = {part: [_ball(value, s)] * self.length for part, value in constants.items()}
 
     def total(self, body: sp.Expr, join: Join) -> Ball:
-        if join is sum and isinstance(body, sp.log) and body.args[0].is_positive:  # one logarithm will do
+        if join is sum and _is_log_of_positive(body):  # one logarithm will do
             return math.prod(self.balls(body.args[0])).log()
         return join(self.balls(body))
 

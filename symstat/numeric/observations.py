@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -25,6 +26,7 @@ class Observations(Sequence[Any]):
         self._entries, self.name, self.lines = entries, name, lines
         self.is_long = len(entries) > LONG
         self.power_sums: dict[Any, Any] = {}  # kept here, as they serve at every value of the parameters
+        self._decimals: dict[tuple[int, int], tuple[Array, Array]] = {}
         self._doubles = self._read_at_once() if self.is_long else None
         if self._doubles is None:
             self.exact  # noqa: B018 (it names the first entry that is no number)
@@ -108,10 +110,12 @@ class Observations(Sequence[Any]):
         """The numerators of these entries over one denominator. Python's integers are quick to add."""
         if not self.prints_as_doubles:
             return self.exact[rows], 1
-        digits, places = printed_decimals(self.doubles[rows])
+        if (key := (rows.start, rows.stop)) not in self._decimals:
+            self._decimals[key] = printed_decimals(self.doubles[rows])
+        digits, places = self._decimals[key]
         least, most = int(places.min()), max(int(places.max()), 0)
         shifts = np.array([10**k for k in range(most - least + 1)], object)
-        return (digits.astype(object) * shifts[most - places]).tolist(), 10**most
+        return [*map(operator.mul, digits.tolist(), shifts[most - places].tolist())], 10**most
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -156,7 +160,7 @@ def printed_decimals(x: Array) -> tuple[Array, Array]:
         places[i] = 16 - printed.adjusted()
         numerator, denominator = printed.as_integer_ratio()
         digits[i] = int((fmpq(numerator, denominator) * fmpq(10) ** int(places[i])).p)
-    return digits, places
+    return digits, places.astype(np.int16)
 
 
 def doubles(column: Sequence[Any]) -> Any:

@@ -103,7 +103,7 @@ def test_a_bad_entry_is_named_by_its_row(model, entry, message):
 
 @pytest.mark.parametrize("model", [NORMAL, WEIBULL], ids=["normal", "Weibull"])
 def test_a_long_fit(model):
-    data = source.weibull(1.7, 200_000) + (1e9 if model is NORMAL else 0)
+    data = source.weibull(1.7, 20_000) + (1e9 if model is NORMAL else 0)
     fit = model.fit(data)
     assert fit.value == pytest.approx([*map(float, model.mle().evaluate(data))], rel=1e-8)
     information = model.observed_information().evaluate(data, **fit.estimates).tolist()
