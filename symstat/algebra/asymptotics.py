@@ -10,6 +10,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
+from symstat.algebra.function_facts import BOUNDED, FractionalPart, facts_of
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import (
@@ -29,44 +30,15 @@ from symstat.algebra.terms import ONE, ZERO, base_and_exponent, from_terms, hold
 from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF
-from symstat.core.quantiles import TabledCDF
+from symstat.core.functions import GammaCDF, Indicator, NormalCDF, NormalPDF
 from symstat.core.records import record
 
 S = sp.Dummy("s", positive=True)  # the variable that tends to infinity
 _DEPTH = 5  # uses of L'Hopital's rule in a row
-_SMOOTH = (
-    sp.sin,
-    sp.cos,
-    sp.atan,
-    sp.asinh,
-    NormalCDF,
-    sp.erf,
-    sp.erfc,
-    sp.asin,
-    sp.acos,
-    sp.tan,
-)
-_SMOOTH_WHERE_POSITIVE = (sp.log, sp.gamma, sp.polygamma, sp.besseli, sp.besselk, GammaCDF)
 
 
 class _Unknown(Exception):
     """The leading term is out of reach."""
-
-
-class _FractionalPart(sp.Function):
-    """z - floor(z), of which the rules know only that it is bounded."""
-
-    is_nonnegative = True
-
-
-_BOUNDS = {
-    **dict.fromkeys((sp.sin, sp.cos, sp.sign, sp.erf), (-ONE, ONE)),
-    **dict.fromkeys((Indicator, _FractionalPart, NormalCDF, GammaCDF, BetaCDF, TabledCDF), (ZERO, ONE)),
-    **dict.fromkeys((sp.atan, sp.asin), (-sp.pi / 2, sp.pi / 2)),
-    sp.acos: (ZERO, sp.pi),
-    sp.erfc: (ZERO, sp.S(2)),
-}
 
 
 @record
@@ -185,11 +157,11 @@ def _unrounded(expr: sp.Expr) -> sp.Expr:
     for call in filter(holding(S), calls(expr, (sp.floor, sp.ceiling, sp.Mod, sp.frac))):
         z, *divisor = map(_unrounded, call.args)
         if isinstance(call, sp.floor):
-            rule[call] = z - _FractionalPart(z)
+            rule[call] = z - FractionalPart(z)
         elif isinstance(call, sp.ceiling):
-            rule[call] = z + _FractionalPart(-z)
+            rule[call] = z + FractionalPart(-z)
         else:
-            rule[call] = sp.Mul(*divisor) * _FractionalPart(z / sp.Mul(*divisor))
+            rule[call] = sp.Mul(*divisor) * FractionalPart(z / sp.Mul(*divisor))
     return expr.xreplace(rule)
 
 
@@ -291,7 +263,7 @@ def _of_regular_sum(parts: dict[sp.Expr, Leading], domain: Domain, depth: int) -
 
 def _of_vanishing(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     """By L'Hopital's rule, for a function that tends to 0."""
-    if not depth or calls(expr, _FractionalPart):  # the derivative would miss its jumps
+    if not depth or calls(expr, FractionalPart):  # the derivative would miss its jumps
         raise _Unknown
     slope = _leading(factor(derivative(expr, S)), domain, depth - 1)
     if slope.coefficient == 0:
@@ -376,11 +348,13 @@ def _of_function(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     if point == 0 and isinstance(expr, (GammaCDF, sp.besseli)) and is_nonnegative(expr.args[0], domain):
         order = expr.args[0]
         return of((z if isinstance(expr, GammaCDF) else z / 2) ** order / sp.gamma(order + 1))
-    regular = isinstance(expr, _SMOOTH_WHERE_POSITIVE) and is_positive(point, domain)
-    if isinstance(expr, sp.tan) and not is_nonzero(sp.cos(point), domain):
-        raise _Unknown
+    if isinstance(expr, sp.tan):
+        regular = is_nonzero(sp.cos(point), domain)
+    else:
+        where = facts_of(expr).continuous
+        regular = where == "everywhere" or (where == "for positive values" and is_positive(point, domain))
     value = expr.func(*expr.args[:-1], point)
-    if not (regular or isinstance(expr, _SMOOTH)) or value.has(sp.zoo, sp.oo, sp.nan):
+    if not regular or value.has(sp.zoo, sp.oo, sp.nan):
         raise _Unknown
     return _of_vanishing(expr, domain, depth) if is_zero(value, domain) else Leading(value)
 
@@ -470,9 +444,8 @@ def _largest(bounds: Iterable[Leading], domain: Domain, depth: int) -> Leading:
 def _is_bounded(expr: sp.Expr, domain: Domain) -> bool:
     """Whether it is a continuous function of bounded parts, such as 1/(2 + sin(S))."""
     ranges = {
-        call: Range(sp.Dummy(real=True), lower, upper, True, True)
-        for kind, (lower, upper) in _BOUNDS.items()
-        for call in sorted(filter(holding(S), calls(expr, kind)), key=order_key)
+        call: Range(sp.Dummy(real=True), *facts_of(call).image, True, True)
+        for call in sorted(filter(holding(S), calls(expr, BOUNDED)), key=order_key)
     }
     outer = expr.xreplace({call: r.symbol for call, r in ranges.items()})
     box = domain.with_ranges(*ranges.values())

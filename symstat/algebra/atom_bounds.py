@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from symstat.algebra.function_facts import facts_of
 from symstat.algebra.points import range_of
 from symstat.algebra.sign_rules import Judge
 from symstat.algebra.terms import (
@@ -17,8 +18,7 @@ from symstat.algebra.terms import (
 )
 from symstat.core import samples
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF
-from symstat.core.quantiles import BetaQuantile, TabledCDF
+from symstat.core.functions import Indicator
 
 
 def bounds_of(atom: sp.Expr, domain: Domain, sign: Judge) -> Iterator[Range]:
@@ -42,13 +42,8 @@ def bounds_of(atom: sp.Expr, domain: Domain, sign: Judge) -> Iterator[Range]:
             if -1 not in growth
             else Range(atom, ZERO, ONE if 1 not in growth else sp.oo, touches, 0 in growth)
         )
-    elif isinstance(atom, (NormalCDF, GammaCDF, BetaCDF, TabledCDF, BetaQuantile, Indicator)):
-        closed = not isinstance(atom, NormalCDF)
-        yield Range(atom, ZERO, ONE, closed, closed)
-    elif isinstance(atom, (sp.sin, sp.cos, sp.sign)):
-        yield Range(atom, -ONE, ONE, True, True)
-    elif isinstance(atom, sp.atan):
-        yield Range(atom, -sp.pi / 2, sp.pi / 2)
+    elif (facts := facts_of(atom)).bounded:
+        yield Range(atom, *facts.image, not facts.open_image, not facts.open_image)
     elif isinstance(atom, (sp.Abs, sp.Max)):
         yield from (Range(atom, a, sp.oo, True) for a in (args if len(args) > 1 else (args[0], -args[0])))
     elif isinstance(atom, sp.Min):

@@ -8,9 +8,10 @@ from functools import reduce
 import sympy as sp
 
 from symstat.algebra.derivative import JUMPS, counts_with
+from symstat.algebra.function_facts import facts_of
 from symstat.algebra.terms import symbols
 from symstat.core import samples
-from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF, NormalQuantile
+from symstat.core.functions import BetaCDF, GammaCDF
 from symstat.core.quantiles import Tabled
 
 Signs = frozenset[int]
@@ -18,9 +19,8 @@ ANY, POSITIVE, NEGATIVE = frozenset((-1, 0, 1)), frozenset((1,)), frozenset((-1,
 NULL, NONNEGATIVE, NONPOSITIVE = frozenset((0,)), frozenset((0, 1)), frozenset((-1, 0))
 Judge = Callable[[sp.Expr], Signs]
 
-_ODD = (sp.sign, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.erf)
 _POSITIVE_FOR_POSITIVE = (sp.gamma, sp.beta, GammaCDF, BetaCDF)
-_CONTINUOUS = (sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.cosh, sp.Abs, sp.Min, sp.Max, NormalCDF, *_ODD[1:])
+_CONTINUOUS = (sp.Add, sp.Mul, sp.Abs, sp.Min, sp.Max, samples.Total, samples.Mean, BetaCDF, Tabled)
 
 
 def product_of(parts: Iterable[Signs]) -> Signs:
@@ -43,7 +43,7 @@ def of_function(expr: sp.Expr, of: Judge) -> Signs | None:
         return POSITIVE
     if isinstance(expr, sp.log):
         return of(args[0] - 1)
-    if isinstance(expr, _ODD):
+    if facts_of(expr).keeps_sign:
         return of(args[0])
     if isinstance(expr, sp.Abs):
         return frozenset(map(abs, of(args[0])))
@@ -85,8 +85,8 @@ def continuous_in(expr: sp.Expr, x: sp.Symbol, of: Judge) -> bool:
             return exponent > 0 or 0 not in of(base)
         found = of(base)
         return found == POSITIVE or (found == NONNEGATIVE and of(exponent) == POSITIVE)
-    if isinstance(expr, (sp.log, sp.gamma, sp.loggamma, sp.polygamma, sp.besseli, sp.besselk, GammaCDF)):
+    if (where := facts_of(expr).continuous) == "for positive values":
         return of(expr.args[-1]) == POSITIVE
     if isinstance(expr, sp.tan):
         return 0 not in of(sp.cos(expr.args[0]))
-    return isinstance(expr, (*_CONTINUOUS, samples.Total, samples.Mean, NormalQuantile, BetaCDF, Tabled))
+    return where is not None or isinstance(expr, _CONTINUOUS)

@@ -15,6 +15,7 @@ from symstat.algebra.atom_bounds import bounds_of
 from symstat.algebra.building import multiply, power, replaced
 from symstat.algebra.derivative import counts_with, derivative
 from symstat.algebra.enclosure import SIGNS_OF_RELATION, judge, sign_at
+from symstat.algebra.function_facts import facts_of
 from symstat.algebra.points import draw, on_three_observations, range_of
 from symstat.algebra.rational import Field, factor, factor_list
 from symstat.algebra.sign_rules import (
@@ -45,12 +46,11 @@ from symstat.algebra.terms import (
 from symstat.core import samples
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
+from symstat.core.functions import Indicator
 from symstat.core.growth import Growth
 from symstat.core.implicit import Implicit
 
-_DEPTH = 6
-_INCREASING = (sp.log, NormalCDF, NormalQuantile, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.atanh)
+_DEPTH = 6  # rules applied one inside another; the search grows several times with each
 
 
 def signs(expr: sp.Expr, domain: Domain) -> Signs:
@@ -337,7 +337,7 @@ def _by_comparison(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
     """The sign of A - B, by squaring, by taking logarithms, or by undoing an increasing function."""
     above = sp.Add(*(t for t in expr.args if not t.could_extract_minus_sign()))
     below = above - expr
-    if isinstance(above, _INCREASING) and type(above) is type(below):
+    if facts_of(above).rises and type(above) is type(below):
         return _signs(above.args[0] - below.args[0], domain, depth)
     logs = [t.as_coeff_Mul() for t in expr.args]
     raised = {call.args[0] for _, part in logs if isinstance(part, sp.log) for call in part.atoms(sp.exp)}

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from symstat.algebra.function_facts import facts_of
 from symstat.algebra.powers import factors, normal, settled
 from symstat.algebra.rational import Field, factor
 from symstat.algebra.signs import difference, is_nonnegative, is_nonpositive, is_nonzero, is_positive, signs
@@ -23,22 +24,10 @@ from symstat.algebra.terms import (
 )
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import NormalCDF, NormalQuantile
 from symstat.core.quantiles import QUANTILES, quantile_of
 
 Roots = list[tuple[sp.Expr, sp.Basic]]  # each root, and when it exists
 
-# A function's inverse, and the ends of its image.
-_INVERSES: dict[type, tuple[Callable[[sp.Expr], sp.Expr], sp.Expr, sp.Expr]] = {
-    sp.log: (sp.exp, -sp.oo, sp.oo),
-    sp.atan: (sp.tan, -sp.pi / 2, sp.pi / 2),
-    sp.asin: (sp.sin, -sp.pi / 2, sp.pi / 2),
-    sp.acos: (sp.cos, ZERO, sp.pi),
-    sp.asinh: (sp.sinh, -sp.oo, sp.oo),
-    sp.atanh: (sp.tanh, -sp.oo, sp.oo),
-    NormalCDF: (NormalQuantile, ZERO, ONE),
-    NormalQuantile: (NormalCDF, -sp.oo, sp.oo),
-}
 # The branches of the periodic functions that we undo: the inverse, and where it is the only one.
 _BRANCHES = {sp.sin: (sp.asin, -sp.pi / 2), sp.tan: (sp.atan, -sp.pi / 2), sp.cos: (sp.acos, ZERO)}
 
@@ -233,10 +222,10 @@ def _undo(atom: sp.Expr, value: sp.Expr, x: sp.Symbol, domain: Domain, depth: in
             return None
     elif isinstance(atom, sp.Abs):
         values = [(way * value, settled(value >= 0, domain)) for way in (1, -1)]
-    elif type(atom) in _INVERSES:
-        inverse, lower, upper = _INVERSES[type(atom)]
+    elif (facts := facts_of(atom)).inverse:
+        lower, upper = facts.image
         inside = sp.And(lower.is_infinite or value >= lower, upper.is_infinite or value <= upper)
-        values = [(inverse(value), settled(inside, domain))]
+        values = [(facts.inverse(value), settled(inside, domain))]
     elif type(atom) in QUANTILES and not any(x in symbols(shape) for shape in atom.args[:-1]):
         inner = atom.args[-1]
         values = [

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symstat.algebra.essence import essence
 from symstat.algebra.monotone import direction
+from symstat.algebra.monotone_maps import without_monotone_maps
 from symstat.algebra.signs import is_nonnegative, is_positive
 from symstat.algebra.solving import solutions
 from symstat.algebra.sums import expand_sums
@@ -94,7 +94,7 @@ def _is_monotone(said: sp.Expr, right: sp.Expr, domain: Domain) -> bool:
         return not is_random(g) and direction(g, t, wider) != 0
 
     def proof() -> bool:
-        cores = (essence(side, is_random, domain)[0] for side in (said, right))
+        cores = (without_monotone_maps(side, is_random, domain)[0] for side in (said, right))
         for ratio in (tidy(r, domain) for r in (said / right, next(cores) / next(cores))):
             if not is_random(ratio) and (is_positive(ratio, domain) or is_positive(-ratio, domain)):
                 return True

@@ -9,8 +9,8 @@ import sympy as sp
 
 from symstat.algebra.conditions import concluded, under
 from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.essence import essence
 from symstat.algebra.monotone import direction, extent
+from symstat.algebra.monotone_maps import without_monotone_maps
 from symstat.algebra.points import natural_range
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
@@ -120,7 +120,7 @@ def core_of(e: Experiment, target: sp.Expr) -> sp.Expr:
     used = [theta for theta in e.theta if theta in symbols(target)]
     if not used:
         raise InputError("The target does not depend on the parameters.")
-    return used[0] if len(used) == 1 else essence(target, holding(*used), e.domain)[0]
+    return used[0] if len(used) == 1 else without_monotone_maps(target, holding(*used), e.domain)[0]
 
 
 def range_of_core(e: Experiment, core: sp.Expr) -> Range:
@@ -195,7 +195,7 @@ def _candidates(e: Experiment, core: sp.Expr) -> Iterator[Derivation[sp.Expr]]:
             work.use(found)
             whole = found.value.below
             if not calls(whole, JUMPS + KINKS) and is_closed_form(whole):
-                inner, way = essence(
+                inner, way = without_monotone_maps(
                     whole,
                     lambda part: moves(part) or found.value.t in symbols(part),
                     found.value.domain.over(found.value.support),

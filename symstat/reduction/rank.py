@@ -21,8 +21,8 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.steps import Named
 from symstat.reduction.singularities import (
     features,
+    outermost_feature,
     profile,
-    telling,
     two_terms,
 )
 from symstat.reduction.unseparated import FIRST, feature_stays, log_term
@@ -69,7 +69,7 @@ def _has_moving_feature(work: Work, sample: Sample, r: Range, theta: sp.Symbol, 
             features(source, x, theta, domain) if source is not None else profile(density, x, theta, domain)
         )
         if found and len(found) > 1:
-            found = list(filter(None, [telling(found, x, domain)]))
+            found = list(filter(None, [outermost_feature(found, x, domain)]))
         for f in found or ():
             nonzero = is_nonzero(f.weight, _tail(r, domain)) if r.discrete else witness(f.weight, domain)
             if nonzero and moves(f.place) and (not f.real or _is_reached(f.place, r, theta, domain)):

@@ -339,7 +339,7 @@ def _is_tame(g: sp.Expr, z: sp.Symbol, domain: Domain) -> bool:
     return all(limit(g / z**_GROWTH, z, end, side, domain) == 0 for end, side in ((sp.oo, -1), (-sp.oo, 1)))
 
 
-def telling(found: list[Feature], x: sp.Symbol, domain: Domain) -> Feature | None:
+def outermost_feature(found: list[Feature], x: sp.Symbol, domain: Domain) -> Feature | None:
     """A feature whose place determines x and lies beyond all the others.
 
     The outermost feature of a sum then belongs to one observation, which can be taken out, and so on.

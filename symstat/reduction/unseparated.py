@@ -34,9 +34,9 @@ from symstat.reduction.singularities import (
     Feature,
     features,
     is_irreducible,
+    outermost_feature,
     polynomial_in,
     profile,
-    telling,
 )
 
 FIRST = 8  # values of a discrete variable whose terms may be special, and are checked by a minor
@@ -149,7 +149,7 @@ def _shown(
                     replace(f, place=f.place.xreplace(at), weight=f.weight.xreplace(at)): f
                     for f in found or ()
                 }
-                feature = telling(list(moved), x, domain)
+                feature = outermost_feature(list(moved), x, domain)
                 body = feature and _visible(feature, term, x, theta, sample, e, domain)
                 if feature is None or body is None:
                     continue
@@ -352,7 +352,7 @@ def _by_pieces(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
         for case, value in branches(switches[0]):
             here = assuming(domain, case)
             found = features(normal(term.xreplace({switches[0]: value}), here), x, theta, here)
-            feature = found and len(found) == 1 and telling(found, x, data_domain(e))
+            feature = found and len(found) == 1 and outermost_feature(found, x, data_domain(e))
             if feature and feature.rational and not range_of(theta, domain).discrete:
                 if not feature_stays(work, [feature.weight], e):
                     return None

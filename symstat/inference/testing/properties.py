@@ -8,8 +8,8 @@ import sympy as sp
 
 from symstat.algebra.conditions import concluded, under
 from symstat.algebra.derivative import derivative
-from symstat.algebra.essence import essence
 from symstat.algebra.monotone import direction
+from symstat.algebra.monotone_maps import without_monotone_maps
 from symstat.algebra.points import draw
 from symstat.algebra.root_balls import proved_sign
 from symstat.algebra.signs import assuming, decide, is_continuous, signs
@@ -51,7 +51,7 @@ def _by_ratio(test: Test) -> int:
     event = test.region()
     if len(test.e.theta) > 1 or not is_inequality(event) or not is_random(event):
         return 0
-    w, way = essence(event.gts - event.lts, is_random, test.e.full_domain)
+    w, way = without_monotone_maps(event.gts - event.lts, is_random, test.e.full_domain)
     found = ordering(test.e, w)
     return way * found.value.way if found and not found.conditions else 0
 

@@ -8,8 +8,8 @@ import sympy as sp
 
 from symstat.algebra.conditions import under
 from symstat.algebra.derivative import derivative
-from symstat.algebra.essence import essence
 from symstat.algebra.monotone import direction
+from symstat.algebra.monotone_maps import without_monotone_maps
 from symstat.algebra.normal_form import normal_form
 from symstat.algebra.powers import normal
 from symstat.algebra.signs import is_positive
@@ -150,7 +150,7 @@ def _by_statistic(
 ) -> Test:
     """Reject when the value is large, in terms of the simplest statistic that it moves with."""
     domain = under(e.full_domain, work)
-    w, way = essence(value, is_random, domain)
+    w, way = without_monotone_maps(value, is_random, domain)
     w = tidy(w, domain)
     text = f"{label} is as follows. It is large just when {{}} is {{}}."
     work.note("Test statistic", text, w, extreme(way), display=tidy(value, domain))
@@ -206,7 +206,7 @@ def by_moving_ends(e: Experiment, h: Hypotheses, alpha: sp.Expr, null: Rule, wor
     ends = []  # each limit is a statistic above or below a bound, and tightens in one direction of theta
     for limit in limits:
         room = limit.gts - limit.lts
-        w, way = essence(room, is_random, e.full_domain)
+        w, way = without_monotone_maps(room, is_random, e.full_domain)
         ends.append((w, way, -direction(room, theta, e.full_domain), limit.xreplace(null)))
     cutting = [end for end in ends if h.side in (0, end[2])]
     if len(cutting) != 1 or any(holding(theta)(w) or not tightens for w, _, tightens, _ in ends):

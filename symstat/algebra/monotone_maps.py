@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from symstat.algebra.function_facts import facts_of
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import NEGATIVE, POSITIVE, is_nonnegative, is_positive, signs
@@ -15,10 +16,9 @@ from symstat.core.domain import Domain
 from symstat.core.quantiles import QUANTILES
 
 Varies = Callable[[sp.Basic], bool]
-_RISING = (sp.log, sp.exp, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.atanh, *QUANTILES)
 
 
-def essence(expr: sp.Expr, varies: Varies, domain: Domain) -> tuple[sp.Expr, int]:
+def without_monotone_maps(expr: sp.Expr, varies: Varies, domain: Domain) -> tuple[sp.Expr, int]:
     """A simpler expression, and 1 or -1 as the first rises or falls strictly with it."""
     way, seen = 1, {expr}
     while (found := _peeled(expr, varies, domain)) and found[0] not in seen:
@@ -32,7 +32,7 @@ def _way(constant: sp.Expr, domain: Domain) -> int:
 
 
 def _peeled(expr: sp.Expr, varies: Varies, domain: Domain) -> tuple[sp.Expr, int] | None:
-    if type(expr) in _RISING and not any(map(varies, expr.args[:-1])):
+    if (facts_of(expr).rises or type(expr) in QUANTILES) and not any(map(varies, expr.args[:-1])):
         return expr.args[-1], 1
     if expr.is_Add:
         return _of_sum(expr, varies, domain)
