@@ -45,7 +45,7 @@ from symstat.core.samples import (
     written_out,
 )
 
-_LONGEST = 60
+_LONGEST = 60  # of a formula in which we look for means to gather
 
 
 class StandIns:

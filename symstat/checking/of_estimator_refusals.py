@@ -105,8 +105,8 @@ def no_unbiased(claim: claims.NoUnbiased, e: Experiment, _: Any, case: Case) -> 
     sample = e.samples[0]
     plain = len(e.samples) == 1 and not sample.covariates and not e.support_moves()
     points = finite_points([r.xreplace(case.values) for r in sample.support]) if plain else None
-    samples = itertools.combinations_with_replacement(points or (), case.size(sample.size))
-    if not 0 < len(samples := list(itertools.islice(samples, _MOST_SAMPLES))) < _MOST_SAMPLES:
+    every = itertools.combinations_with_replacement(points or (), case.size(sample.size))
+    if not 0 < len(samples := list(itertools.islice(every, _MOST_SAMPLES))) < _MOST_SAMPLES:
         return Finding("unclear", "there are too many samples to try every estimator")
     others = density.other_parameters(e, case, 10 * _MOST_SAMPLES, finest=0.3)
     chances = [sp.Mul(*(sample.density.xreplace(row) for row in rows)) for rows in samples]

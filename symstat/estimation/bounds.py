@@ -33,6 +33,8 @@ from symstat.probability.finishing import finished
 from symstat.probability.moments import expectation, variance
 from symstat.reduction.exponential import is_exponential_family
 
+_MOST_WRITTEN_OUT = 12  # observations; for more, a sample of equal values is tried
+
 
 def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) -> tuple[Vector, list[Vector]]:
     """Eliminate on the gradients of the target, followed by any further vectors."""
@@ -155,7 +157,7 @@ def _varies(slope: sp.Expr, e: Experiment, domain: Domain, work: Work) -> bool:
 def _varies_on_a_sample(slope: sp.Expr, e: Experiment, domain: Domain) -> bool:
     """Whether the expression is proved non-zero on some small sample."""
     sizes = {n: sp.Max(range_of(n, domain).lower, len(e.theta) + 2 + i) for i, n in enumerate(e.sizes)}
-    if any(s.size.xreplace(sizes) > 12 for s in e.samples):  # a sample of equal values will do
+    if any(s.size.xreplace(sizes) > _MOST_WRITTEN_OUT for s in e.samples):
         written = slope.replace(lambda node: isinstance(node, Total), lambda node: node.size * node.body)
         return not any(s.covariates for s in e.samples) and bool(
             witness(expand_sums(written, domain).xreplace(sizes), domain)

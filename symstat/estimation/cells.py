@@ -6,9 +6,23 @@ from symstat.algebra.independence import finite_points
 from symstat.algebra.rational import factor
 from symstat.algebra.size import shortest
 from symstat.algebra.stand_ins import StandIns
+from symstat.core.experiment import Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Mean, nodes
-from symstat.estimation.likelihood import cell_indicator
+
+_MOST_CELLS = 12  # a likelihood in more counts is no easier to read than the density
+
+
+def cell_indicator(point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+    return Indicator(sp.And(*(sp.Eq(x, value) for x, value in point.items())))
+
+
+def few_cells(sample: Sample) -> list[dict[sp.Symbol, sp.Expr]]:
+    """The points of a small support that holds no constant; otherwise none."""
+    if any(r.bound_symbols - set(sample.variables) for r in sample.support):
+        return []
+    points = finite_points(sample.support) or []
+    return points if len(points) <= _MOST_CELLS else []
 
 
 def with_cells_summed(expr: sp.Expr, summary: StandIns) -> list[sp.Expr]:

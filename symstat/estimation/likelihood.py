@@ -7,7 +7,6 @@ from collections import defaultdict
 import sympy as sp
 
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.independence import finite_points
 from symstat.algebra.normal_form import log_density
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor, factor_list
@@ -28,6 +27,7 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Product, Total, nodes, written_out
 from symstat.core.steps import Chain, Named
+from symstat.estimation.cells import cell_indicator, few_cells
 
 
 def likelihood(e: Experiment) -> Derivation[sp.Expr]:
@@ -265,8 +265,7 @@ def _typed_factors(expr: sp.Expr, domain: Domain) -> list[tuple[sp.Expr, sp.Expr
 
 def _cells(base: sp.Expr, k: sp.Expr, sample: Sample, domain: Domain) -> list[tuple[sp.Expr, sp.Expr]]:
     """A table of masses as the product of each mass to the power of its indicator."""
-    points = finite_points(sample.support) if base.is_Add and base.has(Indicator) else None
-    if not points or len(points) > 12 or any(r.bound_symbols - set(sample.variables) for r in sample.support):
+    if not (base.is_Add and base.has(Indicator) and (points := few_cells(sample))):
         return [(base, k)]
     masses = [factor(normal(base.xreplace(point), domain)) for point in points]
     # With positive factors, a mass may be raised to any power that comes to stand for its count.
@@ -274,7 +273,3 @@ def _cells(base: sp.Expr, k: sp.Expr, sample: Sample, domain: Domain) -> list[tu
         (product(factors(mass, domain).items()) if mass else mass, k * cell_indicator(point))
         for mass, point in zip(masses, points, strict=True)
     ]
-
-
-def cell_indicator(point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
-    return Indicator(sp.And(*(sp.Eq(x, value) for x, value in point.items())))

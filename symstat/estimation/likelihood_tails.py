@@ -133,8 +133,14 @@ def _near(e: Experiment, weight: sp.Expr, path: dict[sp.Symbol, sp.Expr], domain
     alone = sp.false if enough is None else plainly(enough, domain)
     if alone is sp.true:
         return _Verdict(sp.true)
-    cells = [_cells(s.density.xreplace(path), list(_splits(s, e)), sp.true, domain) for s in e.samples]
-    both = None if None in cells else _product(own, list(zip(e.samples, cells, strict=True)), domain)
+    samples = []
+    for sample in e.samples:
+        if (
+            cells := _cells(sample.density.xreplace(path), list(_splits(sample, e)), sp.true, domain)
+        ) is None:
+            return _Verdict(alone)
+        samples.append((sample, cells))
+    both = _product(own, samples, domain)
     if both is None:
         return _Verdict(alone)
     need = alone if both.need is sp.false else both.need
@@ -169,7 +175,7 @@ def _cells(density: sp.Expr, splits: list[Split], statement: sp.Basic, domain: D
         return [_Cell(statement, tail, domain)]
     splits = [parts for parts in splits if columns(sp.Tuple(*parts)) & columns(density)]
     if not splits:
-        return tail and [_Cell(statement, tail, domain)]
+        return None if tail is None else [_Cell(statement, tail, domain)]
     found: list[_Cell] = []
     for part in splits[0]:
         if (verdict := decide(part, domain)) is False:

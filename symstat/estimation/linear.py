@@ -121,11 +121,11 @@ def _normal_equations(
     regressors = _regressors(d)
     gram = d.products(regressors, weighted).applyfunc(factor)
     right = list(d.products([d.response, *regressors], weighted)[0, 1:])
+    weights = ", weighted by the inverse covariance" if weighted and not _spherical(d) else ""
     work.note(
         "Normal equations",
-        "Minimise the sum of squares"
-        + ", weighted by the inverse covariance" * (weighted and not _spherical(d))
-        + ". The coefficients {} solve the equations with the matrix A and the right-hand side c.",
+        f"Minimise the sum of squares{weights}. The coefficients {{}} solve the equations with the matrix A "
+        "and the right-hand side c.",
         d.beta,
         display=(Chain(Named("A"), sp.ImmutableMatrix(gram)), Chain(Named("c"), sp.ImmutableMatrix(right))),
     )

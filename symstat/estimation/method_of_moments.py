@@ -66,7 +66,8 @@ def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 @cached
 def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, StandIns, Domain]]:
-    work, summary, useful, ambiguous = Work(), StandIns(e), [], False
+    work, summary, ambiguous = Work(), StandIns(e), False
+    useful: list[Moment] = []
     for moment in _moments(work, e, useful):
         useful.append(moment)
         for earlier in combinations(useful[:-1], len(e.theta) - 1):

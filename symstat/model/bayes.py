@@ -251,7 +251,8 @@ def _constant(q: Question, value: sp.Basic, what: str, top: sp.Expr) -> sp.Expr:
     fixed = is_number and value.free_symbols <= {*e.sizes, *(r.symbol for r in e.known)}
     need = sp.And(value > 0, value < top) if fixed else sp.false
     if (verdict := decide(need, e.domain)) is False:
-        raise InputError(f"{what} is a constant above 0{' and below 1' * (top == 1)}, not {text(value)}.")
+        ceiling = " and below 1" if top == 1 else ""
+        raise InputError(f"{what} is a constant above 0{ceiling}, not {text(value)}.")
     if verdict is None:
         q.work.require(need, f"for {what.lower()}")
     return value

@@ -10,7 +10,6 @@ from functools import cached_property
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
-from symstat.algebra.independence import finite_points
 from symstat.algebra.points import natural_range
 from symstat.algebra.powers import factors, normal
 from symstat.algebra.rational import factor
@@ -28,7 +27,8 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.records import record
 from symstat.core.samples import Total
-from symstat.estimation.likelihood import cell_indicator, log_term, where_positive
+from symstat.estimation.cells import cell_indicator, few_cells
+from symstat.estimation.likelihood import log_term, where_positive
 
 
 @record
@@ -269,8 +269,7 @@ def _log_likelihood(sample: Sample, e: Experiment) -> sp.Expr:
         return whole
     if not (sample.density.has(Indicator) or any(map(moves, whole.atoms(Total)))):
         return whole
-    points = finite_points(sample.support)
-    if not points or len(points) > 12 or any(r.bound_symbols - set(sample.variables) for r in sample.support):
+    if not (points := few_cells(sample)):
         return whole
     masses = {cell_indicator(p): normal(sample.density.xreplace(p), domain) for p in points}
     if any(mass.has(Indicator) for mass in masses.values()):

@@ -124,7 +124,7 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
     (r,), side = e.params, 1 if isinstance(statistic, sp.Max) else -1
     law = reduced(e, extreme, work)
     span = law.coordinates[0].range
-    end, other = (span.upper, span.lower)[::side]
+    end, other = (span.upper, span.lower) if side == 1 else (span.lower, span.upper)
     last = solutions(end - fixed[0], r.symbol, e.domain) or []
     if (
         len(last) != 1
@@ -140,13 +140,11 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
     )
     c = law.coordinates[0]
     clipped = replace(c, range=replace(span, **{"lower" if side == 1 else "upper": fixed[0]}))
+    if edge is None or edge.is_finite is False:
+        return None
     # Less its value at the clip, the target is the mean of a function that is 0 up to the clip.
-    inner = (
-        edge is not None
-        and edge.is_finite is not False
-        and differentiate_in_the_end(MeanEquation(target - edge, clipped, r, e.domain, False, work))
-    )
-    if inner is None or inner is False:
+    inner = differentiate_in_the_end(MeanEquation(target - edge, clipped, r, e.domain, False, work))
+    if inner is None:
         return None
     beyond = finished(inner + edge, over(under(e.domain, work), [clipped]))
     past, before = (

@@ -106,7 +106,7 @@ def _is_limit_proved(e: Experiment, prior: Prior) -> bool:
     smooth = is_positive(prior.density, inside) and all(
         is_continuous(prior.density, p, inside) for p in e.theta
     )
-    full_rank = everywhere and smooth and answer_or_none(lambda: is_full_rank(e))
+    full_rank = answer_or_none(lambda: is_full_rank(e)) if everywhere and smooth else None
     return bool(full_rank and full_rank.value and not full_rank.conditions)
 
 

@@ -122,7 +122,7 @@ def _by_kink(found: Posterior, cost: sp.Expr, d: sp.Symbol, work: Work) -> sp.Ex
         law = law_of_target(found.reweighted(split(over, moves)[1], work), target, work)
         text = "Only an exact hit escapes the loss, so take the most probable value."
         limit = " For a density that is the limit as the distance that counts as a hit tends to 0."
-        work.note("Zero-one loss", text + limit * (not law.discrete))
+        work.note("Zero-one loss", text if law.discrete else text + limit)
         return modes.mode(law, work)
     over, under = factor(over / u), factor(under / u)
     p = factor(under / (over + under))

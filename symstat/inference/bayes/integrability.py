@@ -50,10 +50,13 @@ def _convergent(measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason: 
 
 def _by_one_marginal(measure: Measure, g: sp.Expr, work: Work) -> bool:
     """Integrate out all the parameters but the one that sets the sign of g, and test what is left."""
+
+    def whole(trial: Work) -> None:
+        trial.use(measure.integral(g))
+        _require_absolute(measure, g, trial)
+
     if measure.atoms or any(r.values is not None for r in measure.params) or len(measure.theta) == 1:
-        return _proved(
-            work, lambda trial: (trial.use(measure.integral(g)), _require_absolute(measure, g, trial))
-        )
+        return _proved(work, whole)
     signed = symbols(_signed_part(measure, g)) & set(measure.theta)
 
     def outermost(p: sp.Symbol, trial: Work) -> None:

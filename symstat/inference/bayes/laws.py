@@ -112,7 +112,7 @@ def prior_law(about: Uncertain) -> tuple[Law, bool] | None:
     constant = work.use(mass.found) if isinstance(mass, Finite) else ONE
     normalised = Posterior(prior, measure.granting(work), constant)
     law = answer_or_none(lambda: law_of_target(normalised, about.subject, work))
-    return law and (_in_statistics(law, letters), isinstance(mass, Finite))
+    return None if law is None else (_in_statistics(law, letters), isinstance(mass, Finite))
 
 
 def _in_statistics(law: Law, letters: Letters) -> Law:

@@ -35,7 +35,8 @@ from symstat.inference.bayes.regions import POSSIBLE, Measure, require_mass, var
 from symstat.probability.finishing import finished
 
 DATA = sp.Symbol("data")
-_FEW = 4
+_FEW = 4  # observations, whose product is written out
+_LONGEST_TIDIED = 80  # a longer kernel is shown as it stands
 _PROPER = "for a proper posterior"
 
 
@@ -134,7 +135,7 @@ def posterior(letters: Letters, prior: Prior, work: Work) -> Posterior:
 
 
 def _shown(kernel: sp.Expr, measure: Measure) -> sp.Expr:
-    if nodes(kernel) or size(kernel) > 80:
+    if nodes(kernel) or size(kernel) > _LONGEST_TIDIED:
         return kernel
     smooth, gates = split(kernel, lambda part: isinstance(part, Indicator))
     inside = measure.domain.with_ranges(

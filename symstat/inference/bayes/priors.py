@@ -63,9 +63,7 @@ def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
     value = tidy(root * (sp.sqrt(rest) if moves(rest) else ONE), domain)
     work.note(
         "Jeffreys' prior",
-        "Take the square root"
-        + " of its determinant" * (matrix.rows > 1)
-        + ", and drop the constant factors.",
+        f"Take the square root{' of its determinant' if matrix.rows > 1 else ''}, and drop the constant factors.",
         display=Chain(Named("pi", *e.theta), value, relation="propto"),
     )
     return concluded(work, value, e.domain, Jeffreys())
