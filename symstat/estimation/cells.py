@@ -25,12 +25,12 @@ def few_cells(sample: Sample) -> list[dict[sp.Symbol, sp.Expr]]:
     return points if len(points) <= _MOST_CELLS else []
 
 
-def with_cells_summed(expr: sp.Expr, summary: StandIns) -> list[sp.Expr]:
+def with_cells_summed(expr: sp.Expr, stand_ins: StandIns) -> list[sp.Expr]:
     """The proportions of all the cells add up to 1, so that any one of them can go."""
-    present = set(nodes(summary.restore(expr)))
-    for sample in (s for s in summary.e.samples if any(node.has(Indicator) for node in present)):
+    present = set(nodes(stand_ins.restore(expr)))
+    for sample in (s for s in stand_ins.e.samples if any(node.has(Indicator) for node in present)):
         means = [Mean(cell_indicator(p), sample.size) for p in finite_points(sample.support) or ()]
         if means and set(means) <= present:
-            cells = [summary.abstract(mean) for mean in means]
+            cells = [stand_ins.abstract(mean) for mean in means]
             return [shortest(factor(expr.xreplace({c: 1 + c - sp.Add(*cells)})) for c in cells), expr]
     return [expr]

@@ -141,7 +141,7 @@ def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Ex
     if not all(separates(need, e) for need in possible(e)):
         return _as_integrals(work, e, weights, e.params[0])
     problem = Maximisation.of(e)
-    summary, (theta,), section = problem.summary, e.theta, problem.section(e.params[0])
+    stand_ins, (theta,), section = problem.stand_ins, e.theta, problem.section(e.params[0])
     if section is None:
         return _as_integrals(work, e, weights, e.params[0])
     ends = [
@@ -149,25 +149,25 @@ def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Ex
         for kind, side, far in ((sp.Max, section.lower, -sp.oo), (sp.Min, section.upper, sp.oo))
     ]
     if nodes(problem.objective):
-        return _as_integrals(work, e, weights, Range(theta, *map(summary.restore, ends)))
+        return _as_integrals(work, e, weights, Range(theta, *map(stand_ins.restore, ends)))
     # Each end that depends on the data is a letter, so that the two are plainly in order.
     letters = [sp.Dummy(**theta.assumptions0) if symbols(end) else end for end in ends]
     below = Range(letters[0], e.params[0].lower)
     extra = [r for r in (below, Range(letters[1], letters[0])) if r.symbol.is_Symbol]
     # A mean of squares is 0 only for special data, which we set aside.
-    used = symbols(problem.objective) - set(summary.variances)
-    generic = [r.symbol > 0 for r in summary.ranges if r.symbol in used and r.lower == 0 and r.lower_closed]
-    domain = assuming(Domain((*(r for r in summary.domain.ranges if r.symbol != theta), *extra)), *generic)
+    used = symbols(problem.objective) - set(stand_ins.variances)
+    generic = [r.symbol > 0 for r in stand_ins.ranges if r.symbol in used and r.lower == 0 and r.lower_closed]
+    domain = assuming(Domain((*(r for r in stand_ins.domain.ranges if r.symbol != theta), *extra)), *generic)
     back = {letter: end for letter, end in zip(letters, ends, strict=True) if letter.is_Symbol}
     span = Range(theta, *letters)
     kernel = normal(sp.exp(problem.objective), domain.with_ranges(span))
     parts = answer_or_none(lambda: [iterated(weight * kernel, [span], domain) for weight in weights])
-    shown = Range(theta, *map(summary.restore, ends))
+    shown = Range(theta, *map(stand_ins.restore, ends))
     if parts is None or not all(is_closed_form(part.value) for part in parts):
         return _as_integrals(work, e, weights, shown)
 
     def restored(expr: sp.Basic) -> sp.Basic:
-        return summary.restore(expr.xreplace(back))
+        return stand_ins.restore(expr.xreplace(back))
 
     work.note(
         "Integration",
@@ -190,8 +190,8 @@ def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Ex
         for need in (*needs, *(c for c in definedness(ratio, domain) if not decide(c, domain)))
     ]
     needs += [limit.relation() for limit in section.rest if not problem.proves(limit.value)]
-    require_of_data(work, summary, needs, "otherwise the integrals are infinite or 0")
-    return summary.written(ratio.xreplace(back))
+    require_of_data(work, stand_ins, needs, "otherwise the integrals are infinite or 0")
+    return stand_ins.written(ratio.xreplace(back))
 
 
 def _as_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr], span: Range) -> sp.Expr:

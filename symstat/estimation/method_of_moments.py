@@ -45,42 +45,42 @@ Moment = tuple[sp.Expr, sp.Expr, Derivation[sp.Expr]]  # g(x), its sample mean, 
 def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     """The target at the parameters whose moments are the sample's. It is not clipped to the range."""
     work = Work()
-    moments, found, summary, domain = work.use(_solved(e))
-    means = summary.abstract(sp.Tuple(*(mean for _, mean, _ in moments)))
+    moments, found, stand_ins, domain = work.use(_solved(e))
+    means = stand_ins.abstract(sp.Tuple(*(mean for _, mean, _ in moments)))
 
     def at(expr: sp.Basic) -> sp.Basic:
         return found.at(expr).xreplace(dict(zip(found.levels, means, strict=True)))
 
-    implicit = _root(work, found, [summary.written(at(q)) for q in found.left], e, domain)
-    point = {theta: summary.written(at(theta)).xreplace(implicit) for theta in e.theta}
+    implicit = _root(work, found, [stand_ins.written(at(q)) for q in found.left], e, domain)
+    point = {theta: stand_ins.written(at(theta)).xreplace(implicit) for theta in e.theta}
     work.note("Moment estimator", "Solve for the parameters.", display=stated(point))
-    value = summary.written(at(target)).xreplace(implicit)
+    value = stand_ins.written(at(target)).xreplace(implicit)
     if target not in (*e.theta, sp.Tuple(*e.theta)):
         work.note("Substitution", "Put these into {}.", target, display=value)
     if not implicit:
-        formulas = [tidy(at(part), summary.domain) for part in (sp.Tuple(*e.theta), target)]
-        needs = [*map(at, found.needs), *definedness(sp.Tuple(*formulas), summary.domain)]
-        require_of_data(work, summary, needs, "otherwise the moment equations have no real solution")
+        formulas = [tidy(at(part), stand_ins.domain) for part in (sp.Tuple(*e.theta), target)]
+        needs = [*map(at, found.needs), *definedness(sp.Tuple(*formulas), stand_ins.domain)]
+        require_of_data(work, stand_ins, needs, "otherwise the moment equations have no real solution")
     return work.done(value, MomentMatch(target, tuple(point.values()), tuple(g for g, _, _ in moments)))
 
 
 @cached
 def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, StandIns, Domain]]:
-    work, summary, ambiguous = Work(), StandIns(e), False
+    work, stand_ins, ambiguous = Work(), StandIns(e), False
     useful: list[Moment] = []
     for moment in _moments(work, e, useful):
         useful.append(moment)
         for earlier in combinations(useful[:-1], len(e.theta) - 1):
             moments = (*earlier, moment)
-            values = list(summary.abstract(sp.Tuple(*(derived.value for _, _, derived in moments))))
-            domain = under(summary.domain, *(derived for _, _, derived in moments))
+            values = list(stand_ins.abstract(sp.Tuple(*(derived.value for _, _, derived in moments))))
+            domain = under(stand_ins.domain, *(derived for _, _, derived in moments))
             if not _full_rank(values, e, domain):
                 continue
             signed = [not is_nonnegative(g, e.full_domain) for g, _, _ in moments]
             found = invert(values, e.theta, domain, signed)
             if found and not (ambiguous and found.left):  # a numerical root would only hide the ambiguity
                 _describe(work, moments, found, e)
-                return work.done((moments, found, summary, domain))
+                return work.done((moments, found, stand_ins, domain))
             ambiguous = True
     raise work.stuck("We found no set of low raw moments that determines the parameters.")
 

@@ -35,7 +35,7 @@ from symstat.estimation.mle.implicit import MOST_VALUES, by_comparison, by_defin
 from symstat.estimation.mle.kinks import quantile_move
 from symstat.estimation.mle.matching import by_matching
 from symstat.estimation.mle.moves import Move, best_value
-from symstat.estimation.mle.problem import Maximisation, declared_limits
+from symstat.estimation.mle.problem import Maximisation, declared_constraints
 from symstat.estimation.mle.unbounded import refuse_unbounded
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.plug_in import definedness, hat, require_of_data, stated
@@ -85,7 +85,7 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
                 for c in definedness(sp.Tuple(*parts).xreplace(fit.formulas), domain)
                 if not decide(c, domain)
             )
-            require_of_data(work, fit.problem.summary, needs, "otherwise the target is not defined")
+            require_of_data(work, fit.problem.stand_ins, needs, "otherwise the target is not defined")
         work.note(
             "Invariance",
             "The MLE of a function of the parameters is that function of their MLE. For {} it is as follows.",
@@ -100,18 +100,18 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 def _value(expr: sp.Expr, fit: _Fit) -> sp.Expr:
     if fit.problem is not None and symbols(expr) & set(fit.formulas):
-        expr = _written(expr.xreplace(fit.formulas), fit.problem.summary)
+        expr = _written(expr.xreplace(fit.formulas), fit.problem.stand_ins)
     return expr.xreplace(fit.implicit)
 
 
-def _written(expr: sp.Expr, summary: StandIns) -> sp.Expr:
+def _written(expr: sp.Expr, stand_ins: StandIns) -> sp.Expr:
     """In the statistics, as a textbook has it."""
-    forms = [summary.written(form) for form in with_cells_summed(expr, summary)]
-    for sample in (s for s in summary.e.samples if s.size == 2 and len(s.columns) == 1):
+    forms = [stand_ins.written(form) for form in with_cells_summed(expr, stand_ins)]
+    for sample in (s for s in stand_ins.e.samples if s.size == 2 and len(s.columns) == 1):
         ends = [kind(sample.variables[0], 2) for kind in (Minimum, Maximum)]
         if forms[0].has(*ends):
-            least, most = map(summary.abstract, ends)
-            if is_zero(expr - expr.xreplace({least: most, most: least}), summary.domain):
+            least, most = map(stand_ins.abstract, ends)
+            if is_zero(expr - expr.xreplace({least: most, most: least}), stand_ins.domain):
                 return forms[0].xreplace({end: Observation(end.body, i + 1) for i, end in enumerate(ends)})
     return shortest(forms)
 
@@ -176,12 +176,12 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
             )
         if fresh := [c for c in (*problem.given, *move.needs) if c not in granted]:
             granted += fresh
-            shown = dict.fromkeys(map(problem.summary.statement, fresh))
+            shown = dict.fromkeys(map(problem.stand_ins.statement, fresh))
             text = "Suppose that " + " and ".join(["{}"] * len(shown)) + "; the answer is for that case."
             trial.note("Assumption", text, *shown)
         for step in move.steps:
-            parts = (_restored(part, problem.summary) for part in step.parts)
-            trial.note(step.rule, step.text, *parts, display=_restored(step.display, problem.summary))
+            parts = (_restored(part, problem.stand_ins) for part in step.parts)
+            trial.note(step.rule, step.text, *parts, display=_restored(step.display, problem.stand_ins))
         if move.value is None:
             work.use(trial.done(None))
             raise _no_maximum(work, problem, move.unbounded)
@@ -232,14 +232,14 @@ def _is_plain(value: sp.Expr, problem: Maximisation) -> bool:
 
 def _with_spread(problem: Maximisation) -> Maximisation | None:
     """For data that are not all equal."""
-    spreads = [v > 0 for v in problem.summary.variances if v in symbols(problem.objective)]
+    spreads = [v > 0 for v in problem.stand_ins.variances if v in symbols(problem.objective)]
     narrower = problem.granting(spreads)
     return narrower if narrower is not problem and len(problem.unknown) > 1 else None
 
 
 def _pairs_written_out(problem: Maximisation) -> Maximisation | None:
     pairs = [m for m in nodes(problem.objective) if m.size == 2 and len(columns(m.body)) == 1]
-    written = problem.objective.xreplace({node: problem.summary.in_order(node) for node in pairs})
+    written = problem.objective.xreplace({node: problem.stand_ins.in_order(node) for node in pairs})
     return replace(problem, objective=written) if pairs else None
 
 
@@ -248,7 +248,7 @@ def _after(work: Work, problem: Maximisation, move: Move) -> Maximisation:
     objective = problem.objective.xreplace({move.theta: move.value}) if move.profile is None else move.profile
     left = problem.granting(move.needs).without(move.theta, objective, move.rest)
     if left.unknown:
-        restore = problem.summary.restore
+        restore = problem.stand_ins.restore
         work.note(
             "Profile likelihood",
             "With {}, the log-likelihood is as follows, up to a constant.",
@@ -258,19 +258,19 @@ def _after(work: Work, problem: Maximisation, move: Move) -> Maximisation:
     return left
 
 
-def _restored(part: object, summary: StandIns) -> object:
+def _restored(part: object, stand_ins: StandIns) -> object:
     if isinstance(part, Chain):
-        return Chain(*(_restored(term, summary) for term in part.terms), relation=part.relation)
-    return summary.restore(part) if isinstance(part, sp.Basic) else part
+        return Chain(*(_restored(term, stand_ins) for term in part.terms), relation=part.relation)
+    return stand_ins.restore(part) if isinstance(part, sp.Basic) else part
 
 
 def _no_maximum(work: Work, problem: Maximisation, unbounded: bool) -> Exception:
-    if any(is_random(problem.summary.restore(relation)) for relation in problem.given):
+    if any(is_random(problem.stand_ins.restore(relation)) for relation in problem.given):
         return work.stuck(
             "For some samples the likelihood has no maximum, and we could not settle the others."
         )
     for relation in problem.given:
-        work.require(problem.summary.statement(relation))
+        work.require(problem.stand_ins.statement(relation))
     cause = "is unbounded" if unbounded else "has no maximum in the parameter range"
     claim = UnboundedLikelihood() if unbounded else NoMLE()
     return work.refuse(claim, f"The likelihood {cause}, so there is no maximum likelihood estimator.")
@@ -280,28 +280,28 @@ def _checked(work: Work, fit: _Fit, inside: bool) -> _Fit:
     """State what the data must meet, and that the point must be short of each open end."""
     problem = fit.problem
     assert problem is not None
-    e, summary = problem.summary.e, problem.summary
-    plain = Maximisation(summary, sp.S.Zero, (), (), problem.given)
+    e, stand_ins = problem.stand_ins.e, problem.stand_ins
+    plain = Maximisation(stand_ins, sp.S.Zero, (), (), problem.given)
     further = []
     solved = [r for r in e.params if fit.formulas.get(r.symbol, r.symbol) != r.symbol and not inside]
-    for end in (c for r in solved for c in declared_limits(r) if not c.closed):
+    for end in (c for r in solved for c in declared_constraints(r) if not c.closed):
         room, within = end.value.xreplace(fit.formulas), Chain(end.value, sp.S.Zero, relation=">")
         if not (left_over := symbols(room) & set(e.theta)):
             if (needs := plain.needs(normal(room, plain.domain))) is None:
                 work.note("Open range", "The best point fails {}, so it can only be approached.", within)
                 raise _no_maximum(work, plain, unbounded=False)
             further += needs
-        elif summary.signs(room, assuming(summary.domain, *problem.given)) != {1}:
+        elif stand_ins.signs(room, assuming(stand_ins.domain, *problem.given)) != {1}:
             if not left_over <= set(fit.implicit):
                 raise work.stuck("We could not tell whether some maximiser has {}.", within)
-            inner = sp.Gt(summary.restore(room).xreplace(fit.implicit), 0, evaluate=False)
+            inner = sp.Gt(stand_ins.restore(room).xreplace(fit.implicit), 0, evaluate=False)
             work.require(inner, "without it the maximum leaves the range")
     plain = plain.granting(further)
     quantiles = calls(sp.Tuple(*fit.formulas.values()), (NormalQuantile, sp.atanh))
     plain = plain.granting(c for q in quantiles for c in definedness(q, plain.domain) if not plain.moves(c))
     require_of_data(
-        work, summary, plain.given, "without it the maximum can leave the range, or not be single"
+        work, stand_ins, plain.given, "without it the maximum can leave the range, or not be single"
     )
     left = [] if problem.unknown else [c for c in problem.limits if not plain.proves(c.value, not c.closed)]
-    require_of_data(work, summary, (c.relation() for c in left), Reason.DATA_POSSIBLE)
+    require_of_data(work, stand_ins, (c.relation() for c in left), Reason.DATA_POSSIBLE)
     return replace(fit, problem=plain)

@@ -52,7 +52,7 @@ def by_comparison(work: Work, e: Experiment, values: tuple[sp.Expr, ...]) -> sp.
     def beats(i: int, j: int) -> sp.Basic:
         kind = sp.Gt if j < i else sp.Ge
         if logs and not nodes(logs.objective):
-            return logs.summary.statement(kind(levels[i] - levels[j], 0))
+            return logs.stand_ins.statement(kind(levels[i] - levels[j], 0))
         return kind(heights[i], heights[j])
 
     wins = (sp.And(*(beats(i, j) for j in range(len(values)) if j != i)) for i in range(len(values)))
@@ -73,29 +73,31 @@ def by_definition(work: Work, e: Experiment) -> dict[sp.Symbol, sp.Expr]:
 
 def implicitly(work: Work, problem: Maximisation) -> tuple[dict[sp.Symbol, sp.Expr], Maximisation] | None:
     """The unknowns that are left, and the problem with what the data must meet."""
-    summary, ranges = problem.summary, _ranges(problem)
+    stand_ins, ranges = problem.stand_ins, _ranges(problem)
     if ranges is None:
         return None
-    shown = tuple(replace(r, lower=summary.restore(r.lower), upper=summary.restore(r.upper)) for r in ranges)
+    shown = tuple(
+        replace(r, lower=stand_ins.restore(r.lower), upper=stand_ins.restore(r.upper)) for r in ranges
+    )
     if len(ranges) == 1 and (found := _concave(problem, ranges[0])):
         slope, bend, needs = found
-        (theta,), equation = problem.theta, summary.restore(slope)
+        (theta,), equation = problem.theta, stand_ins.restore(slope)
         work.note(
             "Strict concavity",
             "The second derivative in {}, {}, is negative. So the likelihood equation has at most "
             "one root, and "
             "that is the global maximum. We found no formula for it.",
             theta,
-            summary.restore(bend),
+            stand_ins.restore(bend),
             display=Chain(equation, sp.S.Zero),
         )
         return {theta: Root.over(sp.Tuple(equation), shown)[0]}, problem.granting(needs)
-    whole = len(problem.unknown) == len(summary.e.params)
-    objective = written_log_likelihood(summary.e) if whole else summary.restore(problem.objective)
+    whole = len(problem.unknown) == len(stand_ins.e.params)
+    objective = written_log_likelihood(stand_ins.e) if whole else stand_ins.restore(problem.objective)
     if _is_smooth(problem):
-        slopes = [summary.restore(_per_observation(problem, theta)) for theta in problem.theta]
+        slopes = [stand_ins.restore(_per_observation(problem, theta)) for theta in problem.theta]
         equations = tuple(Chain(slope, sp.S.Zero) for slope in slopes)
-        if whole and _is_natural(summary.e):
+        if whole and _is_natural(stand_ins.e):
             work.note(
                 "Exponential family",
                 "The model is an exponential family whose natural parameters have a non-singular "
@@ -117,7 +119,7 @@ def _is_smooth(problem: Maximisation) -> bool:
 
 def _per_observation(problem: Maximisation, theta: sp.Symbol) -> sp.Expr:
     """The slope over the sample size."""
-    n, slope = problem.summary.e.samples[0].size, derivative(problem.objective, theta)
+    n, slope = problem.stand_ins.e.samples[0].size, derivative(problem.objective, theta)
     return sp.Add(*(key * factor(c / n) for key, c in terms(slope, problem.moves).items()))
 
 
@@ -148,7 +150,7 @@ def _argmax(work: Work, objective: sp.Expr, ranges: tuple[Range, ...]) -> dict[s
 def _ranges(problem: Maximisation) -> tuple[Range, ...] | None:
     """The limits as triangular ranges."""
     found = []
-    e = problem.summary.e
+    e = problem.stand_ins.e
     for r in (r for r in reversed(e.domain.ranges) if r.symbol in problem.theta):
         section = problem.section(r)
         if section is None or (r.values is not None and possible(e)):

@@ -28,7 +28,7 @@ _SWITCHES = (sp.Abs, sp.sign, sp.Min, sp.Max, Indicator)
 
 def quantile_move(problem: Maximisation, r: Range) -> Move | None:
     """For the whole problem, when the slope counts the observations on each side of the parameter."""
-    e, theta = problem.summary.e, r.symbol
+    e, theta = problem.stand_ins.e, r.symbol
     holders = [s for s in e.samples if theta in symbols(s.density)]
     if len(holders) != 1 or r.discrete or e.support_moves():
         return None
@@ -68,10 +68,10 @@ def quantile_move(problem: Maximisation, r: Range) -> Move | None:
             (n * share, theta, low) if low == high else (n * share, theta, low, high),
         ),
     ]
-    peak = problem.summary.abstract(peak)
+    peak = problem.stand_ins.abstract(peak)
     found = clipped(problem.refreshed(), section, peak, lambda end: peak - end)
     if low != high and found != (peak, [], []):
-        low, high = map(problem.summary.abstract, (low, high))
+        low, high = map(problem.stand_ins.abstract, (low, high))
         found = _middle_of_allowed(problem.refreshed(), section, low, high)
     if found is None:
         return None

@@ -16,14 +16,14 @@ from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
 from symstat.core.steps import Chain
-from symstat.estimation.mle.problem import Maximisation, declared_limits
+from symstat.estimation.mle.problem import Maximisation, declared_constraints
 from symstat.estimation.plug_in import definedness
 from symstat.estimation.systems import invert, is_buried
 
 
 def by_matching(work: Work, problem: Maximisation) -> tuple[dict[sp.Symbol, sp.Expr], Maximisation] | None:
     """The maximiser of the whole problem, and that problem with what the data must meet."""
-    e, summary = problem.summary.e, problem.summary
+    e, stand_ins = problem.stand_ins.e, problem.stand_ins
     if e.support_moves() or any(r.discrete for r in e.params) or any(s.covariates for s in e.samples):
         return None
     form = normal_form(e)
@@ -32,7 +32,7 @@ def by_matching(work: Work, problem: Maximisation) -> tuple[dict[sp.Symbol, sp.E
     if any(is_buried(theta, mean) for theta in e.theta for mean in means):
         return None
     n = e.samples[0].size
-    whole = [factor(t / n) for t in summary.abstract(sp.Tuple(*form.statistic))]
+    whole = [factor(t / n) for t in stand_ins.abstract(sp.Tuple(*form.statistic))]
     problem = problem.refreshed()
     found = invert([factor(m / n) for m in means], e.theta, e.domain, [not problem.proves(t) for t in whole])
     if found is None or found.left:
@@ -41,7 +41,7 @@ def by_matching(work: Work, problem: Maximisation) -> tuple[dict[sp.Symbol, sp.E
     point = {t: factor(normal(found.at(t).xreplace(seen), problem.domain)) for t in e.theta}
     wanted = [found.at(need).xreplace(seen) for need in found.needs]
     wanted += definedness(sp.Tuple(*point.values()), problem.domain)
-    closed = [c.value.xreplace(point) for r in e.params for c in declared_limits(r) if c.closed]
+    closed = [c.value.xreplace(point) for r in e.params for c in declared_constraints(r) if c.closed]
     problem = problem.granting(c for c in wanted if c is not sp.true)
     if sp.false in wanted or not all(map(problem.proves, closed)):
         return None

@@ -19,20 +19,20 @@ from symstat.core.domain import Range
 from symstat.core.samples import nodes
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.mle.crossing import Crossing, crossing, signed_core
-from symstat.estimation.mle.problem import Limit, Maximisation, Section, extreme
+from symstat.estimation.mle.problem import Constraint, Maximisation, Section, extreme
 
 
 @dataclass(frozen=True)
 class Move:
     """The best value of one unknown: None if there is only a supremum, and the unknown itself if any will do.
 
-    The parts of `steps` are in the letters of the summary. `width` is 0 just when there is one maximiser.
+    The parts of `steps` are in the stand-ins. `width` is 0 just when there is one maximiser.
     """
 
     theta: sp.Symbol
     value: sp.Expr | None
     steps: list[Step]
-    rest: tuple[Limit, ...] = ()
+    rest: tuple[Constraint, ...] = ()
     needs: list[sp.Basic] = field(default_factory=list)
     width: sp.Expr = ZERO
     profile: sp.Expr | None = None
@@ -57,7 +57,7 @@ def best_value(problem: Maximisation, r: Range) -> Move | None:
 def _by_slope(problem: Maximisation, section: Section) -> Move | None:
     theta = section.theta
     if section.integer:  # compare each value with the next, where that is allowed too
-        following = (Limit(end.value - theta - 1, True) for end in section.upper)
+        following = (Constraint(end.value - theta - 1, True) for end in section.upper)
         problem = replace(problem, limits=(*problem.limits, *following))
         slope, opening = _ratio(problem, theta)
     else:

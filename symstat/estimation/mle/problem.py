@@ -32,7 +32,7 @@ from symstat.estimation.likelihood import log_term, where_positive
 
 
 @record
-class Limit:
+class Constraint:
     """`value` is at least 0, or is an end of an interval; a closed limit may be reached."""
 
     value: sp.Expr
@@ -48,9 +48,11 @@ class Section:
 
     theta: sp.Symbol
     integer: bool
-    lower: tuple[Limit, ...]
-    upper: tuple[Limit, ...]
-    rest: tuple[Limit, ...]  # on the other unknowns, including those under which the section is not empty
+    lower: tuple[Constraint, ...]
+    upper: tuple[Constraint, ...]
+    rest: tuple[
+        Constraint, ...
+    ]  # on the other unknowns, including those under which the section is not empty
 
     @property
     def is_open(self) -> bool:
@@ -61,26 +63,28 @@ class Section:
 class Maximisation:
     """Maximise `objective` over `unknown` within `limits`, for data that meet `given`.
 
-    Statistics are the letters of `summary`. Terms without an unknown have been dropped.
+    Statistics are the symbols of `stand_ins`. Terms without an unknown have been dropped.
     """
 
-    summary: StandIns
+    stand_ins: StandIns
     objective: sp.Expr
     unknown: tuple[Range, ...]
-    limits: tuple[Limit, ...]
+    limits: tuple[Constraint, ...]
     given: tuple[sp.Basic, ...] = ()
 
     @staticmethod
     def of(e: Experiment) -> Maximisation:
         """The whole problem. The closure of the support counts, so that its limits are closed."""
-        summary = StandIns(e)
+        stand_ins = StandIns(e)
         limits = []
         for need in possible(e):
-            excess = summary.abstract(need.gts - need.lts)
-            limits.append(Limit(excess - 1 if excess.is_integer and "=" not in need.rel_op else excess, True))
+            excess = stand_ins.abstract(need.gts - need.lts)
+            limits.append(
+                Constraint(excess - 1 if excess.is_integer and "=" not in need.rel_op else excess, True)
+            )
         whole = sp.Add(*(_log_likelihood(sample, e) for sample in e.samples))
-        limits += [limit for r in e.params for limit in declared_limits(r)]
-        return Maximisation(summary, summary.abstract(_varying(whole, e.theta)), e.params, tuple(limits))
+        limits += [limit for r in e.params for limit in declared_constraints(r)]
+        return Maximisation(stand_ins, stand_ins.abstract(_varying(whole, e.theta)), e.params, tuple(limits))
 
     @property
     def theta(self) -> tuple[sp.Symbol, ...]:
@@ -92,7 +96,7 @@ class Maximisation:
     @cached_property
     def domain(self) -> Domain:
         """The inside of the allowed region; the likelihood is continuous, so that is enough."""
-        e = self.summary.e
+        e = self.stand_ins.e
         gone = set(e.theta) - set(self.theta)
         fixed = [r for r in e.domain.ranges if r.symbol not in e.theta]
         free = [_without(interior(r), gone) for r in e.domain.ranges if r.symbol in self.theta]
@@ -104,14 +108,14 @@ class Maximisation:
             for limit in self.limits
             if self.moves(limit.value)
         )
-        return assuming(Domain((*fixed, *self.summary.ranges, *free, *rows)), *self.given, *inside)
+        return assuming(Domain((*fixed, *self.stand_ins.ranges, *free, *rows)), *self.given, *inside)
 
     def refreshed(self) -> Maximisation:
-        """The same problem, with the letters that the summary has gained since."""
+        """The same problem, with the stand-ins that were added since."""
         return replace(self)
 
     def signs(self, expr: sp.Expr) -> Signs:
-        return self.summary.signs(expr, self.domain)
+        return self.stand_ins.signs(expr, self.domain)
 
     def proves(self, excess: sp.Expr, strict: bool = False) -> bool:
         return self.signs(excess) <= (POSITIVE if strict else NONNEGATIVE)
@@ -147,7 +151,7 @@ class Maximisation:
     def section(self, r: Range) -> Section | None:
         """Solve each limit for one unknown, and eliminate it from them (Fourier-Motzkin)."""
         theta, rest = r.symbol, []
-        ends: dict[Signs, list[Limit]] = {POSITIVE: [], NEGATIVE: []}
+        ends: dict[Signs, list[Constraint]] = {POSITIVE: [], NEGATIVE: []}
         for limit in self.limits:
             if theta not in symbols(limit.value):
                 rest.append(limit)
@@ -157,9 +161,9 @@ class Maximisation:
                 return None
             if r.integer and not end.is_integer:
                 end = (sp.ceiling if way == POSITIVE else sp.floor)(end)
-            ends[way].append(Limit(end, limit.closed))
+            ends[way].append(Constraint(end, limit.closed))
         lower, upper = self._tightest(ends[POSITIVE], 1), self._tightest(ends[NEGATIVE], -1)
-        rest += [Limit(factor(b.value - a.value), a.closed and b.closed) for a in lower for b in upper]
+        rest += [Constraint(factor(b.value - a.value), a.closed and b.closed) for a in lower for b in upper]
         return Section(theta, r.integer, lower, upper, tuple(c for c in rest if symbols(c.value)))
 
     def _root(self, expr: sp.Expr, theta: sp.Symbol) -> sp.Expr | None:
@@ -170,7 +174,7 @@ class Maximisation:
         found = self.inverse(sp.Add(*(key * c for key, c in parts.items())), theta, -constant)
         return found[0] if found and not found[1] else None
 
-    def _tightest(self, ends: list[Limit], way: int) -> tuple[Limit, ...]:
+    def _tightest(self, ends: list[Constraint], way: int) -> tuple[Constraint, ...]:
         """Without the ends that another is proved to be inside of. `mle` checks open ends afterwards."""
         kept = sorted(dict.fromkeys(ends), key=lambda end: (end.closed, bool(symbols(end.value))))
         for end in list(kept):
@@ -211,14 +215,14 @@ class Maximisation:
             found += more
         return found
 
-    def without(self, theta: sp.Symbol, objective: sp.Expr, limits: Sequence[Limit]) -> Maximisation:
+    def without(self, theta: sp.Symbol, objective: sp.Expr, limits: Sequence[Constraint]) -> Maximisation:
         """The problem in the other unknowns, whose objective is a profile."""
         unknown = tuple(r for r in self.unknown if r.symbol != theta)
         left = replace(self, objective=sp.S.Zero, unknown=unknown, limits=tuple(limits))
         if not unknown:
             return left
         expanded = normal(as_gamma(objective), left.domain)
-        return replace(left, objective=_varying(self.summary.resum(expanded, left.domain), left.theta))
+        return replace(left, objective=_varying(self.stand_ins.resum(expanded, left.domain), left.theta))
 
 
 def extreme(kind: type, values: Sequence[sp.Expr]) -> sp.Expr:
@@ -226,9 +230,9 @@ def extreme(kind: type, values: Sequence[sp.Expr]) -> sp.Expr:
     return kind(*values, evaluate=False) if len(values) > 1 else values[0]
 
 
-def declared_limits(r: Range) -> list[Limit]:
+def declared_constraints(r: Range) -> list[Constraint]:
     ends = ((r.lower, r.lower_closed, 1), (r.upper, r.upper_closed, -1))
-    return [Limit(way * (r.symbol - end), closed) for end, closed, way in ends if not end.is_infinite]
+    return [Constraint(way * (r.symbol - end), closed) for end, closed, way in ends if not end.is_infinite]
 
 
 def _without(r: Range, gone: set[sp.Symbol]) -> Range:

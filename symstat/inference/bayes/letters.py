@@ -37,18 +37,18 @@ class Letters:
     """The statistics of a `StandIns`, and further letters for formulas in them, such as max(max(X), b)."""
 
     def __init__(self, e: Experiment) -> None:
-        self.e, self.summary = e, StandIns(e)
+        self.e, self.stand_ins = e, StandIns(e)
         self._named: dict[sp.Symbol, sp.Expr] = {}
         self._ranges: list[Range] = []
         self._facts: list[sp.Basic] = []
 
     def abstract(self, expr: sp.Expr) -> sp.Expr:
-        return self.summary.abstract(expand_sums(expr, data_domain(self.e))) if nodes(expr) else expr
+        return self.stand_ins.abstract(expand_sums(expr, data_domain(self.e))) if nodes(expr) else expr
 
     @property
     def domain(self) -> Domain:
         """Where the constants and the letters live."""
-        fixed = (r for r in self.summary.domain.ranges if r.symbol not in self.e.theta)
+        fixed = (r for r in self.stand_ins.domain.ranges if r.symbol not in self.e.theta)
         return assuming(Domain((*fixed, *self._ranges)), *self._facts)
 
     def name(self, value: sp.Expr, name: str = "r", positive: bool = False) -> sp.Symbol:
@@ -70,7 +70,7 @@ class Letters:
 
     def learn_sign(self, value: sp.Expr) -> None:
         """A combination of means has the sign of that of their terms, as log(1 + exp(x)) - x has."""
-        means = {s: m for s in symbols(value) if isinstance(m := self.summary.restore(s), Mean)}
+        means = {s: m for s in symbols(value) if isinstance(m := self.stand_ins.restore(s), Mean)}
         value = split(factor(value), holding(*means))[1]
         parts = terms(value, holding(*means))
         if len(means) < 2 or parts.keys() != means.keys() or len({m.size for m in means.values()}) > 1:
@@ -96,8 +96,8 @@ class Letters:
     def _sums(self) -> dict[sp.Symbol, sp.Expr]:
         """The statistic of each letter. A mean is a sum over n, unless it is that of a real variable."""
         rule = {}
-        for r in self.summary.ranges:
-            node = self.summary.restore(r.symbol)
+        for r in self.stand_ins.ranges:
+            node = self.stand_ins.restore(r.symbol)
             summed = isinstance(node, Mean) and not (node.body.is_Symbol and r.lower == -sp.oo)
             rule[r.symbol] = Total(*node.args) / node.size if summed else node
         return rule
@@ -110,7 +110,7 @@ class Letters:
             return self.plain(value)
         if value.is_Matrix:
             return value.applyfunc(self.written)
-        forms = [self.summary.written(form) for form in reversed(with_cells_summed(value, self.summary))]
+        forms = [self.stand_ins.written(form) for form in reversed(with_cells_summed(value, self.stand_ins))]
         forms += [*self._in_one_exponential(value), *self._in_one_logarithm(value)]
         best = self._with_sample_variances(value) or shortest([*forms, self._in_sums(value)])
         held = {letter: self.written(self._named[letter]) for letter in symbols(value) & set(self._named)}
@@ -122,8 +122,8 @@ class Letters:
         if len(logs) == 2:  # each has a value, so both arguments are positive
             (low, high), q = logs, sp.Dummy(real=True)
             if not (form := factor(value.xreplace({high: low + q}))).has(low):
-                gap, r = map(self.summary.written, (factor(high.args[0] - low.args[0]), low.args[0]))
-                yield self.summary.written(form).xreplace({q: sp.log(1 + gap / r)})
+                gap, r = map(self.stand_ins.written, (factor(high.args[0] - low.args[0]), low.args[0]))
+                yield self.stand_ins.written(form).xreplace({q: sp.log(1 + gap / r)})
 
     def _in_one_exponential(self, value: sp.Expr) -> Iterator[sp.Expr]:
         """A ratio of integrals may hold two exponentials only through their quotient."""
@@ -131,8 +131,8 @@ class Letters:
             q, other = sp.Dummy(positive=True), sp.Dummy(positive=True)
             for a, b in (pair, pair[::-1]):
                 if other not in symbols(form := factor(value.xreplace({a: q * other, b: other}))):
-                    quotient = sp.exp(self.summary.written(a.args[0] - b.args[0]))
-                    yield self.summary.written(form).xreplace({q: quotient})
+                    quotient = sp.exp(self.stand_ins.written(a.args[0] - b.args[0]))
+                    yield self.stand_ins.written(form).xreplace({q: quotient})
 
     def _with_sample_variances(self, value: sp.Expr) -> sp.Expr | None:
         """In S2, if its divisor cancels one of the formula's."""
@@ -140,19 +140,19 @@ class Letters:
         if not spreads:
             return None
         scaled = tidy(value.xreplace({v: v * (s.size - 1) / s.size for v, s in spreads.items()}), self.domain)
-        return self.summary.restore(scaled.xreplace(spreads)) if size(scaled) < size(value) else None
+        return self.stand_ins.restore(scaled.xreplace(spreads)) if size(scaled) < size(value) else None
 
     def _sample_variances(self) -> dict[sp.Symbol, sp.Expr]:
-        means = {v: nodes(self.summary.restore(v).body)[0] for v in self.summary.variances}
+        means = {v: nodes(self.stand_ins.restore(v).body)[0] for v in self.stand_ins.variances}
         return {v: SampleVariance(*mean.args) for v, mean in means.items() if is_random(mean)}
 
     def conditions(self, needs: Iterable[Condition]) -> tuple[Condition, ...]:
         """In the statistics, without those that every sample meets."""
         work, reasons = Work(), {self.spelt(c.relation): c.reason for c in needs}
-        reasons = {need: why for need, why in reasons.items() if not is_proved(need, self.summary.domain)}
+        reasons = {need: why for need, why in reasons.items() if not is_proved(need, self.stand_ins.domain)}
         for reason in dict.fromkeys(reasons.values()):
-            require_of_data(work, self.summary, (r for r, why in reasons.items() if why == reason), reason)
-        spreads = {self.summary.restore(v): node for v, node in self._sample_variances().items()}
+            require_of_data(work, self.stand_ins, (r for r, why in reasons.items() if why == reason), reason)
+        spreads = {self.stand_ins.restore(v): node for v, node in self._sample_variances().items()}
         stated = {_stated(c.relation, spreads): c.reason for c in reversed(work.conditions)}
         return tuple(Condition(*pair) for pair in reversed(stated.items()))
 

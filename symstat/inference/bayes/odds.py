@@ -83,7 +83,7 @@ def bayes_test(e: Experiment, rivals: Hypotheses, costs: tuple[sp.Expr, sp.Expr]
 
 def _solved(odds: sp.Expr, threshold: sp.Expr, letters: Letters, work: Work) -> sp.Basic:
     """As a bound on one statistic, if the odds are monotone in it."""
-    data = symbols(odds) & {r.symbol for r in letters.summary.ranges}
+    data = symbols(odds) & {r.symbol for r in letters.stand_ins.ranges}
     domain = assuming(letters.domain, *(c.relation for c in work.conditions))
     if len(data) == 1 and is_closed_form(odds) and not odds.has(Indicator) and letters.spelt(odds) == odds:
         (s,) = data

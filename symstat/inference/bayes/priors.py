@@ -61,9 +61,10 @@ def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
     rest = product((base, k) for base, k in parts.items() if base not in plain)
     root = varying_part(product((base, k / 2) for base, k in plain.items()), e.theta, domain)
     value = tidy(root * (sp.sqrt(rest) if moves(rest) else ONE), domain)
+    of_what = " of its determinant" if matrix.rows > 1 else ""
     work.note(
         "Jeffreys' prior",
-        f"Take the square root{' of its determinant' if matrix.rows > 1 else ''}, and drop the constant factors.",
+        f"Take the square root{of_what}, and drop the constant factors.",
         display=Chain(Named("pi", *e.theta), value, relation="propto"),
     )
     return concluded(work, value, e.domain, Jeffreys())

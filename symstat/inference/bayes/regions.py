@@ -32,7 +32,7 @@ from symstat.core.implicit import is_closed_form
 from symstat.core.priors import Atom, Prior
 from symstat.core.records import record
 from symstat.core.samples import nodes
-from symstat.estimation.mle.problem import Limit, Maximisation, declared_limits, extreme
+from symstat.estimation.mle.problem import Constraint, Maximisation, declared_constraints, extreme
 from symstat.inference.bayes.integrals import as_integral, joined, over_ranges, with_statistics
 from symstat.inference.bayes.letters import Letters, is_proved
 from symstat.probability.pieces import SWITCHES, added
@@ -139,21 +139,21 @@ class Measure:
         """Triangular ranges in this order, the last being innermost."""
         declared, moves = {r.symbol: r for r in self.params}, holding(*self.theta)
         solvable = [c for c in self.within if is_inequality(c) and not nodes(c)]
-        limits = [Limit(c.gts - c.lts, "=" in c.rel_op) for c in solvable]
-        limits += [limit for r in self.params if r.values is None for limit in declared_limits(r)]
+        limits = [Constraint(c.gts - c.lts, "=" in c.rel_op) for c in solvable]
+        limits += [limit for r in self.params if r.values is None for limit in declared_constraints(r)]
         gates = [c for c in self.within if c not in solvable]
         ranges: list[Range] = []
         for k in reversed(range(len(order))):
             r = declared[order[k]]
             unknown = tuple(declared[p] for p in order[: k + 1])
             limits = [_closed(c, r.symbol) for c in limits] if r.integer else limits
-            problem = Maximisation(self.letters.summary, ZERO, unknown, tuple(dict.fromkeys(limits)))
+            problem = Maximisation(self.letters.stand_ins, ZERO, unknown, tuple(dict.fromkeys(limits)))
             section = None if r.values is not None else problem.section(r)
             if section is None or (
                 r.integer and not all(c.closed for c in section.lower + section.upper)
             ):  # the limits that cannot be solved stay as indicators
                 own = [c for c in limits if r.symbol in symbols(c.value)]
-                plain = [c for c in own if c in declared_limits(r)]
+                plain = [c for c in own if c in declared_constraints(r)]
                 limits = [c for c in limits if c not in own]
                 gates += [c.relation() for c in own if c not in plain]
                 later = set(order[k + 1 :]) & r.bound_symbols
@@ -171,7 +171,7 @@ class Measure:
         gates += [c for c in needs if moves(c)]
         return Region(tuple(ranges), sp.Mul(*map(Indicator, gates)), tuple(c for c in needs if not moves(c)))
 
-    def _end(self, ends: Sequence[Limit], side: int) -> tuple[sp.Expr, bool]:
+    def _end(self, ends: Sequence[Constraint], side: int) -> tuple[sp.Expr, bool]:
         if not ends:
             return -side * sp.oo, False
         values = list(dict.fromkeys(c.value for c in ends))
@@ -293,12 +293,12 @@ def bounds(r: Range) -> list[sp.Basic]:
     return [kind(r.symbol, end, evaluate=False) for end, kind in ends if not end.is_infinite]
 
 
-def _closed(limit: Limit, theta: sp.Symbol) -> Limit:
+def _closed(limit: Constraint, theta: sp.Symbol) -> Constraint:
     """For a whole number, theta > c is theta >= floor(c) + 1."""
     line = None if limit.closed else linear(limit.value, theta)
     if not line or not line[0].is_Rational or line[0] == 0:
         return limit
-    return Limit(sp.sign(line[0]) * theta - sp.floor(-line[1] / abs(line[0])) - 1, True)
+    return Constraint(sp.sign(line[0]) * theta - sp.floor(-line[1] / abs(line[0])) - 1, True)
 
 
 def varying_part(expr: sp.Expr, theta: Sequence[sp.Symbol], domain: Domain) -> sp.Expr:

@@ -99,7 +99,7 @@ def _by_karlin(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     mean = factor(derivative(form.log_partition, theta) / speed)
     scale = factor(derivative(target, theta) / derivative(mean, theta))
     t, estimate = letters.abstract(form.statistic[0]), letters.abstract(w)
-    data = [s for s in symbols(t) if s in {own.symbol for own in letters.summary.ranges}]
+    data = [s for s in symbols(t) if s in {own.symbol for own in letters.stand_ins.ranges}]
     if len(data) != 1 or holding(theta)(scale) or scale == 0 or not (line := linear(t, data[0])):
         return False
     own = linear(factor((estimate - factor(target - scale * mean)) / scale), data[0])

@@ -125,6 +125,7 @@ def _holds_but_for_ties(need: sp.Basic, e: Experiment) -> bool:
         smooth
         and gap != 0
         and (
-            is_nonnegative(gap, letters.summary.domain) or is_nonnegative(need.gts - need.lts, e.full_domain)
+            is_nonnegative(gap, letters.stand_ins.domain)
+            or is_nonnegative(need.gts - need.lts, e.full_domain)
         )
     )
