@@ -9,18 +9,19 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.powers import normal
-from symstat.algebra.signs import is_nonnegative, is_nonzero, is_positive
+from symstat.algebra.signs import decide, is_nonnegative, is_nonzero, is_positive
 from symstat.algebra.sums import expand_sums
 from symstat.algebra.tidy import tidy
 from symstat.checking.analytic import breaks, hidden_parts, masked, unconfirmed
 from symstat.checking.cases import Case, parts_of
-from symstat.checking.comparison import Comparison, domain_of, switches
+from symstat.checking.comparison import Comparison, domain_of
 from symstat.checking.equations import as_equations
 from symstat.checking.probes import Probes
 from symstat.checking.verdict import Verdict, reason
 from symstat.core import claims
 from symstat.core.bayes_claims import Conjugate, Jeffreys
 from symstat.core.derivation import Derivation
+from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.inference_claims import MonotoneRatio, Pivotal, Size
 from symstat.core.samples import Variable, is_random, nodes
@@ -97,7 +98,8 @@ def _if_same(
 
 def _has_new_switch(e: Experiment, derivation: Derivation[Any], said: sp.Expr) -> bool:
     """Whether the claim may jump with the parameters where the answer does not. Slopes would miss that."""
-    return any(call.has(*e.theta) for call in switches([said]) - switches([derivation.value]))
+    parts = breaks(said, domain_of(e, derivation))
+    return any(part.has(*e.theta) and not derivation.value.has(part) for part in parts)
 
 
 def _natural_statistic(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict | None:
@@ -183,7 +185,10 @@ def _pivot(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict 
     said, right = parts_of(claimed)[0], derivation.value
     if not is_random(said) or said.free_symbols & {*e.theta} != right.free_symbols & {*e.theta}:
         return None
-    if is_pivot(e, said).value:
+    found, domain = is_pivot(e, said), domain_of(e, derivation)
+    for need in (c.relation for c in found.conditions if not decide(c.relation, domain)):
+        raise Undecided("Whether it is a pivot was settled only for {}.", need)
+    if found.value:
         return Verdict(True, right, reason("It too has one law, whatever the parameters."), proved=True)
     return Verdict(
         False, right, reason("Its law changes with the parameters, so it is no pivot."), proved=True
