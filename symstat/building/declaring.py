@@ -233,7 +233,8 @@ class Declarations:
         bounds = [b for clause in clauses for b in clause.bounds]
         if theirs.is_nonnegative or theirs.is_nonpositive:
             sign = 1 if theirs.is_nonnegative else -1
-            ends = [end for end, side in (b[:2][::sign] for b in bounds) if side == symbol] + listed
+            pairs = ((b[0], b[1]) if theirs.is_nonnegative else (b[1], b[0]) for b in bounds)
+            ends = [end for end, side in pairs if side == symbol] + listed
             if any((sign * end).is_negative for end in ends) and not isinstance(symbol, Variable):
                 raise InputError(f"The range of {symbol.name} contradicts the assumptions on its symbol.")
             if not any(end.is_number and end.is_finite for end in ends):

@@ -161,8 +161,8 @@ def _swap(
         closed and end not in (sp.oo, -sp.oo)
         for closed, end in zip((span.lower_closed, span.upper_closed), ends, strict=True)
     ]
-    way = 1 if rising else -1
-    image = Range(y, *(tidy(end, domain) for end in ends[::way]), *shut[::way])
+    low, high = (0, 1) if rising else (1, 0)
+    image = Range(y, tidy(ends[low], domain), tidy(ends[high], domain), shut[low], shut[high])
     symbol = sp.Symbol(y.name, **assumptions(image, domain))
     image = replace(image, symbol=symbol)
     candidates = solutions(g - symbol, x, inner.with_ranges(image)) or []

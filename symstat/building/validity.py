@@ -81,7 +81,7 @@ def checked(
 def _is_never_negative(density: sp.Expr, domain: Domain, splits: int = _MOST_SPLITS) -> bool:
     if is_nonnegative(density, domain):
         return True
-    switches = outer_calls(density, (Indicator, sp.Abs, sp.Min, sp.Max)) if splits else ()
+    switches = outer_calls(density, (Indicator, sp.Abs, sp.Min, sp.Max)) if splits else []
     return bool(switches) and all(
         decide(case, domain) is False
         or _is_never_negative(density.xreplace({switches[0]: value}), assuming(domain, case), splits - 1)

@@ -174,6 +174,7 @@ class Continuation:
             unshared = [part for part in parts if not (ours.has(part) and theirs.has(part))]
             return [*unshared, *parts, theirs][0]
         switch = min(switches, key=sp.count_ops)
+        options: Sequence[tuple[sp.Basic, sp.Basic]]
         if isinstance(switch, Indicator):
             switch = min(switch.condition.atoms(sp.Rel), key=sp.default_sort_key)
             options = ((switch, sp.true), (switch.negated, sp.false))

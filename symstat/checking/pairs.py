@@ -95,7 +95,7 @@ class Samples:
     def alike(self, reading: Reading) -> Iterator[tuple[Array, Array]]:
         """Pairs of different, possible samples that may read the same."""
         source = np.random.default_rng(self.case.seed)
-        rows = np.unique(self.rows, axis=0)[:: 1 if not self.movable.any() else 3]
+        rows = np.unique(self.rows, axis=0)[:: 3 if self.movable.any() else 1]
         source.shuffle(rows)
         with np.errstate(all="ignore"):
             keys = np.round(np.nan_to_num(np.arcsinh(reading(rows)), posinf=99, neginf=-99), 9)

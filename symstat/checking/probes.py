@@ -88,7 +88,11 @@ class Probes:
                         place = sp.floor(place) if r.discrete else place
                         # Continuous data land exactly on a jump with probability zero.
                         # A rounded root is not on the jump, and so near it that the formulas may lose it.
-                        on = (0,) * (r.discrete or (jumps_matter and not on_data and place.q < _LONGEST))
+                        on = (
+                            (0,)
+                            if r.discrete or (jumps_matter and not on_data and place.q < _LONGEST)
+                            else ()
+                        )
                         for k in (*on, -1, 1, -300, 300)[: 3 if r.discrete else None]:
                             yield from self._moved(base, r.symbol, place + k * step, keep_data=on_data)
 

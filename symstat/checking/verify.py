@@ -73,7 +73,7 @@ def _shape(value: Any) -> tuple[int, ...]:
     if isinstance(value, sp.MatrixBase):
         return tuple(k for k in value.shape if k > 1)
     if isinstance(value, (tuple, list, sp.Tuple)) and len(value):
-        return (len(value),) * (len(value) > 1) + _shape(value[0])
+        return ((len(value),) if len(value) > 1 else ()) + _shape(value[0])
     return ()
 
 

@@ -22,7 +22,7 @@ def is_our_method(thing: object) -> bool:
 def _arguments(function: Any) -> str:
     """Without their types. One that has to be named ends in `=`."""
     slots = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
-    shown = (p.name + "=" * (p.kind is p.KEYWORD_ONLY) for p in slots if p.kind is not p.VAR_KEYWORD)
+    shown = (p.name + ("=" if p.kind is p.KEYWORD_ONLY else "") for p in slots if p.kind is not p.VAR_KEYWORD)
     return ", ".join(shown)
 
 

@@ -36,7 +36,9 @@ def call(parser: Parser, name: str) -> sp.Expr:
     function, least, most = FUNCTIONS[name]
     arguments = _arguments(parser, start)
     if not least <= len(arguments) <= most:
-        count = f"{least} or {most} arguments" if least < most else f"{most} argument{'s' * (most > 1)}"
+        count = (
+            f"{least} or {most} arguments" if least < most else f"{most} argument{'s' if most > 1 else ''}"
+        )
         raise parser.error(f"{name} takes {count}.", start)
     for argument in arguments:
         for part in argument if name == "hyper" and isinstance(argument, sp.Tuple) else [argument]:
@@ -84,7 +86,7 @@ def _unbracketed(parser: Parser, name: Token, typeset: bool) -> sp.Expr:
             divides = parser.sees("/")
             inside = parser.source(first)
             after = parser.text[token.start : parser.ahead(int(divides)).end]
-            after += "..." * (parser.ahead(1 + divides).kind != "end") + BRACKETS.get(after[-1], "")
+            after += ("..." if parser.ahead(1 + divides).kind != "end" else "") + BRACKETS.get(after[-1], "")
             readings = f"{name.text}({inside}) {after}", f"{name.text}({inside} {after})"
             if not parser.takes_second(token, _QUESTION, readings, usual=not loose):
                 return value

@@ -94,7 +94,7 @@ def indicator(parser: Parser) -> sp.Expr:
         raise parser.error("Expected the condition of the indicator here, in brackets.")
     doubled = opening.text == "{" and is_clause(parser.tokens, parser.at + 1) and parser.accept("{")
     condition = _conditions(parser, ")", "]", "}")
-    for closing in "}" * doubled + {"(": ")", "[": "]", "{": "}"}[opening.text]:
+    for closing in ("}" if doubled else "") + {"(": ")", "[": "]", "{": "}"}[opening.text]:
         parser.close(opening, closing)
     if subscripted and parser.sees("(") and parser.ahead().kind == "name" and parser.ahead(2).text == ")":
         argument = parser.scope.declared(parser.ahead().text)

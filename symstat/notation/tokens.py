@@ -158,7 +158,8 @@ def _whole(match: re.Match[str], token: Token, text: str) -> list[Token] | None:
         return [token._replace(kind="name", text=r"\binom"), *top, *bottom]
     if match["raised"]:
         plain = unicodedata.normalize("NFKC", match[0])
-        return [token._replace(text="^")] * (match[0][0] in RAISED) + bracketed(_scan(plain, 0, len(plain)))
+        inside = bracketed(_scan(plain, 0, len(plain)))
+        return [token._replace(text="^"), *inside] if match[0][0] in RAISED else inside
     if match["font"] is not None and not word.isalnum():
         return [part._replace(spaced=True) for part in _scan(text, *match.span("font"))]
     if match[0] in COMMANDS:

@@ -107,7 +107,7 @@ def read(code: str) -> list[Box]:
 
 
 def written(boxes: list[Box]) -> str:
-    return "".join(" " * box.spaced + box.code for box in boxes).lstrip()
+    return "".join((" " if box.spaced else "") + box.code for box in boxes).lstrip()
 
 
 def _grid(boxes: list[Box], style: int) -> float:

@@ -33,7 +33,7 @@ def _rewritten(box: Box, room: float) -> str | None:
         if across(box.parts[1]) < room / 2:
             flat = rf"\frac{{1}}{{{below}}} {flat}"
         else:
-            flat = f"{flat} " * (above != "1") + rf"\left[{below}\right]^{{-1}}"
+            flat = (f"{flat} " if above != "1" else "") + rf"\left[{below}\right]^{{-1}}"
     elif box.head == "{":
         return written(box.parts[0]) if not box.tail else None
     else:
@@ -90,7 +90,7 @@ def _pieces(boxes: list[Box], room: float, style: int, depth: int) -> list[_Piec
             else:
                 inner = [_Piece(_stacked_script(box, room), width / 2 if box.scripts else width)]
         first = inner[0]
-        first.code = " " * box.spaced + first.code
+        first.code = (" " if box.spaced else "") + first.code
         if place:
             first.cost = _COSTS[place] + _DEEPER * depth
             first.joint = r"\times " if place == "factor" else ""

@@ -50,7 +50,7 @@ def displayed(thing: Any, context: Iterable[sp.Symbol] = (), room: float = ROOM)
         ]
         left = 0
     broken = [
-        (label, line) if not k else ("", rf"\quad {'{}' * (line[0] in '+-')}{line}")
+        (label, line) if not k else ("", rf"\quad {'{}' if line[0] in '+-' else ''}{line}")
         for label, rest in rows
         for k, line in enumerate(lines(rest, room - left, room - left))
     ]
@@ -67,7 +67,9 @@ def in_parts(code: str) -> list[str]:
 
 
 def _aligned(rows: list[Row]) -> str:
-    body = " \\\\\n".join(f"{'{}' * label.startswith('[')}{label} &{rest}".strip() for label, rest in rows)
+    body = " \\\\\n".join(
+        f"{'{}' if label.startswith('[') else ''}{label} &{rest}".strip() for label, rest in rows
+    )
     return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
 
 

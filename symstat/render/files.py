@@ -66,7 +66,7 @@ def refuse_to_replace(path: Path, remedy: str) -> None:
 
 def _kept_beside(path: Path, source: bytes) -> Path:
     """Save the source, but never over a .tex file that holds something else."""
-    names = (path.with_name(f"{path.stem}{f'-{k}' * (k > 1)}.tex") for k in count(1))
+    names = (path.with_name(f"{path.stem}{f'-{k}' if k > 1 else ''}.tex") for k in count(1))
     free = next(p for p in names if not os.path.lexists(p) or (p.is_file() and p.read_bytes() == source))
     write(free, source)
     return free

@@ -158,11 +158,11 @@ class TexPrinter(Textbook, LatexPrinter):
     def fraction(self, parts: Fraction) -> str:
         negative, above, below = parts
         if not below:
-            return "-" * negative + self._side(above, False)
+            return ("-" if negative else "") + self._side(above, False)
         if self.small and not any(self._is_open(p.base) for p in above + below):
             under = self._side(below, False)
             under = self.bracketed(under) if len(below) > 1 else under
-            return f"{'-' * negative}{self._side(above, False)}/{under}"
+            return f"{'-' if negative else ''}{self._side(above, False)}/{under}"
         # sums, exponentials and indicators stand beside the fraction when they would make it tall
         beside = [p for p in above if self._is_open(p.base) or isinstance(p.base, sp.Integral)]
         beside = (
@@ -171,7 +171,7 @@ class TexPrinter(Textbook, LatexPrinter):
         beside += [p for p in above if p.base is sp.E and _TALL.search(self._power(p))]
         beside += [p for p in above if type(p.base).__name__ == "Indicator" and len(above) > 1]
         top = [p for p in above if p not in beside]
-        stack = rf"{'-' * negative}\frac{{{self._side(top, True)}}}{{{self._side(below, True)}}}"
+        stack = rf"{'-' if negative else ''}\frac{{{self._side(top, True)}}}{{{self._side(below, True)}}}"
         return f"{stack} {self._side([p for p in above if p in beside], False)}" if beside else stack
 
     def _print_ExpBase(self, expr: sp.Expr, exp: object = None) -> str:
@@ -224,7 +224,9 @@ class TexPrinter(Textbook, LatexPrinter):
             shift = self.bracketed(self._script(shapes.pop())) if isinstance(cdf, Noncentral) else ""
             law = f"{cdf.symbol}_{{{self._degrees(shapes)}}}{shift}"
         else:
-            law = self._print(Named(type(cdf).__name__[:-3], *shapes, *[sp.S.One] * (len(shapes) == 1)))
+            law = self._print(
+                Named(type(cdf).__name__[:-3], *shapes, *([sp.S.One] if len(shapes) == 1 else []))
+            )
         return "P" + self.bracketed(f"{law} {self.SIGNS[relation]} {self._print(point)}")
 
     def _print_Add(self, expr: sp.Expr, order: object = None) -> str:

@@ -74,7 +74,7 @@ def latex_name(name: str, subscript: str = "") -> str:
     shown = _word(head)
     for accent in (m for m in marks if m in _ACCENTS):
         shown = f"{_ACCENTS[accent]}{{{shown}}}"
-    below = [_word(m) for m in marks if m and m not in _ACCENTS] + [subscript] * bool(subscript)
+    below = [_word(m) for m in marks if m and m not in _ACCENTS] + ([subscript] if subscript else [])
     return f"{shown}_{{{','.join(below)}}}" if below else shown
 
 

@@ -50,7 +50,7 @@ def _letter(c: str) -> str:
     if c in _SPELT:
         return _SPELT[c]
     if c.isspace() or unicodedata.category(c) in ("Cc", "Cf"):
-        return " " * c.isspace()
+        return " " if c.isspace() else ""
     if c.isascii():
         return c
     base, *marks = list(unicodedata.normalize("NFD", c))
@@ -70,7 +70,9 @@ def prose(words: str) -> str:
     words = unicodedata.normalize("NFC", words)
     words = re.sub(r'(?<!\S)"(?=\S)', "“", words)
     words = re.sub(r"(?<![^\s(])-(?=\d)", "−", words)
-    shown = (_letter(c) + "{}" * (c in "-," and words[k + 1 : k + 2] == c) for k, c in enumerate(words))
+    shown = (
+        _letter(c) + ("{}" if c in "-," and words[k + 1 : k + 2] == c else "") for k, c in enumerate(words)
+    )
     return "".join(shown).replace("$$", "${}$")
 
 

@@ -132,7 +132,7 @@ class Writer:
                 shown if isinstance(part, str) or len(shown) > self.width / 2 else shown.replace(" ", _HELD)
             )
 
-        indent, rule = " " * len(label), f"{step.rule}." * bool(step.rule)
+        indent, rule = " " * len(label), (f"{step.rule}." if step.rule else "")
         wrapper = textwrap.TextWrapper(
             self.width, label, indent, break_long_words=False, break_on_hyphens=False
         )
@@ -204,7 +204,7 @@ class TexWriter(Writer):
         """In pieces, if it is long, so that a line may end between them."""
         most = 0.7 * self.room
         return " ".join(
-            f"${'{}' * (k > 0 and line[0] in '+-')}{line}$"
+            f"${'{}' if k > 0 and line[0] in '+-' else ''}{line}$"
             for k, line in enumerate(lines(latex(thing, self.context), most, most, TEXT))
         )
 
@@ -231,7 +231,7 @@ class TexWriter(Writer):
                 blocks.append(" \\\\[1ex]\n".join([self.strong(self.inline(name)), *entries]))
             return "\\begin{flushleft}\n" + "\n\n\\medskip\n".join(blocks) + "\n\\end{flushleft}"
         tall = any(r"\frac" in cell(entry) for row in table.rows for entry in row)
-        rows = ["{}" + " & ".join(map(cell, row)) + r" \\" + "[2ex]" * tall for row in table.rows]
+        rows = ["{}" + " & ".join(map(cell, row)) + r" \\" + ("[2ex]" if tall else "") for row in table.rows]
         head = " & ".join(map(cell, table.columns)) + r" \\ \hline \noalign{\smallskip}"
         opening = rf"\begin{{center}}\begin{{tabular}}{{{'l' * len(table.columns)}}}"
         runs = (rows[k : k + _MOST_ROWS] for k in range(0, len(rows) or 1, _MOST_ROWS))

@@ -109,7 +109,7 @@ class TextPrinter(Textbook, StrPrinter):
         below = "*".join(map(self._power, parts.below))
         if below:
             above += f"/({below})" if len(parts.below) > 1 else f"/{below}"
-        return "-" * parts.negative + above
+        return ("-" if parts.negative else "") + above
 
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
         return (

@@ -47,7 +47,7 @@ class LawAnswer(Worked):
 
     def _titled(self, result: Result, question: Question, what: str, subject: str) -> Result:
         """With the subject inside the title, as in "Density of min(X) at t"."""
-        words = f"{what.split(' at ')[0]}{subject}{' at {}' * (' at ' in what)}"
+        words = f"{what.split(' at ')[0]}{subject}{' at {}' if ' at ' in what else ''}"
         result._title = Step("", words, self._title.parts + question.title.parts)
         return result
 

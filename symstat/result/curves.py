@@ -110,7 +110,7 @@ class Canvas:
                 "Nothing is left to vary. Leave one name without a value, or give it (low, high)."
             )
         if missing := sorted(s.name for s in free - {self.axis}):
-            which = "all but one of " * (self.axis is None)
+            which = "all but one of " if self.axis is None else ""
             raise InputError(f"This plot needs a value for {which}{', '.join(missing)}.")
         return self.axis
 

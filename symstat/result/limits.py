@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import sys
+from typing import cast
 
 from symstat.core.errors import InputError
 from symstat.result.arguments import screened
@@ -14,7 +15,7 @@ _seconds = _DEFAULT_SECONDS
 
 
 def as_seconds(seconds: object) -> float:
-    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not seconds > 0:
+    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not cast(float, seconds) > 0:
         raise InputError(f"A time limit is a positive number of seconds, not {seconds!r}.")
     return float(seconds) if seconds < sys.float_info.max else math.inf
 

@@ -15,7 +15,7 @@ _SHOWN_UNEVALUATED = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.Abs, sp.Rel)
 class _Verbatim(pickle.Pickler):
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, _SHOWN_UNEVALUATED):
-            return partial(type(thing), evaluate=False), thing.args
+            return partial(thing.func, evaluate=False), thing.args
         return NotImplemented
 
 

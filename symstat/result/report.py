@@ -28,7 +28,8 @@ class Report:
 
     def section(self, worked: Worked, detail: str = "solution", letter: str = "") -> str:
         """The solution, with each run of steps that an earlier section showed cut to one line."""
-        solution, e, steps = worked._solution(), worked._setting.experiment, []
+        solution, e = worked._solution(), worked._setting.experiment
+        steps: list[Step] = []
         shown = self._shown.setdefault((e.samples, e.params), [])
         visible = [s for s in solution.steps if detail == "full" or (detail == "solution" and not s.routine)]
         for seen, group in groupby(visible, lambda step: step in shown and step.rule != "Cases"):

@@ -23,7 +23,8 @@ from symstat.result.arguments import Screened, screened
 from symstat.result.limits import allowed_to_print
 from symstat.result.pickling import verbatim
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 W = TypeVar("W", bound="Worked")
 
 

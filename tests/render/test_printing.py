@@ -139,3 +139,14 @@ def test_a_label_does_not_take_a_name_of_the_model():
     assert "The factor g_tilde depends on the data" in shown
     assert "h(v) = " in shown
     assert r"\tilde{g}" in worked.latex()
+
+
+def test_printing_computes_no_integral(monkeypatch):
+    def refuse(*arguments):
+        raise AssertionError("an integral was computed")
+
+    u = sp.Symbol("u")
+    first, second = (sp.Integral(sp.exp(-(u**k)), (u, 0, sp.oo)) for k in (3, 5))
+    formula = (1 + first) * (second - first**2)
+    monkeypatch.setattr(sp.Integral, "evalf", refuse)
+    assert ss.text(formula).count("integral") == ss.latex(formula).count(r"\int") == 3
