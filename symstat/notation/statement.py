@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -23,11 +24,11 @@ _EQUALS = ("=", "is", "propto")
 _OTHER_FUNCTIONS = {
     name: meaning
     for meaning, names in {
-        "a distribution function": "F G cdf CDF",
+        "a distribution function": "F G cdf",
         "a survival function": "S R Fbar sf survival",
-        "a hazard": "h lambda hazard",
+        "a hazard": "h r lambda hazard",
         "a cumulative hazard": "H Lambda",
-        "a generating function": "M mgf MGF pgf PGF",
+        "a generating function": "M mgf pgf",
         "a quantile function": "Q quantile",
         "a log-density": "l ell logf logpdf logpmf",
         "a moment": "E Var",
@@ -115,14 +116,21 @@ def _arguments(label: Sequence[Token]) -> list[list[Token]]:
 def _other_meaning(label: Sequence[Token]) -> str | None:
     """What a label names, if that is not a density at the value of its variable."""
     name = next((t.text for t in label if t.kind == "name" and t.text not in ACCENTS), "")
-    meaning = _OTHER_FUNCTIONS.get(key(name.split("_")[0]).rstrip("0123456789"))
+    name = re.sub("(?<=.)[TXYZ0-9]+$", "", key(name.split("_")[0]))  # F_X, FX and F1 are all F
+    meaning = _OTHER_FUNCTIONS.get(name) or (_OTHER_FUNCTIONS.get(name.lower()) if name[1:] else None)
+    if "^{-1}" in "".join(t.text for t in label):
+        return "an inverse"
     if primes := sum(label[p].text == "'" for p in level(label)):
         return None if primes == 1 and meaning == _OTHER_FUNCTIONS["F"] else "a derivative"
-    variables = _arguments(label)[0]
+    variables, *given = _arguments(label)
+    if given and not variables:  # the bar opened |X|
+        return "the law of another quantity"
     if any(t.text in ("<", "<=", ">", ">=", "!=") for t in variables):
         return "the chance of a range of values"
     value = split(split(variables, ",")[0], "=")[-1]
-    if any(value[p].kind == "number" or value[p].text in ("+", "-", "*", "/") for p in level(value)):
+    is_call = len(value) > 1 and value[0].text in FUNCTIONS and value[1].text == "("
+    operators = ("+", "-", "*", "/")
+    if is_call or any(value[p].kind == "number" or value[p].text in operators for p in level(value)):
         return meaning or "a value at another place than the variable"
     return meaning
 

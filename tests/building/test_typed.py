@@ -143,6 +143,11 @@ def test_a_constant_that_is_nearly_right_is_refused():
         "P(X > x)",
         "f'(x)",
         "f(2x)",
+        "f(log(x))",
+        "FX(x)",
+        "CDF(x)",
+        "f^{-1}(x)",
+        "P(|X| = x)",
     ],
 )
 def test_only_a_density_may_be_labelled(label):
