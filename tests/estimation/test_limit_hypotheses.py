@@ -28,6 +28,7 @@ def experiment(density, support, params, covariates=None):
         ("(1 + t*x)/2", "-1 < x < 1", "-1 < t < 1"),
         ("2*phi(x)*Phi(a*x)", "x real", "a > 0"),
         ("Phi(a + b*t)^y*(1 - Phi(a + b*t))^(1 - y)", "y in {0, 1}", "a real; b real", "t real"),
+        ("phi(y - exp(b*t))", "y real", "b real", "t real"),
         ("s/(pi*(s^2 + (y - a - b*t)^2))", "y real", "a real; b real; s > 0", "t real"),
     ],
 )
@@ -78,6 +79,11 @@ def test_one_of_many_roots_need_not_settle():
 
 def test_two_observations_may_be_one():
     assert repr(NORMAL.assume("k = 1, 2, ...").limit_distribution("X1 - X_k")) == "Normal(0, 2), for k > 1"
+
+
+def test_the_hypothesis_on_sizes_is_part_of_the_answer():
+    found = ss.Joint(NORMAL, ss.Normal(mean="nu", sd=1)).is_consistent("Xbar + 1/(m - n)", "mu")
+    assert repr(found) == "True, for n, m growing in proportion and m/n != 1"
 
 
 def test_the_hypothesis_on_covariates_is_part_of_the_answer():

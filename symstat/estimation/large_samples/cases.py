@@ -197,9 +197,11 @@ def _expanded_as_needed(submodel: Submodel, w: sp.Basic, goal: Goal[T], least: i
         x = Expansion(submodel, depth, without_clt, _of_statistic)
         x.work.conditions += growth_conditions(submodel.e)
         try:
-            return x, x.work.done(goal(x, w))
+            found = x.work.done(goal(x, w))
         except NeedsMoreTerms:
             return x, None
+        needs = (replace(c, relation=x.in_sizes(c.relation)) for c in found.conditions)
+        return x, replace(found, conditions=tuple(needs))
 
     for depth in range(least, _DEEPEST + 1):
         x, found = attempt(depth, frozenset())

@@ -77,7 +77,8 @@ def consistent_mle(e: Experiment) -> Derivation[None]:
     """The proof that the MLE tends to the true value, or `Undecided`."""
     if any(s.covariates for s in e.samples):  # only the information tells whether the design separates values
         return normal_mle(e)
-    return replace(_consistency(e), value=None)
+    found = _consistency(e)
+    return Derivation(None, found.conditions, found.steps)
 
 
 @cached

@@ -27,7 +27,7 @@ from symstat.algebra.signs import (
 )
 from symstat.algebra.special import aligned, as_gamma, calls
 from symstat.algebra.support import interior
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, split, terms
+from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, linear, order_key, split, terms
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
@@ -237,15 +237,25 @@ def _locations_and_scales(e: Experiment) -> Iterator[tuple[sp.Expr, sp.Expr]]:
 
 
 def _regressions(e: Experiment, y: sp.Expr, f: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-    """A location that is linear in the real parameters, and a scale from the one that may be left."""
-    (x,), lines = e.samples[0].variables, [r.symbol for r in e.params if r == Range(r.symbol)]
-    if (slope := derivative(f, x) / derivative(y, x)) == 0:
-        return
-    weights = [factor(normal(-derivative(f, p) / slope, e.full_domain)) for p in lines]
-    left = [p for p in e.theta if p not in lines]
-    if len(left) <= 1 and all(s.is_positive for s in left) and not holding(x, *e.theta)(sp.Tuple(*weights)):
-        for scale in [power for s in left for power in (s, 1 / s, sp.sqrt(s))] or [ONE]:
-            yield sp.Add(*(c * p for c, p in zip(weights, lines, strict=True))), scale
+    """A location, linear in its parameters or monotone in its only one, and a scale from any other."""
+    mark = sp.Dummy(real=True)
+    lines = (linear(part, mark) for part in sorted(f.xreplace({y: mark}).atoms(sp.Add), key=order_key))
+    for location in dict.fromkeys(factor(-line[1] / line[0]) for line in lines if line and line[0] != 0):
+        own = [p for p in e.theta if holding(p)(location)]
+        left = [p for p in e.theta if p not in own]
+        if (
+            holding(*e.samples[0].variables)(location)
+            or len(left) > 1
+            or not all(s.is_positive for s in left)
+        ):
+            continue
+        _, slope = (
+            split(factor(derivative(location, own[0])), holding(*own)) if len(own) == 1 else (ONE, ZERO)
+        )
+        monotone = is_nonzero(slope, e.domain) and _is_continuous_in_theta(e, slope)
+        if monotone or _is_affine(location, e):
+            for scale in [power for s in left for power in (s, 1 / s, sp.sqrt(s))] or [ONE]:
+                yield location, scale
 
 
 def _is_bounded_with_tails(g: sp.Expr, r: Range, domain: Domain) -> bool:
