@@ -1,5 +1,7 @@
 """Questions at the edges of the theorems on tests, intervals and risks."""
 
+import pickle
+
 import pytest
 import sympy as sp
 from scipy import stats
@@ -107,3 +109,17 @@ def test_an_estimator_that_is_not_real_is_bad_input():
 def test_tabled_laws_in_ball_arithmetic(function, arguments, expected):
     value = function(*map(sp.Rational, arguments.split(", ")))
     assert [proved_sign(value - sp.Rational(expected + off)) for off in (-1e-8, 1e-8)] == [1, -1]
+
+
+@pytest.mark.parametrize(
+    ("model", "null", "data"),
+    [
+        (ss.Exponential(rate="t"), "t = 1", [4, 5, 6]),
+        (ss.Poisson(mean="t"), "t = 1", [4, 5, 6]),
+        (MEAN, "-1 <= mu <= 1", [4, 5, 6]),
+        (MEAN, "abs(mu) >= 3", [0, 0.1, 0]),
+        (ss.Joint(ss.Poisson(mean="a"), ss.Poisson(mean="b")), "a = b", {"x": [9, 8], "y": [0, 1, 0]}),
+    ],
+)
+def test_a_test_with_two_cuts_survives_pickling(model, null, data):
+    assert pickle.loads(pickle.dumps(model.test(null))).reject().evaluate(data) == 1

@@ -77,14 +77,16 @@ def _by_two_alternatives(e: Experiment, h: Hypotheses, alpha: sp.Expr, null: Rul
     (theta,) = e.theta
     values = sorted({p[theta] for p in draw(assuming(e.domain, h.alternative), 4)})
     for a, b in list(combinations(values, 2))[:2]:
-        bounds = []
+        bounds: list[sp.Expr] = []
         for rival, wider in ((a, True), (b, False)):
             simple = replace(h, side=int(sp.sign(rival - null[theta])), rival=(theta - rival,))
             test = answer_or_none(partial(neyman_pearson, e, simple, alpha, Work()))
             # Where the ratio has atoms, the best test need not be unique.
-            if isinstance(test, TailTest) and test.null.continuous:
-                bounds.append(_power_bound(test, {theta: b}, wider))
-        if len(bounds) == 2 and None not in bounds and proved_sign(bounds[1] - bounds[0]) == 1:
+            if not isinstance(test, TailTest) or not test.null.continuous:
+                break
+            if (bound := _power_bound(test, {theta: b}, wider)) is not None:
+                bounds.append(bound)
+        if len(bounds) == 2 and proved_sign(bounds[1] - bounds[0]) == 1:
             text = (
                 "The most powerful test against {} is unique. At {} its power is about {}, where the best "
                 "test against that value has {}."

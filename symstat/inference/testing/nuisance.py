@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -28,11 +29,12 @@ from symstat.inference.pivots import Pivot, core_of, pivot_for
 from symstat.inference.restriction import Restriction, restricted
 from symstat.inference.testing.cuts import Cut
 from symstat.inference.testing.one_parameter import require_full, two_tailed, with_slope
-from symstat.inference.testing.procedures import TailTest
+from symstat.inference.testing.procedures import TailTest, equal_tails
 from symstat.inference.testing.simple import tail_test
 from symstat.probability.coordinates import over
 from symstat.probability.representation import represent
 from symstat.probability.statistic_tails import conditional_tails, tails_of
+from symstat.probability.tails import Tails
 from symstat.reduction.exponential import is_full_rank
 
 
@@ -165,7 +167,7 @@ def _balanced(test: TailTest, way: int, work: Work) -> TailTest:
             "Symmetry",
             "A change of sign mirrors the law, so equal tails make the power flat at the boundary.",
         )
-        return replace(test, lower=lambda level: level / 2, mean=centre)
+        return replace(test, lower=equal_tails, mean=centre)
     ((theta, _),) = test.boundaries[0]
     way *= direction(test.hypotheses.gaps[0], theta, test.e.domain)
     if not way:
@@ -176,20 +178,19 @@ def _balanced(test: TailTest, way: int, work: Work) -> TailTest:
 def _by_partial_means(test: TailTest, work: Work) -> TailTest:
     """In the natural parameter, the slope of a probability is a covariance with U."""
     null = test.null
-    r, j = null.support, sp.Dummy("j", integer=True)
-    mass = null.mass.xreplace({null.t: j})
-
-    def summed(term: sp.Expr, top: sp.Expr) -> sp.Expr:
-        return sp.Sum(term * mass, (j, r.lower, top))
-
-    if not r.integer or r.values is not None:
+    if not null.support.integer or null.support.values is not None:
         raise work.stuck("The conditional law is not on a run of whole numbers.")
-    mean = summed(j, r.upper)
-
-    def slope(cut: Cut) -> sp.Expr:
-        return summed(j - mean, cut.point) - (1 - cut.share) * (cut.point - mean) * null.exactly(
-            cut.point, null
-        )
-
+    mean = _partial_mean(null, ZERO, null.support.upper)
     work.note("Flat power", "The test must also be conditionally uncorrelated with {}.", null.statistic)
-    return with_slope(test, slope, mean, work)
+    return with_slope(test, partial(_covariance_below, null, mean), mean, work)
+
+
+def _partial_mean(law: Tails, centre: sp.Expr, top: sp.Expr) -> sp.Expr:
+    """E[(U - centre) I(U <= top)]."""
+    j = sp.Dummy("j", integer=True)
+    return sp.Sum((j - centre) * law.mass.xreplace({law.t: j}), (j, law.support.lower, top))
+
+
+def _covariance_below(law: Tails, mean: sp.Expr, cut: Cut) -> sp.Expr:
+    left_out = (1 - cut.share) * law.exactly(cut.point, law)
+    return _partial_mean(law, mean, cut.point) - (cut.point - mean) * left_out

@@ -19,7 +19,7 @@ from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.pivot_motion import way_of
 from symstat.inference.restriction import restricted
 from symstat.inference.testing.nuisance import pivot_at_null
-from symstat.inference.testing.procedures import TailTest, one_tail
+from symstat.inference.testing.procedures import TailTest, equal_tails, one_tail
 from symstat.inference.testing.ratio import one_dimensional, ordering
 from symstat.probability.statistic_tails import conditional_tails, counted, tails_of
 from symstat.probability.tails import Tails
@@ -62,7 +62,7 @@ def exact(
         statistic=law.statistic,
         boundaries=(null.pairs,),
         null=law,
-        lower=one_tail(way) if h.side else lambda level: level / 2,
+        lower=one_tail(way) if h.side else equal_tails,
         mean=None if h.side else law.centre(),
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -25,9 +26,10 @@ from symstat.inference.heights import height_of
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.cuts import Cut, Slope, balanced
 from symstat.inference.testing.no_best_test import refute
-from symstat.inference.testing.procedures import TailTest, Test
+from symstat.inference.testing.procedures import TailTest, Test, equal_tails
 from symstat.inference.testing.ratio import Ordering, ordering
 from symstat.inference.testing.simple import (
+    Rule,
     by_moving_ends,
     extreme,
     fixed_point,
@@ -123,12 +125,9 @@ def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Wor
         {other: v for other, v in draw(test.e.domain, 1)[0].items() if other in others} if others else {}
     )
 
-    def tilt(value: sp.Expr) -> sp.Expr:
-        return derivative(value, theta).xreplace(rule)
-
     here, t = null.domain.over(null.support), null.t
     if not null.continuous:
-        score = tilt(normal(sp.log(law.mass), law.domain.over(law.support)))
+        score = derivative(normal(sp.log(law.mass), law.domain.over(law.support)), theta).xreplace(rule)
         rate = normal(derivative(score, t), here)
         if rate == 0:
             raise work.stuck("The natural parameter is stationary at the null, so every test has flat power.")
@@ -139,8 +138,8 @@ def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Wor
         work.note("Flat power", text, null.statistic)
         if mean is not None and _is_symmetric(null, mean):
             work.note("Symmetry", "The null law is symmetric about {}, so the tails are equal.", mean)
-            return replace(test, lower=lambda level: level / 2)
-        return with_slope(test, lambda cut: way * tilt(cut.probability_below(law)), mean, work)
+            return replace(test, lower=equal_tails)
+        return with_slope(test, partial(_slope_of_cdf, law, theta, rule, way), mean, work)
     # Constant factors go before the null is put in, as the slope of the natural parameter may be 0 there.
     moving = split(
         factor(normal(derivative(law.below, theta), law.domain.over(law.support))), holding(law.t)
@@ -159,8 +158,25 @@ def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Wor
         work.note(
             "Symmetry", "That function and the null law are symmetric about {}, so the tails are equal.", mean
         )
-        return replace(test, lower=lambda level: level / 2, mean=mean)
-    return with_slope(test, lambda cut: -logarithm.xreplace({t: cut.point}), mean, work)
+        return replace(test, lower=equal_tails, mean=mean)
+    return with_slope(test, partial(_value_at_cut, -logarithm, t), mean, work)
+
+
+def _slope_of_cdf(law: Tails, theta: sp.Symbol, null: Rule, way: int, cut: Cut) -> sp.Expr:
+    return way * derivative(cut.probability_below(law), theta).xreplace(null)
+
+
+def _value_at_cut(function: sp.Expr, t: sp.Symbol, cut: Cut) -> sp.Expr:
+    return function.xreplace({t: cut.point})
+
+
+def _change_of_cdf(other: Tails, way: int, cut: Cut) -> sp.Expr:
+    return way * (cut.probability_below(other) - cut.level)
+
+
+def _balanced_inside(null: Tails, level: sp.Expr, slope: Slope) -> sp.Expr:
+    """A test that rejects between its cuts leaves the rest to the tails."""
+    return balanced(null, 1 - level, slope)
 
 
 def _is_symmetric(law: Tails, centre: sp.Expr) -> bool:
@@ -175,7 +191,7 @@ def with_slope(test: TailTest, slope: Slope, mean: sp.Expr | None, work: Work) -
         "Give the lower tail the null probability {}, and the upper the rest. Just one value of it does that."
     )
     work.note("Flat power", text, Named("u"))
-    return replace(test, lower=lambda level: balanced(test.null, level, slope), slope=slope, mean=mean)
+    return replace(test, lower=partial(balanced, test.null, slope=slope), slope=slope, mean=mean)
 
 
 def _banded(
@@ -186,13 +202,8 @@ def _banded(
     first, second = ({e.theta[0]: end} for end in h.band)
     law = work.use(tails_of(e, order.statistic))
     null, other = law.at(first), law.at(second)
-
-    def slope(cut: Cut) -> sp.Expr:
-        return order.way * (cut.probability_below(other) - cut.level)
-
-    def lower(level: sp.Expr) -> sp.Expr:
-        return balanced(null, 1 - level if h.outside else level, slope)
-
+    slope = partial(_change_of_cdf, other, order.way)
+    lower = partial(_balanced_inside if h.outside else balanced, null, slope=slope)
     here = null.domain.over(null.support)
     ratio = normal(sp.log(other.density) - sp.log(null.density), here)
     x = sp.Dummy(real=True)

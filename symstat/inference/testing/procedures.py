@@ -92,6 +92,7 @@ class TailTest(Test):
     """It rejects in the tails of `null`, or between them if `inside`; and whenever the data are `impossible`.
 
     `lower` maps a level to the null probability below the first cut. `slope` and `mean` balance two tails.
+    The functions are no lambdas or closures, so that a test can be pickled.
     """
 
     alpha: sp.Expr
@@ -239,7 +240,20 @@ class TailTest(Test):
 
 def one_tail(way: int) -> Callable[[sp.Expr], sp.Expr]:
     """The `lower` of a test that rejects for large (1) or small (-1) values."""
-    return lambda level: ZERO if way > 0 else level
+    return _upper_tail if way > 0 else _lower_tail
+
+
+def _upper_tail(level: sp.Expr) -> sp.Expr:
+    return ZERO
+
+
+def _lower_tail(level: sp.Expr) -> sp.Expr:
+    return level
+
+
+def equal_tails(level: sp.Expr) -> sp.Expr:
+    """The `lower` of a test with half of its level in each tail."""
+    return level / 2
 
 
 @dataclass(frozen=True, kw_only=True)

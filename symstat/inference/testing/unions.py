@@ -10,9 +10,12 @@ from symstat.algebra.rational import factor_list
 from symstat.algebra.signs import decide
 from symstat.algebra.terms import holding, order_key
 from symstat.core.derivation import Work
+from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named, Step
 from symstat.inference.hypotheses import Hypotheses
+from symstat.inference.restriction import restricted
 from symstat.inference.testing.large_sample import FitTest
 from symstat.inference.testing.procedures import Claimed, Test
 
@@ -45,11 +48,21 @@ def branches_of(e: Experiment, null: sp.Basic) -> list[sp.Basic]:
         if not isinstance(part, sp.Eq):
             return []
         bases = [base for base, k in factor_list(part.lhs - part.rhs)[1] if not k.is_negative]
-        possible = [base for base in bases if decide(sp.Eq(base, 0), e.domain) is not False]
+        possible = [base for base in bases if _may_vanish(e, base)]
         if not all(map(holding(*e.theta), possible)):
             return []
         found += [sp.Eq(base, 0) for base in possible]
     return list(dict.fromkeys(found))
+
+
+def _may_vanish(e: Experiment, gap: sp.Expr) -> bool:
+    if decide(sp.Eq(gap, 0), e.domain) is False:
+        return False
+    try:
+        answer_or_none(lambda: restricted(e, (gap,)) if holding(*e.theta)(gap) else None)
+    except InputError:  # no value in the declared range solves it
+        return False
+    return True
 
 
 def of_union(e: Experiment, null: sp.Basic, tests: list[Test], work: Work) -> UnionTest:
