@@ -1,0 +1,1 @@
+"""Each file lists its `KINDS`: functions of a random generator that return a `Model`."""
