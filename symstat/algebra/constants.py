@@ -18,7 +18,7 @@ from symstat.algebra.conditions import require, require_nonzero, under
 from symstat.algebra.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.enclosure import Point, holds, pivot_columns, proved_rank
 from symstat.algebra.matrices import determinant
-from symstat.algebra.points import draw, range_of
+from symstat.algebra.points import draw, plain_candidates, range_of
 from symstat.algebra.powers import factors, normal, settled
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide, is_nonzero
@@ -35,7 +35,6 @@ from symstat.core.samples import nodes
 _POINTS = 8  # at which values and derivatives are taken
 _MINORS = 8  # that are compared for the fewest exceptions
 _LONGEST_CONDITION = 60  # a longer one tells a reader nothing
-_PLAIN = tuple(map(sp.Rational, ("1", "2", "0", "-1", "3", "1/2", "-2", "1/4", "3/4", "-1/2")))
 _SWITCHES = (*KINKS, *JUMPS)
 
 
@@ -255,21 +254,11 @@ def _values(r: Range, functions: sp.Tuple, fixed: Domain) -> list[tuple[sp.Expr,
     """Values inside a range, on both sides of each kink or jump, and the statement that each is inside."""
     if r.values is not None:
         return [(value, sp.true) for value in r.values]
-    ends = [(end, way) for end, way in ((r.lower, 1), (r.upper, -1)) if not end.is_infinite]
-    beside: list[sp.Expr] = []
-    if r.integer:
-        start, way = (ends or [(ZERO, 1)])[0]
-        options = [start + way * k for k in range(_POINTS)]
-    else:
-        kinks = _kinks(functions, r.symbol, {c.symbol for c in fixed.ranges})
-        beside = [
-            value for kink in kinks for value in (*((kink + end) / 2 for end, _ in ends), kink + 1, kink - 1)
-        ]
-        if len(ends) == 2:
-            inside = [r.lower + (r.upper - r.lower) * sp.Rational(k, 6) for k in (3, 2, 4, 1, 5)]
-        else:
-            inside = [end + way * k for end, way in ends for k in (1, 2, 3)]
-        options = [value for value in (*beside, *_PLAIN, *inside) if value not in kinks]
+    kinks = [] if r.integer else _kinks(functions, r.symbol, {c.symbol for c in fixed.ranges})
+    ends = [end for end in (r.lower, r.upper) if not end.is_infinite]
+    beside = [value for kink in kinks for value in (*((kink + end) / 2 for end in ends), kink + 1, kink - 1)]
+    options = [value for value in (*beside, *plain_candidates(r)) if value not in kinks]
+    if not r.integer:
         r = Range(r.symbol, r.lower, r.upper)  # an end has no probability, and no derivative
     judged = [(value, settled(r.relation(value), fixed)) for value in dict.fromkeys(options)]
     judged.sort(key=lambda pair: pair[1] is not sp.true and pair[0] not in beside)

@@ -1,10 +1,10 @@
-"""Exact points of a domain, for witnesses and for refuting."""
+"""Exact points of a domain, for witnesses and for refuting: drawn at random, or easy to read."""
 
 from __future__ import annotations
 
 import math
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import sympy as sp
 
@@ -16,6 +16,8 @@ from symstat.core.domain import Domain, Range
 
 _TRIES = 40
 _GRID = 1009  # a prime, so that no point is a special value by chance
+_PLAIN = [sp.Rational(v) for v in ("1", "2", "0", "-1", "3", "-2", "1/2", "4", "-3")]
+_SHARES = [sp.Rational(k, 8) for k in (4, 2, 6, 1, 3, 5, 7)]
 
 
 @cached
@@ -116,3 +118,42 @@ def _value(r: Range, point: dict[sp.Symbol, sp.Expr], source: random.Random, rea
         return None
     grid = _GRID * 10 ** max(0, -math.floor(math.log10(upper - lower)))
     return sp.Rational(round((lower + (upper - lower) * source.uniform(0.06, 0.94)) * grid), grid)
+
+
+def plain_candidates(r: Range) -> list[sp.Expr]:
+    """Values that are easy to read, the plainest first. Some may be outside the range."""
+    if r.values is not None:
+        return list(r.values)
+    ends = [(end, way) for end, way in ((r.lower, 1), (r.upper, -1)) if not end.is_infinite]
+    if r.integer:
+        return (
+            [ends[0][0] + ends[0][1] * k for k in range(7)] if ends else [v for v in _PLAIN if v.is_Integer]
+        )
+    if len(ends) == 2:
+        return [*_PLAIN, *(r.lower + share * (r.upper - r.lower) for share in _SHARES)]
+    return [*_PLAIN, *(end + way * k for end, way in ends for k in range(1, 6))]
+
+
+def plain_values(r: Range, point: dict[sp.Symbol, sp.Expr], also: Sequence[sp.Expr] = ()) -> list[sp.Expr]:
+    """Those that are inside, given the symbols that bound the range, after any of `also` that are."""
+    r = r.xreplace({s: point[s] for s in r.bound_symbols})
+    if r.values is not None:
+        return list(r.values)
+    low, high = float(r.lower), float(r.upper)
+    inside = [
+        v for v in plain_candidates(r) if low < float(v) < high or (r.integer and v in (r.lower, r.upper))
+    ]
+    extra = [v for v in also if (v.is_Integer or not r.integer) and r.relation(v) is sp.true]
+    return list(dict.fromkeys((*extra, *inside)))
+
+
+def plain_points(
+    ranges: Sequence[Range], point: dict[sp.Symbol, sp.Expr], most: int, also: Sequence[sp.Expr] = ()
+) -> Iterator[dict[sp.Symbol, sp.Expr]]:
+    """dict[sp.Symbol, sp.Expr]s of triangular ranges with at most `most` plain values of each symbol."""
+    if not ranges:
+        yield point
+        return
+    values = plain_values(ranges[0], point)
+    for value in list(dict.fromkeys((*values[:3], *plain_values(ranges[0], point, also))))[:most]:
+        yield from plain_points(ranges[1:], {**point, ranges[0].symbol: value}, most, also)

@@ -18,6 +18,7 @@ from symstat.algebra.elimination import pivots
 from symstat.algebra.enclosure import enclose, sign_at
 from symstat.algebra.independence import finite_points
 from symstat.algebra.level_sets import Neighbourhood
+from symstat.algebra.points import plain_points
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, is_nonnegative, is_nonzero
@@ -31,7 +32,6 @@ from symstat.algebra.trials import (
     drawn_rows,
     flattened,
     least_size,
-    plain_points,
     possible_rows,
     sample_number,
     shown,

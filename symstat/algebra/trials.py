@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.enclosure import enclose, holds, sign_at
-from symstat.algebra.points import draw
+from symstat.algebra.points import draw, plain_points
 from symstat.algebra.special import calls
 from symstat.algebra.zero import branches
 from symstat.core.domain import Domain, Range
@@ -31,9 +31,6 @@ from symstat.core.samples import (
 )
 
 Point = dict[sp.Symbol, sp.Expr]
-
-_PLAIN = [sp.Rational(v, 2) for v in (2, 4, 0, -2, 6, -4, 1, 8, -6)]
-_SHARES = [sp.Rational(k, 8) for k in (4, 2, 6, 1, 3, 5, 7)]
 
 
 @record
@@ -134,38 +131,6 @@ def near(expr: sp.Expr, point: Point) -> sp.Expr:
                 return sp.nan
         expr = expr.xreplace(rule)
     return expr
-
-
-def plain_values(r: Range, point: Point, also: Sequence[sp.Expr] = ()) -> list[sp.Expr]:
-    """Values in a range that are easy to read, given the symbols that bound it."""
-    r = r.xreplace({s: point[s] for s in r.bound_symbols})
-    if r.values is not None:
-        return list(r.values)
-    ends = [(end, way) for end, way in ((r.lower, 1), (r.upper, -1)) if not end.is_infinite]
-    if r.integer:
-        options = (
-            [ends[0][0] + ends[0][1] * k for k in range(7)] if ends else [v for v in _PLAIN if v.is_Integer]
-        )
-    elif len(ends) == 2:
-        options = [*_PLAIN, *(r.lower + share * (r.upper - r.lower) for share in _SHARES)]
-    else:
-        options = [*_PLAIN, *(end + way * k for end, way in ends for k in range(1, 6))]
-    low, high = (float(end) for end in (r.lower, r.upper))
-    inside = [v for v in options if low < float(v) < high or (r.integer and v in (r.lower, r.upper))]
-    extra = [v for v in also if (v.is_Integer or not r.integer) and r.relation(v) is sp.true]
-    return list(dict.fromkeys((*extra, *inside)))
-
-
-def plain_points(
-    ranges: Sequence[Range], point: Point, most: int, also: Sequence[sp.Expr] = ()
-) -> Iterator[Point]:
-    """Points of triangular ranges with at most `most` plain values of each symbol."""
-    if not ranges:
-        yield point
-        return
-    values = plain_values(ranges[0], point)
-    for value in list(dict.fromkeys((*values[:3], *plain_values(ranges[0], point, also))))[:most]:
-        yield from plain_points(ranges[1:], {**point, ranges[0].symbol: value}, most, also)
 
 
 def possible_rows(sample: Sample, point: Point, most: int, also: Sequence[sp.Expr] = ()) -> list[Point]:

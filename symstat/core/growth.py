@@ -38,6 +38,19 @@ class InProportion(Growth):
     words = "{} growing in proportion"
 
 
+class GeneralPosition(Growth):
+    """The covariates obey no special relation, such as being all equal, and a listed one has each value."""
+
+    words = "{} in general position"
+
+
+def general_position(e: Experiment) -> list[Condition]:
+    """What a proof needs that takes the covariates as free variables."""
+    covariates = [Str(r.symbol.name) for s in e.samples for r in s.covariates]
+    reason = "a special design, such as one of equal values, may tell less"
+    return [Condition(GeneralPosition(*covariates), reason)] if covariates else []
+
+
 def growth_conditions(e: Experiment) -> list[Condition]:
     """What the limit theorems need of this experiment's covariates and sizes."""
     found = []

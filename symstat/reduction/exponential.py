@@ -42,7 +42,7 @@ from symstat.reduction.factorisation import over_sample, summed
 from symstat.reduction.natural_space import convergence_region
 from symstat.reduction.rank import unbounded_rank
 from symstat.reduction.separation import has_fixed_support, is_always_positive, require_independent, separated
-from symstat.reduction.sufficiency import decided
+from symstat.reduction.sufficiency import decided, for_general_design
 from symstat.reduction.variation import changes
 
 
@@ -230,7 +230,7 @@ def carrier(e: Experiment) -> Derivation[sp.Basic]:
 
 
 def dimension(e: Experiment) -> Derivation[sp.Basic]:
-    return _part(e, "dimension", lambda form: sp.Integer(len(form.eta)))
+    return for_general_design(_part(e, "dimension", lambda form: sp.Integer(len(form.eta))), e)
 
 
 def fills_open_set(work: Work, functions: tuple[sp.Expr, ...], e: Experiment) -> bool:

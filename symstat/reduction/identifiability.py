@@ -15,7 +15,7 @@ from symstat.algebra.elimination import express, labelled
 from symstat.algebra.enclosure import enclose
 from symstat.algebra.independence import finite_points
 from symstat.algebra.normal_form import log_density
-from symstat.algebra.points import draw
+from symstat.algebra.points import draw, plain_points
 from symstat.algebra.powers import normal
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide, is_continuous, is_nonzero, is_positive
@@ -25,7 +25,7 @@ from symstat.algebra.special import aligned, as_gamma, calls
 from symstat.algebra.support import interior, possible
 from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
 from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import Point, plain_points, whole
+from symstat.algebra.trials import Point, whole
 from symstat.algebra.zero import is_zero
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.algebra.conditions import require_nonzero
 from symstat.algebra.constants import stay_independent
 from symstat.algebra.derivative import KINKS, derivative
 from symstat.algebra.normal_form import NormalForm, normal_form
@@ -15,7 +16,7 @@ from symstat.algebra.signs import assuming, decide, is_positive
 from symstat.algebra.special import calls, outer_calls
 from symstat.algebra.sums import varies
 from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ONE, ZERO, expanded, holding, order_key, terms
+from symstat.algebra.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
 from symstat.algebra.zero import branches, is_zero
 from symstat.core.budget import cached
 from symstat.core.derivation import Work
@@ -47,6 +48,9 @@ def separated(e: Experiment) -> NormalForm:
 def require_independent(work: Work, form: NormalForm, statistics: bool) -> bool:
     """Exclude the known constants that make eta, or also T, linearly dependent; False if we cannot."""
     e, reason = form.experiment, "otherwise the terms are linearly dependent"
+    for pivot in form.pivots:
+        if symbols(pivot) <= {r.symbol for r in e.known}:
+            require_nonzero(work, pivot, e.domain, reason)
     if not stay_independent(work, [ONE, *form.eta], e, e.domain, reason):
         return False
     joined = [sp.Add(*(part.t[j] for part in form.parts)) for j in range(len(form.eta))]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import islice
+from typing import TypeVar
 
 import sympy as sp
 
@@ -11,19 +12,21 @@ from symstat.algebra.conditions import fewest
 from symstat.algebra.derivative import JUMPS, KINKS
 from symstat.algebra.independence import finite_points
 from symstat.algebra.normal_form import NormalForm
+from symstat.algebra.points import plain_points
 from symstat.algebra.powers import normal
 from symstat.algebra.special import calls
 from symstat.algebra.statistic import Statistic
 from symstat.algebra.sums import total
 from symstat.algebra.support import possible
 from symstat.algebra.terms import ZERO, holding, symbols
-from symstat.algebra.trials import Point, plain_points, whole
+from symstat.algebra.trials import Point, whole
 from symstat.core.budget import cached
 from symstat.core.claims import Decision, Sufficient
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.growth import general_position
 from symstat.core.records import record
 from symstat.core.samples import Maximum, Minimum, Product, Sorted, Total, is_random, map_nodes, observed
 from symstat.core.steps import Chain, Label, Named
@@ -39,7 +42,20 @@ from symstat.reduction.separation import (
 )
 from symstat.reduction.unseparated import columns_of, kept, log_term
 
+V = TypeVar("V")
+
 _MOST_RATIOS = 8
+# The answers that rest on a minor or a witness, which special values of the covariates may make 0.
+_NEED_GENERAL_DESIGN = {
+    "is_sufficient": (False,),
+    "is_minimal_sufficient": (True, False),
+    "is_complete": (False,),
+    "is_ancillary": (False,),
+    "are_independent": (False,),
+    "is_identifiable": (True,),
+    "is_exponential_family": (False,),
+    "is_full_rank": (False,),
+}
 
 
 @record
@@ -127,7 +143,13 @@ def is_minimal_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
 
 def decided(work: Work, e: Experiment, answer: bool, claim: Decision) -> Derivation[bool]:
     """The answer to a yes-or-no question, with no condition that the others imply."""
-    return Derivation(answer, fewest(work.conditions, e.domain), tuple(work.steps), claim)
+    found = Derivation(answer, fewest(work.conditions, e.domain), tuple(work.steps), claim)
+    return for_general_design(found, e) if answer in _NEED_GENERAL_DESIGN.get(claim.question, ()) else found
+
+
+def for_general_design(found: Derivation[V], e: Experiment) -> Derivation[V]:
+    """With the condition that the covariates, if there are any, are in general position."""
+    return replace(found, conditions=tuple(dict.fromkeys((*found.conditions, *general_position(e)))))
 
 
 def _is_sufficient(work: Work, e: Experiment, t: sp.Basic) -> bool:

@@ -169,3 +169,10 @@ def test_the_natural_space_knows_its_names():
     assert not space.verify("eta2 <= 0")
     assert space.evaluate(eta1=3, eta2=-1)
     assert not space.evaluate(eta2=0)
+
+
+def test_an_answer_that_a_special_design_would_change_says_so():
+    line = model("phi(x - b*t)", "x real", "b real", covariates="t real")
+    assert str(line.is_sufficient("sum(X)")) == "False, for n >= 2 and t in general position"
+    assert str(line.is_sufficient("sum(t*X)")) == "True"
+    assert line.minimal_sufficient().verify("sum(t*X)")
