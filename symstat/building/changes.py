@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import sympy as sp
@@ -14,6 +13,7 @@ from symstat.building.setting import Setting
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_name
 from symstat.core.samples import Variable
 from symstat.notation.tokens import key
 from symstat.render.text import text
@@ -54,14 +54,6 @@ def assumed(setting: Setting, known: Any) -> Setting:
     return setting.knowing(*ranges).owning(declared.own.values()).numbered()
 
 
-def unused(preferred: str, taken: Container[str]) -> str:
-    """The first of the preferred letters that is free, or else a numbered one."""
-    numbered = (f"{preferred[0]}{k}" for k in count(2))
-    return next((name for name in preferred if name not in taken), None) or next(
-        n for n in numbered if n not in taken
-    )
-
-
 def joined(settings: Sequence[Setting]) -> Setting:
     """Independent samples. A name that we chose gives way to any other use of it."""
     taken = {key(s.name) for one in settings for s in one.symbols if s.name not in one.chosen}
@@ -69,7 +61,7 @@ def joined(settings: Sequence[Setting]) -> Setting:
     for setting in settings:
         rule = {}
         for symbol in (s for s in setting.symbols if s.name in setting.chosen):
-            name = unused("xyzwuv" if isinstance(symbol, Variable) else "nmk", taken)
+            name = fresh_name("xyzwuv" if isinstance(symbol, Variable) else "nmk", taken)
             taken.add(name)
             rule[symbol] = type(symbol)(name, **symbol.assumptions0)
         parts.append(setting.xreplace(rule))

@@ -8,12 +8,12 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.building.changes import unused
 from symstat.building.declaring import Declarations
 from symstat.building.setting import Setting
 from symstat.building.typed import build
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.notation.tokens import key
 
@@ -34,7 +34,7 @@ def from_random_variable(
             "Give one random variable with a univariate law, not an expression in random variables."
         )
     symbols = list(dict.fromkeys(s for s in sp.preorder_traversal(law) if s in law.free_symbols))
-    name = var or unused("xyzw", {s.name for s in symbols})
+    name = var or fresh_name("xyzw", {s.name for s in symbols})
     x = sp.Symbol(str(name), real=True)
     density, where = _density(law, x)
     declared = Declarations({}, Domain())

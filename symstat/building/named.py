@@ -9,12 +9,12 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.building.changes import unused
 from symstat.building.declaring import Declarations, name_in
 from symstat.building.setting import Setting
 from symstat.building.typed import build
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
+from symstat.core.fresh import fresh_name
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope
 from symstat.notation.tokens import key
@@ -43,7 +43,7 @@ def filled(
         for subject in (*clause.subjects, *(s for s in clause.symbols if not clause.subjects[0].has(s)))
     }
     values = {slot: _value(slot, source, declared) for slot, (source, _) in slots.items()}
-    x = name_in(variable, "variable") if variable is not None else unused("xyzw", declared.stand_ins)
+    x = name_in(variable, "variable") if variable is not None else fresh_name("xyzw", declared.stand_ins)
     bare = {slot for slot, v in values.items() if v.is_Symbol or (slot == "var" and _is_square(v, listed))}
     words = {"x": x} | {slot: text(v) if v.is_Symbol else f"({text(v)})" for slot, v in values.items()}
 

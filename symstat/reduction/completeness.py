@@ -20,10 +20,10 @@ from symstat.core.budget import cached
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.samples import Maximum, Observation, Sorted, Total, Variable, is_random, nodes, written_out
-from symstat.probability.coordinates import fresh_name
 from symstat.probability.distribution import distribution
 from symstat.reduction.edges import edges
 from symstat.reduction.exponential import fills_open_set

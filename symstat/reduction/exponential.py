@@ -32,11 +32,11 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Covariance, Expected, Indicator
 from symstat.core.records import record
 from symstat.core.samples import Total
 from symstat.core.steps import Chain, Label, Named
-from symstat.probability.coordinates import fresh_name
 from symstat.probability.cumulants import mean_of
 from symstat.reduction.factorisation import over_sample, summed
 from symstat.reduction.natural_space import convergence_region

@@ -36,11 +36,11 @@ from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.records import record
 from symstat.core.samples import Observation, Sorted, Variable, at_columns, map_nodes, observed
 from symstat.core.steps import Chain
-from symstat.probability.coordinates import fresh_name
 from symstat.reduction.separation import is_free
 
 

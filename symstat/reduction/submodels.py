@@ -16,8 +16,8 @@ from symstat.algebra.trials import sample_number
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_name
 from symstat.core.samples import Observation, SampleNode, is_random
-from symstat.probability.coordinates import fresh_name
 
 
 def fixing(e: Experiment, held: Sequence[sp.Symbol]) -> Experiment:

@@ -26,11 +26,11 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.fresh import fresh_name
 from symstat.core.growth import general_position
 from symstat.core.records import record
 from symstat.core.samples import Maximum, Minimum, Product, Sorted, Total, is_random, map_nodes, observed
 from symstat.core.steps import Chain, Label, Named
-from symstat.probability.coordinates import fresh_name
 from symstat.reduction.edges import Edges, edges
 from symstat.reduction.factorisation import factorised, smooth_remainder, summed
 from symstat.reduction.separation import (

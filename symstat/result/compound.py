@@ -8,11 +8,11 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.building.changes import unused
 from symstat.core.claims import NO_MEAN
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.fresh import fresh_name
 from symstat.core.steps import Chain, Named, Step
 from symstat.probability import law_questions
 from symstat.reduction import exponential
@@ -52,7 +52,7 @@ class LawAnswer(Worked):
         return result
 
     def _place(self, q: Question, source: object, span: Range = _LINE, letters: str = "tuvws") -> sp.Expr:
-        return q.place(unused(letters, q.setting.scope.names) if source is None else source, span)
+        return q.place(fresh_name(letters, q.setting.scope.names) if source is None else source, span)
 
     def _level(self, q: Question, source: object) -> sp.Expr:
         level = self._place(q, source, replace(_LINE, lower=sp.S.Zero, upper=sp.S.One), "pquvw")

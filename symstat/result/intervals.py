@@ -7,12 +7,12 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.building.changes import unused
 from symstat.core.bootstrap import Bootstrap
 from symstat.core.claims import NotIntegrable, Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.fresh import fresh_name
 from symstat.core.inference_claims import NotDefined, Resampled
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.likelihood import likelihood
@@ -141,7 +141,7 @@ class FiducialLaw(Worked):
 
     def _point(self, t: object) -> Callable[[Question], sp.Expr]:
         return lambda q: q.place(
-            unused("tuvws", q.setting.scope.names) if t is None else t, Range(sp.Dummy())
+            fresh_name("tuvws", q.setting.scope.names) if t is None else t, Range(sp.Dummy())
         )
 
     def pdf(self, t: object = None) -> Result:

@@ -8,11 +8,11 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.building.changes import unused
 from symstat.core.claims import NO_MEAN, NoDensity, OfLaw
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.fresh import fresh_name
 from symstat.core.limit_claims import LimitOf, OfLimit
 from symstat.core.steps import Chain, Named, Step
 from symstat.probability import joint
@@ -80,7 +80,7 @@ class JointDistribution(_OfStatistic):
         support, names = self._derivation.value.support, self._setting.scope.names
         if len(point) == 1 and isinstance(point[0], (tuple, list)):
             point = tuple(point[0])
-        stem = unused("tuvws", {name[0] for name in names})
+        stem = fresh_name("tuvws", {name[0] for name in names})
         point = point or tuple(f"{stem}{i + 1}" for i in range(len(support)))
         if len(point) != len(support):
             raise InputError(f"Give {len(support)} values, one for each statistic.")

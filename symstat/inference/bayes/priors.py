@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, count
 
 import sympy as sp
 
@@ -25,6 +24,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_names
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_refusal
@@ -111,7 +111,7 @@ def conjugate_family(e: Experiment, work: Work) -> Family:
 
 def _unused(e: Experiment) -> Iterator[str]:
     taken = {r.symbol.name for r in e.full_domain.ranges}
-    return (name for name in chain("abckrs", (f"a{k}" for k in count(1))) if name not in taken)
+    return fresh_names("abckrs", taken)
 
 
 def _coefficients(e: Experiment, work: Work) -> dict[sp.Expr, tuple[sp.Expr, int]]:
