@@ -13,7 +13,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.asymptotics import Leading, S, dominating, integrable, leading, limit, towards, trend
-from symstat.algebra.conditions import plainly
+from symstat.algebra.conditions import plainly, require_nonzero
 from symstat.algebra.derivative import derivative
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import assuming, decide, is_continuous, is_nonzero
@@ -65,6 +65,9 @@ def require_integrable(
     inner = poles(weight, whole, domain)
     if inner is None:
         raise work.stuck("We could not find the poles of {}.", weight)
+    for pole in (pole for pole in inner if pole.has(sp.I)):
+        require_nonzero(work, sp.im(pole), domain, reason)
+    inner = [pole for pole in inner if not pole.has(sp.I)]
     ends = [(whole.lower, 1), (whole.upper, -1)]
     ends = [(end, side) for end, side in ends if end.is_infinite or not whole.discrete]
     for point, side in (*ends, *((pole, side) for pole in inner for side in (1, -1))):
@@ -91,7 +94,7 @@ def require_integrable(
 
 
 def poles(weight: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr] | None:
-    """Every point inside the range near which the weight may be unbounded."""
+    """Every point inside the range near which the weight may be unbounded, and some complex ones."""
     if r.discrete:
         return []
     theta, inside, found = r.symbol, domain.with_ranges(interior(r)), []
@@ -105,7 +108,7 @@ def poles(weight: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr] | None:
         points = solutions(base.args[0] if isinstance(base, sp.Abs) else base, theta, domain)
         if points is None:
             return None
-        found += [p for p in points if decide(interior(r).relation(p), domain) is not False]
+        found += [p for p in points if p.has(sp.I) or decide(interior(r).relation(p), domain) is not False]
     return list(dict.fromkeys(found))
 
 
@@ -116,6 +119,8 @@ def _is_reached(point: sp.Expr, side: int, allowed: Range, domain: Domain) -> bo
         return True
     if point.is_infinite:
         return False
+    if not all(decide(need, domain) for need in definedness(point, domain)):
+        return None  # for some constants it may be no real number
     gaps = [side * gap for gap, end in ((point - near, near), (far - point, far)) if not end.is_infinite]
     if any(decide(gap < 0, domain) for gap in gaps):
         return False

@@ -88,6 +88,11 @@ def test_what_convergence_needs(ask, needs):
     assert [ss.text(need) for need in ask().conditions] == needs
 
 
+def test_a_pole_that_may_not_be_real_proves_nothing():
+    with pytest.raises(ss.Undecided):
+        CAUCHY.assume("c real").posterior("1/(c + mu^2)^2")
+
+
 def test_a_flat_prior_on_a_weibull_scale_gives_no_posterior():
     # For shapes below 1/n the integral over the scale diverges.
     with pytest.raises((ss.NotApplicable, ss.Undecided)):
