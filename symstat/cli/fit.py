@@ -8,6 +8,8 @@ from typing import Any
 
 from symstat.cli.common import OK, declare_model, model_from
 from symstat.core.errors import InputError, NotApplicable
+from symstat.core.estimation_claims import UnboundedLikelihood
+from symstat.core.fits import ACCEPT_LOCAL, OnlyLocal
 
 NO_ESTIMATE = 1
 
@@ -62,10 +64,11 @@ def _fit(options: argparse.Namespace) -> int:
             found = model.peaks(path, **shared)
         else:
             found = model.fit(path, start=_values(options.start, "--start"), **chosen, **shared)
-    except (InputError, NotApplicable) as error:
-        if "local=True" not in str(error):
+    except (OnlyLocal, NotApplicable) as error:
+        if isinstance(error, NotApplicable) and not isinstance(error.claim, UnboundedLikelihood):
             raise
-        raise InputError(str(error).replace("local=True", "--local")) from None
+        advice = ACCEPT_LOCAL.format
+        raise InputError(str(error).replace(advice("local=True"), advice("--local"))) from None
     if options.json:
         print(json.dumps(({"peaks": list(found)} if options.peaks else {}) | found.as_dict(), indent=2))
     else:

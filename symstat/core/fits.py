@@ -6,12 +6,28 @@ from typing import Any, Literal
 
 import sympy as sp
 
-from symstat.core.claims import Claim
+from symstat.core.claims import Claim, Refusal
+from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.records import record
 
 Statuses = tuple[sp.Symbol | None, ...]
 """For each sample, the covariate that is 1 where a value was observed and 0 where it was right-censored."""
+
+
+ACCEPT_LOCAL = "To accept a local maximum, use {}."
+
+
+class OnlyLocal(InputError):
+    """On these data the likelihood has a peak, but is unbounded elsewhere."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} {ACCEPT_LOCAL.format('local=True')}"
+
+
+@record
+class NotSmooth(Refusal):
+    """The likelihood has a kink, a jump or a discrete parameter, so a method of derivatives does not apply."""
 
 
 @record

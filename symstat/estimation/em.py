@@ -365,8 +365,8 @@ def conditional_means(problem: Incomplete) -> Derivation[sp.Basic]:
     """The means of the E-step, for one observation."""
     work = Work()
     if not (means := list(work.use(e_step(problem)).means.values())):
-        raise work.impossible(
-            "No function of the hidden data separates from the parameters. See q_function()."
+        raise work.stuck(
+            "We found no function of the hidden data that separates from the parameters. See q_function()."
         )
     return work.done(_vector(means))
 

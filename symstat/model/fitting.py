@@ -12,7 +12,8 @@ import sympy as sp
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.fits import Statuses
+from symstat.core.estimation_claims import NoMLE
+from symstat.core.fits import NotSmooth, Statuses
 from symstat.core.samples import Covariate
 from symstat.model.base import ModelBase
 from symstat.result.formula import bound_values
@@ -142,7 +143,7 @@ class FittingQuestions(ModelBase):
             options = _METHODS.get(spelling), _start(q, start), bool(local), max_iterations
             return procedure.fit(problem, procedure.Request(data, statistics, known, *options))
 
-        return self._question("Maximum likelihood fit").answer(Fit, derive)
+        return self._question("Maximum likelihood fit", (NoMLE, NotSmooth)).answer(Fit, derive)
 
     def peaks(
         self, data: Any, *, status: object = None, at: Mapping[Any, object] | None = None, **values: object
@@ -162,4 +163,4 @@ class FittingQuestions(ModelBase):
             known = bound_values(q.setting, at, values)
             return procedure.peaks(_problem(q, status, known), procedure.Request(data, None, known))
 
-        return self._question("Peaks of the likelihood").answer(Peaks, derive)
+        return self._question("Peaks of the likelihood", (NotSmooth,)).answer(Peaks, derive)

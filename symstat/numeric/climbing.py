@@ -55,6 +55,8 @@ def is_peak(surface: Surface, place: Place, probe: bool = True) -> bool:
     sizes, axes = spectrum(place.information)
     if sizes[0] < 1e-14:
         return False
+    if _is_at_edge(surface, place):
+        return False
     white = axes / np.sqrt(sizes)
     if not probe:
         return True
@@ -62,6 +64,14 @@ def is_peak(surface: Surface, place: Place, probe: bool = True) -> bool:
     if not surface.holds(x) or not (near := surface.at(x)).is_finite:
         return False
     return bool(abs(np.linalg.eigvalsh(white.T @ near.information @ white) - 1).max() < 0.5)
+
+
+def _is_at_edge(surface: Surface, place: Place) -> bool:
+    """Whether the level point is really an end of a range, as 0 is for a function of its square."""
+    ends = np.array(surface.bounds(place.x))
+    gap = abs(ends - place.x)
+    lands = abs(ends - place.x - place.step) < gap / 100
+    return bool((lands | (gap * np.sqrt(abs(np.diag(place.information))) < 1e-7)).any())
 
 
 def climb(

@@ -8,10 +8,10 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.domain import Range
-from symstat.core.implicit import Least, SubLevel
+from symstat.core.implicit import Implicit, Least, SubLevel
 from symstat.numeric.compiler import Bound, build, compiled, remembered, varying
 from symstat.numeric.errors import Undefined
-from symstat.numeric.line import Chart, sign_change
+from symstat.numeric.line import Chart, Function, sign_change
 from symstat.numeric.roots import bounds, function_of
 from symstat.numeric.scope import Compiled, Number, Scope
 
@@ -67,14 +67,35 @@ def _between(s: Scope, f: Any, x: Number, y: Number, at_x: Number, at_y: Number)
 
 
 def _pieces(parts: sp.Tuple, r: Range, s: Scope) -> tuple[Any, ...]:
-    """Scan outwards from the centre and across the data, then close in on each change of sign."""
-    (a, b), whole, ctx = bounds(r, [], [], s), function_of(parts[0], [r], s), s.ctx
-    centre, scale = (s.rounded(compiled(part)(s)) for part in parts[1:])
-    low, high = s.rounded(a), s.rounded(b)
+    """Close in on each change of sign, between the points that subdivision gives."""
+    from symstat.numeric import subdivision
+
+    (a, b), whole = bounds(r, [], [], s), function_of(parts[0], [r], s)
 
     def f(x: Number) -> Number:
         return s.rounded(whole([x], 64))
 
+    if any(r.symbol in varying(part) for part in parts[0].atoms(Implicit)):
+        seen = _scanned(f, parts, s.rounded(a), s.rounded(b), s)
+    else:
+        marks = subdivision.sign_changes(subdivision.surface_of(parts[0], r, s))
+        seen = {x: f(x) for x in map(s.ctx.mpf, marks)}
+    points = sorted(seen)
+    if not any(value <= 0 for value in seen.values()):
+        raise Undefined("At these data no value of the parameter is accepted: the set is empty.")
+    ends = [a] * (seen[points[0]] <= 0)
+    ends += [
+        sign_change(s, f, x, y, seen[x], seen[y])
+        for x, y in pairwise(points)
+        if (seen[x] <= 0) != (seen[y] <= 0)
+    ]
+    ends += [b] * (seen[points[-1]] <= 0)
+    return tuple(ends) if len(ends) == 2 else tuple(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _scanned(f: Function, parts: sp.Tuple, low: Number, high: Number, s: Scope) -> dict[Number, Number]:
+    """Values outwards from the centre and across the data, for a function that maximises over other unknowns."""
+    ctx, (centre, scale) = s.ctx, (s.rounded(compiled(part)(s)) for part in parts[1:])
     seen = {}
     with ctx.workprec(64):
         marks = sorted({s.rounded(v) for column in s.data.values() for v in column})
@@ -90,14 +111,4 @@ def _pieces(parts: sp.Tuple, r: Range, s: Scope) -> tuple[Any, ...]:
                     break
                 seen[x], step = f(x), step * 1.4
                 far = far + 1 if seen[x] > 40 else 0
-    points = sorted(seen)
-    if not any(value <= 0 for value in seen.values()):
-        raise Undefined("At these data no value of the parameter is accepted: the set is empty.")
-    ends = [a] * (seen[points[0]] <= 0)
-    ends += [
-        sign_change(s, f, x, y, seen[x], seen[y])
-        for x, y in pairwise(points)
-        if (seen[x] <= 0) != (seen[y] <= 0)
-    ]
-    ends += [b] * (seen[points[-1]] <= 0)
-    return tuple(ends) if len(ends) == 2 else tuple(zip(ends[::2], ends[1::2], strict=True))
+    return seen

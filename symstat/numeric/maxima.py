@@ -1,6 +1,7 @@
 """Global maxima over ranges.
 
-A search in double precision proposes local maxima. Each is pinned to the bounds and kinks that it
+In double precision, subdivision leaves the places that can be highest in one unknown, and a search proposes
+some in several. Each is pinned to the bounds and kinks that it
 touches, refined by Newton's method in the remaining directions, and compared with the rest at full precision.
 """
 
@@ -12,11 +13,12 @@ import sympy as sp
 from flint import fmpq
 
 from symstat.core.domain import Range
+from symstat.core.errors import Undecided
 from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.errors import NotAttained
-from symstat.numeric.refinement import Candidate, Problem, rising_to
-from symstat.numeric.roots import Point, is_inside
-from symstat.numeric.scope import Number, Scope
+from symstat.numeric.refinement import Candidate, Objective, rising_to
+from symstat.numeric.roots import Point, bounds, is_inside
+from symstat.numeric.scope import ZERO, Number, Scope
 
 
 def argmax(objective: sp.Expr, ranges: Sequence[Range], s: Scope) -> Point:
@@ -40,7 +42,7 @@ def _best(candidates: list[Candidate], ranges: Sequence[Range], s: Scope) -> Can
 
 def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iterator[Candidate]:
     if not ranges:
-        if (height := Problem(objective, (), s).height([])) is not None:
+        if (height := Objective(objective, (), s).height([])) is not None:
             yield Candidate(height, [])
         return
     for i, r in enumerate(ranges):
@@ -53,9 +55,12 @@ def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iter
         ranges,
         *((k, float(s.rounded(s.values[k]))) for k in varying(objective) & s.values.keys()),
     )
+    problem = Objective(objective, ranges, s)
+    if len(ranges) == 1:
+        yield from _on_line(problem, key, s)
+        return
     if key not in s.cache:
         s.cache[key] = _guesses(objective, ranges, s)
-    problem = Problem(objective, ranges, s)
     seen: list[Point] = []
     refined: list[Candidate] = []
     guesses = [[*map(s.ctx.mpf, guess)] for guess in s.cache[key]]
@@ -78,11 +83,50 @@ def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iter
     yield from refined
 
 
+def _on_line(problem: Objective, key: object, s: Scope) -> Iterator[Candidate]:
+    """A candidate from each stretch that the bounds leave."""
+    from symstat.numeric import subdivision
+
+    (r,), objective = problem.ranges, problem.objective
+    lower, upper = map(s.rounded, bounds(r, [], [], s))
+    if lower >= upper:
+        if lower == upper and (height := problem.height(only := [bounds(r, [], [], s)[0]])) is not None:
+            yield Candidate(height, only)
+        return
+    if key not in s.cache:
+        s.cache[key] = subdivision.summits(subdivision.surface_of(objective, r, s))
+    for summit in s.cache[key]:
+        x, end = s.ctx.mpf(summit.x), upper if summit.end > 0 else lower
+        if summit.end and s.ctx.isinf(end):
+            height = problem.height([s.ctx.nint(x) if r.integer else x])
+            yield Candidate(height or ZERO, [x], rising_to(r, "infinity" if end > 0 else "-infinity"))
+        elif r.integer:
+            start = round(end if summit.end else x)
+            with s.ctx.extraprec(
+                3 * int(start).bit_length()
+            ):  # far out, neighbours differ only in late digits
+                found = list(_climb(objective, (r,), 0, int(start), s))
+            yield from found
+        else:
+            if summit.end:
+                x = end - summit.end * min(abs(x - end), 1e-10 * (abs(end) or 1))
+            # Beside a jump, the data's decimals may put the double on the wrong side.
+            near = [
+                (h, [y])
+                for y in (x, x * (1 - 1e-14), x * (1 + 1e-14))
+                if lower < y < upper and (h := problem.height([y])) is not None
+            ]
+            if not near:
+                raise Undecided("The search for the maximum did not settle at these values.")
+            height, guess = max(near, key=lambda pair: s.rounded(pair[0]))
+            yield problem.refined(guess, height)
+
+
 def _guesses(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> list[list[float]]:
     """Newton's method finds smooth peaks in several unknowns; a simplex finds kinks and edges too."""
     from symstat.numeric import arrays, escapes, peaks, search, surface
 
-    if len(ranges) > 1 and surface.is_smooth(objective, ranges) and arrays.is_vectorised(objective):
+    if surface.is_smooth(objective, ranges) and arrays.is_vectorised(objective):
         whole = sp.Tuple(objective, *(r.packed() for r in ranges))
         smooth = surface.Surface(objective, ranges, *search.in_doubles(whole, ranges, s))
         found = peaks.survey(smooth)

@@ -1,19 +1,24 @@
-"""The search for a surface's peaks, from many starts."""
+"""A surface's peaks: by subdivision for one unknown, and from many starts for several."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
+import sympy as sp
 
+from symstat.core.errors import Undecided
 from symstat.core.records import record
-from symstat.numeric import search
-from symstat.numeric.arrays import Array
-from symstat.numeric.climbing import SCOUTED_ROWS, Climb, climb, from_part, is_near
+from symstat.core.samples import columns
+from symstat.numeric import search, subdivision
+from symstat.numeric.arrays import Array, on_arrays
+from symstat.numeric.climbing import SCOUTED_ROWS, Climb, climb, from_part, is_near, is_peak
+from symstat.numeric.compiler import varying
 from symstat.numeric.surface import Place, Surface, thinned
 
 _ALL_ROWS = 4000  # up to here the search reads the whole sample
-_TEETH = 400  # points in each round of combing
+_MOST_SCANNED = 300_000_000  # points times rows, in one scan of a frequency
+_PERIODIC = (sp.sin, sp.cos, sp.tan, sp.cot)
 
 
 def _surely(run: Climb) -> float:
@@ -40,6 +45,8 @@ class Survey:
 @np.errstate(all="ignore")
 def survey(surface: Surface, thorough: bool = False) -> Survey:
     """Climb from the best of many starts. On a long sample the peaks are those of a part of it."""
+    if len(surface.ranges) == 1:
+        return _subdivided(surface, subdivision.turning_points if thorough else subdivision.contenders)
     rows = SCOUTED_ROWS
     while True:
         whole = surface.cost <= _ALL_ROWS * rows // SCOUTED_ROWS
@@ -48,14 +55,61 @@ def survey(surface: Surface, thorough: bool = False) -> Survey:
         if whole or found.is_clear or rows > SCOUTED_ROWS:  # rare events may need more rows
             break
         rows *= 30
-    if len(surface.ranges) > 1 and surface.cost and found.peaks and (found.peaks[1:] or found.runaway):
+    if surface.cost and found.peaks and (found.peaks[1:] or found.runaway or _waves(surface)):
         return _widened(part, found, thorough, whole)
-    if _is_jagged(surface, found):
-        return _combed(surface, found)
     if not whole and not found.peaks and found.runaway:  # they may need them all
         run = climb(surface, found.runaway.path[0].x, charted=True)
         return Survey([run.end], None, surface.cost) if run.converged else Survey([], run, surface.cost)
     return found
+
+
+def _subdivided(surface: Surface, method: Callable[[Surface], list[subdivision.Summit]]) -> Survey:
+    """Newton's method in each stretch that the bounds leave. One with no peak is a runaway."""
+    peaks: list[Place] = []
+    lost: list[Climb] = []
+    for summit in method(surface):
+        start = np.array([summit.x])
+        run = climb(surface, start, charted=True) if summit.end else from_part(surface, start)
+        if not (
+            run.converged
+            and summit.low <= run.end.x[0] <= summit.high
+            and is_peak(surface, run.end, surface.cost <= _ALL_ROWS)
+        ):
+            lost.append(run if run.end.is_finite else Climb(run.path[:1], False))
+        elif not _is_known(peaks, run.end, 1e-4):
+            peaks.append(run.end)
+    if not all(run.end.is_finite for run in lost) and method is subdivision.contenders:
+        return Survey([], None, surface.cost)
+    return Survey(ranked(peaks), max(lost, key=_surely, default=None), surface.cost)
+
+
+def _waves(surface: Surface) -> list[sp.Expr]:
+    """The angles of periodic functions that hold both an unknown and the data."""
+    angles = (call.args[0] for term in surface.terms for call in term.atoms(*_PERIODIC))
+    return [angle for angle in angles if columns(angle) and varying(angle) & surface.unknowns]
+
+
+def _quarter_turns(surface: Surface, x: Array, i: int, places: Array) -> Array:
+    """Places for coordinate i, so close that no observation's angle gains a quarter turn on another's."""
+    unknown, (lower, upper) = surface.ranges[i].symbol, surface.bounds(x)
+    point = (
+        surface.values | {r.symbol: v for r, v in zip(surface.ranges, x, strict=True)} | dict(surface.rows)
+    )
+    rates = [rate for angle in _waves(surface) if columns(rate := angle.diff(unknown))]
+    if not rates:
+        return places[:0]
+    # The chart of an endless range says only how far to look: to a turn between neighbouring rows.
+    places = np.unique(places[(lower[i] < places) & (places < upper[i])])
+    speeds = [on_arrays(rate, point | {unknown: places[:, None]}, surface.data) for rate in rates]
+    speed = np.max([np.broadcast_to(abs(v).max(-1), places.shape) for v in speeds], axis=0)
+    counts = np.nan_to_num(np.diff(places) * np.maximum(speed[1:], speed[:-1]) / (np.pi / 2), posinf=1e18)
+    if np.isinf(upper[i] - lower[i]):
+        counts[
+            counts > counts[np.argsort(counts)][np.sort(counts).cumsum() <= 8 * surface.count].max(initial=0)
+        ] = 0
+    if (total := np.r_[0, counts.cumsum()])[-1] * surface.cost > _MOST_SCANNED:
+        raise Undecided("The likelihood has too many peaks in {} to search. Narrow its range.", unknown)
+    return np.interp(np.arange(total[-1]), total, places)
 
 
 def _widened(surface: Surface, found: Survey, thorough: bool, whole: bool) -> Survey:
@@ -70,10 +124,13 @@ def _widened(surface: Surface, found: Survey, thorough: bool, whole: bool) -> Su
         top, (lower, upper) = best, surface.bounds(best.x)
         for i in range(len(top.x)):
             places = np.r_[hints.suggestions, search.from_line(line, lower[i], upper[i])]
-            points, heights = _along_axis(surface, top.x, i, np.unique(places))
-            padded = np.r_[-np.inf, heights, -np.inf]
-            tops = np.flatnonzero((heights > padded[:-2]) & (heights >= padded[2:]))
-            _climb_from(surface, points[tops[np.argsort(-heights[tops])[:4]]], peaks)
+            turns = _quarter_turns(surface, top.x, i, places)
+            points, heights = _along_axis(surface, top.x, i, np.unique(np.r_[places, turns]))
+            # With the wrong phase, the right frequency is a trough.
+            for way in (1, -1) if len(turns) else (1,):
+                padded = np.r_[-np.inf, way * heights, -np.inf]
+                tops = np.flatnonzero((padded[1:-1] > padded[:-2]) & (padded[1:-1] >= padded[2:]))
+                _climb_from(surface, points[tops[np.argsort(-way * heights[tops])[:4]]], peaks)
     return Survey(ranked(peaks), found.runaway, found.rows)
 
 
@@ -93,41 +150,13 @@ def _climb_from(surface: Surface, starts: Iterable[Array], peaks: list[Place], r
             peaks.append(run.end)
 
 
-def _is_jagged(surface: Surface, found: Survey) -> bool:
-    """Whether one unknown has so many peaks of about one height that each observation may have its own."""
-    if len(surface.ranges) > 1 or surface.cost <= _TEETH or len(found.peaks) < 3 or not found.is_clear:
-        return False
-    return found.peaks[2].height > found.peaks[0].height - 10 * surface.cost / np.sqrt(found.rows)
-
-
-def _combed(surface: Surface, found: Survey) -> Survey:
-    """Try the observations as places, on the whole sample: every so many, then those near the best."""
-    lower, upper = surface.bounds(found.peaks[0].x)
-    places = np.unique(np.concatenate([*surface.data.values()]))
-    places = places[(lower < places) & (places < upper)]
-    stride = 4 ** int(np.ceil(np.log(max(len(places) / _TEETH, 1)) / np.log(4)))
-    rows = np.arange(0, len(places), stride)
-    while len(rows):
-        rows = rows[np.argsort(-surface.heights_at(places[rows, None]))]
-        if stride == 1:
-            break
-        stride //= 4
-        rows = np.unique((rows[: _TEETH // 5, None] + stride * np.arange(-3, 4)).clip(0, len(places) - 1))
-    known = surface.cost == found.rows
-    peaks = found.peaks * known
-    _climb_from(
-        surface, [*places[rows[:20], None], *(p.x for p in found.peaks[:4] if not known)], peaks, 1e-4
-    )
-    return Survey(ranked(peaks), None, surface.cost)
-
-
 def _survey(surface: Surface, thorough: bool, whole: bool) -> Survey:
     peaks: list[Place] = []
     lost: list[Climb] = []
-    again, alone = 0, len(surface.ranges) == 1
+    again = 0
     enough = 3 if not surface.cost or (not whole and len(surface.ranges) < 3) else 2 + 2 * len(surface.ranges)
-    plain = not (alone or thorough) and (not surface.cost or (not whole and len(surface.ranges) == 2))
-    starts, reach = _starts(surface, thorough, whole), 1e-4 if alone else 0.01
+    plain = not thorough and (not surface.cost or (not whole and len(surface.ranges) == 2))
+    starts, reach = _starts(surface, thorough, whole), 0.01
     for k, start in enumerate(starts):
         run = climb(surface, start, charted=True, goal=lambda place: _is_known(peaks, place, reach))
         if not run.converged:
@@ -139,9 +168,9 @@ def _survey(surface: Surface, thorough: bool, whole: bool) -> Survey:
         if k == 0 and peaks and plain and _all_lead_to(surface, peaks[0], starts[1:]):
             break
         settled = len(peaks) == 1 and again + 1 >= min(enough, 6) or (len(lost) > 3 and not peaks)
-        if settled and not (alone or thorough):
+        if settled and not thorough:
             break
-    if whole and surface.cost and len(peaks) == 1 and not alone:
+    if whole and surface.cost and len(peaks) == 1:
         _climb_from(surface, _crests(surface, peaks[0]), peaks)
     return Survey(ranked(peaks), max(lost, key=_surely, default=None), surface.cost)
 
@@ -195,19 +224,9 @@ def _starts(surface: Surface, thorough: bool, whole: bool) -> list[Array]:
     hints = thinned(surface.data, _ALL_ROWS if whole and surface.cost else 100)
     chart = search.Chart(surface.ranges, surface.values, hints, surface.data)
 
-    def heights(z: Array) -> Array:
-        return surface.heights(chart.point(z))
-
-    if p == 1:
-        grid = chart.grid(2000 if whole else 100)
-        tops = search.maxima_on_line(
-            chart.refined(grid) if thorough else grid, heights, None if thorough else 12, 3
-        )
-        rows = [z for _, z in sorted(tops, key=lambda top: -top[0])]
-    else:
-        z = chart.starts(p * (500 if thorough else 200 if 0 < surface.cost <= 500 else 60))
-        rows = search.spread_out(z, heights(z), 60 if thorough else 4 + 4 * p)
-        rows.insert(1, np.zeros(p))
+    z = chart.starts(p * (500 if thorough else 200 if 0 < surface.cost <= 500 else 60))
+    rows = search.spread_out(z, surface.heights(chart.point(z)), 60 if thorough else 4 + 4 * p)
+    rows.insert(1, np.zeros(p))
     point = chart.point(np.array(rows).reshape(-1, p))
     return list(filter(surface.holds, np.hstack([point[r.symbol] for r in surface.ranges])))
 

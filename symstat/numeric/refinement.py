@@ -59,8 +59,8 @@ def _middle(median: sp.Expr, s: Scope) -> sp.Expr:
     return sp.Add(*(at_columns(median.body, row) / 2 for row in cells))
 
 
-class Problem:
-    """An objective over continuous ranges."""
+class Objective:
+    """A function to maximise over continuous ranges."""
 
     def __init__(self, objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> None:
         self.objective, self.ranges, self.s = objective, ranges, s
@@ -80,12 +80,6 @@ class Problem:
         return value if self.s.rounded(value) > self.s.ctx.ninf else None
 
     def refined(self, guess: Point, height: Number) -> Candidate:
-        found = self._settled(guess, height)
-        if found.escape and (top := self._top_of_ray(guess)) and top[1] > self.s.rounded(found.height):
-            return self._settled(*top)
-        return found
-
-    def _settled(self, guess: Point, height: Number) -> Candidate:
         s, floor = self.s, self.s.rounded(height)
         floor -= self.s.ctx.ldexp(1 + abs(floor), 24 - self.s.ctx.prec)
         if away := self._along_ray(guess, floor):
@@ -282,25 +276,6 @@ class Problem:
             return None
         near = self._no_lower(guess, [4 * x for x in guess], floor)
         return near and self._no_lower(guess, [10**6 * x for x in guess], floor)
-
-    def _top_of_ray(self, guess: Point) -> tuple[Point, Number] | None:
-        """The highest point outwards, if the objective falls in the end: the search may have overflowed."""
-        ctx = self.s.ctx
-
-        def at(power: float) -> tuple[Number, float, Point]:
-            point = [x * ctx.mpf(10) ** power for x in guess]
-            height = self.height(point) if is_inside(self.ranges, point, self.s) else None
-            return ctx.ninf if height is None else self.s.rounded(height), power, point
-
-        if not 5 <= max(map(abs, guess)) < 1e15:
-            return None
-        *nearer, (last, _, _) = map(at, (0, 3, 6, 9, 12))
-        best = max(nearer)
-        if last == ctx.ninf or last >= best[0] - 1e-6 * (1 + abs(best[0])):
-            return None
-        for step in (1.5 / 2**k for k in range(12)):
-            best = max(best, at(best[1] - step), at(best[1] + step))
-        return best[2], best[0]
 
     def _runaway(self, guess: Point, height: Number, floor: Number) -> Candidate:
         """Newton's method did not settle: say where it was heading, if the objective rises that way."""

@@ -49,12 +49,11 @@ class Chart:
         lower, upper = (on_arrays(end, point, self.data) for end in (r.lower, r.upper))
         return lower, upper
 
-    def point(self, z: Array, whole: bool = False) -> dict[sp.Symbol, Array]:
+    def point(self, z: Array) -> dict[sp.Symbol, Array]:
         """The values at rows of chart coordinates."""
         point = dict(self.values)
         for i, r in enumerate(self.ranges):
-            x = from_line(np.clip(z[:, i : i + 1], -FAR, FAR), *self._bounds(r, point))
-            point[r.symbol] = np.round(x) if whole and r.integer else x
+            point[r.symbol] = from_line(np.clip(z[:, i : i + 1], -FAR, FAR), *self._bounds(r, point))
         return point
 
     def coordinates(self, z: Array) -> list[float]:
@@ -87,21 +86,6 @@ class Chart:
             z[:, i] = np.where(np.isfinite(suggested) & (draw.random(count) < 0.6), suggested, z[:, i])
         return z
 
-    def grid(self, count: int) -> Array:
-        """Increasing chart coordinates for one unknown."""
-        (r,) = self.ranges
-        lower, upper = self._bounds(r, self.values)
-        places = np.r_[self.suggestions, np.arange(-100, 100) if r.integer and count > 1000 else []]
-        z = np.r_[np.sinh(np.linspace(-4.4, 4.4, count)), to_line(places, lower, upper).ravel()]
-        return np.unique(z[np.isfinite(z)])
-
-    def refined(self, grid: Array) -> Array:
-        """The grid with points ever closer to each suggestion, where a narrow peak is likeliest."""
-        places = np.unique(to_line(self.suggestions, *self._bounds(self.ranges[0], self.values)))
-        places = places[np.isfinite(places)]
-        steps = np.diff(places)[:, None] * np.geomspace(0.5, 1e-6, 150 if len(places) < 200 else 40)
-        return np.unique(np.r_[grid, (places[:-1, None] + steps).ravel(), (places[1:, None] - steps).ravel()])
-
 
 class Search(Chart):
     """A function on the chart."""
@@ -121,7 +105,7 @@ class Search(Chart):
         """The function's parts in columns, at rows of chart coordinates."""
         blocks = []
         for block in np.array_split(z, min(len(z), len(z) * self.cost // _BLOCK + 1)):
-            value = on_arrays(self.expr, self.point(block, len(self.ranges) == 1), self.data)
+            value = on_arrays(self.expr, self.point(block), self.data)
             parts = value if isinstance(value, tuple) else (value,)
             blocks.append(np.hstack([np.broadcast_to(part, (len(block), 1)) for part in parts]))
         return np.vstack(blocks)
@@ -137,39 +121,6 @@ def in_doubles(expr: sp.Basic, ranges: Sequence[Range], s: Scope) -> tuple[Array
 
 def _heights(search: Search, z: Array) -> Array:
     return np.nan_to_num(search.at(z)[:, 0], nan=-np.inf, posinf=np.inf, neginf=-np.inf)
-
-
-def maxima(search: Search) -> list[list[float]]:
-    """The best few local maxima, highest first."""
-    if len(search.ranges) > 1:
-        found = _maxima_in_space(search)
-    else:
-        grid, ample = search.grid(min(search.effort, 2000)), search.effort > 5000
-        found = maxima_on_line(grid, partial(_heights, search), 24 if ample else 3, 60, 33 if ample else 5)
-    return [search.coordinates(z) for _, z in sorted(found, key=lambda pair: -pair[0])]
-
-
-def maxima_on_line(
-    z: Array, f: Callable[[Array], Array], most: int | None, zooms: int, count: int = 17
-) -> list[tuple[float, Array]]:
-    """The highest tops of a grid, each narrowed so many times on a finer one."""
-    heights = f(z[:, None])
-    if np.isfinite(heights[0]) and (heights == heights[0]).all():  # flat: the middle, and not an open end
-        return [(heights[0], np.zeros(1))]
-    padded = np.r_[-np.inf, heights, -np.inf]
-    tops = np.flatnonzero((heights > padded[:-2]) & (heights >= padded[2:]))
-    found = []
-    for i in sorted(tops, key=lambda i: -heights[i])[:most]:
-        left, best, right = z[max(i - 1, 0)], z[i], z[min(i + 1, len(z) - 1)]
-        for _ in range(zooms):
-            near = np.unique(np.r_[np.linspace(left, right, count), best])
-            local = f(near[:, None])
-            j = int(np.argmax(local))
-            left, best, right = near[max(j - 1, 0)], near[j], near[min(j + 1, len(near) - 1)]
-            if right - left < 1e-14 * max(1, abs(best)) or np.allclose(local, local[j], 1e-14, 0):
-                break
-        found.append((local[j], np.array([best])))
-    return found
 
 
 def _climbed(height: Callable[[Array], float], z: Array, budget: int) -> tuple[float, Array]:
@@ -200,11 +151,13 @@ def spread_out(z: Array, merit: Array, count: int) -> list[Array]:
     return chosen
 
 
-def _maxima_in_space(search: Search) -> list[tuple[float, Array]]:
+def maxima(search: Search) -> list[list[float]]:
+    """The best few local maxima in several unknowns, highest first."""
     z = search.starts(min(search.effort, 1500 * len(search.ranges)))
     starts = spread_out(z, _heights(search, z), 6 if search.effort > 5000 else 2)
     budget = 300 * len(search.ranges)
-    return [_climbed(lambda y: _heights(search, y[None])[0], start, budget) for start in starts]
+    found = [_climbed(lambda y: _heights(search, y[None])[0], start, budget) for start in starts]
+    return [search.coordinates(z) for _, z in sorted(found, key=lambda pair: -pair[0])]
 
 
 def roots(search: Search) -> list[list[float]]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symstat.core.budget import spend
 from symstat.core.domain import Range
 from symstat.core.functions import Indicator
 from symstat.core.implicit import Implicit
@@ -24,6 +25,7 @@ from symstat.numeric.separation import separated
 
 BLOCK = 32000  # rows at a time, so that the working arrays stay in the cache
 _LONG_BLOCK = 65536  # for a formula without derivatives
+_ENTRIES_PER_UNIT = 300
 _ROUGH = (
     Indicator,
     sp.sign,
@@ -189,6 +191,7 @@ class Surface:
 
     def at(self, x: Array) -> Place:
         p = len(x)
+        spend(20)
         slope, size, information = np.zeros(p), np.zeros(p), np.zeros((p, p))
         with np.errstate(all="ignore"):
             now = _Pass({r.symbol: Jet(x[i], {i: 1}) for i, r in enumerate(self.ranges)})
@@ -212,7 +215,7 @@ class Surface:
 
     def _blocks(self, part: sp.Expr, rule: Any = on_arrays) -> Iterator[Array]:
         inner = {node: sp.Dummy(real=True) for node in nodes(part)}
-        values = self.values | {letter: self._constant(node) for node, letter in inner.items()}
+        values = self.values | {letter: self.constant(node) for node, letter in inner.items()}
         bare = part.xreplace(inner)
         for start in range(0, self._length(part, self.rows), _LONG_BLOCK):
             rows = {c: self.rows[c][start : start + _LONG_BLOCK] for c in _columns(part)}
@@ -226,7 +229,7 @@ class Surface:
             whole[k * _LONG_BLOCK : (k + 1) * _LONG_BLOCK] = block
         return whole
 
-    def _constant(self, expr: sp.Expr, rule: Any = on_arrays) -> Array:
+    def constant(self, expr: sp.Expr, rule: Any = on_arrays) -> Array:
         if (expr, rule) not in self._fixed:
             if _columns(expr):
                 value = self._column(expr, rule)
@@ -235,8 +238,11 @@ class Surface:
             self._fixed[expr, rule] = value
         return self._fixed[expr, rule]
 
+    def log_constant(self, expr: sp.Expr) -> Array:
+        return self.constant(expr, _log_size)
+
     def _held(self, expr: sp.Expr, now: _Pass, rule: Any = on_arrays) -> Array:
-        value = self._constant(expr, rule)
+        value = self.constant(expr, rule)
         return value[now.rows] if _columns(expr) else value
 
     # The parts that do
@@ -297,7 +303,7 @@ class Surface:
             size, sign = functools.reduce(jets.log_sum, blocks)
             return jets.added([size, Jet(np.log(self._weight(expr)))]), sign
         if isinstance(expr, (sp.gamma, sp.factorial, sp.beta, sp.binomial)):
-            return self._jet(_log_gammas(expr), now), 1.0
+            return self._jet(log_gammas(expr), now), 1.0
         if isinstance(expr, sp.Function) and not isinstance(expr, sp.log):
             return self._applied(expr, now, logged=True)
         return jets.log(self._jet(expr, now))
@@ -305,14 +311,15 @@ class Surface:
     def _applied(self, expr: sp.Expr, now: _Pass, logged: bool) -> Signed:
         if isinstance(expr, sp.loggamma) and not logged:
             return jets.log_gamma(self._jet(expr.args[0], now)), 1.0
-        call, args = _as_call(expr)
+        call, args = as_call(expr)
         return jets.applied(call, [self._jet(arg, now) for arg in args], logged)
 
     def _passes(self, node: sp.Expr, now: _Pass) -> Iterator[_Pass]:
         count = self._length(node.body, self.rows)
-        step = max(BLOCK * 8 // np.size(next(iter(now.point.values())).value), 1)
-        step = min(step, BLOCK)
+        points = np.size(next(iter(now.point.values())).value)
+        step = min(max(BLOCK * 8 // points, 1), BLOCK)
         for start in range(0, count, step):
+            spend(min(step, count) * points // _ENTRIES_PER_UNIT)
             yield _Pass(now.point, slice(start, min(start + step, count)), outer=now)
 
     def _weight(self, node: sp.Expr) -> float:
@@ -372,7 +379,7 @@ def _is_steep(expr: sp.Expr, unknowns: frozenset[sp.Symbol]) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _log_gammas(f: sp.Expr) -> sp.Expr:
+def log_gammas(f: sp.Expr) -> sp.Expr:
     a, b = f.args[0], f.args[-1]
     above, below = {
         sp.gamma: ([a], []),
@@ -386,7 +393,7 @@ def _log_gammas(f: sp.Expr) -> sp.Expr:
 
 
 @functools.lru_cache(maxsize=1024)
-def _as_call(expr: sp.Expr) -> tuple[sp.Expr, tuple[sp.Expr, ...]]:
+def as_call(expr: sp.Expr) -> tuple[sp.Expr, tuple[sp.Expr, ...]]:
     """A function of stand-ins, and what they stand for."""
     if isinstance(expr, sp.Function) and all(isinstance(arg, sp.Expr) for arg in expr.args):
         args = tuple(dict.fromkeys(arg for arg in expr.args if not arg.is_Number))

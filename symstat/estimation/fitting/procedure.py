@@ -14,14 +14,18 @@ from symstat.algebra.support import possible
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.estimation_claims import IRREGULAR, UnboundedLikelihood
 from symstat.core.experiment import Experiment
-from symstat.core.fits import Fitted, Iterate
+from symstat.core.fits import ACCEPT_LOCAL, Fitted, Iterate, NotSmooth, OnlyLocal
+from symstat.core.implicit import Argmax
+from symstat.core.outcomes import answer_or_refusal
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation import em
 from symstat.estimation.censoring import censored
 from symstat.estimation.fitting import iterations
 from symstat.estimation.fitting.likelihood import Likelihood
+from symstat.estimation.fitting.one_peak import has_one_peak
 from symstat.estimation.fitting.tables import table_of
 from symstat.estimation.mle import mle
 from symstat.estimation.mle.unbounded import refuse_unbounded
@@ -35,9 +39,12 @@ from symstat.numeric.climbing import Climb
 from symstat.numeric.errors import NotAttained
 from symstat.numeric.exact import exact, symbolic
 from symstat.numeric.observations import LONG
+from symstat.numeric.subdivision import Unsettled
 from symstat.numeric.surface import Place, Surface, spectrum
 
 NAMES = {"newton": "Newton-Raphson", "scoring": "Fisher scoring", "em": "EM", "direct": "direct maximisation"}
+_LONG_CLIMB = 20_000  # rows, beyond which a climb is not repeated for the sake of its table
+_ONLY_FOUND = "This is the highest peak that a search found. It is not proved to be the highest."
 _MOST_ITERATIONS = {"newton": 100, "scoring": 500, "em": 5000}
 
 
@@ -70,9 +77,19 @@ def fit(problem: em.Incomplete, request: Request) -> Derivation[Fitted]:
     found = None if name == "direct" else _iterated(work, likelihood, problem, request, name)
     found = found or _directly(work, likelihood, any(problem.statuses))
     statuses = [likelihood.data[d] for d in problem.statuses if d is not None]
+    if len(likelihood.ranges) > 1 and not request.local and not _is_global(likelihood, found):
+        found = replace(found, remark=f"{found.remark} {_ONLY_FOUND}".strip())
     return work.done(
         replace(found, censored=sum(int((d == 0).sum()) for d in statuses) if statuses else None)
     )
+
+
+def _is_global(likelihood: Likelihood, found: Fitted) -> bool:
+    """Whether a peak in several parameters is proved to be the highest."""
+    e = likelihood.e
+    if found.method == NAMES["direct"]:
+        return not any(len(node.ranges) > 1 for node in mle(e, sp.Tuple(*e.theta)).value.atoms(Argmax))
+    return has_one_peak(e)
 
 
 def _iterated(
@@ -126,22 +143,22 @@ def _require_smooth(work: Work, likelihood: Likelihood, method: str) -> None:
         e = likelihood.e
         cause = "the support moves" if possible(e) else "it has kinks or jumps"
         cause = "a parameter is discrete" if any(r.discrete for r in e.params) else cause
-        raise work.impossible(f"{method} needs a smooth likelihood, but {cause}. Use fit() with no method.")
+        raise work.refuse(
+            NotSmooth(), f"{method} needs a smooth likelihood, but {cause}. Use fit() with no method."
+        )
 
 
 @cached
 def _unboundedness(e: Experiment) -> NotApplicable | None:
-    try:
-        refuse_unbounded(Work(), e)
-    except NotApplicable as proof:
-        return proof.with_traceback(None)
-    return None
+    proof = answer_or_refusal(lambda: refuse_unbounded(Work(), e), UnboundedLikelihood)
+    return proof and proof.with_traceback(None)
 
 
 def _refuse_unbounded(work: Work, e: Experiment) -> None:
     if proof := _unboundedness(e):
         message = "The likelihood is unbounded, so there is no maximum likelihood estimate. "
-        raise work.impossible(message + "To accept a local maximum, use local=True.").after(proof)
+        assert proof.claim is not None
+        raise work.refuse(proof.claim, message + ACCEPT_LOCAL.format("local=True")).after(proof)
 
 
 def _highest(
@@ -155,7 +172,10 @@ def _highest(
         _tabulate(work, likelihood, run, "From the given start:")
         if request.local and run.converged:
             return run, False
-    found = searches.survey(surface)
+    try:
+        found = searches.survey(surface, thorough=request.local and len(surface.ranges) == 1)
+    except Unsettled:  # the derivation of the MLE may yet prove what the bounds could not
+        return None
     if request.local:
         found = replace(found, runaway=None if found.peaks else found.runaway)
     if not found.is_clear:
@@ -167,7 +187,7 @@ def _highest(
         return None
     if surface.cost and not request.local and (cause := escapes.spike(surface, found.peaks[0].x)):
         sharp = climbing.is_sharp(found.peaks[0], surface.count)  # or else the peak is only rounding
-        raise InputError(f"{cause} To accept a local maximum, use local=True.") if sharp else cause
+        raise OnlyLocal(cause) if sharp else cause
     if run and not run.converged:
         raise _not_converged(work, name, run, most)
     if found.rows < surface.cost and len(found.peaks) == 1 and run is None:
@@ -183,10 +203,19 @@ def _highest(
             return run, ties
         start, peaks = _rounded(surface, top), len(found.peaks)
         text = "That is a lower peak, so we start again. " * bool(run)
-        text += f"A search of the range finds {'one peak' if peaks == 1 else f'{peaks} peaks'}. "
+        if len(surface.ranges) == 1 and not request.local:
+            text += "Bounds on the log-likelihood over the whole range single out its highest peak. "
+            peaks = 1
+        else:
+            text += f"A search of the range finds {'one peak' if peaks == 1 else f'{peaks} peaks'}. "
         work.note(
             "Start", text + f"We start from round numbers near {'it' if peaks == 1 else 'the highest'}."
         )
+        if name == "newton" and surface.cost > _LONG_CLIMB and len(surface.ranges) == 1 and run is None:
+            work.steps.pop()
+            work.note("Start", text + "We start there.")
+            _tabulate(work, likelihood, Climb([top], True), "")
+            return Climb([top], True), ties
     run = method(start, most)
     if top and len(run.path) <= most and not (run.converged and climbing.is_near(top, run.end.x)):
         run = method(top.x, most)  # the round numbers led elsewhere
@@ -299,12 +328,15 @@ def _directly(work: Work, likelihood: Likelihood, is_censored: bool) -> Fitted:
         )
     else:
         try:
-            iterations.expected_information(work, likelihood)
-            inverse, kind = likelihood.inverse_information(x), "expected"
-            remark += "the information is singular."
-        except (NotApplicable, Undecided) as error:
-            cause = "does not exist" if isinstance(error, NotApplicable) else "was not found"
-            remark += f"the information {cause}."
+            matrix = answer_or_refusal(lambda: iterations.expected_information(work, likelihood), *IRREGULAR)
+        except Undecided:
+            remark += "the information was not found."
+        else:
+            if isinstance(matrix, NotApplicable):
+                remark += "the information does not exist."
+            else:
+                inverse, kind = likelihood.inverse_information(x), "expected"
+                remark += "the information is singular."
     return _fitted(likelihood, "direct", x, likelihood.height(x), inverse, kind, remark * (inverse is None))
 
 

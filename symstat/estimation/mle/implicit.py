@@ -97,7 +97,7 @@ def implicitly(work: Work, problem: Maximisation) -> tuple[dict[sp.Symbol, sp.Ex
     if _is_smooth(problem):
         slopes = [stand_ins.restore(_per_observation(problem, theta)) for theta in problem.theta]
         equations = tuple(Chain(slope, sp.S.Zero) for slope in slopes)
-        if whole and _is_natural(stand_ins.e):
+        if whole and is_natural(stand_ins.e):
             work.note(
                 "Exponential family",
                 "The model is an exponential family whose natural parameters have a non-singular "
@@ -123,7 +123,7 @@ def _per_observation(problem: Maximisation, theta: sp.Symbol) -> sp.Expr:
     return sp.Add(*(key * factor(c / n) for key, c in terms(slope, problem.moves).items()))
 
 
-def _is_natural(e: Experiment) -> bool:
+def is_natural(e: Experiment) -> bool:
     """Whether the parameters are a smooth change of the natural ones."""
     if possible(e) or not (form := normal_form(e)).separates or len(form.eta) != len(e.theta):
         return False
