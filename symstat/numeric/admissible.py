@@ -11,9 +11,11 @@ from flint import fmpq
 
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
+from symstat.numeric.arrays import on_arrays
 from symstat.numeric.errors import Refused
 from symstat.numeric.evaluation import approximate, holds
 from symstat.numeric.exact import exact, symbolic
+from symstat.numeric.libraries import np
 from symstat.numeric.observations import Observations, doubles
 
 Values = Mapping[sp.Symbol, Any]
@@ -114,9 +116,6 @@ def _fractional(column: Sequence[Any]) -> Sequence[int]:
 
 def _tightest_rows(r: Range, column: Observations, data: Columns, values: Values) -> list[int]:
     """The rows of a long column that come nearest to each end, or go farthest beyond it."""
-    import numpy as np
-
-    from symstat.numeric.arrays import on_arrays
 
     x = column.doubles
     point = {k: float(symbolic(v)) for k, v in values.items()}

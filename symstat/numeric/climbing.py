@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from symstat.core.records import record
 from symstat.numeric import search
 from symstat.numeric.arrays import Array
+from symstat.numeric.libraries import np
 from symstat.numeric.surface import Place, Surface, inverse, spectrum
 
 SCOUTED_ROWS = 1000

@@ -16,10 +16,14 @@ from symstat.core.densest import Crossing, Cut, Densest
 from symstat.core.domain import Range
 from symstat.core.errors import Undecided
 from symstat.core.implicit import Least
+from symstat.numeric import search, tabulated
+from symstat.numeric.arrays import log_on_arrays
 from symstat.numeric.compiler import Bound, build, compiled, remembered, varying
+from symstat.numeric.libraries import np
 from symstat.numeric.line import Chart, sign_change
 from symstat.numeric.roots import bounds, function_of, newton
 from symstat.numeric.scope import Compiled, Number, Scope, as_fraction
+from symstat.numeric.search import from_line
 
 _CELLS, _ROUGH_BITS, _FARTHEST = 4000, 38, 100
 _ENDS = sp.symbols("a b", cls=sp.Dummy, real=True)
@@ -43,10 +47,6 @@ def _cuts(node: Cut | Densest, bound: Bound) -> Compiled:
 
 
 def _table(kernel: sp.Expr, r: Range, s: Scope) -> Any:
-    import numpy as np
-
-    from symstat.numeric import search, tabulated
-    from symstat.numeric.arrays import log_on_arrays
 
     values, data = search.in_doubles(sp.Tuple(kernel, r.packed()), [r], s)
     lower, upper = (np.array([[float(s.rounded(end))]]) for end in bounds(r, [], [], s))
@@ -62,7 +62,6 @@ def _table(kernel: sp.Expr, r: Range, s: Scope) -> Any:
 
 
 def _quantile(kernel: sp.Expr, p: Any, r: Range, s: Scope) -> Number:
-    import numpy as np
 
     nearby = float(p) + np.array([-1e-3, 0, 1e-3]) * float(min(p, 1 - p))
     low, guess, high = _table(kernel, r, s).quantile(np.zeros(3, int), nearby).ravel().tolist()
@@ -114,9 +113,6 @@ def _rough_crossing(cdf: Callable[..., Any], p: Any, chart: Chart, s: Scope) -> 
 
 
 def _densest(kernel: sp.Expr, level: Any, r: Range, s: Scope) -> tuple[Any, ...]:
-    import numpy as np
-
-    from symstat.numeric.search import from_line
 
     table = _table(kernel, r, s)
     if not r.discrete:

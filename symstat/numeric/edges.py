@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.implicit import Implicit, Least, SubLevel
+from symstat.numeric import subdivision
 from symstat.numeric.compiler import Bound, build, compiled, remembered, varying
 from symstat.numeric.errors import Undefined
 from symstat.numeric.line import Chart, Function, sign_change
@@ -68,7 +69,6 @@ def _between(s: Scope, f: Any, x: Number, y: Number, at_x: Number, at_y: Number)
 
 def _pieces(parts: sp.Tuple, r: Range, s: Scope) -> tuple[Any, ...]:
     """Close in on each change of sign, between the points that subdivision gives."""
-    from symstat.numeric import subdivision
 
     (a, b), whole = bounds(r, [], [], s), function_of(parts[0], [r], s)
 

@@ -6,7 +6,6 @@ import functools
 import operator
 from typing import Any, NamedTuple
 
-import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
@@ -16,19 +15,19 @@ from symstat.core.functions import Indicator, NormalCDF, NormalPDF
 from symstat.core.implicit import Implicit
 from symstat.core.samples import Mean, Total, columns
 from symstat.numeric import interval_arithmetic as ia
-from symstat.numeric.array_functions import LOGGED
 from symstat.numeric.arrays import Array
 from symstat.numeric.compiler import varying
 from symstat.numeric.far_ends import Growth, IfZero, LogRatio, StirlingError, near_end
 from symstat.numeric.interval_arithmetic import BOUNDS, LINE, ONE, ZERO, Interval, point, where
 from symstat.numeric.jets import stand_ins
+from symstat.numeric.libraries import np, quietly, special
 from symstat.numeric.surface import Surface, as_call, log_gammas
 
 _BLOCK = 16_000  # intervals times rows, so that the working arrays stay in the cache
 _ENTRIES_PER_UNIT = 40
 _FAR = 8.0  # the least size, or inverse distance from an end, at which `far_ends` is used
 _GAMMAS = (sp.gamma, sp.factorial, sp.beta, sp.binomial)
-_ORDERED = {samples.Minimum: np.min, samples.Maximum: np.max, samples.Median: np.median}
+_ORDERED = {samples.Minimum: "min", samples.Maximum: "max", samples.Median: "median"}
 _SPELT: dict[Any, Any] = {
     NormalPDF: lambda z: sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi),
     sp.tan: lambda z: sp.sin(z) / sp.cos(z),
@@ -114,13 +113,14 @@ def _log_sum(a: Bounds, b: Bounds) -> Bounds:
 
 def _log_normal_cdf(a: Bounds) -> Bounds:
     """Its slope, the inverse Mills ratio, falls and is convex."""
-    from scipy.special import erfcx
 
     def derivatives() -> tuple[Interval, Interval]:
-        ratio = ia.falling(lambda z: np.sqrt(2 / np.pi) / erfcx(-z / np.sqrt(2)), a.value).at_least(0.0)
+        ratio = ia.falling(lambda z: np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2)), a.value).at_least(
+            0.0
+        )
         return ratio, -(ratio * (ratio + a.value)) & Interval(-1.0, 0.0)
 
-    return _chain(a, ia.rising(lambda z: LOGGED[NormalCDF](z)[0], a.value), derivatives)
+    return _chain(a, ia.rising(special.log_ndtr, a.value), derivatives)
 
 
 @functools.lru_cache(maxsize=256)
@@ -257,7 +257,7 @@ class _Walk:
                 found = _broken(found, holds.low < holds.high)
             return found
         if type(expr) in _ORDERED and not self.curve.most_groups:
-            body, pick = self.of(expr.body), _ORDERED[type(expr)]
+            body, pick = self.of(expr.body), getattr(np, _ORDERED[type(expr)])
             value = Interval(
                 pick(body.value.low, -1, keepdims=True), pick(body.value.high, -1, keepdims=True)
             )
@@ -342,7 +342,8 @@ class Curve:
             return {}, np.ones(count)
         starts = np.arange(most) * count // most
         if most > 1 and len(data) == 1:
-            data = [np.sort(data[0])]
+            outermost = np.geomspace(1, starts[2], 24).astype(int)  # smaller groups, where rows are sparse
+            data, starts = [np.sort(data[0])], np.unique(np.r_[starts, outermost, count - outermost])
         elif most > 1:
             shares = np.linspace(0, 1, round(most ** (1 / len(data))) + 1)[1:-1]
             cell = np.zeros(count, np.uint16)
@@ -373,7 +374,7 @@ class Curve:
             found.low[far], found.high[far] = value.low, value.high
         return found
 
-    @np.errstate(all="ignore")
+    @quietly
     def _blocks(
         self, expr: sp.Expr, a: Array, b: Array, slope: Interval, size: Interval | None = None
     ) -> Bounds:

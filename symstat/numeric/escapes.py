@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import itertools
 
-import numpy as np
-
 from symstat.numeric import search
 from symstat.numeric.arrays import Array
 from symstat.numeric.climbing import SCOUTED_ROWS, Climb
 from symstat.numeric.errors import NotAttained
+from symstat.numeric.libraries import np, quietly
 from symstat.numeric.surface import Surface, spectrum, thinned
 
 
@@ -46,7 +45,7 @@ def spike(surface: Surface, x: Array) -> NotAttained | None:
     return None
 
 
-@np.errstate(all="ignore")
+@quietly
 def escape(surface: Surface, run: Climb) -> NotAttained | None:
     """For the highest climb, which found no peak: the likelihood levels off on the way out of open ranges,
     or is flat along a line."""

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.core import quantiles
 from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF, NormalQuantile
-from symstat.numeric.array_functions import FUNCTIONS
-
-Array = Any
+from symstat.numeric.functions import FUNCTIONS
+from symstat.numeric.libraries import Array, np
 
 _ROUNDING = 2.0**-51  # of one operation, with room to spare
 LIBRARY_ERROR = 2.0**-46  # allowed for a special function of SciPy's, or a pairwise sum
@@ -60,9 +59,9 @@ class Interval:
             return self if k else ONE
         if k < 0:
             base = self**-k
-            low = np.where((base.low < 0) & (base.high >= 0) & (base.high != 0), -np.inf, 1 / base.high)
+            low = np.where((base.low < 0) & (base.high > 0), -np.inf, np.divide(1, base.high))
             low = np.where(base.high == 0, -np.inf, low)
-            return outwards(low, np.where((base.low <= 0) & (base.high > 0), np.inf, 1 / base.low))
+            return outwards(low, np.where((base.low <= 0) & (base.high > 0), np.inf, np.divide(1, base.low)))
         if k % 2 == 1:
             return outwards(self.low**k, self.high**k)
         base = abs(self) if k % 2 == 0 else self.at_least(0.0)
@@ -90,8 +89,8 @@ def point(x: Array) -> Interval:
     return Interval(x, x) if np.isfinite(x).all() else outwards(x, x)
 
 
-ZERO, ONE = point(0), point(1)
-LINE = Interval(np.float64(-np.inf), np.float64(np.inf))
+ZERO, ONE = Interval(0.0, 0.0), Interval(1.0, 1.0)
+LINE = Interval(-math.inf, math.inf)
 
 
 def outwards(low: Array, high: Array, error: float = _ROUNDING) -> Interval:
@@ -121,6 +120,12 @@ def log(x: Interval) -> Interval:
     return rising(np.log, x.at_least(0.0), _ROUNDING)
 
 
+def _on_arrays(kind: Any) -> Callable[..., Array]:
+    function = FUNCTIONS[kind].array
+    assert function is not None
+    return function
+
+
 def _wave(f: Callable[[Array], Array], crest: float, x: Interval) -> Interval:
     """A sine or cosine, which is 1 at `crest` turns and -1 half a turn on."""
     if np.all((width := x.high - x.low) < 1e-9):  # its slope is at most 1
@@ -135,19 +140,19 @@ def _wave(f: Callable[[Array], Array], crest: float, x: Interval) -> Interval:
 
 def _log_gamma(x: Interval) -> Interval:
     """It is convex on the positive numbers, and least at 1.4616."""
-    f = FUNCTIONS[sp.loggamma]
+    f = _on_arrays(sp.loggamma)
     found = outwards(f(np.clip(1.4616321449683623, x.low, x.high)), np.maximum(f(x.low), f(x.high)), 2.0**-49)
     return where(x.low >= 0, found + Interval(-_ROUNDING, _ROUNDING), LINE)
 
 
 def _polygamma(order: Interval, x: Interval) -> Interval:
     k = int(order.low)
-    found = (falling if k % 2 else rising)(lambda z: FUNCTIONS[sp.polygamma](k, z), x.at_least(1e-60))
+    found = (falling if k % 2 else rising)(lambda z: _on_arrays(sp.polygamma)(k, z), x.at_least(1e-60))
     pole = Interval(found.low, LINE.high) if k % 2 else Interval(LINE.low, found.high)
     return where(x.low >= 1e-60, found, where(x.low >= 0, pole, LINE))
 
 
-def _monotone(kind: Any, ways: str, least: float = -np.inf) -> Callable[..., Interval]:
+def _monotone(kind: Any, ways: str, least: float = -math.inf) -> Callable[..., Interval]:
     """For a function that rises (+) or falls (-) in each argument, where none is below `least`. An argument
     in which it does neither (=) must be a single number."""
 
@@ -155,7 +160,7 @@ def _monotone(kind: Any, ways: str, least: float = -np.inf) -> Callable[..., Int
         pairs = [
             (x.high, x.low) if way == "-" else (x.low, x.high) for x, way in zip(args, ways, strict=True)
         ]
-        found = outwards(*(FUNCTIONS[kind](*corner) for corner in zip(*pairs, strict=True)), LIBRARY_ERROR)
+        found = outwards(*(_on_arrays(kind)(*corner) for corner in zip(*pairs, strict=True)), LIBRARY_ERROR)
         for x, way in zip(args, ways, strict=True):
             found = where(x.low == x.high if way == "=" else x.low >= least, found, LINE)
         return found
@@ -166,11 +171,11 @@ def _monotone(kind: Any, ways: str, least: float = -np.inf) -> Callable[..., Int
 def _exactly(kind: Any) -> Callable[..., Interval]:
     """For a function that rises in each argument, and is not rounded."""
     return lambda *args: Interval(
-        FUNCTIONS[kind](*(x.low for x in args)), FUNCTIONS[kind](*(x.high for x in args))
+        _on_arrays(kind)(*(x.low for x in args)), _on_arrays(kind)(*(x.high for x in args))
     )
 
 
-def _chance(kind: Any, ways: str, least: float = -np.inf) -> Callable[..., Interval]:
+def _chance(kind: Any, ways: str, least: float = -math.inf) -> Callable[..., Interval]:
     return lambda *args: _monotone(kind, ways, least)(*args) & Interval(0.0, 1.0)
 
 
@@ -186,8 +191,8 @@ BOUNDS: dict[Any, Callable[..., Interval]] = {
     sp.exp: exp,
     sp.log: log,
     sp.Abs: abs,
-    sp.sin: functools.partial(_wave, np.sin, 0.25),
-    sp.cos: functools.partial(_wave, np.cos, 0.0),
+    sp.sin: functools.partial(_wave, _on_arrays(sp.sin), 0.25),
+    sp.cos: functools.partial(_wave, _on_arrays(sp.cos), 0.0),
     sp.cosh: lambda x: rising(np.cosh, abs(x)),
     sp.loggamma: _log_gamma,
     sp.polygamma: _polygamma,

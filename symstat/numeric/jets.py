@@ -12,12 +12,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.numeric.array_functions import polygamma
 from symstat.numeric.arrays import Array, log_on_arrays, on_arrays
-from symstat.numeric.libraries import special
+from symstat.numeric.libraries import np, special
 
 
 @dataclass(slots=True)

@@ -14,6 +14,7 @@ from flint import fmpq
 
 from symstat.core.domain import Range
 from symstat.core.errors import Undecided
+from symstat.numeric import arrays, escapes, peaks, search, subdivision, surface
 from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.errors import NotAttained
 from symstat.numeric.refinement import Candidate, Objective, rising_to
@@ -85,7 +86,6 @@ def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iter
 
 def _on_line(problem: Objective, key: object, s: Scope) -> Iterator[Candidate]:
     """A candidate from each stretch that the bounds leave."""
-    from symstat.numeric import subdivision
 
     (r,), objective = problem.ranges, problem.objective
     lower, upper = map(s.rounded, bounds(r, [], [], s))
@@ -124,7 +124,6 @@ def _on_line(problem: Objective, key: object, s: Scope) -> Iterator[Candidate]:
 
 def _guesses(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> list[list[float]]:
     """Newton's method finds smooth peaks in several unknowns; a simplex finds kinks and edges too."""
-    from symstat.numeric import arrays, escapes, peaks, search, surface
 
     if surface.is_smooth(objective, ranges) and arrays.is_vectorised(objective):
         whole = sp.Tuple(objective, *(r.packed() for r in ranges))

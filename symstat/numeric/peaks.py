@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.errors import Undecided
@@ -14,6 +13,7 @@ from symstat.numeric import search, subdivision
 from symstat.numeric.arrays import Array, on_arrays
 from symstat.numeric.climbing import SCOUTED_ROWS, Climb, climb, from_part, is_near, is_peak
 from symstat.numeric.compiler import varying
+from symstat.numeric.libraries import np, quietly
 from symstat.numeric.surface import Place, Surface, thinned
 
 _ALL_ROWS = 4000  # up to here the search reads the whole sample
@@ -42,7 +42,7 @@ class Survey:
         return bool(_surely(self.runaway) <= self.peaks[0].height + 1e-6 + 4 * self.peaks[0].height_noise)
 
 
-@np.errstate(all="ignore")
+@quietly
 def survey(surface: Surface, thorough: bool = False) -> Survey:
     """Climb from the best of many starts. On a long sample the peaks are those of a part of it."""
     if len(surface.ranges) == 1:
@@ -231,7 +231,7 @@ def _starts(surface: Surface, thorough: bool, whole: bool) -> list[Array]:
     return list(filter(surface.holds, np.hstack([point[r.symbol] for r in surface.ranges])))
 
 
-@np.errstate(all="ignore")
+@quietly
 def summits(surface: Surface, found: Survey) -> list[Place]:
     """The whole sample's peaks that may be the highest, in order, from a survey of it or of a part."""
     if not found.is_clear or surface.cost == found.rows:

@@ -11,6 +11,7 @@ from flint import fmpq
 from symstat.core.domain import Range
 from symstat.core.errors import Undecided
 from symstat.core.samples import nodes
+from symstat.numeric import search
 from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.errors import NotAttained, Undefined
 from symstat.numeric.limits import continuous
@@ -64,7 +65,6 @@ def solve(equations: sp.Tuple, ranges: Sequence[Range], s: Scope) -> Point:
     """The solution of the equations in the ranges."""
     if len(ranges) == 1:
         return [(_least_whole if ranges[0].discrete else _on_line)(equations[0], ranges[0], s)]
-    from symstat.numeric import search
 
     f = function_of(equations, ranges, s)
     for guess in search.roots(search.Search(equations, ranges, s))[:3]:
@@ -119,8 +119,6 @@ def _on_line(equation: sp.Expr, r: Range, s: Scope) -> Number:
     # A term that vanishes in the middle, as log(1) does, calls for more digits than a quadrature can afford.
     start, step = 0.125 * equation.has(sp.Integral), 0.5
     if any(r.symbol in varying(node) for node in nodes(equation)) and max(map(len, s.data.values())) > _LARGE:
-        from symstat.numeric import search
-
         if (guess := search.crossing(search.Search(equation, [r], s))) is not None:
             start, step = guess, 1e-10
 

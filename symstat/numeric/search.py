@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.samples import Column, nodes
 from symstat.numeric.arrays import Array, Arrays, is_vectorised, on_arrays
 from symstat.numeric.compiler import varying
+from symstat.numeric.libraries import np, optimize
 from symstat.numeric.observations import doubles
 from symstat.numeric.scope import Scope
 
@@ -124,7 +124,6 @@ def _heights(search: Search, z: Array) -> Array:
 
 
 def _climbed(height: Callable[[Array], float], z: Array, budget: int) -> tuple[float, Array]:
-    from scipy.optimize import minimize
 
     for step in (0.3, 0.01):  # a restart repairs a simplex that has collapsed
         simplex = np.vstack([z, z + step * np.eye(len(z))])
@@ -137,7 +136,9 @@ def _climbed(height: Callable[[Array], float], z: Array, budget: int) -> tuple[f
             "adaptive": True,
         }
         with np.errstate(all="ignore"):
-            z = np.clip(minimize(lambda y: -height(y), z, method="Nelder-Mead", options=options).x, -FAR, FAR)
+            z = np.clip(
+                optimize.minimize(lambda y: -height(y), z, method="Nelder-Mead", options=options).x, -FAR, FAR
+            )
     return height(z), z
 
 
@@ -162,7 +163,6 @@ def maxima(search: Search) -> list[list[float]]:
 
 def roots(search: Search) -> list[list[float]]:
     """Points at which all the parts nearly vanish, best first."""
-    from scipy.optimize import least_squares
 
     def residuals(y: Array) -> Array:
         return np.nan_to_num(np.arcsinh(search.at(y[None])[0]), nan=1e3, posinf=1e3, neginf=-1e3)
@@ -170,7 +170,7 @@ def roots(search: Search) -> list[list[float]]:
     z = search.starts(min(search.effort, 500 * len(search.ranges)))
     merit = np.nan_to_num(-abs(np.arcsinh(search.at(z))).sum(1), nan=-np.inf, neginf=-np.inf)
     starts = [np.zeros(len(search.ranges)), *spread_out(z, merit, 8 if search.effort > 5000 else 2)]
-    fits = [least_squares(residuals, start, method="lm", xtol=1e-14, ftol=1e-14) for start in starts]
+    fits = [optimize.least_squares(residuals, start, method="lm", xtol=1e-14, ftol=1e-14) for start in starts]
     return [search.coordinates(fit.x) for fit in sorted(fits, key=lambda fit: fit.cost)]
 
 

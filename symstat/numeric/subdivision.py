@@ -10,7 +10,6 @@ import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.domain import Range
@@ -20,6 +19,7 @@ from symstat.numeric.arrays import Array
 from symstat.numeric.compiler import compiled, varying
 from symstat.numeric.enclosures import Curve
 from symstat.numeric.interval_arithmetic import LINE, Interval, where
+from symstat.numeric.libraries import np, quietly
 from symstat.numeric.scope import Scope
 from symstat.numeric.search import from_line, in_doubles, to_line
 from symstat.numeric.surface import Surface
@@ -28,10 +28,11 @@ _MOST_ROUNDS, _MOST_CELLS = 80, 40_000
 _MOST_ENTRIES = 400_000_000  # cells times rows, in all
 _FARTHEST = 690.0  # on the chart, where doubles end
 _GROUPS = (256, 4096)  # a long sample is first bounded in so many groups of rows
-_CELL = np.dtype(
-    [(name, float) for name in ("a", "b")]
-    + [(name, float, 2) for name in ("at_a", "at_b", "value", "slope", "bend")]
-)
+_CELL = [
+    ("a", float),
+    ("b", float),
+    *((name, float, 2) for name in ("at_a", "at_b", "value", "slope", "bend")),
+]
 
 
 class Unsettled(Undecided):
@@ -260,7 +261,7 @@ class _Maximisation(_Subdivision):
         return Summit(float(x[i]), x[0], x[-1])
 
 
-@np.errstate(all="ignore")
+@quietly
 def summits(surface: Surface, roughly: bool = False) -> list[Summit]:
     """Every stretch that may hold the greatest value; more than one only if they are about as high.
 
@@ -291,7 +292,7 @@ def contenders(surface: Surface) -> list[Summit]:
     return summits(surface, roughly=True)
 
 
-@np.errstate(all="ignore")
+@quietly
 def turning_points(surface: Surface) -> list[Summit]:
     """Each stretch in which the slope may fall through 0, as far out as doubles can follow it."""
     search = _Subdivision(Curve(surface))
@@ -321,7 +322,7 @@ def _is_concave(surface: Surface) -> bool:
     return bool(curve.over(np.array([curve.lower]), np.array([curve.upper])).bend.high[0] <= 0)
 
 
-@np.errstate(all="ignore")
+@quietly
 def sign_changes(surface: Surface) -> list[float]:
     """Points inside the range, in order. Between neighbours the function passes 0 at most once, and beyond the
     outermost it does not."""

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.budget import spend
@@ -21,6 +20,7 @@ from symstat.numeric import jets
 from symstat.numeric.arrays import Array, Arrays, log_on_arrays, on_arrays
 from symstat.numeric.compiler import varying
 from symstat.numeric.jets import Jet, Signed
+from symstat.numeric.libraries import np, quietly
 from symstat.numeric.separation import separated
 
 BLOCK = 32000  # rows at a time, so that the working arrays stay in the cache
@@ -134,7 +134,7 @@ class Surface:
         sums = [node for term in self.terms for node in nodes(term) if self._moves(node)]
         self.cost = max((self._length(node.body, data) for node in sums), default=0)
 
-    @np.errstate(all="ignore")
+    @quietly
     def _reduce(self) -> None:
         centres, moments = self._form.centres, self._form.moments
         centred = {letter for by in moments.values() for letter in by}
