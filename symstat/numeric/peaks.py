@@ -14,6 +14,7 @@ from symstat.numeric.arrays import Array, on_arrays
 from symstat.numeric.climbing import SCOUTED_ROWS, Climb, climb, from_part, is_near, is_peak
 from symstat.numeric.compiler import varying
 from symstat.numeric.libraries import np, quietly
+from symstat.numeric.refinement import rising_to
 from symstat.numeric.surface import Place, Surface, thinned
 
 _ALL_ROWS = 4000  # up to here the search reads the whole sample
@@ -67,7 +68,10 @@ def _subdivided(surface: Surface, method: Callable[[Surface], list[subdivision.S
     """Newton's method in each stretch that the bounds leave. One with no peak is a runaway."""
     peaks: list[Place] = []
     lost: list[Climb] = []
-    for summit in method(surface):
+    found, (r,) = method(surface), surface.ranges
+    if len(found) == 1 and (side := found[0].end) and not (r.upper_closed if side > 0 else r.lower_closed):
+        raise rising_to(r, f"{surface.bounds(np.zeros(1))[side > 0][0]:g}".replace("inf", "infinity"))
+    for summit in found:
         start = np.array([summit.x])
         run = climb(surface, start, charted=True) if summit.end else from_part(surface, start)
         if not (

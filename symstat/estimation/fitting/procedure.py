@@ -174,6 +174,9 @@ def _highest(
             return run, False
     try:
         found = searches.survey(surface, thorough=request.local and len(surface.ranges) == 1)
+    except NotAttained:
+        likelihood.refuse_impossible()
+        raise
     except Unsettled:  # the derivation of the MLE may yet prove what the bounds could not
         return None
     if request.local:
