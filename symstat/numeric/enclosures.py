@@ -111,6 +111,29 @@ def _log_sum(a: Bounds, b: Bounds) -> Bounds:
     return Bounds(value, slope, bend + spread * (b.slope - a.slope) ** 2)
 
 
+def _total(terms: Interval, weights: Array) -> Interval:
+    widened = ia.outwards(terms.low * weights, terms.high * weights, ia.LIBRARY_ERROR / 8)
+    return ia.outwards(widened.low.sum(-1, keepdims=True), widened.high.sum(-1, keepdims=True))
+
+
+def _hull(rows: Interval) -> Interval:
+    low, high = np.atleast_1d(rows.low, rows.high)
+    return Interval(low.min(-1, keepdims=True), high.max(-1, keepdims=True))
+
+
+def _log_sum_of_rows(a: Bounds, weights: Array) -> Bounds:
+    """As `_log_sum`. The variance of the rows' slopes, at most a quarter of their squared range, adds to its bend."""
+    top = point(np.clip(_hull(a.value).high, -1e300, 1e300))
+    value = (ia.log(_total(ia.exp(a.value - top), weights)) + top) & (
+        _hull(a.value) + ia.log(point(weights.sum()))
+    )
+    if a.slope is ZERO:
+        return Bounds(value)
+    slopes = _hull(a.slope)
+    slope = _total(ia.exp(a.value - value) * a.slope, weights) & slopes
+    return Bounds(value, slope, _hull(a.bend) + Interval(0.0, (slopes.high - slopes.low) ** 2 / 4))
+
+
 def _log_normal_cdf(a: Bounds) -> Bounds:
     """Its slope, the inverse Mills ratio, falls and is convex."""
 
@@ -205,6 +228,10 @@ class _Walk:
             terms = [self.of(term).value for term in expr.args]
             if all(np.all(term.low >= 0) for term in terms):
                 return functools.reduce(_log_sum, map(self.logged, expr.args))
+        if isinstance(expr, (Total, Mean)):
+            rows, weights = self._rows(expr)
+            if np.all(rows.of(expr.body).value.low >= 0):
+                return _log_sum_of_rows(rows.logged(expr.body), weights)
         inside = self.of(expr)
         if np.all(inside.value.low >= 0):
             return _log(inside)
@@ -215,18 +242,16 @@ class _Walk:
             else _broken(found, (inside.value.low < 0) & (inside.value.high > 0))
         )
 
-    def _summed(self, node: Any, terms: Any) -> Bounds:
+    def _rows(self, node: Any) -> tuple[_Walk, Array]:
+        """A pass over the rows of a sum, and their weights in it."""
         groups, weights = self.curve.groups(tuple(sorted(columns(node.body), key=str)))
         own = {symbol: self.given[symbol] for symbol in self.open}
-        weights = weights / weights.sum() if isinstance(node, Mean) else weights
+        share = weights / weights.sum() if isinstance(node, Mean) else weights
+        return _Walk(self.curve, own | groups, self.size), share
 
-        def total(part: Interval) -> Interval:
-            low, high = part.low * weights, part.high * weights
-            low, high = low - ia.LIBRARY_ERROR / 8 * abs(low), high + ia.LIBRARY_ERROR / 8 * abs(high)
-            return ia.outwards(low.sum(-1, keepdims=True), high.sum(-1, keepdims=True))
-
-        found = terms(_Walk(self.curve, own | groups, self.size))
-        return Bounds(*(part if part is ZERO else total(part) for part in found))
+    def _summed(self, node: Any, terms: Any) -> Bounds:
+        rows, weights = self._rows(node)
+        return Bounds(*(part if part is ZERO else _total(part, weights) for part in terms(rows)))
 
     def _applied(self, expr: Any) -> Bounds:
         args = [self.of(arg) for arg in expr.args]
@@ -261,8 +286,7 @@ class _Walk:
             value = Interval(
                 pick(body.value.low, -1, keepdims=True), pick(body.value.high, -1, keepdims=True)
             )
-            low, high = np.broadcast_arrays(body.slope.low, body.slope.high, body.value.low)[:2]
-            return Bounds(value, Interval(low.min(-1, keepdims=True), high.max(-1, keepdims=True)), LINE)
+            return Bounds(value, _hull(body.slope), LINE)
         return Bounds(LINE, LINE, LINE)
 
     def _truth(self, condition: Any) -> Interval:

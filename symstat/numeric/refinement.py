@@ -228,13 +228,10 @@ class Objective:
         point, settled = self._newton(guess, pins)
         height = self.height(point) if settled else None
         if height is None and settled and pins:  # the supremum is at the edge of an open support
-            nudge = self.s.ctx.ldexp(1, 8 - self.s.ctx.prec)
-            height = self.height(
-                [
-                    self.s.rounded(x) + (g - self.s.rounded(x)) * nudge
-                    for x, g in zip(point, guess, strict=True)
-                ]
-            )
+            there = [*map(self.s.rounded, point)]
+            gaps = [g - x for x, g in zip(there, guess, strict=True)]
+            nudge = self.s.ctx.ldexp(max(map(abs, guess)), 8 - self.s.ctx.prec) / (max(map(abs, gaps)) or 1)
+            height = self.height([x + gap * nudge for x, gap in zip(there, gaps, strict=True)])
         if height is None or self.s.rounded(height) < floor or not is_inside(self.ranges, point, self.s):
             return None
         if any(self.s.rounded(point[i]) == end for i, end in self._open_ends(point)):

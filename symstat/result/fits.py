@@ -163,7 +163,10 @@ class Fit(_Tabulated):
     def summary(self) -> str:
         """The estimates and standard errors as a table, and how they were found."""
         lines = self._outcome().text.replace(". ", ".\n")
-        return f"{Writer(self._setting.symbols).table(self._answer())}\n\n{lines}"
+        writer = Writer(self._setting.symbols)
+        if self._setting.hypotheses:
+            lines += f"\n{writer.conditions(self._setting.hypotheses)}"
+        return f"{writer.table(self._answer())}\n\n{lines}"
 
     def __repr__(self) -> str:
         return self.summary()

@@ -224,6 +224,8 @@ def _scanned(
             target_map(e, target, core, psi, work)[1] * (g - span.symbol), psi, e.domain.over(span)
         )
         excess, psi = excess.xreplace({psi.symbol: back}), span
-    text = "This set need not be an interval. On data, a scan of the range finds its pieces."
+    text = "This set need not be an interval. On data, bounds over the whole range give all its pieces."
+    if any(psi.symbol in node.free_symbols for node in calls(excess, Implicit)):
+        text = "This set need not be an interval. On data we give the pieces that a scan finds; there may be more."
     work.note("Several pieces", text)
     return SubLevel.over(sp.Tuple(excess, centre, scale), [psi])[0]

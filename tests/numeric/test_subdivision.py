@@ -1,0 +1,66 @@
+"""Maxima and sets in one unknown are settled by bounds, and a search in several says that it is one."""
+
+import numpy as np
+import pytest
+import sympy as sp
+
+import symstat as ss
+from symstat.core.domain import Range
+from symstat.core.functions import NormalCDF
+from symstat.core.implicit import Argmax
+from symstat.core.samples import Total, Variable
+from symstat.numeric.enclosures import Curve
+from symstat.numeric.evaluation import evaluate
+from symstat.numeric.surface import Surface
+
+x, u, n = Variable("x", real=True), sp.Symbol("u", positive=True), sp.Symbol("n", positive=True)
+TIMES = np.arange(500.0)
+WAVE = {"t": TIMES, "y": np.cos(2.2 * TIMES + 0.1) + np.random.default_rng(0).normal(size=500)}
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        -sp.log(1 + (x - u) ** 2),
+        sp.loggamma(x + u) - sp.loggamma(u) + u * sp.log(u / (u + 3)),
+        sp.log(sp.exp(-(x**2)) + sp.exp(-((x - u) ** 2))),
+        sp.log(1 - NormalCDF(x - u / 9)) + sp.cos(u * x),
+    ],
+)
+def test_bounds_hold_the_values_and_derivatives(term):
+    data = np.array([0.0, 1.0, 2.5])
+    surface = Surface(Total(term, n), [Range(u, sp.S.Zero)], {n: 3}, {x: data})
+    curve, a = Curve(surface), np.geomspace(1e-3, 100, 30)
+    with np.errstate(all="ignore"):
+        found, ends = curve.over(a, 1.3 * a), [curve.near(side, a, 1.3 * a) for side in (-1, 1)]
+    for i, place in enumerate(surface.at(np.array([1.1 * v])) for v in a):
+        truths = place.height, place.slope[0], -place.information[0, 0], place.height, place.height
+        for bounds, truth in zip([*found, *ends], truths, strict=True):
+            assert bounds.low[i] - 1e-9 <= truth <= bounds.high[i] + 1e-9
+
+
+def test_a_narrow_remote_peak_is_found():
+    height = -sp.log(1 + (u - 1) ** 2) + 30 / (1 + 10**12 * (u - 7777) ** 2)
+    assert float(evaluate(Argmax.over(height, [Range(u, sp.S.Zero)])[0], {})) == pytest.approx(7777)
+
+
+def test_a_set_has_all_its_pieces():
+    model = ss.Model("phi(x - mu^2)", support="x real", params="mu real")
+    inner, outer = np.sqrt(4 + np.array([-1, 1]) * 1.959963984540054 / 2)
+    pieces = np.array(model.interval(method="lr").evaluate([4, 4, 4, 4]), float)
+    assert pieces == pytest.approx(np.array([[-outer, -inner], [inner, outer]]))
+
+
+def test_a_frequency_is_proved_alone_and_searched_with_a_phase():
+    alone = ss.Model("phi(y - cos(w*t))", "y real", "0 < w < 3", covariates="t real").fit(WAVE)
+    params = "a > 0; 0 < w < 3; -4 < p < 4"
+    phased = ss.Model("phi(y - a*cos(w*t + p))", "y real", params, covariates="t real").fit(WAVE)
+    assert [alone.value, phased.estimates["w"]] == pytest.approx([2.2, 2.2], abs=2e-3)
+    assert "not proved" in phased.summary() and "not proved" not in alone.summary()
+
+
+def test_a_level_point_at_an_open_edge_is_no_estimate():
+    density = "phi((x - mu)/sqrt(t^2 + tau^2))/sqrt(t^2 + tau^2)"
+    model = ss.Model(density, support="x real", params="mu real; tau > 0", covariates="t > 0")
+    with pytest.raises(ss.InputError, match="tau tends to 0"):
+        model.fit({"x": [1, 1.1, 0.9, 1.2], "t": [1, 2, 1, 1.5]})
