@@ -102,9 +102,8 @@ def _on_line(problem: Objective, key: object, s: Scope) -> Iterator[Candidate]:
             yield Candidate(height or ZERO, [x], rising_to(r, "infinity" if end > 0 else "-infinity"))
         elif r.integer:
             start = round(end if summit.end else x)
-            with s.ctx.extraprec(
-                3 * int(start).bit_length()
-            ):  # far out, neighbours differ only in late digits
+            farthest = max(abs(other.x) for other in s.cache[key])
+            with s.ctx.extraprec(3 * int(farthest).bit_length()):  # neighbours differ only in late digits
                 found = list(_climb(objective, (r,), 0, int(start), s))
             yield from found
         else:

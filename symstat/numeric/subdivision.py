@@ -89,7 +89,9 @@ class _Subdivision:
             cells = np.concatenate([self.cells[~chosen], children])
             order = np.argsort(cells["a"], kind="stable")
             self.cells, fresh = cells[order], order >= len(cells) - len(children)
-            if (fresh := fresh & is_open(self.cells)).any():  # their parents' bounds have decided the rest
+            if (
+                fresh := fresh & (is_open(self.cells) | self.is_tiny(self.cells))
+            ).any():  # their parents' bounds have decided the rest
                 self.cells[fresh] = self._bounded(self.cells[fresh])
             if not (chosen := is_open(self.cells)).any():
                 return
@@ -151,6 +153,10 @@ class _Subdivision:
             there = self.curve.over(inner[outer], inner[outer]).slope
             slope[outer] = np.c_[there.low, there.high]
             _narrow(cells, "slope", Interval(*slope.T) + found.bend * Interval(a - inner, b - inner))
+        if self.curve.range.integer:  # there is nothing between neighbours
+            _narrow(
+                cells, "value", where(b - a <= 1, _interval(cells, "at_a") | _interval(cells, "at_b"), LINE)
+            )
         return _tightened(cells)
 
 

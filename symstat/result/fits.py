@@ -165,7 +165,7 @@ class Fit(_Tabulated):
         lines = self._outcome().text.replace(". ", ".\n")
         writer = Writer(self._setting.symbols)
         if self._setting.hypotheses:
-            lines += f"\n{writer.conditions(self._setting.hypotheses)}"
+            lines += f"\nProvided that {writer.conditions(self._setting.hypotheses)}."
         return f"{writer.table(self._answer())}\n\n{lines}"
 
     def __repr__(self) -> str:
