@@ -27,7 +27,7 @@ class OnlyLocal(InputError):
 
 @record
 class NotSmooth(Refusal):
-    """The likelihood has a kink, a jump or a discrete parameter, so a method of derivatives does not apply."""
+    """The likelihood has a kink, a jump or a discrete parameter, so it has no derivatives to follow."""
 
 
 @record

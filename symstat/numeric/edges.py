@@ -94,7 +94,7 @@ def _pieces(parts: sp.Tuple, r: Range, s: Scope) -> tuple[Any, ...]:
 
 
 def _scanned(f: Function, parts: sp.Tuple, low: Number, high: Number, s: Scope) -> dict[Number, Number]:
-    """Values outwards from the centre and across the data, for a function that maximises over other unknowns."""
+    """Values outwards from the centre and across the data, for a function that has no bounds."""
     ctx, (centre, scale) = s.ctx, (s.rounded(compiled(part)(s)) for part in parts[1:])
     seen = {}
     with ctx.workprec(64):

@@ -1,8 +1,8 @@
 """A formula near an end of its range, written so that its large terms cancel exactly.
 
 With T for the unknown's size, or the inverse of its distance from a finite end, a formula becomes a sum of
-coefficients times T^j log(T)^k. This is an identity, with no remainder: the coefficients may still depend on T,
-but they stay bounded where they can. Interval arithmetic can then bound the formula all the way to the end.
+coefficients times T^j log(T)^k. This is an identity, with no remainder: the coefficients may still depend
+on T, but stay bounded where they can. Interval arithmetic can then bound the formula all the way to the end.
 """
 
 from __future__ import annotations

@@ -118,9 +118,11 @@ def _on_line(equation: sp.Expr, r: Range, s: Scope) -> Number:
     f, chart = function_of(equation, [r], s), Chart(s, a, b)
     # A term that vanishes in the middle, as log(1) does, calls for more digits than a quadrature can afford.
     start, step = 0.125 * equation.has(sp.Integral), 0.5
-    if any(r.symbol in varying(node) for node in nodes(equation)) and max(map(len, s.data.values())) > _LARGE:
-        if (guess := search.crossing(search.Search(equation, [r], s))) is not None:
-            start, step = guess, 1e-10
+    is_long = (
+        any(r.symbol in varying(node) for node in nodes(equation)) and max(map(len, s.data.values())) > _LARGE
+    )
+    if is_long and (guess := search.crossing(search.Search(equation, [r], s))) is not None:
+        start, step = guess, 1e-10
 
     def at(x: Number) -> tuple[Number, Number] | None:
         try:

@@ -1,7 +1,7 @@
 """The greatest value of a function of one unknown, and where it is at most 0, settled by subdivision.
 
-The range is cut into cells, and each is cut again until the bounds of `enclosures` decide it. No peak or piece
-can lie unseen between two points, however narrow it is or however far out.
+The range is cut into cells, and each is cut again until the bounds of `enclosures` decide it. No peak or
+piece can lie unseen between two points, however narrow it is or however far out.
 """
 
 from __future__ import annotations
@@ -99,7 +99,7 @@ class _Subdivision:
                 self.stubborn |= {side for side in (-1, 1) if self.reaches(self.cells[chosen], side).any()}
         first = self.cells[chosen][0]
         raise Unsettled(
-            "Bounds do not settle what happens for {} between {} and {}, so no answer is proved at these values.",
+            "Bounds do not settle what happens for {} between {} and {}, so no answer is proved.",
             self.curve.range.symbol,
             f"{first['a']:.6g}",
             f"{self.cells[chosen][-1]['b']:.6g}",
@@ -161,7 +161,7 @@ class _Subdivision:
 
 
 def _tightened(cells: Array) -> Array:
-    """With the values bounded from those at the ends: by the slope, and by how far it can bend from a chord."""
+    """With the values bounded from those at the ends: by the slope, and by its sag from a chord."""
     at_a, at_b, slope, bend = (_interval(cells, name) for name in ("at_a", "at_b", "slope", "bend"))
     width = cells["b"] - cells["a"]
     run = slope * Interval(0.0, width)
@@ -330,8 +330,8 @@ def _is_concave(surface: Surface) -> bool:
 
 @quietly
 def sign_changes(surface: Surface) -> list[float]:
-    """Points inside the range, in order. Between neighbours the function passes 0 at most once, and beyond the
-    outermost it does not."""
+    """Points inside the range, in order. Between neighbours the function passes 0 at most once, and beyond
+    the outermost it does not."""
     search = _Subdivision(Curve(surface))
 
     def is_crossed(cells: Array) -> Array:
