@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -15,12 +15,14 @@ from symstat.core.functions import Indicator, NormalCDF, NormalPDF
 from symstat.core.implicit import Implicit
 from symstat.core.samples import Mean, Total, columns
 from symstat.numeric import interval_arithmetic as ia
+from symstat.numeric import interval_derivatives as rules
 from symstat.numeric.arrays import Array
 from symstat.numeric.compiler import varying
 from symstat.numeric.far_ends import Growth, IfZero, LogRatio, StirlingError, near_end
 from symstat.numeric.interval_arithmetic import BOUNDS, LINE, ONE, ZERO, Interval, point, where
+from symstat.numeric.interval_derivatives import Bounds
 from symstat.numeric.jets import stand_ins
-from symstat.numeric.libraries import np, quietly, special
+from symstat.numeric.libraries import np, quietly
 from symstat.numeric.surface import Surface, as_call, log_gammas
 
 _BLOCK = 16_000  # intervals times rows, so that the working arrays stay in the cache
@@ -39,111 +41,6 @@ _SPELT: dict[Any, Any] = {
     sp.Mod: lambda a, b: a - b * sp.floor(a / b),
     sp.UnevaluatedExpr: lambda z: z,
 }
-
-
-class Bounds(NamedTuple):
-    """Across a kink the second derivative is unbounded on one side, and across a jump so is the first."""
-
-    value: Interval
-    slope: Interval = ZERO
-    bend: Interval = ZERO
-
-
-def _add(a: Bounds, b: Bounds) -> Bounds:
-    return Bounds(*map(operator.add, a, b))
-
-
-def _times(a: Bounds, b: Bounds) -> Bounds:
-    cross = a.slope * b.slope
-    bend = a.bend * b.value + a.value * b.bend + cross + cross
-    return Bounds(a.value * b.value, a.slope * b.value + a.value * b.slope, bend)
-
-
-def _chain(inner: Bounds, value: Interval, derivatives: Any) -> Bounds:
-    """A function of `inner`. `derivatives()` bounds its first two."""
-    if inner.slope is ZERO:
-        return Bounds(value)
-    first, second = derivatives()
-    return Bounds(value, first * inner.slope, second * inner.slope**2 + first * inner.bend)
-
-
-def _power(a: Bounds, k: float) -> Bounds:
-    x = a.value
-    found = _chain(a, x**k, lambda: (point(k) * x ** (k - 1), point(k * (k - 1)) * x ** (k - 2)))
-    return _broken(found, (x.low < 0) & (x.high > 0)) if k < 0 and a.slope is not ZERO else found
-
-
-def _exp(a: Bounds) -> Bounds:
-    value = ia.exp(a.value)
-    return Bounds(value, value * a.slope, value * (a.bend + a.slope**2) if a.slope is not ZERO else ZERO)
-
-
-def _log(a: Bounds) -> Bounds:
-    x = a.value.at_least(0.0)
-    return _chain(a, ia.log(x), lambda: (x**-1, -(x**-2)))
-
-
-def _abs(a: Bounds) -> Bounds:
-    x = a.value
-    sign = Interval(np.where(x.low >= 0, 1.0, -1.0), np.where((x.high > 0) | (x.low >= 0), 1.0, -1.0))
-    return _chain(a, abs(x), lambda: (sign, Interval(0.0, np.where(sign.low < sign.high, np.inf, 0.0))))
-
-
-def _broken(a: Bounds, jumps: Array) -> Bounds:
-    return Bounds(a.value, where(jumps, LINE, a.slope), where(jumps, LINE, a.bend))
-
-
-def _either(a: Bounds, b: Bounds, surely_a: Array, surely_b: Array) -> Bounds:
-    return Bounds(*(where(surely_a, p, where(surely_b, q, p | q)) for p, q in zip(a, b, strict=True)))
-
-
-def _log_sum(a: Bounds, b: Bounds) -> Bounds:
-    """log(e^a + e^b). Its slope is a weighted mean of theirs."""
-    value = ia.outwards(np.logaddexp(a.value.low, b.value.low), np.logaddexp(a.value.high, b.value.high))
-    value += Interval(-1e-15, 1e-15)  # the logarithm may cancel the greater term
-    if a.slope is ZERO and b.slope is ZERO:
-        return Bounds(value)
-    gap = b.value - a.value
-    of_a, of_b = (ia.rising(lambda z: 1 / (1 + np.exp(-z)), d) & Interval(0.0, 1.0) for d in (-gap, gap))
-    spread = ia.falling(lambda z: 0.25 / np.cosh(z / 2) ** 2, abs(gap))
-    slope = (of_a * a.slope + of_b * b.slope) & (a.slope | b.slope)
-    bend = (of_a * a.bend + of_b * b.bend) & (a.bend | b.bend)
-    return Bounds(value, slope, bend + spread * (b.slope - a.slope) ** 2)
-
-
-def _total(terms: Interval, weights: Array) -> Interval:
-    widened = ia.outwards(terms.low * weights, terms.high * weights, ia.LIBRARY_ERROR / 8)
-    return ia.outwards(widened.low.sum(-1, keepdims=True), widened.high.sum(-1, keepdims=True))
-
-
-def _hull(rows: Interval) -> Interval:
-    low, high = np.atleast_1d(rows.low, rows.high)
-    return Interval(low.min(-1, keepdims=True), high.max(-1, keepdims=True))
-
-
-def _log_sum_of_rows(a: Bounds, weights: Array) -> Bounds:
-    """As `_log_sum`. The variance of the rows' slopes, at most a quarter of their squared range, adds to its bend."""
-    top = point(np.clip(_hull(a.value).high, -1e300, 1e300))
-    value = (ia.log(_total(ia.exp(a.value - top), weights)) + top) & (
-        _hull(a.value) + ia.log(point(weights.sum()))
-    )
-    if a.slope is ZERO:
-        return Bounds(value)
-    slopes = _hull(a.slope)
-    slope = _total(ia.exp(a.value - value) * a.slope, weights) & slopes
-    return Bounds(value, slope, _hull(a.bend) + Interval(0.0, (slopes.high - slopes.low) ** 2 / 4))
-
-
-def _log_normal_cdf(a: Bounds) -> Bounds:
-    """Its slope, the inverse Mills ratio, falls and is convex."""
-
-    def derivatives() -> tuple[Interval, Interval]:
-        ratio = ia.falling(lambda z: np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2)), a.value).at_least(
-            0.0
-        )
-        return ratio, -(ratio * (ratio + a.value)) & Interval(-1.0, 0.0)
-
-    return _chain(a, ia.rising(special.log_ndtr, a.value), derivatives)
 
 
 @functools.lru_cache(maxsize=256)
@@ -180,20 +77,24 @@ class _Walk:
     def _fresh(self, expr: Any) -> Bounds:
         if self._is_fixed(expr) and isinstance(expr, sp.Expr):
             return Bounds(point(self.curve.surface.constant(expr)))
-        if expr.is_Add or expr.is_Mul:
-            return functools.reduce(_add if expr.is_Add else _times, map(self.of, expr.args))
+        if expr.is_Add:
+            return rules.added(expr.args, map(self.of, expr.args))
+        if expr.is_Mul:
+            return functools.reduce(rules.times, map(self.of, expr.args))
         if expr.is_Pow and self._is_fixed(expr.exp) and not columns(expr.exp):
-            return _power(self.of(expr.base), float(self.of(expr.exp).value.low))
+            return rules.power(self.of(expr.base), float(self.of(expr.exp).value.low))
         if expr.is_Pow:
             signed = self.of(expr.base).value.low < 0
-            size = _exp(_times(self.of(expr.exp), self.logged(expr.base)))
-            return _broken(Bounds(where(signed, size.value | -size.value, size.value), *size[1:]), signed)
+            size = rules.exp(rules.times(self.of(expr.exp), self.logged(expr.base)))
+            return rules.broken(
+                Bounds(where(signed, size.value | -size.value, size.value), *size[1:]), signed
+            )
         if isinstance(expr, sp.log):
             return self.logged(expr.args[0])
         if isinstance(expr, (sp.exp, sp.Abs)):
-            return (_exp if isinstance(expr, sp.exp) else _abs)(self.of(expr.args[0]))
+            return (rules.exp if isinstance(expr, sp.exp) else rules.absolute)(self.of(expr.args[0]))
         if isinstance(expr, (*_GAMMAS, samples.Product)):
-            return _exp(self.logged(expr))
+            return rules.exp(self.logged(expr))
         if isinstance(expr, (Total, Mean)):
             return self._summed(expr, lambda rows: rows.of(expr.body))
         if type(expr) in _SPELT:
@@ -211,15 +112,15 @@ class _Walk:
         if isinstance(expr, (sp.exp, sp.Abs)):
             return (self.of if isinstance(expr, sp.exp) else self.logged)(expr.args[0])
         if expr.is_Mul:
-            return functools.reduce(_add, map(self.logged, expr.args))
+            return rules.added(expr.args, map(self.logged, expr.args))
         if expr.is_Pow:
-            return _times(self.of(expr.exp), self.logged(expr.base))
+            return rules.times(self.of(expr.exp), self.logged(expr.base))
         if isinstance(expr, _GAMMAS):
             return self.of(log_gammas(expr))
         if isinstance(expr, samples.Product):
             return self._summed(expr, lambda rows: rows.logged(expr.body))
         if isinstance(expr, NormalCDF):
-            return _log_normal_cdf(self.of(expr.args[0]))
+            return rules.log_normal_cdf(self.of(expr.args[0]))
         if type(expr) in _SPELT:
             return self.logged(_SPELT[type(expr)](*expr.args))
         if expr.is_Add and (product := _as_product(expr)) != expr:
@@ -227,19 +128,19 @@ class _Walk:
         if expr.is_Add and expr.has(sp.exp, NormalPDF):
             terms = [self.of(term).value for term in expr.args]
             if all(np.all(term.low >= 0) for term in terms):
-                return functools.reduce(_log_sum, map(self.logged, expr.args))
+                return functools.reduce(rules.log_sum, map(self.logged, expr.args))
         if isinstance(expr, (Total, Mean)):
             rows, weights = self._rows(expr)
             if np.all(rows.of(expr.body).value.low >= 0):
-                return _log_sum_of_rows(rows.logged(expr.body), weights)
+                return rules.log_sum_of_rows(rows.logged(expr.body), weights)
         inside = self.of(expr)
         if np.all(inside.value.low >= 0):
-            return _log(inside)
-        found = _log(_abs(inside))
+            return rules.log(inside)
+        found = rules.log(rules.absolute(inside))
         return (
             found
             if inside.slope is ZERO
-            else _broken(found, (inside.value.low < 0) & (inside.value.high > 0))
+            else rules.broken(found, (inside.value.low < 0) & (inside.value.high > 0))
         )
 
     def _rows(self, node: Any) -> tuple[_Walk, Array]:
@@ -251,42 +152,42 @@ class _Walk:
 
     def _summed(self, node: Any, terms: Any) -> Bounds:
         rows, weights = self._rows(node)
-        return Bounds(*(part if part is ZERO else _total(part, weights) for part in terms(rows)))
+        return Bounds(*(part if part is ZERO else rules.total(part, weights) for part in terms(rows)))
 
     def _applied(self, expr: Any) -> Bounds:
         args = [self.of(arg) for arg in expr.args]
         value = BOUNDS[type(expr)](*(arg.value for arg in args))
         moving = [arg for arg in dict.fromkeys(expr.args) if self.of(arg).slope is not ZERO]
         if not moving or isinstance(expr, ia.STEPS):
-            return _broken(Bounds(value), value.low < value.high) if moving else Bounds(value)
+            return rules.broken(Bounds(value), value.low < value.high) if moving else Bounds(value)
         if isinstance(expr, (sp.Min, sp.Max)):
-            return functools.reduce(functools.partial(_extreme, type(expr)), args)
+            return functools.reduce(functools.partial(rules.extreme, type(expr)), args)
         if len(moving) > 1:
             return Bounds(value, LINE, LINE)
         call, parts = as_call(expr)
         letters = dict(zip(parts, stand_ins(len(parts)), strict=True))
         walk = _Walk(self.curve, {letter: Bounds(self.of(part).value) for part, letter in letters.items()})
         formulas = _derivatives(call, letters[moving[0]])
-        return _chain(self.of(moving[0]), value, lambda: [walk.of(f).value for f in formulas])
+        return rules.chain(self.of(moving[0]), value, lambda: [walk.of(f).value for f in formulas])
 
     def _switched(self, expr: Any) -> Bounds:
         """Conditions, with 1 for true, and what they choose. Nothing is known of any other node."""
         if isinstance(expr, Indicator):
             holds = self._truth(expr.args[0])
-            return _broken(Bounds(holds), holds.low < holds.high)
+            return rules.broken(Bounds(holds), holds.low < holds.high)
         if isinstance(expr, sp.Piecewise):
             found = self.of(expr.args[-1].expr)
             for arm, condition in reversed(expr.args[:-1]):
                 holds = self._truth(condition)
-                found = _either(self.of(arm), found, holds.low == 1, holds.high == 0)
-                found = _broken(found, holds.low < holds.high)
+                found = rules.either(self.of(arm), found, holds.low == 1, holds.high == 0)
+                found = rules.broken(found, holds.low < holds.high)
             return found
         if type(expr) in _ORDERED and not self.curve.most_groups:
             body, pick = self.of(expr.body), getattr(np, _ORDERED[type(expr)])
             value = Interval(
                 pick(body.value.low, -1, keepdims=True), pick(body.value.high, -1, keepdims=True)
             )
-            return Bounds(value, _hull(body.slope), LINE)
+            return Bounds(value, rules.hull(body.slope), LINE)
         return Bounds(LINE, LINE, LINE)
 
     def _truth(self, condition: Any) -> Interval:
@@ -325,15 +226,6 @@ class _Walk:
         if isinstance(expr, StirlingError):
             return where(first.low > 0, ZERO | (point(12) * first) ** -1, LINE)
         return where(abs(first).high == 0, others[0], where(first.holds_zero(), LINE, others[1]))
-
-
-def _extreme(kind: Any, a: Bounds, b: Bounds) -> Bounds:
-    above, below = a.value.low >= b.value.high, a.value.high <= b.value.low
-    found = _either(a, b, *((above, below) if kind is sp.Max else (below, above)))
-    kink = Interval(0.0, np.where(above | below, 0.0, np.inf))
-    return Bounds(
-        BOUNDS[kind](a.value, b.value), found.slope, found.bend + (kink if kind is sp.Max else -kink)
-    )
 
 
 @functools.lru_cache(maxsize=4096)

@@ -16,7 +16,7 @@ from symstat.numeric.libraries import Array, np
 
 _ROUNDING = 2.0**-51  # of one operation, with room to spare
 LIBRARY_ERROR = 2.0**-46  # allowed for a special function of SciPy's, or a pairwise sum
-_HUGE = 1e300
+HUGE = 1e300
 
 
 class Interval:
@@ -94,8 +94,8 @@ LINE = Interval(-math.inf, math.inf)
 
 
 def outwards(low: Array, high: Array, error: float = _ROUNDING) -> Interval:
-    """Widened by a relative error. A bound that is nan says nothing, and one that overflowed says `_HUGE`."""
-    low, high = np.minimum(low, _HUGE), np.maximum(high, -_HUGE)
+    """Widened by a relative error. A bound that is nan says nothing, and one that overflowed says `HUGE`."""
+    low, high = np.minimum(low, HUGE), np.maximum(high, -HUGE)
     return Interval(np.fmax(low - error * abs(low), -np.inf), np.fmin(high + error * abs(high), np.inf))
 
 
