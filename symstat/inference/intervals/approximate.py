@@ -226,6 +226,6 @@ def _scanned(
         excess, psi = excess.xreplace({psi.symbol: back}), span
     text = "This set need not be an interval. On data, bounds over the whole range give all its pieces."
     if any(psi.symbol in node.free_symbols for node in calls(excess, Implicit)):
-        text = "This set need not be an interval. On data we give the pieces that a scan finds; there may be more."
+        text = "This set need not be an interval. On data we give those of its pieces that a scan finds."
     work.note("Several pieces", text)
     return SubLevel.over(sp.Tuple(excess, centre, scale), [psi])[0]
