@@ -31,6 +31,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import GammaCDF, Indicator, NormalCDF, NormalPDF
+from symstat.core.quantiles import Tabled
 from symstat.core.records import record
 
 S = sp.Dummy("s", positive=True)  # the variable that tends to infinity
@@ -448,5 +449,8 @@ def _is_bounded(expr: sp.Expr, domain: Domain) -> bool:
         for call in sorted(filter(holding(S), calls(expr, BOUNDED)), key=order_key)
     }
     outer = expr.xreplace({call: r.symbol for call, r in ranges.items()})
-    box = domain.with_ranges(*ranges.values())
+    box, moves = domain.with_ranges(*ranges.values()), holding(*(r.symbol for r in ranges.values()))
+    for call in filter(moves, calls(outer, sp.Function)):
+        if isinstance(call, Tabled) or facts_of(call).continuous == "between poles":
+            return False  # a quantile is continuous, but infinite at the ends
     return S not in symbols(outer) and all(is_continuous(outer, r.symbol, box) for r in ranges.values())

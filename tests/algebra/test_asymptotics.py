@@ -7,7 +7,7 @@ from symstat.algebra.asymptotics import S, dominating, leading, limit
 from symstat.algebra.derivative import derivative
 from symstat.algebra.signs import ANY, signs
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import GammaCDF, Indicator, NormalCDF, NormalPDF
+from symstat.core.functions import GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.samples import Maximum, Mean, Observation, Total, Variable
 
 a, mu = sp.Symbol("a", positive=True), sp.Symbol("mu", real=True)
@@ -78,7 +78,15 @@ def test_upper_bound(expr, scale):
 
 @pytest.mark.parametrize(
     "expr",
-    [1 / sp.sin(S), sp.tan(S), 1 / (1 + sp.cos(S)), sp.log(S - sp.floor(S)), sp.exp(S * sp.sin(S))],
+    [
+        1 / sp.sin(S),
+        sp.tan(S),
+        1 / (1 + sp.cos(S)),
+        sp.log(S - sp.floor(S)),
+        sp.exp(S * sp.sin(S)),
+        sp.atanh(sp.sin(S)),
+        NormalQuantile(GammaCDF(a, S)),
+    ],
 )
 def test_no_upper_bound(expr):
     assert dominating(expr, DOMAIN) is None
