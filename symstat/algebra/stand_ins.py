@@ -61,7 +61,7 @@ class StandIns:
         self._raw: dict[
             sp.Symbol, tuple[sp.Expr, sp.Expr]
         ] = {}  # a covariance is this mean less this product
-        self._moves = holding(*e.theta)
+        self._theta = e.theta
 
     def abstract(self, expr: sp.Expr) -> sp.Expr:
         """Put a letter for each statistic; a sum that holds a parameter stays, as a mean."""
@@ -79,7 +79,7 @@ class StandIns:
     def _by_halves(self, expr: sp.Expr) -> sp.Expr:
         """Where a sum occurs whole and over one cell, split it in the two cells, where it has a sign."""
         totals, rule = [node for node in nodes(expr) if isinstance(node, Total)], {}
-        for part in (node for node in totals if node.body.is_Mul and not self._moves(node.body)):
+        for part in (node for node in totals if node.body.is_Mul and not holding(*self._theta)(node.body)):
             g, cell = split(part.body, lambda p: isinstance(p, Indicator))
             whole = Total(g, part.size)
             if isinstance(cell, Indicator) and whole in totals and signs(g, self.e.full_domain) == ANY:
@@ -176,7 +176,7 @@ class StandIns:
         whole = POSITIVE
         for base, k in factors(expr, domain).items():
             part = signs(base, domain)
-            if len(part) > 1 and base.is_Add and not self._moves(base):
+            if len(part) > 1 and base.is_Add and not holding(*self._theta)(base):
                 part = part & self._by_observation(base) or part
             if not k.is_Integer and -1 in part:
                 return found
@@ -213,11 +213,11 @@ class StandIns:
     def _new(self, node: sp.Expr) -> sp.Expr:
         body = node.body
         if not isinstance(node, Observation) and node.size == 1:
-            if isinstance(body, Indicator) and not self._moves(body):
+            if isinstance(body, Indicator) and not holding(*self._theta)(body):
                 return self._letter(node, self._range(node))
             one = {c: self._of_node(Observation(c, 1)) for c in sorted(columns(body), key=order_key)}
             return at_columns(body, one)
-        if self._moves(body):
+        if holding(*self._theta)(body):
             return node
         if not isinstance(node, Mean):
             return self._letter(node, self._range(node))
@@ -279,7 +279,7 @@ class StandIns:
         return replace(r, integer=bool(node.is_integer) and all(map(_is_whole, (r.lower, r.upper))))
 
     def _bound(self, end: sp.Expr, node: sp.Expr) -> sp.Expr | None:
-        if self._moves(end):
+        if holding(*self._theta)(end):
             return None
         if not columns(end):
             return end

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -16,7 +17,7 @@ from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
 from symstat.core.quantiles import TCDF, ChiSquaredQuantile, GammaQuantile, TQuantile
-from symstat.core.samples import Column, Maximum, Minimum
+from symstat.core.samples import Column, Maximum, Minimum, Observation, nodes
 
 WORK_FOR_A_PROOF = 1.5 * SECOND
 ORDERS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
@@ -51,7 +52,21 @@ def _equal(a: sp.Basic, b: sp.Basic, domain: Domain) -> bool:
     if a == b or not isinstance(a, sp.Expr):
         return a == b
     events = isinstance(a, Indicator) and isinstance(b, Indicator)
-    return (events and _same_event(a.condition, b.condition, domain)) or is_zero(a - b, domain)
+    if (events and _same_event(a.condition, b.condition, domain)) or is_zero(a - b, domain):
+        return True
+    return (a - b).has(Indicator) and is_zero(*_observed_as_symbols(a - b, domain))
+
+
+def _observed_as_symbols(expr: sp.Expr, domain: Domain) -> tuple[sp.Expr, Domain]:
+    """Each observation or extreme as any value of its column, so that a case such as max(X) < 2 bounds it."""
+    rule = {}
+    for node in nodes(expr):
+        if isinstance(node, (Observation, Minimum, Maximum)) and (r := domain.range_of(node.body)):
+            if any(isinstance(bound, Column) for bound in r.bound_symbols):
+                continue
+            rule[node] = sp.Dummy(**node.body.assumptions0)
+            domain = domain.with_ranges(replace(r, symbol=rule[node]))
+    return expr.xreplace({node: rule.get(node, node) for node in nodes(expr)}), domain
 
 
 def _same_event(one: sp.Basic, other: sp.Basic, domain: Domain) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-_SHOWN_UNEVALUATED = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.Abs, sp.Rel)
+_SHOWN_UNEVALUATED = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.Abs, sp.Min, sp.Max, sp.Rel)
 
 
 class _Verbatim(pickle.Pickler):
