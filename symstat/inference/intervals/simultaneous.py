@@ -24,7 +24,7 @@ from symstat.inference.intervals import approximate
 from symstat.inference.intervals.ends import on_target, with_constant
 from symstat.inference.intervals.exact import pivot_end
 from symstat.inference.pivot_motion import way_of
-from symstat.inference.pivots import pivot_for, range_of_core
+from symstat.inference.pivots import core_of, pivot_for, range_of_core
 from symstat.inference.testing.fits import is_sure
 from symstat.inference.testing.large_sample import FitTest, by_fits
 
@@ -98,6 +98,7 @@ def region(e: Experiment, target: sp.Basic, method: str, level: sp.Expr, exact: 
     """The statement that the test accepts the target's value; for the Wald test, an ellipsoid."""
     work, wider, values = Work(), e, {}
     for part in components(target):
+        core_of(e, part)  # which refuses a target with no parameter
         wider, psi = with_constant(wider, range_of_core(e, part))
         values[psi.symbol] = part
     null = sp.And(*(sp.Eq(part, x, evaluate=False) for x, part in values.items()))
