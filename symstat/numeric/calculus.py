@@ -17,7 +17,7 @@ from symstat.numeric.landmarks import MOST_STEPS, Switch, landmarks, slope, swit
 from symstat.numeric.limits import continuous
 from symstat.numeric.line import Function, is_finite
 from symstat.numeric.quadrature import integrate
-from symstat.numeric.scope import ONE, ZERO, Compiled, Number, Scope, accurately, as_fraction
+from symstat.numeric.scope import ONE, SLACK, ZERO, Compiled, Number, Scope, accurately, as_fraction
 from symstat.numeric.summation import summation
 
 _LONGEST_PRODUCT = 10**6
@@ -51,15 +51,17 @@ def _refuse_growth(s: Scope, f: Function, ends: tuple[Number, Number], value: Nu
         here, beside = s.rounded(f(x)), s.rounded(f(x + 1))
         return abs(here * s.rounded(x) if (here * beside).real > 0 else here)  # signs that alternate cancel
 
-    def rises(near: Number, far: Number) -> bool:
+    def rises(side: int, powers: tuple[int, int]) -> bool:
         """Whether the mass stays level, or climbs past all that was found."""
-        return near > 0 and (abs(far / near - 1) < 1e-9 or far > max(near, 1000 * abs(s.rounded(value))))
+        near, far = (mass(fmpq(side * 2**k)) for k in powers)
+        level = 2.0 ** (SLACK - min(powers[0], s.ctx.prec))
+        return near > 0 and (abs(far / near - 1) < level or far > max(near, 1000 * abs(s.rounded(value))))
 
     watch = s.watch
     before = watch.lost, watch.vanished, watch.depth
     for side in (side for side, end in zip((-1, 1), ends, strict=True) if not is_finite(s, end)):
         try:
-            grows = all(rises(*(mass(fmpq(side * 2**k)) for k in pair)) for pair in _FAR)
+            grows = all(rises(side, pair) for pair in _FAR)
         except (Undecided, Undefined):  # no value so far out, so nothing speaks against the sum
             grows = False
         watch.lost, watch.vanished, watch.depth = before

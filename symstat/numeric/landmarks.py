@@ -20,6 +20,8 @@ from symstat.numeric.scope import ONE, ZERO, Number, Scope, as_fraction
 
 _GRID = sorted({sign * u for sign in (-1, 1) for u in (*(k / 4 for k in range(17)), 5, 6, 8, 11, 16, 24, 40)})
 _KINKED = (sp.Abs, sp.sign, sp.Heaviside, sp.DiracDelta)
+_MILD_POWER = 20  # a higher power can make a narrow peak
+_WAVES = (sp.sin, sp.cos, sp.tan)
 _MOST_HINTS = 8
 MOST_STEPS = 400
 _TOO_MANY = "The integrand has too many jumps or kinks for the quadrature."
@@ -72,6 +74,8 @@ def _switches(expr: sp.Basic, x: sp.Symbol, sample: bool) -> Iterator[Switch]:
     elif expr.is_Pow or isinstance(expr, sp.log):
         base, plain = expr.args[0], expr.is_Pow and expr.exp.is_Integer and expr.exp > 0
         soft = [] if base.is_positive and not base.is_Symbol or (plain and not base.is_Add) else [base]
+    elif isinstance(expr, sp.exp) and _may_peak_twice(expr.exp, x):
+        soft = [] if (rate := expr.exp.diff(x)).has(sp.Derivative, sp.re) else [rate]
     elif expr.is_Add and slope(expr, x) is not None:
         soft = [expr]
     elif expr.is_Add:
@@ -82,22 +86,29 @@ def _switches(expr: sp.Basic, x: sp.Symbol, sample: bool) -> Iterator[Switch]:
             yield Switch(g, g in hard, False, sample and bool(columns(g)))
 
 
+def _may_peak_twice(exponent: sp.Expr, x: sp.Symbol) -> bool:
+    if exponent.has(sp.Integral, sp.Sum, Implicit, Aggregate):
+        return False
+    if exponent.is_polynomial(x):
+        return slope(exponent.diff(x), x) is None
+    terms = (sum(x in varying(term) for term in part.args) for part in exponent.atoms(sp.Add))
+    return exponent.has(*_WAVES) or any(count > 1 for count in terms)
+
+
 def _modes(mixture: sp.Add, x: sp.Symbol, sample: bool) -> Iterator[Switch]:
     """One component of a mixture can hide behind the tail of another, so each has its own mode marked."""
 
     def is_steep(factor: sp.Expr) -> bool:
-        return any(x in varying(f.exp) for f in factor.atoms(sp.exp, sp.Pow)) or factor.has(
-            sp.gamma, sp.factorial
-        )
+        powers = (f for f in factor.atoms(sp.exp, sp.Pow) if x in varying(f))
+        high = any(not (f.exp.is_Number and abs(f.exp) <= _MILD_POWER) for f in powers)
+        return high or factor.has(sp.gamma, sp.factorial)
 
     terms = [[f for f in sp.Mul.make_args(term) if x in varying(f)] for term in mixture.args]
-    shapes = {
-        frozenset(filter(is_steep, factors)): factors for factors in terms if any(map(is_steep, factors))
-    }
+    shapes = {frozenset(filter(is_steep, factors)): factors for factors in terms}
     if len(shapes) > 1 and not mixture.has(sp.Integral, sp.Sum, Implicit, Aggregate):
-        for factors in list(shapes.values())[:_MOST_HINTS]:
+        for factors in (factors for steep, factors in shapes.items() if steep):
             rate = sp.Add(*(f.diff(x) / f for f in factors))
-            if not rate.has(sp.Derivative):
+            if not rate.has(sp.Derivative, sp.re):
                 yield Switch(rate, False, False, sample and bool(columns(rate)))
 
 
@@ -203,10 +214,11 @@ def _zeros(
 
     chart = Chart(s, a, b)
     grid = sorted([as_fraction(chart.at(s.ctx.mpf(u))[0]) for u in _GRID] + earlier[:MOST_STEPS])
-    if periodic := switch.hard and any(x in varying(f) for f in switch.expr.atoms(sp.sin, sp.cos, sp.tan)):
-        if chart.width is None:
-            raise Undecided(_TOO_MANY)
-        count = 5 * MOST_STEPS + 3
+    waves = any(x in varying(f) for f in switch.expr.atoms(*_WAVES))
+    if (periodic := waves and switch.hard) and chart.width is None:
+        raise Undecided(_TOO_MANY)
+    if waves and chart.width is not None:
+        count = 5 * MOST_STEPS + 3 if periodic else 101  # primes, so that no period fits the grid
         grid = sorted(grid + [chart.a + (chart.b - chart.a) * fmpq(k, count) for k in range(1, count)])
     seen = [(place, level) for place in grid if (level := level_of(place)) is not None]
     zeros = []

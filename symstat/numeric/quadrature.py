@@ -16,6 +16,7 @@ from symstat.numeric.line import Chart, Function
 from symstat.numeric.scope import ZERO, Number, Scope
 
 _SCAN = (1, 2, 3, *(3 * 1.5**k for k in range(1, 18)))  # out to e^2900
+_FAR = 20
 _NEAREST = 12_000  # an exact point can be e^-12000 from an end that is not 0
 _MOST_SPLITS = 24
 _TOO_SINGULAR = "The integrand is too singular at an end for the quadrature."
@@ -53,6 +54,7 @@ class _Piece:
         self.chart = Chart(s, a, b)
         self.tolerance = s.ctx.ldexp(1, 12 - s.ctx.prec)
         self.tails: dict[int, tuple[Any, Any, Any] | None] = {}
+        self.signs: dict[int, set[bool]] = {-1: set(), 1: set()}  # of the values far out on each side
         self.heights = {0.0: abs(self.value(0.0))}
         for side in (-1, 1):
             self._scan(side)
@@ -96,7 +98,7 @@ class _Piece:
         reach = 22 if (self.chart.b if side > 0 else self.chart.a) is None else 50
         for u in _SCAN:
             try:
-                trail.append(abs(self.value(side * u)))
+                trail.append(abs(value := self.value(side * u)))
             except Undecided:
                 if faded:
                     return
@@ -104,16 +106,31 @@ class _Piece:
                     raise self._divergence(side) from None
                 raise
             self.heights[side * u] = trail[-1]
+            if value and u > _FAR:
+                self.signs[side].add(value.real > 0)
             floor = max(self.heights.values()) * self.tolerance
             faded = len(trail) > 2 and trail[-1] <= trail[-2] < floor and trail[-2] <= trail[-3]
             if faded and u > reach:
                 return
-        if max(trail[-2:]) > max(trail[-4:-2]) * (1 - 1e-9):
-            raise self._divergence(side)
+        if max(trail[-2:]) > max(trail[-4:-2]) * (1 - 2**16 * self.tolerance):
+            if not self._is_turning(trail):
+                raise self._divergence(side)
+            if trail[-1] >= trail[-2]:
+                raise Undecided("The mass of the integrand lies too far out for the quadrature.")
+
+    def _is_turning(self, trail: list[Any]) -> bool:
+        """Whether the growth slows ever faster, as a lognormal's does and a power's does not."""
+        if not all(trail[-5:]):
+            return False
+        points = zip(_SCAN[-5:], map(self.s.ctx.ln, trail[-5:]), strict=True)
+        rates = [(g - f) / (v - u) for (u, f), (v, g) in itertools.pairwise(points)]
+        first, second, third = (a - b for a, b in itertools.pairwise(rates))
+        return bool(2**16 * self.tolerance < first < second < third)
 
     def _divergence(self, side: int) -> Divergent:
         end = f"{float(self.b if side > 0 else self.a):g}"
-        return Divergent(f"The integral diverges at {end.replace('inf', 'infinity')}.")
+        fault = "does not converge absolutely" if len(self.signs[side]) > 1 else "diverges"
+        return Divergent(f"The integral {fault} at {end.replace('inf', 'infinity')}.")
 
     def _peaks(self) -> list[tuple[Any, Any, Any]]:
         """The rough mass, place and width of each peak that matters."""

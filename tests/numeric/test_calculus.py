@@ -4,6 +4,7 @@ from sympy import Integral, Sum, exp, log, oo, pi, sqrt
 from sympy import Rational as R
 
 import symstat as ss
+from symstat.core.errors import Undecided
 from symstat.core.functions import GammaCDF, Indicator
 from symstat.core.samples import Total, Variable
 from symstat.numeric.errors import Divergent
@@ -120,3 +121,28 @@ def test_mass_far_out_is_no_divergence():
 def test_a_hypergeometric_function_outside_the_unit_disc():
     moment = ss.Lomax(shape=1.5, scale=0.5).assume("c > 0").expectation("abs(1 - X1)^c")
     assert moment.evaluate(c=1) == pytest.approx(2 / 3**0.5)
+
+
+_U, _N = sp.symbols("u N", positive=True)
+
+
+@pytest.mark.parametrize(
+    ("integrand", "expected"),
+    [
+        (sp.exp(-sp.expand(10**4 * (_U - 19) ** 2 * (_U - 21) ** 2)), 0.0177245),
+        (sp.exp(-_U) * (1 + sp.exp(_N / 10 * (1 + sp.log(_U / 3) - _U / 3))), 1.000118393),
+        (sp.exp(-_U) + (4 * _U / 7 / (1 + _U / 7) ** 2) ** _N / _U, 1.000354491),
+        (sp.exp(-((sp.log(_U) / 50 + 42) ** 2) / 2) / _U, 125.331414),
+    ],
+)
+def test_narrow_or_remote_mass_is_found(integrand, expected):
+    value = evaluate(sp.Integral(integrand, (_U, 0, sp.oo)), {_N: 10**8})
+    assert float(value) == pytest.approx(expected, rel=3e-5)
+
+
+def test_divergence_is_not_overstated():
+    with pytest.raises(Divergent, match="does not converge absolutely"):
+        evaluate(sp.Integral(sp.sin(_U) / _U, (_U, 0, sp.oo)), {})
+    with pytest.raises(Undecided, match="too far out"):
+        evaluate(sp.Integral(sp.exp(-((sp.log(_U) / 500 + 42) ** 2) / 2) / _U, (_U, 0, sp.oo)), {})
+    assert evaluate(sp.Integral(_U ** (-1 - 1 / _N), (_U, 1, sp.oo)), {_N: 10**13}) == pytest.approx(1e13)
