@@ -6,6 +6,7 @@ from typing import Any
 
 from symstat.core.implicit import Argmax, Implicit
 from symstat.numeric.compiler import Bound, build, remembered, varying
+from symstat.numeric.long_solutions import long_solution
 from symstat.numeric.maxima import argmax
 from symstat.numeric.observations import Observations
 from symstat.numeric.roots import solve
@@ -15,8 +16,6 @@ from symstat.numeric.scope import Compiled, Scope
 def _on_long_sample(node: Implicit, s: Scope) -> Any:
     if s.still or not any(isinstance(column, Observations) for column in s.data.values()):
         return None
-    from symstat.numeric.long_solutions import long_solution
-
     return long_solution(node, s)
 
 
