@@ -66,7 +66,12 @@ def _observed_as_symbols(expr: sp.Expr, domain: Domain) -> tuple[sp.Expr, Domain
                 continue
             rule[node] = sp.Dummy(**node.body.assumptions0)
             domain = domain.with_ranges(replace(r, symbol=rule[node]))
-    return expr.xreplace({node: rule.get(node, node) for node in nodes(expr)}), domain
+    expr = expr.xreplace({node: rule.get(node, node) for node in nodes(expr)})
+    # As two bounds, an equation in whole numbers narrows a range when it fails too.
+    equations = (i.condition for i in expr.atoms(Indicator) if isinstance(i.condition, sp.Eq))
+    whole = (eq.args for eq in equations if (eq.lhs - eq.rhs).is_integer)
+    bounds = {Indicator(sp.Eq(a, b)): Indicator(a >= b) - Indicator(a >= b + 1) for a, b in whole}
+    return expr.xreplace(bounds), domain
 
 
 def _same_event(one: sp.Basic, other: sp.Basic, domain: Domain) -> bool:
