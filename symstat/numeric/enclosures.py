@@ -224,7 +224,8 @@ class _Walk:
                 first.low > -1, ONE, LINE
             )
         if isinstance(expr, StirlingError):
-            return where(first.low > 0, ZERO | (point(12) * first) ** -1, LINE)
+            shortfall = ZERO | (point(360) * first**3) ** -1
+            return where(first.low > 0, (point(12) * first) ** -1 - shortfall, LINE)
         return where(abs(first).high == 0, others[0], where(first.holds_zero(), LINE, others[1]))
 
 

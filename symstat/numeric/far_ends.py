@@ -13,8 +13,10 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.core.samples import Mean, Total, columns
+from symstat.core.functions import Indicator
+from symstat.core.samples import Mean, Product, Total, columns
 from symstat.numeric.compiler import varying
+from symstat.numeric.surface import log_gammas
 
 Order = tuple[Any, Any]  # (j, k)
 Series = dict[Order, sp.Expr]
@@ -32,7 +34,7 @@ class LogRatio(sp.Function):
 
 
 class StirlingError(sp.Function):
-    """log Gamma(z) less Stirling's formula. It lies between 0 and 1/(12 z)."""
+    """log Gamma(z) less Stirling's formula. It is below 1/(12 z), by less than 1/(360 z^3)."""
 
 
 class IfZero(sp.Function):
@@ -138,9 +140,14 @@ class _Expansion:
             return _sum(*map(self._log, expr.args))
         if expr.is_Pow:
             return _product(self.of(expr.exp), self._log(expr.base))
-        if isinstance(expr, (sp.exp, sp.Abs, sp.gamma)):
-            rule = {sp.exp: self.of, sp.Abs: self._log, sp.gamma: self._log_gamma}[type(expr)]
-            return rule(expr.args[0])
+        if isinstance(expr, (sp.exp, sp.Abs)):
+            return (self.of if isinstance(expr, sp.exp) else self._log)(expr.args[0])
+        if isinstance(expr, (sp.gamma, sp.factorial, sp.beta, sp.binomial)):
+            return self.of(log_gammas(expr))
+        if isinstance(expr, Product):
+            return self.of(Total(sp.log(expr.body, evaluate=False), expr.size))
+        if isinstance(expr, Indicator):
+            return {_LEVEL: sp.log(expr, evaluate=False)}
         return _log(self.of(expr))
 
     def _log_gamma(self, argument: sp.Expr) -> Series:

@@ -69,7 +69,7 @@ class _Subdivision:
     def __init__(self, curve: Curve) -> None:
         if not curve.has_bounds:
             raise Unsettled(
-                "We have no bounds on this function of {}, so no answer is proved.", curve.range.symbol
+                "We have no bounds on this function of {}, so no answer is proved.", curve.range.symbol.name
             )
         self.curve, self.entries = curve, 0
         self.stubborn: set[int] = set()  # the ends that plain bounds did not decide
@@ -100,7 +100,7 @@ class _Subdivision:
         first = self.cells[chosen][0]
         raise Unsettled(
             "Bounds do not settle what happens for {} between {} and {}, so no answer is proved.",
-            self.curve.range.symbol,
+            self.curve.range.symbol.name,
             f"{first['a']:.6g}",
             f"{self.cells[chosen][-1]['b']:.6g}",
         )

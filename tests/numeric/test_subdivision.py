@@ -64,3 +64,11 @@ def test_a_level_point_at_an_open_edge_is_no_estimate():
     model = ss.Model(density, support="x real", params="mu real; tau > 0", covariates="t > 0")
     with pytest.raises(ss.InputError, match="tau tends to 0"):
         model.fit({"x": [1, 1.1, 0.9, 1.2], "t": [1, 2, 1, 1.5]})
+
+
+def test_gamma_functions_are_bounded_out_to_infinity():
+    density = "binomial(N, x)*(3/10)^x*(7/10)^(N - x)"
+    assert ss.Model(density, "x in {0, ..., N}", "N in {1, 2, ...}").fit([3, 5, 4, 7]).value == 16
+    density = "gamma((v + 1)/2)/(gamma(v/2)*sqrt(pi*v))*(1 + x^2/v)^(-(v + 1)/2)"
+    with pytest.raises(ss.InputError, match="v tends to infinity"):
+        ss.Model(density, "x real", "v > 0").fit([0.1, -0.5, 1, -1])
