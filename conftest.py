@@ -24,7 +24,8 @@ def _audit(request):
 
     with auditing() as audit:
         yield audit
-    request.config.pluginmanager.get_plugin("terminalreporter").write_line(f"\nAudited: {dict(audit.tried)}")
+    if reporter := request.config.pluginmanager.get_plugin("terminalreporter"):  # a worker of xdist has none
+        reporter.write_line(f"\nAudited: {dict(audit.tried)}")
 
 
 @pytest.fixture(autouse=True)
