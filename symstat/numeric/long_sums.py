@@ -172,7 +172,7 @@ class _Block:
 
     def total(self, body: sp.Expr, join: Join) -> Ball:
         if join is sum and _is_log_of_positive(body):  # one logarithm will do
-            return math.prod(self.balls(body.args[0])).log()
+            return arb(math.prod(self.balls(body.args[0]))).log()
         return join(self.balls(body))
 
     def balls(self, expr: sp.Basic) -> list[Ball]:
