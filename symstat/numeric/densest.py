@@ -18,10 +18,10 @@ from symstat.core.errors import Undecided
 from symstat.core.implicit import Least
 from symstat.numeric import search, tabulated
 from symstat.numeric.arrays import log_on_arrays
-from symstat.numeric.compiler import Bound, build, compiled, remembered, varying
+from symstat.numeric.compiler import Bound, build, compiled, varying
 from symstat.numeric.libraries import np
 from symstat.numeric.line import Chart, sign_change
-from symstat.numeric.roots import bounds, function_of, newton
+from symstat.numeric.roots import bounds, function_of, newton, solved_once
 from symstat.numeric.scope import Compiled, Number, Scope, as_fraction
 from symstat.numeric.search import from_line
 
@@ -33,17 +33,8 @@ _ENDS = sp.symbols("a b", cls=sp.Dummy, real=True)
 @build.register(Densest)
 def _cuts(node: Cut | Densest, bound: Bound) -> Compiled:
     method = {Cut: _quantile, Crossing: _crossing, Densest: _densest}[type(node)]
-    reads = sorted(varying(node), key=str)
-
-    def found(s: Scope) -> Any:
-        kept = s.watch.lost, s.watch.vanished, s.watch.depth  # each value on the way has guarded itself
-        try:
-            kernel, level = node.args[0][-2:]
-            return method(kernel, s.rounded(compiled(level)(s)), node.ranges[0], s)
-        finally:
-            s.watch.lost, s.watch.vanished, s.watch.depth = kept
-
-    return lambda s: remembered(s.cache, (node, *((type(v), v) for v in map(s.values.get, reads))), found, s)
+    kernel, level = node.args[0][-2:]
+    return solved_once(node, lambda s: method(kernel, s.rounded(compiled(level)(s)), node.ranges[0], s))
 
 
 def _table(kernel: sp.Expr, r: Range, s: Scope) -> Any:

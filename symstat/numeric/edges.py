@@ -10,10 +10,10 @@ import sympy as sp
 from symstat.core.domain import Range
 from symstat.core.implicit import Implicit, Least, SubLevel
 from symstat.numeric import subdivision
-from symstat.numeric.compiler import Bound, build, compiled, remembered, varying
+from symstat.numeric.compiler import Bound, build, compiled, varying
 from symstat.numeric.errors import Undefined
 from symstat.numeric.line import Chart, Function, sign_change
-from symstat.numeric.roots import bounds, function_of
+from symstat.numeric.roots import bounds, function_of, solved_once
 from symstat.numeric.scope import Compiled, Number, Scope
 
 _REACH = 700  # on a chart's line, which is as near to an end as doubles can come
@@ -23,16 +23,8 @@ _MOST_LANDMARKS = 60
 @build.register(Least)
 @build.register(SubLevel)
 def _edges(node: Least | SubLevel, bound: Bound) -> Compiled:
-    method, reads = _least if isinstance(node, Least) else _pieces, sorted(varying(node), key=str)
-
-    def found(s: Scope) -> Any:
-        kept = s.watch.lost, s.watch.vanished, s.watch.depth  # each value on the way has guarded itself
-        try:
-            return method(node.args[0], node.ranges[0], s)
-        finally:
-            s.watch.lost, s.watch.vanished, s.watch.depth = kept
-
-    return lambda s: remembered(s.cache, (node, *((type(v), v) for v in map(s.values.get, reads))), found, s)
+    method = _least if isinstance(node, Least) else _pieces
+    return solved_once(node, lambda s: method(node.args[0], node.ranges[0], s))
 
 
 def _least(parts: sp.Tuple, r: Range, s: Scope) -> Number:

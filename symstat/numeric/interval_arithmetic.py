@@ -160,7 +160,8 @@ def _monotone(kind: Any, ways: str, least: float = -math.inf) -> Callable[..., I
         pairs = [
             (x.high, x.low) if way == "-" else (x.low, x.high) for x, way in zip(args, ways, strict=True)
         ]
-        found = outwards(*(_on_arrays(kind)(*corner) for corner in zip(*pairs, strict=True)), LIBRARY_ERROR)
+        low, high = (_on_arrays(kind)(*corner) for corner in zip(*pairs, strict=True))
+        found = outwards(low, high, LIBRARY_ERROR)
         for x, way in zip(args, ways, strict=True):
             found = where(x.low == x.high if way == "=" else x.low >= least, found, LINE)
         return found

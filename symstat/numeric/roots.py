@@ -12,11 +12,11 @@ from symstat.core.domain import Range
 from symstat.core.errors import Undecided
 from symstat.core.samples import nodes
 from symstat.numeric import search
-from symstat.numeric.compiler import compiled, varying
+from symstat.numeric.compiler import compiled, remembered, varying
 from symstat.numeric.errors import NotAttained, Undefined
 from symstat.numeric.limits import continuous
 from symstat.numeric.line import Chart, is_finite, sign_change
-from symstat.numeric.scope import SLACK, ZERO, Number, Scope, accurately
+from symstat.numeric.scope import SLACK, ZERO, Compiled, Number, Scope, accurately
 
 Point = list[Number]
 
@@ -37,6 +37,20 @@ def function_of(expr: sp.Basic, ranges: Sequence[Range], s: Scope) -> Callable[.
         return values if isinstance(expr, sp.Tuple) else values[0]
 
     return function
+
+
+def solved_once(node: sp.Basic, solution: Compiled) -> Compiled:
+    """Remembered for each point. Each value on the way guards itself, so what a search cancels is no loss."""
+    reads = sorted(varying(node), key=str)
+
+    def found(s: Scope) -> Any:
+        kept = s.watch.lost, s.watch.vanished, s.watch.depth
+        try:
+            return solution(s)
+        finally:
+            s.watch.lost, s.watch.vanished, s.watch.depth = kept
+
+    return lambda s: remembered(s.cache, (node, *((type(v), v) for v in map(s.values.get, reads))), found, s)
 
 
 def _parts(expr: sp.Basic) -> Sequence[sp.Basic]:
