@@ -16,7 +16,7 @@ from symstat.core.densest import Crossing, Cut, Densest
 from symstat.core.domain import Range
 from symstat.core.errors import Undecided
 from symstat.core.implicit import Least
-from symstat.numeric import search, tabulated
+from symstat.numeric import search, subdivision, tabulated
 from symstat.numeric.arrays import log_on_arrays
 from symstat.numeric.compiler import Bound, build, compiled, varying
 from symstat.numeric.libraries import np
@@ -125,8 +125,20 @@ def _densest(kernel: sp.Expr, level: Any, r: Range, s: Scope) -> tuple[Any, ...]
             bounds(r, [], [], s),
         )
         inner = _refined(kernel, level, r, guesses, bool(inside[0]), s)
+        _require_no_other_cut(kernel, r, inner, s)
         ends = [lower] * bool(inside[0]) + inner + [upper] * bool(inside[-1])
     return tuple(ends) if len(ends) == 2 else tuple(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _require_no_other_cut(kernel: sp.Expr, r: Range, cuts: list[Number], s: Scope) -> None:
+    """The table may have missed a narrow peak or dip, so bounds count the crossings of the cuts' density."""
+    height = function_of(kernel, [r], s)
+    level = s.rounded(height(cuts[:1]))
+    shortfall = sp.Rational(float(s.ctx.ln(abs(level)))) - sp.log(kernel, evaluate=False)
+    marks = subdivision.sign_changes(subdivision.surface_of(shortfall, r, s))
+    above = [s.rounded(height([s.ctx.mpf(x)], 64)) >= level for x in marks]
+    if sum(a != b for a, b in pairwise(above)) != len(cuts):
+        raise Undecided("The density has a peak or a dip too narrow for its highest region to be found.")
 
 
 def _refined(

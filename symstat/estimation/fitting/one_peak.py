@@ -33,8 +33,8 @@ def _is_concave(sample: Sample, e: Experiment) -> bool:
         return False
     # Moving one parameter by itself moves the predictor, so the curvature in it has the same sign.
     first = min(linear, key=sp.default_sort_key)
-    lone = next((p for p in e.theta if first.diff(p).is_number), None)
-    if lone is None or e.domain.range_of(lone).lower != -sp.oo or e.domain.range_of(lone).upper != sp.oo:
+    free = (r.symbol for r in e.params if (r.lower, r.upper) == (-sp.oo, sp.oo))
+    if (lone := next((p for p in free if first.diff(p).is_number), None)) is None:
         return False
     if (
         body.xreplace({lone: sp.expand(lone + (predictor - first) / first.diff(lone))})
