@@ -113,7 +113,7 @@ def ball_total(body: sp.Expr, count: int, s: Scope, join: Join = sum) -> Number 
     there, trusted, total = s.cache.get((body, count, join), (None, 0, None))
     total = total if there == point and trusted >= prec else None
     # Bits cost less than another pass, so there are enough for the precisions that are likely to follow.
-    multiplies = _is_log_of_positive(body) and monomials(body.args[0])
+    multiplies = isinstance(body, sp.log) and monomials(body.args[0])
     attempts = [max(prec + 32, _BITS_OF_PRODUCTS if multiplies else _BITS), 3 * prec + 300]
     while total is None or (total.is_finite() and total.rel_accuracy_bits() < prec):
         if not attempts:
@@ -129,10 +129,6 @@ def ball_total(body: sp.Expr, count: int, s: Scope, join: Join = sum) -> Number 
     if total.is_zero() or (body.is_integer and total.is_exact() and total < 2**prec):
         return fmpq(total.unique_fmpz())
     return midpoint(total, s)
-
-
-def _is_log_of_positive(body: sp.Expr) -> bool:
-    return isinstance(body, sp.log) and bool(body.args[0].is_positive)
 
 
 def midpoint(ball: Ball, s: Scope) -> Number:
@@ -171,8 +167,10 @@ class _Block:
         self.known = {part: [_ball(value, s)] * self.length for part, value in constants.items()}
 
     def total(self, body: sp.Expr, join: Join) -> Ball:
-        if join is sum and _is_log_of_positive(body):  # one logarithm will do
-            return arb(math.prod(self.balls(body.args[0]))).log()
+        if join is sum and isinstance(body, sp.log):  # one logarithm will do, of the product
+            factors = self.balls(body.args[0])
+            if body.args[0].is_positive or all(map(arb(0).__lt__, factors)):
+                return arb(math.prod(factors)).log()
         return join(self.balls(body))
 
     def balls(self, expr: sp.Basic) -> list[Ball]:
