@@ -27,7 +27,7 @@ from symstat.numeric.surface import Surface
 _MOST_ROUNDS, _MOST_CELLS = 80, 40_000
 _MOST_ENTRIES = 400_000_000  # cells times rows, in all
 _FARTHEST = 690.0  # on the chart, where doubles end
-_GROUPS = (256, 4096)  # a long sample is first bounded in so many groups of rows
+_GROUPS = (1024, 8192)  # a long sample is first bounded in so many groups of rows
 _CELL = [
     ("a", float),
     ("b", float),
