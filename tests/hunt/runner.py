@@ -127,6 +127,7 @@ def main():
     parser.add_argument("--limit", type=float, default=1.0, help="processor seconds for a question")
     parser.add_argument("--verbose", action="store_true", help="print every question")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a run that is stopped has its tally
     records = []
     try:
         for number in range(options.first, options.first + options.count):

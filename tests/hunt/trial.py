@@ -164,7 +164,7 @@ class Trial:
     def on_samples(self, answer, values):
         """An answer that is a statistic, as a function of arrays of samples."""
         constants, data = self.constants(values), self.data(values)
-        first = np.array(answer.evaluate(data, **constants).thing, float)
+        first = np.array(answer.evaluate(data, **values).thing, float)
         printed = ss.text(answer.value.thing)
         try:
             if np.allclose(value(printed, constants, np.array(data, float)[:, None])[..., 0], first):

@@ -66,7 +66,7 @@ def is_consistent(trial):
     )
     if mentions(w, "h"):  # terms that tend to 1 one by one, which says nothing of their mean
         centre = float(oracles.quantiles(trial.model, values, 0.5))
-        close = [name for name in ("0", "1", *trial.model.names) if abs(value(name, values) - centre) < 1e-5]
+        close = [name for name in ("0", "1", "-1/2") if abs(value(name, {}) - centre) < 1e-5]
         trial.needs(close and not trial.model.discrete)
         w = put(w, h=close[-1])
     answer = trial.typed().is_consistent(w, g)

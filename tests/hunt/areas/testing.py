@@ -75,7 +75,7 @@ def best_test(trial):
     trial.needs(not trial.model.moving)
     h = Hypotheses(trial, trial.pick(1, 2, 3) if trial.model.finite else 1, NULLS[:3] * 2 + NULLS[11:13])
     method, alpha = trial.pick("ump", "umpu"), trial.pick(0.05, 0.2)
-    null, other = (cell_chances(trial, h, points) for points in (h.null, h.alternative))
+    null, other = np.split(cell_chances(trial, h, h.null + h.alternative), [len(h.null)])
     rows, limits = list(null), [alpha] * len(null)
     if method == "umpu":
         rows, limits = [*rows, *-other], limits + [-alpha] * len(other)

@@ -120,4 +120,18 @@ def recoded(rng):
     return replace(model, density=density, support=Span("x", *ends))
 
 
-KINDS = [family] * 5 + [recoded] * 2
+def heavy_tailed(rng):
+    """A law with no unknowns and few moments."""
+    density, support = rng.choice(
+        [
+            ("A/(pi*(A^2 + x^2))", REAL),
+            ("A/(2*(A + abs(x))^2)", REAL),
+            ("A^2/(2*(A^2 + x^2)^(3/2))", REAL),
+            ("x^(-A - 1)/zeta(A + 1)", counts(1)),
+            ("A/((x + A)*(x + A + 1))", counts(0)),
+        ]
+    )
+    return Model(put(density, A=rng.choice("1123")), support)
+
+
+KINDS = [family] * 10 + [recoded] * 4 + [heavy_tailed]

@@ -52,4 +52,4 @@ def special_shape(rng):
     return Model(density, support, (parameter,), (constant,))
 
 
-KINDS = [kernel, table, special_shape]
+KINDS = [kernel, table, special_shape] * 2
