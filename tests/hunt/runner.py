@@ -19,7 +19,8 @@ from hunt.outcomes import Crash, Fault, NotJudged, OutOfTime, Unsuitable
 from hunt.trial import Trial
 
 QUESTIONS_OF_A_MODEL = 8  # which then share the engine's caches
-VERDICTS = ("right", "undecided", "not judged", "FALSE", "crash", "judge failed")
+FAULTS = ("FALSE", "crash", "judge failed")
+VERDICTS = ("right", "undecided", "not judged", *FAULTS)
 
 
 class Record(NamedTuple):
@@ -85,7 +86,7 @@ def attempt(question, trial, seconds):
     return "right", ""
 
 
-def ask(seed, number, seconds=1.0, areas=(), library=ss):
+def ask(seed, number, seconds=1.0, areas=()):
     """Question `number` of the sequence that `seed` names."""
     questions = [pair for pair in listed("hunt.areas", "QUESTIONS") if not areas or pair[0] in areas]
     for redraw in range(1000):
@@ -93,13 +94,13 @@ def ask(seed, number, seconds=1.0, areas=(), library=ss):
         model = of_model.choice(listed("hunt.kinds", "KINDS"))[1](of_model)
         key = f"{seed} question {number} {redraw}"
         area, question = random.Random(f"{key} area").choice(questions)
-        trial = Trial(model, random.Random(key), library=library)
+        trial = Trial(model, random.Random(key))
         try:
             verdict, detail = attempt(question, trial, seconds)
         except Unsuitable:
             continue
         if verdict == "FALSE":
-            verdict, detail = attempt(question, Trial(model, random.Random(key), 4, library), 5 * seconds)
+            verdict, detail = attempt(question, Trial(model, random.Random(key), 4), 5 * seconds)
         return Record(area, verdict, max(trial.asked, key=len, default=""), detail)
     raise LookupError(f"No model suits {areas}.")
 
@@ -134,7 +135,7 @@ def main():
             start = time.process_time()
             records.append(record := ask(options.seed, number, options.limit, options.area))
             label = f"{record.verdict} [{record.area} {options.seed}:{number}]"
-            if record.verdict in VERDICTS[3:]:
+            if record.verdict in FAULTS:
                 print(label, record.detail, flush=True)
             elif options.verbose:
                 spent = time.process_time() - start
@@ -149,4 +150,4 @@ def main():
     except KeyboardInterrupt:
         print("Interrupted.")
     print(tally(records), f"in {time.process_time():.0f} s of processor time")
-    return int(any(record.verdict in VERDICTS[3:] for record in records))
+    return int(any(record.verdict in FAULTS for record in records))

@@ -56,10 +56,10 @@ def provisos(refusal):
 class Trial:
     """What a question is written with. A fault is looked at again with more `effort` before it counts."""
 
-    def __init__(self, model, rng, effort=1, library=ss):
+    def __init__(self, model, rng, effort=1):
         self.model, self.rng, self.effort = model, rng, effort
         self.asked = []
-        self.ss = Call(library, "ss", self)
+        self.ss = Call(ss, "ss", self)
 
     def pick(self, *options):
         return self.rng.choice(options)
