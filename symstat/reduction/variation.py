@@ -27,7 +27,7 @@ from symstat.probability.moments import mean
 
 V = TypeVar("V")
 
-_WORK_FOR_ONE = 2 * SECOND  # so that a hard candidate leaves time for the next
+_WORK_FOR_ONE = 10 * SECOND  # for one candidate, so that a hard one leaves time for the next
 
 
 def attempted(derive: Callable[..., Derivation[V]], *arguments: Any) -> Derivation[V] | None:
