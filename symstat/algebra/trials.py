@@ -60,10 +60,7 @@ def specialised(e: Experiment, rule: Point) -> Experiment:
     def each(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
         return tuple(r.xreplace(rule) for r in ranges if r.symbol not in rule)
 
-    samples = (
-        Sample(s.density.xreplace(rule), each(s.support), s.size.xreplace(rule), each(s.covariates))
-        for s in e.samples
-    )
+    samples = (s.xreplace(rule) for s in e.samples)
     return Experiment(tuple(samples), each(e.params), each(e.known))
 
 

@@ -82,10 +82,7 @@ class Setting:
             return tuple(r.xreplace(rule) for r in ranges)
 
         def moved(samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
-            return tuple(
-                Sample(s.density.xreplace(rule), each(s.support), s.size.xreplace(rule), each(s.covariates))
-                for s in samples
-            )
+            return tuple(s.xreplace(rule) for s in samples)
 
         e = self.experiment
         experiment = Experiment(moved(e.samples), each(e.params), each(e.known))

@@ -16,7 +16,7 @@ from symstat.building.validity import UNPROVED, checked
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.functions import unfolded
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named, Step
@@ -93,10 +93,10 @@ def _built(
 
     work = Work()
     value = checked(value, ranges, outer, normalize or formula.proportional, work)
-    joints = (Sample(value, ranges, size, weights),) if hidden else ()
+    joints = (Independent.of(value, ranges, size, weights),) if hidden else ()
     if hidden:
         value, ranges = _marginal(value, ranges[: -len(hidden)], ranges[-len(hidden) :], outer, work)
-    experiment = Experiment((Sample(value, ranges, size, weights),), theta, constants)
+    experiment = Experiment((Independent.of(value, ranges, size, weights),), theta, constants)
     fixed = {} if size.is_Symbol else {"n": size}
     chosen = frozenset({"n"} if n is None else ())
     steps, hypotheses = tuple(work.steps), tuple(work.conditions)

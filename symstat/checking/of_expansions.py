@@ -150,7 +150,7 @@ def bartlett(claim: claims.Bartlett, e: Experiment, value: Any, case: Case) -> F
     within = _excess(
         e,
         case,
-        lambda s: density.scores(replace(s, density=s.density.xreplace(null)), claim.free),
+        lambda s: density.scores(s.with_density(s.density.xreplace(null)), claim.free),
         claim.free,
     )
     found = np.array([(whole - within) / (len(e.theta) - len(claim.free))])

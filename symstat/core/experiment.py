@@ -2,28 +2,68 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import sympy as sp
 
 from symstat.core.domain import Domain, Range, in_dependency_order
+from symstat.core.errors import Undecided
+from symstat.core.law import Law, UnknownFunction
 
 
-@dataclass(frozen=True)
-class Sample:
-    """`size` independent observations with one density.
+@dataclass(frozen=True, kw_only=True)
+class Sample(ABC):
+    """`size` observations. A subclass says how they were drawn.
 
-    `support` has a range for each `Variable`; a later one may be bounded by an earlier one. The density
-    is zero outside the support, and holds no indicator that merely restates it. It is written with
-    `Indicator`, never `Piecewise`, and with `exp`, never `NormalPDF`. Each range of `covariates` is
-    that of a `Covariate`.
+    Each range of `covariates` is that of a `Covariate`. A rule asks for what it needs: `law` for independent
+    observations, `common_law` for identical laws as well, or `density` for a known density with no atoms.
+    Where the sample is not of that kind the question ends in `Undecided`, so no rule can misread it.
     """
 
-    density: sp.Expr
-    support: tuple[Range, ...]
     size: sp.Expr
     covariates: tuple[Range, ...] = ()
+
+    @property
+    @abstractmethod
+    def support(self) -> tuple[Range, ...]:
+        """A range for each `Variable` of one observation; a later one may be bounded by an earlier one."""
+
+    @abstractmethod
+    def xreplace(self, rule: Mapping[Any, Any]) -> Self:
+        """With other values or names."""
+
+    @property
+    def law(self) -> Law:
+        """The law of each of the independent observations, which may depend on its covariates."""
+        raise Undecided("This rule needs independent observations.")
+
+    @property
+    def common_law(self) -> Law:
+        """The one law of all the independent observations."""
+        if self.covariates:
+            raise Undecided("This rule needs observations that all have one law.")
+        return self.law
+
+    @property
+    def density(self) -> sp.Expr:
+        """It is 0 outside the support, and holds no indicator that merely restates that.
+
+        It is written with `Indicator`, never `Piecewise`, and with `exp`, never `NormalPDF`.
+        """
+        law = self.law
+        if law.atoms:
+            raise Undecided("This rule needs a law without atoms.")
+        if isinstance(law.density, UnknownFunction):
+            raise Undecided("This needs the law of the observations, and the model does not give it.")
+        return law.density
+
+    def with_density(self, density: sp.Expr, support: tuple[Range, ...] | None = None) -> Independent:
+        """Independent observations, as many and with the same covariates, of another density."""
+        return Independent.of(density, support or self.support, self.size, self.covariates)
 
     @property
     def variables(self) -> tuple[sp.Symbol, ...]:
@@ -36,6 +76,33 @@ class Sample:
     @property
     def discrete(self) -> bool:
         return all(r.discrete for r in self.support)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Independent(Sample):
+    """Independent observations."""
+
+    each: Law
+
+    @staticmethod
+    def of(
+        density: sp.Expr, support: tuple[Range, ...], size: sp.Expr, covariates: tuple[Range, ...] = ()
+    ) -> Independent:
+        return Independent(each=Law(support, density), size=size, covariates=covariates)
+
+    @property
+    def law(self) -> Law:
+        return self.each
+
+    @property
+    def support(self) -> tuple[Range, ...]:
+        return self.each.ranges
+
+    def xreplace(self, rule: Mapping[Any, Any]) -> Self:
+        covariates = tuple(r.xreplace(rule) for r in self.covariates)
+        return replace(
+            self, each=self.each.xreplace(rule), size=self.size.xreplace(rule), covariates=covariates
+        )
 
 
 @dataclass(frozen=True)
@@ -71,6 +138,11 @@ class Experiment:
     def full_domain(self) -> Domain:
         """The domain, with each variable in its support."""
         return self.domain.with_ranges(*(r for s in self.samples for r in s.support))
+
+    def xreplace(self, rule: Mapping[Any, Any]) -> Experiment:
+        """With other names, or with values for symbols that have no range here."""
+        params, known = (tuple(r.xreplace(rule) for r in ranges) for ranges in (self.params, self.known))
+        return Experiment(tuple(s.xreplace(rule) for s in self.samples), params, known)
 
     def sample_of(self, column: sp.Symbol) -> Sample:
         return next(s for s in self.samples if column in s.columns)

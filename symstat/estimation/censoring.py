@@ -60,6 +60,6 @@ def censored(e: Experiment, statuses: Statuses) -> Derivation[Experiment]:
                 "Where {} the value was observed, and its factor of the likelihood is {}. Where {} it is {}."
             )
             work.note("Censoring", text, Chain(d, sp.S.One), f, Chain(d, sp.S.Zero), S)
-            sample = replace(sample, density=sample.density**d * tail ** (1 - d))
+            sample = sample.with_density(sample.density**d * tail ** (1 - d))
         samples.append(sample)
     return work.done(replace(e, samples=tuple(samples)))

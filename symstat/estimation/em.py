@@ -26,7 +26,7 @@ from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent, Sample
 from symstat.core.fits import OfEM, Statuses
 from symstat.core.functions import Expected, Indicator
 from symstat.core.implicit import is_closed_form
@@ -188,7 +188,7 @@ def _by_classes(
             )
         )
     first = 0 if all(v == 0 for v in pairs[0][0].values()) else 1  # so that w0 belongs to z = 0
-    logs = (log_density(replace(sample, density=part), domain) for _, part in pairs)
+    logs = (log_density(sample.with_density(part), domain) for _, part in pairs)
     return sp.Add(*(w * log_f for w, log_f in zip(letters.named("wruv", found, first), logs, strict=True)))
 
 
@@ -262,7 +262,7 @@ def m_step(problem: Incomplete) -> Derivation[tuple[sp.Expr, ...]]:
     work, e = Work(), problem.observed
     found = work.use(e_step(problem))
     samples = tuple(
-        Sample(sp.exp(body), s.support, s.size, s.covariates + ranges)
+        Independent.of(sp.exp(body), s.support, s.size, s.covariates + ranges)
         for s, body, ranges in zip(e.samples, found.bodies, found.ranges, strict=True)
     )
     olds = tuple(r.xreplace(problem.old) for r in e.params) * found.objective(e).has(*problem.old.values())

@@ -21,7 +21,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
 from symstat.core.estimation_claims import InfiniteInformation, MovingEdge
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.functions import Expected
 from symstat.core.implicit import is_closed_form
 from symstat.core.limit_claims import (
@@ -70,7 +70,7 @@ def entropy_slope(e: Experiment) -> Derivation[sp.Expr]:
                 else replace(q.xreplace(back), symbol=q.symbol)
                 for q in sample.support
             )
-            moved = Sample(sample.density.xreplace(back), support, sample.size, sample.covariates)
+            moved = Independent.of(sample.density.xreplace(back), support, sample.size, sample.covariates)
             shifted = Experiment((moved,), (Range(shift),), e.known + e.params)
             found = answer_or_refusal(partial(information_matrix, shifted), InfiniteInformation, MovingEdge)
             if isinstance(found, NotApplicable):

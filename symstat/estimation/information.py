@@ -22,7 +22,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.estimation_claims import InfiniteDivergence, InfiniteInformation
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent, Sample
 from symstat.core.functions import Expected, Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
@@ -129,7 +129,7 @@ def _of_statistic(e: Experiment, statistic: sp.Basic, work: Work) -> sp.Immutabl
             raise
         work.note("Sufficiency", "A sufficient statistic keeps all the information of the sample.")
         return work.use(information_matrix(e))
-    marks = {c.symbol for c in law.coordinates}
+    marks = {c.variable for c in law.coordinates}
     if any(marks.isdisjoint(symbols(case)) for case in calls(law.density, Indicator)):
         # The constants decide where the density is 0, so it has no one logarithm.
         if not isinstance(statistic, sp.Expr) or (in_cases := _with_atoms(e, statistic, work)) is None:
@@ -138,12 +138,14 @@ def _of_statistic(e: Experiment, statistic: sp.Basic, work: Work) -> sp.Immutabl
     work.use(trial.done(None))
     text = "The information is that in one observation from this density."
     work.note("Law of the statistic", text, display=law.density)
-    return work.use(information_matrix(_observing(e, law.density, [c.range for c in law.coordinates], work)))
+    return work.use(
+        information_matrix(_observing(e, law.density, [c.support for c in law.coordinates], work))
+    )
 
 
 def _observing(e: Experiment, density: sp.Expr, support: list[Range], work: Work) -> Experiment:
     names = {r.symbol: Variable(r.symbol.name, **r.symbol.assumptions0) for r in support}
-    sample = Sample(density.xreplace(names), tuple(r.xreplace(names) for r in support), ONE)
+    sample = Independent.of(density.xreplace(names), tuple(r.xreplace(names) for r in support), ONE)
     known = tuple(r for r in under(e.domain, work).ranges if r.symbol not in e.theta)
     return Experiment((sample,), e.params, known)
 
@@ -155,7 +157,7 @@ def _with_atoms(e: Experiment, statistic: sp.Expr, work: Work) -> sp.ImmutableMa
     except Undecided:
         return None  # sufficiency may still answer
     law = found.value
-    if any(holding(*e.theta)(point) for point, _ in law.atoms) or law.discrete != law.support.discrete:
+    if any(holding(*e.theta)(point) for point, _ in law.atoms) or law.off_integers:
         return None
     work.use(found)
     require_differentiable(interior(_observing(e, law.density, [law.support], work)), work)

@@ -23,7 +23,7 @@ from symstat.core.claims import OfLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.estimation_claims import NoScore
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent, Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Product, Total, nodes, written_out
 from symstat.core.steps import Chain, Named
@@ -113,7 +113,7 @@ def log_term(sample: Sample, e: Experiment) -> sp.Expr:
     if any(map(moves, calls(sample.density, Indicator))):
         cut, smooth = split(sample.density, lambda part: not any(map(moves, calls(part, Indicator))))
         if not all(_has_known_zeros(part, domain) for part in sp.Mul.make_args(cut)):
-            return log_density(Sample(smooth, sample.support, sample.size), domain) + sp.log(cut)
+            return log_density(Independent.of(smooth, sample.support, sample.size), domain) + sp.log(cut)
     return log_density(sample, domain)
 
 

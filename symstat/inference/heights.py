@@ -15,20 +15,24 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.implicit import Least
-from symstat.probability.tails import Tails
+from symstat.core.law import Law
+from symstat.probability.tails import centre_of, quantile
 
 
-def height_of(value: sp.Expr, law: Tails) -> sp.Expr:
+def height_of(value: sp.Expr, law: Law) -> sp.Expr:
     """The size of a function on the law's support, without its constant factors."""
     here = law.domain.over(law.support)
-    value = split(factor(normal(value, here)), holding(law.t))[1]
+    value = value.replace(
+        sp.Derivative, lambda cdf, by: derivative(cdf, by[0])
+    )  # a density not yet worked out
+    value = split(factor(normal(value, here)), holding(law.variable))[1]
     way = next((way for way in (1, -1) if is_nonnegative(way * value, here)), None)
     return abs(value) if way is None else tidy(way * value, here)
 
 
-def level_split(law: Tails, height: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
+def level_split(law: Law, height: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
     """The probability u below the range of probability `level` on which the height is greatest."""
-    t, alpha, here = law.t, 1 - level, law.domain.over(law.support)
+    t, alpha, here = law.variable, 1 - level, law.domain.over(law.support)
     logarithm = normal(sp.log(height), here)
     slope = factor(derivative(logarithm, t))
     found = signs(slope, here)
@@ -42,11 +46,11 @@ def level_split(law: Tails, height: sp.Expr, level: sp.Expr, work: Work) -> sp.E
     )
     if not any(direction(factor(slope * scale), t, here) < 0 for scale in (divisor, ONE)):
         raise work.stuck("We cannot show that {} has one peak.", height)
-    centre = law.centre()
+    centre = centre_of(law)
     if centre is not None and is_zero(height - height.xreplace({t: 2 * centre - t}), here):
         work.note("Symmetry", "It has one peak, and is symmetric like the law. So the tails are equal.")
         return alpha / 2
     u = sp.Dummy("u", positive=True)
-    low, high = (logarithm.xreplace({t: law.quantile(p)}) for p in (u, u + level))
+    low, high = (logarithm.xreplace({t: quantile(law, p)}) for p in (u, u + level))
     work.note("One peak", "It has one peak, so one probability {} of the lower tail does that.", u)
     return Least.over(sp.Tuple(low - high), [Range(u, ZERO, alpha)])[0]

@@ -29,6 +29,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.functions import BetaCDF, Expected, GammaCDF, NormalCDF
 from symstat.core.implicit import is_closed_form
 from symstat.core.inference_claims import Pivotal
+from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_none
 from symstat.core.quantiles import FCDF, QUANTILES, TCDF, ChiSquaredCDF
 from symstat.core.records import record
@@ -38,7 +39,7 @@ from symstat.estimation.mle import mle
 from symstat.inference.testing.ratio import one_dimensional
 from symstat.probability.moments import variance
 from symstat.probability.statistic_tails import tails_of
-from symstat.probability.tails import Tails
+from symstat.probability.tails import from_cdf
 from symstat.reduction import ancillarity
 from symstat.reduction.sufficiency import decided
 from symstat.reduction.variation import attempted, changes, closed_mean
@@ -61,7 +62,7 @@ class Pivot:
     quantity: sp.Expr
     core: sp.Expr
     psi: Range
-    tails: Tails
+    tails: Law
 
     def at(self, value: sp.Expr) -> sp.Expr:
         return self.quantity.xreplace({self.psi.symbol: value})
@@ -86,7 +87,7 @@ def is_pivot(e: Experiment, q: sp.Expr) -> Derivation[bool]:
 def _by_tails(u: Statistic) -> Derivation[bool] | None:
     work, e = Work(), u.experiment
     found = attempted(tails_of, e, u.value)
-    if not found or found.value.holds(e.theta) or holding(*e.theta)(found.value.mass):
+    if not found or found.value.depends_on(e.theta):
         return None
     if any(holding(*e.theta)(c.relation) for c in found.conditions):
         return None
@@ -141,7 +142,7 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
     for made in _candidates(e, core):
         found = attempted(tails_of, e, made.value)
         tails = found and found.value.continuous and _standard(found.value, e)
-        if not found or not tails or tails.holds(e.theta):
+        if not found or not tails or tails.depends_on(e.theta):
             continue
         quantity = in_terms_of(tails.statistic, core, psi.symbol, e)
         if quantity is not None and not any(holding(*e.theta)(c.relation) for c in found.conditions):
@@ -167,14 +168,18 @@ def _neat(quantity: sp.Expr, psi: Range, e: Experiment, work: Work) -> sp.Expr:
     return tidy(quantity, domain)
 
 
-def _note_law(work: Work, tails: Tails) -> None:
+def _note_law(work: Work, tails: Law) -> None:
     if tails.name:
         shown = Chain(tails.statistic, tails.name, relation="~")
         work.note("Pivot", "This law holds no parameter, so we have a pivot.", display=shown)
     else:
         text = "So {} is a pivot: on {} its distribution function is free of the parameters."
         work.note(
-            "Pivot", text, tails.statistic, tails.support, display=Chain(Named("F", tails.t), tails.below)
+            "Pivot",
+            text,
+            tails.statistic,
+            tails.support,
+            display=Chain(Named("F", tails.variable), tails.cdf),
         )
 
 
@@ -193,11 +198,11 @@ def _candidates(e: Experiment, core: sp.Expr) -> Iterator[Derivation[sp.Expr]]:
         found = attempted(tails_of, e, estimator)
         if found and found.value.continuous:
             work.use(found)
-            whole = found.value.below
+            whole = found.value.cdf
             if not calls(whole, JUMPS + KINKS) and is_closed_form(whole):
                 inner, way = without_monotone_maps(
                     whole,
-                    lambda part: moves(part) or found.value.t in symbols(part),
+                    lambda part: moves(part) or found.value.variable in symbols(part),
                     found.value.domain.over(found.value.support),
                 )
                 if not is_positive(inner, found.value.domain.over(found.value.support)):
@@ -209,7 +214,7 @@ def _candidates(e: Experiment, core: sp.Expr) -> Iterator[Derivation[sp.Expr]]:
         if fit and (spread := attempted(variance, e, estimator)) and is_closed_form(spread.value):
             yield work.done((estimator - core) / sp.sqrt(factor(spread.value).xreplace(fit.value)))
         if found and len(e.theta) == 1:
-            yield work.done(found.value.below.xreplace({found.value.t: estimator}))
+            yield work.done(found.value.cdf.xreplace({found.value.variable: estimator}))
 
 
 def estimator_of(e: Experiment, core: sp.Expr) -> Derivation[sp.Expr]:
@@ -232,7 +237,7 @@ def _estimates(e: Experiment) -> Derivation[dict[sp.Symbol, sp.Expr]] | None:
 
 
 def _studentised(
-    inner: sp.Expr, tails: Tails, core: sp.Expr, fit: dict[sp.Symbol, sp.Expr], e: Experiment
+    inner: sp.Expr, tails: Law, core: sp.Expr, fit: dict[sp.Symbol, sp.Expr], e: Experiment
 ) -> sp.Expr:
     """Write one parameter in terms of the core, and estimate those that are left."""
     psi = sp.Dummy(**{"positive" if is_positive(core, e.domain) else "real": True})
@@ -242,7 +247,7 @@ def _studentised(
         if core not in e.theta
         else inner.xreplace(rule)
     )
-    return free.xreplace(fit | {tails.t: tails.statistic}).xreplace({psi: core})
+    return free.xreplace(fit | {tails.variable: tails.statistic}).xreplace({psi: core})
 
 
 def _solved(core: sp.Expr, psi: sp.Symbol, e: Experiment) -> dict[sp.Symbol, sp.Expr]:
@@ -261,14 +266,14 @@ def in_terms_of(quantity: sp.Expr, core: sp.Expr, psi: sp.Symbol, e: Experiment)
     return None if others(quantity) or psi not in symbols(quantity) else quantity
 
 
-def _standard(tails: Tails, e: Experiment) -> Tails:
+def _standard(tails: Law, e: Experiment) -> Law:
     """Where the distribution function is a tabled one, its argument has the tabled law."""
-    found = calls(tails.below, tuple(QUANTILES))
+    found = calls(tails.cdf, tuple(QUANTILES))
     if len(found) != 1:
         return tails
-    (call,), t = found, tails.t
+    (call,), t = found, tails.variable
     *shapes, argument = call.args
-    line = linear(tails.below.xreplace({call: (mark := sp.Dummy())}), mark)
+    line = linear(tails.cdf.xreplace({call: (mark := sp.Dummy())}), mark)
     here = tails.domain.over(tails.support)
     if line not in ((1, 0), (-1, 1)) or any(map(holding(t), shapes)) or not direction(argument, t, here):
         return tails
@@ -276,12 +281,16 @@ def _standard(tails: Tails, e: Experiment) -> Tails:
     q = sp.Dummy("q", **{"positive" if lower == 0 else "real": True})
     shapes = [tidy(shape, here) for shape in shapes]
     quantity, below = argument.xreplace({t: tails.statistic}), call.func(*shapes, q)
-    return Tails(
-        quantity, Range(q, lower, upper), below, tails.domain, name=Named(name, *shapes, *map(sp.S, more))
+    return from_cdf(
+        Range(q, lower, upper),
+        below,
+        tails.domain,
+        statistic=quantity,
+        name=Named(name, *shapes, *map(sp.S, more)),
     )
 
 
-def _by_each_observation(e: Experiment) -> Derivation[Tails] | None:
+def _by_each_observation(e: Experiment) -> Derivation[Law] | None:
     """F(X) is uniform, so -2 log F(X) is chi-square, and these add."""
     work, (sample, *others) = Work(), e.samples
     if (
@@ -291,14 +300,16 @@ def _by_each_observation(e: Experiment) -> Derivation[Tails] | None:
     ):
         return None
     tails = work.use(found, routine=True)
-    if not tails.continuous or not is_closed_form(tails.below) or e.support_moves():
+    if not tails.continuous or not is_closed_form(tails.cdf) or e.support_moves():
         return None
-    each = tails.below.xreplace({tails.t: sample.variables[0]})
+    each = tails.cdf.xreplace({tails.variable: sample.variables[0]})
     work.note("Probability integral transform", "At each observation, {} is uniform.", each)
     q, df = sp.Dummy("q", positive=True), 2 * sample.size
     if sample.size == 1:
-        return work.done(Tails(written_out(Total(each, ONE)), Range(q, ZERO, ONE), q, e.domain))
+        return work.done(from_cdf(Range(q, ZERO, ONE), q, e.domain, statistic=written_out(Total(each, ONE))))
     whole = -2 * Total(sp.log(each), sample.size)
     return work.done(
-        Tails(whole, Range(q, ZERO), ChiSquaredCDF(df, q), e.domain, name=Named("ChiSquared", df))
+        from_cdf(
+            Range(q, ZERO), ChiSquaredCDF(df, q), e.domain, statistic=whole, name=Named("ChiSquared", df)
+        )
     )

@@ -55,10 +55,7 @@ def restricted(e: Experiment, gaps: tuple[sp.Expr, ...]) -> Derivation[Restricti
 
 def at_values(e: Experiment, rule: Rule, params: Sequence[Range] | None = None) -> Experiment:
     """The experiment with values put in for some parameters."""
-    samples = tuple(
-        replace(s, density=s.density.xreplace(rule), support=tuple(r.xreplace(rule) for r in s.support))
-        for s in e.samples
-    )
+    samples = tuple(s.xreplace(rule) for s in e.samples)
     kept = [r.xreplace(rule) for r in e.params if r.symbol not in rule] if params is None else params
     return replace(e, samples=samples, params=tuple(kept))
 

@@ -19,17 +19,18 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.law import Law
 from symstat.core.samples import Covariate, Total, columns, nodes
 from symstat.core.steps import Chain
-from symstat.probability.coordinates import Coordinate, Pool, over
+from symstat.probability.coordinates import Pool, of_family, over
 from symstat.probability.integration import iterated
-from symstat.probability.standard import Gamma, Normal, Standard
+from symstat.probability.standard import Family, Gamma, Normal
 from symstat.probability.transform import trimmed
 
-Represent = Callable[[Experiment, sp.Basic, Work], tuple[sp.Basic, tuple[Coordinate, ...]]]
+Represent = Callable[[Experiment, sp.Basic, Work], tuple[sp.Basic, tuple[Law, ...]]]
 
 
 def halves(pool: Pool, found: list[sp.Expr], domain: Domain) -> list[Pool] | None:
@@ -58,12 +59,12 @@ def halves(pool: Pool, found: list[sp.Expr], domain: Domain) -> list[Pool] | Non
         ratio = sample.density / sp.Mul(*(f for f, _ in margins.values()))
         if inside != 1 or not is_zero(ratio - 1, domain.over(first).over(second)):
             return None
-    return [Pool(replace(sample, density=f, support=(r,)), pool.taken) for f, r in margins.values()]
+    return [Pool(sample.with_density(f, (r,)), pool.taken) for f, r in margins.values()]
 
 
 def one_given_the_other(
     expr: sp.Basic, pool: Pool, domain: Domain, represent: Represent, work: Work
-) -> tuple[sp.Basic, tuple[Coordinate, ...]] | None:
+) -> tuple[sp.Basic, tuple[Law, ...]] | None:
     """Hold one continuous variable fixed, as a covariate. The laws that come of it hold its sums."""
     sample = pool.sample
     if (
@@ -81,21 +82,23 @@ def one_given_the_other(
             continue
         known = Covariate(x.name, **x.assumptions0)
         density = factor(normal(sample.density / margin, domain.over(held).over(free))).xreplace({x: known})
-        given = Sample(density, (free.xreplace({x: known}),), sample.size, (replace(held, symbol=known),))
+        given = Independent.of(
+            density, (free.xreplace({x: known}),), sample.size, (replace(held, symbol=known),)
+        )
         trial.note("Conditioning", "Hold each {} fixed. Then {} has the density {}.", x, free.symbol, density)
         try:
             value, inner = represent(
                 Experiment((given,), (), domain.ranges), expr.xreplace({x: known}), trial
             )
             trial.conditions = [c for c in trial.conditions if not _is_almost_sure(c.relation, known, domain)]
-            if any(holding(known)(c.relation) for c in trial.conditions) or not all(c.law for c in inner):
+            if any(holding(known)(c.relation) for c in trial.conditions) or not all(c.family for c in inner):
                 continue
-            kinds = [type(c.law) for c in inner if c.law]
-            laws = sp.Tuple(*(sp.Tuple(*vars(c.law).values()) for c in inner))
+            kinds = [type(c.family) for c in inner if c.family]
+            laws = sp.Tuple(*(sp.Tuple(*vars(c.family).values()) for c in inner))
             whole = Experiment(
-                (Sample(margin, (held,), sample.size),),
+                (Independent.of(margin, (held,), sample.size),),
                 (),
-                (*under(domain, trial).ranges, *(c.range for c in inner)),
+                (*under(domain, trial).ranges, *(c.support for c in inner)),
             )
             (value, laws), outer = represent(whole, sp.Tuple(value, laws).xreplace({known: x}), trial)
         except Undecided:
@@ -103,14 +106,14 @@ def one_given_the_other(
         work.use(trial.done(None))
         coordinates = list(outer)
         for c, kind, values in zip(inner, kinds, laws, strict=True):
-            standard, meaning = _freed(kind(*map(factor, values)), c.symbol.name)
-            value = value.xreplace({c.symbol: meaning})
-            if meaning != standard.symbol and standard.law:
-                its_law = Chain(standard.symbol, standard.law.name(), relation="~")
+            standard, meaning = _freed(kind(*map(factor, values)), c.variable.name)
+            value = value.xreplace({c.variable: meaning})
+            if meaning != standard.variable and standard.family:
+                its_law = Chain(standard.variable, standard.family.name(), relation="~")
                 work.note(
                     "Conditioning",
                     "So {}, where {} is independent of the rest.",
-                    Chain(c.symbol, meaning),
+                    Chain(c.variable, meaning),
                     its_law,
                 )
             coordinates.append(standard)
@@ -119,13 +122,13 @@ def one_given_the_other(
     return None
 
 
-def _freed(law: Standard, name: str) -> tuple[Coordinate, sp.Expr]:
+def _freed(law: Family, name: str) -> tuple[Law, sp.Expr]:
     """A normal or gamma variable as a shift and stretch of one that is independent of what was held."""
     if isinstance(law, Normal):
-        c = Coordinate.standard(Normal(ZERO, ONE), f"z_{name}")
-        return c, law.mean + sp.sqrt(law.variance) * c.symbol
-    c = Coordinate.standard(replace(law, rate=ONE) if isinstance(law, Gamma) else law, name)
-    return c, c.symbol / law.rate if isinstance(law, Gamma) else c.symbol
+        c = of_family(Normal(ZERO, ONE), f"z_{name}")
+        return c, law.mean + sp.sqrt(law.variance) * c.variable
+    c = of_family(replace(law, rate=ONE) if isinstance(law, Gamma) else law, name)
+    return c, c.variable / law.rate if isinstance(law, Gamma) else c.variable
 
 
 def _is_almost_sure(relation: sp.Basic, known: sp.Symbol, domain: Domain) -> bool:

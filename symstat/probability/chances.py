@@ -14,6 +14,7 @@ from symstat.core.samples import is_random, nodes
 from symstat.probability import moments
 from symstat.probability.representation import represent
 from symstat.probability.statistic_tails import tails_of
+from symstat.probability.tails import at_most, less_than
 
 
 def chance(e: Experiment, event: sp.Basic, work: Work) -> sp.Expr:
@@ -30,7 +31,7 @@ def chance(e: Experiment, event: sp.Basic, work: Work) -> sp.Expr:
             law = work.use(tails_of(e, w))
         except Undecided:
             return _directly(e, event, work)  # which may still integrate over the event
-        below = law.at_most(bound) if relation in ("<=", ">") else law.less(bound)
+        below = at_most(law, bound) if relation in ("<=", ">") else less_than(law, bound)
         return below if "<" in relation else 1 - below
     return _directly(e, event, work)
 
@@ -54,11 +55,11 @@ def summed(
     state = represent(e, sp.Tuple(*found), work)
     value = w.xreplace(dict(zip(letters, state.expr, strict=True)))
     for c in reversed(state.coordinates):
-        r, value = c.range, value * c.density
+        r, value = c.support, value * c.density
         if r.values is not None:
-            value = sp.Add(*(value.xreplace({c.symbol: v}) for v in r.values))
+            value = sp.Add(*(value.xreplace({c.variable: v}) for v in r.values))
         else:
-            value = (sp.Sum if r.integer else sp.Integral)(value, (c.symbol, r.lower, r.upper))
+            value = (sp.Sum if r.integer else sp.Integral)(value, (c.variable, r.lower, r.upper))
     work.note(
         "Average", "Weigh each value of {} by its density.", sp.Tuple(*found) if found[1:] else found[0]
     )

@@ -17,10 +17,11 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Expected
+from symstat.core.law import Law
 from symstat.core.records import record
 from symstat.core.samples import Observation, Total, nodes
 from symstat.core.steps import Chain, Named
-from symstat.probability.coordinates import Coordinate, over
+from symstat.probability.coordinates import over
 from symstat.probability.finishing import finished
 from symstat.probability.law import from_mass, half_open, variable_for
 from symstat.probability.pieces import SWITCHES
@@ -32,7 +33,7 @@ from symstat.probability.transform import has_delta, pushed, trimmed
 class Reduced:
     """Coordinates that are a one-to-one function of a statistic, and each of them in terms of the data."""
 
-    coordinates: tuple[Coordinate, ...]
+    coordinates: tuple[Law, ...]
     statistics: tuple[sp.Expr, ...]
 
     @property
@@ -40,10 +41,10 @@ class Reduced:
         return sp.Mul(*(c.density for c in self.coordinates))
 
     def in_data(self, expr: sp.Basic) -> sp.Basic:
-        return expr.xreplace({c.symbol: t for c, t in zip(self.coordinates, self.statistics, strict=True)})
+        return expr.xreplace({c.variable: t for c, t in zip(self.coordinates, self.statistics, strict=True)})
 
 
-def joint_law(state: Represented, domain: Domain, work: Work) -> list[Coordinate]:
+def joint_law(state: Represented, domain: Domain, work: Work) -> list[Law]:
     """A coordinate for each of the represented statistics; the last carries their joint density.
 
     One that is discrete, but not a whole number, keeps a real range, with a mass of 0 between its values.
@@ -62,12 +63,12 @@ def joint_law(state: Represented, domain: Domain, work: Work) -> list[Coordinate
             earlier = Domain(domain.ranges[: domain.ranges.index(support)], domain.facts)
             density, support = trimmed(density, support, earlier)
         ranges.append(support)
-    return [Coordinate(r, density if r is ranges[0] else ONE) for r in reversed(ranges)]
+    return [Law.on(r, density if r is ranges[0] else ONE) for r in reversed(ranges)]
 
 
-def is_off_the_integers(w: sp.Expr, coordinates: Sequence[Coordinate]) -> bool:
+def is_off_the_integers(w: sp.Expr, coordinates: Sequence[Law]) -> bool:
     """Whether w is discrete and may not be a whole number, so that no range lists its values."""
-    return not w.is_integer and all(c.range.discrete for c in coordinates if c.symbol in symbols(w))
+    return not w.is_integer and all(c.support.discrete for c in coordinates if c.variable in symbols(w))
 
 
 def reduced(e: Experiment, statistic: sp.Basic, work: Work) -> Reduced:
@@ -76,7 +77,7 @@ def reduced(e: Experiment, statistic: sp.Basic, work: Work) -> Reduced:
     state = represent(e, sp.Tuple(*(_as_one_term(e, part) for part in parts)), work)
     solved = _solved(state, parts, over(under(e.domain, work), state.coordinates))
     if solved is not None and not any(map(holding(*e.theta), solved.values())):
-        return Reduced(state.coordinates, tuple(solved[c.symbol] for c in state.coordinates))
+        return Reduced(state.coordinates, tuple(solved[c.variable] for c in state.coordinates))
     if any(is_off_the_integers(part, state.coordinates) for part in state.expr):
         raise work.stuck("The values of {} are not whole numbers, and we cannot sum over them.", statistic)
     return Reduced(tuple(joint_law(state, e.domain, work)), tuple(parts))
@@ -93,7 +94,7 @@ def _as_one_term(e: Experiment, part: sp.Expr) -> sp.Expr:
 
 def _solved(state: Represented, parts: sp.Tuple, domain: Domain) -> dict[sp.Symbol, sp.Expr] | None:
     """The coordinates in terms of the statistic, by one linear equation after another."""
-    unknown, equations = [c.symbol for c in state.coordinates], list(zip(state.expr, parts, strict=True))
+    unknown, equations = [c.variable for c in state.coordinates], list(zip(state.expr, parts, strict=True))
     found: dict[sp.Symbol, sp.Expr] = {}
     while unknown:
         for expr, value in equations:
@@ -110,7 +111,7 @@ def _solved(state: Represented, parts: sp.Tuple, domain: Domain) -> dict[sp.Symb
 
 def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> sp.Expr:
     """E(W | T), as a function of T's coordinates."""
-    marks = [c.symbol for c in given.coordinates]
+    marks = [c.variable for c in given.coordinates]
     state = represent(e, sp.Tuple(w, *given.statistics), work, given.coordinates)
     domain = over(under(e.domain, work), given.coordinates)
     values = list(zip(state.expr[1:], marks, strict=True))
@@ -120,7 +121,7 @@ def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> s
         raise work.stuck("The joint law of {} and the statistic has no density.", w)
     domain = under(domain, work)
     for c in given.coordinates:
-        weighted = weighted if c.range.discrete else half_open(weighted, c.symbol, domain)
+        weighted = weighted if c.support.discrete else half_open(weighted, c.variable, domain)
     value = finished(_quotient(weighted, given.density, domain), domain)
     condition = sp.And(
         *(sp.Eq(t, mark, evaluate=False) for t, mark in zip(given.statistics, marks, strict=True))
@@ -142,12 +143,14 @@ def _note_law(
     e: Experiment, w: sp.Expr, state: Represented, values: list, given: Reduced, domain: Domain, work: Work
 ) -> None:
     """State the conditional law of the observations in W."""
-    singles = [c for c in state.coordinates if isinstance(c.meaning, Observation) and c.meaning in nodes(w)]
+    singles = [
+        c for c in state.coordinates if isinstance(c.statistic, Observation) and c.statistic in nodes(w)
+    ]
     if not singles:
         return
-    shown = [sp.Dummy(c.symbol.name, **c.symbol.assumptions0) for c in singles]
-    renamed = {c.symbol: x for c, x in zip(singles, shown, strict=True)}
-    here = over(domain, [Coordinate(c.range.xreplace(renamed), ONE) for c in singles])
+    shown = [sp.Dummy(c.variable.name, **c.variable.assumptions0) for c in singles]
+    renamed = {c.variable: x for c, x in zip(singles, shown, strict=True)}
+    here = over(domain, [Law.on(c.support.xreplace(renamed), ONE) for c in singles])
     pairs = [*renamed.items(), *values]
     if len(singles) > 1 and not any(calls(part, SWITCHES) for part, _ in values):
         # The observations are held fixed, so that their values are not cut into cases.
@@ -156,7 +159,7 @@ def _note_law(
         law = (rest_of * sp.Mul(*(c.density for c in singles))).xreplace(renamed)
     else:
         law = pushed(ONE, pairs, state.coordinates, here, shown).value
-    subject = sp.Tuple(*(c.meaning for c in singles)) if len(singles) > 1 else singles[0].meaning
+    subject = sp.Tuple(*(c.statistic for c in singles)) if len(singles) > 1 else singles[0].statistic
     text = "Given the statistic, the law of {} is the joint density over that of the statistic, {}."
     if has_delta(law) and len(shown) == 1:
         parts = from_mass(law / given.density, shown[0], False, domain)

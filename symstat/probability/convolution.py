@@ -17,16 +17,17 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
+from symstat.core.law import Law
 from symstat.core.quantiles import NoncentralChiSquaredCDF
 from symstat.core.samples import observed
 from symstat.core.steps import Chain
-from symstat.probability.coordinates import Coordinate, Pool, fresh_name, one_observation, over
-from symstat.probability.law import Law, law_of
+from symstat.probability.coordinates import Pool, fresh_name, of_family, one_observation, over
+from symstat.probability.law import law_of
 from symstat.probability.standard import Gamma, Normal, Placed, recognise
 from symstat.probability.termwise import unevaluated
 
 INDEX = sp.Dummy("i", integer=True, positive=True)
-Sum = tuple[list[Coordinate], sp.Expr]  # coordinates, and the sum in terms of them
+Sum = tuple[list[Law], sp.Expr]  # coordinates, and the sum in terms of them
 
 
 def law_of_term(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Law | None:
@@ -61,18 +62,18 @@ def summed(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
 
 def _standard(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
     one = recognise(law.density, law.support, domain)
-    whole = one and not varies(one.scale) and one.law.summed(pool.add)
+    whole = one and not varies(one.scale) and one.family.summed(pool.add)
     if not one or not whole:
         return None
     term = factor((body - one.shift) / one.scale)
-    c = Coordinate.standard(whole, fresh_name("r" if pool.taken else "t", domain), pool.sum_of(term))
+    c = of_family(whole, fresh_name("r" if pool.taken else "t", domain), pool.sum_of(term))
     work.note(
         "Convolution",
         "Each {}, and the terms are independent, so",
-        Chain(observed(term, INDEX), one.law.name(), relation="~"),
-        display=Chain(Chain(c.symbol, c.meaning), whole.name(), relation="~"),
+        Chain(observed(term, INDEX), one.family.name(), relation="~"),
+        display=Chain(Chain(c.variable, c.statistic), whole.name(), relation="~"),
     )
-    return [c], pool.add(one.shift) + one.scale * c.symbol
+    return [c], pool.add(one.shift) + one.scale * c.variable
 
 
 def _weighted(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
@@ -80,14 +81,14 @@ def _weighted(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | No
     weight, core = split(factor(body), holding(*pool.sample.variables))
     law = law_of_term(core, pool, domain, work) if varies(weight) else None
     one = law and recognise(law.density, law.support, domain)
-    if not one or not isinstance(one.law, Normal):
+    if not one or not isinstance(one.family, Normal):
         return None
-    whole = Normal(pool.add(weight * one.law.mean), pool.add(weight**2 * one.law.variance))
+    whole = Normal(pool.add(weight * one.family.mean), pool.add(weight**2 * one.family.variance))
     require(work, whole.variance > 0, domain, "so that the sum is not constant")
-    c = Coordinate.standard(whole, fresh_name("t", domain), pool.sum_of(body))
-    shown = Chain(Chain(c.symbol, c.meaning), whole.name(), relation="~")
+    c = of_family(whole, fresh_name("t", domain), pool.sum_of(body))
+    shown = Chain(Chain(c.variable, c.statistic), whole.name(), relation="~")
     work.note("Convolution", "A linear combination of independent normal variables is normal.", display=shown)
-    return [c], c.symbol
+    return [c], c.variable
 
 
 def _chi_square(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
@@ -95,18 +96,20 @@ def _chi_square(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | 
     sample = pool.sample
     parts = len(sample.support) == 1 and not sample.covariates and coefficients(body, sample.variables[0])
     one = parts and len(parts) == 3 and recognise(sample.density, sample.support[0], domain)
-    if not parts or not one or not isinstance(one.law, Normal):
+    if not parts or not one or not isinstance(one.family, Normal):
         return None
     c, b, a = parts
     n, middle = pool.size, -b / (2 * a)
-    if (offset := factor(n * (one.law.mean - middle) ** 2 / one.law.variance)) == 0:
-        central = Coordinate.standard(Gamma(n / 2, 1 / (2 * one.law.variance)), fresh_name("q", domain))
-        stated = Chain(central.symbol, pool.sum_of((sample.variables[0] - middle) ** 2))
+    if (offset := factor(n * (one.family.mean - middle) ** 2 / one.family.variance)) == 0:
+        central = of_family(Gamma(n / 2, 1 / (2 * one.family.variance)), fresh_name("q", domain))
+        stated = Chain(central.variable, pool.sum_of((sample.variables[0] - middle) ** 2))
         text = "A sum of squares of centred normal variables is gamma."
         work.note(
-            "Normal theory", text, display=Chain(stated, central.law and central.law.name(), relation="~")
+            "Normal theory",
+            text,
+            display=Chain(stated, central.family and central.family.name(), relation="~"),
         )
-        return [central], a * central.symbol + factor(n * (c - a * middle**2))
+        return [central], a * central.variable + factor(n * (c - a * middle**2))
     q = sp.Dummy(fresh_name("q", domain), positive=True)
     density = (
         q ** (n / 2 - 1)
@@ -114,12 +117,12 @@ def _chi_square(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | 
         * sp.hyper([], [n / 2], offset * q / 4)
         / (2 ** (n / 2) * sp.gamma(n / 2))
     )
-    meaning = pool.sum_of((sample.variables[0] - middle) ** 2) / one.law.variance
+    meaning = pool.sum_of((sample.variables[0] - middle) ** 2) / one.family.variance
     text = "{} is noncentral chi-square, with {} degrees of freedom and noncentrality {}."
     work.note("Normal theory", text, Chain(q, meaning), n, offset)
     return [
-        Coordinate(Range(q, ZERO), density, cdf=NoncentralChiSquaredCDF(n, offset, q))
-    ], a * one.law.variance * q + factor(n * (c - a * middle**2))
+        Law.on(Range(q, ZERO), density, known_cdf=NoncentralChiSquaredCDF(n, offset, q))
+    ], a * one.family.variance * q + factor(n * (c - a * middle**2))
 
 
 def _finite(body: sp.Expr, j: sp.Symbol, first: sp.Expr, last: sp.Expr) -> sp.Expr:
@@ -150,7 +153,7 @@ def _uniform(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) ->
     beneath = sp.binomial(t - j * width + n, n) / width**n if r.integer else (t - j) ** n / sp.factorial(n)
     reached = Indicator(t >= j * width if r.integer else t > j)
     cdf = _finite((-1) ** j * sp.binomial(n, j) * reached * beneath, j, ZERO, n - 1)
-    return [Coordinate(support, density, cdf=cdf)], value
+    return [Law.on(support, density, known_cdf=cdf)], value
 
 
 def _two_sided(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
@@ -168,21 +171,21 @@ def _two_sided(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) 
     middle = factor(-kinks[0][0] / kinks[0][1])
     halves = Range(y, middle), Range(y, -sp.oo, middle)
     sides = [recognise(law.density, half, domain) for half in halves]
-    laws = [s.law for s in sides if s and isinstance(s.law, Gamma) and s.law.shape == 1]
+    laws = [s.family for s in sides if s and isinstance(s.family, Gamma) and s.family.shape == 1]
     if len(laws) != 2:
         return None
     peak = laws[0].rate * laws[1].rate / (laws[0].rate + laws[1].rate)
     shapes = (peak * sp.exp(-one.rate * abs(y - middle)) for one in laws)
     if not all(is_zero(law.density - f, domain.over(half)) for f, half in zip(shapes, halves, strict=True)):
         return None
-    up = Coordinate.standard(replace(laws[0], shape=pool.size), fresh_name("g", domain))
-    down = Coordinate.standard(replace(laws[1], shape=pool.size), fresh_name("g", over(domain, [up])))
-    value = pool.size * middle + up.symbol - down.symbol
+    up = of_family(replace(laws[0], shape=pool.size), fresh_name("g", domain))
+    down = of_family(replace(laws[1], shape=pool.size), fresh_name("g", over(domain, [up])))
+    value = pool.size * middle + up.variable - down.variable
     text = (
         "Each {} is a difference of independent exponential variables, so the sum is distributed "
         "as {}, with {} and {}."
     )
-    named = (Chain(c.symbol, c.law.name(), relation="~") for c in (up, down) if c.law)
+    named = (Chain(c.variable, c.family.name(), relation="~") for c in (up, down) if c.family)
     work.note("Convolution", text, body - middle, value, *named)
     return [up, down], value
 
@@ -195,9 +198,9 @@ def _gamma_mixture(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Wo
         (recognise(key, law.support, domain), key, c) for key, c in terms(law.density, holding(y)).items()
     ]
     laws = [
-        (p.law, factor(normal(c * key / p.law.density(y), domain)))
+        (p.family, factor(normal(c * key / p.family.density(y), domain)))
         for p, key, c in parts
-        if p and isinstance(p.law, Gamma)
+        if p and isinstance(p.family, Gamma)
     ]
     if len(parts) != 2 or len(laws) != 2 or not laws[0][0].plus(laws[1][0], domain):
         return None
@@ -211,7 +214,7 @@ def _gamma_mixture(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Wo
         "Each {} is {} with probability {}, and otherwise {}. The sum has a binomial mixture of gamma laws."
     )
     work.note("Convolution", text, body, a.name(), p, b.name(), display=density)
-    return [Coordinate(Range(t, ZERO), density, pool.sum_of(body))], t
+    return [Law.on(Range(t, ZERO), density, statistic=pool.sum_of(body))], t
 
 
 def _truncated(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
@@ -228,16 +231,16 @@ def _truncated(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) 
         sp.Dummy("j", integer=True, positive=True),
         sp.Dummy(fresh_name("t", domain), integer=True, positive=True),
     )
-    several = one and one.scale == 1 and one.law.summed(lambda value: j * value)
+    several = one and one.scale == 1 and one.family.summed(lambda value: j * value)
     if not one or not several:
         return None
-    first = one.law.density(ZERO)
+    first = one.family.density(ZERO)
     term = sp.binomial(n, j) * (-1) ** (n - j) * first ** (n - j) * several.density(t)
     pmf = _finite(term, j, ONE, n) / (1 - first) ** n
     meaning = pool.sum_of(body - r.lower + 1)
     text = "Each {} is {} given that it is not 0. By inclusion and exclusion, {} has this pmf."
-    work.note("Convolution", text, body - r.lower + 1, one.law.name(), Chain(t, meaning), display=pmf)
+    work.note("Convolution", text, body - r.lower + 1, one.family.name(), Chain(t, meaning), display=pmf)
     support = Range(
         t, n, r.upper if r.upper == sp.oo else n * (r.upper - r.lower + 1), True, r.upper_closed, True
     )
-    return [Coordinate(support, pmf, meaning)], t + n * (r.lower - 1)
+    return [Law.on(support, pmf, statistic=meaning)], t + n * (r.lower - 1)

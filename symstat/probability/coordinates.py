@@ -1,4 +1,8 @@
-"""Statistics written in a few random variables whose joint density is known."""
+"""Statistics written in a few random variables whose joint density is known.
+
+A coordinate is the `Law` of one such variable given those before it. Its `statistic` is what it stands for,
+in the data and the earlier coordinates. Of several that make up one observation, the last has the density.
+"""
 
 from __future__ import annotations
 
@@ -21,36 +25,19 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Sample
 from symstat.core.implicit import is_closed_form
+from symstat.core.law import Law
 from symstat.core.outcomes import Finite, NotFinite, answer_or_none, outcome
 from symstat.core.records import record
 from symstat.core.samples import Total, columns, nodes, observed
 from symstat.core.steps import Condition
 from symstat.probability.integration import is_left_open, iterated, require_integrable
-from symstat.probability.standard import Standard
+from symstat.probability.standard import Family
 
 
-@record
-class Coordinate:
-    """A random variable, and its density given the coordinates before it.
-
-    Of several that make up one observation, the last carries the joint density. `meaning` is the
-    statistic that it stands for, in terms of the data and the earlier coordinates, where we know it.
-    """
-
-    range: Range
-    density: sp.Expr
-    meaning: sp.Expr | None = None
-    law: Standard | None = None
-    cdf: sp.Expr | None = None  # on the range, where it is known without summing the density
-
-    @property
-    def symbol(self) -> sp.Symbol:
-        return self.range.symbol
-
-    @staticmethod
-    def standard(law: Standard, name: str, meaning: sp.Expr | None = None) -> Coordinate:
-        t = sp.Dummy(name, **law.assumptions)
-        return Coordinate(law.support(t), law.density(t), meaning, law)
+def of_family(family: Family, name: str, statistic: sp.Expr | None = None) -> Law:
+    """A new coordinate that has this law."""
+    t = sp.Dummy(name, **family.assumptions)
+    return Law.on(family.support(t), family.density(t), statistic=statistic, family=family)
 
 
 @record
@@ -84,31 +71,31 @@ class Pool:
         return bool(self.nodes(expr))
 
     def with_law(self, density: sp.Expr, support: tuple[Range, ...], size: sp.Expr) -> Pool:
-        return Pool(replace(self.sample, density=density, support=support, size=size))
+        return Pool(replace(self.sample.with_density(density, support), size=size))
 
 
-def one_observation(sample: Sample) -> list[Coordinate]:
+def one_observation(sample: Sample) -> list[Law]:
     densities = [ONE] * (len(sample.support) - 1) + [sample.density]
-    return [Coordinate(interior(r), f) for r, f in zip(sample.support, densities, strict=True)]
+    return [Law.on(interior(r), f) for r, f in zip(sample.support, densities, strict=True)]
 
 
-def over(domain: Domain, coordinates: Sequence[Coordinate]) -> Domain:
+def over(domain: Domain, coordinates: Sequence[Law]) -> Domain:
     for coordinate in coordinates:
-        domain = domain.over(coordinate.range)
+        domain = domain.over(coordinate.support)
     return domain
 
 
-def may_move_last(coordinates: Sequence[Coordinate], i: int) -> bool:
+def may_move_last(coordinates: Sequence[Law], i: int) -> bool:
     """Whether the later coordinates are independent of the i-th."""
-    mentions = holding(coordinates[i].symbol)
-    return not any(mentions(c.density) or mentions(c.range.packed()) for c in coordinates[i + 1 :])
+    mentions = holding(coordinates[i].variable)
+    return not any(mentions(c.density) or mentions(c.support.packed()) for c in coordinates[i + 1 :])
 
 
-def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Derivation[sp.Expr]:
+def average(weight: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> Derivation[sp.Expr]:
     """The mean of a function of the coordinates; with no closed form, the other order is tried."""
 
-    def in_order(order: Sequence[Coordinate]) -> Derivation[sp.Expr]:
-        return iterated(weight, [c.range for c in order], domain, [c.density for c in order])
+    def in_order(order: Sequence[Law]) -> Derivation[sp.Expr]:
+        return iterated(weight, [c.support for c in order], domain, [c.density for c in order])
 
     order, found, work = coordinates, in_order(coordinates), Work()
     may_swap = len(order) == 2 and not is_closed_form(found.value) and may_move_last(order, 0)
@@ -117,7 +104,7 @@ def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) 
     value, densities = work.use(found), [c.density for c in order]
     if is_left_open(value, weight, *densities):
         require_integrable(
-            work, weight, [c.range for c in order], under(domain, work), densities, of_a_law=True
+            work, weight, [c.support for c in order], under(domain, work), densities, of_a_law=True
         )
     elif len(order) > 1 and signs(weight, over(domain, order)) >= {-1, 1}:
         for needed in _absolute_convergence(weight, order, under(domain, work)):
@@ -126,20 +113,20 @@ def average(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) 
 
 
 def _absolute_convergence(
-    weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
+    weight: sp.Expr, coordinates: Sequence[Law], domain: Domain
 ) -> tuple[Condition, ...]:
     """An inner mean may cancel to 0 and so hide an outer one that diverges."""
     *outer, inner = coordinates
-    earlier = holding(*(c.symbol for c in outer))
-    parts = terms(weight, holding(inner.symbol))
+    earlier = holding(*(c.variable for c in outer))
+    parts = terms(weight, holding(inner.variable))
     if parts.keys() <= {ONE}:
         if len(outer) == 1:
             return ()
-        margin = iterated(outer[-1].density, [inner.range], over(domain, outer), [inner.density]).value
+        margin = iterated(outer[-1].density, [inner.support], over(domain, outer), [inner.density]).value
         return average(weight, [*outer[:-1], replace(outer[-1], density=margin)], domain).conditions
-    if not any(map(earlier, (inner.density, inner.range.packed(), *parts))):
-        return integrable_coefficients(parts, [inner.range], outer, domain)
-    ranges, densities = [c.range for c in coordinates], [c.density for c in coordinates]
+    if not any(map(earlier, (inner.density, inner.support.packed(), *parts))):
+        return integrable_coefficients(parts, [inner.support], outer, domain)
+    ranges, densities = [c.support for c in coordinates], [c.density for c in coordinates]
     square = answer_or_none(lambda: iterated(weight**2, ranges, domain, densities))
     if square and is_closed_form(square.value) and not square.conditions:
         return ()
@@ -147,12 +134,12 @@ def _absolute_convergence(
 
 
 def integrable_coefficients(
-    parts: dict[sp.Expr, sp.Expr], ranges: Sequence[Range], outer: Sequence[Coordinate], domain: Domain
+    parts: dict[sp.Expr, sp.Expr], ranges: Sequence[Range], outer: Sequence[Law], domain: Domain
 ) -> tuple[Condition, ...]:
     """A combination of independent inner functions is integrable only if each coefficient is."""
     work, keys = Work(), [key for key in parts if key is not ONE]
     for key in keys:
-        if holding(*(c.symbol for c in outer))(parts[key]):
+        if holding(*(c.variable for c in outer))(parts[key]):
             match outcome(partial(average, parts[key], outer, domain)):
                 case Finite(found):
                     work.use(found)

@@ -18,12 +18,13 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
+from symstat.core.law import Law
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.probability.conditioning import joint_law
 from symstat.probability.coordinates import over
 from symstat.probability.finishing import finished
-from symstat.probability.law import Law, from_mass, law_of, variable_for
+from symstat.probability.law import from_mass, law_of, variable_for
 from symstat.probability.naming import name_of
 from symstat.probability.representation import represent
 from symstat.probability.transform import pushed
@@ -74,11 +75,11 @@ def _conditional(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> Law:
     statistics, values = zip(*(q.args if is_random(q.lhs) else q.args[::-1] for q in equations), strict=True)
     marginal = joint_law(represent(e, sp.Tuple(*statistics), work), e.domain, work)
     domain = over(under(e.domain, work), marginal)
-    marks = [c.symbol for c in marginal]
+    marks = [c.variable for c in marginal]
     at = dict(zip(marks, values, strict=True))
     for c, value in zip(marginal, values, strict=True):
-        possible = replace(c.range.xreplace(at), symbol=c.symbol).relation(value)
-        if decide(possible, e.domain) is False or (c.range.integer and value.is_integer is False):
+        possible = replace(c.support.xreplace(at), symbol=c.variable).relation(value)
+        if decide(possible, e.domain) is False or (c.support.integer and value.is_integer is False):
             raise InputError(f"The value {value} that is given is outside the range of its statistic.")
         require(work, possible, e.domain, "so that the given value is possible")
     density = marginal[-1].density
@@ -99,7 +100,7 @@ def _conditional(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> Law:
         sp.Tuple(*statistics),
         density,
     )
-    discrete = all(c.range.discrete for c in both.coordinates if c.symbol in symbols(both.expr[0]))
+    discrete = all(c.support.discrete for c in both.coordinates if c.variable in symbols(both.expr[0]))
     domain = under(e.domain, work)
     ratio = normal(joint / density, domain).xreplace(at)
     return from_mass(ratio, t, discrete, domain)

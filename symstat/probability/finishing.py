@@ -151,15 +151,7 @@ def _agree(wide: sp.Expr, narrow: sp.Expr, case: sp.Basic, domain: Domain) -> bo
 
 
 def with_size(e: Experiment, rule: dict[sp.Symbol, sp.Expr]) -> Experiment:
-    samples = (
-        replace(
-            s,
-            size=s.size.xreplace(rule),
-            density=s.density.xreplace(rule),
-            support=tuple(r.xreplace(rule) for r in s.support),
-        )
-        for s in e.samples
-    )
+    samples = (s.xreplace(rule) for s in e.samples)
     return replace(e, samples=tuple(samples))
 
 

@@ -9,8 +9,8 @@ from symstat.algebra.rational import factor
 from symstat.algebra.signs import is_negative, is_positive
 from symstat.algebra.terms import ONE, ZERO, coefficients, holding
 from symstat.algebra.zero import is_zero
+from symstat.core.law import Law
 from symstat.core.steps import Chain, Named
-from symstat.probability.law import Law
 from symstat.probability.shape import Shape, shape_of
 from symstat.probability.standard import recognise
 from symstat.probability.summands import term_of
@@ -19,10 +19,10 @@ from symstat.probability.summands import term_of
 def further_name(law: Law) -> Named | None:
     """The name of a law that `name_of` does not know. The arguments are not yet tidied."""
     t, r, domain = law.variable, law.support, law.domain
-    if law.atoms or law.discrete != r.discrete or r.values is not None:
+    if law.atoms or law.off_integers or r.values is not None:
         return None
     if (placed := recognise(law.density, r, domain)) and placed.scale == 1:
-        name = placed.law.name()
+        name = placed.family.name()
         return Named(f"Shifted{name.name}", *name.arguments, _given("shift", placed.shift))
     if r.discrete:
         return _beta_binomial(law)

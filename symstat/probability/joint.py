@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -11,7 +12,6 @@ from symstat.algebra.conditions import concluded, require_nonzero, under
 from symstat.algebra.derivative import derivative
 from symstat.algebra.matrices import adjugate
 from symstat.algebra.normal_form import log_density
-from symstat.algebra.points import natural_range
 from symstat.algebra.powers import factors
 from symstat.algebra.rational import factor
 from symstat.algebra.signs import decide
@@ -22,56 +22,42 @@ from symstat.core.claims import Moment, NoDensity
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.functions import Covariance, Expected, Indicator
+from symstat.core.law import Law
 from symstat.core.limit_claims import JointDensity
-from symstat.core.records import record
 from symstat.core.samples import OrderStatistic, Sorted
 from symstat.core.steps import Chain, Named
 from symstat.probability.conditioning import is_off_the_integers, joint_law
-from symstat.probability.coordinates import Coordinate, average, fresh_name
+from symstat.probability.coordinates import fresh_name
 from symstat.probability.finishing import finished
-from symstat.probability.integration import total
+from symstat.probability.law_questions import expect
 from symstat.probability.representation import Represented, represent
 from symstat.probability.transform import trimmed
 
 _MOST_SORTED = 6
 
 
-@record
-class JointLaw:
-    """A density on ranges that may bound one another; None for a normal law that lies in a subspace."""
-
-    support: tuple[Range, ...]
-    density: sp.Expr | None
-    domain: Domain
-    name: Named | None = None
-    statistic: sp.Basic | None = None
-    moments: tuple[sp.Tuple, sp.ImmutableMatrix] | None = None
-    source: tuple[sp.Tuple, tuple[Coordinate, ...]] | None = None  # where no range lists a variable's values
-
-    @property
-    def variables(self) -> tuple[sp.Symbol, ...]:
-        return tuple(r.symbol for r in self.support)
-
-
 def _variable(i: int, domain: Domain, **assumptions: bool) -> sp.Symbol:
     return sp.Dummy(f"{fresh_name('t', domain)}_{i + 1}", **assumptions)
 
 
-def multinormal(mean: sp.Tuple, covariance: sp.ImmutableMatrix, domain: Domain) -> JointLaw:
+def multinormal(mean: sp.Tuple, covariance: sp.ImmutableMatrix, domain: Domain) -> Law:
     ts = [_variable(i, domain, real=True) for i in range(len(mean))]
-    (determinant, cofactors), density = adjugate(covariance), None
+    (determinant, cofactors), density = adjugate(covariance), ZERO
     if not is_zero(determinant, domain):
         d, precision = sp.Matrix(ts) - sp.Matrix(mean), cofactors / determinant
         form = tidy((d.T * precision * d)[0] / 2, domain)
         density = sp.exp(-form) * tidy(1 / sp.sqrt((2 * sp.pi) ** len(ts) * determinant), domain)
-    return JointLaw(
-        tuple(map(Range, ts)), density, domain, Named("Normal", mean, covariance), moments=(mean, covariance)
-    )
+    return Law(tuple(map(Range, ts)), density, domain, name=Named("Normal", mean, covariance))
 
 
-def joint_of(parts: sp.Tuple, coordinates: Sequence[Coordinate], domain: Domain, work: Work) -> JointLaw:
+def _normal_moments(law: Law) -> tuple[Any, ...]:
+    """The mean and covariance of a normal law, which has them even where it has no density."""
+    return law.name.arguments if law.name and law.name.name == "Normal" else ()
+
+
+def joint_of(parts: sp.Tuple, coordinates: Sequence[Law], domain: Domain, work: Work) -> Law:
     """The joint law of functions of the coordinates."""
     try:
         found = joint_law(Represented(parts, (), tuple(coordinates)), domain, work)
@@ -80,8 +66,8 @@ def joint_of(parts: sp.Tuple, coordinates: Sequence[Coordinate], domain: Domain,
             "We found no joint density. If one of the statistics is a function of the others, leave it out."
         )
         raise work.stuck(text).after(error) from None
-    rule = {c.symbol: _variable(i, domain, **c.symbol.assumptions0) for i, c in enumerate(found)}
-    support, density = tuple(c.range.xreplace(rule) for c in found), found[-1].density.xreplace(rule)
+    rule = {c.variable: _variable(i, domain, **c.variable.assumptions0) for i, c in enumerate(found)}
+    support, density = tuple(c.support.xreplace(rule) for c in found), found[-1].density.xreplace(rule)
     ranges = list(support)
     for i in reversed(range(1, len(ranges))):  # an earlier variable must leave room for a later one
         r = ranges[i]
@@ -89,45 +75,49 @@ def joint_of(parts: sp.Tuple, coordinates: Sequence[Coordinate], domain: Domain,
             room = Indicator(r.lower <= r.upper if r.integer else r.lower < r.upper)
             ranges[i - 1] = trimmed(room, ranges[i - 1], domain.with_ranges(*ranges[: i - 1]))[1]
     unlisted = any(is_off_the_integers(part, coordinates) for part in parts)
-    return JointLaw(
-        tuple(ranges), density, under(domain, work), source=(parts, tuple(coordinates)) if unlisted else None
+    return Law(
+        tuple(ranges),
+        density,
+        under(domain, work),
+        off_integers=unlisted,
+        source=(parts, tuple(coordinates)) if unlisted else None,
     )
 
 
-def stated_jointly(law: JointLaw, subject: sp.Basic, work: Work) -> JointLaw:
+def stated_jointly(law: Law, subject: sp.Basic, work: Work) -> Law:
     """With the density tidied, and the law named if it has a name."""
-    density = finished(law.density, law.domain.with_ranges(*law.support))
+    density = finished(law.density, law.domain.with_ranges(*law.ranges))
     law = _named(replace(law, density=density, statistic=subject))
     shown = Chain(Named("f", *law.variables), density)
-    work.note("Joint law", "So on {} the joint density of {} is", law.support, subject, display=shown)
+    work.note("Joint law", "So on {} the joint density of {} is", law.ranges, subject, display=shown)
     if law.name:
         work.note("Joint law", "That is, {}.", Chain(subject, law.name, relation="~"))
     return law
 
 
-def _named(law: JointLaw) -> JointLaw:
-    ts, here = law.variables, law.domain.with_ranges(*law.support)
-    if law.density is None or any(r.discrete for r in law.support) or law.density.has(Indicator):
+def _named(law: Law) -> Law:
+    ts, here = law.variables, law.domain.with_ranges(*law.ranges)
+    if law.density == 0 or any(r.discrete for r in law.ranges) or law.density.has(Indicator):
         return law
-    log_f = log_density(Sample(law.density, law.support, ONE), here)
+    log_f = log_density(Independent.of(law.density, law.ranges, ONE), here)
     slopes, rest = [derivative(log_f, t) for t in ts], 1 - sp.Add(*ts)
-    if all(r.lower == 0 and is_zero(r.upper - 1 + sp.Add(*ts[:i]), here) for i, r in enumerate(law.support)):
+    if all(r.lower == 0 and is_zero(r.upper - 1 + sp.Add(*ts[:i]), here) for i, r in enumerate(law.ranges)):
         last = factors(law.density, here).get(next(iter(factors(rest, here))), ZERO)
         powers = [factor(t * (slope + last / rest)) for t, slope in zip(ts, slopes, strict=True)]
         if not any(map(holding(*ts), (*powers, last))):
             return replace(law, name=Named("Dirichlet", *(tidy(k + 1, law.domain) for k in (*powers, last))))
-    if all(r == Range(r.symbol) for r in law.support):
+    if all(r == Range(r.symbol) for r in law.ranges):
         precision = sp.Matrix([[factor(-derivative(slope, t)) for t in ts] for slope in slopes])
         if not holding(*ts)(sp.Tuple(*precision)):
             determinant, cofactors = adjugate(precision)
             covariance = cofactors / determinant
             mean = covariance * sp.Matrix(slopes).xreplace(dict.fromkeys(ts, ZERO))
             both = tidy(sp.Tuple(*mean), law.domain), tidy(sp.ImmutableMatrix(covariance), law.domain)
-            return replace(law, name=Named("Normal", *both), moments=both)
+            return replace(law, name=Named("Normal", *both))
     return law
 
 
-def joint_distribution(e: Experiment, w: sp.Basic) -> Derivation[JointLaw]:
+def joint_distribution(e: Experiment, w: sp.Basic) -> Derivation[Law]:
     """The joint law of a vector of statistics, or of all the order statistics of a small sample."""
     work = Work()
     if isinstance(w, Sorted):
@@ -141,17 +131,17 @@ def joint_distribution(e: Experiment, w: sp.Basic) -> Derivation[JointLaw]:
     return concluded(work, stated_jointly(law, w, work), e.domain)
 
 
-def pdf(derived: Derivation[JointLaw], at: sp.Tuple) -> Derivation[sp.Expr]:
+def pdf(derived: Derivation[Law], at: sp.Tuple) -> Derivation[sp.Expr]:
     work = Work()
     law = work.use(derived)
-    if law.density is None:
+    if law.density == 0:
         raise work.refuse(NoDensity(), "The covariance matrix is singular, so the law has no joint density.")
-    if law.moments:
-        require_nonzero(work, adjugate(law.moments[1])[0], law.domain, "so that there is a density")
+    if moments := _normal_moments(law):
+        require_nonzero(work, adjugate(moments[1])[0], law.domain, "so that there is a density")
     rule = dict(zip(law.variables, at, strict=True))
     inside = sp.And(
-        *(replace(r.xreplace(rule), symbol=r.symbol).relation(rule[r.symbol]) for r in law.support),
-        *(sp.Eq(sp.floor(rule[r.symbol]), rule[r.symbol]) for r in law.support if r.integer),
+        *(replace(r.xreplace(rule), symbol=r.symbol).relation(rule[r.symbol]) for r in law.ranges),
+        *(sp.Eq(sp.floor(rule[r.symbol]), rule[r.symbol]) for r in law.ranges if r.integer),
     )
     value = (
         ZERO
@@ -162,15 +152,19 @@ def pdf(derived: Derivation[JointLaw], at: sp.Tuple) -> Derivation[sp.Expr]:
     return work.done(value, JointDensity(law.statistic, at))
 
 
-def mean(derived: Derivation[JointLaw]) -> Derivation[sp.Basic]:
+def mean(derived: Derivation[Law]) -> Derivation[sp.Basic]:
     work = Work()
     law = work.use(derived)
-    value = law.moments[0] if law.moments else sp.Tuple(*(_average(law, g, work) for g in law.variables))
+    value = (
+        moments[0]
+        if (moments := _normal_moments(law))
+        else sp.Tuple(*(_average(law, g, work) for g in law.variables))
+    )
     work.note("Result", "The mean is", display=value)
     return work.done(value, Moment(sp.Tuple(*map(Expected, components(law.statistic)))))
 
 
-def covariance(derived: Derivation[JointLaw]) -> Derivation[sp.Basic]:
+def covariance(derived: Derivation[Law]) -> Derivation[sp.Basic]:
     work = Work()
     law = work.use(derived)
 
@@ -180,21 +174,14 @@ def covariance(derived: Derivation[JointLaw]) -> Derivation[sp.Basic]:
 
     parts, ws = law.variables, components(law.statistic)
     value = (
-        law.moments[1] if law.moments else sp.ImmutableMatrix([[entry(g, h) for h in parts] for g in parts])
+        moments[1]
+        if (moments := _normal_moments(law))
+        else sp.ImmutableMatrix([[entry(g, h) for h in parts] for g in parts])
     )
     work.note("Result", "The covariance matrix is", display=value)
     return work.done(value, Moment(sp.Tuple(*(Covariance(g, h) for g in ws for h in ws))))
 
 
-def _average(law: JointLaw, g: sp.Expr, work: Work) -> sp.Expr:
+def _average(law: Law, g: sp.Expr, work: Work) -> sp.Expr:
     """The mean of a function of the law's variables."""
-    if law.source:
-        parts, coordinates = law.source
-        found = average(g.xreplace(dict(zip(law.variables, parts, strict=True))), coordinates, law.domain)
-        return finished(work.use(found), under(law.domain, work))
-    ranges, density = list(law.support), law.density
-    for i, r in enumerate(law.support):
-        if r.bound_symbols & set(law.variables[i:]):  # its ends move with a variable that is integrated first
-            ranges[i], density = natural_range(r.symbol), density * Indicator(r.relation())
-    found = total(g, ranges, law.domain, [*[ONE] * (len(ranges) - 1), density])
-    return finished(work.use(found), under(law.domain, work))
+    return finished(expect(law, g, law.domain, work), under(law.domain, work))

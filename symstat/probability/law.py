@@ -32,63 +32,43 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_none
-from symstat.core.records import record
-from symstat.core.steps import Named
-from symstat.probability.coordinates import Coordinate, average, fresh_name, over
+from symstat.probability.coordinates import average, fresh_name, over
 from symstat.probability.integration import total
 from symstat.probability.transform import Delta, has_delta, pushed, trimmed
 
 
-@record
-class Law:
-    """A density on `support` and masses at `atoms`; when `discrete`, the density is the pmf.
-
-    A discrete law off the integers has a real support, and its pmf is 0 between its values.
-    """
-
-    variable: sp.Symbol
-    density: sp.Expr
-    support: Range
-    discrete: bool
-    domain: Domain
-    atoms: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
-    name: Named | None = None
-    statistic: sp.Basic | None = None
-    given: sp.Basic | None = None
-    source: tuple[sp.Expr, tuple[Coordinate, ...]] | None = None  # the same variable as a function of others
-
-
-def variable_for(w: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain, stem: str = "t") -> sp.Symbol:
+def variable_for(w: sp.Expr, coordinates: Sequence[Law], domain: Domain, stem: str = "t") -> sp.Symbol:
     """A symbol for the values of w, with what is plain about them."""
     here = over(domain, coordinates)
     name, found = fresh_name(stem, here), signs(w, here)
-    if all(c.range.discrete for c in coordinates if c.symbol in symbols(w)):
+    if all(c.support.discrete for c in coordinates if c.variable in symbols(w)):
         kind = {"integer" if w.is_integer else "real": True}
         return sp.Dummy(name, **kind, **({"nonnegative": True} if found <= NONNEGATIVE else {}))
     sign = "positive" if found <= NONNEGATIVE else "negative" if found <= NONPOSITIVE else "real"
     return sp.Dummy(name, **{sign: True})
 
 
-def law_of(w: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain, stem: str = "t") -> Derivation[Law]:
+def law_of(w: sp.Expr, coordinates: Sequence[Law], domain: Domain, stem: str = "t") -> Derivation[Law]:
     """The law of a function of the coordinates."""
     work, source = Work(), (w, tuple(coordinates))
-    if len(coordinates) == 1 and w == coordinates[0].symbol:
+    if len(coordinates) == 1 and w == coordinates[0].variable:
         (c,) = coordinates
-        return work.done(Law(w, c.density, c.range, c.range.discrete, domain, source=source))
+        return work.done(Law.on(c.support, c.density, domain, source=source))
     t = variable_for(w, coordinates, domain, stem)
-    if len(coordinates) == 1 and (points := coordinates[0].range.points()) is not None:
+    if len(coordinates) == 1 and (points := coordinates[0].support.points()) is not None:
         (c,) = coordinates
-        mass = sp.Add(*((Delta(w, t) * c.density).xreplace({c.symbol: point}) for point in points))
+        mass = sp.Add(*((Delta(w, t) * c.density).xreplace({c.variable: point}) for point in points))
     else:
         mass = work.use(pushed(ONE, [(w, t)], coordinates, domain.over(natural_range(t))))
         if any(t in symbols(c.relation) for c in work.conditions):
             raise work.stuck("The density of {} was found only for some of its values.", w)
-    discrete = all(c.range.discrete for c in coordinates if c.symbol in symbols(w))
+    discrete = all(c.support.discrete for c in coordinates if c.variable in symbols(w))
     return work.done(replace(from_mass(mass, t, discrete, under(domain, work)), source=source))
 
 
-def mean_over(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Derivation[sp.Expr]:
+def mean_over(weight: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> Derivation[sp.Expr]:
     """The mean of a function of the coordinates.
 
     An integral that resists may yield through the law of a part.
@@ -96,7 +76,7 @@ def mean_over(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
     direct = average(weight, coordinates, domain)
     if len(coordinates) < 2 or is_closed_form(direct.value):
         return direct
-    work, value, random = Work(), ZERO, holding(*(c.symbol for c in coordinates))
+    work, value, random = Work(), ZERO, holding(*(c.variable for c in coordinates))
     for key, c in terms(weight, random).items():
         # One term may diverge although the whole does not.
         found = answer_or_none(partial(average, key, coordinates, domain)) if key != weight else direct
@@ -108,11 +88,9 @@ def mean_over(weight: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
     return work.done(value)
 
 
-def _through_a_law(
-    term: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain
-) -> Derivation[sp.Expr] | None:
+def _through_a_law(term: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> Derivation[sp.Expr] | None:
     """Write the term as g(w) for as simple a w as we can, and average g over the law of w."""
-    random, work, mark = holding(*(c.symbol for c in coordinates)), Work(), sp.Dummy(real=True)
+    random, work, mark = holding(*(c.variable for c in coordinates)), Work(), sp.Dummy(real=True)
     g, w = mark, term
     while not w.is_Atom:
         inner = [arg for arg in w.args if random(arg)]
@@ -133,7 +111,7 @@ def _through_a_law(
         else:
             break
     law = work.use(law_of(w, coordinates, domain)) if isinstance(w, sp.Expr) else None
-    if law is None or law.atoms or law.discrete != law.support.discrete:
+    if law is None or law.atoms or law.off_integers:
         return None
     work.note(
         "Law",
@@ -172,13 +150,13 @@ def _listed(atoms: list[tuple[sp.Expr, sp.Expr]], name: str, domain: Domain) -> 
     t = sp.Dummy(name, **{"integer" if in_order and all(p.is_integer for p in points) else "real": True})
     pmf = sp.Add(*(m * Indicator(sp.Eq(t, p)) for p, m in atoms))
     if in_order:
-        return Law(t, pmf, Range(t, values[0], values[-1], True, True, values=tuple(values)), True, domain)
+        return Law.on(Range(t, values[0], values[-1], True, True, values=tuple(values)), pmf, domain)
     j = Range(sp.Dummy("j", integer=True, positive=True), ONE, sp.S(len(atoms)), integer=True)
     point, mass = (
         sp.Add(*(v * Indicator(sp.Eq(j.symbol, i)) for i, v in enumerate(column, 1)))
         for column in zip(*atoms, strict=True)
     )
-    return Law(t, pmf, Range(t), True, domain, source=(point, (Coordinate(j, mass),)))
+    return Law.on(Range(t), pmf, domain, off_integers=True, source=(point, (Law.on(j, mass),)))
 
 
 def from_mass(mass: sp.Expr, t: sp.Symbol, discrete: bool, domain: Domain) -> Law:
@@ -198,4 +176,6 @@ def from_mass(mass: sp.Expr, t: sp.Symbol, discrete: bool, domain: Domain) -> La
     if not discrete:
         density = half_open(density, t, domain)
     density, support = (density, r) if discrete and not r.integer else trimmed(density, r, domain)
-    return Law(t, density, support, discrete, domain, tuple(atoms))
+    return Law.on(
+        support, density, domain, off_integers=discrete and not support.discrete, atoms=tuple(atoms)
+    )

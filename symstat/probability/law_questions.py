@@ -10,22 +10,22 @@ import sympy as sp
 
 from symstat.algebra.conditions import require, under
 from symstat.algebra.derivative import derivative
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.inversion import rising_root
-from symstat.algebra.points import draw
+from symstat.algebra.points import natural_range
 from symstat.algebra.signs import decide, is_continuous, is_nonnegative
 from symstat.algebra.size import shortest
-from symstat.algebra.special import calls
+from symstat.algebra.terms import ONE, components
 from symstat.core.claims import OfLaw
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.functions import Expected, Indicator, Probability, Variance
-from symstat.core.implicit import Root, is_closed_form
+from symstat.core.implicit import is_closed_form
+from symstat.core.law import Law
 from symstat.core.steps import Chain, Named
-from symstat.probability.coordinates import Coordinate, average
+from symstat.probability import tails
+from symstat.probability.coordinates import average
 from symstat.probability.finishing import finished
-from symstat.probability.law import Law, law_of
+from symstat.probability.law import law_of
 from symstat.probability.naming import tabled_cdf
 from symstat.probability.pieces import at_most
 
@@ -72,14 +72,16 @@ def cdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
 def mean(derived: Derivation[Law]) -> Answer:
     law = derived.value
     label = Expected(law.statistic) if law.given is None else Expected(law.statistic, law.given)
-    return _question(derived, "mean", None, label, lambda work: _mean(law, lambda t: t, law.domain, work))
+    return _question(derived, "mean", None, label, lambda work: expect(law, law.variable, law.domain, work))
 
 
 def variance(derived: Derivation[Law]) -> Answer:
     law = derived.value
 
     def compute(work: Work) -> sp.Expr:
-        return _mean(law, lambda t: t**2, law.domain, work) - _mean(law, lambda t: t, law.domain, work) ** 2
+        return (
+            expect(law, law.variable**2, law.domain, work) - expect(law, law.variable, law.domain, work) ** 2
+        )
 
     return _question(
         derived, "variance", None, Variance(law.statistic) if law.given is None else Named("v"), compute
@@ -93,7 +95,7 @@ def quantile(derived: Derivation[Law], p: sp.Expr) -> Answer:
 
     def compute(work: Work) -> sp.Expr:
         domain = require(work, sp.And(p > 0, p < 1), law.domain, "for a probability")
-        if law.atoms or law.discrete != law.support.discrete:
+        if law.atoms or law.off_integers:
             return _rising_image(law, p, domain, work)
         return _quantile(law, p, domain, work)
 
@@ -105,39 +107,46 @@ def _rising_image(law: Law, p: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
     w, coordinates = law.source or (None, ())
     if w is not None and len(coordinates) == 1:
         (c,) = coordinates
-        hull = domain.over(Range(c.symbol, c.range.lower, c.range.upper))
-        if is_continuous(w, c.symbol, hull) and is_nonnegative(derivative(w, c.symbol), hull):
-            work.note("Quantile", "{} never falls as {} rises, so it keeps quantiles.", w, c.symbol)
-            inner = law_of(c.symbol, coordinates, law.domain).value
-            return w.xreplace({c.symbol: _quantile(inner, p, domain, work)})
+        hull = domain.over(Range(c.variable, c.support.lower, c.support.upper))
+        if is_continuous(w, c.variable, hull) and is_nonnegative(derivative(w, c.variable), hull):
+            work.note("Quantile", "{} never falls as {} rises, so it keeps quantiles.", w, c.variable)
+            inner = law_of(c.variable, coordinates, law.domain).value
+            return w.xreplace({c.variable: _quantile(inner, p, domain, work)})
     raise work.stuck("Quantiles of this law, which has atoms off the integers, are not available.")
 
 
 def _quantile(law: Law, p: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
-    r, q = law.support, sp.Dummy("q", **law.variable.assumptions0)
-    inside = replace(r, symbol=q)
-    reached = tabled_cdf(law, q)
-    if reached is None:
-        reached = finished(below(law, q, domain.over(inside), work), domain.over(inside))
+    law = with_cdf(replace(law, domain=domain), work)
     text = "It is the least {} at which this reaches {}."
-    work.note("Quantile", text, q, p, display=Chain(Named("F", q), reached))
-    if r.values:
-        steps = zip(r.values, r.values[1:], strict=False)
-        return r.lower + sp.Add(*((b - a) * Indicator(reached.xreplace({q: a}) < p) for a, b in steps))
-    root = None if r.integer else rising_root(reached - p, inside, domain)
-    if root is not None:
-        return root
-    gaps = (sign_at(law.density, point) == 0 for point in draw(domain.over(r), 24))
-    if not r.discrete and calls(law.density, Indicator) and any(gaps):
-        raise work.stuck("The density is 0 on part of its range, where the quantile may not be unique.")
-    return Root.over(sp.Tuple(reached - p), [inside])[0]
+    work.note("Quantile", text, law.variable, p, display=Chain(Named("F", law.variable), law.cdf))
+    return tails.quantile(law, p)
+
+
+def with_cdf(law: Law, work: Work) -> Law:
+    """The law with its distribution function, in the functions of tables where it can be."""
+    r, y = law.support, law.variable
+    if law.atoms or law.off_integers:
+        raise work.stuck("The law of {} has atoms that we cannot put in order.", law.statistic)
+    if r.values is not None:
+        cdf = sp.Add(*(p * Indicator(y >= value) for value, p in tails.table(law).items()))
+        return replace(law, known_cdf=cdf)
+    t = sp.Dummy(y.name, integer=True) if r.integer else y  # it may then be one step below the support
+    if (cdf := tabled_cdf(law, t)) is None:
+        at = sp.Dummy(y.name, **y.assumptions0)
+        domain = law.domain.over(replace(r, symbol=at))
+        known = law.source and law.source[1][0].known_cdf is not None
+        cdf = finished(below(law if known else replace(law, source=None), at, domain, work), domain).xreplace(
+            {at: t}
+        )
+        cdf *= Indicator(t >= r.lower) if r.integer and r.lower != -sp.oo else ONE
+    return replace(law.xreplace({y: t}), known_cdf=cdf, name=law.name)
 
 
 def below(law: Law, at: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
     """P(W <= at)."""
     r, (w, coordinates) = law.support, law.source or (None, ())
-    if len(coordinates) != 1 or w != coordinates[0].symbol or coordinates[0].cdf is None or r.values:
-        return _mean(law, lambda t: Indicator(t <= at), domain, work)
+    if len(coordinates) != 1 or w != coordinates[0].variable or coordinates[0].known_cdf is None or r.values:
+        return expect(law, Indicator(law.variable <= at), domain, work)
     inside = Indicator(
         sp.And(
             at_most(r.lower, at) if r.discrete or r.lower == -sp.oo else at > r.lower,
@@ -148,19 +157,27 @@ def below(law: Law, at: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
     return value + Indicator(at_most(r.upper, at))
 
 
-def _mean(law: Law, g: Callable[[sp.Expr], sp.Expr], domain: Domain, work: Work) -> sp.Expr:
-    """From the one variable behind the law, or else from its density if that is in closed form."""
-    direct = law.discrete == law.support.discrete
-    if law.source and len(law.source[1]) == 1:
-        found = average(g(law.source[0]), law.source[1], domain)
-        if is_closed_form(found.value):
+def expect(law: Law, g: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
+    """The mean of a function of the law's variables.
+
+    It comes from the one variable behind the law, or else from its density if that is in closed form.
+    """
+    if law.source:
+        parts, coordinates = law.source
+        behind = g.xreplace(dict(zip(law.variables, components(parts), strict=True)))
+        if len(coordinates) == 1 and is_closed_form((found := average(behind, coordinates, domain)).value):
             return work.use(found)
-    if law.source and not (direct and is_closed_form(law.density)):
-        return work.use(average(g(law.source[0]), law.source[1], domain))
-    if not direct:
+        if law.off_integers or not is_closed_form(law.density):
+            return work.use(average(behind, coordinates, domain))
+    if law.off_integers:
         raise work.stuck("The values of this law are not the whole numbers, and we cannot sum over them.")
-    spread = work.use(average(g(law.variable), [Coordinate(law.support, law.density)], domain))
-    return spread + sp.Add(*(g(point) * mass for point, mass in law.atoms))
+    ranges, density = list(law.ranges), law.density
+    for i, r in enumerate(law.ranges):
+        if r.bound_symbols & set(law.variables[i:]):  # its ends move with a variable that is integrated first
+            ranges[i], density = natural_range(r.symbol), density * Indicator(r.relation())
+    coordinates = (*(Law.on(r, ONE) for r in ranges[:-1]), Law.on(ranges[-1], density))
+    spread = work.use(average(g, coordinates, domain))
+    return spread + sp.Add(*(g.xreplace({law.variable: point}) * mass for point, mass in law.atoms))
 
 
 def _question(

@@ -23,15 +23,16 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator, NormalCDF
 from symstat.core.implicit import Least, is_closed_form
+from symstat.core.law import Law
 from symstat.core.quantiles import TCDF
-from symstat.probability.outcomes import in_order, tabled
+from symstat.probability.outcomes import in_order
 from symstat.probability.pieces import SWITCHES, turning
-from symstat.probability.tails import Tails
+from symstat.probability.tails import at_most, centre_of, from_cdf, from_table
 
 
-def of_function(h: sp.Expr, base: Tails, statistic: sp.Expr, work: Work) -> Tails:
+def of_function(h: sp.Expr, base: Law, statistic: sp.Expr, work: Work) -> Law:
     """The law of the statistic h(W), where h is written in the variable of W's law."""
-    if h == base.t:
+    if h == base.variable:
         return replace(base, statistic=statistic)
     return _of_count(h, base, statistic) if not base.continuous else _of_continuous(h, base, statistic, work)
 
@@ -47,19 +48,20 @@ def _value_at(h: sp.Expr, j: sp.Symbol, point: sp.Expr, r: Range, domain: Domain
     return normal(value, domain)
 
 
-def _of_count(h: sp.Expr, base: Tails, statistic: sp.Expr) -> Tails:
-    r, j = base.support, base.t
+def _of_count(h: sp.Expr, base: Law, statistic: sp.Expr) -> Law:
+    r, j = base.support, base.variable
     line = linear(h, j)
     if r.integer and r.values is None and line and line[0] == 1 and line[1].is_integer:
         t = sp.Dummy(j.name, integer=True)
         back = {j: t - line[1]}
         support = replace(r, symbol=t, lower=r.lower + line[1], upper=r.upper + line[1])
-        return Tails(statistic, support, base.below.xreplace(back), base.domain, base.mass.xreplace(back))
+        pmf, cdf = base.density.xreplace(back), base.cdf.xreplace(back)
+        return Law.on(support, pmf, base.domain, known_cdf=cdf, statistic=statistic)
     t, here = sp.Dummy("t", real=True), base.domain.over(r)
     points = r.points()
-    rows = [(_value_at(h, j, p, r, base.domain), base.mass.xreplace({j: p})) for p in points or ()]
+    rows = [(_value_at(h, j, p, r, base.domain), base.density.xreplace({j: p})) for p in points or ()]
     if rows and all(v.is_number and v.is_real for v, _ in rows) and (table := in_order(rows)):
-        return tabled(statistic, table, base.domain)
+        return from_table(table, base.domain, statistic=statistic)
     # A divisor is multiplied out, so that a count at which it is 0 makes the statistic infinite.
     divisor = product((b, -k) for b, k in factor_list(h)[1] if k.is_negative and j in symbols(b))
     divisor = (
@@ -69,7 +71,7 @@ def _of_count(h: sp.Expr, base: Tails, statistic: sp.Expr) -> Tails:
     def chance(kind: type) -> sp.Expr:
         term = (
             Indicator(kind(factor(h * divisor) if divisor != 1 else h, t * divisor, evaluate=False))
-            * base.mass
+            * base.density
         )
         return (
             sp.Add(*(term.xreplace({j: v}) for v in r.values))
@@ -77,13 +79,15 @@ def _of_count(h: sp.Expr, base: Tails, statistic: sp.Expr) -> Tails:
             else sp.Sum(term, (j, r.lower, r.upper))
         )
 
-    return Tails(statistic, Range(t), chance(sp.Le), base.domain, chance(sp.Eq))
+    return Law.on(
+        Range(t), chance(sp.Eq), base.domain, off_integers=True, known_cdf=chance(sp.Le), statistic=statistic
+    )
 
 
-def _of_continuous(h: sp.Expr, base: Tails, statistic: sp.Expr, work: Work) -> Tails:
-    x, domain = base.t, base.domain
+def _of_continuous(h: sp.Expr, base: Law, statistic: sp.Expr, work: Work) -> Law:
+    x, domain = base.variable, base.domain
     stretches = monotone_stretches(h, base.support, domain)
-    if stretches is None and (line := linear(h, x)) and base.centre() == 0:
+    if stretches is None and (line := linear(h, x)) and centre_of(base) == 0:
         size = sp.sqrt(factor(normal(line[0] ** 2, domain)))  # by symmetry, the slope's sign is immaterial
         h = size * x + line[1]
         stretches = monotone_stretches(h, base.support, domain)
@@ -94,13 +98,14 @@ def _of_continuous(h: sp.Expr, base: Tails, statistic: sp.Expr, work: Work) -> T
     lower, upper = (_extreme([span and span[i] for span in spans], 2 * i - 1, domain) for i in (0, 1))
     atoms = tuple(dict.fromkeys(g for _, g, way in stretches if not way))
     t = sp.Dummy("t", real=True, positive=(not atoms and is_nonnegative(lower, domain)) or None)
-    support, below, mass, under = Range(t, lower, upper), ZERO, ZERO, dict.fromkeys(atoms, ZERO)
+    support, below = Range(t, lower, upper), ZERO
+    masses, under = dict.fromkeys(atoms, ZERO), dict.fromkeys(atoms, ZERO)
     for (r, g, way), span in zip(stretches, spans, strict=True):
-        first = ZERO if r.lower == base.support.lower else base.at_most(r.lower, base)
-        last = ONE if r.upper == base.support.upper else base.at_most(r.upper, base)
+        first = ZERO if r.lower == base.support.lower else at_most(base, r.lower, base)
+        last = ONE if r.upper == base.support.upper else at_most(base, r.upper, base)
         if not way:
             below += (last - first) * Indicator(t >= g)
-            mass += (last - first) * Indicator(sp.Eq(t, g))
+            masses[g] += last - first
             under = {atom: chance + (last - first) * Indicator(g < atom) for atom, chance in under.items()}
             continue
         # A formula for the crossing serves only if the stretch takes every value.
@@ -111,8 +116,8 @@ def _of_continuous(h: sp.Expr, base: Tails, statistic: sp.Expr, work: Work) -> T
         )
         inside = [v for v, _ in found or () if decide(r.relation(v), domain.over(support)) is not False]
         closed = len(inside) == 1 and not atoms
-        crossing = base.at_most(
-            _lowest_powers(inside[0]) if closed else Least.over(sp.Tuple(way * (g - t)), [r])[0], base
+        crossing = at_most(
+            base, _lowest_powers(inside[0]) if closed else Least.over(sp.Tuple(way * (g - t)), [r])[0], base
         )
         for atom in atoms:  # a stretch that lies to one side of it needs no crossing
             beside = span and [is_nonnegative(gap, domain) for gap in (span[0] - atom, atom - span[1])]
@@ -132,7 +137,14 @@ def _of_continuous(h: sp.Expr, base: Tails, statistic: sp.Expr, work: Work) -> T
         below = _folded(below)
         text = "As a function of {}, the statistic is {}. It turns at {}, and is monotone on each side."
         work.note("Level sets", text, x, h, tuple(r.upper for r, _, _ in stretches[:-1]))
-    return Tails(statistic, Range(t) if atoms else support, below, domain, mass, atoms=tuple(under.items()))
+    return from_cdf(
+        Range(t) if atoms else support,
+        below,
+        domain,
+        statistic=statistic,
+        atoms=tuple(masses.items()),
+        cdf_at_atoms=tuple((atom, under[atom] + masses[atom]) for atom in atoms),
+    )
 
 
 def _lowest_powers(value: sp.Expr) -> sp.Expr:

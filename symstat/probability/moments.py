@@ -254,7 +254,7 @@ def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
 def _require_not_null(state: Represented, domain: Domain, work: Work) -> None:
     """One of these independent factors has no mean. Nor has the product, unless another is always 0."""
     here = over(domain, state.coordinates).with_ranges(*(r for p in state.pools for r in p.sample.support))
-    drawn = holding(*(c.symbol for c in state.coordinates))
+    drawn = holding(*(c.variable for c in state.coordinates))
     fixed, moving = split(state.expr, lambda part: is_random(part) or drawn(part))
     require_nonzero(work, fixed, domain)
     for pool in state.pools:
@@ -295,7 +295,7 @@ def _over_one_divisor(groups: Groups) -> Groups:
 
 def _over_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:
     """The mean of a function of the coordinates alone."""
-    random = holding(*(c.symbol for c in state.coordinates))
+    random = holding(*(c.variable for c in state.coordinates))
     if any(random(needed.relation) for needed in work.conditions):
         raise work.stuck("An inner mean exists only for some values of the outer variable.")
     if not random(state.expr):
@@ -303,9 +303,9 @@ def _over_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr
     state = merged(without_floors(state, under(domain, work), work), domain, work)
     value = work.use(mean_over(state.expr, state.coordinates, under(domain, work)))
     (c, *others) = state.coordinates
-    if not others and c.range.values is None and is_closed_form(value):
-        shown = Chain(unevaluated(state.expr * c.density, c.range, fresh=False), value)
-        work.note("Expectation", "Average {} over the law of {}.", state.expr, c.symbol, display=shown)
+    if not others and c.support.values is None and is_closed_form(value):
+        shown = Chain(unevaluated(state.expr * c.density, c.support, fresh=False), value)
+        work.note("Expectation", "Average {} over the law of {}.", state.expr, c.variable, display=shown)
     return value
 
 

@@ -11,21 +11,22 @@ from symstat.algebra.terms import ONE, coefficients, holding, linear
 from symstat.algebra.tidy import tidy
 from symstat.algebra.zero import is_zero
 from symstat.core.functions import BetaCDF
+from symstat.core.law import Law
 from symstat.core.quantiles import FCDF, TCDF
 from symstat.core.steps import Named
-from symstat.probability.law import Law
 from symstat.probability.shape import shape_of
 from symstat.probability.standard import Gamma, recognise
 
 
 def name_of(law: Law) -> Named | None:
     t, r, domain = law.variable, law.support, law.domain
-    if law.atoms or law.discrete != r.discrete:
+    if law.atoms or law.off_integers:
         return None
     placed = recognise(law.density, r, domain)
     if placed and (placed.shift, placed.scale) == (0, 1):
         return replace(
-            placed.law, **{f.name: tidy(getattr(placed.law, f.name), domain) for f in fields(placed.law)}
+            placed.family,
+            **{f.name: tidy(getattr(placed.family, f.name), domain) for f in fields(placed.family)},
         ).name()
     f = None if r.discrete else shape_of(law.density, r, domain)
     if f is None or f.rates or f.logs or any(map(holding(t), f.powers.values())):
@@ -55,10 +56,10 @@ def name_of(law: Law) -> Named | None:
 def tabled_cdf(law: Law, t: sp.Expr) -> sp.Expr | None:
     """P(W <= t) on the support, in the functions of tables, for one of their laws up to place and scale."""
     y, r, domain = law.variable, law.support, law.domain
-    if law.atoms or law.discrete != r.discrete:
+    if law.atoms or law.off_integers:
         return None
     if placed := recognise(law.density, r, domain):
-        value = placed.law.cdf((t - placed.shift) / placed.scale)
+        value = placed.family.cdf((t - placed.shift) / placed.scale)
         return 1 - value if placed.scale == -1 and value is not None else value
     f = None if r.discrete else shape_of(law.density, r, domain)
     if f is None or any(map(holding(y), f.powers.values())) or f.logs:

@@ -12,13 +12,14 @@ from symstat.algebra.terms import ONE, coefficients, holding, order_key, split
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
+from symstat.core.law import Law
 from symstat.core.samples import observed
 from symstat.core.steps import Chain, Reason
 from symstat.probability.convolution import INDEX, law_of_term
-from symstat.probability.coordinates import Coordinate, Pool, fresh_name, over
+from symstat.probability.coordinates import Pool, fresh_name, of_family, over
 from symstat.probability.standard import Gamma, InverseGaussian, Normal, recognise
 
-Joint = tuple[list[Coordinate], dict[sp.Expr, sp.Expr]]  # coordinates, and each sum in terms of them
+Joint = tuple[list[Law], dict[sp.Expr, sp.Expr]]  # coordinates, and each sum in terms of them
 _G = sp.Dummy("g", real=True)
 
 
@@ -32,10 +33,10 @@ def jointly(totals: list[sp.Expr], pool: Pool, domain: Domain, work: Work) -> Jo
         law = None if any(map(random, bodies.values())) else law_of_term(g, pool, domain, trial)
         one = law and recognise(law.density, law.support, domain)
         found = None
-        if one and isinstance(one.law, Normal):
-            found = _cochran(g, one.law, bodies, pool, domain, trial)
-        elif one and isinstance(one.law, InverseGaussian) and (one.shift, one.scale) == (0, 1):
-            found = _tweedie(g, one.law, bodies, pool, domain, trial)
+        if one and isinstance(one.family, Normal):
+            found = _cochran(g, one.family, bodies, pool, domain, trial)
+        elif one and isinstance(one.family, InverseGaussian) and (one.shift, one.scale) == (0, 1):
+            found = _tweedie(g, one.family, bodies, pool, domain, trial)
         if found:
             work.use(trial.done(None))
             return found
@@ -56,38 +57,34 @@ def _cochran(
     def inner(a: sp.Expr, b: sp.Expr) -> sp.Expr:
         return pool.add(factor(a * b * v))
 
-    coordinates: list[Coordinate] = []
+    coordinates: list[Law] = []
     basis: list[sp.Expr] = []
     rule = {}
     for t, a in sorted(lines.items(), key=lambda item: (size(item[1]), order_key(item[1]))):
         shares = [factor(inner(a, b) / inner(b, b)) for b in basis]
         rest = a - sp.Add(*(s * b for s, b in zip(shares, basis, strict=True)))
-        rule[t] = sp.Add(*(s * c.symbol for s, c in zip(shares, coordinates, strict=True)))
+        rule[t] = sp.Add(*(s * c.variable for s, c in zip(shares, coordinates, strict=True)))
         require(work, inner(rest, rest) > 0, domain, "so that the linear sums are not dependent")
         name = fresh_name("t", over(domain, coordinates))
         coordinates.append(
-            Coordinate.standard(
-                Normal(pool.add(rest * law.mean), inner(rest, rest)), name, pool.sum_of(rest * g)
-            )
+            of_family(Normal(pool.add(rest * law.mean), inner(rest, rest)), name, pool.sum_of(rest * g))
         )
         basis.append(rest)
-        rule[t] += coordinates[-1].symbol
+        rule[t] += coordinates[-1].variable
     for t, weight in squares.items():
         scale = factor(weight * v)
         fitted = sp.Add(*(pool.add(b * law.mean) ** 2 / inner(b, b) for b in basis))
         if varies(scale) or not is_zero(pool.add(factor(law.mean**2 / v)) - fitted, domain):
             return None  # the mean is not in the span of the linear sums
         explained = sp.Add(
-            *(c.symbol**2 * factor(scale / inner(b, b)) for c, b in zip(coordinates, basis, strict=True))
+            *(c.variable**2 * factor(scale / inner(b, b)) for c, b in zip(coordinates, basis, strict=True))
         )
         require(work, n > len(basis), domain, Reason.ROOM)
         residual = Gamma((n - len(basis)) / 2, 1 / (2 * scale))
         coordinates.append(
-            Coordinate.standard(
-                residual, fresh_name("q", over(domain, coordinates)), pool.sum_of(t.body) - explained
-            )
+            of_family(residual, fresh_name("q", over(domain, coordinates)), pool.sum_of(t.body) - explained)
         )
-        rule[t] = coordinates[-1].symbol + explained
+        rule[t] = coordinates[-1].variable + explained
     _note(work, "Cochran's theorem", g, law, coordinates)
     return coordinates, rule
 
@@ -100,21 +97,21 @@ def _tweedie(
     if set(bodies.values()) != {_G, 1 / _G} or pool.sample.covariates or whole is None:
         return None
     require(work, n > 1, domain, Reason.ROOM)
-    t = Coordinate.standard(whole, fresh_name("t", domain), pool.sum_of(g))
+    t = of_family(whole, fresh_name("t", domain), pool.sum_of(g))
     spread = Gamma((n - ONE) / 2, law.distance**2 / 2)
-    q = Coordinate.standard(spread, fresh_name("q", domain), pool.sum_of(1 / g) - n**2 / t.symbol)
+    q = of_family(spread, fresh_name("q", domain), pool.sum_of(1 / g) - n**2 / t.variable)
     _note(work, "Tweedie's theorem", g, law, [t, q])
-    return [t, q], {s: t.symbol if body == _G else q.symbol + n**2 / t.symbol for s, body in bodies.items()}
+    return [t, q], {
+        s: t.variable if body == _G else q.variable + n**2 / t.variable for s, body in bodies.items()
+    }
 
 
-def _note(
-    work: Work, rule: str, g: sp.Expr, law: Normal | InverseGaussian, coordinates: list[Coordinate]
-) -> None:
+def _note(work: Work, rule: str, g: sp.Expr, law: Normal | InverseGaussian, coordinates: list[Law]) -> None:
     work.note(
         rule,
         "Since each {}, the following are independent.",
         Chain(observed(g, INDEX), law.name(), relation="~"),
     )
     for c in coordinates:
-        if c.law:
-            work.note(rule, "", display=Chain(Chain(c.symbol, c.meaning), c.law.name(), relation="~"))
+        if c.family:
+            work.note(rule, "", display=Chain(Chain(c.variable, c.statistic), c.family.name(), relation="~"))

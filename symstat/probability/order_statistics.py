@@ -16,10 +16,11 @@ from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator
+from symstat.core.law import Law
 from symstat.core.samples import Covariate, Maximum, Minimum, OrderStatistic, Total, at_columns, observed
 from symstat.core.steps import Chain, Named, Reason
 from symstat.probability.convolution import law_of_term
-from symstat.probability.coordinates import Coordinate, Pool, fresh_name, over
+from symstat.probability.coordinates import Pool, fresh_name, over
 from symstat.probability.incomplete import beta_cdf
 from symstat.probability.integration import iterated
 
@@ -43,7 +44,7 @@ def is_whole_number(rank: sp.Expr) -> sp.Basic:
 
 def ordered(
     found: list[sp.Expr], pool: Pool, domain: Domain, work: Work
-) -> tuple[list[Coordinate], dict[sp.Expr, sp.Expr], Pool | None]:
+) -> tuple[list[Law], dict[sp.Expr, sp.Expr], Pool | None]:
     """Coordinates for the order statistics among `found`, the nodes in terms of them, and the pool left.
 
     Given the extremes, the other observations are a sample from the density cut down to lie between them.
@@ -60,11 +61,7 @@ def ordered(
         and pool.sample.variables == (body,)
         and not any(isinstance(k, OrderStatistic) for k in ranked)
     )
-    if (
-        law is None
-        or law.discrete != law.support.discrete
-        or (sums and not (plain and all(isinstance(s, Total) for s in sums)))
-    ):
+    if law is None or law.off_integers or (sums and not (plain and all(isinstance(s, Total) for s in sums))):
         raise work.stuck("The joint law of {} is not known.", sp.Tuple(*found))
     ranked.sort(key=cmp_to_key(lambda a, b: _precedence(a, b, domain, work)))
     ranks = [ZERO, *(node.rank for node in ranked), n + 1]
@@ -73,13 +70,13 @@ def ordered(
     for rank in ranks:
         if not decide(whole_number := is_whole_number(rank), domain):
             work.require(whole_number, "so that the rank is a whole number")
-    y, r, coordinates = law.variable, law.support, list[Coordinate]()
+    y, r, coordinates = law.variable, law.support, list[Law]()
     for node in ranked:
         stem = "v" if isinstance(node, Maximum) and len(ranked) > 1 else "m"
         m = sp.Dummy(fresh_name(stem, over(domain, coordinates)), **y.assumptions0)
-        start = {"lower": coordinates[-1].symbol} if coordinates and r.values is None else {}
-        coordinates.append(Coordinate(replace(r, symbol=m, **start), ONE, node))
-    points = [c.symbol for c in coordinates]
+        start = {"lower": coordinates[-1].variable} if coordinates and r.values is None else {}
+        coordinates.append(Law.on(replace(r, symbol=m, **start), ONE, statistic=node))
+    points = [c.variable for c in coordinates]
     at = _point_like(y)
     here = domain.over(r.xreplace({y: at}))
     below = (
@@ -101,7 +98,7 @@ def ordered(
             *heights, *(gap**k for gap, k in zip(gaps, counts, strict=True))
         )
     whole = beta_cdf(ranks[1], n - ranks[1] + 1, levels[1]) if len(points) == 1 else None
-    coordinates[-1] = replace(coordinates[-1], density=density, cdf=whole)
+    coordinates[-1] = replace(coordinates[-1], density=density, known_cdf=whole)
     named = tuple(Chain(m, node) for m, node in zip(points, ranked, strict=True))
     names = named if len(named) > 1 else named[0]
     text = "Counting the observations on each side, the {} of {} is"

@@ -11,16 +11,16 @@ import sympy as sp
 
 from symstat.algebra.enclosure import sign_at
 from symstat.algebra.powers import normal
-from symstat.algebra.terms import ZERO, symbols
+from symstat.algebra.terms import symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
-from symstat.core.domain import Domain, Range
+from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
+from symstat.core.law import Law
 from symstat.core.samples import Observation, written_out
 from symstat.core.steps import Table
 from symstat.numeric.evaluation import approximate
-from symstat.probability.tails import Tails
+from symstat.probability.tails import from_table
 
 _MOST_SAMPLES = 600
 _MOST_SHOWN = 12
@@ -73,7 +73,7 @@ def in_order(rows: list[Row]) -> list[Row] | None:
     return table
 
 
-def listed_tails(e: Experiment, w: sp.Expr, work: Work) -> Tails | None:
+def listed_tails(e: Experiment, w: sp.Expr, work: Work) -> Law | None:
     if not (table := table_of(e, w)):
         return None
     shown = Table(("value", "chance"), table) if len(table) <= _MOST_SHOWN else None
@@ -83,17 +83,4 @@ def listed_tails(e: Experiment, w: sp.Expr, work: Work) -> Tails | None:
         w,
         display=shown,
     )
-    return tabled(w, table, e.domain)
-
-
-def tabled(w: sp.Expr, table: list[Row], domain: Domain) -> Tails:
-    t, values = sp.Dummy("t", real=True), tuple(value for value, _ in table)
-    mass = sp.Add(*(chance * Indicator(sp.Eq(t, value)) for value, chance in table))
-    return Tails(
-        w,
-        Range(t, values[0], values[-1], True, True, values=values),
-        ZERO,
-        domain,
-        mass,
-        table=tuple(table),
-    )
+    return from_table(table, e.domain, statistic=w)

@@ -15,10 +15,10 @@ from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, holding, linear, order_key, symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain, Range
+from symstat.core.law import Law
 from symstat.core.quantiles import NoncentralChiSquaredCDF, NoncentralFCDF, NoncentralTCDF
 from symstat.core.records import record
 from symstat.core.steps import Named
-from symstat.probability.coordinates import Coordinate
 from symstat.probability.standard import Gamma, Normal
 
 
@@ -47,13 +47,13 @@ class _Squares:
     shift: sp.Expr
 
 
-def constructions(expr: sp.Expr, coordinates: Sequence[Coordinate], domain: Domain) -> Iterator[Built]:
+def constructions(expr: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> Iterator[Built]:
     """Variables of which the expression may be a function, suggested by the sums and factors in it."""
-    normals = {c.symbol: c.law for c in coordinates if isinstance(c.law, Normal)}
-    gammas = {c.symbol: c.law for c in coordinates if isinstance(c.law, Gamma)}
-    random = holding(*(c.symbol for c in coordinates))
+    normals = {c.variable: c.family for c in coordinates if isinstance(c.family, Normal)}
+    gammas = {c.variable: c.family for c in coordinates if isinstance(c.family, Gamma)}
+    random = holding(*(c.variable for c in coordinates))
     if len(normals) + len(gammas) < len(coordinates) or any(
-        random(value) for c in coordinates for value in vars(c.law).values()
+        random(value) for c in coordinates for value in vars(c.family).values()
     ):
         return
     spreads = [_Squares(q, 1 / (2 * law.rate), factor(2 * law.shape), ZERO) for q, law in gammas.items()]

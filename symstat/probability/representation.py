@@ -18,6 +18,7 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
+from symstat.core.law import Law
 from symstat.core.records import record
 from symstat.core.samples import (
     Maximum,
@@ -37,11 +38,11 @@ from symstat.core.steps import Chain, Reason
 from symstat.probability.bivariate import halves, one_given_the_other
 from symstat.probability.convolution import summed
 from symstat.probability.coordinates import (
-    Coordinate,
     Pool,
     average,
     fresh_name,
     may_move_last,
+    of_family,
     one_observation,
     over,
 )
@@ -58,7 +59,7 @@ class Represented:
 
     expr: sp.Basic
     pools: tuple[Pool, ...]
-    coordinates: tuple[Coordinate, ...] = ()
+    coordinates: tuple[Law, ...] = ()
 
     @staticmethod
     def of(e: Experiment, statistic: sp.Basic) -> Represented:
@@ -80,9 +81,7 @@ def _on_two_points(node: sp.Expr, domain: Domain) -> sp.Expr:
     return node if value.has(sp.nan, sp.zoo) else value
 
 
-def represent(
-    e: Experiment, statistic: sp.Basic, work: Work, beside: Sequence[Coordinate] = ()
-) -> Represented:
+def represent(e: Experiment, statistic: sp.Basic, work: Work, beside: Sequence[Law] = ()) -> Represented:
     """The statistic, or a `Tuple` of them, in coordinates alone, named apart from those `beside` them."""
     state, domain = Represented.of(e, statistic), over(e.domain, beside)
     while is_random(state.expr):
@@ -104,7 +103,7 @@ def peeled(state: Represented, domain: Domain, work: Work) -> Represented:
     few = pool.size.is_Integer and pool.size <= _MOST_WRITTEN
     others = tuple(p for p in state.pools if p is not pool)
 
-    def then(coordinates: list[Coordinate], new: sp.Basic, *pools: Pool | None) -> Represented:
+    def then(coordinates: list[Law], new: sp.Basic, *pools: Pool | None) -> Represented:
         left = tuple(p for p in pools if p)
         here = over(domain, coordinates).with_ranges(*(r for p in left + others for r in p.sample.support))
         return Represented(
@@ -138,9 +137,7 @@ def peeled(state: Represented, domain: Domain, work: Work) -> Represented:
     )
 
 
-def _in_coordinates(
-    e: Experiment, statistic: sp.Basic, work: Work
-) -> tuple[sp.Basic, tuple[Coordinate, ...]]:
+def _in_coordinates(e: Experiment, statistic: sp.Basic, work: Work) -> tuple[sp.Basic, tuple[Law, ...]]:
     state = represent(e, statistic, work)
     return state.expr, state.coordinates
 
@@ -198,18 +195,18 @@ def _combination(expr: sp.Basic, atoms: list[sp.Expr]) -> tuple[list[sp.Expr], s
 
 def merged(state: Represented, domain: Domain, work: Work) -> Represented:
     """Join independent coordinates of one kind that occur only through their sum."""
-    random = holding(*(c.symbol for c in state.coordinates))
-    free = [c for i, c in enumerate(state.coordinates) if c.law and may_move_last(state.coordinates, i)]
+    random = holding(*(c.variable for c in state.coordinates))
+    free = [c for i, c in enumerate(state.coordinates) if c.family and may_move_last(state.coordinates, i)]
     for a, b in combinations(free, 2):
-        alike = type(a.law) is type(b.law) and _combination(state.expr, [a.symbol, b.symbol])
+        alike = type(a.family) is type(b.family) and _combination(state.expr, [a.variable, b.variable])
         if alike and alike[0][0] != 1:
             a, b, alike = b, a, (alike[0][::-1], *alike[1:])
-        if not alike or not a.law or not b.law or random(weight := alike[0][1]):
+        if not alike or not a.family or not b.family or random(weight := alike[0][1]):
             continue
-        scaled = b.law.times(weight, domain)
-        if law := scaled and a.law.plus(scaled, domain):
-            c = Coordinate.standard(law, fresh_name("w", over(domain, state.coordinates)))
-            stated = Chain(c.symbol, a.symbol + weight * b.symbol)
+        scaled = b.family.times(weight, domain)
+        if law := scaled and a.family.plus(scaled, domain):
+            c = of_family(law, fresh_name("w", over(domain, state.coordinates)))
+            stated = Chain(c.variable, a.variable + weight * b.variable)
             work.note(
                 "Convolution",
                 "Independent terms of one kind add.",
@@ -217,7 +214,7 @@ def merged(state: Represented, domain: Domain, work: Work) -> Represented:
             )
             kept = (k for k in state.coordinates if k not in (a, b))
             return merged(
-                Represented(alike[2].xreplace({alike[1]: c.symbol}), state.pools, (*kept, c)), domain, work
+                Represented(alike[2].xreplace({alike[1]: c.variable}), state.pools, (*kept, c)), domain, work
             )
     return state
 
@@ -236,7 +233,7 @@ def require_indices(indices: list[sp.Expr], size: sp.Expr, domain: Domain, work:
 
 def _observations(
     expr: sp.Basic, indices: list[sp.Expr], pool: Pool, domain: Domain, work: Work
-) -> tuple[list[Coordinate], sp.Basic, Pool | None]:
+) -> tuple[list[Law], sp.Basic, Pool | None]:
     sample, coordinates, rows = pool.sample, [], {}
     require_indices([*indices, *pool.taken], sample.size, domain, work)
     rest = Pool(sample, pool.taken + tuple(indices))
@@ -247,7 +244,9 @@ def _observations(
         }
         for x, c in zip(sample.variables, one_observation(sample), strict=True):
             coordinates.append(
-                Coordinate(c.range.xreplace(rows[i]), at_columns(c.density, rows[i]), Observation(x, i))
+                Law.on(
+                    c.support.xreplace(rows[i]), at_columns(c.density, rows[i]), statistic=Observation(x, i)
+                )
             )
 
     def parted(node: sp.Expr) -> sp.Expr:
@@ -275,15 +274,18 @@ def _ranked(values: list[sp.Expr], k: int) -> sp.Expr:
 def without_floors(state: Represented, domain: Domain, work: Work) -> Represented:
     """Give floor(g) a discrete coordinate, where a continuous one occurs only inside it."""
     for call in sorted(calls(state.expr, (sp.floor, sp.ceiling)), key=order_key):
-        inside = [c for c in state.coordinates if c.symbol in symbols(call)]
-        if len(inside) != 1 or inside[0].range.discrete:
+        inside = [c for c in state.coordinates if c.variable in symbols(call)]
+        if len(inside) != 1 or inside[0].support.discrete:
             continue
         (c,), g = inside, call.args[0]
         others = [o for o in state.coordinates if o is not c]
         j = sp.Dummy(fresh_name("j", domain), integer=True)
         expr = state.expr.xreplace({call: j})
         if any(
-            map(holding(c.symbol), (expr, *(o.density for o in others), *(o.range.packed() for o in others)))
+            map(
+                holding(c.variable),
+                (expr, *(o.density for o in others), *(o.support.packed() for o in others)),
+            )
         ):
             continue
         start = j if isinstance(call, sp.floor) else j - 1
@@ -293,5 +295,5 @@ def without_floors(state: Represented, domain: Domain, work: Work) -> Represente
         )
         pmf, support = trimmed(mass, Range(j, integer=True), here)
         work.note("Rounding", "{} has this pmf.", Chain(j, call), display=pmf)
-        state = Represented(expr, state.pools, (*others, Coordinate(support, pmf)))
+        state = Represented(expr, state.pools, (*others, Law.on(support, pmf)))
     return state

@@ -24,7 +24,7 @@ def by_shares(term: sp.Expr, pool: Pool, domain: Domain, work: Work) -> sp.Expr 
         return None
     powers = [(*base_and_exponent(body), k) for body, k in monomial[0].items()]
     one = recognise(sample.density, sample.support[0], domain)
-    if not one or not isinstance(one.law, Gamma) or (one.shift, one.scale) != (0, 1):
+    if not one or not isinstance(one.family, Gamma) or (one.shift, one.scale) != (0, 1):
         return None
     if any(base != x or not j.is_Rational for base, j, _ in powers) or not (
         law := summed(x, pool, domain, work)

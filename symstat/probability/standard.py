@@ -30,7 +30,7 @@ _Y = {True: sp.Dummy("y", positive=True), False: sp.Dummy("y", real=True)}
 
 
 @record
-class Standard:
+class Family:
     shared: ClassVar[str] = ""
     assumptions: ClassVar[dict[str, bool]] = {"real": True}
 
@@ -63,7 +63,7 @@ class Standard:
         """The law of c times the variable, if it is of the same kind."""
         return self if c == 1 else None
 
-    def plus(self, other: Standard, domain: Domain) -> Self | None:
+    def plus(self, other: Family, domain: Domain) -> Self | None:
         """The law of the sum of two independent variables."""
         if type(other) is not type(self):
             return None
@@ -74,7 +74,7 @@ class Standard:
 
 
 @record
-class Normal(Standard):
+class Normal(Family):
     mean: sp.Expr
     variance: sp.Expr
 
@@ -89,7 +89,7 @@ class Normal(Standard):
 
 
 @record
-class Cauchy(Standard):
+class Cauchy(Family):
     location: sp.Expr
     scale: sp.Expr
 
@@ -101,7 +101,7 @@ class Cauchy(Standard):
 
 
 @record
-class Gamma(Standard):
+class Gamma(Family):
     shape: sp.Expr
     rate: sp.Expr
     shared = "rate"
@@ -127,7 +127,7 @@ class Gamma(Standard):
 
 
 @record
-class InverseGaussian(Standard):
+class InverseGaussian(Family):
     """The time that Brownian motion with this drift takes to cover the distance."""
 
     distance: sp.Expr
@@ -152,7 +152,7 @@ _COUNT = {"integer": True, "nonnegative": True}
 
 
 @record
-class Poisson(Standard):
+class Poisson(Family):
     mean: sp.Expr
     assumptions = _COUNT
 
@@ -164,7 +164,7 @@ class Poisson(Standard):
 
 
 @record
-class Binomial(Standard):
+class Binomial(Family):
     trials: sp.Expr
     p: sp.Expr
     shared = "p"
@@ -181,7 +181,7 @@ class Binomial(Standard):
 
 
 @record
-class NegativeBinomial(Standard):
+class NegativeBinomial(Family):
     """The number of failures before a number of successes."""
 
     successes: sp.Expr
@@ -201,7 +201,7 @@ class NegativeBinomial(Standard):
 class Placed:
     """The law of shift + scale * V, where V has a standard law."""
 
-    law: Standard
+    family: Family
     shift: sp.Expr = ZERO
     scale: sp.Expr = ONE
 
@@ -239,7 +239,7 @@ def _on_the_line(density: sp.Expr, r: Range, domain: Domain) -> Placed | None:
     return None
 
 
-def _on_a_half_line(density: sp.Expr, y: sp.Symbol, domain: Domain) -> Standard | None:
+def _on_a_half_line(density: sp.Expr, y: sp.Symbol, domain: Domain) -> Family | None:
     f = shape_of(density, Range(y, ZERO), domain)
     if not f.within((y,), (y, 1 / y)) or holding(y)(f.power(y)):
         return None
@@ -266,7 +266,7 @@ def _counting(density: sp.Expr, r: Range, domain: Domain) -> Placed | None:
         return None
     if lower != [1] or +t.falling:
         return None
-    law: Standard
+    law: Family
     if r.upper == sp.oo and not ends and len(upper) <= 1:
         law = NegativeBinomial(upper[0], factor(1 - t.z)) if upper else Poisson(t.z)
     elif not upper and len(ends) == 1 and (r.upper == sp.oo or is_whole(expanded(r.upper - ends[0]))):

@@ -22,22 +22,21 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.law import Law
 from symstat.core.steps import Chain, Named
-from symstat.probability.coordinates import Coordinate, may_move_last, over
+from symstat.probability.coordinates import may_move_last, over
 from symstat.probability.distribution import distribution
-from symstat.probability.finishing import finished
-from symstat.probability.law import Law, law_of
-from symstat.probability.law_questions import below
+from symstat.probability.law import law_of
+from symstat.probability.law_questions import with_cdf
 from symstat.probability.level_sets import monotone_stretches, of_function
-from symstat.probability.naming import tabled_cdf
 from symstat.probability.outcomes import listed_tails
 from symstat.probability.quadratic_forms import constructions
 from symstat.probability.representation import represent
-from symstat.probability.tails import Tails
+from symstat.probability.tails import from_cdf
 
 
 @cached
-def tails_of(e: Experiment, w: sp.Expr) -> Derivation[Tails]:
+def tails_of(e: Experiment, w: sp.Expr) -> Derivation[Law]:
     """By a formula; or, if there is none or its atoms are unevenly spaced, by listing the samples."""
     work = Work()
     try:
@@ -46,7 +45,7 @@ def tails_of(e: Experiment, w: sp.Expr) -> Derivation[Tails]:
         if tails := listed_tails(e, w, work):
             return work.done(tails)
         raise
-    uneven = not (found.value.continuous or found.value.support.integer or found.value.table)
+    uneven = not (found.value.continuous or found.value.support.discrete)
     return work.done(tails) if uneven and (tails := listed_tails(e, w, work)) else found
 
 
@@ -60,15 +59,15 @@ def counted(e: Experiment, w: sp.Expr) -> sp.Expr:
         return w  # its law may still come from listing the samples
     line = (
         len(state.coordinates) == 1
-        and state.coordinates[0].range.integer
-        and linear(state.expr, state.coordinates[0].symbol)
+        and state.coordinates[0].support.integer
+        and linear(state.expr, state.coordinates[0].variable)
     )
     if not line or (line[0] == 1 and line[1].is_integer) or holding(*e.theta)(sp.Tuple(*line)):
         return w
     return tidy((w - line[1]) / line[0], e.full_domain) if is_positive(line[0], e.domain) else w
 
 
-def _by_formula(e: Experiment, w: sp.Expr) -> Derivation[Tails]:
+def _by_formula(e: Experiment, w: sp.Expr) -> Derivation[Law]:
     """As a function of one coordinate, or of a t, F or chi-square variable; or else from the density."""
     work = Work()
     state = represent(e, w, work)
@@ -78,14 +77,14 @@ def _by_formula(e: Experiment, w: sp.Expr) -> Derivation[Tails]:
         kept = [
             c
             for i, c in enumerate(state.coordinates)
-            if c.symbol in symbols(shorter) or c.density == 1 or not may_move_last(state.coordinates, i)
+            if c.variable in symbols(shorter) or c.density == 1 or not may_move_last(state.coordinates, i)
         ]
         if 0 < len(kept) < len(state.coordinates):
             state, expr = replace(state, coordinates=tuple(kept)), shorter
     if len(state.coordinates) == 1:
         tails = of_function(expr, _of_coordinate(state.coordinates[0], domain, work), w, work)
         return concluded(work, tails, e.domain)
-    random, here = holding(*(c.symbol for c in state.coordinates)), over(domain, state.coordinates)
+    random, here = holding(*(c.variable for c in state.coordinates)), over(domain, state.coordinates)
     for built in constructions(expr, state.coordinates, here):
         there = here.over(built.support)
         h = factor(normal(_by_signs(expr.xreplace(built.rule), there), there))
@@ -95,9 +94,13 @@ def _by_formula(e: Experiment, w: sp.Expr) -> Derivation[Tails]:
             if len(monotone_stretches(h, built.support, domain) or ()) > 1:  # the next step speaks of it
                 named = Chain(built.support.symbol, factor(built.variable))
                 work.note("Normal theory", "Let {}.", named)
-            base = Tails(w, built.support, built.below, domain)
+            base = from_cdf(built.support, built.below, domain, statistic=w)
             return concluded(work, of_function(h, base, w, work), e.domain)
-    return concluded(work, of_law(work.use(law_of(expr, state.coordinates, domain)), w, work), e.domain)
+    return concluded(
+        work,
+        with_cdf(replace(work.use(law_of(expr, state.coordinates, domain)), statistic=w), work),
+        e.domain,
+    )
 
 
 def _by_signs(expr: sp.Expr, domain: Domain) -> sp.Expr:
@@ -111,7 +114,7 @@ def _by_signs(expr: sp.Expr, domain: Domain) -> sp.Expr:
     return expr.xreplace(rule)
 
 
-def conditional_tails(e: Experiment, w: sp.Expr, given: tuple[sp.Expr, ...], work: Work) -> Tails:
+def conditional_tails(e: Experiment, w: sp.Expr, given: tuple[sp.Expr, ...], work: Work) -> Law:
     """The law of W given the observed values of other statistics."""
     names = ["s"] if len(given) == 1 else [f"s_{k + 1}" for k in range(len(given))]
     marks = {
@@ -124,20 +127,24 @@ def conditional_tails(e: Experiment, w: sp.Expr, given: tuple[sp.Expr, ...], wor
     found = distribution(wider, w, sp.And(*(sp.Eq(v, mark) for mark, v in marks.items())))
     possible = holding(*marks)  # the observed values are possible ones
     law = work.use(replace(found, conditions=tuple(c for c in found.conditions if not possible(c.relation))))
-    return replace(of_law(law, w, work), given=tuple(marks.items()))
+    return replace(
+        with_cdf(law, work),
+        statistic=w,
+        given=sp.And(*(sp.Eq(v, mark, evaluate=False) for mark, v in marks.items())),
+    )
 
 
-def _given_a_total(e: Experiment, w: sp.Expr, s: sp.Symbol, whole: sp.Expr, work: Work) -> Tails | None:
+def _given_a_total(e: Experiment, w: sp.Expr, s: sp.Symbol, whole: sp.Expr, work: Work) -> Law | None:
     """Of two independent bounded counts, the law of the first given their total."""
     if not all(sample.discrete and sample.support[0].upper.is_finite for sample in e.samples):
         return None
     side = Work()
     state = represent(e, sp.Tuple(w, whole - w), side)
-    found = {c.symbol: c for c in state.coordinates}
+    found = {c.variable: c for c in state.coordinates}
     if len(found) != 2 or set(state.expr) != set(found) or not may_move_last(state.coordinates, 0):
         return None
     first, second = (found[symbol] for symbol in state.expr)
-    a, b = first.range, second.range
+    a, b = first.support, second.support
     if not (a.integer and b.integer) or ONE in (first.density, second.density):
         return None
     work.use(side.done(None))
@@ -151,7 +158,14 @@ def _given_a_total(e: Experiment, w: sp.Expr, s: sp.Symbol, whole: sp.Expr, work
     text = "Given {}, the chance that {} is in proportion to the joint one, and so to"
     work.note("Conditional law", text, Chain(whole, s), Chain(w, t), display=kernel)
     below = sp.Sum(term, (j, support.lower, t)) / constant
-    return Tails(w, support, below, domain.over(natural_range(s)), kernel / constant, given=((s, whole),))
+    return Law.on(
+        support,
+        kernel / constant,
+        domain.over(natural_range(s)),
+        known_cdf=below,
+        statistic=w,
+        given=sp.Eq(whole, s, evaluate=False),
+    )
 
 
 def _varying_part(base: sp.Expr, exponent: sp.Expr, t: sp.Symbol) -> sp.Expr:
@@ -159,34 +173,18 @@ def _varying_part(base: sp.Expr, exponent: sp.Expr, t: sp.Symbol) -> sp.Expr:
     return base**exponent if t in symbols(base) else base ** (exponent - exponent.xreplace({t: ZERO}))
 
 
-def _of_coordinate(c: Coordinate, domain: Domain, work: Work) -> Tails:
-    known = c.cdf if c.cdf is not None else c.law and c.law.cdf(c.symbol)
-    if known is None or c.range.values is not None:
-        law = Law(c.symbol, c.density, c.range, c.range.discrete, domain)
-        return of_law(law, c.symbol, work)
-    mass = c.density if c.range.discrete else ZERO
-    if c.range.discrete and c.law:
+def _of_coordinate(c: Law, domain: Domain, work: Work) -> Law:
+    r, t = c.support, c.variable
+    cdf = c.known_cdf if c.known_cdf is not None else c.family and c.family.cdf(t)
+    if cdf is None or r.values is not None:
+        return with_cdf(Law.on(r, c.density, domain, statistic=t), work)
+    if r.discrete and c.family:
         text = "By parts, the partial sums of this law are an incomplete gamma or beta function."
-        work.note("Distribution function", text, display=Chain(Named("F", c.symbol), known))
-    if c.cdf is not None and is_closed_form(known):
-        known = tidy(known, domain.over(c.range))
-    if c.range.integer and c.law is None:  # the formula may fail one step below the support
-        known *= Indicator(sp.Ge(c.symbol, c.range.lower, evaluate=False))
-    return Tails(c.symbol, c.range, known, domain, mass, c.law.name() if c.law else None)
-
-
-def of_law(law: Law, statistic: sp.Expr, work: Work) -> Tails:
-    r, y = law.support, law.variable
-    if law.atoms or law.discrete != r.discrete:
-        raise work.stuck("The law of {} has atoms that we cannot put in order.", statistic)
-    t = sp.Dummy(y.name, integer=True) if r.integer else y
-    support, mass = replace(r, symbol=t), law.density.xreplace({y: t}) if law.discrete else ZERO
-    if r.values is not None:
-        return Tails(statistic, support, ZERO, law.domain, mass)
-    value = tabled_cdf(law, t)
-    if value is None:
-        at = sp.Dummy(y.name, **y.assumptions0)
-        domain = law.domain.over(replace(r, symbol=at))
-        value = finished(below(replace(law, source=None), at, domain, work), domain).xreplace({at: t})
-        value *= Indicator(t >= r.lower) if r.integer and r.lower != -sp.oo else ONE
-    return Tails(statistic, support, value, law.domain, mass, law.name)
+        work.note("Distribution function", text, display=Chain(Named("F", t), cdf))
+    if c.known_cdf is not None and is_closed_form(cdf):
+        cdf = tidy(cdf, domain.over(r))
+    if r.integer and c.family is None:  # the formula may fail one step below the support
+        cdf *= Indicator(sp.Ge(t, r.lower, evaluate=False))
+    return Law.on(
+        r, c.density, domain, known_cdf=cdf, statistic=t, name=c.family.name() if c.family else None
+    )

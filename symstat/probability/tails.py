@@ -1,211 +1,183 @@
-"""The distribution function of a statistic, in the form that tests and intervals use."""
+"""The distribution function of a law of one variable, and its inverse."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
-from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.derivative import derivative
 from symstat.algebra.enclosure import sign_at
-from symstat.algebra.points import draw
+from symstat.algebra.inversion import rising_root
 from symstat.algebra.signs import decide
-from symstat.algebra.solving import solutions, the_one_inside
 from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, holding, symbols, times
+from symstat.algebra.terms import ONE, ZERO, holding, symbols, terms, times
 from symstat.algebra.zero import is_zero
+from symstat.core.budget import cached
+from symstat.core.densest import Crossing
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
 from symstat.core.implicit import Implicit, Least, Root, is_closed_form
+from symstat.core.law import Atom, Law
 from symstat.core.quantiles import TQuantile
-from symstat.core.records import record
-from symstat.core.samples import nodes
-from symstat.core.steps import Named
 from symstat.numeric.evaluation import approximate
 
 
-@record
-class Tails:
-    """On `support`, and one step below a support of whole numbers, `below` is P(W <= t) and `mass` P(W = t).
+def from_cdf(support: Range, cdf: sp.Expr, domain: Domain, **known: Any) -> Law:
+    """The law with this distribution function, which is continuous but for any `atoms`."""
+    t = support.symbol
+    density = derivative(cdf, t) if is_closed_form(cdf) else sp.Derivative(cdf, t, evaluate=False)
+    return Law.on(support, density, domain, known_cdf=cdf, **known)
 
-    The law is continuous when `mass` is 0. A conditional law holds a letter for each `given` statistic.
-    One that is continuous but for `atoms` lists each of those with the chance strictly below it. One
-    that was found by listing the samples has a `table` of its values and their chances.
-    """
 
-    statistic: sp.Expr
-    support: Range
-    below: sp.Expr
-    domain: Domain
-    mass: sp.Expr = ZERO
-    name: Named | None = None
-    given: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
-    atoms: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
-    table: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+def from_table(rows: list[Atom], domain: Domain, **known: Any) -> Law:
+    """The law with these probabilities at these values, which are in increasing order."""
+    t, values = sp.Dummy("t", real=True), tuple(value for value, _ in rows)
+    pmf, cdf = (sp.Add(*(p * Indicator(kind(t, value)) for value, p in rows)) for kind in (sp.Eq, sp.Ge))
+    return Law.on(
+        Range(t, values[0], values[-1], True, True, values=values), pmf, domain, known_cdf=cdf, **known
+    )
 
-    @property
-    def t(self) -> sp.Symbol:
-        return self.support.symbol
 
-    @property
-    def continuous(self) -> bool:
-        return self.mass == 0
+@cached
+def table(law: Law) -> dict[sp.Expr, sp.Expr]:
+    """The probability of each value in increasing order, for a list of values or a short run of fractions."""
+    r, t = law.support, law.variable
+    if r.values is not None:
+        parts = terms(law.density, holding(t))
+        keys = {value: Indicator(sp.Eq(t, value)) for value in r.values}
+        if parts.keys() <= set(keys.values()):  # read them off, which takes one pass
+            return {value: parts.get(key, ZERO) for value, key in keys.items()}
+        return {value: law.density.xreplace({t: value}) for value in r.values}
+    points = r.points() if r.integer and symbols(law.density) == {t} else None
+    rows = {point: law.density.xreplace({t: point}) for point in points or ()}
+    return rows if all(p.is_Rational for p in rows.values()) else {}
 
-    @property
-    def density(self) -> sp.Expr:
-        return derivative(self.below, self.t) if self.continuous else self.mass
 
-    def centre(self) -> sp.Expr | None:
-        """The point about which a continuous law is proved symmetric."""
-        r, t = self.support, self.t
-        if not self.continuous or r.lower.is_infinite != r.upper.is_infinite:
-            return None
-        middle = self.quantile(sp.S.Half) if r.lower.is_infinite else (r.lower + r.upper) / 2
-        middle = ZERO if isinstance(middle, TQuantile) else middle
-        if middle.has(Least):
-            return None
-        mirrored = self.density.xreplace({t: 2 * middle - t})
-        return middle if is_zero(self.density - mirrored, self.domain.over(r)) else None
+def at_most(law: Law, x: sp.Expr, inside: Law | None = None) -> sp.Expr:
+    """P(W <= x). `inside` is a law whose support is known to hold x."""
+    r, rows = law.support, table(law)
+    if x in (sp.oo, -sp.oo):
+        return ONE if x > 0 else ZERO
+    if x in (known := dict(law.cdf_at_atoms)):
+        return known[x]
+    if x in rows:
+        return sp.Add(*list(rows.values())[: list(rows).index(x) + 1])
+    if r.values is not None:
+        return sp.Add(*(p * Indicator(value <= x) for value, p in rows.items()))
+    if r.integer and x.is_Integer and (x - r.lower).is_negative:
+        return ZERO
+    if r.integer and x.is_Integer and (x - r.upper).is_nonnegative:
+        return ONE
+    if law.off_integers or law.atoms:
+        return law.cdf.xreplace({law.variable: x})  # a sum over the values, which holds everywhere
+    x = sp.floor(x) if r.integer and not isinstance(x, Root) else x
+    above = (
+        r.lower.is_infinite
+        or (inside and r.lower == inside.support.lower)
+        or decide(x >= r.lower, law.domain)
+    )
+    under = (
+        r.upper.is_infinite
+        or (inside and r.upper == inside.support.upper)
+        or decide(x <= r.upper, law.domain)
+    )
+    x = x if above else sp.Max(x, r.lower - 1 if r.integer else r.lower, evaluate=False)
+    return law.cdf.xreplace({law.variable: x if under else sp.Min(x, r.upper, evaluate=False)})
 
-    def has_mass_at(self, x: sp.Expr) -> bool:
-        """Of a quantile, whether the statistic may equal it."""
-        return x in dict(self.atoms) if self.atoms else not self.continuous
 
-    def observed(self, expr: sp.Basic) -> sp.Basic:
-        """With the given statistics for their letters."""
-        return expr.xreplace(dict(self.given))
+def mass_at(law: Law, x: sp.Expr, inside: Law | None = None) -> sp.Expr:
+    """P(W = x)."""
+    if not law.discrete:
+        atoms = dict(law.atoms)
+        return atoms[x] if x in atoms else sp.Add(*(p * Indicator(sp.Eq(x, point)) for point, p in law.atoms))
+    if x in (rows := table(law)):
+        return rows[x]
+    r, value = law.support, times(law.density.xreplace({law.variable: x}))
+    if not r.integer or (inside and (inside.support.lower, inside.support.upper) == (r.lower, r.upper)):
+        return value
+    return value * Indicator(sp.And(r.relation(x), sp.true if inside else sp.Eq(sp.floor(x), x)))
 
-    def holds(self, theta: tuple[sp.Symbol, ...]) -> bool:
-        """Whether the law mentions any of these symbols."""
-        return holding(*theta)(sp.Tuple(self.below, self.support.lower, self.support.upper))
 
-    def at(self, rule: Mapping[sp.Symbol, sp.Expr]) -> Tails:
-        """The law at these values of the parameters."""
-        below, mass = (part.xreplace(rule) for part in (self.below, self.mass))
-        atoms, table = (
-            tuple((value.xreplace(rule), chance.xreplace(rule)) for value, chance in rows)
-            for rows in (self.atoms, self.table)
+def less_than(law: Law, x: sp.Expr, inside: Law | None = None) -> sp.Expr:
+    """P(W < x)."""
+    if law.support.integer and law.support.values is None and inside:
+        whole = sp.Dummy(integer=True)
+        return at_most(law, x - 1 if x.is_Integer else whole, inside).xreplace({whole: x - 1})
+    return at_most(law, x, inside) - mass_at(law, x, inside)
+
+
+def has_mass_at(law: Law, x: sp.Expr) -> bool:
+    """Of a quantile, whether the variable may equal it."""
+    return law.discrete or x in dict(law.atoms)
+
+
+def centre_of(law: Law) -> sp.Expr | None:
+    """The point about which a continuous law is proved symmetric."""
+    r, density = law.support, derivative(law.cdf, law.variable)
+    if not law.continuous or r.lower.is_infinite != r.upper.is_infinite:
+        return None
+    middle = quantile(law, sp.S.Half) if r.lower.is_infinite else (r.lower + r.upper) / 2
+    middle = ZERO if isinstance(middle, TQuantile) else middle
+    if middle.has(Least):
+        return None
+    mirrored = density.xreplace({r.symbol: 2 * middle - r.symbol})
+    return middle if is_zero(density - mirrored, law.domain.over(r)) else None
+
+
+def quantile(law: Law, p: sp.Expr) -> sp.Expr:
+    """The least value at which the distribution function reaches p."""
+    r, t, rows = law.support, law.variable, table(law)
+    if p in (0, 1):
+        return r.upper if p else r.lower
+    if rows and is_closed_form(p):
+        reached = dict(zip(rows, accumulate(rows.values()), strict=True))
+        if not symbols(sp.Tuple(p, *rows.values())):
+            return next(value for value in rows if _reaches(law, reached[value], p))
+        if r.values is not None and not p.has(sp.Dummy):
+            return r.lower + sp.Add(*((b - a) * Indicator(reached[a] < p) for a, b in pairwise(rows)))
+    if r.discrete:
+        return _as_number(Root.over(sp.Tuple((law.cdf if r.values is None else at_most(law, t)) - p), [r])[0])
+    if law.discrete:
+        raise Undecided(
+            "The values of {} are not evenly spaced, so we cannot find its quantiles.", law.statistic
         )
-        return replace(
-            self,
-            support=self.support.xreplace(rule),
-            below=below,
-            mass=mass,
-            name=None,
-            atoms=atoms,
-            table=table,
-        )
-
-    def at_most(self, x: sp.Expr, inside: Tails | None = None) -> sp.Expr:
-        """P(W <= x). `inside` is a law whose support is known to hold x."""
-        r = self.support
-        if x in (sp.oo, -sp.oo):
-            return ONE if x > 0 else ZERO
-        if x in (atoms := dict(self.atoms)):
-            return atoms[x] + self.exactly(x)
-        if x in dict(self.table):
-            return sp.Add(*(chance for _, chance in self.table[: list(dict(self.table)).index(x) + 1]))
-        if r.values is not None:
-            return sp.Add(*(self.mass.xreplace({self.t: v}) * Indicator(v <= x) for v in r.values))
-        if r.integer and x.is_Integer and (x - r.lower).is_negative:
-            return ZERO
-        if r.integer and x.is_Integer and (x - r.upper).is_nonnegative:
-            return ONE
-        if x.is_Integer and (rows := self._in_fractions()):
-            return sp.Add(*(chance for value, chance in rows if value <= x))
-        x = sp.floor(x) if r.integer and not isinstance(x, Root) else x
-        least = r.lower - 1 if r.integer else r.lower
-        above, under = (
-            end.is_infinite or (inside and end == known) or decide(way * (x - end) >= 0, self.domain)
-            for end, known, way in (
-                (r.lower, inside and inside.support.lower, 1),
-                (r.upper, inside and inside.support.upper, -1),
-            )
-        )
-        if not self.continuous and not r.integer:
-            return self.below.xreplace({self.t: x})  # a sum over the values, which holds everywhere
-        x = x if above else sp.Max(x, least, evaluate=False)
-        return self.below.xreplace({self.t: x if under else sp.Min(x, r.upper, evaluate=False)})
-
-    def exactly(self, x: sp.Expr, inside: Tails | None = None) -> sp.Expr:
-        """P(W = x)."""
-        if x in dict(self.table):
-            return dict(self.table)[x]
-        r, value = self.support, times(self.mass.xreplace({self.t: x}))
-        if not r.integer or (inside and (inside.support.lower, inside.support.upper) == (r.lower, r.upper)):
-            return value
-        return value * Indicator(sp.And(r.relation(x), sp.true if inside else sp.Eq(sp.floor(x), x)))
-
-    def less(self, x: sp.Expr, inside: Tails | None = None) -> sp.Expr:
-        """P(W < x)."""
-        if self.support.integer and self.support.values is None and inside:
-            whole = sp.Dummy(integer=True)
-            return self.at_most(x - 1 if x.is_Integer else whole, inside).xreplace({whole: x - 1})
-        return self.at_most(x, inside) - self.exactly(x, inside)
-
-    def quantile(self, p: sp.Expr) -> sp.Expr:
-        """The least value at which the distribution function reaches p."""
-        r, t = self.support, self.t
-        if p in (0, 1):
-            return r.upper if p else r.lower
-        rows = self.table or self._in_fractions()
-        if rows and not symbols(sp.Tuple(p, *rows)) and is_closed_form(p):
-            sums = accumulate(chance for _, chance in rows)
-            return next(v for (v, _), whole in zip(rows, sums, strict=True) if self._exceeds(whole, p))
-        if r.values is not None:
-            return _as_number(Root.over(sp.Tuple(self.at_most(t) - p), [r])[0])
-        if r.integer:
-            return _as_number(Root.over(sp.Tuple(self.below - p), [r])[0])
-        for atom, under in self.atoms:
-            if self._exceeds(under + self.exactly(atom), p) and not self._exceeds(under, p):
-                return atom
-        if not self.continuous and not self.atoms:
-            raise Undecided(
-                "The values of {} are not evenly spaced, so we cannot find its quantiles.", self.statistic
-            )
-        if not any(map(holding(t), calls(self.below, (Indicator, Implicit, sp.Sum, sp.Integral)))):
-            level = p if p.is_Rational else sp.Dummy(positive=True)
-            domain = self.domain if p.is_Rational else self.domain.over(Range(level, ZERO, ONE))
-            found = solutions(self.below - level, t, domain.over(r)) or []
-            if (root := the_one_inside(found, r, domain)) is not None:
-                return root.xreplace({level: p}) if level != p else root
-        return _on_its_piece(Least.over(sp.Tuple(self.below - p), [r])[0], self.domain)
-
-    def _in_fractions(self) -> list[tuple[sp.Expr, sp.Expr]]:
-        """Each value of a short run of whole numbers with its chance, if those are fractions."""
-        points = self.support.points() if self.support.integer and symbols(self.mass) == {self.t} else None
-        rows = [(point, self.mass.xreplace({self.t: point})) for point in points or ()]
-        return rows if all(chance.is_Rational for _, chance in rows) else []
-
-    def _exceeds(self, chance: sp.Expr, p: sp.Expr) -> bool:
-        found = decide(chance >= p, self.domain)
-        number = math.nan if found is not None or symbols(chance - p) else approximate(chance - p, {})
-        if found is None and not abs(number) > 1e-9:
-            raise Undecided("We cannot tell whether the quantile of {} falls on an atom.", self.statistic)
-        return number > 0 if found is None else found
+    # An atom is the quantile if its jump passes p, which a search would find only by bisection.
+    tops = {point: at_most(law, point) for point, _ in law.atoms}
+    hits = {
+        point: _settled(sp.And(tops[point] - mass < p, p <= tops[point]), law.domain)
+        for point, mass in law.atoms
+    }
+    missed = Indicator(sp.Not(sp.Or(*hits.values())).to_nnf())
+    on_atoms = sp.Add(*(point * Indicator(hit) for point, hit in hits.items()))
+    return on_atoms if missed == 0 else on_atoms + missed * _crossing(law, p)
 
 
-def _on_its_piece(node: Least, domain: Domain) -> sp.Expr:
-    """A quantile of a law in pieces, solved on the piece where numbers find it, if that is then proved."""
-    (r,), (gap,) = node.ranges, node.equations
-    gates = calls(gap, Indicator)
-    if not gates or calls(gap, (Implicit, sp.Sum, sp.Integral)) or nodes(gap):
-        return node
-    for point in draw(domain, 1, also=symbols(node)):
-        if not math.isfinite(guess := approximate(node, point)):
-            break
-        there = point | {r.symbol: sp.Rational(guess)}
-        piece = gap.xreplace({gate: gate.xreplace(there) for gate in gates})
-        for root in solutions(piece, r.symbol, domain.over(r)) or ():
-            if abs(approximate(root, point) - guess) < 1e-9 and is_zero(
-                gap.xreplace({r.symbol: root}), domain
-            ):
-                return root
-    return node
+def _crossing(law: Law, p: sp.Expr) -> sp.Expr:
+    """Where the distribution function passes p: solved, piece by piece if need be, or else implicit."""
+    r, t = law.support, law.variable
+    if not any(map(holding(t), calls(law.cdf, (Implicit, sp.Sum, sp.Integral)))):
+        level = p if p.is_Rational or p.is_Symbol and not p.is_Dummy else sp.Dummy(positive=True)
+        domain = law.domain if level == p else law.domain.over(Range(level, ZERO, ONE))
+        root = None if law.atoms else rising_root(law.cdf - level, r, domain)
+        if root is not None:
+            return root.xreplace({level: p})
+    if any(map(holding(t), calls(law.cdf, sp.Integral))) and not law.atoms:
+        return Crossing.over(sp.Tuple(law.cdf - p, law.cdf, p), [r])[0]
+    return Least.over(sp.Tuple(law.cdf - p), [r])[0]
+
+
+def _settled(relation: sp.Basic, domain: Domain) -> sp.Basic:
+    found = decide(relation, domain)
+    return relation if found is None else sp.S(found)
+
+
+def _reaches(law: Law, probability: sp.Expr, p: sp.Expr) -> bool:
+    if (found := decide(probability >= p, law.domain)) is None:
+        raise Undecided("We cannot tell whether the quantile of {} falls on an atom.", law.statistic)
+    return found
 
 
 def _as_number(root: Root) -> sp.Expr:

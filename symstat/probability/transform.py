@@ -24,8 +24,9 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
+from symstat.core.law import Law
 from symstat.core.steps import Chain
-from symstat.probability.coordinates import Coordinate, may_move_last, over
+from symstat.probability.coordinates import may_move_last, over
 from symstat.probability.integration import iterated
 from symstat.probability.pieces import SWITCHES, Answer, added, at_most, by_cases, fixed_factor, piecewise
 from symstat.probability.substitution import substitution
@@ -46,7 +47,7 @@ def has_delta(expr: sp.Basic) -> bool:
 def pushed(
     weight: sp.Expr,
     values: Sequence[tuple[sp.Expr, sp.Symbol]],
-    coordinates: Sequence[Coordinate],
+    coordinates: Sequence[Law],
     domain: Domain,
     spared: Sequence[sp.Symbol] = (),
 ) -> Answer:
@@ -54,8 +55,8 @@ def pushed(
 
     Where there is a choice, the masses in the `spared` symbols are the ones left over as atoms.
     """
-    counted = {c.symbol for c in coordinates if c.range.discrete}
-    continuous = holding(*(c.symbol for c in coordinates if c.symbol not in counted))
+    counted = {c.variable for c in coordinates if c.support.discrete}
+    continuous = holding(*(c.variable for c in coordinates if c.variable not in counted))
     expr = weight * sp.Mul(
         *(
             Delta(w, t) if continuous(w) or not counted & symbols(w) else Indicator(sp.Eq(w, t))
@@ -68,7 +69,7 @@ def pushed(
         outer = over(domain, left)
         parts = [_integrated(key, c, last, spared, outer) for key, c in terms(expr, has_delta).items()]
         found = added(*parts)
-        if any(holding(*(c.symbol for c in left))(condition.relation) for condition in found.conditions):
+        if any(holding(*(c.variable for c in left))(condition.relation) for condition in found.conditions):
             raise work.stuck("An inner integral converges only for some values of the outer variable.")
         expr = work.use(found)
     marks = [t for _, t in values]
@@ -81,15 +82,15 @@ def pushed(
     return work.done(expr)
 
 
-def _next(expr: sp.Expr, left: list[Coordinate], domain: Domain) -> int:
+def _next(expr: sp.Expr, left: list[Law], domain: Domain) -> int:
     """The coordinate to integrate out: for choice, one in which a Delta is a rising or falling line."""
     free = [i for i in reversed(range(len(left))) if may_move_last(left, i)]
     here = over(domain, left)
 
     def rank(i: int) -> int:
-        x = left[i].symbol
+        x = left[i].variable
         bodies = [delta.args[0] for delta in calls(expr, Delta) if x in symbols(delta.args[0])]
-        if left[i].range.discrete or not bodies:
+        if left[i].support.discrete or not bodies:
             return 3
         if any(calls(w, SWITCHES) for w in bodies):
             return 2
@@ -100,10 +101,10 @@ def _next(expr: sp.Expr, left: list[Coordinate], domain: Domain) -> int:
 
 
 def _integrated(
-    deltas: sp.Expr, weight: sp.Expr, c: Coordinate, spared: Sequence[sp.Symbol], domain: Domain
+    deltas: sp.Expr, weight: sp.Expr, c: Law, spared: Sequence[sp.Symbol], domain: Domain
 ) -> Answer:
-    x = c.symbol
-    if (points := c.range.points()) is not None and holding(x)(deltas):
+    x = c.variable
+    if (points := c.support.points()) is not None and holding(x)(deltas):
         return Derivation(sp.Add(*((deltas * weight * c.density).xreplace({x: point}) for point in points)))
 
     def smooth(f: sp.Expr, piece: Range, d: Domain) -> Answer:
@@ -148,7 +149,9 @@ def _integrated(
         raise Undecided("The equation {} could not be solved for {}.", Chain(t, w), x)
 
     return (
-        piecewise(deltas, c.range, domain, smooth) if holding(x)(deltas) else smooth(deltas, c.range, domain)
+        piecewise(deltas, c.support, domain, smooth)
+        if holding(x)(deltas)
+        else smooth(deltas, c.support, domain)
     )
 
 

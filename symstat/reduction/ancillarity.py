@@ -80,7 +80,11 @@ def _standardised(work: Work, u: Statistic) -> sp.Basic | None:
     def ordered(s: Sample) -> Sample:
         """With the variables that U uses first, if the support allows."""
         free = all(r.bound_symbols.isdisjoint(s.variables) for r in s.support)
-        return replace(s, support=tuple(sorted(s.support, key=lambda r: r.symbol not in used))) if free else s
+        return (
+            s.with_density(s.density, tuple(sorted(s.support, key=lambda r: r.symbol not in used)))
+            if free
+            else s
+        )
 
     group = invariance(replace(e, samples=tuple(ordered(s) for s in e.samples if used & set(s.variables))))
     if group is None:

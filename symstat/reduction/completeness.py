@@ -19,7 +19,7 @@ from symstat.algebra.trials import whole
 from symstat.core.budget import cached
 from symstat.core.claims import Decision
 from symstat.core.derivation import Derivation, Work
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
@@ -192,10 +192,10 @@ def _by_law(t: Statistic) -> Derivation[sp.Expr | None] | None:
     if found is None or found.value.atoms or any(holding(*e.theta)(c.relation) for c in found.conditions):
         return None
     law, work = found.value, Work()
-    if law.discrete != law.support.discrete or not is_closed_form(law.density) or nodes(law.density):
+    if law.off_integers or not is_closed_form(law.density) or nodes(law.density):
         return None
     v = Variable(fresh_name("vwu", e.full_domain), **law.variable.assumptions0)
-    sample = Sample(
+    sample = Independent.of(
         law.density.xreplace({law.variable: v}), (law.support.xreplace({law.variable: v}),), sp.S.One
     )
     constants = tuple(r for r in law.domain.ranges if r.symbol in e.sizes or r in e.known)

@@ -167,9 +167,7 @@ def _standardised(
             rule = {r.symbol: normal(inverse.xreplace({y: a + b * z}), here.over(standard))}
             support = tuple(standard if o is r else o.xreplace(rule) for o in sample.support)
             density = sample.density.xreplace(rule) * slope.xreplace({y: a + b * z}) * b
-            for done, earlier in _standardised(
-                replace(sample, density=density, support=support), left - 1, current, e
-            ):
+            for done, earlier in _standardised(sample.with_density(density, support), left - 1, current, e):
                 values_of = {action.variable: action.value for action in earlier}
                 yield done, [*earlier, Action(r.symbol, chart, a, b, z, rule[r.symbol].xreplace(values_of))]
 
@@ -189,13 +187,13 @@ def _without_parameters(sample: Sample, domain: Domain, e: Experiment) -> Sample
         density = tidy(density, domain)
     if any(map(moves, calls(density, JUMPS))):
         return None
-    g = log_density(replace(sample, density=density), domain)
+    g = log_density(sample.with_density(density), domain)
     if not is_free(g, e, domain):
         return None
     point = next(iter(draw(e.domain, 1)), {})
     if moves(cancelled := factor(normal(density, domain))):
         cancelled = density.xreplace({s: v for s, v in point.items() if s in e.theta})
-    return replace(sample, density=cancelled, support=support)
+    return sample.with_density(cancelled, support)
 
 
 def _charts(sample: Sample, r: Range, domain: Domain, e: Experiment) -> Iterator[sp.Expr]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import sympy as sp
 
 from symstat.algebra.asymptotics import S, leading, limit, towards
@@ -129,7 +127,9 @@ def _of_several(work: Work, kernel: sp.Expr, sample: Sample, domain: Domain) -> 
             pairs = zip(own, sample.support, strict=True)
             return sp.And(
                 *(
-                    convergence_region(work, normal(f, domain.over(r)), replace(sample, support=(r,)), domain)
+                    convergence_region(
+                        work, normal(f, domain.over(r)), sample.with_density(sample.density, (r,)), domain
+                    )
                     for f, r in pairs
                 )
             )

@@ -84,7 +84,7 @@ def enlarged(e: Experiment, shift: bool, stretch: bool) -> Experiment | None:
             density = density.xreplace({x: (x - by) / scale}) / scale
             lower, upper = (end if end.is_infinite else by + scale * end for end in (r.lower, r.upper))
             support.append(replace(r, lower=lower, upper=upper))
-        samples.append(replace(s, density=density, support=tuple(support)))
+        samples.append(s.with_density(density, tuple(support)))
     return replace(
         larger, samples=tuple(samples), params=larger.params + ((Range(scale, ZERO),) if stretch else ())
     )

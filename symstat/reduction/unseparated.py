@@ -58,7 +58,7 @@ class Kept:
 @cached
 def log_term(sample: Sample, e: Experiment) -> sp.Expr:
     """log f, with Gamma for factorials, since its poles may move."""
-    return log_density(replace(sample, density=as_gamma(sample.density)), e.full_domain)
+    return log_density(sample.with_density(as_gamma(sample.density)), e.full_domain)
 
 
 def _mixed(term: sp.Expr, sample: Sample, e: Experiment) -> dict[sp.Expr, sp.Expr]:

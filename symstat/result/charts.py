@@ -11,10 +11,10 @@ import sympy as sp
 
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
+from symstat.core.law import Law
 from symstat.core.samples import Column
 from symstat.core.steps import Step
 from symstat.numeric.arrays import is_vectorised
-from symstat.probability.law import Law
 from symstat.render.plots import Curve, Label, Mark
 from symstat.result import windows
 from symstat.result.curves import Canvas
@@ -53,11 +53,11 @@ def law_curves(canvas: Canvas, found: Derivation[Law], label: Label = None) -> l
 def _off_the_integers(canvas: Canvas, found: Derivation[Law], label: Label) -> list[Curve]:
     """A discrete law such as that of a mean, as the image of the law of a count."""
     source = found.value.source
-    if source is None or len(source[1]) != 1 or not source[1][0].range.integer:
+    if source is None or len(source[1]) != 1 or not source[1][0].support.integer:
         raise InputError("This law is not on the whole numbers. Plot a multiple that is, such as the sum.")
     w, (count,) = source
-    (lower, upper), canvas.ends, canvas.axis = canvas.ends or (-np.inf, np.inf), None, count.symbol
-    counted, curves = canvas.curves([(label, count.density, found.conditions)], count.range), []
+    (lower, upper), canvas.ends, canvas.axis = canvas.ends or (-np.inf, np.inf), None, count.variable
+    counted, curves = canvas.curves([(label, count.density, found.conditions)], count.support), []
     for curve, (_, numbers) in zip(counted, canvas.settings(w), strict=True):
         x, places = np.unique(canvas.function(w, numbers)(curve.x), return_inverse=True)
         y, seen = np.bincount(places, np.nan_to_num(curve.y)), (lower <= x) & (x <= upper)

@@ -49,7 +49,7 @@ class JointDistribution(_OfStatistic):
 
     def _density(self) -> tuple[object, ...]:
         law = self._derivation.value
-        return (Chain(Named("f", *law.variables), law.density), *law.support)
+        return (Chain(Named("f", *law.variables), law.density), *law.ranges)
 
     def _answer(self) -> object:
         return self._derivation.value.name or self._density()
@@ -77,7 +77,7 @@ class JointDistribution(_OfStatistic):
         >>> Uniform(low=0, high=1).iid(3).distribution("(min(X), max(X))").pdf(0.25, 0.5)
         3/2
         """
-        support, names = self._derivation.value.support, self._setting.scope.names
+        support, names = self._derivation.value.ranges, self._setting.scope.names
         if len(point) == 1 and isinstance(point[0], (tuple, list)):
             point = tuple(point[0])
         stem = fresh_name("tuvws", {name[0] for name in names})

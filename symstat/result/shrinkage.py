@@ -11,7 +11,7 @@ from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.samples import Covariate, Total, observed
 from symstat.core.steps import Chain, Step
 from symstat.inference.risk import stein
@@ -31,7 +31,7 @@ def many_means(q: Question, dimension: object) -> Setting:
     placed = recognise(sample.density, sample.support[0], e.domain)
     if (
         not placed
-        or not isinstance(law := placed.law, Normal)
+        or not isinstance(law := placed.family, Normal)
         or law.mean != r.symbol
         or law.variance.has(r.symbol)
     ):
@@ -45,7 +45,9 @@ def many_means(q: Question, dimension: object) -> Setting:
     theta = Covariate(r.symbol.name, real=True)
     mean = Normal(theta, law.variance / sample.size)
     counts = tuple(r for r in e.domain.ranges if r.symbol in e.sizes and r not in e.known)
-    copies = Experiment((Sample(mean.density(x), (Range(x),), size, (Range(theta),)),), (), counts + e.known)
+    copies = Experiment(
+        (Independent.of(mean.density(x), (Range(x),), size, (Range(theta),)),), (), counts + e.known
+    )
     step = Step(
         "Many means",
         "Take {} independent samples of size {}, each with its own {}. From here on {} is the mean of one "

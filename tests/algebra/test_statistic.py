@@ -5,14 +5,16 @@ from symstat.algebra.elimination import express
 from symstat.algebra.monotone import direction, extent
 from symstat.algebra.statistic import is_function_of
 from symstat.core.domain import Domain, Range
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.samples import Maximum, Mean, Minimum, SampleVariance, Sorted, Total, Variable
 
 a, b, u = sp.symbols("a b u", real=True)
 n = sp.Symbol("n", integer=True, positive=True)
 x, k = Variable("x", real=True), Variable("k", integer=True, nonnegative=True)
-NORMAL = Experiment((Sample(sp.exp(-((x - a) ** 2) / 2) / sp.sqrt(2 * sp.pi), (Range(x),), n),), (Range(a),))
-COIN = Experiment((Sample(sp.S.Half, (Range(k, sp.S.Zero, sp.S.One, True, True, True),), n),), ())
+NORMAL = Experiment(
+    (Independent.of(sp.exp(-((x - a) ** 2) / 2) / sp.sqrt(2 * sp.pi), (Range(x),), n),), (Range(a),)
+)
+COIN = Experiment((Independent.of(sp.S.Half, (Range(k, sp.S.Zero, sp.S.One, True, True, True),), n),), ())
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from symstat.checking.check import check
 from symstat.core import claims
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.functions import Expected, Indicator, Variance
 from symstat.core.samples import Maximum, Mean, Minimum, Observation, SampleVariance, Sorted, Total, Variable
 from symstat.core.steps import Condition
@@ -23,7 +23,7 @@ x, k, z = (
 
 
 def model(density, support):
-    return Experiment((Sample(density, (support,), n),), (Range(theta, ZERO),))
+    return Experiment((Independent.of(density, (support,), n),), (Range(theta, ZERO),))
 
 
 RATE = model(theta * sp.exp(-theta * x), Range(x, ZERO))

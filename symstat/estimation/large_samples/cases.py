@@ -23,6 +23,7 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Indicator
 from symstat.core.growth import growth_conditions
 from symstat.core.implicit import Implicit
+from symstat.core.law import Law
 from symstat.core.limit_claims import (
     EventuallyConstant,
     NoRootNLimit,
@@ -52,7 +53,7 @@ from symstat.estimation.large_samples.pieces import Submodel, Terms
 from symstat.estimation.large_samples.ranks import of_ranked
 from symstat.estimation.large_samples.roots import of_implicit
 from symstat.estimation.large_samples.series import CaseSplit, NeedsMoreTerms, Series
-from symstat.probability.coordinates import Coordinate, one_observation
+from symstat.probability.coordinates import one_observation
 
 T = TypeVar("T")
 Goal = Callable[[Expansion, sp.Basic], T]
@@ -183,9 +184,7 @@ def _fixing(submodel: Submodel, p: sp.Symbol, value: sp.Expr) -> Submodel:
     def each(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
         return tuple(r.xreplace(rule) for r in ranges if r.symbol != p)
 
-    samples = tuple(
-        Sample(s.density.xreplace(rule), each(s.support), s.size, each(s.covariates)) for s in e.samples
-    )
+    samples = tuple(s.xreplace(rule) for s in e.samples)
     facts = [(submodel.domain.range_of(p) or Range(p)).relation(value), *submodel.domain.facts]
     domain = assuming(Domain(each(submodel.domain.ranges)), *(fact.xreplace(rule) for fact in facts))
     fixed = {q: v.xreplace(rule) for q, v in submodel.fixed.items()} | rule
@@ -249,8 +248,8 @@ def _of_observation(x: Expansion, node: sp.Expr, sample: Sample) -> Series:
         rule = {v: x.new("V", **v.assumptions0) for v in sample.variables}
         rule |= {r.symbol: Observation(r.symbol, node.index) for r in sample.covariates}
         x.others[key] = tuple(
-            Coordinate(c.range.xreplace(rule), c.density.xreplace(rule)) for c in one_observation(sample)
+            Law.on(c.support.xreplace(rule), c.density.xreplace(rule)) for c in one_observation(sample)
         )
-    v = x.others[key][sample.variables.index(node.body)].symbol
+    v = x.others[key][sample.variables.index(node.body)].variable
     x.work.note("One observation", "The law of {} does not change as the sample grows; call it {}.", node, v)
     return Series.of(v)

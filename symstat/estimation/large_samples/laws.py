@@ -18,6 +18,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.functions import NormalCDF
+from symstat.core.law import Law
 from symstat.core.limit_claims import (
     EventuallyConstant,
     LimitOf,
@@ -29,21 +30,21 @@ from symstat.estimation.elimination import eliminated
 from symstat.estimation.large_samples.cases import by_indicators, combine_cases, either, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.series import Series, raised, scale, up_to_vanishing
-from symstat.probability.coordinates import Coordinate, fresh_name
+from symstat.probability.coordinates import fresh_name
 from symstat.probability.distribution import stated
-from symstat.probability.joint import JointLaw, joint_of, multinormal, stated_jointly
-from symstat.probability.law import Law, law_of
+from symstat.probability.joint import joint_of, multinormal, stated_jointly
+from symstat.probability.law import law_of
 from symstat.probability.standard import Gamma, Normal
 
 
 @record
 class _Limit:
     statistic: sp.Basic
-    law: Law | JointLaw
+    law: Law
     normal: Normal | None = None
 
 
-def limit_distribution(e: Experiment, w: sp.Basic, normalize: bool = False) -> Derivation[Law | JointLaw]:
+def limit_distribution(e: Experiment, w: sp.Basic, normalize: bool = False) -> Derivation[Law]:
     """The limit in law of W or, with `normalize`, of W centred and scaled at its own rate."""
     work = Work()
     cases = combine_cases(expanded_cases(e, w, partial(_limit, normalize=normalize), 1), work)
@@ -128,7 +129,7 @@ def _limit(x: Expansion, w: sp.Basic, normalize: bool) -> _Limit:
     if x.normals(g) and all(x.slopes(part) is not None for part in components(g)):
         means = [x.tidied(terms(part, x.is_random).get(ONE, ZERO)) for part in components(g)]
         matrix = x.covariance_of(components(g)).applyfunc(x.tidied)
-        law: Law | JointLaw
+        law: Law
         if isinstance(g, sp.Tuple):
             law, single = multinormal(sp.Tuple(*means), matrix, x.domain), None
         else:
@@ -151,14 +152,14 @@ def _limit(x: Expansion, w: sp.Basic, normalize: bool) -> _Limit:
 def _normal(law: Normal, domain: Domain) -> Law:
     t = sp.Dummy(fresh_name("t", domain), real=True)
     mark = sp.Dummy(fresh_name("LYW", domain), real=True)
-    c = Coordinate(
+    c = Law.on(
         Range(t),
         law.density(t),
-        law=law,
-        cdf=NormalCDF(normal((t - law.mean) / sp.sqrt(law.variance), domain)),
+        family=law,
+        known_cdf=NormalCDF(normal((t - law.mean) / sp.sqrt(law.variance), domain)),
     )
-    return Law(
-        t, tidy(c.density, domain), c.range, False, domain, name=law.name(), statistic=mark, source=(t, (c,))
+    return Law.on(
+        c.support, tidy(c.density, domain), domain, name=law.name(), statistic=mark, source=(t, (c,))
     )
 
 
@@ -173,7 +174,7 @@ def state_covariance(x: Expansion, g: sp.Basic) -> None:
         x.work.note("Central limit theorem", "In the limit,", display=Chain(subject, law, relation="~"))
 
 
-def in_coordinates(x: Expansion, g: sp.Basic) -> tuple[sp.Basic, list[Coordinate]]:
+def in_coordinates(x: Expansion, g: sp.Basic) -> tuple[sp.Basic, list[Law]]:
     """A function of the pieces, as one of as few independent variables as we can find."""
     g, coordinates = x.independent(g)
     if isinstance(g, sp.Expr) and (found := _chi_square(x, g)):
@@ -196,13 +197,13 @@ def in_coordinates(x: Expansion, g: sp.Basic) -> tuple[sp.Basic, list[Coordinate
         if pivot != 0:
             x.require_nonzero(pivot, "otherwise the limit is degenerate")
             z = x.new("N", real=True)
-            coordinates.append(Coordinate(Range(z), Normal(ZERO, ONE).density(z), law=Normal(ZERO, ONE)))
+            coordinates.append(Law.on(Range(z), Normal(ZERO, ONE).density(z), family=Normal(ZERO, ONE)))
             rule[mark] += normal(sp.sqrt(factor(pivot)), x.domain) * z
             x.work.note("Standardising", "Let {} be an independent standard normal variable.", z)
     return normal(g.xreplace(rule), x.domain), coordinates
 
 
-def _chi_square(x: Expansion, g: sp.Expr) -> tuple[sp.Expr, Coordinate] | None:
+def _chi_square(x: Expansion, g: sp.Expr) -> tuple[sp.Expr, Law] | None:
     """Z'AZ is c times a chi-square if (AV)^2 = c AV, where V is the covariance of Z."""
     zs, parts = x.normals(g), terms(g, x.is_random)
     squares = {a * b for a in zs for b in zs}
@@ -222,16 +223,16 @@ def _chi_square(x: Expansion, g: sp.Expr) -> tuple[sp.Expr, Coordinate] | None:
         "The matrix of the form, times the covariance, is {} times a projection. So the form is {}, where {}."
     )
     x.work.note("Quadratic form", text, x.tidied(c), x.tidied(c) * q, Chain(q, law.name(), relation="~"))
-    return parts.get(ONE, ZERO) + c * q, Coordinate(law.support(q), law.density(q), law=law)
+    return parts.get(ONE, ZERO) + c * q, Law.on(law.support(q), law.density(q), family=law)
 
 
-def _name(x: Expansion, value: sp.Expr, coordinates: list[Coordinate]) -> Named | None:
+def _name(x: Expansion, value: sp.Expr, coordinates: list[Law]) -> Named | None:
     """A constant, or an extreme-value law: the logarithm or a power of one exponential variable."""
     if not coordinates:
         return Named("PointMass", x.tidied(value))
-    if len(coordinates) != 1 or coordinates[0].law != Gamma(ONE, ONE):
+    if len(coordinates) != 1 or coordinates[0].family != Gamma(ONE, ONE):
         return None
-    e = coordinates[0].symbol
+    e = coordinates[0].variable
     parts = terms(normal(value, x.domain), x.is_random)
     shift = parts.pop(ONE, ZERO)
     (key, c), *more = parts.items()

@@ -15,6 +15,7 @@ from symstat.algebra.terms import ONE, holding, symbols
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Sample
+from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_none
 from symstat.core.samples import Mean, Total, nodes
 from symstat.core.steps import Chain, Named
@@ -22,7 +23,6 @@ from symstat.estimation.differentiability import switches
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.series import CONSTANT, ROOT, NeedsMoreTerms, Series, order, raised
 from symstat.estimation.large_samples.smoothness import mean_slope, require_dominated, with_signs
-from symstat.probability.coordinates import Coordinate
 from symstat.probability.cumulants import mean_of
 from symstat.probability.distribution import distribution
 
@@ -79,7 +79,7 @@ def _stable(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
             c = x.new("C", **law.variable.assumptions0)
             rule = {law.variable: c}
             x.others[node], x.dependent[c] = (
-                (Coordinate(law.support.xreplace(rule), law.density.xreplace(rule)),),
+                (Law.on(law.support.xreplace(rule), law.density.xreplace(rule)),),
                 sample,
             )
             text = "The terms have no mean. For every {}, {} has this density."

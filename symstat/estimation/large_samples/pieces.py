@@ -28,6 +28,7 @@ from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.functions import Expected
+from symstat.core.law import Law
 from symstat.core.outcomes import Finite, Unknown, answer_or_refusal, outcome
 from symstat.core.records import record
 from symstat.core.samples import Mean, Total, at_columns, columns, observed
@@ -43,7 +44,7 @@ from symstat.estimation.large_samples.series import (
     o_p,
     scale,
 )
-from symstat.probability.coordinates import Coordinate, over
+from symstat.probability.coordinates import over
 from symstat.probability.cumulants import mean_of
 from symstat.probability.finishing import finished
 from symstat.probability.standard import Gamma
@@ -91,7 +92,7 @@ class Pieces(Arithmetic):
         self.sums: dict[sp.Symbol, Terms] = {}
         self.covariances: dict[frozenset[sp.Symbol], sp.Expr] = {}
         self.tails: dict[sp.Symbol, Tail] = {}
-        self.others: dict[Hashable, tuple[Coordinate, ...]] = {}
+        self.others: dict[Hashable, tuple[Law, ...]] = {}
         self.dependent: dict[sp.Symbol, Sample] = {}  # of unknown joint law with the rest of that sample
         self.random: set[sp.Symbol] = set()
         self.variances_used: set[sp.Symbol] = set()
@@ -248,7 +249,7 @@ class Pieces(Arithmetic):
 
     def is_atomless(self, value: sp.Expr) -> bool:
         """Whether a reduced value is analytic in continuous pieces, and so is 0 with probability 0."""
-        counted = (c.symbol for group in self.others.values() for c in group if c.range.discrete)
+        counted = (c.variable for group in self.others.values() for c in group if c.support.discrete)
         value = value.args[0] if isinstance(value, sp.Abs) else value
         if value.is_Mul or value.is_Pow:
             return all(self.is_atomless(part) for part in value.args if self.is_random(part))
@@ -291,10 +292,10 @@ class Pieces(Arithmetic):
         if len(bodies) > len({s for s, _ in bodies}) or any(samples.count(s) > 1 for s in stable):
             raise self.work.stuck("The joint limit law of the pieces of {} is not known.", value)
 
-    def independent(self, value: sp.Basic) -> tuple[sp.Basic, list[Coordinate]]:
+    def independent(self, value: sp.Basic) -> tuple[sp.Basic, list[Law]]:
         """The value in coordinates for all but its normal pieces."""
         self._require_joint_law(value)
-        held, found = symbols(value), list[Coordinate]()
+        held, found = symbols(value), list[Law]()
         tails = {g: tail for g, tail in self.tails.items() if g in held}
         rule = {}
         for end in dict.fromkeys((t.sample, t.side) for t in tails.values()):
@@ -305,10 +306,12 @@ class Pieces(Arithmetic):
             for rank in sorted(ranks):  # the points of a Poisson process, whose gaps are independent
                 gap = ranks[rank] if reached == 0 else self.new("E", positive=True)
                 law = Gamma(rank - reached, ONE)
-                found.append(Coordinate(law.support(gap), law.density(gap), law=law))
+                found.append(Law.on(law.support(gap), law.density(gap), family=law))
                 reached, so_far = rank, so_far + gap
                 rule[ranks[rank]] = so_far
-        found += [c for group in self.others.values() if any(c.symbol in held for c in group) for c in group]
+        found += [
+            c for group in self.others.values() if any(c.variable in held for c in group) for c in group
+        ]
         return value.xreplace(rule), found
 
     def tidied(self, value: sp.Expr) -> sp.Expr:

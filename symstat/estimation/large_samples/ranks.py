@@ -19,6 +19,7 @@ from symstat.core.derivation import Derivation
 from symstat.core.experiment import Sample
 from symstat.core.functions import Indicator
 from symstat.core.implicit import Root
+from symstat.core.law import Law
 from symstat.core.samples import Maximum, Median, Minimum
 from symstat.core.steps import Chain, Named
 from symstat.estimation.large_samples.domination import without_absolute_values
@@ -31,7 +32,6 @@ from symstat.estimation.large_samples.smoothness import continuous_value, mean_s
 from symstat.probability import law_questions
 from symstat.probability.convolution import law_of_term
 from symstat.probability.coordinates import Pool
-from symstat.probability.law import Law
 
 _MOST_COUNTED, _MOST_SPLIT = 100, 3  # values, and values where the answer turns on the parameters
 _UNIQUE = "so that the quantile is unique"
@@ -129,7 +129,9 @@ def _quantile(x: Expansion, law: Law, p: sp.Expr) -> sp.Expr:
             if is_zero(law.density - law.density.xreplace({y: 2 * centre - y}), x.domain.over(r)):
                 x.work.note("Symmetry", "The density is symmetric about {}, which is its median.", centre)
                 return centre
-    named = Law(y, law.density, r, law.discrete, x.domain, statistic=y, source=law.source)
+    named = Law.on(
+        r, law.density, x.domain, off_integers=law.discrete and not r.discrete, statistic=y, source=law.source
+    )
     point = x.use(law_questions.quantile(Derivation(named), p))
     if isinstance(point, Root) and not law.discrete:  # a cdf in pieces may be solved piece by piece
         (q,) = point.ranges

@@ -148,7 +148,7 @@ def _has_continuous_information(e: Experiment, information: sp.MatrixBase, work:
     if e.support_moves() or any(len(s.support) > 1 for s in e.samples):
         return False
     return all(
-        wald.is_dominated_nearby(e, score**2 * part.density, replace(part, density=ONE), work)
+        wald.is_dominated_nearby(e, score**2 * part.density, part.with_density(ONE), work)
         for sample in e.samples
         for part, score in _scores(e, sample)
     )
@@ -168,5 +168,5 @@ def _scores(e: Experiment, sample: Sample) -> list[tuple[Sample, sp.Expr]]:
     """The scores of each component of a mixture. Those of the whole are averages of them."""
     parts = sp.Add.make_args(sample.density)
     mixed = all(is_positive(part, e.full_domain) for part in parts)
-    samples = [replace(sample, density=part) for part in parts] if mixed else [sample]
+    samples = [sample.with_density(part) for part in parts] if mixed else [sample]
     return [(s, derivative(log_density(s, e.full_domain), p)) for s in samples for p in e.theta]

@@ -16,7 +16,7 @@ from symstat.algebra.special import calls
 from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
 from symstat.algebra.zero import is_zero
 from symstat.core.domain import Domain, Range
-from symstat.core.experiment import Sample
+from symstat.core.experiment import Independent, Sample
 from symstat.core.functions import Indicator
 from symstat.core.samples import Median, OrderStatistic, Total, columns
 from symstat.core.steps import Chain, Named, Step
@@ -124,5 +124,5 @@ def _side(
     density = normal(sample.density.xreplace(rule), here)
     if density == 0 or any(map(holding(theta), calls(density, _SWITCHES))):
         return None
-    found = log_density(Sample(density, sample.support, sample.size), domain)
+    found = log_density(Independent.of(density, sample.support, sample.size), domain)
     return found if is_continuous(found, theta, domain) else None

@@ -28,14 +28,14 @@ _R = sp.Dummy("r", real=True)
 
 
 def invert_laplace(p: MeanEquation) -> sp.Expr | None:
-    law, b = p.coordinate.law, RATE.symbol
+    law, b = p.coordinate.family, RATE.symbol
     if not isinstance(law, Gamma) or holding(p.parameter.symbol)(law.shape):
         return None
     rewrite = p.in_terms_of(law.rate, RATE)
     if rewrite is None:
         return None
     target = rewrite(p.target)
-    t = p.coordinate.symbol
+    t = p.coordinate.variable
     weighted = sp.Function("W")(t) * t ** (law.shape - 1) * sp.exp(-b * t) / sp.gamma(law.shape)
     text = "With {}, the target is {}. It is the mean of {} just when"
     shown = Chain(unevaluated(weighted, Range(t, ZERO), fresh=False), sp.powsimp(target * b**-law.shape))
@@ -72,7 +72,7 @@ def invert_laplace(p: MeanEquation) -> sp.Expr | None:
 
 def _inverse(f: Shape, law: Gamma, p: MeanEquation, domain: Domain) -> sp.Expr | None:
     """b^-s exp(-c b) is the transform of (t - c)^(s - 1)/Gamma(s) beyond c; other factors give series."""
-    b, t, k = RATE.symbol, p.coordinate.symbol, law.shape
+    b, t, k = RATE.symbol, p.coordinate.variable, law.shape
     others = [base for base in f.powers if base != b]
     if any(map(holding(b), f.powers.values())) or not f.within((b, *others), (b, 1 / b), (b,)):
         return None
@@ -111,7 +111,7 @@ def _mixed_delays(f: Shape, call: sp.Expr, k: sp.Expr, p: MeanEquation, domain: 
 
     It is what a power of a + b leaves, once another rate a has been removed.
     """
-    b, t = RATE.symbol, p.coordinate.symbol
+    b, t = RATE.symbol, p.coordinate.variable
     if (len(call.ap), len(call.bq), f.power(call)) != (1, 1, 1) or f.rates:
         return None
     (s,), (v,), c, h = call.ap, call.bq, factor(-call.argument / b), k - f.power(b)
@@ -133,5 +133,5 @@ def _tail_probability(f: Shape, call: sp.Expr, k: sp.Expr, p: MeanEquation, doma
     if f.powers != {call: 1} or f.rates or holding(b)(a) or decide(k > sp.S.Half, domain) is False:
         return None
     require(p.work, k > sp.S.Half, domain, FINITE_MEAN)
-    z = (1 + a / sp.sqrt(2 * p.coordinate.symbol)) / 2
+    z = (1 + a / sp.sqrt(2 * p.coordinate.variable)) / 2
     return f.constant * beta_cdf(k - sp.S.Half, k - sp.S.Half, sp.Max(0, sp.Min(1, z)))

@@ -24,6 +24,7 @@ from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.estimation_claims import NoUnbiased
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
+from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.samples import Sorted, is_random, nodes
 from symstat.core.steps import Chain, Condition, Named
@@ -37,7 +38,7 @@ from symstat.estimation.umvue.smoothness import require_smooth
 from symstat.estimation.umvue.truncation import differentiate_in_both_ends, differentiate_in_the_end
 from symstat.estimation.umvue.weierstrass import invert_weierstrass
 from symstat.probability.conditioning import Reduced, reduced
-from symstat.probability.coordinates import Coordinate, may_move_last, over
+from symstat.probability.coordinates import may_move_last, over
 from symstat.probability.finishing import finished
 from symstat.reduction.completeness import is_complete
 from symstat.reduction.sufficiency import minimal_sufficient, minimality_aside
@@ -123,7 +124,7 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
         return None
     (r,), side = e.params, 1 if isinstance(statistic, sp.Max) else -1
     law = reduced(e, extreme, work)
-    span = law.coordinates[0].range
+    span = law.coordinates[0].support
     end, other = (span.upper, span.lower) if side == 1 else (span.lower, span.upper)
     last = solutions(end - fixed[0], r.symbol, e.domain) or []
     if (
@@ -139,7 +140,7 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
         else limit(target, r.symbol, last[0], 1 if last[0] == r.lower else -1, e.domain)
     )
     c = law.coordinates[0]
-    clipped = replace(c, range=replace(span, **{"lower" if side == 1 else "upper": fixed[0]}))
+    clipped = replace(c, ranges=(replace(span, **{"lower" if side == 1 else "upper": fixed[0]}),))
     if edge is None or edge.is_finite is False:
         return None
     # Less its value at the clip, the target is the mean of a function that is 0 up to the clip.
@@ -148,9 +149,9 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
         return None
     beyond = finished(inner + edge, over(under(e.domain, work), [clipped]))
     past, before = (
-        (c.symbol > fixed[0], c.symbol <= fixed[0])
+        (c.variable > fixed[0], c.variable <= fixed[0])
         if side == 1
-        else (c.symbol < fixed[0], c.symbol >= fixed[0])
+        else (c.variable < fixed[0], c.variable >= fixed[0])
     )
     work.note(
         "Truncation",
@@ -179,11 +180,11 @@ def _by_inversion(e: Experiment, target: sp.Expr, law: Reduced, work: Work) -> s
     found = finished(found, domain)
     for c in law.coordinates:
         # Where the count starts at one value for every size, the limit in the size is the right value.
-        start = sp.Tuple(c.range.lower, law.in_data(c.symbol))
+        start = sp.Tuple(c.support.lower, law.in_data(c.variable))
         start = start.xreplace(dict.fromkeys(nodes(start), sp.Dummy()))
         for size in (size for size in e.sizes if holding(size)(start)):
-            require_a_value_at_each_count(found, c.range, size, domain, work)
-    marks = [c.symbol for c in law.coordinates]
+            require_a_value_at_each_count(found, c.support, size, domain, work)
+    marks = [c.variable for c in law.coordinates]
     work.note("Unbiased function", "Solving for W gives", display=Chain(Named("W", *marks), found))
     _note_absurdity(target, found, law, domain, work)
     work.conditions[:] = [Condition(law.in_data(c.relation), c.reason) for c in work.conditions]
@@ -191,14 +192,18 @@ def _by_inversion(e: Experiment, target: sp.Expr, law: Reduced, work: Work) -> s
 
 
 def _in_their_own_parameters(
-    e: Experiment, target: sp.Expr, coordinates: Sequence[Coordinate], work: Work
+    e: Experiment, target: sp.Expr, coordinates: Sequence[Law], work: Work
 ) -> sp.Expr | None:
     """Where standard laws share parameters, as a rate a + b and a chance a/(a + b) do, solve in those."""
     moves = holding(*e.theta)
     own = [
-        (c, name, value) for c in coordinates if c.law for name, value in vars(c.law).items() if moves(value)
+        (c, name, value)
+        for c in coordinates
+        if c.family
+        for name, value in vars(c.family).items()
+        if moves(value)
     ]
-    if any(moves(c.range.packed()) for c in coordinates):
+    if any(moves(c.support.packed()) for c in coordinates):
         return None
     if len(own) != len(e.theta) or [c for c, *_ in own] != list(coordinates):
         return None
@@ -210,8 +215,8 @@ def _in_their_own_parameters(
         ranges.append(
             replace(natural_range(level), upper=sp.S.One if is_positive(1 - value, e.domain) else sp.oo)
         )
-        standard = replace(c.law, **{name: level})  # type: ignore[type-var]
-        moved.append(replace(c, law=standard, density=standard.density(c.symbol)))  # type: ignore[union-attr]
+        standard = replace(c.family, **{name: level})
+        moved.append(replace(c, family=standard, density=standard.density(c.variable)))  # type: ignore[union-attr]
     fixed = Domain(tuple(r for r in e.domain.ranges if r.symbol not in e.theta))
     domain, rewritten = (
         over(under(fixed.with_ranges(*ranges), work), moved),
@@ -236,7 +241,7 @@ def _in_their_own_parameters(
 
 def _solved(
     target: sp.Expr,
-    coordinates: Sequence[Coordinate],
+    coordinates: Sequence[Law],
     params: Sequence[Range],
     domain: Domain,
     alone: bool,
@@ -247,16 +252,16 @@ def _solved(
         return target
     for i, c in enumerate(coordinates):
         others = [o for o in coordinates if o is not c]
-        mentioned = sp.Tuple(*(part for o in others for part in (o.density, o.range.packed())))
+        mentioned = sp.Tuple(*(part for o in others for part in (o.density, o.support.packed())))
         own = [
             r
             for r in params
-            if r.symbol in symbols(sp.Tuple(c.density, c.range.packed())) - symbols(mentioned)
+            if r.symbol in symbols(sp.Tuple(c.density, c.support.packed())) - symbols(mentioned)
         ]
         if (
             not own
             or not may_move_last(coordinates, i)
-            or holding(*(o.symbol for o in others))(sp.Tuple(c.density, c.range.packed()))
+            or holding(*(o.variable for o in others))(sp.Tuple(c.density, c.support.packed()))
         ):
             continue
         left = [r for r in params if r is not own[0]]

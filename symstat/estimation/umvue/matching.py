@@ -46,7 +46,7 @@ def _combined(
 
 def match_powers(p: MeanEquation) -> sp.Expr | None:
     """Try the small powers of one coordinate."""
-    t, means = p.coordinate.symbol, {}
+    t, means = p.coordinate.variable, {}
     for k in (1, 2, 3, *((-1, -2) if t.is_positive else ())):
         if mean := answer_or_none(partial(average, t**k, [p.coordinate], p.domain)):
             means[t**k] = mean

@@ -17,8 +17,8 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
 from symstat.core.estimation_claims import NoUnbiased
+from symstat.core.law import Law
 from symstat.core.records import record
-from symstat.probability.coordinates import Coordinate
 from symstat.probability.pieces import SWITCHES
 
 FINITE_MEAN = "so that the estimator exists and has a mean"
@@ -33,7 +33,7 @@ class MeanEquation:
     """
 
     target: sp.Expr
-    coordinate: Coordinate
+    coordinate: Law
     parameter: Range
     domain: Domain
     alone: bool

@@ -31,7 +31,7 @@ _DEGENERATE = "otherwise the estimator has another form: fix the sample size in 
 
 
 def match_coefficients(p: MeanEquation) -> sp.Expr | None:
-    r, t = p.coordinate.range, p.coordinate.symbol
+    r, t = p.coordinate.support, p.coordinate.variable
     parts = _separated(p) if r.integer and p.parameter.symbol not in r.bound_symbols else None
     if parts is None:
         return None
@@ -48,7 +48,7 @@ def match_coefficients(p: MeanEquation) -> sp.Expr | None:
         _refute(p, target, disc)
     fractions = r.upper == sp.oo and len(calls(target, sp.Add)) > 1
     parts_of_target = terms(apart(target, _Z) if fractions else target, holding(_Z))
-    if p.coordinate.law is None:
+    if p.coordinate.family is None:
         return _by_shifts(parts_of_target, a, disc, p) or _by_expanding(target * whole, a, disc, p)
     found = _coefficient_of_sum(parts_of_target, whole, disc, p)
     return None if found is None else found / a
@@ -91,7 +91,7 @@ def _coefficient_of_sum(
 
 def _by_shifts(parts: dict[sp.Expr, sp.Expr], a: sp.Expr, disc: Range, p: MeanEquation) -> sp.Expr | None:
     """Whatever the series, a power of z only shifts it."""
-    r, t, value = p.coordinate.range, p.coordinate.symbol, ZERO
+    r, t, value = p.coordinate.support, p.coordinate.variable, ZERO
     for key, c in parts.items():
         f = shape_of(key, disc, p.domain)
         k = f.power(_Z)
@@ -103,25 +103,25 @@ def _by_shifts(parts: dict[sp.Expr, sp.Expr], a: sp.Expr, disc: Range, p: MeanEq
 
 def _by_expanding(series: sp.Expr, a: sp.Expr, disc: Range, p: MeanEquation) -> sp.Expr | None:
     """Expand the whole product; its coefficients below the first value of the count must be 0."""
-    r, t = p.coordinate.range, p.coordinate.symbol
+    r, t = p.coordinate.support, p.coordinate.variable
     if r.upper != sp.oo or not is_whole(r.lower):
         return None
     count = replace(
-        p.coordinate, range=Range(sp.Dummy(t.name, integer=True, nonnegative=True), ZERO, integer=True)
+        p.coordinate, ranges=(Range(sp.Dummy(t.name, integer=True, nonnegative=True), ZERO, integer=True),)
     )
     found = _coefficient_of_sum(terms(factor(series), holding(_Z)), ONE, disc, replace(p, coordinate=count))
     if found is None or not all(
-        is_zero(substituted(found, {count.symbol: sp.S(k)}), p.domain) for k in range(r.lower)
+        is_zero(substituted(found, {count.variable: sp.S(k)}), p.domain) for k in range(r.lower)
     ):
         return None
-    return found.xreplace({count.symbol: t}) / a
+    return found.xreplace({count.variable: t}) / a
 
 
 def _separated(p: MeanEquation) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     """a(t), z and A."""
-    t, unknown = p.coordinate.symbol, holding(p.parameter.symbol)
+    t, unknown = p.coordinate.variable, holding(p.parameter.symbol)
     a, z, rest = [], [], []
-    for base, k in factors(p.coordinate.density, p.domain.over(p.coordinate.range)).items():
+    for base, k in factors(p.coordinate.density, p.domain.over(p.coordinate.support)).items():
         if not unknown(base) and not unknown(k):
             a.append((base, k))
         elif holding(t)(base) or not (line := linear(k, t)):
@@ -134,7 +134,7 @@ def _separated(p: MeanEquation) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
 
 def _coefficient(key: sp.Expr, whole: sp.Expr, disc: Range, p: MeanEquation) -> sp.Expr | None:
     """The coefficient of z^t in key * whole."""
-    r, t, domain = p.coordinate.range, p.coordinate.symbol, p.domain
+    r, t, domain = p.coordinate.support, p.coordinate.variable, p.domain
     own = shape_of(key, disc, domain)
     shift = own.power(_Z)
     if not shift.is_integer or decide(shift >= 0, domain) is False:
@@ -205,7 +205,7 @@ def _binomial(b: sp.Expr, s: sp.Expr, j: sp.Expr, p: MeanEquation) -> sp.Expr:
 
 def _refute(p: MeanEquation, target: sp.Expr, disc: Range) -> None:
     """Raise if the target cannot be the mean of any function of the count."""
-    law, rough = p.coordinate.law, target
+    law, rough = p.coordinate.family, target
     for order in range(4):
         end = limit(rough, _Z, ZERO, 1, p.domain)
         if end is not None and end.is_infinite:

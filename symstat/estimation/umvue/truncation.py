@@ -19,10 +19,11 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.functions import Indicator
+from symstat.core.law import Law
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
-from symstat.probability.coordinates import Coordinate, over
+from symstat.probability.coordinates import over
 from symstat.probability.termwise import unevaluated
 
 
@@ -42,7 +43,7 @@ def _separated(
 
 
 def differentiate_in_the_end(p: MeanEquation) -> sp.Expr | None:
-    r, theta, t = p.coordinate.range, p.parameter.symbol, p.coordinate.symbol
+    r, theta, t = p.coordinate.support, p.parameter.symbol, p.coordinate.variable
     moving = [holding(theta)(end) for end in (r.lower, r.upper)]
     parts = (
         _separated(p.coordinate.density, [theta], [t], p.domain.over(r))
@@ -118,17 +119,17 @@ def _vanishes(f: sp.Expr, a: sp.Symbol, end: sp.Expr, side: int, domain: Domain,
 
 
 def differentiate_in_both_ends(
-    target: sp.Expr, low: Coordinate, high: Coordinate, params: tuple[Range, ...], domain: Domain, work: Work
+    target: sp.Expr, low: Law, high: Law, params: tuple[Range, ...], domain: Domain, work: Work
 ) -> sp.Expr | None:
     """For the two extremes: the target over q is a double integral over a < m < v < b."""
     theta = [r.symbol for r in params]
-    a, b = (sp.Dummy(name, **c.symbol.assumptions0) for name, c in (("a", low), ("b", high)))
+    a, b = (sp.Dummy(name, **c.variable.assumptions0) for name, c in (("a", low), ("b", high)))
     parts = _separated(
-        low.density * high.density, theta, [low.symbol, high.symbol], over(domain, [low, high])
+        low.density * high.density, theta, [low.variable, high.variable], over(domain, [low, high])
     )
-    if parts is None or len(theta) != 2 or low.range.discrete or high.range.lower != low.symbol:
+    if parts is None or len(theta) != 2 or low.support.discrete or high.support.lower != low.variable:
         return None
-    ends = sp.ImmutableMatrix([low.range.lower, high.range.upper])
+    ends = sp.ImmutableMatrix([low.support.lower, high.support.upper])
     jacobian = ends.jacobian(theta).as_immutable()
     if holding(*theta)(jacobian) or factor(jacobian.det()) == 0:
         return None
@@ -151,4 +152,4 @@ def differentiate_in_both_ends(
         "Differentiate in both ends."
     )
     work.note("Truncation", text, Chain(a, ends[0]), Chain(b, ends[1]), parts[1], whole)
-    return -derivative(slope, b).xreplace({a: low.symbol, b: high.symbol}) / parts[1]
+    return -derivative(slope, b).xreplace({a: low.variable, b: high.variable}) / parts[1]

@@ -26,7 +26,7 @@ _Z, _SPREAD = Range(sp.Dummy("z", real=True)), Range(sp.Dummy("w", positive=True
 
 
 def invert_weierstrass(p: MeanEquation) -> sp.Expr | None:
-    law, t, m = p.coordinate.law, p.coordinate.symbol, MEAN.symbol
+    law, t, m = p.coordinate.family, p.coordinate.variable, MEAN.symbol
     if not isinstance(law, Normal) or holding(p.parameter.symbol)(law.variance):
         return None
     rewrite = p.in_terms_of(law.mean, MEAN)
@@ -52,7 +52,7 @@ def invert_weierstrass(p: MeanEquation) -> sp.Expr | None:
     domain = under(p.domain, p.work)
     guess = tidy(guess.xreplace({w: -law.variance}), domain)
     back = answer_or_none(
-        lambda: total(guess, [p.coordinate.range], domain, [Normal(m, law.variance).density(t)])
+        lambda: total(guess, [p.coordinate.support], domain, [Normal(m, law.variance).density(t)])
     )
     if back is None or not is_zero(back.value - target, under(domain, back)):
         return None

@@ -20,6 +20,7 @@ from symstat.core.estimation_claims import NotRegular
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Prior
 from symstat.estimation.likelihood import observed_information
@@ -30,7 +31,6 @@ from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import Posterior, in_statistics
 from symstat.inference.bayes.regions import Measure, bounds
 from symstat.probability.coordinates import fresh_name
-from symstat.probability.law import Law
 from symstat.probability.standard import Normal
 from symstat.reduction.exponential import is_full_rank
 
@@ -91,7 +91,7 @@ def normal_approximation(exact: Derivation[Uncertain]) -> Derivation[Uncertain]:
             work.note("Delta method", "To first order, {} is linear in the parameters.", target)
         t = sp.Dummy(target.name if target.is_Symbol else fresh_name("t", e.domain), real=True)
         normal = Normal(letters.name(centre, "m"), letters.name(variance, "v", positive=True))
-        law = Law(t, normal.density(t), Range(t), False, letters.domain, statistic=target)
+        law = Law.on(Range(t), normal.density(t), letters.domain, statistic=target)
         found = Posterior(prior, Measure(letters, (Range(t),), law.density, ()), sp.S.One)
         done = finished_law(found, t, named_law(law, letters, work, "approximate posterior"), work)
     return replace(done, value=replace(done.value, exact=False))

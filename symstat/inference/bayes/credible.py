@@ -12,6 +12,7 @@ from symstat.core.densest import Densest
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range, in_dependency_order
 from symstat.core.experiment import Experiment
+from symstat.core.law import Law
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.laws import law_of_target
@@ -19,7 +20,6 @@ from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.modes import Profile, centre_of, kernel_of, profile
 from symstat.inference.bayes.posterior import concluded_in_statistics, in_statistics, posterior
 from symstat.inference.bayes.quantiles import Quantiles, quantile_of_law
-from symstat.probability.law import Law
 from symstat.probability.termwise import unevaluated
 
 
@@ -56,7 +56,7 @@ def hpd(e: Experiment, target: sp.Expr, prior: Prior, level: sp.Expr) -> Derivat
     letters, work = Letters(e), Work()
     with in_statistics(letters, work):
         law = law_of_target(posterior(letters, prior, work), letters.abstract(target), work)
-        if law.atoms or law.support.values is not None or law.discrete != law.support.discrete:
+        if law.atoms or law.support.values is not None or law.off_integers:
             raise work.stuck("An HPD set is available for a density, or for a pmf on a run of whole numbers.")
         shape = profile(law)
         value = _by_quantiles(law, shape, level, work) if shape else None

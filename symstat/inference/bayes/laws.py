@@ -22,6 +22,7 @@ from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.law import Law
 from symstat.core.outcomes import Finite, Unknown, answer_or_none, outcome
 from symstat.core.priors import Prior
 from symstat.core.records import record
@@ -37,11 +38,11 @@ from symstat.inference.bayes.posterior import (
 )
 from symstat.inference.bayes.regions import Measure
 from symstat.inference.bayes.slices import Slices
-from symstat.probability.coordinates import Coordinate, fresh_name
+from symstat.probability.coordinates import fresh_name
 from symstat.probability.finishing import finished
 from symstat.probability.further_names import further_name, student
 from symstat.probability.incomplete import beta
-from symstat.probability.law import Law, law_of
+from symstat.probability.law import law_of
 from symstat.probability.naming import name_of
 from symstat.probability.standard import Normal, recognise
 from symstat.probability.substitution import substitution
@@ -117,7 +118,9 @@ def prior_law(about: Uncertain) -> tuple[Law, bool] | None:
 
 def _in_statistics(law: Law, letters: Letters) -> Law:
     density, support, atoms = letters.plain((law.density, law.support, law.atoms))
-    return replace(law, density=density, support=support, atoms=atoms, name=mapped(law.name, letters.written))
+    return replace(
+        law, density=density, ranges=(support,), atoms=atoms, name=mapped(law.name, letters.written)
+    )
 
 
 def finished_law(found: Posterior, subject: sp.Basic | Future, law: Law, work: Work) -> Derivation[Uncertain]:
@@ -190,7 +193,7 @@ def _with_atoms(measure: Measure, spread: Law | None, scale: sp.Expr, target: sp
         return replace(spread, atoms=atoms)
     t = sp.Dummy(target.name if target.is_Symbol else "t", real=True)
     pmf = sp.Add(*(mass * Indicator(sp.Eq(t, p)) for p, mass in atoms))
-    return Law(t, pmf, Range(t, places[0], places[-1], True, True, values=places), True, measure.domain)
+    return Law.on(Range(t, places[0], places[-1], True, True, values=places), pmf, measure.domain)
 
 
 def _spread(measure: Measure, scale: sp.Expr, target: sp.Expr, used: list[sp.Symbol], work: Work) -> Law:
@@ -212,7 +215,7 @@ def _spread(measure: Measure, scale: sp.Expr, target: sp.Expr, used: list[sp.Sym
         kernel.xreplace(whole),
         target.xreplace(whole),
     )
-    law = Law(ranges[0].symbol, kernel / scale, ranges[0], ranges[0].discrete, domain)
+    law = Law.on(ranges[0], kernel / scale, domain)
     if w.is_Symbol:
         return law
     if len(used) == 1 and not law.discrete and (change := substitution(w, ranges[0], domain)):
@@ -222,7 +225,7 @@ def _spread(measure: Measure, scale: sp.Expr, target: sp.Expr, used: list[sp.Sym
         text = "The map {} is monotone, with inverse {}; the density takes its Jacobian."
         work.note("Change of variable", text, Chain(t, w), Chain(law.variable, back[law.variable]))
         density = (law.density * change.jacobian).xreplace(back).xreplace(onto)
-        return Law(t, density, change.image.xreplace(onto), False, domain)
+        return Law.on(change.image.xreplace(onto), density, domain)
     slices = Slices.of(measure.granting(work), target, Work())
     if not nodes(kernel) and is_closed_form(kernel):
         try:
@@ -241,7 +244,7 @@ def _spread(measure: Measure, scale: sp.Expr, target: sp.Expr, used: list[sp.Sym
     text = "With the others held, {} is monotone, with inverse {}. Take the Jacobian and integrate them out."
     work.note("Change of variable", text, Chain(t, target), inverse)
     ends = extent(target, in_dependency_order(measure.params), domain) or (-sp.oo, sp.oo)
-    return Law(t, slices.density(t) / scale, Range(t, *ends), False, domain)
+    return Law.on(Range(t, *ends), slices.density(t) / scale, domain)
 
 
 def _sheared(measure: Measure, target: sp.Expr, work: Work) -> tuple[Measure, sp.Symbol] | None:
@@ -261,10 +264,10 @@ def _sheared(measure: Measure, target: sp.Expr, work: Work) -> tuple[Measure, sp
 
 
 def _transformed(w: sp.Expr, density: sp.Expr, ranges: tuple[Range, ...], domain: Domain) -> Derivation[Law]:
-    coordinates: list[Coordinate] = []
+    coordinates: list[Law] = []
     for r in reversed(ranges):
         density, own = split(density, holding(r.symbol)) if r is not ranges[0] else (ONE, density)
-        coordinates.insert(0, Coordinate(r, own))
+        coordinates.insert(0, Law.on(r, own))
     return law_of(w, coordinates, domain)
 
 
@@ -297,8 +300,8 @@ def _located(law: Law, letters: Letters) -> Law:
     t = law.variable
     if law.name is None:
         return law
-    if (placed := recognise(law.density, law.support, law.domain)) and isinstance(placed.law, Normal):
-        centre, spread = placed.law.mean, placed.law.variance
+    if (placed := recognise(law.density, law.support, law.domain)) and isinstance(placed.family, Normal):
+        centre, spread = placed.family.mean, placed.family.variance
         density = Normal(_lettered(centre, letters), _lettered(spread, letters, positive=True)).density(t)
     elif found := student(law):
         df, centre = found[0], _lettered(found[1], letters)
@@ -343,8 +346,8 @@ def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[Un
         measure = replace(found.measure, outer=(wide,))
         averaged = work.use(measure.iterated(f)) / _scale(found)
         domain = found.measure.granting(work).domain
-        law = Law(y, averaged, wide, wide.discrete, domain, statistic=y)
+        law = Law.on(wide, averaged, domain, statistic=y)
         if wide != own and not is_numeric(law):
             averaged, wide = trimmed(averaged, wide, domain)
-        law = named_law(replace(law, density=averaged, support=wide), letters, work, "predictive")
+        law = named_law(replace(law, density=averaged, ranges=(wide,)), letters, work, "predictive")
         return finished_law(found, future, law, work)

@@ -20,12 +20,12 @@ from symstat.core.bayes_claims import NoMode
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.implicit import Argmax
+from symstat.core.law import Law
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named, mapped
 from symstat.estimation.mle.problem import extreme
 from symstat.inference.bayes.laws import is_numeric
 from symstat.inference.bayes.posterior import Posterior
-from symstat.probability.law import Law
 from symstat.probability.pieces import at_most
 
 

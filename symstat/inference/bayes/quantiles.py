@@ -10,20 +10,19 @@ import sympy as sp
 from symstat.algebra.monotone import direction
 from symstat.algebra.special import calls
 from symstat.algebra.terms import holding, symbols
-from symstat.core.densest import Crossing, Cut
+from symstat.core.densest import Cut
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import Undecided
 from symstat.core.functions import Indicator
-from symstat.core.implicit import Least, Root
+from symstat.core.law import Law
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes import modes
 from symstat.inference.bayes.integrals import as_integral
 from symstat.inference.bayes.laws import is_numeric, law_of_target
 from symstat.inference.bayes.posterior import Posterior
 from symstat.inference.bayes.slices import Slices
-from symstat.probability import law_questions
-from symstat.probability.law import Law
+from symstat.probability import law_questions, tails
 
 
 def mass_below(law: Law, at: sp.Expr) -> sp.Expr:
@@ -47,31 +46,17 @@ def quantile_of_law(law: Law, p: sp.Expr, work: Work) -> sp.Expr:
             if not (found := law_questions.quantile(Derivation(law), p)).value.has(sp.Integral):
                 return work.use(found)
     q = sp.Dummy("q", **law.variable.assumptions0)
-    span = replace(law.support, symbol=q)
-    value = _least(mass_below(law, q), span, p, work)
-    if law.atoms and not law.discrete:
-        return _or_an_atom(law, p, value)
-    if law.discrete or calls(kernel := modes.kernel_of(law), (sp.Integral, sp.Sum, Indicator)):
+    span, cdf = replace(law.support, symbol=q), mass_below(law, q)
+    value = _least(replace(law.xreplace({law.variable: q}), known_cdf=cdf), p, work)
+    if not law.continuous or calls(kernel := modes.kernel_of(law), (sp.Integral, sp.Sum, Indicator)):
         return value
-    return Cut.over(sp.Tuple(mass_below(law, q) - p, kernel.xreplace({law.variable: q}), p), [span])[0]
+    return Cut.over(sp.Tuple(cdf - p, kernel.xreplace({law.variable: q}), p), [span])[0]
 
 
-def _or_an_atom(law: Law, p: sp.Expr, otherwise: sp.Expr) -> sp.Expr:
-    """An atom is the quantile if its jump passes p, which a search would find only by bisection."""
-    if not all(point.is_number for point, _ in law.atoms):
-        return otherwise
-    tops = ((point, mass, mass_below(law, point)) for point, mass in law.atoms)
-    hits = {point: sp.And(top - mass < p, p <= top) for point, mass, top in tops}
-    missed = Indicator(sp.Not(sp.Or(*hits.values())).to_nnf())
-    return sp.Add(*(point * Indicator(hit) for point, hit in hits.items())) + missed * otherwise
-
-
-def _least(below: sp.Expr, r: Range, p: sp.Expr, work: Work) -> sp.Expr:
+def _least(law: Law, p: sp.Expr, work: Work) -> sp.Expr:
     text = "It is the least {} at which this reaches {}."
-    work.note("Quantile", text, r.symbol, p, display=Chain(Named("F", r.symbol), below))
-    if below.has(sp.Integral) and not r.discrete:
-        return Crossing.over(sp.Tuple(below - p, below, p), [r])[0]
-    return (Root if r.discrete else Least).over(sp.Tuple(below - p), [r])[0]
+    work.note("Quantile", text, law.variable, p, display=Chain(Named("F", law.variable), law.cdf))
+    return tails.quantile(law, p)
 
 
 def _is_costly(law: Law) -> bool:
@@ -103,6 +88,10 @@ class Quantiles:
         law, found = self.law, self.found
         if law is None:
             q = sp.Dummy("q", real=True)
-            return _least(joint_mass_below(found, self.target, q), Range(q), p, self.work)
+            return _least(
+                tails.from_cdf(Range(q), joint_mass_below(found, self.target, q), found.measure.domain),
+                p,
+                self.work,
+            )
         value = quantile_of_law(law, 1 - p if self.way < 0 else p, self.work)
         return self.target.xreplace({law.variable: value}) if self.way else value

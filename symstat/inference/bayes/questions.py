@@ -15,6 +15,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
+from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.samples import at_columns
 from symstat.core.steps import Chain, Named
@@ -26,7 +27,6 @@ from symstat.inference.bayes.quantiles import Quantiles, joint_mass_below, mass_
 from symstat.probability import law_questions
 from symstat.probability.finishing import finished
 from symstat.probability.integration import total
-from symstat.probability.law import Law
 from symstat.probability.pieces import at_most
 
 Answer = Derivation[sp.Basic]

@@ -19,6 +19,7 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.implicit import Least, Root, is_closed_form
 from symstat.core.inference_claims import Covers
+from symstat.core.law import Law
 from symstat.core.samples import is_random
 from symstat.core.steps import Chain
 from symstat.inference.heights import height_of, level_split
@@ -43,7 +44,7 @@ from symstat.inference.testing.plugging import plugged
 from symstat.inference.testing.procedures import TailTest
 from symstat.inference.testing.ratio import one_dimensional
 from symstat.probability.statistic_tails import conditional_tails
-from symstat.probability.tails import Tails
+from symstat.probability.tails import at_most, centre_of, less_than, quantile
 
 Answer = Derivation[sp.Tuple]
 
@@ -69,10 +70,10 @@ def equal_tailed(
             return between(e, target, level, pivot, lower_tail, work, one_sided=side != "both")
     law, psi, way = _law_in_the_core(e, core, psi, statistic, given, work)
     w, domain = law.statistic, under(data_domain(e), work)
-    domain = domain.with_ranges(*filter(None, (law.domain.range_of(mark) for mark, _ in law.given)))
+    domain = domain.with_ranges(*filter(None, (law.domain.range_of(mark) for mark in law.conditioning)))
     within = None if e.support_moves() else law
     # The first tail rises with psi, and the second falls.
-    tails = oriented(1 - law.less(w, within), law.at_most(w, within), way)
+    tails = oriented(1 - less_than(law, w, within), at_most(law, w, within), way)
     text = "Keep each value of {} under which neither tail of {}, up to the observed value, is too unlikely:"
     kept = [
         sp.Gt(tail, chance, evaluate=False)
@@ -106,7 +107,7 @@ def _inverted(tails: Ends, chances: Ends, psi: Range, domain: Domain) -> Ends:
 
 def _law_in_the_core(
     e: Experiment, core: sp.Expr, psi: Range, w: sp.Expr | None, given: sp.Basic | None, work: Work
-) -> tuple[Tails, Range, int]:
+) -> tuple[Law, Range, int]:
     """The law of a statistic that depends on the core alone, its symbol's range, and which way it moves."""
     if w is None and len(e.theta) > 1:
         wider, psi = with_constant(e, psi)
@@ -122,9 +123,9 @@ def _law_in_the_core(
     if w is None:
         raise work.stuck("No one statistic is sufficient. Choose one to invert, with statistic=.")
     law = law_given(e, w, given, work)
-    if core != psi.symbol and law.continuous and (below := in_terms_of(law.below, core, psi.symbol, e)):
-        law = replace(law, below=below, domain=law.domain.with_ranges(psi))
-    if law.holds(tuple(theta for theta in e.theta if theta != psi.symbol)):
+    if core != psi.symbol and law.continuous and (below := in_terms_of(law.cdf, core, psi.symbol, e)):
+        law = replace(law, known_cdf=below, domain=law.domain.with_ranges(psi))
+    if law.depends_on(tuple(theta for theta in e.theta if theta != psi.symbol)):
         raise work.stuck("The law of {} depends on more than {}.", w, core)
     return law, psi, growth(e, law, psi.symbol, work)
 
@@ -144,8 +145,8 @@ def between(
     """
     law, psi, way = pivot.tails, pivot.psi, way_of(pivot, e, work)
     endless = {ZERO: -sp.oo, ONE: sp.oo} if one_sided else {}
-    points = [endless[p] if p in endless else law.quantile(p) for p in (u, u + level)]
-    if u == (1 - level) / 2 and law.centre() == 0:
+    points = [endless[p] if p in endless else quantile(law, p) for p in (u, u + level)]
+    if u == (1 - level) / 2 and centre_of(law) == 0:
         points[0] = -points[1]
     bounded = [(point, sign) for point, sign in zip(points, (1, -1), strict=True) if not point.is_infinite]
     event = sp.And(
@@ -192,13 +193,13 @@ def shortest(e: Experiment, target: sp.Expr, level: sp.Expr) -> Answer:
     masked, _, domain, span = almost_surely(pivot, e, work)
     here = domain.over(law.support)
     g = pivot.psi.symbol if target == core else target_map(e, target, core, pivot.psi, work)[0]
-    end = g.xreplace({pivot.psi.symbol: crossing(way * (masked - law.t), span, here)})
+    end = g.xreplace({pivot.psi.symbol: crossing(way * (masked - law.variable), span, here)})
     stretch = (
-        split(factor(normal(derivative(end, law.t), here)), holding(law.t))[1]
+        split(factor(normal(derivative(end, law.variable), here)), holding(law.variable))[1]
         if is_closed_form(end)
         else None
     )
-    if stretch is None or not symbols(stretch) <= {law.t, *e.sizes, *(r.symbol for r in e.known)}:
+    if stretch is None or not symbols(stretch) <= {law.variable, *e.sizes, *(r.symbol for r in e.known)}:
         raise work.stuck(
             "The best split of the tails would depend on the data, and then the coverage would be lost."
         )
@@ -207,7 +208,7 @@ def shortest(e: Experiment, target: sp.Expr, level: sp.Expr) -> Answer:
         "is equal at the two quantiles, or as near as it can be:"
     )
     height = height_of(law.density / stretch, law)
-    work.note("Shortest interval", text, stretch, law.t, display=height)
+    work.note("Shortest interval", text, stretch, law.variable, display=height)
     return between(e, target, level, pivot, level_split(law, height, level, work), work)
 
 
@@ -235,7 +236,7 @@ def unbiased(e: Experiment, target: sp.Expr, level: sp.Expr, side: str) -> Answe
         raise work.stuck("We cannot invert this test.")
     law, w = test.null, test.statistic
     way = _law_in_the_core(e, core, range_of_core(e, core), None, None, Work())[2]
-    low, high = Cut(law, law.at_most(w, law), w), Cut(law, law.less(w, law), w, ZERO)
+    low, high = Cut(law, at_most(law, w, law), w), Cut(law, less_than(law, w, law), w, ZERO)
     # At an end the observed value just fills one tail, and the other tail must balance it.
     pairs = [
         (Cut.at(law, high.level - level), high, 1 - high.level),
@@ -258,7 +259,7 @@ def _by_equivariance(e: Experiment, target: sp.Expr, level: sp.Expr, work: Work)
     """If the parameter shifts or scales the pivot, the same two quantiles serve for every null."""
     pivot = pivot_for(e, core_of(e, target))
     q, x, law = pivot.value.quantity, pivot.value.psi.symbol, pivot.value.tails
-    for weight, rate in ((sp.S.One, derivative(q, x)), (law.t, derivative(q, x) / q)):
+    for weight, rate in ((sp.S.One, derivative(q, x)), (law.variable, derivative(q, x) / q)):
         if not is_random(factor(rate)):
             height = height_of(law.density * weight, law)
             work.use(pivot)

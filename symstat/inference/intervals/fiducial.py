@@ -20,6 +20,7 @@ from symstat.inference.intervals.ends import neatly, oriented
 from symstat.inference.intervals.exact import pivot_end
 from symstat.inference.pivot_motion import almost_surely, way_of
 from symstat.inference.pivots import Pivot, pivot_for
+from symstat.probability.tails import quantile
 
 
 @record
@@ -51,7 +52,7 @@ def fiducial(e: Experiment, target: sp.Expr) -> Derivation[Fiducial]:
                 target,
             )
     t = sp.Dummy(psi.symbol.name, **psi.symbol.assumptions0)
-    support, chance = Range(t, *ends), law.below.xreplace({law.t: pivot.at(t)})
+    support, chance = Range(t, *ends), law.cdf.xreplace({law.variable: pivot.at(t)})
     below = chance if way > 0 else 1 - chance
     density = neatly(derivative(below, t), under(data_domain(e), work).over(support))
     text = "Hold the data fixed, and let the pivot keep its law. For {}, that gives {} this cdf."
@@ -68,7 +69,7 @@ def at(derived: Derivation[Fiducial], what: str, point: sp.Expr) -> Derivation[s
     inside = Indicator(r.relation(point))
     if what == "quantile":
         value = pivot_end(
-            found.e, pivot, found.way, law.quantile(point if found.way > 0 else 1 - point), r.lower, work
+            found.e, pivot, found.way, quantile(law, point if found.way > 0 else 1 - point), r.lower, work
         )
     elif what == "pdf":
         value = inside * found.density.xreplace({r.symbol: point})

@@ -92,10 +92,7 @@ def _wider(r: Range, e: Experiment) -> list[Range]:
 
 def _with_range(e: Experiment, old: Range, new: Range) -> Experiment:
     rule = {old.symbol: new.symbol}
-    samples = (
-        replace(s, density=s.density.xreplace(rule), support=tuple(r.xreplace(rule) for r in s.support))
-        for s in e.samples
-    )
+    samples = (s.xreplace(rule) for s in e.samples)
     return replace(e, samples=tuple(samples), params=tuple(new if r == old else r for r in e.params))
 
 

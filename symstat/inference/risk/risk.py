@@ -138,7 +138,7 @@ def _prior_first(e: Experiment, w: sp.Basic, loss: Loss, measure: Measure) -> De
     if not is_nonnegative(loss.cost, e.domain):
         return None
     state = represent(e, loss.of(w), work)
-    ranges = tuple(c.range for c in state.coordinates)
+    ranges = tuple(c.support for c in state.coordinates)
     if any(moves(r.packed()) for r in ranges) or any(moves(c.relation) for c in work.conditions):
         return None
     work.note("Tonelli's theorem", "The loss is not negative, so integrate over the prior first.")

@@ -59,7 +59,7 @@ class Means:
         placed = (
             not others and len(sample.support) == 1 and recognise(sample.density, sample.support[0], e.domain)
         )
-        law = placed and placed.law
+        law = placed and placed.family
         if not isinstance(law, Normal) or columns(law.variance) or holding(*e.theta)(law.variance):
             raise work.stuck("Stein's identity needs independent normal coordinates with one known variance.")
         if not columns(law.mean) or (target is not None and factor(target - law.mean) != 0):

@@ -13,9 +13,10 @@ from symstat.algebra.tidy import tidy
 from symstat.core.domain import Range
 from symstat.core.functions import Indicator
 from symstat.core.implicit import Least, is_closed_form
+from symstat.core.law import Law
 from symstat.core.records import record
 from symstat.numeric.evaluation import approximate
-from symstat.probability.tails import Tails
+from symstat.probability.tails import at_most, has_mass_at, less_than, mass_at, quantile
 
 Slope = Callable[["Cut"], sp.Expr]
 
@@ -24,29 +25,29 @@ Slope = Callable[["Cut"], sp.Expr]
 class Cut:
     """Under `null` the probability below the cut is `level`, with `share` of the mass at `point`."""
 
-    null: Tails
+    null: Law
     level: sp.Expr
     point: sp.Expr
     share: sp.Expr = ONE
 
     @staticmethod
-    def at(null: Tails, level: sp.Expr) -> Cut:
-        point = null.quantile(level)
+    def at(null: Law, level: sp.Expr) -> Cut:
+        point = quantile(null, level)
         if is_closed_form(point) and not level.has(sp.Dummy) and not null.atoms:
             point = tidy(point, null.domain)
-        if level == 1 or not null.has_mass_at(point):
+        if level == 1 or not has_mass_at(null, point):
             return Cut(null, level, point)
-        return Cut(null, level, point, 1 - (null.at_most(point, null) - level) / null.exactly(point, null))
+        return Cut(null, level, point, 1 - (at_most(null, point, null) - level) / mass_at(null, point, null))
 
     @property
     def is_tied(self) -> bool:
         """Whether the statistic may fall on the point."""
-        return self.null.has_mass_at(self.point)
+        return has_mass_at(self.null, self.point)
 
-    def probability_below(self, law: Tails) -> sp.Expr:
+    def probability_below(self, law: Law) -> sp.Expr:
         if self.point.is_infinite:
-            return law.at_most(self.point)
-        return law.at_most(self.point, self.null) - (1 - self.share) * law.exactly(self.point, self.null)
+            return at_most(law, self.point)
+        return at_most(law, self.point, self.null) - (1 - self.share) * mass_at(law, self.point, self.null)
 
     def beyond(self, way: int) -> sp.Basic:
         """That the statistic is strictly above (1) or below (-1) the point."""
@@ -65,7 +66,7 @@ class Cut:
         return 1 - self.share if way > 0 else self.share
 
 
-def balanced(null: Tails, alpha: sp.Expr, slope: Slope) -> sp.Expr:
+def balanced(null: Law, alpha: sp.Expr, slope: Slope) -> sp.Expr:
     """The null probability u of the lower tail, with alpha - u in the upper, at which the power is flat.
 
     `slope` is the derivative, in the parameter, of the probability below a cut, or a rising function of that.
@@ -90,11 +91,11 @@ def in_numbers(first: Cut, second: Cut, slope: Slope) -> tuple[Cut, Cut] | None:
     points = [sp.Integer(round(guess)) for guess in guesses]
 
     def cut(k: int, share: sp.Expr) -> Cut:
-        level = null.less(points[k], null) + share * null.exactly(points[k], null)
+        level = less_than(null, points[k], null) + share * mass_at(null, points[k], null)
         return Cut(null, level, points[k], share)
 
     (a, c), (b, d) = (
-        (null.exactly(points[k], null), slope(cut(k, ONE)) - slope(cut(k, ZERO))) for k in (0, 1)
+        (mass_at(null, points[k], null), slope(cut(k, ONE)) - slope(cut(k, ZERO))) for k in (0, 1)
     )
     size_gap = second.level - first.level - cut(1, ZERO).level + cut(0, ZERO).level
     slope_gap = slope(cut(0, ZERO)) - slope(cut(1, ZERO))
@@ -105,12 +106,12 @@ def in_numbers(first: Cut, second: Cut, slope: Slope) -> tuple[Cut, Cut] | None:
     return cut(0, shares[0]), cut(1, shares[1])
 
 
-def two_sided_p_value(null: Tails, slope: Slope, mean: sp.Expr) -> sp.Expr:
+def two_sided_p_value(null: Law, slope: Slope, mean: sp.Expr) -> sp.Expr:
     """The observed tail, and the opposite one that balances it. `slope` must be least at the `mean`."""
     w, u = null.statistic, sp.Dummy("u", positive=True)
-    lower = Cut(null, null.at_most(w, null), w)
-    upper = Cut(null, null.less(w, null), w, ONE if null.continuous else ZERO)
-    turn = null.at_most(mean if null.continuous else sp.floor(mean), null)
+    lower = Cut(null, at_most(null, w, null), w)
+    upper = Cut(null, less_than(null, w, null), w, ONE if null.continuous else ZERO)
+    turn = at_most(null, mean if null.continuous else sp.floor(mean), null)
     (left,) = Least.over(sp.Tuple(slope(upper) - slope(Cut.at(null, u))), [Range(u, ZERO, turn)])
     (right,) = Least.over(sp.Tuple(slope(Cut.at(null, u)) - slope(lower)), [Range(u, turn, ONE)])
     above, below = (Indicator(kind(w, mean, evaluate=False)) for kind in (sp.Gt, sp.Le))

@@ -22,6 +22,7 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
 from symstat.core.inference_claims import LocalPower, OfFits, Rank, TailProbability
+from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_none
 from symstat.core.quantiles import ChiSquaredCDF, ChiSquaredQuantile, NoncentralChiSquaredCDF
 from symstat.core.samples import is_random
@@ -35,7 +36,7 @@ from symstat.inference.testing.procedures import CRITICAL, Claimed, TailTest, Te
 from symstat.inference.testing.ratio import ordering
 from symstat.inference.testing.regularity import doubt_of_limit, irregularity
 from symstat.probability.statistic_tails import tails_of
-from symstat.probability.tails import Tails
+from symstat.probability.tails import less_than
 
 _LIMITS = {"lr": "Wilks' theorem", "wald": "Asymptotic normality", "score": "Central limit theorem"}
 
@@ -84,7 +85,7 @@ class FitTest(Test):
                 "P-value",
                 "It is the probability, on the null's boundary, of a statistic at least as extreme.",
             )
-            return 1 - law.less(w, law), TailProbability(w, self.null.pairs)
+            return 1 - less_than(law, w, law), TailProbability(w, self.null.pairs)
         work.note("P-value", "It is approximate, being the tail of that limit law.")
         claim, w = replace(self.fit, what="p-value"), self.statistic
         if self._signed:
@@ -123,9 +124,9 @@ class FitTest(Test):
         return sp.S(len(self.fit.gaps)), Rank(self.fit.gaps, self.null.pairs)
 
 
-def exact_law(w: sp.Expr, null: Restriction, work: Work) -> Tails:
+def exact_law(w: sp.Expr, null: Restriction, work: Work) -> Law:
     law = work.use(tails_of(null.experiment, w))
-    if law.holds(null.experiment.theta):
+    if law.depends_on(null.experiment.theta):
         raise work.stuck("The exact null law of the statistic depends on the nuisance parameters.")
     return law
 

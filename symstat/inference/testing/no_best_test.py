@@ -27,6 +27,7 @@ from symstat.inference.testing.procedures import TailTest
 from symstat.inference.testing.simple import Rule, neyman_pearson
 from symstat.numeric.evaluation import approximate
 from symstat.probability.statistic_tails import tails_of
+from symstat.probability.tails import at_most
 
 _MARGIN = sp.Rational(1, 10**7)  # by which a critical value in figures is moved, to be on a known side
 
@@ -109,6 +110,7 @@ def _power_bound(test: TailTest, point: Rule, wider: bool) -> sp.Expr | None:
     if found is None or not all(holds(need.relation, point) for need in found.conditions):
         return None
     size, power = (
-        1 - law.at_most(c) if side > 0 else law.at_most(c) for law in (test.null, found.value.at(point))
+        1 - at_most(law, c) if side > 0 else at_most(law, c)
+        for law in (test.null, found.value.xreplace(point))
     )
     return power if proved_sign(size - test.alpha) == outward else None

@@ -22,6 +22,7 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
+from symstat.core.law import Law
 from symstat.core.quantiles import NoncentralTCDF
 from symstat.core.records import record
 from symstat.inference.hypotheses import Hypotheses
@@ -34,7 +35,7 @@ from symstat.inference.testing.simple import tail_test
 from symstat.probability.coordinates import over
 from symstat.probability.representation import represent
 from symstat.probability.statistic_tails import conditional_tails, tails_of
-from symstat.probability.tails import Tails
+from symstat.probability.tails import centre_of, mass_at
 from symstat.reduction.exponential import is_full_rank
 
 
@@ -134,7 +135,7 @@ def given_the_others(e: Experiment, w: sp.Expr, parts: Split, linear: bool, work
     """
     side = Work()
     state = represent(e, sp.Tuple(w, parts.u, *parts.others), side)
-    z, domain = [c.symbol for c in state.coordinates], over(under(e.domain, side), state.coordinates)
+    z, domain = [c.variable for c in state.coordinates], over(under(e.domain, side), state.coordinates)
     w_, u, *others = state.expr
 
     def jacobian(*functions: sp.Expr) -> sp.Expr:
@@ -162,7 +163,7 @@ def given_the_others(e: Experiment, w: sp.Expr, parts: Split, linear: bool, work
 
 def _balanced(test: TailTest, way: int, work: Work) -> TailTest:
     law = work.use(tails_of(test.e, test.statistic), routine=True)
-    if (centre := test.null.centre()) is not None and calls(law.below, NoncentralTCDF):
+    if (centre := centre_of(test.null)) is not None and calls(law.cdf, NoncentralTCDF):
         work.note(
             "Symmetry",
             "A change of sign mirrors the law, so equal tails make the power flat at the boundary.",
@@ -185,12 +186,12 @@ def _by_partial_means(test: TailTest, work: Work) -> TailTest:
     return with_slope(test, partial(_covariance_below, null, mean), mean, work)
 
 
-def _partial_mean(law: Tails, centre: sp.Expr, top: sp.Expr) -> sp.Expr:
+def _partial_mean(law: Law, centre: sp.Expr, top: sp.Expr) -> sp.Expr:
     """E[(U - centre) I(U <= top)]."""
     j = sp.Dummy("j", integer=True)
-    return sp.Sum((j - centre) * law.mass.xreplace({law.t: j}), (j, law.support.lower, top))
+    return sp.Sum((j - centre) * law.density.xreplace({law.variable: j}), (j, law.support.lower, top))
 
 
-def _covariance_below(law: Tails, mean: sp.Expr, cut: Cut) -> sp.Expr:
-    left_out = (1 - cut.share) * law.exactly(cut.point, law)
+def _covariance_below(law: Law, mean: sp.Expr, cut: Cut) -> sp.Expr:
+    left_out = (1 - cut.share) * mass_at(law, cut.point, law)
     return _partial_mean(law, mean, cut.point) - (cut.point - mean) * left_out

@@ -14,6 +14,7 @@ from symstat.algebra.terms import components, holding
 from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.experiment import Experiment
+from symstat.core.law import Law
 from symstat.core.quantiles import Noncentral
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.pivot_motion import way_of
@@ -22,7 +23,7 @@ from symstat.inference.testing.nuisance import pivot_at_null
 from symstat.inference.testing.procedures import TailTest, equal_tails, one_tail
 from symstat.inference.testing.ratio import one_dimensional, ordering
 from symstat.probability.statistic_tails import conditional_tails, counted, tails_of
-from symstat.probability.tails import Tails
+from symstat.probability.tails import centre_of
 
 
 def exact(
@@ -40,8 +41,8 @@ def exact(
         way = -way_of(pivot, e, work) * direction(pivot.core, theta, e.domain)
     else:
         general = law_given(e, w, given, work)
-        law, way = general.at(null.rule), growth(e, general, theta, work) if h.side else 0
-        if law.holds(e.theta):
+        law, way = general.xreplace(null.rule), growth(e, general, theta, work) if h.side else 0
+        if law.depends_on(e.theta):
             raise work.stuck("On the boundary the law of {} still depends on a nuisance parameter.", w)
     way *= h.side * direction(h.gaps[0], theta, e.domain)
     if h.side and not way:
@@ -63,11 +64,11 @@ def exact(
         boundaries=(null.pairs,),
         null=law,
         lower=one_tail(way) if h.side else equal_tails,
-        mean=None if h.side else law.centre(),
+        mean=None if h.side else centre_of(law),
     )
 
 
-def law_given(e: Experiment, w: sp.Expr, given: sp.Basic | None, work: Work) -> Tails:
+def law_given(e: Experiment, w: sp.Expr, given: sp.Basic | None, work: Work) -> Law:
     if given is None:
         return work.use(tails_of(e, counted(e, w)))
     return conditional_tails(e, w, tuple(components(given)), work)
@@ -79,17 +80,17 @@ def weak_sign(found: Signs) -> int:
     return 0 if others else way
 
 
-def growth(e: Experiment, law: Tails, theta: sp.Symbol, work: Work) -> int:
+def growth(e: Experiment, law: Law, theta: sp.Symbol, work: Work) -> int:
     """1 or -1 as the statistic is proved to grow or shrink stochastically with theta."""
     here = law.domain.over(law.support)
-    found = signs(derivative(law.below, theta), here) if law.support.values is None else frozenset()
-    way = -(direction(law.below, theta, here) or weak_sign(found))
+    found = signs(derivative(law.cdf, theta), here) if law.support.values is None else frozenset()
+    way = -(direction(law.cdf, theta, here) or weak_sign(found))
     if (
         not way
-        and isinstance(law.below, Noncentral)
-        and not holding(theta)(sp.Tuple(*law.below.args[:-2], law.below.args[-1]))
+        and isinstance(law.cdf, Noncentral)
+        and not holding(theta)(sp.Tuple(*law.cdf.args[:-2], law.cdf.args[-1]))
     ):
-        way = direction(law.below.args[-2], theta, here)  # a noncentral law grows with its noncentrality
+        way = direction(law.cdf.args[-2], theta, here)  # a noncentral law grows with its noncentrality
     if not way and len(e.theta) == 1 and (order := ordering(e, law.statistic)):
         way = work.use(order).way
     if not way:

@@ -20,6 +20,7 @@ from symstat.core.derivation import Work
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.inference_claims import NoBestTest, SameLaw
+from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.inference.heights import height_of
@@ -39,7 +40,7 @@ from symstat.inference.testing.simple import (
     tail_test,
 )
 from symstat.probability.statistic_tails import tails_of
-from symstat.probability.tails import Tails
+from symstat.probability.tails import centre_of
 
 
 def uniformly_most_powerful(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:
@@ -113,10 +114,12 @@ def unbiased(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:
     rule, law = fixed_point(e, h.gaps, work), work.use(tails_of(e, order.statistic))
     text = both + "and flat power at {}."
     work.note("Generalised Neyman-Pearson lemma", text, order.statistic, alpha, Chain(theta, rule[theta]))
-    return two_tailed(tail_test(e, h, "umpu", alpha, law.at(rule), rule, 1), law, theta, order.way, work)
+    return two_tailed(
+        tail_test(e, h, "umpu", alpha, law.xreplace(rule), rule, 1), law, theta, order.way, work
+    )
 
 
-def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Work) -> TailTest:
+def two_tailed(test: TailTest, law: Law, theta: sp.Symbol, way: int, work: Work) -> TailTest:
     """Share the size between the tails for flat power. `way` times the statistic grows with theta."""
     null, rule = test.null, dict(test.boundaries[0])
     # A nuisance parameter only scales the slope, so any value of it serves.
@@ -125,9 +128,9 @@ def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Wor
         {other: v for other, v in draw(test.e.domain, 1)[0].items() if other in others} if others else {}
     )
 
-    here, t = null.domain.over(null.support), null.t
+    here, t = null.domain.over(null.support), null.variable
     if not null.continuous:
-        score = derivative(normal(sp.log(law.mass), law.domain.over(law.support)), theta).xreplace(rule)
+        score = derivative(normal(sp.log(law.density), law.domain.over(law.support)), theta).xreplace(rule)
         rate = normal(derivative(score, t), here)
         if rate == 0:
             raise work.stuck("The natural parameter is stationary at the null, so every test has flat power.")
@@ -142,9 +145,9 @@ def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Wor
         return with_slope(test, partial(_slope_of_cdf, law, theta, rule, way), mean, work)
     # Constant factors go before the null is put in, as the slope of the natural parameter may be 0 there.
     moving = split(
-        factor(normal(derivative(law.below, theta), law.domain.over(law.support))), holding(law.t)
+        factor(normal(derivative(law.cdf, theta), law.domain.over(law.support))), holding(law.variable)
     )[1]
-    height = height_of(moving.xreplace(rule).xreplace(anywhere | {law.t: t}), null)
+    height = height_of(moving.xreplace(rule).xreplace(anywhere | {law.variable: t}), null)
     cuts = [sp.Dummy(f"c_{k}", **t.assumptions0) for k in (1, 2)]
     shown = Chain(*(height.xreplace({t: c}) for c in cuts))
     work.note("Flat power", "For cuts at {} and {}, the power is flat just when", *cuts, display=shown)
@@ -152,7 +155,7 @@ def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Wor
     mean = the_one_inside(solutions(derivative(logarithm, t), t, here) or [], null.support, null.domain)
     if (
         mean is not None
-        and mean == null.centre()
+        and mean == centre_of(null)
         and is_zero(height - height.xreplace({t: 2 * mean - t}), here)
     ):
         work.note(
@@ -162,7 +165,7 @@ def two_tailed(test: TailTest, law: Tails, theta: sp.Symbol, way: int, work: Wor
     return with_slope(test, partial(_value_at_cut, -logarithm, t), mean, work)
 
 
-def _slope_of_cdf(law: Tails, theta: sp.Symbol, null: Rule, way: int, cut: Cut) -> sp.Expr:
+def _slope_of_cdf(law: Law, theta: sp.Symbol, null: Rule, way: int, cut: Cut) -> sp.Expr:
     return way * derivative(cut.probability_below(law), theta).xreplace(null)
 
 
@@ -170,20 +173,20 @@ def _value_at_cut(function: sp.Expr, t: sp.Symbol, cut: Cut) -> sp.Expr:
     return function.xreplace({t: cut.point})
 
 
-def _change_of_cdf(other: Tails, way: int, cut: Cut) -> sp.Expr:
+def _change_of_cdf(other: Law, way: int, cut: Cut) -> sp.Expr:
     return way * (cut.probability_below(other) - cut.level)
 
 
-def _balanced_inside(null: Tails, level: sp.Expr, slope: Slope) -> sp.Expr:
+def _balanced_inside(null: Law, level: sp.Expr, slope: Slope) -> sp.Expr:
     """A test that rejects between its cuts leaves the rest to the tails."""
     return balanced(null, 1 - level, slope)
 
 
-def _is_symmetric(law: Tails, centre: sp.Expr) -> bool:
-    r, t = law.support, law.t
+def _is_symmetric(law: Law, centre: sp.Expr) -> bool:
+    r, t = law.support, law.variable
     if not r.integer or r.values is not None or r.lower + r.upper != 2 * centre:
         return False
-    return is_zero(law.mass - law.mass.xreplace({t: 2 * centre - t}), law.domain.over(r))
+    return is_zero(law.density - law.density.xreplace({t: 2 * centre - t}), law.domain.over(r))
 
 
 def with_slope(test: TailTest, slope: Slope, mean: sp.Expr | None, work: Work) -> TailTest:
@@ -201,14 +204,14 @@ def _banded(
     assert h.band
     first, second = ({e.theta[0]: end} for end in h.band)
     law = work.use(tails_of(e, order.statistic))
-    null, other = law.at(first), law.at(second)
+    null, other = law.xreplace(first), law.xreplace(second)
     slope = partial(_change_of_cdf, other, order.way)
     lower = partial(_balanced_inside if h.outside else balanced, null, slope=slope)
     here = null.domain.over(null.support)
     ratio = normal(sp.log(other.density) - sp.log(null.density), here)
     x = sp.Dummy(real=True)
     turn = the_one_inside(
-        solutions(ratio.xreplace({null.t: x}), x, null.domain) or [], null.support, null.domain
+        solutions(ratio.xreplace({null.variable: x}), x, null.domain) or [], null.support, null.domain
     )
     test = tail_test(e, h, method, alpha, null, first, 1)
     ends = (*test.boundaries, tuple(second.items()))

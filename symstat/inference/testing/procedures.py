@@ -23,13 +23,14 @@ from symstat.core.inference_claims import (
     Size,
     TailProbability,
 )
+from symstat.core.law import Law
 from symstat.core.steps import Chain, Label, Named, Step
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.cuts import Cut, Slope, in_numbers, two_sided_p_value
 from symstat.probability import moments
 from symstat.probability.chances import chance, summed
 from symstat.probability.statistic_tails import conditional_tails, tails_of
-from symstat.probability.tails import Tails
+from symstat.probability.tails import at_most, less_than, table
 
 Claimed = tuple[sp.Basic, Claim | None]
 CRITICAL = "Critical value"
@@ -96,7 +97,7 @@ class TailTest(Test):
     """
 
     alpha: sp.Expr
-    null: Tails
+    null: Law
     lower: Callable[[sp.Expr], sp.Expr]
     inside: bool = False
     impossible: sp.Basic = sp.false
@@ -129,7 +130,7 @@ class TailTest(Test):
         shown = tuple(lines) if lines[1:] else lines[0]
         if self.slope:
             return (Step(CRITICAL, "Those two conditions give", display=shown),)
-        law = "conditional null law" if null.given else "null law"
+        law = "conditional null law" if null.given is not None else "null law"
         needs = " and ".join("{}" for _ in aims)
         return (Step(CRITICAL, f"Under the {law} we need {needs}. So", tuple(aims), shown),)
 
@@ -176,14 +177,16 @@ class TailTest(Test):
         null, w, level = self.null, self.null.statistic, sp.Dummy("a", positive=True)
         share, boundary = self.lower(level), self.boundaries[0]
         possible = Indicator(sp.Not(self.impossible).to_nnf())
-        given = " The law is the conditional one." if null.given else ""
+        given = " The law is the conditional one." if null.given is not None else ""
         # Data that the null cannot give may lie beyond the ends of its support.
         within = None if self.e.support_moves() else null
         if share in (0, level):
-            value = null.at_most(w, within) if share else 1 - null.less(w, within)
-            if null.table:  # a plain sum, where the general formula would go case by case
+            value = at_most(null, w, within) if share else 1 - less_than(null, w, within)
+            if null.support.values:  # a plain sum, where the general formula would go case by case
                 extreme = sp.Le if share else sp.Ge
-                value = sp.Add(*(mass * Indicator(extreme(v, w, evaluate=False)) for v, mass in null.table))
+                value = sp.Add(
+                    *(mass * Indicator(extreme(v, w, evaluate=False)) for v, mass in table(null).items())
+                )
             kind = "small" if share else "large"
             work.note(
                 "P-value",
@@ -191,13 +194,13 @@ class TailTest(Test):
                 w,
                 kind,
             )
-            if not null.given and self.impossible is sp.false:
+            if null.given is None and self.impossible is sp.false:
                 return value, TailProbability(-w if share else w, boundary)
         elif share == level / 2:
-            low, high = null.at_most(w, within), 1 - null.less(w, within)
+            low, high = at_most(null, w, within), 1 - less_than(null, w, within)
             value = 2 * sp.Min(low, high, *([] if null.continuous else [sp.S.Half]), evaluate=False)
             if self.mean is not None:
-                value = 2 * (1 - null.at_most(self.mean + abs(w - self.mean), null))
+                value = 2 * (1 - at_most(null, self.mean + abs(w - self.mean), null))
             work.note("P-value", "The tails are equal, so it is twice the smaller tail of {}." + given, w)
         elif self.slope is not None and self.mean is not None and (null.continuous or not self.inside):
             value = two_sided_p_value(null, self.slope, self.mean)
@@ -215,13 +218,13 @@ class TailTest(Test):
             if self.null.continuous:
                 return work.use(moments.probability(self.e, self.region()))
             return summed(self.e, self.function(), work)
-        w, given = self.null.statistic, dict(self.null.given)
+        w, given = self.null.statistic, self.null.conditioning
         if given:
             law = conditional_tails(self.e, w, tuple(given.values()), work)
-            law = law.at(dict(zip(dict(law.given), given, strict=True)))
+            law = law.xreplace(dict(zip(law.conditioning, given, strict=True)))
         else:
             law = work.use(tails_of(self.e, w))
-        shown = Chain(Probability(sp.Le(law.statistic, law.t, evaluate=False)), law.below)
+        shown = Chain(Probability(sp.Le(law.statistic, law.variable, evaluate=False)), law.cdf)
         if law.support.values is None:
             work.note("Power", "At any value of the parameters, for {},", law.support, display=shown)
         chances = (cut.probability_below(law) for cut, _ in self.cuts)

@@ -46,7 +46,7 @@ def neat(value: sp.Expr, test: Test, work: Work) -> sp.Expr:
     e = test.e
     domain = under(data_domain(e) if e.support_moves() else e.full_domain, work)
     listed = (
-        isinstance(test, TailTest) and test.null.table and is_random(value)
+        isinstance(test, TailTest) and test.null.support.values and is_random(value)
     )  # tidying would nest its cases
     if listed or not is_closed_form(value) or size(test.statistic) >= _LONGEST:
         return value

@@ -21,6 +21,7 @@ from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.inference_claims import NotDefined, SameLaw
+from symstat.core.law import Law
 from symstat.core.samples import Maximum, Minimum, is_random, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import require_differentiable
@@ -30,7 +31,6 @@ from symstat.inference.restriction import at_values, restricted
 from symstat.inference.testing.procedures import FormOfTest, TailTest, Test, one_tail
 from symstat.inference.testing.ratio import ordering
 from symstat.probability.statistic_tails import tails_of
-from symstat.probability.tails import Tails
 
 Rule = dict[sp.Symbol, sp.Expr]
 
@@ -60,7 +60,9 @@ def one_sided(
 ) -> Test:
     """Reject in one tail of W. With `general`, its law is found at any value, as the power will need."""
     try:
-        law = work.use(tails_of(e, w)).at(rule) if general else work.use(tails_of(at_values(e, rule), w))
+        law = (
+            work.use(tails_of(e, w)).xreplace(rule) if general else work.use(tails_of(at_values(e, rule), w))
+        )
     except Undecided as error:
         doubt = work.stuck("We find no null law of {}, and so no critical value.", w).after(error)
         boundaries = (tuple(rule.items()),)
@@ -78,7 +80,7 @@ def one_sided(
 
 
 def tail_test(
-    e: Experiment, h: Hypotheses, method: str, alpha: sp.Expr, null: Tails, rule: Rule, way: int
+    e: Experiment, h: Hypotheses, method: str, alpha: sp.Expr, null: Law, rule: Rule, way: int
 ) -> TailTest:
     return TailTest(
         e=e,
@@ -221,5 +223,5 @@ def by_moving_ends(e: Experiment, h: Hypotheses, alpha: sp.Expr, null: Rule, wor
         "samples, or those in which {} is {}. So rejecting in that tail is best against all of them."
     )
     work.note("Neyman-Pearson lemma", text, impossible, w, extreme(way))
-    law = work.use(tails_of(e, w)).at(null)
+    law = work.use(tails_of(e, w)).xreplace(null)
     return replace(tail_test(e, h, "ump", alpha, law, null, way), impossible=impossible)

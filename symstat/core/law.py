@@ -1,0 +1,112 @@
+"""The law of a random variable or vector, as data. `probability.laws` has what can be done with one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import Undecided
+from symstat.core.steps import Named
+
+Atom = tuple[sp.Expr, sp.Expr]  # a point, and its probability
+_ANYWHERE = Domain()
+
+
+class UnknownFunction(sp.Function):
+    """`UnknownFunction(x)` is the density of a law of which only declared facts are known."""
+
+
+@dataclass(frozen=True)
+class Law:
+    """A density on `ranges`, and masses at `atoms`. Over discrete ranges the density is the pmf.
+
+    It serves for an observation, a statistic, a null law, a posterior and a limit. Each variable has a range,
+    and a later one may be bounded by an earlier one. The density is 0 outside them. It may depend on
+    parameters, and on the variables of other laws, when this one is conditional on those.
+    """
+
+    ranges: tuple[Range, ...]
+    density: sp.Expr
+    domain: Domain = _ANYWHERE  # where its parameters and constants live
+    _: KW_ONLY
+    atoms: tuple[Atom, ...] = ()
+    off_integers: bool = False  # discrete, but no range lists the values: the pmf is 0 between them
+    known_cdf: sp.Expr | None = None  # on the support, and for whole numbers one step below it
+    cdf_at_atoms: tuple[Atom, ...] = ()  # where that is simpler than the formula
+    family: Any = None  # a `probability.families.Family`, if it is one that is closed under addition
+    name: Named | None = None
+    statistic: Any = None  # what has this law
+    given: Any = None  # the equations on which it is conditional
+    source: tuple[Any, tuple[Law, ...]] | None = None  # the variable as a function of those of other laws
+
+    @staticmethod
+    def on(support: Range, density: sp.Expr, domain: Domain = _ANYWHERE, **known: Any) -> Law:
+        """The law of one variable."""
+        return Law((support,), density, domain, **known)
+
+    @property
+    def support(self) -> Range:
+        """The range of a law of one variable."""
+        if len(self.ranges) != 1:
+            raise Undecided("This is available for one variable, and the law is that of {}.", self.variables)
+        return self.ranges[0]
+
+    @property
+    def cdf(self) -> sp.Expr:
+        if self.known_cdf is None:
+            raise Undecided("The distribution function of {} is not known.", self.variables)
+        return self.known_cdf
+
+    @property
+    def variable(self) -> sp.Symbol:
+        return self.support.symbol
+
+    @property
+    def variables(self) -> tuple[sp.Symbol, ...]:
+        return tuple(r.symbol for r in self.ranges)
+
+    @property
+    def discrete(self) -> bool:
+        return self.off_integers or all(r.discrete for r in self.ranges)
+
+    @property
+    def continuous(self) -> bool:
+        return not (self.discrete or self.atoms)
+
+    def depends_on(self, symbols: Iterable[sp.Symbol]) -> bool:
+        """Whether the law mentions any of these symbols; a known cdf is the shorter formula to judge by."""
+        formula = self.density if self.known_cdf is None or self.discrete else self.known_cdf
+        parts = sp.Tuple(formula, *(r.packed() for r in self.ranges), *self.atoms)
+        return not parts.free_symbols.isdisjoint(symbols)
+
+    def observed(self, expr: Any) -> Any:
+        """The expression with each given statistic in place of the symbol for its value."""
+        return expr.xreplace(self.conditioning)
+
+    @property
+    def conditioning(self) -> dict[sp.Symbol, sp.Expr]:
+        """Each symbol that stands for the value of a given statistic, with that statistic."""
+        equations = () if self.given is None else sp.And.make_args(self.given)
+        return {equation.rhs: equation.lhs for equation in equations}
+
+    def xreplace(self, rule: Mapping[Any, Any]) -> Law:
+        """With other values or names. Its name, family and source are of the old ones, and are dropped."""
+
+        def each(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
+            return tuple((point.xreplace(rule), mass.xreplace(rule)) for point, mass in atoms)
+
+        return replace(
+            self,
+            ranges=tuple(r.xreplace(rule) for r in self.ranges),
+            density=self.density.xreplace(rule),
+            atoms=each(self.atoms),
+            known_cdf=None if self.known_cdf is None else self.known_cdf.xreplace(rule),
+            cdf_at_atoms=each(self.cdf_at_atoms),
+            family=None,
+            name=None,
+            source=None,
+        )
