@@ -16,12 +16,13 @@ from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.law import Law
 from symstat.core.quantiles import NoncentralChiSquaredCDF
 from symstat.core.samples import observed
 from symstat.core.steps import Chain
-from symstat.probability.coordinates import Pool, fresh_name, of_family, one_observation, over
+from symstat.probability.coordinates import Pool, of_family, one_observation, over
 from symstat.probability.law import law_of
 from symstat.probability.standard import Gamma, Normal, Placed, recognise
 from symstat.probability.termwise import unevaluated

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import chain, count
 
 import sympy as sp
 
@@ -150,10 +149,3 @@ def integrable_coefficients(
                 case _:
                     raise work.stuck("We cannot tell whether the mean converges absolutely.")
     return tuple(work.conditions)
-
-
-def fresh_name(wanted: Sequence[str], domain: Domain) -> str:
-    """The first of these names, or else another, that the domain has in neither upper nor lower case."""
-    used = {r.symbol.name.lower() for r in domain.ranges}
-    numbered = (f"{wanted[0]}_{k}" for k in count(1))
-    return next(name for name in chain(wanted, "wvyz", numbered) if name.lower() not in used)

@@ -23,13 +23,13 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Independent
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Covariance, Expected, Indicator
 from symstat.core.law import Law
 from symstat.core.limit_claims import JointDensity
 from symstat.core.samples import OrderStatistic, Sorted
 from symstat.core.steps import Chain, Named
 from symstat.probability.conditioning import is_off_the_integers, joint_law
-from symstat.probability.coordinates import fresh_name
 from symstat.probability.finishing import finished
 from symstat.probability.law_questions import expect
 from symstat.probability.representation import Represented, represent

@@ -30,11 +30,12 @@ from symstat.algebra.tidy import tidy
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_none
-from symstat.probability.coordinates import average, fresh_name, over
+from symstat.probability.coordinates import average, over
 from symstat.probability.integration import total
 from symstat.probability.transform import Delta, has_delta, pushed, trimmed
 

@@ -12,11 +12,12 @@ from symstat.algebra.terms import ONE, coefficients, holding, order_key, split
 from symstat.algebra.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
+from symstat.core.fresh import fresh_name
 from symstat.core.law import Law
 from symstat.core.samples import observed
 from symstat.core.steps import Chain, Reason
 from symstat.probability.convolution import INDEX, law_of_term
-from symstat.probability.coordinates import Pool, fresh_name, of_family, over
+from symstat.probability.coordinates import Pool, of_family, over
 from symstat.probability.standard import Gamma, InverseGaussian, Normal, recognise
 
 Joint = tuple[list[Law], dict[sp.Expr, sp.Expr]]  # coordinates, and each sum in terms of them

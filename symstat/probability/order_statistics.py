@@ -15,12 +15,13 @@ from symstat.algebra.tidy import tidy
 from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.law import Law
 from symstat.core.samples import Covariate, Maximum, Minimum, OrderStatistic, Total, at_columns, observed
 from symstat.core.steps import Chain, Named, Reason
 from symstat.probability.convolution import law_of_term
-from symstat.probability.coordinates import Pool, fresh_name, over
+from symstat.probability.coordinates import Pool, over
 from symstat.probability.incomplete import beta_cdf
 from symstat.probability.integration import iterated
 

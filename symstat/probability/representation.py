@@ -17,6 +17,7 @@ from symstat.algebra.terms import ONE, ZERO, holding, order_key, substituted, sy
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.law import Law
 from symstat.core.records import record
@@ -37,15 +38,7 @@ from symstat.core.samples import (
 from symstat.core.steps import Chain, Reason
 from symstat.probability.bivariate import halves, one_given_the_other
 from symstat.probability.convolution import summed
-from symstat.probability.coordinates import (
-    Pool,
-    average,
-    fresh_name,
-    may_move_last,
-    of_family,
-    one_observation,
-    over,
-)
+from symstat.probability.coordinates import Pool, average, may_move_last, of_family, one_observation, over
 from symstat.probability.normal_theory import jointly
 from symstat.probability.order_statistics import ORDERED, is_whole_number, ordered
 from symstat.probability.transform import trimmed

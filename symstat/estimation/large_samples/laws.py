@@ -17,6 +17,7 @@ from symstat.algebra.zero import is_zero, witness
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import NormalCDF
 from symstat.core.law import Law
 from symstat.core.limit_claims import (
@@ -30,7 +31,6 @@ from symstat.estimation.elimination import eliminated
 from symstat.estimation.large_samples.cases import by_indicators, combine_cases, either, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.series import Series, raised, scale, up_to_vanishing
-from symstat.probability.coordinates import fresh_name
 from symstat.probability.distribution import stated
 from symstat.probability.joint import joint_of, multinormal, stated_jointly
 from symstat.probability.law import law_of

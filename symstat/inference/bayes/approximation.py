@@ -18,6 +18,7 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.estimation_claims import NotRegular
 from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.law import Law
@@ -30,7 +31,6 @@ from symstat.inference.bayes.laws import Uncertain, finished_law, named_law
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import Posterior, in_statistics
 from symstat.inference.bayes.regions import Measure, bounds
-from symstat.probability.coordinates import fresh_name
 from symstat.probability.standard import Normal
 from symstat.reduction.exponential import is_full_rank
 

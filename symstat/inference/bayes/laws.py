@@ -20,6 +20,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_name
 from symstat.core.functions import Indicator
 from symstat.core.implicit import is_closed_form
 from symstat.core.law import Law
@@ -38,7 +39,6 @@ from symstat.inference.bayes.posterior import (
 )
 from symstat.inference.bayes.regions import Measure
 from symstat.inference.bayes.slices import Slices
-from symstat.probability.coordinates import fresh_name
 from symstat.probability.finishing import finished
 from symstat.probability.further_names import further_name, student
 from symstat.probability.incomplete import beta
