@@ -62,10 +62,6 @@ class Work:
     def done(self, value: V, claim: Claim | None = None) -> Derivation[V]:
         return Derivation(value, tuple(self.conditions), tuple(self.steps), claim)
 
-    def impossible(self, message: str, *parts: Any) -> NotApplicable:
-        """The error to raise when the steps so far prove that there is no answer."""
-        return NotApplicable(message, *parts, steps=self.steps)
-
     def refuse(self, claim: Refusal, message: str, *parts: Any) -> NotApplicable:
         """The error to raise when the steps so far prove `claim`, under the conditions so far."""
         return NotApplicable(message, *parts, steps=self.steps, claim=claim, provisos=self.conditions)

@@ -51,7 +51,7 @@ class NotApplicable(_Explained):
         message: str,
         *parts: object,
         steps: Iterable[Step] = (),
-        claim: Refusal | None = None,
+        claim: Refusal,
         provisos: Iterable[Condition] = (),
     ) -> None:
         super().__init__(message, *parts, steps=steps)

@@ -75,7 +75,7 @@ def answer_or_refusal(derive: Callable[[], T], *claims: type[Refusal]) -> T | No
     try:
         return derive()
     except NotApplicable as proof:
-        if proof.claim is None or isinstance(proof.claim, claims):
+        if isinstance(proof.claim, claims):
             return proof
         raise proof.undecided() from None
 

@@ -293,6 +293,8 @@ def rational(f: Shape, r: Range, domain: Domain) -> Match | None:
     poles = {base: -k for base, k in f.powers.items() if not is_whole(k)}
     if f.rates or f.logs or not poles or not all(k.is_Integer for k in poles.values()):
         return None
+    if not all(base.is_polynomial(u) for base in f.powers):
+        return None
     if not all(
         base == circle or (linear(base, u) and is_nonnegative(base, domain.over(r))) for base in poles
     ):

@@ -95,7 +95,7 @@ class Question:
         found = answer_or_refusal(job, Refusal)
         if not isinstance(found, NotApplicable):
             return found
-        if found.claim is not None and not isinstance(found.claim, self.unless):
+        if not isinstance(found.claim, self.unless):
             raise found.undecided()
         e = self.setting.experiment
         provisos = [replace(c, relation=for_every_observation(c.relation, e)) for c in found.provisos]
