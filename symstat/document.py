@@ -128,7 +128,7 @@ class Document(Screened):
         return self
 
     def _accepted(self, items: tuple[object, ...], detail: str | None) -> list[Any]:
-        from symstat.checking.check import Check
+        from symstat.checking.check.run import Check
         from symstat.render.editing import checked
 
         found: list[Any] = []

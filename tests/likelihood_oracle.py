@@ -5,9 +5,9 @@ import sympy as sp
 from scipy import optimize, special
 
 import symstat as ss
-from symstat.algebra.points import draw
+from symstat.algebra.signs.points import draw
 from symstat.core.domain import Domain
-from symstat.core.functions import Indicator, NormalCDF
+from symstat.core.nodes.functions import Indicator, NormalCDF
 
 _FUNCTIONS = {"binomial": special.binom, "Phi": special.ndtr, "besseli": special.iv}
 

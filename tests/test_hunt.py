@@ -42,7 +42,7 @@ def test_a_spoilt_answer_is_caught(area, monkeypatch):
 
 def test_a_false_refusal_is_caught(monkeypatch):
     def refuse(*_):
-        raise ss.NotApplicable("The mean does not exist.")
+        raise ss.NotApplicable("The mean does not exist.", claim=None)
 
     monkeypatch.setattr(ss.Model, "expectation", refuse)
     assert caught("moments")

@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import symstat as ss
-from symstat.algebra.points import draw
-from symstat.numeric.evaluation import approximate
+from symstat.algebra.signs.points import draw
+from symstat.numeric.evaluate.evaluation import approximate
 
 
 def seeded(examples):

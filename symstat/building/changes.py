@@ -14,7 +14,7 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
-from symstat.core.samples import Variable
+from symstat.core.nodes.samples import Variable
 from symstat.notation.tokens import key
 from symstat.render.text import text
 

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.building.setting import names_of
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
-from symstat.core.samples import Covariate, Variable
+from symstat.core.nodes.samples import Covariate, Variable
 from symstat.notation.clauses import Below, Clause, chain, member, read_clauses
 from symstat.notation.forms import FORMS
 from symstat.notation.layout import separated, unwrapped

@@ -14,7 +14,7 @@ from symstat.building.typed import build
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
 from symstat.notation.tokens import key
 
 

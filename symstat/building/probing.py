@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symstat.algebra.enclosure import enclose
-from symstat.algebra.points import draw
+from symstat.algebra.signs.enclosure import enclose
+from symstat.algebra.signs.points import draw
 from symstat.core.domain import Domain, Range
 
 Point = dict[sp.Symbol, sp.Expr]

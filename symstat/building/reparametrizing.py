@@ -8,19 +8,19 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limits
-from symstat.algebra.enclosure import holds
-from symstat.algebra.signs import decide, is_continuous, is_negative, is_positive
-from symstat.algebra.solving import solutions
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.limits.asymptotics import limits
+from symstat.algebra.signs.deciding import decide, is_continuous, is_negative, is_positive
+from symstat.algebra.signs.enclosure import holds
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions
 from symstat.building.declaring import Declarations
 from symstat.building.probing import probes
 from symstat.building.setting import Setting
 from symstat.building.validity import UNPROVED
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError
-from symstat.core.samples import Column
+from symstat.core.nodes.samples import Column
 from symstat.core.steps import Chain, Condition, Step
 from symstat.notation.clauses import member
 from symstat.notation.ranges import assumptions, solve_ranges

@@ -7,12 +7,12 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.zero import witness
+from symstat.algebra.signs.zero import witness
 from symstat.building.declaring import Declarations, name_in
 from symstat.building.setting import names_of
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
-from symstat.core.functions import unfolded
+from symstat.core.nodes.functions import unfolded
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope
 from symstat.notation.spellings import GREEK

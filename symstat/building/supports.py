@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.signs import assuming, decide, is_nonnegative
+from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
-from symstat.core.functions import Indicator
-from symstat.core.samples import Variable
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Variable
 from symstat.notation.clauses import Clause, chain, member
 from symstat.notation.ranges import solve_ranges
 

@@ -7,23 +7,23 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.signs import decide
+from symstat.algebra.signs.deciding import decide
 from symstat.building.declaring import Declarations, name_in, sample_size
 from symstat.building.setting import Setting
 from symstat.building.stated import Formula, declare_support, each, refuse_unequal
 from symstat.building.supports import narrowed
 from symstat.building.validity import UNPROVED, checked
+from symstat.calculus import integration
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Independent
-from symstat.core.functions import unfolded
+from symstat.core.nodes.functions import unfolded
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.ambiguity import only_reading
 from symstat.notation.scope import Scope, undeclared
 from symstat.notation.tokens import key
-from symstat.probability import integration
 
 
 def build(

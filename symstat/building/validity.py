@@ -6,24 +6,24 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.enclosure import enclose, holds, sign_at
-from symstat.algebra.signs import assuming, decide, is_nonnegative
-from symstat.algebra.special import outer_calls
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import branches, is_zero
+from symstat.algebra.expressions.special import outer_calls
+from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative
+from symstat.algebra.signs.enclosure import enclose, holds, sign_at
+from symstat.algebra.signs.zero import branches, is_zero
+from symstat.algebra.simplify.tidy import tidy
 from symstat.building.probing import Point, corners, lowest, probes
+from symstat.calculus import integration
 from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, Undecided
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Variable
 from symstat.core.outcomes import Finite, NotFinite, answer_or_none, outcome
-from symstat.core.samples import Variable
 from symstat.core.steps import Chain, Named
-from symstat.numeric import evaluation
 from symstat.numeric.errors import Divergent, Undefined
-from symstat.probability import integration
+from symstat.numeric.evaluate import evaluation
 from symstat.render.text import text
 
 UNPROVED = "this was neither proved nor refuted"

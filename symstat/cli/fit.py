@@ -7,8 +7,8 @@ import json
 from typing import Any
 
 from symstat.cli.common import OK, declare_model, model_from
+from symstat.core.claims.estimation import UnboundedLikelihood
 from symstat.core.errors import InputError, NotApplicable
-from symstat.core.estimation_claims import UnboundedLikelihood
 from symstat.core.fits import ACCEPT_LOCAL, OnlyLocal
 
 NO_ESTIMATE = 1

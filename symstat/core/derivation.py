@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import sympy as sp
 
-from symstat.core.claims import Claim, Refusal
+from symstat.core.claims.general import Claim, Refusal
 from symstat.core.deadline import record
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.steps import Condition, Step

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Self
 
-from symstat.core.claims import Refusal
+from symstat.core.claims.general import Refusal
 from symstat.core.steps import Condition, Step
 
 

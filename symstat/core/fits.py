@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import sympy as sp
 
-from symstat.core.claims import Claim, Refusal
+from symstat.core.claims.general import Claim, Refusal
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.records import record

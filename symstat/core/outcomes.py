@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 
 import sympy as sp
 
-from symstat.core.claims import NotIntegrable, Refusal
+from symstat.core.claims.general import NotIntegrable, Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.errors import NotApplicable, Undecided
 

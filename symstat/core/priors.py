@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.core.domain import Range
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
 from symstat.core.records import record
 
 Atom = tuple[tuple[sp.Expr, ...], sp.Expr]  # a value for each parameter, and the mass there

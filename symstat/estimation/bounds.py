@@ -4,33 +4,33 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require_generic, require_nonzero, under
-from symstat.algebra.constants import known_constants
-from symstat.algebra.derivative import derivative
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.normal_form import log_density, normal_form
-from symstat.algebra.points import draw
-from symstat.algebra.signs import range_of
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import components, holding
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero, witness
-from symstat.core.claims import Bound, Decision, Efficiency
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import components, holding
+from symstat.algebra.signs.conditions import concluded, require_generic, require_nonzero, under
+from symstat.algebra.signs.deciding import range_of
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.zero import is_zero, witness
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.constants import known_constants
+from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.core.claims.estimation import ConstantEstimator, NoFiniteVariance
+from symstat.core.claims.general import Bound, Decision, Efficiency
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.estimation_claims import ConstantEstimator, NoFiniteVariance
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Variance
-from symstat.core.samples import Observation, Total, written_out
+from symstat.core.nodes.functions import Variance
+from symstat.core.nodes.samples import Observation, Total, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.elimination import Vector, eliminated, inner
 from symstat.estimation.information import information_matrix
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.regularity import has_independent_scores
-from symstat.probability.finishing import finished
-from symstat.probability.moments import expectation, variance
+from symstat.probability.laws.finishing import finished
+from symstat.probability.moments.means import expectation, variance
 from symstat.reduction.exponential import is_exponential_family
 
 _MOST_WRITTEN_OUT = 12  # observations; for more, a sample of equal values is tried

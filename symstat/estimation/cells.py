@@ -2,13 +2,13 @@
 
 import sympy as sp
 
-from symstat.algebra.independence import finite_points
-from symstat.algebra.rational import factor
-from symstat.algebra.size import shortest
-from symstat.algebra.stand_ins import StandIns
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.solve.independence import finite_points
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.experiment import Sample
-from symstat.core.functions import Indicator
-from symstat.core.samples import Mean, nodes
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Mean, nodes
 
 _MOST_CELLS = 12  # a likelihood in more counts is no easier to read than the density
 

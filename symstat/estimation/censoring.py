@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.terms import holding
+from symstat.algebra.expressions.terms import holding
+from symstat.calculus.integration import total
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -14,8 +15,7 @@ from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.fits import Statuses
 from symstat.core.steps import Chain, Named
-from symstat.probability.finishing import finished
-from symstat.probability.integration import total
+from symstat.probability.laws.finishing import finished
 
 
 def beyond(sample: Sample) -> Range:

@@ -9,20 +9,20 @@ from typing import TypeAlias
 import sympy as sp
 
 from symstat.core.budget import SECOND, limited, meter
-from symstat.core.claims import NotIntegrable, Refusal
+from symstat.core.claims.estimation import IRREGULAR, ConstantEstimator, NoMLE, NoUnbiased, TooFewMoments
+from symstat.core.claims.general import NotIntegrable, Refusal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, Undecided
-from symstat.core.estimation_claims import IRREGULAR, ConstantEstimator, NoMLE, NoUnbiased, TooFewMoments
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.records import record
-from symstat.core.samples import is_random
 from symstat.estimation.bounds import efficiency
 from symstat.estimation.method_of_moments import moment_estimator
 from symstat.estimation.mle import mle
 from symstat.estimation.umvue import umvue
-from symstat.probability.moments import bias, mse, variance
+from symstat.probability.moments.means import bias, mse, variance
 
 Cell: TypeAlias = sp.Expr | str
 

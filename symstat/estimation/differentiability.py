@@ -7,21 +7,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra import support
-from symstat.algebra.asymptotics import leading, towards, trend
-from symstat.algebra.conditions import require, require_nonzero
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import decide, is_nonzero
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.terms import holding, order_key
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, order_key
+from symstat.algebra.limits.asymptotics import leading, towards, trend
+from symstat.algebra.signs.conditions import require, require_nonzero
+from symstat.algebra.signs.deciding import decide, is_nonzero
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics import support
+from symstat.calculus.pieces import SWITCHES, turning, with_sign
+from symstat.core.claims.estimation import MovingEdge, NoScore
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
-from symstat.core.estimation_claims import MovingEdge, NoScore
 from symstat.core.experiment import Experiment, Sample
 from symstat.estimation.nonzero import is_somewhere_nonzero
-from symstat.probability.pieces import SWITCHES, turning, with_sign
 
 
 def interior(e: Experiment) -> Experiment:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.gauss import reduced_rows
-from symstat.algebra.rational import factor
-from symstat.algebra.terms import ZERO
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ZERO
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.gauss import reduced_rows
 from symstat.core.domain import Domain
 
 Vector = list[sp.Expr]

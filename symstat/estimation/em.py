@@ -12,31 +12,31 @@ from itertools import count
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.independence import finite_points
-from symstat.algebra.normal_form import log_density
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonnegative, is_positive
-from symstat.algebra.size import shortest, size
-from symstat.algebra.sums import total as summed
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, terms
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, terms
+from symstat.algebra.signs.deciding import is_nonnegative, is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.independence import finite_points
+from symstat.algebra.statistics.normal_form import log_density
+from symstat.algebra.statistics.sums import total as summed
+from symstat.calculus.integration import total
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Independent, Sample
 from symstat.core.fits import OfEM, Statuses
-from symstat.core.functions import Expected, Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Expected, Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Covariate, Mean, Total, nodes
 from symstat.core.records import record
-from symstat.core.samples import Covariate, Mean, Total, nodes
 from symstat.core.steps import Chain, Condition, Named
 from symstat.estimation.censoring import beyond, mean_beyond, survival
 from symstat.estimation.mle import mle
-from symstat.probability.finishing import finished
-from symstat.probability.integration import total
+from symstat.probability.laws.finishing import finished
 
 _MOST_CLASSES = 12
 

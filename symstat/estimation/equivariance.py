@@ -6,30 +6,30 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest
-from symstat.algebra.constants import known_constants
-from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.points import draw
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.support import data_domain, possible, separates
-from symstat.algebra.terms import ONE, holding, order_key, split, symbols
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
-from symstat.core.claims import Decision, NotIntegrable, Pitman
+from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, holding, order_key, split, symbols
+from symstat.algebra.signs.conditions import fewest
+from symstat.algebra.signs.deciding import assuming, decide
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.constants import known_constants
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.support import data_domain, possible, separates
+from symstat.calculus.integration import iterated
+from symstat.core.claims.estimation import NoGroup, PitmanDiverges
+from symstat.core.claims.general import Decision, NotIntegrable, Pitman
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable
-from symstat.core.estimation_claims import NoGroup, PitmanDiverges
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
-from symstat.core.outcomes import answer_or_none, answer_or_refusal
-from symstat.core.samples import (
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import (
     Aggregate,
     Column,
     Median,
@@ -40,6 +40,7 @@ from symstat.core.samples import (
     observed,
     written_out,
 )
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.estimation.groups import Group, groups, is_proved_neither
 from symstat.estimation.likelihood import likelihood
@@ -47,7 +48,6 @@ from symstat.estimation.likelihood_tails import require_integrable
 from symstat.estimation.mle.problem import Maximisation, extreme
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.plug_in import definedness, hat, require_of_data
-from symstat.probability.integration import iterated
 
 _WITNESS_SIZE = 5
 

@@ -7,36 +7,36 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limits
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.normal_form import log_density
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive, range_of
-from symstat.algebra.terms import ONE, ZERO, holding
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
-from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain, Range
-from symstat.core.errors import NotApplicable
-from symstat.core.estimation_claims import InfiniteInformation, MovingEdge
-from symstat.core.experiment import Experiment, Independent
-from symstat.core.functions import Expected
-from symstat.core.implicit import is_closed_form
-from symstat.core.limit_claims import (
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, holding
+from symstat.algebra.limits.asymptotics import limits
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.deciding import is_positive, range_of
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import log_density
+from symstat.core.claims.estimation import InfiniteInformation, MovingEdge
+from symstat.core.claims.limits import (
     Distance,
     Entropy,
     NoEntropySlope,
 )
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable
+from symstat.core.experiment import Experiment, Independent
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Total
 from symstat.core.outcomes import answer_or_refusal
-from symstat.core.samples import Total
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior
 from symstat.estimation.information import information_matrix, variance_stabilizer
-from symstat.probability.coordinates import Pool
-from symstat.probability.cumulants import mean_of
-from symstat.probability.finishing import finished
+from symstat.probability.laws.coordinates import Pool
+from symstat.probability.laws.finishing import finished
+from symstat.probability.moments.cumulants import mean_of
 
 
 def entropy(e: Experiment) -> Derivation[sp.Expr]:

@@ -7,16 +7,16 @@ from typing import Literal
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.support import interior
-from symstat.algebra.terms import ONE, holding
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import ONE, holding
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.support import interior
 from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.nodes.samples import Observation, at_columns, map_nodes, observed
 from symstat.core.records import record
-from symstat.core.samples import Observation, at_columns, map_nodes, observed
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.reduction.invariance import invariance
 

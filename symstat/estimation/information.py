@@ -7,35 +7,35 @@ from itertools import combinations_with_replacement
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.logarithms import with_logs_joined
-from symstat.algebra.normal_form import log_density, normal_form
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import decide
-from symstat.algebra.special import calls, outer_calls
-from symstat.algebra.terms import ONE, ZERO, from_terms, holding, order_key, split, symbols, terms
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.logarithms import with_logs_joined
+from symstat.algebra.expressions.special import calls, outer_calls
+from symstat.algebra.expressions.terms import ONE, ZERO, from_terms, holding, order_key, split, symbols, terms
+from symstat.algebra.signs.conditions import concluded, require, under
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.calculus.integration import iterated, total
+from symstat.calculus.pieces import SWITCHES, at_most, by_cases, inner_point
 from symstat.core.budget import cached
-from symstat.core.claims import Divergence, Information, NotIntegrable, Stabilizer
+from symstat.core.claims.estimation import InfiniteDivergence, InfiniteInformation
+from symstat.core.claims.general import Divergence, Information, NotIntegrable, Stabilizer
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
-from symstat.core.estimation_claims import InfiniteDivergence, InfiniteInformation
 from symstat.core.experiment import Experiment, Independent, Sample
-from symstat.core.functions import Expected, Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Expected, Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Total, Variable
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
-from symstat.core.samples import Total, Variable
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior, require_differentiable
-from symstat.probability.conditioning import reduced
-from symstat.probability.coordinates import Pool
-from symstat.probability.cumulants import mean_of
-from symstat.probability.distribution import distribution
-from symstat.probability.finishing import finished
-from symstat.probability.integration import iterated, total
-from symstat.probability.pieces import SWITCHES, at_most, by_cases, inner_point
+from symstat.probability.laws.coordinates import Pool
+from symstat.probability.laws.finishing import finished
+from symstat.probability.moments.cumulants import mean_of
+from symstat.probability.sampling.conditioning import reduced
+from symstat.probability.sampling.distribution import distribution
 from symstat.reduction.sufficiency import is_sufficient
 
 

@@ -6,26 +6,26 @@ from collections import defaultdict
 
 import sympy as sp
 
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.normal_form import log_density
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import assuming, is_nonnegative, is_positive
-from symstat.algebra.size import shortest, size
-from symstat.algebra.special import calls
-from symstat.algebra.stand_ins import sign_assumption
-from symstat.algebra.sums import total, varies
-from symstat.algebra.support import data_domain, possible, vanishing_factors
-from symstat.algebra.terms import ONE, base_and_exponent, holding, order_key, product, split
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor, factor_list
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, base_and_exponent, holding, order_key, product, split
+from symstat.algebra.signs.deciding import assuming, is_nonnegative, is_positive
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import log_density
+from symstat.algebra.statistics.stand_ins import sign_assumption
+from symstat.algebra.statistics.sums import total, varies
+from symstat.algebra.statistics.support import data_domain, possible, vanishing_factors
 from symstat.core.budget import cached
-from symstat.core.claims import OfLikelihood
+from symstat.core.claims.estimation import NoScore
+from symstat.core.claims.general import OfLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.estimation_claims import NoScore
 from symstat.core.experiment import Experiment, Independent, Sample
-from symstat.core.functions import Indicator
-from symstat.core.samples import Product, Total, nodes, written_out
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Product, Total, nodes, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.cells import cell_indicator, few_cells
 

@@ -12,23 +12,32 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import Leading, S, dominating, integrable, leading, limit, towards, trend
-from symstat.algebra.conditions import plainly, require_nonzero
-from symstat.algebra.derivative import derivative
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_continuous, is_nonzero
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.sums import total
-from symstat.algebra.support import data_domain, interior, possible, separates
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, substituted
-from symstat.core.claims import NotIntegrable
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, substituted
+from symstat.algebra.limits.asymptotics import (
+    Leading,
+    S,
+    dominating,
+    integrable,
+    leading,
+    limit,
+    towards,
+    trend,
+)
+from symstat.algebra.signs.conditions import plainly, require_nonzero
+from symstat.algebra.signs.deciding import assuming, decide, is_continuous, is_nonzero
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.sums import total
+from symstat.algebra.statistics.support import data_domain, interior, possible, separates
+from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Indicator, NormalCDF, NormalPDF
+from symstat.core.nodes.functions import Indicator, NormalCDF, NormalPDF
+from symstat.core.nodes.samples import columns
 from symstat.core.records import record
-from symstat.core.samples import columns
 from symstat.estimation.plug_in import definedness
 
 _WITHOUT_POLES = (Indicator, NormalCDF, NormalPDF, sp.exp, sp.sin, sp.cos, sp.atan, sp.Abs, sp.sign, sp.floor)

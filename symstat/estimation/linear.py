@@ -6,23 +6,23 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require_nonzero
-from symstat.algebra.derivative import derivative
-from symstat.algebra.rational import factor
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums, total
-from symstat.algebra.terms import ONE, ZERO, components, holding, split, terms
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, components, holding, split, terms
+from symstat.algebra.signs.conditions import concluded, require_nonzero
+from symstat.algebra.signs.zero import is_zero, witness
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.sums import expand_sums, total
+from symstat.core.claims.estimation import NoResidualVariance, NotEstimable
+from symstat.core.claims.limits import OfLinearModel
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError, Undecided
-from symstat.core.estimation_claims import NoResidualVariance, NotEstimable
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected, Variance
-from symstat.core.limit_claims import OfLinearModel
+from symstat.core.nodes.functions import Expected, Variance
+from symstat.core.nodes.samples import Observation, Total, columns, is_random, observed, written_out
 from symstat.core.records import record
-from symstat.core.samples import Observation, Total, columns, is_random, observed, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import Vector, eliminated, inner
 from symstat.estimation.strata import coordinates, is_rank_attained, strata

@@ -9,33 +9,33 @@ from itertools import combinations, combinations_with_replacement
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.enclosure import proved_rank
-from symstat.algebra.points import draw
-from symstat.algebra.powers import OPAQUE
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous, is_nonnegative, signs
-from symstat.algebra.special import calls
-from symstat.algebra.stand_ins import StandIns
-from symstat.algebra.support import interior
-from symstat.algebra.terms import holding, symbols
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, is_continuous, is_nonnegative, signs
+from symstat.algebra.signs.enclosure import proved_rank
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import OPAQUE
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.stand_ins import StandIns
+from symstat.algebra.statistics.support import interior
 from symstat.core.budget import cached
-from symstat.core.claims import MomentMatch, NotIntegrable
+from symstat.core.claims.estimation import TooFewMoments
+from symstat.core.claims.general import MomentMatch, NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
-from symstat.core.estimation_claims import TooFewMoments
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected, NormalCDF
-from symstat.core.implicit import Root
+from symstat.core.nodes.functions import Expected, NormalCDF
+from symstat.core.nodes.implicit import Root
+from symstat.core.nodes.samples import Maximum, Mean, Minimum
 from symstat.core.outcomes import answer_or_refusal
-from symstat.core.samples import Maximum, Mean, Minimum
 from symstat.core.steps import Chain
 from symstat.estimation.plug_in import definedness, require_of_data, stated
 from symstat.estimation.systems import Inversion, invert
-from symstat.probability.moments import expectation
+from symstat.probability.moments.means import expectation
 
 _SPARE_ORDERS = 2  # beyond twice the number of parameters, as symmetry can make each odd moment useless
 

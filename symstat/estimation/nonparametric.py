@@ -8,14 +8,14 @@ from collections import defaultdict
 import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
-from symstat.algebra.statistic import is_function_of
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, terms
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, terms
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.statistic import is_function_of
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Covariance, Expected, Indicator, Inert, Probability, Variance
-from symstat.core.samples import Observation, Sorted, Total, is_random, nodes, observed
+from symstat.core.nodes.functions import Covariance, Expected, Indicator, Inert, Probability, Variance
+from symstat.core.nodes.samples import Observation, Sorted, Total, is_random, nodes, observed
 
 _HIGHEST_DEGREE = 7  # the U-statistic has a term for each partition of this many: 877
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.constants import known_constants, stay_nonzero
-from symstat.algebra.terms import holding
-from symstat.algebra.zero import witness
+from symstat.algebra.expressions.terms import holding
+from symstat.algebra.signs.zero import witness
+from symstat.algebra.statistics.constants import known_constants, stay_nonzero
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment

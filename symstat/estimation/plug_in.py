@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import sympy as sp
 
-from symstat.algebra.enclosure import SIGNS_OF_RELATION
-from symstat.algebra.powers import OPAQUE, factors
-from symstat.algebra.signs import assuming, decide, is_nonnegative
-from symstat.algebra.size import size
-from symstat.algebra.stand_ins import StandIns
-from symstat.algebra.terms import symbols
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.terms import symbols
+from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative
+from symstat.algebra.signs.enclosure import SIGNS_OF_RELATION
+from symstat.algebra.signs.powers import OPAQUE, factors
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
-from symstat.core.functions import NormalQuantile
-from symstat.core.samples import SampleNode
+from symstat.core.nodes.functions import NormalQuantile
+from symstat.core.nodes.samples import SampleNode
 from symstat.core.steps import Chain, Named
 
 _PLAIN = 12  # a longer statement costs the sign prover much, and seldom implies another

@@ -10,28 +10,28 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.special import calls
-from symstat.algebra.statistic import is_function_of
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import holding
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.statistic import is_function_of
+from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.budget import SECOND, limited
-from symstat.core.claims import ConditionalMean, NotIntegrable
+from symstat.core.claims.estimation import NotSufficient
+from symstat.core.claims.general import ConditionalMean, NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, Undecided
-from symstat.core.estimation_claims import NotSufficient
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected, Variance
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Expected, Variance
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Observation, Sorted
 from symstat.core.outcomes import Finite, NotFinite, answer_or_refusal, outcome
-from symstat.core.samples import Observation, Sorted
 from symstat.core.steps import Chain, Condition
 from symstat.estimation.umvue import unbiased_function
-from symstat.probability.conditioning import conditional_mean, reduced
-from symstat.probability.exchangeability import on_first_observations, symmetrised
-from symstat.probability.finishing import widened
-from symstat.probability.moments import expectation, variance
+from symstat.probability.laws.finishing import widened
+from symstat.probability.moments.exchangeability import on_first_observations, symmetrised
+from symstat.probability.moments.means import expectation, variance
+from symstat.probability.sampling.conditioning import conditional_mean, reduced
 from symstat.reduction.completeness import is_complete
 from symstat.reduction.sufficiency import is_sufficient, minimal_sufficient, minimality_aside
 

@@ -6,27 +6,27 @@ from itertools import combinations_with_replacement
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_generic, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.normal_form import log_density, normal_form
-from symstat.algebra.points import range_of
-from symstat.algebra.signs import assuming, decide, is_continuous, is_positive
-from symstat.algebra.solving import solutions
-from symstat.algebra.terms import holding, symbols
-from symstat.algebra.zero import is_zero
-from symstat.core.claims import Decision
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.signs.conditions import require_generic, under
+from symstat.algebra.signs.deciding import assuming, decide, is_continuous, is_positive
+from symstat.algebra.signs.points import range_of
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.core.claims.estimation import IRREGULAR
+from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable
-from symstat.core.estimation_claims import IRREGULAR
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_refusal
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.information import information_matrix
 from symstat.estimation.nonzero import is_somewhere_nonzero
-from symstat.probability.coordinates import Pool
-from symstat.probability.cumulants import mean_of
+from symstat.probability.laws.coordinates import Pool
+from symstat.probability.moments.cumulants import mean_of
 
 
 def is_regular(e: Experiment) -> Derivation[bool]:

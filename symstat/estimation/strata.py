@@ -8,20 +8,20 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symstat.algebra.enclosure import proved_rank
-from symstat.algebra.independence import span
-from symstat.algebra.points import draw
-from symstat.algebra.signs import assuming, signs
-from symstat.algebra.size import size
-from symstat.algebra.special import calls
-from symstat.algebra.sums import varies
-from symstat.algebra.terms import linear, order_key, substituted, symbols
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import linear, order_key, substituted, symbols
+from symstat.algebra.signs.deciding import assuming, signs
+from symstat.algebra.signs.enclosure import proved_rank
+from symstat.algebra.signs.points import draw
+from symstat.algebra.solve.independence import span
+from symstat.algebra.statistics.sums import varies
+from symstat.calculus.pieces import SWITCHES, turning, with_sign
 from symstat.core.budget import spend
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
+from symstat.core.nodes.samples import columns
 from symstat.core.records import record
-from symstat.core.samples import columns
-from symstat.probability.pieces import SWITCHES, turning, with_sign
 
 _MOST_CELLS = 1000
 _WORK_FOR_A_CUT = 100

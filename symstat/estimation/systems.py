@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.points import draw
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_continuous, is_nonzero, is_positive
-from symstat.algebra.size import size
-from symstat.algebra.solving import roots
-from symstat.algebra.special import aligned, calls
-from symstat.algebra.terms import linear, symbols
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.special import aligned, calls
+from symstat.algebra.expressions.terms import linear, symbols
+from symstat.algebra.signs.deciding import is_continuous, is_nonzero, is_positive
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import roots
 from symstat.core.domain import Domain
 from symstat.core.records import record
 

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require, under
-from symstat.algebra.signs import decide
-from symstat.algebra.support import interior
-from symstat.algebra.terms import ZERO, substituted
+from symstat.algebra.expressions.terms import ZERO, substituted
+from symstat.algebra.signs.conditions import concluded, require, under
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.statistics.support import interior
+from symstat.core.claims.inference import NotDefined
+from symstat.core.claims.limits import Bartlett
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.inference_claims import NotDefined
-from symstat.core.limit_claims import Bartlett
 from symstat.estimation.large_samples.cumulants import Cumulants, is_smooth
 from symstat.estimation.large_samples.series import InOrder
 from symstat.inference.restriction import restricted
-from symstat.probability.finishing import finished
+from symstat.probability.laws.finishing import finished
 
 
 def bartlett_factor(e: Experiment, null: sp.Basic) -> Derivation[sp.Expr]:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.monotone import direction
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import is_nonnegative, is_positive, signs
-from symstat.algebra.terms import ONE, ZERO, holding, product, split
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor, factor_list
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, product, split
+from symstat.algebra.signs.deciding import is_nonnegative, is_positive, signs
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
-from symstat.core.implicit import Least
 from symstat.core.law import Law
-from symstat.probability.tails import centre_of, quantile
+from symstat.core.nodes.implicit import Least
+from symstat.probability.laws.tails import centre_of, quantile
 
 
 def height_of(value: sp.Expr, law: Law) -> sp.Expr:

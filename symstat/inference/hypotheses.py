@@ -6,21 +6,21 @@ from itertools import groupby, pairwise
 
 import sympy as sp
 
-from symstat.algebra.conditions import require
-from symstat.algebra.monotone import direction
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, NULL, POSITIVE, decide, difference, is_continuous, signs
-from symstat.algebra.solving import roots
-from symstat.algebra.special import calls
-from symstat.algebra.support import interior
-from symstat.algebra.terms import holding, order_key, symbols
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, order_key, symbols
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.deciding import NEGATIVE, NULL, POSITIVE, decide, difference, is_continuous, signs
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.solve.equations import roots
+from symstat.algebra.statistics.support import interior
+from symstat.calculus.pieces import inner_point
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.records import record
-from symstat.probability.pieces import inner_point
 
 
 @record

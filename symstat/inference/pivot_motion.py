@@ -7,22 +7,31 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.monotone import direction
-from symstat.algebra.points import natural_range
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import Signs, assuming, is_nonnegative, is_positive, signs
-from symstat.algebra.stand_ins import StandIns
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.support import data_domain, possible
-from symstat.algebra.terms import holding, linear, split, symbols
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import holding, linear, split, symbols
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import Signs, assuming, is_nonnegative, is_positive, signs
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.points import natural_range
+from symstat.algebra.statistics.stand_ins import StandIns
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.support import data_domain, possible
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
-from symstat.core.samples import Column, Maximum, Minimum, Observation, SampleNode, Total, is_random, nodes
+from symstat.core.nodes.samples import (
+    Column,
+    Maximum,
+    Minimum,
+    Observation,
+    SampleNode,
+    Total,
+    is_random,
+    nodes,
+)
 from symstat.inference.pivots import Pivot
-from symstat.probability.coordinates import over
-from symstat.probability.representation import Represented, represent
+from symstat.probability.laws.coordinates import over
+from symstat.probability.sampling.representation import Represented, represent
 from symstat.reduction.variation import attempted
 
 

@@ -7,39 +7,39 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.monotone import direction, extent
-from symstat.algebra.monotone_maps import without_monotone_maps
-from symstat.algebra.points import natural_range
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.statistic import Statistic
-from symstat.algebra.terms import ONE, ZERO, holding, linear, split, symbols
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, split, symbols
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.deciding import is_positive
+from symstat.algebra.signs.monotone import direction, extent
+from symstat.algebra.signs.points import natural_range
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.solve.monotone_maps import without_monotone_maps
+from symstat.algebra.statistics.statistic import Statistic
 from symstat.core.budget import cached
-from symstat.core.claims import Decision
+from symstat.core.claims.general import Decision
+from symstat.core.claims.inference import Pivotal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.functions import BetaCDF, Expected, GammaCDF, NormalCDF
-from symstat.core.implicit import is_closed_form
-from symstat.core.inference_claims import Pivotal
 from symstat.core.law import Law
+from symstat.core.nodes.functions import BetaCDF, Expected, GammaCDF, NormalCDF
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.quantiles import FCDF, QUANTILES, TCDF, ChiSquaredCDF
+from symstat.core.nodes.samples import Observation, Total, is_random, written_out
 from symstat.core.outcomes import answer_or_none
-from symstat.core.quantiles import FCDF, QUANTILES, TCDF, ChiSquaredCDF
 from symstat.core.records import record
-from symstat.core.samples import Observation, Total, is_random, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.mle import mle
 from symstat.inference.testing.ratio import one_dimensional
-from symstat.probability.moments import variance
-from symstat.probability.statistic_tails import tails_of
-from symstat.probability.tails import from_cdf
+from symstat.probability.laws.tails import from_cdf
+from symstat.probability.moments.means import variance
+from symstat.probability.sampling.cdfs import tails_of
 from symstat.reduction import ancillarity
 from symstat.reduction.sufficiency import decided
 from symstat.reduction.variation import attempted, changes, closed_mean

@@ -7,22 +7,22 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor_list
-from symstat.algebra.signs import assuming, decide, is_nonzero
-from symstat.algebra.size import size
-from symstat.algebra.solving import roots
-from symstat.algebra.terms import holding, substituted, symbols
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor_list
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.terms import holding, substituted, symbols
+from symstat.algebra.signs.conditions import require_nonzero
+from symstat.algebra.signs.deciding import assuming, decide, is_nonzero
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import roots
+from symstat.calculus.pieces import inner_point
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.records import record
-from symstat.probability.pieces import inner_point
 
 Rule = Mapping[sp.Symbol, sp.Expr]
 

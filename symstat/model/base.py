@@ -14,11 +14,11 @@ from symstat.building.imported import from_random_variable, is_random_variable
 from symstat.building.reparametrizing import reparametrized
 from symstat.building.setting import Setting
 from symstat.building.typed import build
-from symstat.core.claims import Refusal
+from symstat.core.claims.general import Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Sample
-from symstat.core.samples import observed
+from symstat.core.nodes.samples import observed
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.tokens import key
 from symstat.render.latex import latex
@@ -153,7 +153,7 @@ class ModelBase(Screened):
         >>> len(Poisson(mean="lam").simulate(5, seed=1, lam=2))
         5
         """
-        from symstat.numeric import simulation
+        from symstat.numeric.draws import simulation
 
         question = self._question("Simulation")
         known = bound_values(self._setting, at, values)

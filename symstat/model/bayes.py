@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symstat.algebra.signs import decide
+from symstat.algebra.signs.deciding import decide
 from symstat.building.changes import joined
-from symstat.core.bayes_claims import (
+from symstat.core.claims.bayes import (
     ImproperPrior,
     NoBayesRule,
     NoConjugateForm,
@@ -20,10 +20,10 @@ from symstat.core.bayes_claims import (
     NoValueAtAtom,
     SingularInformation,
 )
+from symstat.core.claims.estimation import IRREGULAR
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
-from symstat.core.estimation_claims import IRREGULAR
-from symstat.core.samples import Variable
+from symstat.core.nodes.samples import Variable
 from symstat.model.base import ModelBase
 from symstat.notation.tokens import key
 from symstat.render.text import text

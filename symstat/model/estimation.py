@@ -5,11 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from symstat.algebra.conditions import under
-from symstat.algebra.points import range_of
-from symstat.core.claims import NotIntegrable
-from symstat.core.derivation import Derivation
-from symstat.core.estimation_claims import (
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.points import range_of
+from symstat.core.claims.estimation import (
     NoGroup,
     NoMLE,
     NoScore,
@@ -18,6 +16,8 @@ from symstat.core.estimation_claims import (
     PitmanDiverges,
     TooFewMoments,
 )
+from symstat.core.claims.general import NotIntegrable
+from symstat.core.derivation import Derivation
 from symstat.estimation import likelihood, mle, rao_blackwell, umvue
 from symstat.model.base import ModelBase
 from symstat.render.text import text

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from symstat.core.claims.estimation import NoMLE
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.estimation_claims import NoMLE
 from symstat.core.fits import NotSmooth, Statuses
-from symstat.core.samples import Covariate
+from symstat.core.nodes.samples import Covariate
 from symstat.model.base import ModelBase
 from symstat.result.formula import bound_values
 from symstat.result.question import Question
@@ -78,7 +78,7 @@ def _problem(q: Question, status: object, values: Mapping[sp.Symbol, object]) ->
 
 
 def _start(q: Question, start: Any) -> dict[sp.Symbol, object] | None:
-    from symstat.numeric.data import is_sequence
+    from symstat.numeric.data.columns import is_sequence
 
     if start is None or isinstance(start, Mapping):
         return None if start is None else bound_values(q.setting, start)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from symstat.core.claims import NotIntegrable
-from symstat.core.estimation_claims import (
+from symstat.core.claims.estimation import (
     IRREGULAR,
     ConstantEstimator,
     InfiniteDivergence,
     NoFiniteVariance,
     NoScore,
 )
-from symstat.core.limit_claims import NoEntropySlope
+from symstat.core.claims.general import NotIntegrable
+from symstat.core.claims.limits import NoEntropySlope
 from symstat.estimation import bounds, information, likelihood
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result

@@ -6,13 +6,10 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.terms import components
-from symstat.core.derivation import Derivation
-from symstat.core.domain import Range
-from symstat.core.errors import InputError
-from symstat.core.estimation_claims import NoMLE
-from symstat.core.inference_claims import NotDefined
-from symstat.core.limit_claims import (
+from symstat.algebra.expressions.terms import components
+from symstat.core.claims.estimation import NoMLE
+from symstat.core.claims.inference import NotDefined
+from symstat.core.claims.limits import (
     EventuallyConstant,
     JumpingEquation,
     NoRootNLimit,
@@ -20,6 +17,9 @@ from symstat.core.limit_claims import (
     UnboundedInProbability,
     ZeroLimitVariance,
 )
+from symstat.core.derivation import Derivation
+from symstat.core.domain import Range
+from symstat.core.errors import InputError
 from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.formula import Result

@@ -9,10 +9,10 @@ import sympy as sp
 
 from symstat.building.declaring import name_in
 from symstat.building.typed import build
-from symstat.core.claims import Refusal
+from symstat.core.claims.general import Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
-from symstat.core.functions import Inert
+from symstat.core.nodes.functions import Inert
 from symstat.result.arguments import Screened
 from symstat.result.formula import Result
 from symstat.result.limits import as_seconds

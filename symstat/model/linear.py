@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide
-from symstat.algebra.terms import ONE, ZERO, holding, split
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, split
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.zero import is_zero
 from symstat.building import changes
+from symstat.core.claims.estimation import NoResidualVariance, NotEstimable
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.estimation_claims import NoResidualVariance, NotEstimable
-from symstat.core.functions import Expected, Inert, Variance, unfolded
-from symstat.core.samples import columns, is_random
+from symstat.core.nodes.functions import Expected, Inert, Variance, unfolded
+from symstat.core.nodes.samples import columns, is_random
 from symstat.core.steps import Chain, Step
 from symstat.estimation.elimination import eliminated
 from symstat.model.lawless import Lawless, without_moments

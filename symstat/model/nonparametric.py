@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
-from symstat.core.functions import unfolded
+from symstat.core.nodes.functions import unfolded
 from symstat.model.lawless import Lawless, without_moments
 from symstat.result.arguments import screened
 from symstat.result.formula import Result

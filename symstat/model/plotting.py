@@ -11,7 +11,7 @@ from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Step
 from symstat.estimation import bounds, likelihood, mle
 from symstat.model.base import ModelBase
-from symstat.probability import moments
+from symstat.probability.moments import means as moments
 from symstat.result.formula import Result
 
 

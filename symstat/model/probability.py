@@ -6,13 +6,14 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.core.claims import NO_MEAN
+from symstat.core.claims.general import NO_MEAN
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.samples import Sorted
+from symstat.core.nodes.samples import Sorted
 from symstat.model.base import ModelBase
-from symstat.probability import distribution as laws
-from symstat.probability import joint, moments
+from symstat.probability.laws import joint
+from symstat.probability.moments import means as moments
+from symstat.probability.sampling import distribution as laws
 from symstat.result.compound import Distribution
 from symstat.result.formula import Result
 

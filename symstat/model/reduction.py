@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symstat.core.claims import NotExponential
+from symstat.core.claims.general import NotExponential
 from symstat.estimation import likelihood, regularity
 from symstat.model.base import ModelBase
 from symstat.reduction import (

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symstat.core.bayes_claims import ImproperPrior
-from symstat.core.claims import NotIntegrable, NotReal, Refusal
+from symstat.core.claims.bayes import ImproperPrior
+from symstat.core.claims.general import NotIntegrable, NotReal, Refusal
+from symstat.core.claims.inference import InfiniteBayesRisk, NotDefined
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError, NotApplicable
-from symstat.core.inference_claims import InfiniteBayesRisk, NotDefined
+from symstat.core.nodes.samples import columns, is_random
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Loss
-from symstat.core.samples import columns, is_random
 from symstat.model.base import ModelBase
 from symstat.render.solutions import Writer
 from symstat.result.formula import Result

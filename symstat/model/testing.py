@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from symstat.core.claims.inference import NoBestTest, NotDefined, SameLaw
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
-from symstat.core.inference_claims import NoBestTest, NotDefined, SameLaw
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
 from symstat.result.hypotheses import hypothesis

@@ -8,12 +8,12 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.core.densest import Densest
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
-from symstat.core.functions import Covariance, Expected, Probability, Variance
-from symstat.core.implicit import Argmax, Implicit, Least, Root, SubLevel
-from symstat.core.samples import (
+from symstat.core.nodes.densest import Densest
+from symstat.core.nodes.functions import Covariance, Expected, Probability, Variance
+from symstat.core.nodes.implicit import Argmax, Implicit, Least, Root, SubLevel
+from symstat.core.nodes.samples import (
     Aggregate,
     Maximum,
     Mean,

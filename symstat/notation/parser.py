@@ -10,9 +10,9 @@ from itertools import pairwise
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symstat.algebra import building
-from symstat.core.functions import Indicator
-from symstat.core.samples import Column, OrderStatistic, Variable
+from symstat.algebra.expressions import building
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Column, OrderStatistic, Variable
 from symstat.notation.calls import call
 from symstat.notation.scope import Scope
 from symstat.notation.spellings import GREEK

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
 from symstat.notation.clauses import opens_clause, read_list, read_set
 from symstat.notation.layout import is_clause, separated
 from symstat.notation.parser import RELATIONS, Parser

@@ -8,10 +8,10 @@ from itertools import product
 
 import sympy as sp
 
-from symstat.algebra.signs import is_negative, is_nonnegative, is_positive
+from symstat.algebra.signs.deciding import is_negative, is_nonnegative, is_positive
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
-from symstat.core.samples import Variable
+from symstat.core.nodes.samples import Variable
 from symstat.notation.clauses import Below, Clause
 
 End = tuple[sp.Expr, bool]  # a bound, and whether it is closed

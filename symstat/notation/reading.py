@@ -10,7 +10,7 @@ from decimal import Decimal
 import sympy as sp
 
 from symstat.core.errors import InputError
-from symstat.core.samples import Column, SampleNode
+from symstat.core.nodes.samples import Column, SampleNode
 from symstat.notation.forms import FORMS
 from symstat.notation.layout import unwrapped
 from symstat.notation.parser import Parser

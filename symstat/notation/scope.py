@@ -11,7 +11,7 @@ import sympy as sp
 
 from symstat.core.errors import InputError
 from symstat.core.experiment import Sample
-from symstat.core.samples import Mean, Observation, SampleVariance, columns
+from symstat.core.nodes.samples import Mean, Observation, SampleVariance, columns
 from symstat.notation.tokens import key
 from symstat.notation.vocabulary import CONSTANTS, FUNCTIONS
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.core.errors import InputError
-from symstat.core.samples import Aggregate, Observation, Product, Total, columns
+from symstat.core.nodes.samples import Aggregate, Observation, Product, Total, columns
 from symstat.notation.scope import Scope
 from symstat.notation.vocabulary import guarded_at
 

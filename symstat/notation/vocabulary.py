@@ -7,10 +7,10 @@ from fractions import Fraction
 
 import sympy as sp
 
-from symstat.algebra import building
+from symstat.algebra.expressions import building
 from symstat.core.errors import InputError
-from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF, NormalPDF, NormalQuantile
-from symstat.core.quantiles import ARITIES
+from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF, NormalPDF, NormalQuantile
+from symstat.core.nodes.quantiles import ARITIES
 
 MOST_DIGITS = 3000
 _MOST_BITS = 3.33 * MOST_DIGITS

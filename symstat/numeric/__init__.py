@@ -4,4 +4,6 @@ The modules imported here add their kinds of node to `compiler.build`. Some of t
 turn, so evaluation does not import them.
 """
 
-from symstat.numeric import aggregates, calculus, densest, edges, implicit, laws  # noqa: F401
+# ruff: noqa: F401
+from symstat.numeric.evaluate import aggregates, calculus, implicit, laws
+from symstat.numeric.roots import densest, edges

@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonzero, is_positive
-from symstat.algebra.special import angles_split, calls
-from symstat.algebra.statistic import Statistic
-from symstat.algebra.terms import ONE, ZERO, from_terms, holding, split, symbols, terms
-from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import whole
-from symstat.algebra.zero import is_zero
-from symstat.core.claims import Decision
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import angles_split, calls
+from symstat.algebra.expressions.terms import ONE, ZERO, from_terms, holding, split, symbols, terms
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import is_nonzero, is_positive
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.statistic import Statistic
+from symstat.algebra.statistics.trials import whole
+from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Expected, Indicator, Probability
-from symstat.core.samples import (
+from symstat.core.nodes.functions import Expected, Indicator, Probability
+from symstat.core.nodes.samples import (
     Maximum,
     Minimum,
     Observation,
@@ -35,7 +35,7 @@ from symstat.core.samples import (
     observed,
 )
 from symstat.core.steps import Chain
-from symstat.probability.distribution import distribution
+from symstat.probability.sampling.distribution import distribution
 from symstat.reduction.finite import event, masses
 from symstat.reduction.invariance import invariance
 from symstat.reduction.separation import has_fixed_support, is_free

@@ -8,23 +8,32 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.constants import stay_independent
-from symstat.algebra.independence import are_independent, span
-from symstat.algebra.signs import decide, is_positive
-from symstat.algebra.special import calls
-from symstat.algebra.statistic import Statistic
-from symstat.algebra.support import possible
-from symstat.algebra.terms import holding, symbols
-from symstat.algebra.trials import whole
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.signs.deciding import decide, is_positive
+from symstat.algebra.solve.independence import are_independent, span
+from symstat.algebra.statistics.constants import stay_independent
+from symstat.algebra.statistics.statistic import Statistic
+from symstat.algebra.statistics.support import possible
+from symstat.algebra.statistics.trials import whole
 from symstat.core.budget import cached
-from symstat.core.claims import Decision
+from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Independent
 from symstat.core.fresh import fresh_name
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
-from symstat.core.samples import Maximum, Observation, Sorted, Total, Variable, is_random, nodes, written_out
-from symstat.probability.distribution import distribution
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import (
+    Maximum,
+    Observation,
+    Sorted,
+    Total,
+    Variable,
+    is_random,
+    nodes,
+    written_out,
+)
+from symstat.probability.sampling.distribution import distribution
 from symstat.reduction.edges import edges
 from symstat.reduction.exponential import fills_open_set
 from symstat.reduction.finite import event, masses

@@ -6,19 +6,27 @@ from collections import defaultdict
 
 import sympy as sp
 
-from symstat.algebra.elimination import express, with_signs
-from symstat.algebra.monotone import direction, extent
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, decide, is_nonnegative, is_nonpositive, signs
-from symstat.algebra.solving import roots
-from symstat.algebra.support import possible, separates
-from symstat.algebra.terms import ONE, ZERO, from_terms, holding, symbols, terms
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, from_terms, holding, symbols, terms
+from symstat.algebra.signs.deciding import (
+    NEGATIVE,
+    POSITIVE,
+    assuming,
+    decide,
+    is_nonnegative,
+    is_nonpositive,
+    signs,
+)
+from symstat.algebra.signs.monotone import direction, extent
+from symstat.algebra.solve.elimination import express, with_signs
+from symstat.algebra.solve.equations import roots
+from symstat.algebra.statistics.support import possible, separates
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import is_random, nodes
 from symstat.core.records import record
-from symstat.core.samples import is_random, nodes
 from symstat.reduction.separation import has_hidden_edge
 
 

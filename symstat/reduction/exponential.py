@@ -12,32 +12,32 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.conditions import require
-from symstat.algebra.constants import known_constants, stay_nonzero
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.elimination import jacobian_rank, pivots
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.independence import are_independent, finite_points
-from symstat.algebra.normal_form import NormalForm
-from symstat.algebra.points import draw
-from symstat.algebra.rational import factor
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums, total
-from symstat.algebra.terms import ZERO, holding
-from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import whole
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ZERO, holding
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.points import draw
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.elimination import jacobian_rank, pivots
+from symstat.algebra.solve.independence import are_independent, finite_points
+from symstat.algebra.statistics.constants import known_constants, stay_nonzero
+from symstat.algebra.statistics.normal_form import NormalForm
+from symstat.algebra.statistics.sums import expand_sums, total
+from symstat.algebra.statistics.trials import whole
 from symstat.core.budget import cached
-from symstat.core.claims import Decision, ExponentialPart, Moment, NotExponential
+from symstat.core.claims.general import Decision, ExponentialPart, Moment, NotExponential
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.fresh import fresh_name
-from symstat.core.functions import Covariance, Expected, Indicator
+from symstat.core.nodes.functions import Covariance, Expected, Indicator
+from symstat.core.nodes.samples import Total
 from symstat.core.records import record
-from symstat.core.samples import Total
 from symstat.core.steps import Chain, Label, Named
-from symstat.probability.cumulants import mean_of
+from symstat.probability.moments.cumulants import mean_of
 from symstat.reduction.factorisation import over_sample, summed
 from symstat.reduction.natural_space import convergence_region
 from symstat.reduction.rank import unbounded_rank

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.normal_form import NormalForm
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.size import shortest
-from symstat.algebra.sums import total, varies
-from symstat.algebra.support import possible
-from symstat.algebra.terms import ONE, split, times
-from symstat.algebra.trials import whole
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.terms import ONE, split, times
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.statistics.normal_form import NormalForm
+from symstat.algebra.statistics.sums import total, varies
+from symstat.algebra.statistics.support import possible
+from symstat.algebra.statistics.trials import whole
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
-from symstat.core.samples import Product, Total
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Product, Total
 from symstat.core.steps import Chain, Marked, Named
 from symstat.reduction.separation import (
     as_typed,

@@ -7,15 +7,15 @@ from collections import Counter, defaultdict
 
 import sympy as sp
 
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.refutation import sample_space
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import symbols
-from symstat.algebra.trials import flattened, value_on
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import symbols
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.refutation import sample_space
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.trials import flattened, value_on
 from symstat.core.experiment import Experiment
-from symstat.core.samples import Observation, Sorted
+from symstat.core.nodes.samples import Observation, Sorted
 
 Masses = dict[tuple[sp.Expr, ...], sp.Expr]
 

@@ -8,31 +8,31 @@ from itertools import combinations, islice, pairwise, product
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import require, require_nonzero
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.elimination import express, labelled
-from symstat.algebra.enclosure import enclose
-from symstat.algebra.independence import finite_points
-from symstat.algebra.normal_form import log_density
-from symstat.algebra.points import draw, plain_points
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_continuous, is_nonzero, is_positive
-from symstat.algebra.size import size
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import aligned, as_gamma, calls
-from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
-from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import Point, whole
-from symstat.algebra.zero import is_zero
-from symstat.core.claims import Decision
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.special import aligned, as_gamma, calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, symbols
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import require, require_nonzero
+from symstat.algebra.signs.deciding import decide, is_continuous, is_nonzero, is_positive
+from symstat.algebra.signs.enclosure import enclose
+from symstat.algebra.signs.points import draw, plain_points
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.elimination import express, labelled
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.solve.independence import finite_points
+from symstat.algebra.statistics.normal_form import log_density
+from symstat.algebra.statistics.support import interior, possible
+from symstat.algebra.statistics.trials import Point, whole
+from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Expected
-from symstat.core.samples import Observation, columns, observed
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.samples import Observation, columns, observed
 from symstat.core.steps import Chain, Step
 from symstat.reduction.edges import edges
 from symstat.reduction.exponential import enough_observations

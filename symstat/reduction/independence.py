@@ -8,22 +8,22 @@ from itertools import product
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.normal_form import log_density
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonnegative
-from symstat.algebra.special import calls
-from symstat.algebra.statistic import Statistic
-from symstat.algebra.terms import ZERO, base_and_exponent, holding, symbols, terms
-from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import sample_number, whole
-from symstat.algebra.zero import is_zero
-from symstat.core.claims import Decision
+from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ZERO, base_and_exponent, holding, symbols, terms
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import is_nonnegative
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import log_density
+from symstat.algebra.statistics.statistic import Statistic
+from symstat.algebra.statistics.trials import sample_number, whole
+from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Covariance, Probability
-from symstat.core.samples import (
+from symstat.core.nodes.functions import Covariance, Probability
+from symstat.core.nodes.samples import (
     Maximum,
     Mean,
     Median,
@@ -38,7 +38,7 @@ from symstat.core.samples import (
     observed,
 )
 from symstat.core.steps import Chain, Named, Step
-from symstat.probability.moments import covariance
+from symstat.probability.moments.means import covariance
 from symstat.reduction.ancillarity import by_equivariance, by_invariance
 from symstat.reduction.completeness import complete_sufficient
 from symstat.reduction.finite import Masses, event, masses

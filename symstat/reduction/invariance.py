@@ -7,20 +7,11 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.enclosure import enclose
-from symstat.algebra.monotone import direction
-from symstat.algebra.normal_form import log_density, normal_form
-from symstat.algebra.points import draw
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonnegative, is_nonpositive, is_positive
-from symstat.algebra.size import size
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import (
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
@@ -31,15 +22,24 @@ from symstat.algebra.terms import (
     symbols,
     terms,
 )
-from symstat.algebra.tidy import tidy
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.deciding import is_nonnegative, is_nonpositive, is_positive
+from symstat.algebra.signs.enclosure import enclose
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.fresh import fresh_name
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Observation, Sorted, Variable, at_columns, map_nodes, observed
 from symstat.core.records import record
-from symstat.core.samples import Observation, Sorted, Variable, at_columns, map_nodes, observed
 from symstat.core.steps import Chain
 from symstat.reduction.separation import is_free
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import S, leading, limit, towards
-from symstat.algebra.conditions import plainly
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_continuous
-from symstat.algebra.special import as_gamma, calls
-from symstat.algebra.terms import from_terms, holding, linear, split, symbols, terms
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import as_gamma, calls
+from symstat.algebra.expressions.terms import from_terms, holding, linear, split, symbols, terms
+from symstat.algebra.limits.asymptotics import S, leading, limit, towards
+from symstat.algebra.signs.conditions import plainly
+from symstat.algebra.signs.deciding import assuming, decide, is_continuous
+from symstat.algebra.signs.powers import normal
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Sample
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
 
 _DEPTH = 4
 

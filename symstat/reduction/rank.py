@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.enclosure import holds
-from symstat.algebra.monotone import direction
-from symstat.algebra.points import draw
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_nonzero, range_of
-from symstat.algebra.special import calls
-from symstat.algebra.terms import from_terms, holding, order_key, symbols, terms
-from symstat.algebra.zero import witness
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import from_terms, holding, order_key, symbols, terms
+from symstat.algebra.signs.deciding import assuming, decide, is_nonzero, range_of
+from symstat.algebra.signs.enclosure import holds
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.zero import witness
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample

@@ -6,23 +6,23 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
-from symstat.algebra.constants import stay_independent
-from symstat.algebra.derivative import KINKS, derivative
-from symstat.algebra.normal_form import NormalForm, normal_form
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_positive
-from symstat.algebra.special import calls, outer_calls
-from symstat.algebra.sums import varies
-from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
-from symstat.algebra.zero import branches, is_zero
+from symstat.algebra.expressions.derivative import KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls, outer_calls
+from symstat.algebra.expressions.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
+from symstat.algebra.signs.conditions import require_nonzero
+from symstat.algebra.signs.deciding import assuming, decide, is_positive
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.signs.zero import branches, is_zero
+from symstat.algebra.statistics.constants import stay_independent
+from symstat.algebra.statistics.normal_form import NormalForm, normal_form
+from symstat.algebra.statistics.sums import varies
+from symstat.algebra.statistics.support import interior, possible
 from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
 
 _SWITCHES = (Indicator, *KINKS)
 

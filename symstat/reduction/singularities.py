@@ -13,24 +13,10 @@ from collections.abc import Callable, Iterator
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.monotone import direction
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import Field, factor
-from symstat.algebra.signs import (
-    ANY,
-    NONNEGATIVE,
-    NONPOSITIVE,
-    is_continuous,
-    is_negative,
-    is_positive,
-    range_of,
-    signs,
-)
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.terms import (
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import Field, factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
@@ -42,10 +28,24 @@ from symstat.algebra.terms import (
     symbols,
     terms,
 )
-from symstat.algebra.zero import branches, is_zero, witness
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.deciding import (
+    ANY,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    is_continuous,
+    is_negative,
+    is_positive,
+    range_of,
+    signs,
+)
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import branches, is_zero, witness
+from symstat.algebra.solve.equations import solutions
 from symstat.core.budget import cached
 from symstat.core.domain import Domain
-from symstat.core.functions import Indicator, NormalCDF
+from symstat.core.nodes.functions import Indicator, NormalCDF
 from symstat.core.records import record
 from symstat.core.steps import Chain, Step
 

@@ -8,16 +8,16 @@ from itertools import combinations, pairwise
 
 import sympy as sp
 
-from symstat.algebra.conditions import require
-from symstat.algebra.points import natural_range
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, order_key, symbols
-from symstat.algebra.trials import sample_number
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, order_key, symbols
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.points import natural_range
+from symstat.algebra.statistics.trials import sample_number
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
-from symstat.core.samples import Observation, SampleNode, is_random
+from symstat.core.nodes.samples import Observation, SampleNode, is_random
 
 
 def fixing(e: Experiment, held: Sequence[sp.Symbol]) -> Experiment:

@@ -8,28 +8,37 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest
-from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.independence import finite_points
-from symstat.algebra.normal_form import NormalForm
-from symstat.algebra.points import plain_points
-from symstat.algebra.powers import normal
-from symstat.algebra.special import calls
-from symstat.algebra.statistic import Statistic
-from symstat.algebra.sums import total
-from symstat.algebra.support import possible
-from symstat.algebra.terms import ZERO, holding, symbols
-from symstat.algebra.trials import Point, whole
+from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ZERO, holding, symbols
+from symstat.algebra.signs.conditions import fewest
+from symstat.algebra.signs.points import plain_points
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.solve.independence import finite_points
+from symstat.algebra.statistics.normal_form import NormalForm
+from symstat.algebra.statistics.statistic import Statistic
+from symstat.algebra.statistics.sums import total
+from symstat.algebra.statistics.support import possible
+from symstat.algebra.statistics.trials import Point, whole
 from symstat.core.budget import cached
-from symstat.core.claims import Decision, Sufficient
+from symstat.core.claims.general import Decision, Sufficient
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.fresh import fresh_name
-from symstat.core.growth import general_position
+from symstat.core.nodes.growth import general_position
+from symstat.core.nodes.samples import (
+    Maximum,
+    Minimum,
+    Product,
+    Sorted,
+    Total,
+    is_random,
+    map_nodes,
+    observed,
+)
 from symstat.core.records import record
-from symstat.core.samples import Maximum, Minimum, Product, Sorted, Total, is_random, map_nodes, observed
 from symstat.core.steps import Chain, Label, Named
 from symstat.reduction.edges import Edges, edges
 from symstat.reduction.factorisation import factorised, smooth_remainder, summed

@@ -7,22 +7,22 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.constants import known_constants, stay_independent, stay_nonzero
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.elimination import express, labelled
-from symstat.algebra.independence import are_independent
-from symstat.algebra.monotone import beyond, direction, folds
-from symstat.algebra.normal_form import log_density, normal_form
-from symstat.algebra.points import draw
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, POSITIVE, assuming, decide, is_nonzero, range_of, signs
-from symstat.algebra.size import size
-from symstat.algebra.special import as_gamma, calls
-from symstat.algebra.support import data_domain, possible
-from symstat.algebra.terms import ONE, from_terms, holding, order_key, split, symbols, terms
-from symstat.algebra.trials import whole
-from symstat.algebra.zero import branches, is_zero
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.special import as_gamma, calls
+from symstat.algebra.expressions.terms import ONE, from_terms, holding, order_key, split, symbols, terms
+from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, assuming, decide, is_nonzero, range_of, signs
+from symstat.algebra.signs.monotone import beyond, direction, folds
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import branches, is_zero
+from symstat.algebra.solve.elimination import express, labelled
+from symstat.algebra.solve.independence import are_independent
+from symstat.algebra.statistics.constants import known_constants, stay_independent, stay_nonzero
+from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.algebra.statistics.support import data_domain, possible
+from symstat.algebra.statistics.trials import whole
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range

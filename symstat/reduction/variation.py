@@ -8,22 +8,22 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symstat.algebra.constants import stay_nonzero
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.points import draw
-from symstat.algebra.special import calls
-from symstat.algebra.statistic import Statistic
-from symstat.algebra.terms import holding, symbols
-from symstat.algebra.tidy import tidy
-from symstat.algebra.trials import flattened
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.points import draw
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.constants import stay_nonzero
+from symstat.algebra.statistics.statistic import Statistic
+from symstat.algebra.statistics.trials import flattened
 from symstat.core.budget import SECOND, limited
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Sorted, Total, is_random, nodes
 from symstat.core.outcomes import answer_or_none
-from symstat.core.samples import Sorted, Total, is_random, nodes
-from symstat.probability.moments import mean
+from symstat.probability.moments.means import mean
 
 V = TypeVar("V")
 

@@ -7,18 +7,18 @@ from itertools import combinations, combinations_with_replacement
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero, under
-from symstat.algebra.independence import span
-from symstat.algebra.rational import factor_list
-from symstat.algebra.signs import is_nonnegative
-from symstat.algebra.special import calls
-from symstat.algebra.statistic import Statistic
-from symstat.algebra.terms import ONE, holding, order_key
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.rational import factor_list
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, holding, order_key
+from symstat.algebra.signs.conditions import require_nonzero, under
+from symstat.algebra.signs.deciding import is_nonnegative
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.independence import span
+from symstat.algebra.statistics.statistic import Statistic
 from symstat.core.derivation import Derivation, Work
-from symstat.core.functions import Expected, Indicator
-from symstat.core.samples import Maximum, Mean, Minimum, Observation, Sorted, Total, is_random
+from symstat.core.nodes.functions import Expected, Indicator
+from symstat.core.nodes.samples import Maximum, Mean, Minimum, Observation, Sorted, Total, is_random
 from symstat.core.steps import Chain, Named
 from symstat.reduction.ancillarity import by_invariance
 from symstat.reduction.invariance import invariance

@@ -9,9 +9,9 @@ from itertools import chain, count
 import sympy as sp
 
 from symstat.core.errors import InputError
-from symstat.core.implicit import Implicit
+from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.samples import columns
 from symstat.core.records import record
-from symstat.core.samples import columns
 from symstat.core.steps import Chain, Condition, Label, Named, Step, Table, leaves, substituted
 from symstat.render.text import text
 from symstat.render.textbook import is_statement_list, symbols_in

@@ -6,10 +6,10 @@ import sympy as sp
 
 from symstat.core import deadline
 from symstat.core.errors import SymstatError
-from symstat.core.functions import Indicator, Inert, NormalCDF, NormalPDF, NormalQuantile
-from symstat.core.implicit import Implicit
-from symstat.core.quantiles import Tabled
-from symstat.core.samples import SampleNode
+from symstat.core.nodes.functions import Indicator, Inert, NormalCDF, NormalPDF, NormalQuantile
+from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.quantiles import Tabled
+from symstat.core.nodes.samples import SampleNode
 from symstat.render import session
 from symstat.render.latex import latex
 from symstat.render.text import text

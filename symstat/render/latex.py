@@ -9,11 +9,11 @@ from itertools import pairwise
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
-from symstat.core import samples
-from symstat.core.functions import BetaCDF, Expected, GammaCDF, Inert
-from symstat.core.growth import Growth
-from symstat.core.implicit import Implicit, Least, Root, SubLevel
-from symstat.core.quantiles import Noncentral, Tabled, TabledCDF, TabledQuantile, as_decimal
+from symstat.core.nodes import samples
+from symstat.core.nodes.functions import BetaCDF, Expected, GammaCDF, Inert
+from symstat.core.nodes.growth import Growth
+from symstat.core.nodes.implicit import Implicit, Least, Root, SubLevel
+from symstat.core.nodes.quantiles import Noncentral, Tabled, TabledCDF, TabledQuantile, as_decimal
 from symstat.core.steps import Label, Named
 from symstat.render.boxes import SCRIPT, measure
 from symstat.render.layout import HALF, QUANTILE, Fraction, Power, is_negated

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symstat.core.functions import Indicator, NormalQuantile
-from symstat.core.implicit import Implicit
-from symstat.core.quantiles import TabledQuantile
-from symstat.core.samples import Column, Covariate, Product, SampleNode, SampleVariance, Total, Variable
+from symstat.core.nodes.functions import Indicator, NormalQuantile
+from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.quantiles import TabledQuantile
+from symstat.core.nodes.samples import Column, Covariate, Product, SampleNode, SampleVariance, Total, Variable
 from symstat.core.steps import Label
 
 HALF = sp.S.Half

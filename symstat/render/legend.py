@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.core.functions import NormalQuantile
-from symstat.core.quantiles import BetaQuantile, GammaQuantile, TabledQuantile, as_decimal
+from symstat.core.nodes.functions import NormalQuantile
+from symstat.core.nodes.quantiles import BetaQuantile, GammaQuantile, TabledQuantile, as_decimal
 from symstat.core.steps import Named, Step, leaves
 
 _P, _A, _B = sp.symbols("p a b")

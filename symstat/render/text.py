@@ -8,10 +8,10 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
-from symstat.core import samples
-from symstat.core.functions import unfolded
-from symstat.core.implicit import Implicit, Root
-from symstat.core.quantiles import CDFS, as_decimal
+from symstat.core.nodes import samples
+from symstat.core.nodes.functions import unfolded
+from symstat.core.nodes.implicit import Implicit, Root
+from symstat.core.nodes.quantiles import CDFS, as_decimal
 from symstat.core.steps import Named
 from symstat.render.layout import HALF, Fraction, Power
 from symstat.render.names import label_name, root_name

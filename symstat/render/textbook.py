@@ -10,10 +10,10 @@ import sympy as sp
 from sympy.printing.printer import Printer
 
 from symstat.core.domain import Range
-from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF, Probability
-from symstat.core.implicit import Implicit
-from symstat.core.quantiles import TabledCDF, as_decimal
-from symstat.core.samples import Variable
+from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF, Probability
+from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.quantiles import TabledCDF, as_decimal
+from symstat.core.nodes.samples import Variable
 from symstat.core.steps import Chain, Marked, Named, leaves
 from symstat.render.layout import Fraction, chained, fraction, shared_denominator, terms
 from symstat.render.names import dummy_names

@@ -10,16 +10,16 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, require, require_nonzero, under
-from symstat.algebra.points import natural_range, range_of
-from symstat.algebra.signs import decide
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.signs.conditions import fewest, require, require_nonzero, under
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.points import natural_range, range_of
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
 from symstat.building.changes import resized
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.samples import Column, SampleNode, is_random
+from symstat.core.nodes.samples import Column, SampleNode, is_random
 from symstat.core.steps import Chain
 from symstat.render.text import text
 from symstat.result.question import Question

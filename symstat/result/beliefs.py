@@ -8,14 +8,14 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest
-from symstat.core.bayes_claims import NoMode, NoPosteriorMean, NoPredictiveMean, NoPriorDensity, NoValueAtAtom
-from symstat.core.claims import Refusal
+from symstat.algebra.signs.conditions import fewest
+from symstat.core.claims.bayes import NoMode, NoPosteriorMean, NoPredictiveMean, NoPriorDensity, NoValueAtAtom
+from symstat.core.claims.estimation import NoMLE, NotRegular
+from symstat.core.claims.general import Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.estimation_claims import NoMLE, NotRegular
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Chain, Named, Step
 from symstat.inference.bayes import questions
 from symstat.inference.bayes.approximation import normal_approximation

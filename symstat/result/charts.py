@@ -12,9 +12,9 @@ import sympy as sp
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.law import Law
-from symstat.core.samples import Column
+from symstat.core.nodes.samples import Column
 from symstat.core.steps import Step
-from symstat.numeric.arrays import is_vectorised
+from symstat.numeric.evaluate.arrays import is_vectorised
 from symstat.render.plots import Curve, Label, Mark
 from symstat.result import windows
 from symstat.result.curves import Canvas

@@ -8,13 +8,13 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.core.claims import NO_MEAN
+from symstat.core.claims.general import NO_MEAN
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
 from symstat.core.steps import Chain, Named, Step
-from symstat.probability import law_questions
+from symstat.probability.laws import questions as law_questions
 from symstat.reduction import exponential
 from symstat.render.solutions import Table
 from symstat.render.text import text

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symstat.algebra.points import range_of
+from symstat.algebra.signs.points import range_of
 from symstat.building.setting import Setting
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.samples import Column, nodes
+from symstat.core.nodes.samples import Column, nodes
 from symstat.core.steps import Chain, Condition, Step
-from symstat.numeric.admissible import require_in_ranges, require_in_support
-from symstat.numeric.arrays import is_vectorised, log_on_arrays, on_arrays
-from symstat.numeric.binding import exact_values, set_sizes
-from symstat.numeric.compiler import varying
-from symstat.numeric.data import exact_column, is_sequence, read_columns
-from symstat.numeric.exact import exact, symbolic
+from symstat.numeric.data.columns import exact_column, is_sequence, read_columns
+from symstat.numeric.data.exact import exact, symbolic
+from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support
+from symstat.numeric.evaluate.arrays import is_vectorised, log_on_arrays, on_arrays
+from symstat.numeric.evaluate.binding import exact_values, set_sizes
+from symstat.numeric.evaluate.compiler import varying
 from symstat.render import plots
 from symstat.render.solutions import Writer
 from symstat.result import windows

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.checking.check import Check
+from symstat.checking.check.run import Check
 from symstat.core.fits import Fitted, Iterate
 from symstat.core.steps import Step
 from symstat.render.solutions import MarkdownWriter, Table, Writer
@@ -186,7 +186,7 @@ class Fit(_Tabulated):
         >>> bool(Gamma(shape="a", scale="b").fit([1.2, 3.4, 2.1, 4.6]).check())
         True
         """
-        from symstat.checking.of_fits import check_fit
+        from symstat.checking.check.of_fits import check_fit
 
         return Question("Numerical check", self._setting, self._time_limit).run(
             lambda: check_fit(self._found)

@@ -13,7 +13,7 @@ import sympy as sp
 from symstat.building.setting import Setting
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.steps import Step
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope, undeclared
@@ -22,8 +22,8 @@ from symstat.result.question import Question
 from symstat.result.worked import Worked, substituted
 
 if TYPE_CHECKING:
-    from symstat.checking import check as checking
-    from symstat.checking.verdict import Verdict
+    from symstat.checking.check import run as checking
+    from symstat.checking.verify.verdict import Verdict
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -194,7 +194,7 @@ class Result(Worked):
         >>> print(Exponential(rate="lam").mle().evaluate([1, 3]))
         0.5
         """
-        from symstat.numeric import binding
+        from symstat.numeric.evaluate import binding
 
         question, found = self._question("Evaluation"), self._derivation
 
@@ -232,7 +232,7 @@ class Result(Worked):
         >>> bool(Poisson(mean="lam").information().check())
         True
         """
-        from symstat.checking import check as checking
+        from symstat.checking.check import run as checking
 
         question = self._question("Numerical check")
         return question.run(lambda: question.call(checking.check, self._derivation))
@@ -244,7 +244,7 @@ class Result(Worked):
         >>> bool(Poisson(mean="lam").information().verify("n*lam"))
         False
         """
-        from symstat.checking import verify as verifying
+        from symstat.checking.verify import judge as verifying
 
         question = self._question("Verification")
 

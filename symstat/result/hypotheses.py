@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symstat.core.errors import InputError
-from symstat.core.samples import columns, is_random
+from symstat.core.nodes.samples import columns, is_random
 from symstat.notation.parser import is_condition
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope

@@ -7,18 +7,18 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.core.bootstrap import Bootstrap
-from symstat.core.claims import NotIntegrable, Refusal
+from symstat.core.claims.general import NotIntegrable, Refusal
+from symstat.core.claims.inference import NotDefined, Resampled
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
-from symstat.core.inference_claims import NotDefined, Resampled
+from symstat.core.nodes.bootstrap import Bootstrap
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.likelihood import likelihood
 from symstat.estimation.mle import mle
 from symstat.inference.intervals import fiducial, properties
-from symstat.numeric import binding
+from symstat.numeric.evaluate import binding
 from symstat.result.formula import Result, bound_values
 from symstat.result.question import Question
 from symstat.result.tests import continued, probability
@@ -104,7 +104,7 @@ class BootstrapInterval(Interval):
         """The ends, from resamples of the data."""
         import numpy as np
 
-        from symstat.numeric import resampling
+        from symstat.numeric.draws import resampling
 
         if summary:
             raise InputError("Resampling needs the data themselves, not a summary.")

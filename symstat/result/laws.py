@@ -8,14 +8,14 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.core.claims import NO_MEAN, NoDensity, OfLaw
+from symstat.core.claims.general import NO_MEAN, NoDensity, OfLaw
+from symstat.core.claims.limits import LimitOf, OfLimit
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
-from symstat.core.limit_claims import LimitOf, OfLimit
 from symstat.core.steps import Chain, Named, Step
-from symstat.probability import joint
+from symstat.probability.laws import joint
 from symstat.result.compound import Distribution
 from symstat.result.formula import Result
 from symstat.result.question import Question

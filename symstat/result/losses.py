@@ -7,16 +7,16 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.rational import factor
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.terms import holding, order_key
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, order_key
+from symstat.algebra.solve.equations import solutions
+from symstat.calculus.pieces import SWITCHES, turning
 from symstat.core.errors import InputError
+from symstat.core.nodes.samples import is_random
 from symstat.core.priors import Loss, missing
-from symstat.core.samples import is_random
 from symstat.notation.reading import read
-from symstat.probability.pieces import SWITCHES, turning
 from symstat.render.text import text
 from symstat.result.question import Question
 

@@ -8,13 +8,13 @@ from typing import cast
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symstat.algebra.size import size
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.size import size
+from symstat.algebra.simplify.tidy import tidy
+from symstat.calculus.termwise import unevaluated
 from symstat.core.budget import SECOND, limited
 from symstat.core.domain import Domain, Range
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Step
-from symstat.probability.termwise import unevaluated
 
 _LARGEST_TIDIED = 200
 _WORK_FOR_A_STEP = SECOND / 2

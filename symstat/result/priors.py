@@ -9,16 +9,16 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.enclosure import enclose
-from symstat.algebra.signs import decide, range_of
-from symstat.algebra.terms import ONE, ZERO, holding, linear, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, symbols, terms
+from symstat.algebra.signs.deciding import decide, range_of
+from symstat.algebra.signs.enclosure import enclose
 from symstat.building.probing import probes
 from symstat.building.setting import Setting
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import columns, is_random
 from symstat.core.priors import Atom, Prior
-from symstat.core.samples import columns, is_random
 from symstat.inference.bayes.priors import jeffreys_prior
 from symstat.notation.parser import is_condition
 from symstat.notation.tokens import key

@@ -11,18 +11,19 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest, for_every_observation
+from symstat.algebra.signs.conditions import fewest, for_every_observation
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
-from symstat.checking.check import Check, check
-from symstat.core.claims import Maximiser, MomentMatch, NotIntegrable, NotReal, Refusal
+from symstat.calculus.convergence import cannot_hold
+from symstat.checking.check.run import Check, check
+from symstat.core.claims.general import Maximiser, MomentMatch, NotIntegrable, NotReal, Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
-from symstat.core.functions import Inert, unfolded
+from symstat.core.nodes.functions import Inert, unfolded
+from symstat.core.nodes.samples import Observation, Variable, columns, is_random, nodes, observed
 from symstat.core.outcomes import answer_or_refusal
-from symstat.core.samples import Observation, Variable, columns, is_random, nodes, observed
 from symstat.core.steps import Chain, Step
 from symstat.notation.claims import read_claim
 from symstat.notation.parser import is_condition
@@ -30,8 +31,7 @@ from symstat.notation.ranges import assumptions
 from symstat.notation.reading import read, read_equations
 from symstat.notation.tokens import tokenize
 from symstat.numeric.errors import Refused
-from symstat.probability import moments
-from symstat.probability.convergence import cannot_hold
+from symstat.probability.moments import means as moments
 from symstat.render.names import root_name
 from symstat.render.solutions import Writer
 from symstat.render.text import text
@@ -296,7 +296,7 @@ class Question:
 
     def estimand(self, source: Any, vector: bool = True) -> sp.Basic:
         """A target to be estimated. Bare numbers are refused: they are likely to be the data."""
-        from symstat.numeric.data import is_sequence
+        from symstat.numeric.data.columns import is_sequence
 
         if source is not None and not isinstance(source, Worked):
             parts = source if is_sequence(source) else [source]

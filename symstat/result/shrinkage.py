@@ -12,10 +12,10 @@ from symstat.building.setting import Setting
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Independent
-from symstat.core.samples import Covariate, Total, observed
+from symstat.core.nodes.samples import Covariate, Total, observed
 from symstat.core.steps import Chain, Step
 from symstat.inference.risk import stein
-from symstat.probability.standard import Normal, recognise
+from symstat.probability.families.additive import Normal, recognise
 from symstat.result.formula import Result
 from symstat.result.question import Question
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.terms import symbols as symbols_in
+from symstat.algebra.expressions.terms import symbols as symbols_in
+from symstat.core.claims.inference import NotDefined
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.inference_claims import NotDefined
 from symstat.core.steps import Step
 from symstat.inference.testing import properties, questions
-from symstat.numeric.evaluation import approximate
+from symstat.numeric.evaluate.evaluation import approximate
 from symstat.render.editing import edited
 from symstat.render.solutions import Writer
 from symstat.render.text import text

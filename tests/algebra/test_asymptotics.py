@@ -3,12 +3,12 @@
 import pytest
 import sympy as sp
 
-from symstat.algebra.asymptotics import S, dominating, leading, limit
-from symstat.algebra.derivative import derivative
-from symstat.algebra.signs import ANY, signs
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.limits.asymptotics import S, dominating, leading, limit
+from symstat.algebra.signs.deciding import ANY, signs
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
-from symstat.core.samples import Maximum, Mean, Observation, Total, Variable
+from symstat.core.nodes.functions import GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
+from symstat.core.nodes.samples import Maximum, Mean, Observation, Total, Variable
 
 a, mu = sp.Symbol("a", positive=True), sp.Symbol("mu", real=True)
 r = sp.Symbol("r", real=True)

@@ -4,7 +4,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symstat.algebra.building import logarithm, multiply, power, replaced
+from symstat.algebra.expressions.building import logarithm, multiply, power, replaced
 
 x, a = sp.symbols("x a", positive=True)
 y, k = sp.Symbol("y", real=True), sp.Symbol("k", integer=True)

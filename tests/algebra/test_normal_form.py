@@ -1,7 +1,7 @@
 import pytest
 
 import symstat as ss
-from symstat.algebra.normal_form import normal_form
+from symstat.algebra.statistics.normal_form import normal_form
 
 LINE, COUNT = "x real", "x = 0, 1, 2, ..."
 

@@ -9,7 +9,7 @@ import pytest
 import sympy as sp
 
 import symstat as ss
-from symstat.algebra.rational import factor, vanishes
+from symstat.algebra.expressions.rational import factor, vanishes
 from symstat.numeric.precision import ball_precision
 
 x, y = sp.symbols("x y", positive=True)

@@ -3,17 +3,17 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import plainly
-from symstat.algebra.enclosure import enclose, sign_at
-from symstat.algebra.points import draw
-from symstat.algebra.signs import ANY, assuming, decide, signs
-from symstat.algebra.solving import solutions
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import plainly
+from symstat.algebra.signs.deciding import ANY, assuming, decide, signs
+from symstat.algebra.signs.enclosure import enclose, sign_at
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import Indicator, NormalCDF
-from symstat.core.samples import Maximum, Mean, SampleVariance, Total, Variable
+from symstat.core.nodes.functions import Indicator, NormalCDF
+from symstat.core.nodes.samples import Maximum, Mean, SampleVariance, Total, Variable
 
 p, q, a, k = sp.symbols("p q a k", positive=True)
 m, b, z = sp.symbols("m b z", real=True)

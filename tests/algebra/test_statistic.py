@@ -1,12 +1,12 @@
 import pytest
 import sympy as sp
 
-from symstat.algebra.elimination import express
-from symstat.algebra.monotone import direction, extent
-from symstat.algebra.statistic import is_function_of
+from symstat.algebra.signs.monotone import direction, extent
+from symstat.algebra.solve.elimination import express
+from symstat.algebra.statistics.statistic import is_function_of
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Independent
-from symstat.core.samples import Maximum, Mean, Minimum, SampleVariance, Sorted, Total, Variable
+from symstat.core.nodes.samples import Maximum, Mean, Minimum, SampleVariance, Sorted, Total, Variable
 
 a, b, u = sp.symbols("a b u", real=True)
 n = sp.Symbol("n", integer=True, positive=True)

@@ -15,8 +15,12 @@ from audit.points import points, sign, truth, value, within
 from flint import arb
 
 import symstat
-from symstat.algebra import asymptotics, conditions, monotone, powers, signs, sums, tidy, zero
-from symstat.algebra.asymptotics import S
+from symstat.algebra.limits import asymptotics
+from symstat.algebra.limits.asymptotics import S
+from symstat.algebra.signs import conditions, monotone, powers, zero
+from symstat.algebra.signs import deciding as signs
+from symstat.algebra.simplify import tidy
+from symstat.algebra.statistics import sums
 from symstat.core.domain import Domain
 from symstat.numeric.precision import ball_precision
 

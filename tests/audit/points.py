@@ -10,10 +10,10 @@ from functools import lru_cache, reduce
 import sympy as sp
 from flint import arb
 
-from symstat.algebra.enclosure import BALL_CONSTANTS, BALL_FUNCTIONS
-from symstat.core import samples
+from symstat.algebra.signs.enclosure import BALL_CONSTANTS, BALL_FUNCTIONS
 from symstat.core.domain import Range
-from symstat.core.functions import Indicator
+from symstat.core.nodes import samples
+from symstat.core.nodes.functions import Indicator
 
 NAN = arb.nan()
 ROWS = 4  # a sample is three observations, and then copies of a fourth

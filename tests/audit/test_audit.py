@@ -6,11 +6,14 @@ from audit.auditor import auditing
 from problems import CASES
 from test_cases import assert_right
 
-from symstat.algebra import asymptotics, signs, tidy, zero
-from symstat.algebra.asymptotics import Leading, S
+from symstat.algebra.limits import asymptotics
+from symstat.algebra.limits.asymptotics import Leading, S
+from symstat.algebra.signs import deciding as signs
+from symstat.algebra.signs import zero
+from symstat.algebra.simplify import tidy
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import Indicator
-from symstat.core.samples import Total, Variable
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Total, Variable
 
 x, p = Variable("x", real=True), sp.Symbol("p", real=True)
 n = sp.Symbol("n", positive=True, integer=True)

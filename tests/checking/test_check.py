@@ -3,13 +3,22 @@ from dataclasses import replace
 import pytest
 import sympy as sp
 
-from symstat.checking.check import check
-from symstat.core import claims
+from symstat.checking.check.run import check
+from symstat.core.claims import general as claims
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Independent
-from symstat.core.functions import Expected, Indicator, Variance
-from symstat.core.samples import Maximum, Mean, Minimum, Observation, SampleVariance, Sorted, Total, Variable
+from symstat.core.nodes.functions import Expected, Indicator, Variance
+from symstat.core.nodes.samples import (
+    Maximum,
+    Mean,
+    Minimum,
+    Observation,
+    SampleVariance,
+    Sorted,
+    Total,
+    Variable,
+)
 from symstat.core.steps import Condition
 
 ZERO, ONE = sp.S.Zero, sp.S.One

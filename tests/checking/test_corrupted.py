@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 
 import symstat as ss
-from symstat.checking.check import check
+from symstat.checking.check.run import check
 
 RATE, COUNT = ss.Exponential(rate="r"), ss.Poisson(mean="m")
 NORMAL, CENTRED = ss.Normal(mean="mu", var="v"), ss.Normal(mean=0, var="v")

@@ -6,10 +6,10 @@ import pytest
 import sympy as sp
 
 import symstat as ss
-from symstat.checking.check import check
-from symstat.core.bootstrap import Bootstrap
-from symstat.core.inference_claims import Covers
-from symstat.core.samples import nodes
+from symstat.checking.check.run import check
+from symstat.core.claims.inference import Covers
+from symstat.core.nodes.bootstrap import Bootstrap
+from symstat.core.nodes.samples import nodes
 
 NORMAL = ss.Normal(mean="mu", var="v")
 RATE = ss.Exponential(rate="lam")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import symstat as ss
-from symstat.checking.check import check
+from symstat.checking.check.run import check
 
 POISSON = ss.Poisson(mean="lam")
 GAMMA = ss.Gamma(shape="a", scale="b")

@@ -3,7 +3,7 @@
 import pytest
 
 import symstat as ss
-from symstat.core import limit_claims as claims
+from symstat.core.claims import limits as claims
 from symstat.estimation.large_samples.regularity import consistent_mle, normal_mle
 
 NORMAL = ss.Normal(mean="mu", sd=1)

@@ -3,8 +3,8 @@
 import pytest
 
 import symstat as ss
-from symstat.core import bayes_claims as bayes
-from symstat.core import estimation_claims as claims
+from symstat.core.claims import bayes
+from symstat.core.claims import estimation as claims
 
 CAUCHY = ss.Cauchy(location="mu", scale=1)
 LOGISTIC = ss.Logistic(location="mu", scale=1)

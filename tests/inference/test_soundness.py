@@ -7,9 +7,9 @@ import sympy as sp
 from scipy import stats
 
 import symstat as ss
-from symstat.algebra.root_balls import proved_sign
-from symstat.core import quantiles
-from symstat.core.inference_claims import NoBestTest, SameLaw
+from symstat.algebra.signs.root_balls import proved_sign
+from symstat.core.claims.inference import NoBestTest, SameLaw
+from symstat.core.nodes import quantiles
 
 MEAN = ss.Normal(mean="mu", sd=1)
 TWO = ss.Joint(ss.Normal(mean="a", sd=1), ss.Normal(mean="b", sd=1))

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import symstat as ss
-from symstat.algebra.points import draw
-from symstat.numeric.evaluation import approximate
+from symstat.algebra.signs.points import draw
+from symstat.numeric.evaluate.evaluation import approximate
 
 
 def pasted():

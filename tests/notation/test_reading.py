@@ -4,8 +4,8 @@ import pytest
 import sympy as sp
 
 import symstat as ss
-from symstat.core import samples
-from symstat.core.functions import Expected, Indicator, Probability
+from symstat.core.nodes import samples
+from symstat.core.nodes.functions import Expected, Indicator, Probability
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope
 

@@ -5,10 +5,10 @@ from sympy import Rational as R
 
 import symstat as ss
 from symstat.core.errors import Undecided
-from symstat.core.functions import GammaCDF, Indicator
-from symstat.core.samples import Total, Variable
+from symstat.core.nodes.functions import GammaCDF, Indicator
+from symstat.core.nodes.samples import Total, Variable
 from symstat.numeric.errors import Divergent
-from symstat.numeric.evaluation import evaluate
+from symstat.numeric.evaluate.evaluation import evaluate
 
 x, y = sp.symbols("x y", real=True)
 k = sp.Symbol("k", integer=True)

@@ -10,8 +10,8 @@ import sympy as sp
 from sympy import Rational as R
 
 from symstat.core.errors import InputError, Undecided
-from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalQuantile
-from symstat.core.samples import (
+from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalQuantile
+from symstat.core.nodes.samples import (
     Maximum,
     Mean,
     Median,
@@ -23,7 +23,7 @@ from symstat.core.samples import (
     Total,
     Variable,
 )
-from symstat.numeric.evaluation import approximate, evaluate, holds
+from symstat.numeric.evaluate.evaluation import approximate, evaluate, holds
 
 a, b = sp.symbols("a b", real=True)
 n, k = sp.symbols("n k", integer=True, nonnegative=True)

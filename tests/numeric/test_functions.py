@@ -10,14 +10,14 @@ import sympy as sp
 from flint import arb
 
 import symstat as ss
-from symstat.core import quantiles
 from symstat.core.budget import SECOND, limited
-from symstat.core.functions import BetaCDF, GammaCDF, Indicator, NormalPDF
-from symstat.numeric.arrays import log_on_arrays, on_arrays
+from symstat.core.nodes import quantiles
+from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalPDF
+from symstat.numeric.data.exact import exact
 from symstat.numeric.errors import Undefined
-from symstat.numeric.evaluation import evaluate
-from symstat.numeric.exact import exact
-from symstat.numeric.functions import FUNCTIONS
+from symstat.numeric.evaluate.arrays import log_on_arrays, on_arrays
+from symstat.numeric.evaluate.evaluation import evaluate
+from symstat.numeric.evaluate.functions import FUNCTIONS
 from symstat.numeric.precision import ball_precision
 
 GRID = [-30.5, -3, -1.5, -1, -0.25, 0, 0.001, 0.25, 0.5, 0.875, 1, 2, 2.5, 7, 180.5]

@@ -5,11 +5,11 @@ from scipy import stats
 from sympy import exp, log
 
 from symstat.core.domain import Range
-from symstat.core.functions import GammaCDF, Indicator
-from symstat.core.implicit import Argmax, Root
-from symstat.core.samples import Covariate, Maximum, Mean, Total, Variable
+from symstat.core.nodes.functions import GammaCDF, Indicator
+from symstat.core.nodes.implicit import Argmax, Root
+from symstat.core.nodes.samples import Covariate, Maximum, Mean, Total, Variable
 from symstat.numeric.errors import NotAttained
-from symstat.numeric.evaluation import evaluate
+from symstat.numeric.evaluate.evaluation import evaluate
 
 x, t = Variable("x", real=True), Covariate("t", real=True)
 n, N = sp.symbols("n N", integer=True, positive=True)

@@ -6,10 +6,11 @@ import sympy as sp
 from flint import fmpq
 
 import symstat as ss
-from symstat.core.samples import Mean, Variable
-from symstat.numeric import aggregates, evaluation, observations
-from symstat.numeric.exact import exact
-from symstat.numeric.observations import Observations
+from symstat.core.nodes.samples import Mean, Variable
+from symstat.numeric.data import observations
+from symstat.numeric.data.exact import exact
+from symstat.numeric.data.observations import Observations
+from symstat.numeric.evaluate import aggregates, evaluation
 
 source = np.random.default_rng(3)
 N = 2500

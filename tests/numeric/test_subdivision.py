@@ -6,12 +6,12 @@ import sympy as sp
 
 import symstat as ss
 from symstat.core.domain import Range
-from symstat.core.functions import NormalCDF
-from symstat.core.implicit import Argmax
-from symstat.core.samples import Total, Variable
-from symstat.numeric.enclosures import Curve
-from symstat.numeric.evaluation import evaluate
-from symstat.numeric.surface import Surface
+from symstat.core.nodes.functions import NormalCDF
+from symstat.core.nodes.implicit import Argmax
+from symstat.core.nodes.samples import Total, Variable
+from symstat.numeric.evaluate.evaluation import evaluate
+from symstat.numeric.optimize.enclosures import Curve
+from symstat.numeric.optimize.surface import Surface
 
 x, u, n = Variable("x", real=True), sp.Symbol("u", positive=True), sp.Symbol("n", positive=True)
 TIMES = np.arange(500.0)

@@ -8,12 +8,12 @@ import sympy as sp
 from scipy.integrate import quad
 from sympy import exp, log, oo, pi, sqrt
 
+from symstat.calculus.integration import total
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
-from symstat.core.functions import Indicator, NormalCDF
-from symstat.core.implicit import is_closed_form
-from symstat.numeric.evaluation import approximate, evaluate
-from symstat.probability.integration import total
+from symstat.core.nodes.functions import Indicator, NormalCDF
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.numeric.evaluate.evaluation import approximate, evaluate
 
 p, a, b, x = sp.symbols("p a b x", positive=True)
 m, t, z = sp.symbols("m t z", real=True)

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import symstat as ss
-from symstat.probability import law_questions
+from symstat.probability.laws import questions as law_questions
 
 LAPLACE = ("exp(-|x - a|)/2", "x real", "a real")
 TRIANGLE = ("2*x/a*I(x < a) + 2*(1 - x)/(1 - a)*I(x >= a)", "0 < x < 1", "0 < a < 1")

@@ -6,9 +6,9 @@ import sympy as sp
 from tex import needs_tex
 
 import symstat as ss
-from symstat.algebra.points import draw
+from symstat.algebra.signs.points import draw
 from symstat.core.steps import Chain, Named, Step
-from symstat.numeric.evaluation import approximate
+from symstat.numeric.evaluate.evaluation import approximate
 from symstat.render.display import displayed
 from symstat.render.solutions import MarkdownWriter, TexWriter
 

@@ -8,11 +8,11 @@ from problems import CASES
 from tex import faults, needs_tex, solutions
 
 import symstat as ss
-from symstat.algebra.points import draw
+from symstat.algebra.signs.points import draw
 from symstat.core import deadline
 from symstat.core.derivation import Work
 from symstat.core.steps import Chain, Condition, Named, Step
-from symstat.numeric.evaluation import approximate
+from symstat.numeric.evaluate.evaluation import approximate
 from symstat.render import session
 from symstat.render.breaking import lines
 from symstat.render.solutions import Solution, TexWriter, Writer

@@ -10,17 +10,17 @@ import sympy as sp
 
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Sample
-from symstat.core.implicit import is_closed_form
-from symstat.core.samples import Covariate, Total
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Covariate, Total
 from symstat.core.steps import Named
 from symstat.estimation import em
 from symstat.estimation.censoring import survival
 from symstat.estimation.fitting.likelihood import Likelihood
 from symstat.estimation.information import information_matrix
-from symstat.numeric import climbing, search
-from symstat.numeric.arrays import Array, Arrays, is_vectorised, log_on_arrays, on_arrays
-from symstat.numeric.climbing import Climb
-from symstat.numeric.surface import Surface
+from symstat.numeric.evaluate.arrays import Array, Arrays, is_vectorised, log_on_arrays, on_arrays
+from symstat.numeric.optimize import climbing, search
+from symstat.numeric.optimize.climbing import Climb
+from symstat.numeric.optimize.surface import Surface
 
 Method = Callable[[Array, int], Climb]
 _HALVED = " A step is halved until it stays in the range and the log-likelihood does not fall."

@@ -9,22 +9,22 @@ from typing import Any, cast
 import numpy as np
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.sums import total
-from symstat.algebra.support import possible
-from symstat.algebra.terms import holding
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import holding
+from symstat.algebra.statistics.sums import total
+from symstat.algebra.statistics.support import possible
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.samples import Total
+from symstat.core.nodes.samples import Total
 from symstat.estimation.information import information_matrix
 from symstat.estimation.likelihood import log_term, written_log_likelihood
-from symstat.numeric import binding
-from symstat.numeric.arrays import Array, log_on_arrays, on_arrays
-from symstat.numeric.exact import exact, symbolic
-from symstat.numeric.observations import LONG, Observations
-from symstat.numeric.scope import as_fraction, context
-from symstat.numeric.surface import Surface, is_smooth
+from symstat.numeric.data.exact import exact, symbolic
+from symstat.numeric.data.observations import LONG, Observations
+from symstat.numeric.evaluate import binding
+from symstat.numeric.evaluate.arrays import Array, log_on_arrays, on_arrays
+from symstat.numeric.evaluate.scope import as_fraction, context
+from symstat.numeric.optimize.surface import Surface, is_smooth
 
 
 class Likelihood:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.signs import is_nonnegative
+from symstat.algebra.signs.deciding import is_nonnegative
 from symstat.core.budget import SECOND, cached, limited
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.outcomes import answer_or_none

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symstat.algebra.support import possible
+from symstat.algebra.statistics.support import possible
 from symstat.core.budget import cached
+from symstat.core.claims.estimation import IRREGULAR, UnboundedLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable, Undecided
-from symstat.core.estimation_claims import IRREGULAR, UnboundedLikelihood
 from symstat.core.experiment import Experiment
 from symstat.core.fits import ACCEPT_LOCAL, Fitted, Iterate, NotSmooth, OnlyLocal
-from symstat.core.implicit import Argmax
+from symstat.core.nodes.implicit import Argmax
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named
@@ -29,18 +29,18 @@ from symstat.estimation.fitting.one_peak import has_one_peak
 from symstat.estimation.fitting.tables import table_of
 from symstat.estimation.mle import mle
 from symstat.estimation.mle.unbounded import refuse_unbounded
-from symstat.numeric import climbing, escapes
-from symstat.numeric import peaks as searches
-from symstat.numeric import surface as surfaces
-from symstat.numeric.admissible import require_in_ranges
-from symstat.numeric.arrays import Array
-from symstat.numeric.binding import exact_values
-from symstat.numeric.climbing import Climb
+from symstat.numeric.data.exact import exact, symbolic
+from symstat.numeric.data.observations import LONG
 from symstat.numeric.errors import NotAttained
-from symstat.numeric.exact import exact, symbolic
-from symstat.numeric.observations import LONG
-from symstat.numeric.subdivision import Unsettled
-from symstat.numeric.surface import Place, Surface, spectrum
+from symstat.numeric.evaluate.admissible import require_in_ranges
+from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.evaluate.binding import exact_values
+from symstat.numeric.optimize import climbing, escapes
+from symstat.numeric.optimize import peaks as searches
+from symstat.numeric.optimize import surface as surfaces
+from symstat.numeric.optimize.climbing import Climb
+from symstat.numeric.optimize.subdivision import Unsettled
+from symstat.numeric.optimize.surface import Place, Surface, spectrum
 
 NAMES = {"newton": "Newton-Raphson", "scoring": "Fisher scoring", "em": "EM", "direct": "direct maximisation"}
 _LONG_CLIMB = 20_000  # rows, beyond which a climb is not repeated for the sake of its table

@@ -9,29 +9,27 @@ from typing import Generic, TypeVar
 
 import sympy as sp
 
-from symstat.algebra.conditions import plainly
-from symstat.algebra.signs import assuming, decide, latest_first
-from symstat.algebra.solving import solutions
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import holding, substituted, symbols
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
-from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain, Range
-from symstat.core.errors import InputError, NotApplicable, Undecided
-from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Indicator
-from symstat.core.growth import growth_conditions
-from symstat.core.implicit import Implicit
-from symstat.core.law import Law
-from symstat.core.limit_claims import (
+from symstat.algebra.expressions.terms import holding, substituted, symbols
+from symstat.algebra.signs.conditions import plainly
+from symstat.algebra.signs.deciding import assuming, decide, latest_first
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.core.claims.limits import (
     EventuallyConstant,
     NoRootNLimit,
     UnboundedInProbability,
 )
-from symstat.core.outcomes import answer_or_refusal
-from symstat.core.records import record
-from symstat.core.samples import (
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.growth import growth_conditions
+from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.samples import (
     Maximum,
     Mean,
     Median,
@@ -46,6 +44,8 @@ from symstat.core.samples import (
     nodes,
     written_out,
 )
+from symstat.core.outcomes import answer_or_refusal
+from symstat.core.records import record
 from symstat.core.steps import Condition
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.means import of_mean
@@ -53,7 +53,7 @@ from symstat.estimation.large_samples.pieces import Submodel, Terms
 from symstat.estimation.large_samples.ranks import of_ranked
 from symstat.estimation.large_samples.roots import of_implicit
 from symstat.estimation.large_samples.series import CaseSplit, NeedsMoreTerms, Series
-from symstat.probability.coordinates import one_observation
+from symstat.probability.laws.coordinates import one_observation
 
 T = TypeVar("T")
 Goal = Callable[[Expansion, sp.Basic], T]

@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import concluded, plainly
-from symstat.algebra.enclosure import holds, sign_at
-from symstat.algebra.points import on_three_observations
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, is_nonnegative, is_nonzero
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, base_and_exponent, components, holding, substituted, symbols, terms
-from symstat.algebra.zero import is_zero, witness
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
+    ONE,
+    base_and_exponent,
+    components,
+    holding,
+    substituted,
+    symbols,
+    terms,
+)
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import concluded, plainly
+from symstat.algebra.signs.deciding import assuming, is_nonnegative, is_nonzero
+from symstat.algebra.signs.enclosure import holds, sign_at
+from symstat.algebra.signs.points import on_three_observations
+from symstat.algebra.signs.zero import is_zero, witness
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.core.claims.limits import Consistency
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.growth import SettledDesign
-from symstat.core.implicit import Root
-from symstat.core.limit_claims import Consistency
-from symstat.core.samples import is_random, nodes
+from symstat.core.nodes.growth import SettledDesign
+from symstat.core.nodes.implicit import Root
+from symstat.core.nodes.samples import is_random, nodes
 from symstat.core.steps import Chain, Condition
 from symstat.estimation.large_samples.cases import combine_cases, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion

@@ -7,17 +7,17 @@ from itertools import product
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require, require_nonzero, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.matrices import inverse
-from symstat.algebra.normal_form import log_density, normal_form
-from symstat.algebra.rational import factor
-from symstat.algebra.sums import varies
-from symstat.algebra.terms import ZERO, components, holding, order_key, split
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.matrices import inverse
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ZERO, components, holding, order_key, split
+from symstat.algebra.signs.conditions import concluded, require, require_nonzero, under
+from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.algebra.statistics.sums import varies
+from symstat.core.claims.limits import FirstOrderBias
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.limit_claims import FirstOrderBias
-from symstat.core.samples import Total
+from symstat.core.nodes.samples import Total
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.information import information_matrix
@@ -28,9 +28,9 @@ from symstat.estimation.large_samples.pieces import answer_or_doubt
 from symstat.estimation.large_samples.regularity import normal_mle
 from symstat.estimation.large_samples.wald import is_dominated_nearby
 from symstat.estimation.mle import mle
-from symstat.probability.cumulants import mean_of
-from symstat.probability.finishing import finished
-from symstat.probability.moments import bias
+from symstat.probability.laws.finishing import finished
+from symstat.probability.moments.cumulants import mean_of
+from symstat.probability.moments.means import bias
 
 Index = tuple[int, ...]
 

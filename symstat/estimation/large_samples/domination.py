@@ -14,11 +14,12 @@ from functools import reduce
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symstat.algebra.asymptotics import Leading, S, integrable, leading, towards, trend
-from symstat.algebra.conditions import require, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import (
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.special import as_gamma, calls
+from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, holding, terms
+from symstat.algebra.limits.asymptotics import Leading, S, integrable, leading, towards, trend
+from symstat.algebra.signs.conditions import require, under
+from symstat.algebra.signs.deciding import (
     NEGATIVE,
     POSITIVE,
     decide,
@@ -29,16 +30,15 @@ from symstat.algebra.signs import (
     is_positive,
     signs,
 )
-from symstat.algebra.special import as_gamma, calls
-from symstat.algebra.support import interior
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, terms
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.support import interior
 from symstat.core.budget import spend
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Sample
-from symstat.core.functions import Indicator, NormalCDF
+from symstat.core.nodes.functions import Indicator, NormalCDF
 from symstat.core.outcomes import Finite, outcome
-from symstat.probability.cumulants import mean_of
+from symstat.probability.moments.cumulants import mean_of
 
 Centre = Mapping[sp.Symbol, sp.Expr]
 Orders = frozenset[Leading]  # a bound, up to a constant factor, by the sum of these

@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import is_continuous
-from symstat.algebra.special import as_gamma
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.special import as_gamma
+from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent
+from symstat.algebra.signs.deciding import is_continuous
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
-from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
-from symstat.core.implicit import Implicit
-from symstat.core.samples import Mean, Observation, Product, SampleNode, is_random
+from symstat.core.nodes.functions import Indicator, NormalCDF, NormalQuantile
+from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.samples import Mean, Observation, Product, SampleNode, is_random
 from symstat.core.steps import Chain
 from symstat.estimation.large_samples.pieces import Pieces, Submodel, Terms
 from symstat.estimation.large_samples.series import CONSTANT, NeedsMoreTerms, Series, order, raised

@@ -7,34 +7,34 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, components, terms
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero, witness
-from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain, Range
-from symstat.core.experiment import Experiment
-from symstat.core.fresh import fresh_name
-from symstat.core.functions import NormalCDF
-from symstat.core.law import Law
-from symstat.core.limit_claims import (
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, components, terms
+from symstat.algebra.signs.conditions import concluded
+from symstat.algebra.signs.deciding import is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero, witness
+from symstat.algebra.simplify.tidy import tidy
+from symstat.core.claims.limits import (
     EventuallyConstant,
     LimitOf,
     UnboundedInProbability,
 )
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_name
+from symstat.core.law import Law
+from symstat.core.nodes.functions import NormalCDF
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.large_samples.cases import by_indicators, combine_cases, either, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.series import Series, raised, scale, up_to_vanishing
-from symstat.probability.distribution import stated
-from symstat.probability.joint import joint_of, multinormal, stated_jointly
-from symstat.probability.law import law_of
-from symstat.probability.standard import Gamma, Normal
+from symstat.probability.families.additive import Gamma, Normal
+from symstat.probability.laws.deriving import law_of
+from symstat.probability.laws.joint import joint_of, multinormal, stated_jointly
+from symstat.probability.sampling.distribution import stated
 
 
 @record

@@ -8,43 +8,43 @@ from itertools import product
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require_nonzero
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.matrices import adjugate, inverse
-from symstat.algebra.points import draw, range_of
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import (
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.matrices import adjugate, inverse
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, components, holding, linear, split
+from symstat.algebra.signs.conditions import concluded, require_nonzero
+from symstat.algebra.signs.deciding import (
     is_nonnegative,
 )
-from symstat.algebra.solving import solutions, the_one_inside
-from symstat.algebra.special import calls
-from symstat.algebra.sums import total
-from symstat.algebra.terms import ONE, ZERO, components, holding, linear, split
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import witness
-from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain, Range
-from symstat.core.errors import InputError
-from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Indicator, Variance
-from symstat.core.growth import growth_conditions
-from symstat.core.implicit import Argmax, Root, is_closed_form
-from symstat.core.limit_claims import (
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.points import draw, range_of
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import witness
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions, the_one_inside
+from symstat.algebra.statistics.sums import total
+from symstat.calculus.integration import total as integral
+from symstat.core.claims.limits import (
     JumpingEquation,
     NoSandwich,
     Sandwich,
     Solves,
 )
-from symstat.core.samples import Mean, Median, Total, Variable, columns, nodes
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import InputError
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.nodes.functions import Indicator, Variance
+from symstat.core.nodes.growth import growth_conditions
+from symstat.core.nodes.implicit import Argmax, Root, is_closed_form
+from symstat.core.nodes.samples import Mean, Median, Total, Variable, columns, nodes
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.large_samples.pieces import Pieces, Submodel
 from symstat.estimation.large_samples.roots import is_monotone, limit_of_root
 from symstat.estimation.large_samples.smoothness import mean_slope, with_signs
 from symstat.estimation.plug_in import stated
-from symstat.probability.finishing import finished
-from symstat.probability.integration import total as integral
+from symstat.probability.laws.finishing import finished
 
 
 def _sample(e: Experiment, psi: sp.Basic, unknowns: Sequence[sp.Symbol]) -> Sample:

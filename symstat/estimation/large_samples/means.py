@@ -8,23 +8,23 @@ from itertools import combinations_with_replacement
 
 import sympy as sp
 
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums, varies
-from symstat.algebra.terms import ONE, holding, symbols
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, holding, symbols
+from symstat.algebra.statistics.sums import expand_sums, varies
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Sample
 from symstat.core.law import Law
+from symstat.core.nodes.samples import Mean, Total, nodes
 from symstat.core.outcomes import answer_or_none
-from symstat.core.samples import Mean, Total, nodes
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import switches
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.series import CONSTANT, ROOT, NeedsMoreTerms, Series, order, raised
 from symstat.estimation.large_samples.smoothness import mean_slope, require_dominated, with_signs
-from symstat.probability.cumulants import mean_of
-from symstat.probability.distribution import distribution
+from symstat.probability.moments.cumulants import mean_of
+from symstat.probability.sampling.distribution import distribution
 
 
 class NoMean(Undecided):

@@ -13,25 +13,25 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, require_nonzero, under
-from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.matrices import determinant
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_nonzero
-from symstat.algebra.special import aligned, calls
-from symstat.algebra.sums import varies
-from symstat.algebra.terms import ONE, ZERO, holding, split, symbols, terms
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.matrices import determinant
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import aligned, calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, split, symbols, terms
+from symstat.algebra.signs.conditions import require, require_nonzero, under
+from symstat.algebra.signs.deciding import decide, is_nonzero
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.sums import varies
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Expected
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.samples import Mean, Total, at_columns, columns, observed
 from symstat.core.outcomes import Finite, Unknown, answer_or_refusal, outcome
 from symstat.core.records import record
-from symstat.core.samples import Mean, Total, at_columns, columns, observed
 from symstat.core.steps import Chain
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.large_samples.series import (
@@ -44,10 +44,10 @@ from symstat.estimation.large_samples.series import (
     o_p,
     scale,
 )
-from symstat.probability.coordinates import over
-from symstat.probability.cumulants import mean_of
-from symstat.probability.finishing import finished
-from symstat.probability.standard import Gamma
+from symstat.probability.families.additive import Gamma
+from symstat.probability.laws.coordinates import over
+from symstat.probability.laws.finishing import finished
+from symstat.probability.moments.cumulants import mean_of
 
 T = TypeVar("T")
 Terms = tuple[tuple[Sample, sp.Expr], ...]  # a function of one observation, for each sample that is summed

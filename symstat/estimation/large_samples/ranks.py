@@ -7,20 +7,28 @@ from itertools import accumulate
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import S, leading, towards
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, coefficients, holding, symbols, terms
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    base_and_exponent,
+    coefficients,
+    holding,
+    symbols,
+    terms,
+)
+from symstat.algebra.limits.asymptotics import S, leading, towards
+from symstat.algebra.signs.deciding import is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Sample
-from symstat.core.functions import Indicator
-from symstat.core.implicit import Root
 from symstat.core.law import Law
-from symstat.core.samples import Maximum, Median, Minimum
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import Root
+from symstat.core.nodes.samples import Maximum, Median, Minimum
 from symstat.core.steps import Chain, Named
 from symstat.estimation.large_samples.domination import without_absolute_values
 from symstat.estimation.large_samples.expansion import LOG, LOGLOG, Expansion
@@ -29,9 +37,9 @@ from symstat.estimation.large_samples.pieces import Tail
 from symstat.estimation.large_samples.roots import only_root
 from symstat.estimation.large_samples.series import CONSTANT, ROOT, Series, order, up_to_vanishing
 from symstat.estimation.large_samples.smoothness import continuous_value, mean_slope
-from symstat.probability import law_questions
-from symstat.probability.convolution import law_of_term
-from symstat.probability.coordinates import Pool
+from symstat.probability.laws import questions as law_questions
+from symstat.probability.laws.coordinates import Pool
+from symstat.probability.sampling.convolution import law_of_term
 
 _MOST_COUNTED, _MOST_SPLIT = 100, 3  # values, and values where the answer turns on the parameters
 _UNIQUE = "so that the quantile is unique"

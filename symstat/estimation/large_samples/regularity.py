@@ -7,22 +7,22 @@ from itertools import pairwise
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, under
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.matrices import determinant
-from symstat.algebra.normal_form import log_density, normal_form
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_continuous, is_nonzero, is_positive
-from symstat.algebra.special import aligned, as_gamma, calls
-from symstat.algebra.support import interior as inside
-from symstat.algebra.terms import ONE, coefficients, holding
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.matrices import determinant
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import aligned, as_gamma, calls
+from symstat.algebra.expressions.terms import ONE, coefficients, holding
+from symstat.algebra.signs.conditions import require, under
+from symstat.algebra.signs.deciding import is_continuous, is_nonzero, is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.algebra.statistics.support import interior as inside
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.growth import growth_conditions
-from symstat.core.implicit import is_closed_form
-from symstat.core.samples import nodes
+from symstat.core.nodes.growth import growth_conditions
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import nodes
 from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples import wald

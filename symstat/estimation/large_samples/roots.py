@@ -9,26 +9,26 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.matrices import inverse
-from symstat.algebra.normal_form import log_density
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_continuous, is_nonnegative, is_nonpositive, is_nonzero
-from symstat.algebra.solving import solutions, the_one_inside
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.support import interior as inside
-from symstat.algebra.terms import ONE, ZERO, components, holding, linear, substituted, terms
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.matrices import inverse
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, components, holding, linear, substituted, terms
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import decide, is_continuous, is_nonnegative, is_nonpositive, is_nonzero
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import solutions, the_one_inside
+from symstat.algebra.statistics.normal_form import log_density
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.support import interior as inside
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator, NormalCDF
-from symstat.core.implicit import Argmax, Implicit, Root
+from symstat.core.nodes.functions import Indicator, NormalCDF
+from symstat.core.nodes.implicit import Argmax, Implicit, Root
+from symstat.core.nodes.samples import Mean, Total, columns, is_random, map_nodes, nodes
 from symstat.core.outcomes import answer_or_none
-from symstat.core.samples import Mean, Total, columns, is_random, map_nodes, nodes
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples.expansion import Expansion

@@ -8,10 +8,10 @@ from functools import cmp_to_key
 
 import sympy as sp
 
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, POSITIVE, signs
-from symstat.algebra.terms import ONE
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE
+from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, signs
+from symstat.algebra.signs.zero import is_zero
 from symstat.core.domain import Domain
 from symstat.core.records import record
 

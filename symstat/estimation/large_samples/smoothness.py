@@ -6,22 +6,22 @@ from functools import reduce
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import under
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_nonzero
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ZERO, base_and_exponent, holding, terms
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ZERO, base_and_exponent, holding, terms
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import decide, is_nonzero
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import solutions
+from symstat.calculus.pieces import with_sign
 from symstat.core.experiment import Sample
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.estimation.differentiability import switches
 from symstat.estimation.large_samples.domination import Centre, is_dominated
 from symstat.estimation.large_samples.pieces import Pieces
-from symstat.probability.pieces import with_sign
 
 
 def require_dominated(x: Pieces, g: sp.Expr, centre: Centre, sample: Sample) -> None:

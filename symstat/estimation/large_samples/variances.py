@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require_nonzero, under
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonzero
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, components, linear
-from symstat.algebra.zero import is_zero
-from symstat.core.derivation import Derivation, Work
-from symstat.core.experiment import Experiment
-from symstat.core.limit_claims import (
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, components, linear
+from symstat.algebra.signs.conditions import concluded, require_nonzero, under
+from symstat.algebra.signs.deciding import is_nonzero
+from symstat.algebra.signs.zero import is_zero
+from symstat.calculus.pieces import SWITCHES
+from symstat.core.claims.limits import (
     LimitVariance,
     NoRootNLimit,
     ZeroLimitVariance,
 )
-from symstat.core.samples import is_random
+from symstat.core.derivation import Derivation, Work
+from symstat.core.experiment import Experiment
+from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.estimation.large_samples.cases import by_indicators, combine_cases, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
@@ -31,9 +32,8 @@ from symstat.estimation.large_samples.series import (
     raised,
     up_to_vanishing,
 )
-from symstat.probability.finishing import finished
-from symstat.probability.law import mean_over
-from symstat.probability.pieces import SWITCHES
+from symstat.probability.laws.deriving import mean_over
+from symstat.probability.laws.finishing import finished
 
 
 def asymptotic_variance(e: Experiment, w: sp.Basic) -> Derivation[sp.Basic]:

@@ -10,13 +10,21 @@ from itertools import pairwise, permutations
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import leading, limit, limits, towards, trend
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.normal_form import log_density, normal_form
-from symstat.algebra.points import draw
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import (
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import aligned, as_gamma, calls
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    base_and_exponent,
+    holding,
+    linear,
+    order_key,
+    split,
+    terms,
+)
+from symstat.algebra.limits.asymptotics import leading, limit, limits, towards, trend
+from symstat.algebra.signs.deciding import (
     decide,
     is_continuous,
     is_negative,
@@ -25,14 +33,15 @@ from symstat.algebra.signs import (
     is_nonzero,
     is_positive,
 )
-from symstat.algebra.special import aligned, as_gamma, calls
-from symstat.algebra.support import interior
-from symstat.algebra.terms import ONE, ZERO, base_and_exponent, holding, linear, order_key, split, terms
-from symstat.algebra.zero import is_zero
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.algebra.statistics.support import interior
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import NormalCDF
+from symstat.core.nodes.functions import NormalCDF
 from symstat.estimation.large_samples.domination import is_dominated
 
 _RULE = "Consistency of the MLE"

@@ -6,14 +6,14 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import factors
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, is_continuous
-from symstat.algebra.size import size
-from symstat.algebra.terms import ONE, ZERO, holding, product, symbols, terms, times
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, product, symbols, terms, times
+from symstat.algebra.signs.deciding import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, is_continuous
+from symstat.algebra.signs.powers import factors
+from symstat.core.nodes.samples import nodes
 from symstat.core.records import record
-from symstat.core.samples import nodes
 from symstat.estimation.mle.problem import Maximisation, Section, extreme
 from symstat.estimation.systems import is_buried
 

@@ -6,28 +6,28 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.constants import known_constants
-from symstat.algebra.derivative import derivative
-from symstat.algebra.points import draw
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor_list
-from symstat.algebra.signs import assuming, decide
-from symstat.algebra.size import shortest, size
-from symstat.algebra.special import calls
-from symstat.algebra.stand_ins import StandIns
-from symstat.algebra.support import possible, separates
-from symstat.algebra.terms import components, holding, symbols
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor_list
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import components, holding, symbols
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.deciding import assuming, decide
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.statistics.constants import known_constants
+from symstat.algebra.statistics.stand_ins import StandIns
+from symstat.algebra.statistics.support import possible, separates
 from symstat.core.budget import cached
-from symstat.core.claims import Maximiser
+from symstat.core.claims.estimation import NoMLE, UnboundedLikelihood
+from symstat.core.claims.general import Maximiser
 from symstat.core.derivation import Derivation, Work
-from symstat.core.estimation_claims import NoMLE, UnboundedLikelihood
 from symstat.core.experiment import Experiment
-from symstat.core.functions import NormalQuantile
-from symstat.core.implicit import Argmax
+from symstat.core.nodes.functions import NormalQuantile
+from symstat.core.nodes.implicit import Argmax
+from symstat.core.nodes.samples import Maximum, Minimum, Observation, columns, is_random, nodes
 from symstat.core.records import record
-from symstat.core.samples import Maximum, Minimum, Observation, columns, is_random, nodes
 from symstat.core.steps import Chain, Named, Reason
 from symstat.estimation.cells import with_cells_summed
 from symstat.estimation.likelihood import log_term, written_log_likelihood

@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, is_continuous, is_nonzero, is_positive
-from symstat.algebra.special import calls
-from symstat.algebra.support import data_domain, interior, possible
-from symstat.algebra.terms import ONE, holding, terms
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, holding, terms
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.deciding import NEGATIVE, is_continuous, is_nonzero, is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.support import data_domain, interior, possible
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
-from symstat.core.implicit import Argmax, Root
-from symstat.core.samples import nodes, written_out
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import Argmax, Root
+from symstat.core.nodes.samples import nodes, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import likelihood, written_log_likelihood
 from symstat.estimation.mle.problem import Maximisation, extreme

@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.normal_form import log_density
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_continuous, is_positive, signs
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, symbols
+from symstat.algebra.signs.deciding import assuming, decide, is_continuous, is_positive, signs
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.normal_form import log_density
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Independent, Sample
-from symstat.core.functions import Indicator
-from symstat.core.samples import Median, OrderStatistic, Total, columns
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Median, OrderStatistic, Total, columns
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.mle.moves import Move, clipped
 from symstat.estimation.mle.problem import Maximisation, Section

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.size import size
-from symstat.algebra.terms import ZERO
-from symstat.algebra.zero import witness
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.terms import ZERO
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import witness
+from symstat.algebra.statistics.normal_form import normal_form
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected
+from symstat.core.nodes.functions import Expected
 from symstat.core.steps import Chain
 from symstat.estimation.mle.problem import Maximisation, declared_constraints
 from symstat.estimation.plug_in import definedness

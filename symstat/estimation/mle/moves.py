@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.joining import joined
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, POSITIVE, is_continuous
-from symstat.algebra.special import aligned, calls
-from symstat.algebra.terms import ONE, ZERO, holding, linear, symbols, terms
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import aligned, calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, symbols, terms
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, is_continuous
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.simplify.joining import joined
 from symstat.core.domain import Range
-from symstat.core.samples import nodes
+from symstat.core.nodes.samples import nodes
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.mle.crossing import Crossing, crossing, signed_core
 from symstat.estimation.mle.problem import Constraint, Maximisation, Section, extreme

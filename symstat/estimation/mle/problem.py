@@ -9,24 +9,32 @@ from functools import cached_property
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.points import natural_range
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, Signs, assuming, is_continuous, signs
-from symstat.algebra.size import shortest
-from symstat.algebra.solving import roots
-from symstat.algebra.special import angles_split, as_gamma
-from symstat.algebra.stand_ins import StandIns
-from symstat.algebra.sums import total
-from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ONE, holding, linear, product, symbols, terms
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.special import angles_split, as_gamma
+from symstat.algebra.expressions.terms import ONE, holding, linear, product, symbols, terms
+from symstat.algebra.signs.deciding import (
+    NEGATIVE,
+    NONNEGATIVE,
+    POSITIVE,
+    Signs,
+    assuming,
+    is_continuous,
+    signs,
+)
+from symstat.algebra.signs.points import natural_range
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import roots
+from symstat.algebra.statistics.stand_ins import StandIns
+from symstat.algebra.statistics.sums import total
+from symstat.algebra.statistics.support import interior, possible
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Total
 from symstat.core.records import record
-from symstat.core.samples import Total
 from symstat.estimation.cells import cell_indicator, few_cells
 from symstat.estimation.likelihood import log_term, where_positive
 

@@ -8,20 +8,20 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import Leading, S, leading, trend
-from symstat.algebra.points import draw
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import decide, is_positive
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, symbols
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, symbols
+from symstat.algebra.limits.asymptotics import Leading, S, leading, trend
+from symstat.algebra.signs.deciding import decide, is_positive
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.solve.equations import solutions
+from symstat.core.claims.estimation import UnboundedLikelihood
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
-from symstat.core.estimation_claims import UnboundedLikelihood
 from symstat.core.experiment import Experiment
-from symstat.core.samples import Maximum, Minimum, Observation
+from symstat.core.nodes.samples import Maximum, Minimum, Observation
 from symstat.core.steps import Chain, Named
-from symstat.numeric.evaluation import approximate
+from symstat.numeric.evaluate.evaluation import approximate
 
 Path = dict[sp.Symbol, sp.Expr]
 

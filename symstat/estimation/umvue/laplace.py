@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import require
-from symstat.algebra.derivative import derivative
-from symstat.algebra.partial_fractions import apart
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_nonzero, is_positive
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, holding, linear, terms
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.partial_fractions import apart
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, terms
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.deciding import assuming, decide, is_nonzero, is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.calculus.incomplete import beta, beta_cdf, hypergeometric
+from symstat.calculus.shape import Shape, shape_of
+from symstat.calculus.termwise import unevaluated
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import Indicator, NormalCDF
+from symstat.core.nodes.functions import Indicator, NormalCDF
 from symstat.core.steps import Chain, Named, substituted
 from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
-from symstat.probability.incomplete import beta, beta_cdf, hypergeometric
-from symstat.probability.shape import Shape, shape_of
-from symstat.probability.standard import Gamma
-from symstat.probability.termwise import unevaluated
+from symstat.probability.families.additive import Gamma
 
 RATE = Range(sp.Dummy("b", positive=True), ZERO)
 

@@ -7,26 +7,26 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.points import draw, natural_range
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonnegative, is_positive
-from symstat.algebra.solving import solutions
-from symstat.algebra.terms import components, holding, symbols
-from symstat.algebra.tidy import tidy
-from symstat.core.claims import Unbiased
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import components, holding, symbols
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.deciding import is_nonnegative, is_positive
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.points import draw, natural_range
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions
+from symstat.core.claims.estimation import NoUnbiased
+from symstat.core.claims.general import Unbiased
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable, Undecided
-from symstat.core.estimation_claims import NoUnbiased
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Sorted, is_random, nodes
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
-from symstat.core.samples import Sorted, is_random, nodes
 from symstat.core.steps import Chain, Condition, Named
 from symstat.estimation.bounds import efficient_estimator
 from symstat.estimation.systems import invert
@@ -37,9 +37,9 @@ from symstat.estimation.umvue.power_series import match_coefficients, require_a_
 from symstat.estimation.umvue.smoothness import require_smooth
 from symstat.estimation.umvue.truncation import differentiate_in_both_ends, differentiate_in_the_end
 from symstat.estimation.umvue.weierstrass import invert_weierstrass
-from symstat.probability.conditioning import Reduced, reduced
-from symstat.probability.coordinates import may_move_last, over
-from symstat.probability.finishing import finished
+from symstat.probability.laws.coordinates import may_move_last, over
+from symstat.probability.laws.finishing import finished
+from symstat.probability.sampling.conditioning import Reduced, reduced
 from symstat.reduction.completeness import is_complete
 from symstat.reduction.sufficiency import minimal_sufficient, minimality_aside
 

@@ -8,18 +8,18 @@ from itertools import combinations_with_replacement
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
-from symstat.algebra.independence import span
+from symstat.algebra.signs.conditions import require_nonzero
+from symstat.algebra.solve.independence import span
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.estimation.umvue.mean_equation import MeanEquation
-from symstat.probability.coordinates import average
-from symstat.probability.moments import expectation
+from symstat.probability.laws.coordinates import average
+from symstat.probability.moments.means import expectation
 
 
 def _combined(

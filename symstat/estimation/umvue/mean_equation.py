@@ -6,20 +6,20 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_continuous
-from symstat.algebra.solving import solutions
-from symstat.algebra.special import calls
-from symstat.algebra.terms import holding, split
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, split
+from symstat.algebra.signs.conditions import require_nonzero
+from symstat.algebra.signs.deciding import is_continuous
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.solve.equations import solutions
+from symstat.calculus.pieces import SWITCHES
+from symstat.core.claims.estimation import NoUnbiased
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
-from symstat.core.estimation_claims import NoUnbiased
 from symstat.core.law import Law
 from symstat.core.records import record
-from symstat.probability.pieces import SWITCHES
 
 FINITE_MEAN = "so that the estimator exists and has a mean"
 

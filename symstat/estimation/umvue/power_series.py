@@ -6,24 +6,33 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import S, leading, limit, limits
-from symstat.algebra.conditions import require, require_nonzero
-from symstat.algebra.derivative import derivative
-from symstat.algebra.partial_fractions import apart
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import decide, is_nonzero, is_positive
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, coefficients, holding, linear, product, substituted, terms
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.partial_fractions import apart
+from symstat.algebra.expressions.rational import factor, factor_list
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    coefficients,
+    holding,
+    linear,
+    product,
+    substituted,
+    terms,
+)
+from symstat.algebra.limits.asymptotics import S, leading, limit, limits
+from symstat.algebra.signs.conditions import require, require_nonzero
+from symstat.algebra.signs.deciding import decide, is_nonzero, is_positive
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.calculus.shape import is_whole, shape_of
+from symstat.calculus.termwise import unevaluated
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Chain, Named
 from symstat.estimation.umvue.mean_equation import MeanEquation
-from symstat.probability.shape import is_whole, shape_of
-from symstat.probability.standard import Binomial, Poisson
-from symstat.probability.termwise import unevaluated
+from symstat.probability.families.additive import Binomial, Poisson
 
 _Z = sp.Dummy("z", positive=True)
 _P = Range(sp.Dummy("p", positive=True), ZERO, ONE)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.derivative import derivative
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.signs import decide, is_continuous
-from symstat.algebra.terms import substituted
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import substituted
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.deciding import decide, is_continuous
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.core.claims.estimation import NoUnbiased
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
-from symstat.core.estimation_claims import NoUnbiased
 from symstat.core.experiment import Experiment
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.nonzero import is_somewhere_nonzero

@@ -7,24 +7,24 @@ from itertools import permutations
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import leading, limit, limits, towards, trend
-from symstat.algebra.conditions import require
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_continuous, is_nonzero
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, from_terms, holding, product, terms
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, from_terms, holding, product, terms
+from symstat.algebra.limits.asymptotics import leading, limit, limits, towards, trend
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.deciding import decide, is_continuous, is_nonzero
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.calculus.termwise import unevaluated
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import Indicator
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
-from symstat.probability.coordinates import over
-from symstat.probability.termwise import unevaluated
+from symstat.probability.laws.coordinates import over
 
 
 def _separated(

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, under
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ZERO, holding
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ZERO, holding
+from symstat.algebra.signs.conditions import require, under
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.calculus.integration import total
 from symstat.core.domain import Range
-from symstat.core.functions import Expected, NormalPDF
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Expected, NormalPDF
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
-from symstat.probability.integration import total
-from symstat.probability.standard import Normal
+from symstat.probability.families.additive import Normal
 
 MEAN = Range(sp.Dummy("m", real=True))
 _Z, _SPREAD = Range(sp.Dummy("z", real=True)), Range(sp.Dummy("w", positive=True), ZERO)

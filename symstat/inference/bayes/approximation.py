@@ -6,22 +6,22 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_continuous, is_positive
-from symstat.algebra.support import interior
-from symstat.algebra.terms import components, split
-from symstat.core.bayes_claims import NoPriorDensity
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import components, split
+from symstat.algebra.signs.deciding import decide, is_continuous, is_positive
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.support import interior
+from symstat.core.claims.bayes import NoPriorDensity
+from symstat.core.claims.estimation import NotRegular
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.estimation_claims import NotRegular
 from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Prior
 from symstat.estimation.likelihood import observed_information
@@ -31,7 +31,7 @@ from symstat.inference.bayes.laws import Uncertain, finished_law, named_law
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import Posterior, in_statistics
 from symstat.inference.bayes.regions import Measure, bounds
-from symstat.probability.standard import Normal
+from symstat.probability.families.additive import Normal
 from symstat.reduction.exponential import is_full_rank
 
 

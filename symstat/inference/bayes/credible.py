@@ -6,13 +6,14 @@ from typing import Literal
 
 import sympy as sp
 
-from symstat.algebra.monotone import extent
-from symstat.core.bayes_claims import Credible
-from symstat.core.densest import Densest
+from symstat.algebra.signs.monotone import extent
+from symstat.calculus.termwise import unevaluated
+from symstat.core.claims.bayes import Credible
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range, in_dependency_order
 from symstat.core.experiment import Experiment
 from symstat.core.law import Law
+from symstat.core.nodes.densest import Densest
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.laws import law_of_target
@@ -20,7 +21,6 @@ from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.modes import Profile, centre_of, kernel_of, profile
 from symstat.inference.bayes.posterior import concluded_in_statistics, in_statistics, posterior
 from symstat.inference.bayes.quantiles import Quantiles, quantile_of_law
-from symstat.probability.termwise import unevaluated
 
 
 def credible(

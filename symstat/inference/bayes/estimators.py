@@ -7,12 +7,22 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import require
-from symstat.algebra.derivative import derivative
-from symstat.algebra.monotone import extent
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import (
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    coefficients,
+    holding,
+    linear,
+    order_key,
+    split,
+    symbols,
+    terms,
+)
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.deciding import (
     NEGATIVE,
     POSITIVE,
     decide,
@@ -21,17 +31,18 @@ from symstat.algebra.signs import (
     is_positive,
     signs,
 )
-from symstat.algebra.solving import roots, the_one_inside
-from symstat.algebra.special import calls
-from symstat.algebra.support import is_inequality
-from symstat.algebra.terms import ONE, ZERO, coefficients, holding, linear, order_key, split, symbols, terms
-from symstat.core.bayes_claims import BayesRule, NoBayesRule, NoPosteriorMean
+from symstat.algebra.signs.monotone import extent
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.solve.equations import roots, the_one_inside
+from symstat.algebra.statistics.support import is_inequality
+from symstat.calculus.pieces import SWITCHES, turning
+from symstat.core.claims.bayes import BayesRule, NoBayesRule, NoPosteriorMean
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected, Indicator
-from symstat.core.implicit import Argmax, Root, is_closed_form
+from symstat.core.nodes.functions import Expected, Indicator
+from symstat.core.nodes.implicit import Argmax, Root, is_closed_form
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Loss, Prior, missing
 from symstat.core.steps import Chain, Named
@@ -48,8 +59,7 @@ from symstat.inference.bayes.posterior import (
     posterior,
 )
 from symstat.inference.bayes.quantiles import Quantiles
-from symstat.probability.finishing import finished
-from symstat.probability.pieces import SWITCHES, turning
+from symstat.probability.laws.finishing import finished
 
 _NO_RULE = "Every estimate has an infinite posterior mean loss."
 

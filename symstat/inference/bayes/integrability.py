@@ -8,17 +8,17 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.signs import decide
-from symstat.algebra.terms import ONE, holding, product, split, symbols, terms
-from symstat.core.claims import NotIntegrable
+from symstat.algebra.expressions.terms import ONE, holding, product, split, symbols, terms
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.powers import factors, normal
+from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, Undecided
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Prior
-from symstat.core.samples import is_random
 from symstat.estimation.likelihood_tails import require_integrable
 from symstat.inference.bayes.integrals import over_ranges
 from symstat.inference.bayes.location_scale import require_location_scale

@@ -8,11 +8,8 @@ from functools import reduce
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive
-from symstat.algebra.support import interior
-from symstat.algebra.terms import (
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
@@ -20,14 +17,17 @@ from symstat.algebra.terms import (
     split,
     substituted,
 )
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import is_positive
+from symstat.algebra.statistics.support import interior
+from symstat.calculus.integration import iterated, total
+from symstat.calculus.termwise import unevaluated
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
-from symstat.core.samples import nodes
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import nodes
 from symstat.core.steps import mapped
-from symstat.probability.integration import iterated, total
-from symstat.probability.termwise import unevaluated
 
 
 def over_ranges(

@@ -7,27 +7,29 @@ from functools import reduce
 
 import sympy as sp
 
-from symstat.algebra.monotone import extent
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_positive, range_of
-from symstat.algebra.special import calls
-from symstat.algebra.support import data_domain
-from symstat.algebra.terms import ONE, ZERO, holding, linear, split, symbols
-from symstat.algebra.tidy import tidy
-from symstat.core.bayes_claims import NoValueAtAtom
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, split, symbols
+from symstat.algebra.signs.deciding import is_positive, range_of
+from symstat.algebra.signs.monotone import extent
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.support import data_domain
+from symstat.calculus.incomplete import beta
+from symstat.calculus.substitution import substitution
+from symstat.core.claims.bayes import NoValueAtAtom
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import at_columns, nodes
 from symstat.core.outcomes import Finite, Unknown, answer_or_none, outcome
 from symstat.core.priors import Prior
 from symstat.core.records import record
-from symstat.core.samples import at_columns, nodes
 from symstat.core.steps import Chain, Named, mapped
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import (
@@ -39,14 +41,12 @@ from symstat.inference.bayes.posterior import (
 )
 from symstat.inference.bayes.regions import Measure
 from symstat.inference.bayes.slices import Slices
-from symstat.probability.finishing import finished
-from symstat.probability.further_names import further_name, student
-from symstat.probability.incomplete import beta
-from symstat.probability.law import law_of
-from symstat.probability.naming import name_of
-from symstat.probability.standard import Normal, recognise
-from symstat.probability.substitution import substitution
-from symstat.probability.transform import trimmed
+from symstat.probability.families.additive import Normal, recognise
+from symstat.probability.families.further_names import further_name, student
+from symstat.probability.families.naming import name_of
+from symstat.probability.laws.deriving import law_of
+from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.transform import trimmed
 
 
 @record

@@ -8,24 +8,24 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest
-from symstat.algebra.logarithms import with_logs_joined
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_nonnegative, is_positive
-from symstat.algebra.size import shortest, size
-from symstat.algebra.special import calls
-from symstat.algebra.stand_ins import StandIns
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.support import data_domain
-from symstat.algebra.terms import coefficients, holding, order_key, split, symbols, terms
-from symstat.algebra.tidy import tidy
-from symstat.core.claims import Claim
+from symstat.algebra.expressions.logarithms import with_logs_joined
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import coefficients, holding, order_key, split, symbols, terms
+from symstat.algebra.signs.conditions import fewest
+from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative, is_positive
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.stand_ins import StandIns
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.support import data_domain
+from symstat.core.claims.general import Claim
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable, SymstatError, Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
-from symstat.core.samples import Mean, SampleVariance, Total, is_random, nodes
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Mean, SampleVariance, Total, is_random, nodes
 from symstat.core.steps import Condition, Step, mapped
 from symstat.estimation.cells import with_cells_summed
 from symstat.estimation.plug_in import require_of_data

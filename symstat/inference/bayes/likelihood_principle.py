@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.independence import are_independent, span
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide
-from symstat.algebra.terms import ONE, expanded, holding, order_key, symbols, terms
-from symstat.core.bayes_claims import Proportional
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, expanded, holding, order_key, symbols, terms
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.solve.independence import are_independent, span
+from symstat.core.claims.bayes import Proportional
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.letters import Letters

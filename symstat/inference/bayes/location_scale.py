@@ -11,13 +11,13 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import Leading, S, dominating, integrable, trend
-from symstat.algebra.conditions import plainly
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_continuous
-from symstat.algebra.terms import ONE, ZERO, holding, split
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, split
+from symstat.algebra.limits.asymptotics import Leading, S, dominating, integrable, trend
+from symstat.algebra.signs.conditions import plainly
+from symstat.algebra.signs.deciding import decide, is_continuous
+from symstat.algebra.signs.powers import normal
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment

@@ -7,26 +7,33 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, require_nonzero
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, decide, is_continuous, is_nonpositive, signs
-from symstat.algebra.solving import roots
-from symstat.algebra.special import calls
-from symstat.algebra.terms import holding, linear, product, split
-from symstat.algebra.zero import is_zero
-from symstat.core.bayes_claims import NoMode
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, linear, product, split
+from symstat.algebra.signs.conditions import require, require_nonzero
+from symstat.algebra.signs.deciding import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    decide,
+    is_continuous,
+    is_nonpositive,
+    signs,
+)
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import roots
+from symstat.calculus.pieces import at_most
+from symstat.core.claims.bayes import NoMode
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
-from symstat.core.implicit import Argmax
 from symstat.core.law import Law
+from symstat.core.nodes.implicit import Argmax
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named, mapped
 from symstat.estimation.mle.problem import extreme
 from symstat.inference.bayes.laws import is_numeric
 from symstat.inference.bayes.posterior import Posterior
-from symstat.probability.pieces import at_most
 
 
 @record

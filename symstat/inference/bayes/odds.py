@@ -7,21 +7,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import assuming, decide, range_of
-from symstat.algebra.solving import roots
-from symstat.algebra.terms import ONE, ZERO, holding, linear, split, substituted, symbols
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
-from symstat.core.bayes_claims import ImproperPrior, NoOdds, Odds
-from symstat.core.claims import NotIntegrable
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, split, substituted, symbols
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.deciding import assuming, decide, range_of
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import roots
+from symstat.core.claims.bayes import ImproperPrior, NoOdds, Odds
+from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
 from symstat.core.records import record

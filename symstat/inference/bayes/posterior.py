@@ -9,30 +9,30 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.conditions import fewest
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import is_positive
-from symstat.algebra.size import shortest, size
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, holding, split, terms
-from symstat.algebra.tidy import tidy
-from symstat.core.bayes_claims import ImproperPosterior, ImproperPrior, NoPosterior, NoPosteriorMean
-from symstat.core.claims import Claim, NotIntegrable
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, holding, split, terms
+from symstat.algebra.signs.conditions import fewest
+from symstat.algebra.signs.deciding import is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.core.claims.bayes import ImproperPosterior, ImproperPrior, NoPosterior, NoPosteriorMean
+from symstat.core.claims.general import Claim, NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, SymstatError
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected, Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Expected, Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import nodes, written_out
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
 from symstat.core.records import record
-from symstat.core.samples import nodes, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import likelihood
 from symstat.inference.bayes.integrability import integral_or_divergence
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.regions import POSSIBLE, Measure, require_mass, varying_part
-from symstat.probability.finishing import finished
+from symstat.probability.laws.finishing import finished
 
 DATA = sp.Symbol("data")
 _FEW = 4  # observations, whose product is written out

@@ -7,30 +7,30 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require_generic, under
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NONNEGATIVE, NONPOSITIVE, decide, is_positive, signs
-from symstat.algebra.special import as_gamma
-from symstat.algebra.sums import total
-from symstat.algebra.support import possible, separates
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, product, split, terms
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
-from symstat.core.bayes_claims import Conjugate, Jeffreys, NoConjugateForm, SingularInformation
-from symstat.core.claims import NotIntegrable
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import as_gamma
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, product, split, terms
+from symstat.algebra.signs.conditions import concluded, require_generic, under
+from symstat.algebra.signs.deciding import NONNEGATIVE, NONPOSITIVE, decide, is_positive, signs
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.sums import total
+from symstat.algebra.statistics.support import possible, separates
+from symstat.core.claims.bayes import Conjugate, Jeffreys, NoConjugateForm, SingularInformation
+from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_names
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import columns, nodes
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
 from symstat.core.records import record
-from symstat.core.samples import columns, nodes
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information import information_matrix
 from symstat.estimation.mle.problem import extreme

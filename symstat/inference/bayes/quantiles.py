@@ -7,22 +7,23 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.monotone import direction
-from symstat.algebra.special import calls
-from symstat.algebra.terms import holding, symbols
-from symstat.core.densest import Cut
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.signs.monotone import direction
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import Undecided
-from symstat.core.functions import Indicator
 from symstat.core.law import Law
+from symstat.core.nodes.densest import Cut
+from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes import modes
 from symstat.inference.bayes.integrals import as_integral
 from symstat.inference.bayes.laws import is_numeric, law_of_target
 from symstat.inference.bayes.posterior import Posterior
 from symstat.inference.bayes.slices import Slices
-from symstat.probability import law_questions, tails
+from symstat.probability.laws import questions as law_questions
+from symstat.probability.laws import tails
 
 
 def mass_below(law: Law, at: sp.Expr) -> sp.Expr:

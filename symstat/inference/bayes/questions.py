@@ -6,28 +6,28 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.signs import decide
-from symstat.algebra.terms import symbols
-from symstat.core.bayes_claims import Feature, NoPosteriorMean, NoPredictiveMean, OfPosterior, OfPredictive
-from symstat.core.claims import NotIntegrable
+from symstat.algebra.expressions.terms import symbols
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import decide
+from symstat.calculus.integration import total
+from symstat.calculus.pieces import at_most
+from symstat.core.claims.bayes import Feature, NoPosteriorMean, NoPredictiveMean, OfPosterior, OfPredictive
+from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import at_columns
 from symstat.core.outcomes import answer_or_refusal
-from symstat.core.samples import at_columns
 from symstat.core.steps import Chain, Named
 from symstat.estimation.mle.problem import extreme
 from symstat.inference.bayes import modes
 from symstat.inference.bayes.laws import Future, Uncertain, is_numeric, one_more
 from symstat.inference.bayes.posterior import Posterior, concluded_in_statistics, in_statistics
 from symstat.inference.bayes.quantiles import Quantiles, joint_mass_below, mass_below, quantile_of_law
-from symstat.probability import law_questions
-from symstat.probability.finishing import finished
-from symstat.probability.integration import total
-from symstat.probability.pieces import at_most
+from symstat.probability.laws import questions as law_questions
+from symstat.probability.laws.finishing import finished
 
 Answer = Derivation[sp.Basic]
 

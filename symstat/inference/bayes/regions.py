@@ -8,12 +8,8 @@ from itertools import islice, permutations, product
 
 import sympy as sp
 
-from symstat.algebra.conditions import require
-from symstat.algebra.powers import factors, normal, settled
-from symstat.algebra.signs import assuming, decide, is_nonnegative
-from symstat.algebra.special import calls
-from symstat.algebra.support import interior, is_inequality
-from symstat.algebra.terms import (
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     from_terms,
@@ -24,18 +20,22 @@ from symstat.algebra.terms import (
     symbols,
     terms,
 )
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative
+from symstat.algebra.signs.powers import factors, normal, settled
+from symstat.algebra.statistics.support import interior, is_inequality
+from symstat.calculus.pieces import SWITCHES, added
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import nodes
 from symstat.core.priors import Atom, Prior
 from symstat.core.records import record
-from symstat.core.samples import nodes
 from symstat.estimation.mle.problem import Constraint, Maximisation, declared_constraints, extreme
 from symstat.inference.bayes.integrals import as_integral, joined, over_ranges, with_statistics
 from symstat.inference.bayes.letters import Letters, is_proved
-from symstat.probability.pieces import SWITCHES, added
 
 _MOST_ORDERS = 6
 _NO_MASS = "The prior is 0 all over the range of the parameters."

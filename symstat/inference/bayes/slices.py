@@ -7,18 +7,18 @@ from functools import reduce
 
 import sympy as sp
 
-from symstat.algebra.monotone import direction
-from symstat.algebra.support import interior
-from symstat.algebra.terms import ZERO, holding, linear, split, symbols
+from symstat.algebra.expressions.terms import ZERO, holding, linear, split, symbols
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.statistics.support import interior
+from symstat.calculus.substitution import substitution
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import nodes
 from symstat.core.records import record
-from symstat.core.samples import nodes
 from symstat.inference.bayes.integrals import as_integral, over_ranges
 from symstat.inference.bayes.regions import Measure
-from symstat.probability.substitution import substitution
 
 
 @record

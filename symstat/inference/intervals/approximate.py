@@ -6,25 +6,25 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require, under
-from symstat.algebra.monotone import direction
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor, factor_list
-from symstat.algebra.signs import assuming, is_continuous, is_positive
-from symstat.algebra.special import calls
-from symstat.algebra.stand_ins import StandIns
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.support import interior
-from symstat.algebra.terms import coefficients, holding, product, symbols
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.rational import factor, factor_list
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import coefficients, holding, product, symbols
+from symstat.algebra.signs.conditions import concluded, require, under
+from symstat.algebra.signs.deciding import assuming, is_continuous, is_positive
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.stand_ins import StandIns
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.support import interior
+from symstat.core.claims.inference import Accepts, OfFits
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
-from symstat.core.functions import NormalQuantile
-from symstat.core.implicit import Implicit, SubLevel, is_closed_form
-from symstat.core.inference_claims import Accepts, OfFits
-from symstat.core.quantiles import ChiSquaredQuantile
-from symstat.core.samples import is_random, nodes
+from symstat.core.nodes.functions import NormalQuantile
+from symstat.core.nodes.implicit import Implicit, SubLevel, is_closed_form
+from symstat.core.nodes.quantiles import ChiSquaredQuantile
+from symstat.core.nodes.samples import is_random, nodes
 from symstat.inference.intervals.ends import (
     Ends,
     crossing,

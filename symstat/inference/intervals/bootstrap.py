@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded
-from symstat.core.bootstrap import Bootstrap
+from symstat.algebra.signs.conditions import concluded
+from symstat.core.claims.inference import Resampled
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
-from symstat.core.inference_claims import Resampled
-from symstat.core.samples import Maximum, Minimum
+from symstat.core.nodes.bootstrap import Bootstrap
+from symstat.core.nodes.samples import Maximum, Minimum
 from symstat.inference.intervals.approximate import standard_error
 from symstat.inference.intervals.ends import tail_probabilities
 from symstat.inference.pivots import range_of_core

@@ -7,21 +7,21 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import plainly, under
-from symstat.algebra.monotone import direction
-from symstat.algebra.signs import decide, is_nonnegative, is_positive
-from symstat.algebra.solving import roots
-from symstat.algebra.special import calls
-from symstat.algebra.support import data_domain
-from symstat.algebra.terms import holding, linear, order_key, substituted, symbols
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, linear, order_key, substituted, symbols
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import plainly, under
+from symstat.algebra.signs.deciding import decide, is_nonnegative, is_positive
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import roots
+from symstat.algebra.statistics.support import data_domain
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import Implicit, Least, is_closed_form
-from symstat.core.quantiles import BetaQuantile, ChiSquaredQuantile, GammaQuantile
-from symstat.core.samples import is_random, nodes
+from symstat.core.nodes.implicit import Implicit, Least, is_closed_form
+from symstat.core.nodes.quantiles import BetaQuantile, ChiSquaredQuantile, GammaQuantile
+from symstat.core.nodes.samples import is_random, nodes
 from symstat.inference.pivots import in_terms_of
 
 Ends = tuple[sp.Expr, sp.Expr]

@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.support import data_domain
-from symstat.algebra.terms import ONE, ZERO, holding, linear, split, symbols
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, split, symbols
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.support import data_domain
+from symstat.core.claims.inference import Covers
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import Least, Root, is_closed_form
-from symstat.core.inference_claims import Covers
 from symstat.core.law import Law
-from symstat.core.samples import is_random
+from symstat.core.nodes.implicit import Least, Root, is_closed_form
+from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain
 from symstat.inference.heights import height_of, level_split
 from symstat.inference.hypotheses import Hypotheses
@@ -43,8 +43,8 @@ from symstat.inference.testing.of_statistic import growth, law_given
 from symstat.inference.testing.plugging import plugged
 from symstat.inference.testing.procedures import TailTest
 from symstat.inference.testing.ratio import one_dimensional
-from symstat.probability.statistic_tails import conditional_tails
-from symstat.probability.tails import at_most, centre_of, less_than, quantile
+from symstat.probability.laws.tails import at_most, centre_of, less_than, quantile
+from symstat.probability.sampling.cdfs import conditional_tails
 
 Answer = Derivation[sp.Tuple]
 

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.signs import decide
-from symstat.algebra.support import data_domain
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.statistics.support import data_domain
+from symstat.core.claims.inference import OfFiducial
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
-from symstat.core.inference_claims import OfFiducial
+from symstat.core.nodes.functions import Indicator
 from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.inference.intervals.ends import neatly, oriented
 from symstat.inference.intervals.exact import pivot_end
 from symstat.inference.pivot_motion import almost_surely, way_of
 from symstat.inference.pivots import Pivot, pivot_for
-from symstat.probability.tails import quantile
+from symstat.probability.laws.tails import quantile
 
 
 @record

@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require, under
-from symstat.algebra.points import natural_range
-from symstat.algebra.special import calls
-from symstat.algebra.support import interior
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.signs.conditions import concluded, require, under
+from symstat.algebra.signs.points import natural_range
+from symstat.algebra.statistics.support import interior
+from symstat.core.claims.inference import Accepts, Covers, MeanOf, NotDefined
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator, NormalQuantile
-from symstat.core.implicit import Implicit, Least
-from symstat.core.inference_claims import Accepts, Covers, MeanOf, NotDefined
-from symstat.core.quantiles import TabledQuantile
-from symstat.core.samples import is_random
+from symstat.core.nodes.functions import Indicator, NormalQuantile
+from symstat.core.nodes.implicit import Implicit, Least
+from symstat.core.nodes.quantiles import TabledQuantile
+from symstat.core.nodes.samples import is_random
 from symstat.inference.intervals.ends import neatly
 from symstat.inference.testing.fits import is_almost_sure
-from symstat.probability import moments
-from symstat.probability.chances import chance, summed
+from symstat.probability.moments import means as moments
+from symstat.probability.sampling.chances import chance, summed
 
 
 def _on_data(e: Experiment, found: Derivation[sp.Basic], work: Work) -> sp.Basic:

@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded
-from symstat.algebra.derivative import derivative
-from symstat.algebra.rational import factor
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import components, holding
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import components, holding
+from symstat.algebra.signs.conditions import concluded
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.core.claims.inference import Covers, Jointly, Region
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.inference_claims import Covers, Jointly, Region
-from symstat.core.quantiles import ChiSquaredQuantile, FQuantile
-from symstat.core.samples import is_random
+from symstat.core.nodes.quantiles import ChiSquaredQuantile, FQuantile
+from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Named
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.intervals import approximate

@@ -6,25 +6,25 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import S, diverges, leading, towards
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.monotone import direction, extent
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_nonnegative, is_positive
-from symstat.algebra.solving import solutions
-from symstat.algebra.support import possible
-from symstat.algebra.terms import holding, linear, substituted, symbols
-from symstat.algebra.tidy import tidy
-from symstat.core.bayes_claims import Ranked
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import holding, linear, substituted, symbols
+from symstat.algebra.limits.asymptotics import S, diverges, leading, towards
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.deciding import decide, is_nonnegative, is_positive
+from symstat.algebra.signs.monotone import direction, extent
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.support import possible
+from symstat.core.claims.bayes import Ranked
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
-from symstat.core.samples import is_random
 from symstat.core.steps import Chain
 from symstat.estimation.equivariance import pitman
 from symstat.estimation.groups import groups
@@ -35,7 +35,7 @@ from symstat.inference.risk.conjugates import BayesRules
 from symstat.inference.risk.dominance import is_below, stated_risk
 from symstat.inference.risk.rivals import rivals
 from symstat.inference.risk.truncation import is_same, may_happen
-from symstat.probability.moments import expectation
+from symstat.probability.moments.means import expectation
 from symstat.reduction.exponential import exponential_family
 
 

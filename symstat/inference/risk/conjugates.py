@@ -7,19 +7,19 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import limit
-from symstat.algebra.monotone import extent
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, range_of
-from symstat.algebra.size import size
-from symstat.algebra.solving import solutions
-from symstat.algebra.terms import ONE, holding, linear, substituted, symbols, terms
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.terms import ONE, holding, linear, substituted, symbols, terms
+from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.deciding import assuming, decide, range_of
+from symstat.algebra.signs.monotone import extent
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import solutions
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
-from symstat.core.functions import BetaCDF, GammaCDF, NormalCDF
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.core.records import record

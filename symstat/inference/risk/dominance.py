@@ -6,29 +6,29 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require, require_nonzero, under
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.points import draw
-from symstat.algebra.powers import factors, normal
-from symstat.algebra.signs import assuming, is_nonnegative
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ONE, ZERO, holding, order_key, product, symbols
-from symstat.algebra.zero import is_zero
-from symstat.core.bayes_claims import Ranked
-from symstat.core.claims import NotIntegrable, NotReal
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, product, symbols
+from symstat.algebra.signs.conditions import concluded, require, require_nonzero, under
+from symstat.algebra.signs.deciding import assuming, is_nonnegative
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.core.claims.bayes import Ranked
+from symstat.core.claims.general import NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Loss
 from symstat.core.steps import Chain, Named
 from symstat.inference.risk.extremes import large_samples, positive_somewhere
 from symstat.inference.risk.risk import risk
 from symstat.inference.risk.truncation import may_happen, truncations
-from symstat.probability.finishing import finished
+from symstat.probability.laws.finishing import finished
 
 _MOST_GATES = 4
 

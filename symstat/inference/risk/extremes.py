@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import leading, limit, towards
-from symstat.algebra.derivative import derivative
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide, is_nonnegative, is_positive
-from symstat.algebra.solving import solutions
-from symstat.algebra.terms import ONE, ZERO, holding, substituted, symbols
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, substituted, symbols
+from symstat.algebra.limits.asymptotics import leading, limit, towards
+from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative, is_positive
+from symstat.algebra.solve.equations import solutions
 from symstat.core.domain import Domain, Range
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.steps import Step
 
 _MOST_SIZES = 12

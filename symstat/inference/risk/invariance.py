@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_nonnegative
-from symstat.algebra.terms import ONE, ZERO, holding, symbols
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, symbols
+from symstat.algebra.signs.deciding import decide, is_nonnegative
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
-from symstat.core.samples import is_random
 from symstat.core.steps import Chain
 from symstat.estimation.groups import Group, groups
 from symstat.inference.bayes.estimators import bayes_estimator

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonnegative
-from symstat.algebra.terms import holding
-from symstat.algebra.tidy import tidy
-from symstat.core.bayes_claims import Ranked
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import holding
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.deciding import is_nonnegative
+from symstat.algebra.simplify.tidy import tidy
+from symstat.core.claims.bayes import Ranked
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss
 from symstat.core.steps import Chain, Step

@@ -7,19 +7,20 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require, under
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import is_nonnegative, is_positive
-from symstat.algebra.special import calls
-from symstat.algebra.terms import components, holding, linear, symbols
-from symstat.core.bayes_claims import BayesRisk
-from symstat.core.claims import Moment, NotIntegrable, NotReal
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import components, holding, linear, symbols
+from symstat.algebra.signs.conditions import concluded, require, under
+from symstat.algebra.signs.deciding import is_nonnegative, is_positive
+from symstat.calculus.integration import total
+from symstat.core.claims.bayes import BayesRisk
+from symstat.core.claims.general import Moment, NotIntegrable, NotReal
+from symstat.core.claims.inference import InfiniteBayesRisk
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected
-from symstat.core.implicit import is_closed_form
-from symstat.core.inference_claims import InfiniteBayesRisk
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain, Named
@@ -28,10 +29,9 @@ from symstat.inference.bayes.estimators import as_square, bayes_estimator, own_c
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import concluded_in_statistics, in_statistics, prior_total, ratio
 from symstat.inference.bayes.regions import Measure, require_mass
-from symstat.probability import moments
-from symstat.probability.finishing import finished
-from symstat.probability.integration import total
-from symstat.probability.representation import represent
+from symstat.probability.laws.finishing import finished
+from symstat.probability.moments import means as moments
+from symstat.probability.sampling.representation import represent
 
 
 def risk(e: Experiment, w: sp.Basic, loss: Loss) -> Derivation[sp.Expr]:

@@ -8,19 +8,19 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.monotone import extent
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide
-from symstat.algebra.solving import solutions
-from symstat.algebra.terms import ZERO, holding, symbols, terms
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ZERO, holding, symbols, terms
+from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.monotone import extent
+from symstat.algebra.solve.equations import solutions
 from symstat.core.derivation import Work
 from symstat.core.domain import Range, in_dependency_order
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
-from symstat.core.samples import is_random
 from symstat.estimation.equivariance import pitman
 from symstat.estimation.plug_in import definedness
 from symstat.estimation.rao_blackwell import rao_blackwell

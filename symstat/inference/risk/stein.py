@@ -10,35 +10,43 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.asymptotics import leading, limit, towards
-from symstat.algebra.conditions import concluded, require, require_nonzero, under
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.monotone import extent
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_positive
-from symstat.algebra.special import calls
-from symstat.algebra.sums import expand_sums, total
-from symstat.algebra.terms import ZERO, base_and_exponent, coefficients, holding, linear, symbols, terms
-from symstat.algebra.tidy import tidy
-from symstat.core.bayes_claims import Ranked
-from symstat.core.claims import Moment, NotIntegrable
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
+    ZERO,
+    base_and_exponent,
+    coefficients,
+    holding,
+    linear,
+    symbols,
+    terms,
+)
+from symstat.algebra.limits.asymptotics import leading, limit, towards
+from symstat.algebra.signs.conditions import concluded, require, require_nonzero, under
+from symstat.algebra.signs.deciding import decide, is_positive
+from symstat.algebra.signs.monotone import extent
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.sums import expand_sums, total
+from symstat.calculus.incomplete import hypergeometric
+from symstat.calculus.termwise import unevaluated
+from symstat.core.claims.bayes import Ranked
+from symstat.core.claims.general import Moment, NotIntegrable
+from symstat.core.claims.inference import NotDefined
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Expected
-from symstat.core.inference_claims import NotDefined
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.samples import Mean, SampleVariance, Total, columns, is_random, nodes
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.records import record
-from symstat.core.samples import Mean, SampleVariance, Total, columns, is_random, nodes
 from symstat.core.steps import Chain, Named
 from symstat.inference.risk.dominance import is_below, verdict
 from symstat.inference.risk.extremes import large_samples
-from symstat.probability.finishing import finished
-from symstat.probability.incomplete import hypergeometric
-from symstat.probability.standard import Normal, recognise
-from symstat.probability.termwise import unevaluated
+from symstat.probability.families.additive import Normal, recognise
+from symstat.probability.laws.finishing import finished
 
 _Q, _SHIFT = sp.Dummy("Q", positive=True), sp.Dummy("lambda", nonnegative=True)
 

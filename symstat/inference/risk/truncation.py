@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.derivative import derivative
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import is_continuous, is_nonnegative, is_positive
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.terms import ZERO
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import ZERO
+from symstat.algebra.signs.deciding import is_continuous, is_nonnegative, is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import is_random
 from symstat.core.priors import Loss
-from symstat.core.samples import is_random
 from symstat.inference.risk.extremes import positive_somewhere
-from symstat.probability.moments import probability
+from symstat.probability.moments.means import probability
 
 
 def is_same(e: Experiment, w: sp.Expr, v: sp.Expr) -> bool:

@@ -7,13 +7,13 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.signs import assuming
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.deciding import assuming
+from symstat.core.claims.inference import NoBestTest, SameLaw
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator
-from symstat.core.inference_claims import NoBestTest, SameLaw
+from symstat.core.nodes.functions import Indicator
 from symstat.core.outcomes import answer_or_refusal
 from symstat.inference.hypotheses import Hypotheses, arranged
 from symstat.inference.restriction import restricted

@@ -7,16 +7,16 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.terms import ONE, ZERO, symbols
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.terms import ONE, ZERO, symbols
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.simplify.tidy import tidy
 from symstat.core.domain import Range
-from symstat.core.functions import Indicator
-from symstat.core.implicit import Least, is_closed_form
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import Least, is_closed_form
 from symstat.core.records import record
-from symstat.numeric.evaluation import approximate
-from symstat.probability.tails import at_most, has_mass_at, less_than, mass_at, quantile
+from symstat.numeric.evaluate.evaluation import approximate
+from symstat.probability.laws.tails import at_most, has_mass_at, less_than, mass_at, quantile
 
 Slope = Callable[["Cut"], sp.Expr]
 

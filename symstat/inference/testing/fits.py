@@ -7,20 +7,20 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.derivative import JUMPS, derivative
-from symstat.algebra.monotone import direction
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import decide, is_continuous, is_nonzero
-from symstat.algebra.sums import total
-from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ONE, ZERO, components, holding, terms
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, ZERO, components, holding, terms
+from symstat.algebra.signs.deciding import decide, is_continuous, is_nonzero
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.sums import total
+from symstat.algebra.statistics.support import interior, possible
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
-from symstat.core.samples import is_random
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.estimation.bounds import crlb
 from symstat.estimation.elimination import eliminated, inner

@@ -7,25 +7,25 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require
-from symstat.algebra.derivative import derivative
-from symstat.algebra.monotone import direction
-from symstat.algebra.powers import factors
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, is_nonzero, range_of
-from symstat.algebra.support import is_inequality, possible
-from symstat.algebra.terms import holding, symbols
-from symstat.algebra.tidy import tidy
-from symstat.core.claims import Claim
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.signs.conditions import require
+from symstat.algebra.signs.deciding import assuming, is_nonzero, range_of
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.powers import factors
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.support import is_inequality, possible
+from symstat.core.claims.general import Claim
+from symstat.core.claims.inference import LocalPower, OfFits, Rank, TailProbability
 from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator, NormalCDF, NormalQuantile
-from symstat.core.inference_claims import LocalPower, OfFits, Rank, TailProbability
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator, NormalCDF, NormalQuantile
+from symstat.core.nodes.quantiles import ChiSquaredCDF, ChiSquaredQuantile, NoncentralChiSquaredCDF
+from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none
-from symstat.core.quantiles import ChiSquaredCDF, ChiSquaredQuantile, NoncentralChiSquaredCDF
-from symstat.core.samples import is_random
 from symstat.core.steps import Chain, Named, Reason, Step
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.restriction import Restriction, restricted
@@ -35,8 +35,8 @@ from symstat.inference.testing.plugging import Point, plugged
 from symstat.inference.testing.procedures import CRITICAL, Claimed, TailTest, Test, one_tail
 from symstat.inference.testing.ratio import ordering
 from symstat.inference.testing.regularity import doubt_of_limit, irregularity
-from symstat.probability.statistic_tails import tails_of
-from symstat.probability.tails import less_than
+from symstat.probability.laws.tails import less_than
+from symstat.probability.sampling.cdfs import tails_of
 
 _LIMITS = {"lr": "Wilks' theorem", "wald": "Asymptotic normality", "score": "Central limit theorem"}
 

@@ -9,25 +9,25 @@ from itertools import combinations
 
 import sympy as sp
 
-from symstat.algebra.conditions import require, require_generic
-from symstat.algebra.derivative import JUMPS, KINKS
-from symstat.algebra.enclosure import holds
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.points import draw
-from symstat.algebra.root_balls import proved_sign
-from symstat.algebra.signs import assuming, decide
-from symstat.algebra.special import calls
+from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.signs.conditions import require, require_generic
+from symstat.algebra.signs.deciding import assuming, decide
+from symstat.algebra.signs.enclosure import holds
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.root_balls import proved_sign
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.core.claims.inference import NoBestTest
 from symstat.core.derivation import Work
 from symstat.core.experiment import Experiment
-from symstat.core.inference_claims import NoBestTest
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.procedures import TailTest
 from symstat.inference.testing.simple import Rule, neyman_pearson
-from symstat.numeric.evaluation import approximate
-from symstat.probability.statistic_tails import tails_of
-from symstat.probability.tails import at_most
+from symstat.numeric.evaluate.evaluation import approximate
+from symstat.probability.laws.tails import at_most
+from symstat.probability.sampling.cdfs import tails_of
 
 _MARGIN = sp.Rational(1, 10**7)  # by which a critical value in figures is moved, to be on a known side
 

@@ -7,23 +7,23 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.independence import span
-from symstat.algebra.monotone import direction
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import NEGATIVE, POSITIVE, is_nonzero, is_positive, signs
-from symstat.algebra.special import calls
-from symstat.algebra.terms import ZERO, holding
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ZERO, holding
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, is_nonzero, is_positive, signs
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.independence import span
+from symstat.algebra.statistics.normal_form import normal_form
 from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.law import Law
-from symstat.core.quantiles import NoncentralTCDF
+from symstat.core.nodes.quantiles import NoncentralTCDF
 from symstat.core.records import record
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.pivots import Pivot, core_of, pivot_for
@@ -32,10 +32,10 @@ from symstat.inference.testing.cuts import Cut
 from symstat.inference.testing.one_parameter import require_full, two_tailed, with_slope
 from symstat.inference.testing.procedures import TailTest, equal_tails
 from symstat.inference.testing.simple import tail_test
-from symstat.probability.coordinates import over
-from symstat.probability.representation import represent
-from symstat.probability.statistic_tails import conditional_tails, tails_of
-from symstat.probability.tails import centre_of, mass_at
+from symstat.probability.laws.coordinates import over
+from symstat.probability.laws.tails import centre_of, mass_at
+from symstat.probability.sampling.cdfs import conditional_tails, tails_of
+from symstat.probability.sampling.representation import represent
 from symstat.reduction.exponential import is_full_rank
 
 

@@ -6,24 +6,24 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.monotone import direction
-from symstat.algebra.signs import Signs, signs
-from symstat.algebra.terms import components, holding
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import components, holding
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import Signs, signs
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.simplify.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.experiment import Experiment
 from symstat.core.law import Law
-from symstat.core.quantiles import Noncentral
+from symstat.core.nodes.quantiles import Noncentral
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.pivot_motion import way_of
 from symstat.inference.restriction import restricted
 from symstat.inference.testing.nuisance import pivot_at_null
 from symstat.inference.testing.procedures import TailTest, equal_tails, one_tail
 from symstat.inference.testing.ratio import one_dimensional, ordering
-from symstat.probability.statistic_tails import conditional_tails, counted, tails_of
-from symstat.probability.tails import centre_of
+from symstat.probability.laws.tails import centre_of
+from symstat.probability.sampling.cdfs import conditional_tails, counted, tails_of
 
 
 def exact(

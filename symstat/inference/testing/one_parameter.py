@@ -7,19 +7,19 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero
-from symstat.algebra.derivative import derivative
-from symstat.algebra.points import draw
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.solving import solutions, the_one_inside
-from symstat.algebra.support import possible
-from symstat.algebra.terms import holding, linear, split
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import holding, linear, split
+from symstat.algebra.signs.conditions import require_nonzero
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.solve.equations import solutions, the_one_inside
+from symstat.algebra.statistics.support import possible
+from symstat.core.claims.inference import NoBestTest, SameLaw
 from symstat.core.derivation import Work
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
-from symstat.core.inference_claims import NoBestTest, SameLaw
 from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
@@ -39,8 +39,8 @@ from symstat.inference.testing.simple import (
     one_sided,
     tail_test,
 )
-from symstat.probability.statistic_tails import tails_of
-from symstat.probability.tails import centre_of
+from symstat.probability.laws.tails import centre_of
+from symstat.probability.sampling.cdfs import tails_of
 
 
 def uniformly_most_powerful(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:

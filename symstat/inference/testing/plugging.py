@@ -7,20 +7,20 @@ from itertools import product
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming
-from symstat.algebra.size import shortest, size
-from symstat.algebra.special import calls
-from symstat.algebra.stand_ins import StandIns, sign_assumption
-from symstat.algebra.sums import expand_sums
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import assuming
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.stand_ins import StandIns, sign_assumption
+from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import Implicit, is_closed_form
-from symstat.core.samples import Mean, SampleVariance, columns, is_random, nodes
+from symstat.core.nodes.implicit import Implicit, is_closed_form
+from symstat.core.nodes.samples import Mean, SampleVariance, columns, is_random, nodes
 from symstat.estimation.cells import with_cells_summed
 from symstat.render.latex import latex
 

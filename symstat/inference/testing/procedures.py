@@ -8,13 +8,9 @@ from functools import cached_property
 
 import sympy as sp
 
-from symstat.algebra.terms import ZERO
-from symstat.core.claims import Claim, Extreme
-from symstat.core.derivation import Work
-from symstat.core.errors import Undecided
-from symstat.core.experiment import Experiment
-from symstat.core.functions import Indicator, Probability
-from symstat.core.inference_claims import (
+from symstat.algebra.expressions.terms import ZERO
+from symstat.core.claims.general import Claim, Extreme
+from symstat.core.claims.inference import (
     Boundary,
     Freedom,
     LeastLevel,
@@ -23,14 +19,18 @@ from symstat.core.inference_claims import (
     Size,
     TailProbability,
 )
+from symstat.core.derivation import Work
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment
 from symstat.core.law import Law
+from symstat.core.nodes.functions import Indicator, Probability
 from symstat.core.steps import Chain, Label, Named, Step
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.cuts import Cut, Slope, in_numbers, two_sided_p_value
-from symstat.probability import moments
-from symstat.probability.chances import chance, summed
-from symstat.probability.statistic_tails import conditional_tails, tails_of
-from symstat.probability.tails import at_most, less_than, table
+from symstat.probability.laws.tails import at_most, less_than, table
+from symstat.probability.moments import means as moments
+from symstat.probability.sampling.cdfs import conditional_tails, tails_of
+from symstat.probability.sampling.chances import chance, summed
 
 Claimed = tuple[sp.Basic, Claim | None]
 CRITICAL = "Critical value"

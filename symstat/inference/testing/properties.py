@@ -6,29 +6,29 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.monotone import direction
-from symstat.algebra.monotone_maps import without_monotone_maps
-from symstat.algebra.points import draw
-from symstat.algebra.root_balls import proved_sign
-from symstat.algebra.signs import assuming, decide, is_continuous, signs
-from symstat.algebra.support import is_inequality
-from symstat.algebra.terms import ONE, holding, symbols
-from symstat.core.claims import Claim
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import ONE, holding, symbols
+from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.deciding import assuming, decide, is_continuous, signs
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.root_balls import proved_sign
+from symstat.algebra.solve.monotone_maps import without_monotone_maps
+from symstat.algebra.statistics.support import is_inequality
+from symstat.core.claims.general import Claim
+from symstat.core.claims.inference import OfPower
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
-from symstat.core.functions import Indicator
-from symstat.core.inference_claims import OfPower
-from symstat.core.samples import is_random
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.estimation.large_samples.consistency import is_consistent as estimator_is_consistent
 from symstat.inference.testing.of_statistic import weak_sign
 from symstat.inference.testing.procedures import BEST, TailTest, Test
 from symstat.inference.testing.questions import Answer, asked, neat, over_all_samples
 from symstat.inference.testing.ratio import ordering
-from symstat.numeric.evaluation import approximate
+from symstat.numeric.evaluate.evaluation import approximate
 from symstat.reduction.identifiability import is_identifiable
 
 _SMALL = 5  # a counterexample with so few observations can be followed by hand

@@ -7,26 +7,26 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded, require, under
-from symstat.algebra.monotone import direction
-from symstat.algebra.signs import assuming, decide, range_of
-from symstat.algebra.size import size
-from symstat.algebra.solving import solutions
-from symstat.algebra.support import data_domain
-from symstat.algebra.terms import symbols
-from symstat.algebra.tidy import tidy
-from symstat.core.claims import Claim
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.terms import symbols
+from symstat.algebra.signs.conditions import concluded, require, under
+from symstat.algebra.signs.deciding import assuming, decide, range_of
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.support import data_domain
+from symstat.core.claims.general import Claim
+from symstat.core.claims.inference import LeastLevel, LeastSize, LocalPower, MeanOf, TailProbability
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.implicit import Root, is_closed_form
-from symstat.core.inference_claims import LeastLevel, LeastSize, LocalPower, MeanOf, TailProbability
-from symstat.core.samples import is_random
+from symstat.core.nodes.implicit import Root, is_closed_form
+from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.inference.testing.fits import is_sure
 from symstat.inference.testing.procedures import BEST, TailTest, Test
-from symstat.numeric.evaluation import approximate
-from symstat.probability.finishing import finished
+from symstat.numeric.evaluate.evaluation import approximate
+from symstat.probability.laws.finishing import finished
 
 _LONGEST = 80  # tidying a formula in a longer statistic takes seconds, and leaves it long
 Answer = Derivation[sp.Basic]

@@ -7,36 +7,36 @@ from itertools import combinations, combinations_with_replacement, pairwise
 
 import sympy as sp
 
-from symstat.algebra.conditions import concluded
-from symstat.algebra.derivative import JUMPS, KINKS, derivative
-from symstat.algebra.enclosure import sign_at
-from symstat.algebra.monotone import direction
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.points import draw, range_of
-from symstat.algebra.powers import normal
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import ANY, NULL, Signs, is_continuous, signs
-from symstat.algebra.special import calls
-from symstat.algebra.stand_ins import StandIns
-from symstat.algebra.sums import expand_sums, total
-from symstat.algebra.support import is_inequality, possible
-from symstat.algebra.terms import holding, linear, order_key, symbols
-from symstat.algebra.tidy import tidy
-from symstat.algebra.zero import is_zero
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import holding, linear, order_key, symbols
+from symstat.algebra.signs.conditions import concluded
+from symstat.algebra.signs.deciding import ANY, NULL, Signs, is_continuous, signs
+from symstat.algebra.signs.enclosure import sign_at
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.points import draw, range_of
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.stand_ins import StandIns
+from symstat.algebra.statistics.sums import expand_sums, total
+from symstat.algebra.statistics.support import is_inequality, possible
 from symstat.core.budget import cached
+from symstat.core.claims.inference import MonotoneRatio
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.inference_claims import MonotoneRatio
+from symstat.core.nodes.samples import Observation, Sorted, is_random, nodes
 from symstat.core.records import record
-from symstat.core.samples import Observation, Sorted, is_random, nodes
 from symstat.core.steps import Chain
 from symstat.estimation.groups import groups
 from symstat.estimation.likelihood import log_term
-from symstat.numeric.evaluation import approximate
-from symstat.probability.outcomes import table_of
-from symstat.probability.statistic_tails import counted
+from symstat.numeric.evaluate.evaluation import approximate
+from symstat.probability.sampling.cdfs import counted
+from symstat.probability.sampling.enumeration import table_of
 from symstat.reduction.sufficiency import is_sufficient, reduction
 from symstat.reduction.variation import attempted
 

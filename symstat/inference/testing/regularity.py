@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import require_nonzero, under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.enclosure import proved_rank
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.points import draw
-from symstat.algebra.rational import factor
-from symstat.algebra.signs import assuming, decide
-from symstat.algebra.support import interior, possible
-from symstat.algebra.terms import ZERO, holding, symbols
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ZERO, holding, symbols
+from symstat.algebra.signs.conditions import require_nonzero, under
+from symstat.algebra.signs.deciding import assuming, decide
+from symstat.algebra.signs.enclosure import proved_rank
+from symstat.algebra.signs.points import draw
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.support import interior, possible
+from symstat.core.claims.estimation import IRREGULAR
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable
-from symstat.core.estimation_claims import IRREGULAR
 from symstat.core.experiment import Experiment
-from symstat.core.implicit import is_closed_form
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.information import information_matrix

@@ -6,23 +6,23 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.conditions import under
-from symstat.algebra.derivative import derivative
-from symstat.algebra.monotone import direction
-from symstat.algebra.monotone_maps import without_monotone_maps
-from symstat.algebra.normal_form import normal_form
-from symstat.algebra.powers import normal
-from symstat.algebra.signs import is_positive
-from symstat.algebra.sums import expand_sums, total
-from symstat.algebra.support import possible
-from symstat.algebra.terms import ONE, holding
-from symstat.algebra.tidy import tidy
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import ONE, holding
+from symstat.algebra.signs.conditions import under
+from symstat.algebra.signs.deciding import is_positive
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.monotone_maps import without_monotone_maps
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.sums import expand_sums, total
+from symstat.algebra.statistics.support import possible
+from symstat.core.claims.inference import NotDefined, SameLaw
 from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.inference_claims import NotDefined, SameLaw
 from symstat.core.law import Law
-from symstat.core.samples import Maximum, Minimum, is_random, written_out
+from symstat.core.nodes.samples import Maximum, Minimum, is_random, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import require_differentiable
 from symstat.estimation.likelihood import log_term
@@ -30,7 +30,7 @@ from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.restriction import at_values, restricted
 from symstat.inference.testing.procedures import FormOfTest, TailTest, Test, one_tail
 from symstat.inference.testing.ratio import ordering
-from symstat.probability.statistic_tails import tails_of
+from symstat.probability.sampling.cdfs import tails_of
 
 Rule = dict[sp.Symbol, sp.Expr]
 

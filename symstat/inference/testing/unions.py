@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symstat.algebra.rational import factor_list
-from symstat.algebra.signs import decide
-from symstat.algebra.terms import holding, order_key
+from symstat.algebra.expressions.rational import factor_list
+from symstat.algebra.expressions.terms import holding, order_key
+from symstat.algebra.signs.deciding import decide
 from symstat.core.derivation import Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment

@@ -1,0 +1,1 @@
+"""Expressions taken apart and put together, with no knowledge of where their symbols live."""

@@ -1,0 +1,126 @@
+"""Recurrences and reflections that bring special functions to a common argument."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import sympy as sp
+
+from symstat.algebra.expressions.terms import OPAQUE, expanded, order_key
+from symstat.core.budget import cached
+from symstat.core.nodes.functions import NormalCDF, NormalPDF, NormalQuantile
+from symstat.core.nodes.samples import SampleNode
+
+_LONGEST_SHIFT = 24
+_AS_GAMMA: dict[type, Callable[..., sp.Expr]] = {
+    sp.factorial: lambda k: sp.gamma(k + 1),
+    sp.binomial: lambda a, k: sp.gamma(a + 1) / (sp.gamma(k + 1) * sp.gamma(a - k + 1)),
+    sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
+    sp.RisingFactorial: lambda a, k: sp.gamma(a + k) / sp.gamma(a),
+    sp.FallingFactorial: lambda a, k: sp.gamma(a + 1) / sp.gamma(a - k + 1),
+    sp.loggamma: lambda a: sp.log(sp.gamma(a)),
+    sp.harmonic: lambda k, m=1: (
+        (-1) ** m * (sp.polygamma(m - 1, 1) - sp.polygamma(m - 1, k + 1)) / sp.gamma(m)
+    ),
+    NormalPDF: lambda z: NormalPDF(z).definition(),
+}
+
+
+@cached
+def calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> frozenset[sp.Basic]:
+    """The subexpressions of these kinds, but not those inside an integral, series or equation."""
+    inner = frozenset().union(
+        *(calls(arg, kinds) for arg in expr.args if arg.args and not isinstance(expr, OPAQUE))
+    )
+    return inner | {expr} if isinstance(expr, kinds) else inner
+
+
+def outer_calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Basic]:
+    """Those that are not inside a sample node either, and so have one value for the whole sample."""
+    found = (
+        []
+        if isinstance(expr, (*OPAQUE, SampleNode))
+        else [c for a in expr.args for c in outer_calls(a, kinds)]
+    )
+    return sorted({*found, *([expr] if isinstance(expr, kinds) else [])}, key=order_key)
+
+
+def as_gamma(expr: sp.Basic) -> sp.Basic:
+    """Write factorials, binomial coefficients and beta functions with Gamma."""
+    found = calls(expr, tuple(_AS_GAMMA))
+    rule = {call: _AS_GAMMA[type(call)](*map(as_gamma, call.args)) for call in found}
+    return expr.xreplace(rule) if rule else expr
+
+
+def _shifted(
+    expr: sp.Basic, kind: type, position: int, pick: Callable[..., sp.Expr]
+) -> Iterator[tuple[sp.Expr, sp.Expr, int]]:
+    """Each call of `kind`, the argument that it shares with its kin, and its whole distance from that."""
+    kin: dict[tuple, dict[sp.Expr, sp.Expr]] = defaultdict(dict)
+    for call in calls(expr, kind):
+        offset, rest = expanded(call.args[position]).as_coeff_Add()
+        others = call.args[:position] + call.args[position + 1 :] if kind is not sp.polygamma else ()
+        kin[rest, offset % 1, others][call] = offset
+    for (rest, _, _), offsets in kin.items():
+        common = pick(offsets.values())
+        for call, offset in offsets.items():
+            if abs(offset - common) <= _LONGEST_SHIFT:
+                yield call, rest + common, int(offset - common)
+
+
+def aligned(expr: sp.Basic, pick: Callable[..., sp.Expr] = min) -> sp.Basic:
+    """Shift Gamma, polygamma and Bessel functions that differ by whole numbers to one argument.
+
+    `pick` chooses it among theirs. Phi(-z) becomes 1 - Phi(z) where both occur.
+    """
+    expr, rule = as_gamma(expr), {}
+    for call, z, k in _shifted(expr, sp.gamma, 0, pick):
+        rising = sp.Mul(*(z + j for j in range(min(k, 0), max(k, 0))))
+        rule[call] = sp.gamma(z) * (rising if k > 0 else 1 / rising)
+    for call, z, k in _shifted(expr, sp.polygamma, 1, pick):
+        if (m := call.args[0]).is_Integer:
+            steps = sp.Add(*((z + j) ** (-m - 1) for j in range(min(k, 0), max(k, 0))))
+            rule[call] = sp.polygamma(m, z) + sp.sign(k) * (-1) ** m * sp.factorial(m) * steps
+    for kind, way in ((sp.besseli, -1), (sp.besselk, 1)):
+        for call, order, k in _shifted(expr, kind, 0, min):
+            z = call.args[1]
+            ladder = [kind(order, z), kind(order + 1, z)]
+            for j in range(1, k):
+                ladder.append(ladder[-2] + way * 2 * (order + j) / z * ladder[-1])
+            rule[call] = ladder[k]
+    quantiles = {expanded(call.args[0]): call for call in calls(expr, NormalQuantile)}
+    rule |= {
+        call: -quantiles[1 - p]
+        for p, call in quantiles.items()
+        if 1 - p in quantiles and order_key(1 - p) < order_key(p)
+    }
+    fractions = {call.args[0] % 1: call for call in calls(expr, sp.gamma) if call.args[0].is_Rational}
+    for z in fractions.keys() & {sp.Rational(k, d) for k, d in ((2, 3), (3, 4), (5, 6))}:
+        if 1 - z in fractions and fractions[z].args[0] == z:  # Euler's reflection formula
+            rule[fractions[z]] = sp.pi / (sp.sin(sp.pi * z) * sp.gamma(1 - z))
+    seen: dict[sp.Expr, sp.Expr] = {}
+    for call in sorted(calls(expr, NormalCDF), key=order_key):
+        z = expanded(call.args[0])
+        rule[call] = 1 - seen[-z] if -z in seen else seen.setdefault(z, call)
+    rule = {old: new for old, new in rule.items() if old != new}
+    return expr.xreplace(rule) if rule else expr
+
+
+def duplicated(expr: sp.Basic) -> sp.Basic:
+    """Apply Legendre's duplication formula to each Gamma(2z) for which some Gamma(z + k/2) occurs."""
+    gammas = calls(expr, sp.gamma)
+    rests = {expanded(call.args[0]).as_coeff_Add()[1] for call in gammas}
+    rule = {}
+    for call in gammas:
+        z = expanded(call.args[0] / 2)
+        if z.free_symbols and z.as_coeff_Add()[1] in rests:
+            rule[call] = 2 ** (2 * z - 1) * sp.gamma(z) * sp.gamma(z + sp.S.Half) / sp.sqrt(sp.pi)
+    return expr.xreplace(rule)
+
+
+def angles_split(expr: sp.Basic) -> sp.Basic:
+    """Write the sines and cosines of sums and multiples in those of their parts."""
+    found = calls(expr, (sp.sin, sp.cos, sp.tan))
+    rule = {c: sp.expand_trig(c.func(expanded(c.args[0])).rewrite("sincos")) for c in found}
+    return expr.xreplace(rule) if rule else expr

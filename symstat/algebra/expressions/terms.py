@@ -1,0 +1,175 @@
+"""Sums and products taken apart, without SymPy's costly `expand`."""
+
+from __future__ import annotations
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.building import multiply, power, rebuilt
+from symstat.core.budget import cached, spend
+from symstat.core.nodes.implicit import Implicit
+
+ONE, ZERO = sp.S.One, sp.S.Zero
+OPAQUE = (sp.Integral, sp.Sum, sp.Derivative, Implicit)  # they bind variables, so the rules stay outside
+
+
+@lru_cache(maxsize=65536)
+def symbols(expr: sp.Basic) -> frozenset[sp.Symbol]:
+    """The free symbols, remembered."""
+    if expr.is_Symbol:
+        return frozenset((expr,))
+    if isinstance(expr, (sp.Integral, sp.Sum, Implicit)):
+        return frozenset(expr.free_symbols)
+    return frozenset().union(*map(symbols, expr.args))
+
+
+def holding(*wanted: sp.Symbol) -> Callable[[sp.Basic], bool]:
+    """A test for whether an expression depends on any of these symbols."""
+    return lambda expr: not symbols(expr).isdisjoint(wanted)
+
+
+@lru_cache(maxsize=65536)
+def order_key(expr: sp.Basic) -> tuple[int, str, tuple[Any, ...]]:
+    """A cheap order on expressions that is the same in every run."""
+    if expr.is_Symbol:
+        return 1, expr.name, (getattr(expr, "dummy_index", 0),)
+    if expr.is_Rational:
+        return 0, "", (expr.q, expr.p)
+    return 2, type(expr).__name__, tuple(map(order_key, expr.args))
+
+
+def stand_in(expr: sp.Expr) -> sp.Dummy:
+    """A new symbol to hide an expression, of which it keeps only that it is positive."""
+    return sp.Dummy(positive=True) if expr.is_positive else sp.Dummy(real=True)
+
+
+def components(value: sp.Basic) -> list[sp.Expr]:
+    """The entries of a vector, or a scalar as the only one."""
+    return list(value) if isinstance(value, sp.Tuple) else [value]
+
+
+def substituted(expr: sp.Basic, rule: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """`xreplace`, but nan where SymPy would refuse to compare something that has no real value."""
+    if expr in rule or not expr.args:
+        return rule.get(expr, expr)
+    args = [substituted(arg, rule) for arg in expr.args]
+    compares = not isinstance(expr, sp.Expr) or isinstance(expr, (sp.Min, sp.Max))
+    if any(arg is sp.nan or (compares and arg.has(sp.nan, sp.zoo, sp.I)) for arg in args):
+        return sp.nan
+    return expr if all(map(operator.is_, args, expr.args)) else rebuilt(expr, args)
+
+
+def base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    if expr.is_Pow:
+        return expr.args
+    return (sp.E, expr.args[0]) if isinstance(expr, sp.exp) else (expr, ONE)
+
+
+def product(powers: Iterable[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    """The product of powers, with one exponent for each base."""
+    exponents = defaultdict(list)
+    for base, exponent in powers:
+        exponents[base].append(exponent)
+    return multiply(
+        *(power(base, parts[0] if len(parts) == 1 else sp.Add(*parts)) for base, parts in exponents.items())
+    )
+
+
+def times(*factors: sp.Expr) -> sp.Expr:
+    """The product, with x^a x^b joined."""
+    return product(base_and_exponent(part) for factor in factors for part in sp.Mul.make_args(factor))
+
+
+def split(expr: sp.Expr, varies: Callable[[sp.Basic], bool]) -> tuple[sp.Expr, sp.Expr]:
+    """A product as its constant factors and its varying ones."""
+    parts = sp.Mul.make_args(expr)
+    return multiply(*(p for p in parts if not varies(p))), multiply(*filter(varies, parts))
+
+
+def terms(expr: sp.Expr, varies: Callable[[sp.Basic], bool]) -> dict[sp.Expr, sp.Expr]:
+    """Multiply out only what varies, as {varying part: coefficient}.
+
+    >>> x, a = sp.symbols("x a")
+    >>> terms((x - a) ** 2, holding(x)) == {x**2: 1, x: -2 * a, 1: a**2}
+    True
+    """
+    if not varies(expr):
+        return {ONE: expr}
+    if expr.is_Add:
+        return _gathered(item for arg in expr.args for item in terms(arg, varies).items())
+    if expr.is_Mul:
+        found = {ONE: multiply(*(arg for arg in expr.args if not varies(arg)))}
+        for arg in filter(varies, expr.args):
+            found = _multiplied(found, terms(arg, varies), varies)
+        return found
+    base, exponent = base_and_exponent(expr)
+    if base.is_Add and exponent.is_Integer and exponent > 1:
+        once = found = terms(base, varies)
+        for _ in range(exponent - 1):
+            found = _multiplied(found, once, varies)
+        return found
+    if not varies(base):
+        parts = terms(exponent, varies)
+        constant = parts.pop(ONE, ZERO)
+        if not varies(fixed := power(base, constant)):
+            return {power(base, from_terms(parts)): fixed}
+    return {expr: ONE}
+
+
+def from_terms(parts: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
+    return sp.Add(*(multiply(key, coefficient) for key, coefficient in parts.items()))
+
+
+def _gathered(items: Iterable[tuple[sp.Expr, sp.Expr]]) -> dict[sp.Expr, sp.Expr]:
+    lists = defaultdict(list)
+    for key, coefficient in items:
+        lists[key].append(coefficient)
+    return {key: total for key, parts in lists.items() if (total := sp.Add(*parts)) is not ZERO}
+
+
+def _multiplied(
+    left: Mapping[sp.Expr, sp.Expr], right: Mapping[sp.Expr, sp.Expr], varies: Callable[[sp.Basic], bool]
+) -> dict[sp.Expr, sp.Expr]:
+    items = []
+    for a, p in left.items():
+        spend(len(right))
+        for b, q in right.items():
+            key = b if a is ONE else a if b is ONE else times(a, b)
+            parts = sp.Mul.make_args(key)
+            if key is ONE or all(varies(part) and not part.is_Add for part in parts):
+                items.append((key, multiply(p, q)))
+            else:  # powers that met have left a constant or a sum
+                items.extend((k, multiply(c, p, q)) for k, c in terms(key, varies).items())
+    return _gathered(items)
+
+
+@cached
+def monomials(expr: sp.Expr) -> dict[sp.Expr, sp.Rational]:
+    """Multiply everything out, as {monomial: rational coefficient}."""
+    return terms(expr, lambda e: not e.is_Rational)
+
+
+def expanded(expr: sp.Expr) -> sp.Expr:
+    return from_terms(monomials(expr))
+
+
+def coefficients(expr: sp.Expr, x: sp.Symbol) -> list[sp.Expr] | None:
+    """The coefficients of 1, x, x^2, ..., if `expr` is written as a polynomial in x."""
+    by_degree = {}
+    for key, coefficient in terms(expr, holding(x)).items():
+        base, degree = (x, ZERO) if key is ONE else base_and_exponent(key)
+        if base != x or not degree.is_Integer or degree < 0:
+            return None
+        by_degree[int(degree)] = coefficient
+    return [by_degree.get(k, ZERO) for k in range(max(by_degree, default=0) + 1)]
+
+
+def linear(expr: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+    """The slope and intercept, if `expr` is written as a polynomial in x of degree at most 1."""
+    found = coefficients(expr, x)
+    return None if found is None or len(found) > 2 else ((found + [ZERO])[1], found[0])

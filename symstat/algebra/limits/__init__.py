@@ -1,0 +1,1 @@
+"""Leading terms and limits at the end of a range."""

@@ -1,0 +1,286 @@
+"""The form that a textbook prints: the shortest of a few equal ones."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import combinations_with_replacement
+from operator import methodcaller
+from typing import TypeVar
+
+import sympy as sp
+
+from symstat.algebra.expressions.building import multiply, power, rebuilt
+from symstat.algebra.expressions.logarithms import with_logs_joined
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.special import aligned, calls, duplicated, outer_calls
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    expanded,
+    holding,
+    monomials,
+    order_key,
+    split,
+    stand_in,
+    symbols,
+    terms,
+)
+from symstat.algebra.signs.conditions import plainly
+from symstat.algebra.signs.powers import OPAQUE, factors, normal
+from symstat.algebra.simplify.joining import joined, with_binomials, with_normal_density
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.core.budget import cached
+from symstat.core.domain import Domain
+from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF
+from symstat.core.nodes.samples import (
+    Aggregate,
+    Mean,
+    SampleNode,
+    SampleVariance,
+    Sorted,
+    Total,
+    Variable,
+    columns,
+    nodes,
+    written_out,
+)
+
+V = TypeVar("V")
+_MOST_NESTED = 4
+_LONGEST = 600  # beyond this size only the plain factored form is tried
+_FACTORED_BONUS = 1.5  # a sum must be this much shorter than the factored form to be preferred
+_SELF_CONTAINED = (NormalCDF, GammaCDF, BetaCDF, sp.Min, sp.Max)  # their statistics are arranged once, apart
+_SPECIAL = (sp.Function, sp.Integral, sp.Sum, Indicator, sp.Min, sp.Max)
+
+
+def tidy(value: V, domain: Domain) -> V:
+    """An equal expression, tuple or matrix that is as short as we can make it.
+
+    >>> p, n = sp.symbols("p n", positive=True)
+    >>> tidy(n / p - n / (p + 1), Domain())
+    n/(p*(p + 1))
+    """
+    if isinstance(value, sp.MatrixBase):
+        return value.applyfunc(lambda entry: tidy(entry, domain))
+    if isinstance(value, sp.Tuple):
+        return sp.Tuple(*(tidy(part, domain) for part in value))
+    return _tidy(value, domain) if isinstance(value, sp.Expr) else value
+
+
+@cached
+def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    if expr.is_Atom or expr.has(sp.oo, -sp.oo, sp.nan, sp.zoo) and not calls(expr, OPAQUE):
+        return expr
+    if expr.is_Add and outer_calls(expr, Indicator):  # cases stay apart
+        cases = terms(expr, lambda part: bool(outer_calls(part, Indicator)))
+        return sp.Add(*(_inside(case, domain) * _tidy(value, domain) for case, value in cases.items()))
+    if held := [call for call in outer_calls(expr, _SELF_CONTAINED) if calls(call, Total) and call != expr]:
+        masks = {call: stand_in(call) for call in held}
+        outer = _tidy(masked := expr.xreplace(masks), domain)
+        return outer.xreplace({m: _tidy(call, domain) for call, m in masks.items() if m in symbols(masked)})
+    if isinstance(expr, _SELF_CONTAINED) and calls(expr, Total):
+        return _inside(normal(expr, domain), domain)
+    forms = list(dict.fromkeys(_sample_forms(expr, domain)))
+    if len(forms) > 1:  # factoring is cheap and arranging is not, so only the promising ones are arranged
+        rough = {form: size(factor(form)) for form in forms}
+        forms = sorted(forms, key=rough.__getitem__)[:3]
+        forms = [form for form in forms if rough[form] <= 1.3 * rough[forms[0]] + 2]
+    forms = [_arranged(form, domain) for form in forms]
+    return with_logs_joined(shortest([*forms, _inside(expr, domain)]))
+
+
+def _sample_forms(expr: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
+    """The expression in sums, in means, and in sums of squares about the means."""
+    if not calls(expr, SampleNode):
+        yield expr
+        return
+    expr = expand_sums(expr, domain)
+    if all(node.size == 1 for node in calls(expr, Aggregate)) and not calls(expr, Sorted):
+        expr = written_out(expr)
+    yield expr
+    totals = sorted(calls(expr, Total), key=order_key)
+    if not totals:
+        return
+    means = {t: t.size * Mean(t.body, t.size) for t in totals}
+    plain = {t: mean for t, mean in means.items() if t.body.is_Symbol}
+    yield from (expr.xreplace(rule) for rule in ([means] if plain in ({}, means) else [means, plain]))
+    centred, variances = {}, {}
+    for a, b in combinations_with_replacement(totals, 2):
+        n, (g, h) = a.size, (a.body, b.body)
+        if (raw := Total(g * h, n)) in totals and b.size == n:
+            rest = n * Mean(g, n) * Mean(h, n)
+            centred[raw] = Total((g - Mean(g, n)) * (h - Mean(h, n)), n) + rest
+            variances[raw] = n * Mean((g - Mean(g, n)) * (h - Mean(h, n)), n) + rest
+            if a == b and isinstance(g, Variable) and n != 1:
+                variances[raw] = (n - 1) * SampleVariance(g, n) + rest
+    if centred:
+        yield expr.xreplace({**means, **centred})
+        yield expr.xreplace({**means, **variances})
+        yield expr.xreplace(
+            {
+                **means,
+                **{
+                    k: v.replace(lambda e: isinstance(e, Total), lambda t: t.size * Mean(*t.args))
+                    for k, v in centred.items()
+                },
+            }
+        )
+
+
+def _arranged(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    split_up = normal(expr, domain)
+    forms = dict.fromkeys(normal(aligned(split_up, pick), domain) for pick in (min, max))
+    if calls(split_up, sp.binomial):  # shifting the Gamma functions would break up the coefficients
+        forms[split_up] = None
+    if (halved := duplicated(next(iter(forms)))) not in forms:
+        forms[normal(aligned(halved), domain)] = None
+    best = shortest([*(_algebraic(form, domain) for form in forms), *_power_by_power(split_up, domain)])
+    return shortest([best, _inside(with_normal_density(best), domain)]) if calls(best, NormalCDF) else best
+
+
+def _power_by_power(expr: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
+    """A sum that keeps each (a + b)^(n + 1) whole, where factoring would multiply out its a + b."""
+
+    def held(part: sp.Basic) -> bool:
+        return any(p.base.is_Add and p.exp.is_Add for p in calls(part, sp.Pow))
+
+    sums = [part for part in sp.Mul.make_args(expr) if part.is_Add and held(part)]
+    if len(sums) == 1 and size(expr) <= _LONGEST:
+        rest = [part for part in sp.Mul.make_args(expr) if part != sums[0]]
+        yield sp.Add(*(_factored(multiply(term, *rest), domain) for term in sums[0].args))
+
+
+@cached
+def _algebraic(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    """The best of the factored form and the sums of factored parts."""
+    whole = _factored(expr, domain)
+    if not expr.has(sp.Add) or size(whole) > _LONGEST or size(whole) < 6:
+        return whole
+    found = factors(expr, domain)
+    sums = [base for base, exponent in found.items() if base.is_Add and exponent == 1]
+    if not sums:
+        return whole
+    main = max(sums, key=size)
+    rest = {base: exponent for base, exponent in found.items() if base != main}
+    cofactor = joined(rest.items(), domain)
+    forms = [whole]
+    for varies in _groupings(main):
+        parts = terms(main, varies)
+        if len(parts) < 2:
+            continue
+        for outside in dict.fromkeys((ONE, _common(rest, parts, domain), cofactor)):
+            pieces = (
+                _piece(multiply(key, c, cofactor, power(outside, -ONE)), c, main, domain)
+                for key, c in parts.items()
+            )
+            inner = sp.Add(*pieces)
+            forms.append(inner if outside is ONE else sp.Mul(_factored(outside, domain), inner))
+    forms += [sp.Mul(_factored(cofactor, domain), square) for square in _completed_squares(main, domain)]
+    best = shortest(forms)
+    return best if size(best) + _FACTORED_BONUS < size(whole) else whole
+
+
+def _completed_squares(main: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
+    """A second moment of a logarithm reads best as a square plus a variance."""
+    for atom in sorted(calls(main, (sp.polygamma, sp.log)), key=order_key)[:3] + [sp.EulerGamma] * main.has(
+        sp.EulerGamma
+    ):
+        parts = terms(main, methodcaller("has", atom))
+        if atom**2 in parts and atom in parts and parts.keys() <= {ONE, atom, atom**2}:
+            shift = factor(parts[atom] / (2 * parts[atom**2]))
+            rest = factor(parts.get(ONE, ZERO) - parts[atom**2] * shift**2)
+            if size(rest) < size(main):
+                yield _factored(parts[atom**2], domain) * _inside(atom + shift, domain) ** 2 + _algebraic(
+                    rest, domain
+                )
+
+
+def _piece(expr: sp.Expr, coefficient: sp.Expr, main: sp.Expr, domain: Domain) -> sp.Expr:
+    smaller = coefficient.is_Add and size(coefficient) < size(main) and size(main) < 80
+    smaller = smaller and len(symbols(coefficient)) <= _MOST_NESTED  # the search branches on each symbol
+    return _algebraic(expr, domain) if smaller else _factored(expr, domain)
+
+
+def _groupings(main: sp.Expr) -> Iterator[Callable[[sp.Basic], bool]]:
+    """Tests for the parts by which a sum may read best when it is collected."""
+    if calls(main, _SPECIAL):
+        yield lambda e: bool(calls(e, _SPECIAL))
+    if calls(main, SampleNode):
+        yield lambda e: bool(calls(e, SampleNode))
+    if len(main.args) <= 4:
+        yield lambda e: not e.is_Rational
+    if len(main.args) > 2:
+        for x in sorted(symbols(main), key=order_key)[:4]:
+            yield holding(x)
+
+
+def _common(rest: dict[sp.Expr, sp.Expr], parts: dict[sp.Expr, sp.Expr], domain: Domain) -> sp.Expr:
+    """The factors of `rest` that cancel against none of the parts."""
+    used = set().union(*(factors(key * c, domain) for key, c in parts.items()))
+    return sp.Mul(*(base**k for base, k in rest.items() if base not in used and not base.is_Rational))
+
+
+@cached
+def _factored(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    found = factors(expr, domain)
+    powers = [
+        (_base(base, domain), _exponent(k, domain)) for base, k in with_binomials(found, domain).items()
+    ]
+    return joined(powers, domain)
+
+
+def _exponent(exponent: sp.Expr, domain: Domain) -> sp.Expr:
+    if calls(exponent, Mean):  # a count stays a sum there, though the rest is in means
+        return _tidy(exponent, domain)
+    return (
+        exponent if exponent.is_Atom else shortest([_algebraic(exponent, domain), _inside(exponent, domain)])
+    )
+
+
+def _base(base: sp.Expr, domain: Domain) -> sp.Expr:
+    if not base.is_Add:
+        return _inside(base, domain)
+    parts = terms(base, lambda part: bool(calls(part, SampleVariance)))
+    if all(isinstance(key, SampleVariance) for key in parts):  # a pooled sum of squares
+        return sp.Add(*(factor(c) * key for key, c in parts.items()))
+    return shortest([_inside(base, domain), _inside(_logs_joined(base, domain), domain)])
+
+
+def _logs_joined(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    groups, rest = defaultdict(list), []
+    for monomial, c in monomials(expr).items():
+        weight, logs = split(monomial, lambda part: isinstance(part, sp.log))
+        if isinstance(logs, sp.log):
+            groups[weight * abs(c)].append((logs.args[0], sp.sign(c)))
+        else:
+            rest.append(c * monomial)
+    if all(len(group) < 2 for group in groups.values()):
+        return expr
+    for weight, group in groups.items():
+        way = -1 if all(k < 0 for _, k in group) else 1
+        inner = sp.Mul(*(base ** (way * k) for base, k in group))
+        rest.append(way * weight * sp.log(shortest([inner, expanded(inner)])))
+    return sp.Add(*rest)
+
+
+@cached
+def _inside(expr: sp.Basic, domain: Domain) -> sp.Basic:
+    """Tidy the arguments of the functions, and leave the outer arrangement alone."""
+    if expr.is_Atom or isinstance(expr, (*OPAQUE, SampleNode, sp.hyper)):
+        return expr
+    if isinstance(expr, Indicator):
+        return Indicator(_statement(expr.condition, domain))
+    if isinstance(expr, (sp.Function, sp.Min, sp.Max)):
+        args = [arg if arg.is_Atom else _tidy(arg, domain) for arg in expr.args]
+    else:
+        args = [_inside(arg, domain) for arg in expr.args]
+    return expr if tuple(args) == expr.args else rebuilt(expr, args)
+
+
+def _statement(relation: sp.Basic, domain: Domain) -> sp.Basic:
+    if columns(relation) and nodes(relation):
+        return relation
+    plain = plainly(relation, domain)
+    return plain if plain in (sp.true, sp.false) else shortest([relation, plain])

@@ -1,0 +1,1 @@
+"""Equations, inverses and linear dependence."""

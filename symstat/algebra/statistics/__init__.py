@@ -1,0 +1,1 @@
+"""Statistics and densities in canonical forms, and the partitions that statistics make."""

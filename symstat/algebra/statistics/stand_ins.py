@@ -1,0 +1,308 @@
+"""Statistics as plain symbols with ranges, so that maximising is algebra in a few letters."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, split, symbols, terms, times
+from symstat.algebra.signs.conditions import plainly
+from symstat.algebra.signs.deciding import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    Signs,
+    assuming,
+    is_nonpositive,
+    range_of,
+    signs,
+)
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.independence import finite_points
+from symstat.algebra.statistics.sums import expand_sums, total
+from symstat.core.domain import Domain, Range
+from symstat.core.experiment import Experiment
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import (
+    Maximum,
+    Mean,
+    Minimum,
+    Observation,
+    Product,
+    SampleVariance,
+    Total,
+    at_columns,
+    columns,
+    nodes,
+    written_out,
+)
+
+_LONGEST = 60  # of a formula in which we look for means to gather
+
+
+class StandIns:
+    """A growing table of statistics. A mean of products is held as a covariance plus a product of means."""
+
+    def __init__(self, e: Experiment) -> None:
+        self.e = e
+        self.ranges: list[Range] = []
+        self.variances: list[sp.Symbol] = []
+        self._statistic: dict[sp.Symbol, sp.Expr] = {}
+        self._letters: dict[sp.Expr, sp.Expr] = {}
+        self._bodies: dict[sp.Symbol, sp.Expr] = {}  # of the plain means
+        self._raw: dict[
+            sp.Symbol, tuple[sp.Expr, sp.Expr]
+        ] = {}  # a covariance is this mean less this product
+        self._theta = e.theta
+
+    def abstract(self, expr: sp.Expr) -> sp.Expr:
+        """Put a letter for each statistic; a sum that holds a parameter stays, as a mean."""
+        expr = self._by_halves(expr)
+        found = sorted(nodes(expr), key=lambda node: (isinstance(node, Total), size(node), order_key(node)))
+        return expr.xreplace({node: self._of_node(node) for node in found})
+
+    @property
+    def domain(self) -> Domain:
+        """The model's domain, with the ranges of the letters and none for the variables."""
+        ranges, theta = self.e.domain.ranges, self.e.theta
+        fixed, free = ([r for r in ranges if (r.symbol in theta) is wanted] for wanted in (False, True))
+        return Domain((*fixed, *self.ranges, *free))
+
+    def _by_halves(self, expr: sp.Expr) -> sp.Expr:
+        """Where a sum occurs whole and over one cell, split it in the two cells, where it has a sign."""
+        totals, rule = [node for node in nodes(expr) if isinstance(node, Total)], {}
+        for part in (node for node in totals if node.body.is_Mul and not holding(*self._theta)(node.body)):
+            g, cell = split(part.body, lambda p: isinstance(p, Indicator))
+            whole = Total(g, part.size)
+            if isinstance(cell, Indicator) and whole in totals and signs(g, self.e.full_domain) == ANY:
+                rule[whole] = part + Total(g * Indicator(sp.Not(cell.condition).to_nnf()), part.size)
+        return expr.xreplace(rule)
+
+    def restore(self, expr: sp.Basic) -> sp.Basic:
+        return expr.xreplace(self._statistic)
+
+    def written(self, expr: sp.Basic) -> sp.Basic:
+        """In the statistics, and as short as centred or raw moments, and means or sums, can make it."""
+        if isinstance(expr, sp.Tuple):
+            return sp.Tuple(*map(self.written, expr))
+        if expr.is_Matrix:
+            return expr.applyfunc(self.written)
+        if expr.is_Atom:
+            return self.restore(expr)
+        hidden = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(expr)}
+        expr, domain = expr.xreplace(hidden), self.domain
+        meaning = self._statistic | {letter: self.restore(node) for node, letter in hidden.items()}
+        forms = [expr]
+        if centred := sorted(symbols(expr) & set(self._raw), key=order_key):
+            raw = {v: sp.Dummy(**sign_assumption(self._raw[v][0])) for v in centred}
+            meaning |= {letter: self._raw[v][0] for v, letter in raw.items()}
+            forms.append(expr.xreplace({v: letter - self._raw[v][1] for v, letter in raw.items()}))
+        lowest = [factor(form) for form in forms]
+        least = min(map(size, lowest))  # tidying a form that is far longer is slow, and never wins
+        best = min(
+            (tidy(f, domain) for f, low in zip(forms, lowest, strict=True) if size(low) < 2 * least), key=size
+        )
+        gathered = self._gathered(lowest[-1], meaning) if size(lowest[-1]) < _LONGEST else None
+        if gathered is not None and size(gathered.xreplace(meaning)) < size(best.xreplace(meaning)):
+            best = tidy(gathered, domain)
+        means = {s: m for s in symbols(best) if isinstance(m := meaning.get(s), Mean)}
+        meaning_in_sums = meaning | {s: Total(*m.args) for s, m in means.items()}
+        in_sums = best.xreplace({s: s / m.size for s, m in means.items()})
+        if means and size(factor(in_sums)) <= size(best) + 2:  # the sizes cancel
+            in_sums = tidy(in_sums, _for_sums(domain, {s: m.size for s, m in means.items()}))
+            return shortest([in_sums.xreplace(meaning_in_sums), best.xreplace(meaning)])
+        return best.xreplace(meaning)
+
+    def _gathered(self, expr: sp.Expr, meaning: dict[sp.Symbol, sp.Expr]) -> sp.Expr | None:
+        """With each combination of means as one mean, as of (X - mu)^2; `meaning` gains its letter."""
+        means = {s: m for s in symbols(expr) if isinstance(m := meaning.get(s), Mean)}
+        rows = (self._between_extremes(r) for s in self.e.samples for r in s.support)
+        rule, domain = {}, Domain((*self.domain.ranges, *rows))
+        for whole in calls(expr, sp.Add):
+            parts = terms(whole, holding(*means))
+            sizes = {means[key].size if key in means else None for key in parts if key is not ONE}
+            if (
+                len(sizes) == 1
+                and None not in sizes
+                and not all(means[k].body.is_Symbol for k in parts if k is not ONE)
+            ):
+                body = sp.Add(*(c * (means[key].body if key in means else ONE) for key, c in parts.items()))
+                way = -1 if is_nonpositive(body, domain) else 1
+                number, body = tidy(way * body, domain).as_coeff_Mul()
+                if symbols(body) & set(self.e.sizes):  # b + sum(X) is no sum of anything
+                    continue
+                letter = sp.Dummy(real=True)
+                meaning[letter] = Mean(body.xreplace(meaning), sizes.pop())
+                rule[whole] = way * number * letter
+        return expr.xreplace(rule) if rule else None
+
+    def statement(self, relation: sp.Basic) -> sp.Basic:
+        """A statement about the letters, as one about the statistics."""
+        plain = plainly(relation, self.domain)
+        if not plain.is_Relational:
+            return self.restore(plain)
+        forms = [plain.func(*map(self.restore, plain.args), evaluate=False)]
+        if not plain.lhs.is_Atom and not symbols(plain).isdisjoint(self._raw):
+            excess = self.written(plain.lhs - plain.rhs)
+            flipped = excess.could_extract_minus_sign()
+            forms.append(
+                (plain.reversed if flipped else plain).func(-excess if flipped else excess, 0, evaluate=False)
+            )
+        return shortest(forms)
+
+    def resum(self, expr: sp.Expr, domain: Domain) -> sp.Expr:
+        """Split the means that are left, after a substitution."""
+        return self.abstract(expand_sums(expr, domain)) if nodes(expr) else expr
+
+    def in_order(self, node: sp.Expr) -> sp.Expr:
+        """A mean of two values of one variable, in the smaller and the larger."""
+        (x,) = columns(node.body)
+        ends = (self._of_node(kind(x, node.size)) for kind in (Minimum, Maximum))
+        return sp.Add(*(at_columns(node.body, {x: end}) for end in ends)) / 2
+
+    def signs(self, expr: sp.Expr, domain: Domain) -> Signs:
+        """As `algebra.signs`, and a combination of means has any sign that each observation gives it."""
+        found = signs(expr, domain)
+        if len(found) == 1 or symbols(expr).isdisjoint(self._bodies):
+            return found
+        whole = POSITIVE
+        for base, k in factors(expr, domain).items():
+            part = signs(base, domain)
+            if len(part) > 1 and base.is_Add and not holding(*self._theta)(base):
+                part = part & self._by_observation(base) or part
+            if not k.is_Integer and -1 in part:
+                return found
+            part = frozenset(abs(s) if k.is_even else s for s in part if s or not k.is_negative)
+            whole = frozenset(a * b for a in whole for b in part)
+        return found & whole or found
+
+    def _by_observation(self, expr: sp.Expr) -> Signs:
+        keys = terms(expr, holding(*self._bodies))
+        if any(key is not ONE and key not in self._bodies for key in keys):
+            return ANY
+        body, e = expr.xreplace(self._bodies), self.e
+        support = tuple(r for s in e.samples if symbols(body) & set(s.variables) for r in s.support)
+        domain = Domain((*e.domain.ranges, *self.ranges, *map(self._between_extremes, support)))
+        points = finite_points(support) if body.has(Indicator, sp.Abs) else None
+        found = frozenset().union(*(signs(body.xreplace(p), domain) for p in points or [{}]))
+        return found if found <= NONNEGATIVE or found <= NONPOSITIVE else ANY
+
+    def _between_extremes(self, r: Range) -> Range:
+        n = self.e.sample_of(r.symbol).size
+        if (least := self._letters.get(Minimum(r.symbol, n))) is not None:
+            r = replace(r, lower=least, lower_closed=True)
+        if (most := self._letters.get(Maximum(r.symbol, n))) is not None:
+            r = replace(r, upper=most, upper_closed=True)
+        return r
+
+    def _of_node(self, node: sp.Expr) -> sp.Expr:
+        if isinstance(node, Total):
+            return node.size * self._of_node(Mean(node.body, node.size))
+        if node not in self._letters:
+            self._letters[node] = self._new(node)
+        return self._letters[node]
+
+    def _new(self, node: sp.Expr) -> sp.Expr:
+        body = node.body
+        if not isinstance(node, Observation) and node.size == 1:
+            if isinstance(body, Indicator) and not holding(*self._theta)(body):
+                return self._letter(node, self._range(node))
+            one = {c: self._of_node(Observation(c, 1)) for c in sorted(columns(body), key=order_key)}
+            return at_columns(body, one)
+        if holding(*self._theta)(body):
+            return node
+        if not isinstance(node, Mean):
+            return self._letter(node, self._range(node))
+        n = node.size
+        plain = [(m, g) for m, g in self._bodies.items() if self._statistic[m].size == n]
+        for (a, g), (b, h) in combinations_with_replacement(plain, 2):
+            if times(g, h) == body:
+                centred = Mean((g - Mean(g, n)) * (h - Mean(h, n)), n)
+                letter = self._letter(centred, Range(node, ZERO, sp.oo, True) if a == b else Range(node))
+                self.variances += [letter] * (a == b)
+                self._raw[letter] = self.restore(node), a * b
+                return letter + a * b
+        letter = self._letter(node, self._range(node))
+        self._bodies[letter] = body
+        return letter
+
+    def _letter(self, node: sp.Expr, r: Range) -> sp.Symbol:
+        given = {"real": True, "integer": r.integer or None}
+        if r.lower.is_nonnegative:
+            given["positive" if r.lower.is_positive or not r.lower_closed else "nonnegative"] = True
+        letter = sp.Dummy(f"s{len(self.ranges):02}", **{k: v for k, v in given.items() if v})
+        self.ranges.append(replace(r, symbol=letter))
+        self._statistic[letter] = (
+            written_out(self.restore(node)) if getattr(node, "size", 0) == 1 else self.restore(node)
+        )
+        return letter
+
+    def _range(self, node: sp.Expr) -> Range:
+        """Bounds that hold whenever some parameter value makes the data possible."""
+        if isinstance(node, (Product, SampleVariance)):  # the others lie between the least and greatest term
+            return Range(node, ZERO, lower_closed=True) if node.is_nonnegative else Range(node)
+        body, e = node.body, self.e
+        domain = Domain((*e.domain.ranges, *self.ranges)).with_ranges(*e.full_domain.ranges)
+        if body.is_Mul:  # a term that is switched off is 0, so the sign is the one that it has when on
+            domain = assuming(domain, *(p.condition for p in body.args if isinstance(p, Indicator)))
+            body = body.xreplace(
+                {p: sp.Dummy(nonnegative=True) for p in body.args if isinstance(p, Indicator)}
+            )
+        r = Range(node, ZERO, ONE, True, True) if isinstance(body, Indicator) else Range(node)
+        if body.is_Symbol:
+            declared = range_of(body, domain)
+            lower, upper = (self._bound(end, node) for end in (declared.lower, declared.upper))
+            if lower is not None:
+                r = replace(r, lower=lower, lower_closed=declared.lower_closed)
+            if upper is not None:
+                r = replace(r, upper=upper, upper_closed=declared.upper_closed)
+        if r.lower == -sp.oo and (found := signs(body, domain)) <= NONNEGATIVE:
+            r = replace(r, lower=ZERO, lower_closed=found != POSITIVE)
+            if body.is_Symbol and (found := signs(body - 1, domain)) <= NONNEGATIVE:
+                r = replace(r, lower=ONE, lower_closed=found != POSITIVE)
+        elif r.upper == sp.oo and r.lower == -sp.oo and found <= NONPOSITIVE:
+            r = replace(r, upper=ZERO, upper_closed=found != NEGATIVE)
+        if not isinstance(node, Observation):
+            least, most = (self._letters.get(kind(node.body, node.size)) for kind in (Minimum, Maximum))
+            if least is not None:
+                r = replace(r, lower=least, lower_closed=True)
+            if most is not None:
+                r = replace(r, upper=most, upper_closed=True)
+        return replace(r, integer=bool(node.is_integer) and all(map(_is_whole, (r.lower, r.upper))))
+
+    def _bound(self, end: sp.Expr, node: sp.Expr) -> sp.Expr | None:
+        if holding(*self._theta)(end):
+            return None
+        if not columns(end):
+            return end
+        if isinstance(node, Mean):
+            return self.abstract(total(normal(end, self.e.full_domain), node.size)) / node.size
+        if isinstance(node, Observation):
+            return at_columns(end, {c: self._of_node(Observation(c, node.index)) for c in columns(end)})
+        return None
+
+
+def _for_sums(domain: Domain, sizes: dict[sp.Symbol, sp.Expr]) -> Domain:
+    """The domain in which the symbol of each mean stands for its sum."""
+    as_means, ranges = {s: s / n for s, n in sizes.items()}, []
+    for r in domain.ranges:
+        n = sizes.get(r.symbol, ONE)
+        lower, upper = (end if end.is_infinite else n * end.xreplace(as_means) for end in (r.lower, r.upper))
+        ranges.append(replace(r, lower=lower, upper=upper))
+    return Domain(tuple(ranges))
+
+
+def sign_assumption(node: sp.Expr) -> dict[str, bool]:
+    return {"positive" if node.is_positive else "nonnegative" if node.is_nonnegative else "real": True}
+
+
+def _is_whole(end: sp.Expr) -> bool:
+    return bool(end.is_infinite or end.is_integer)

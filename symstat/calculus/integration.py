@@ -1,0 +1,449 @@
+"""Sums and integrals: cut the range, change the variable, expand, and match each term to a kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+
+import sympy as sp
+
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.special import calls, outer_calls
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    from_terms,
+    holding,
+    linear,
+    order_key,
+    product,
+    split,
+    substituted,
+    symbols,
+    times,
+)
+from symstat.algebra.limits.asymptotics import S, leading, limit, trend
+from symstat.algebra.signs.conditions import fewest, plainly, require, under
+from symstat.algebra.signs.deciding import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    decide,
+    is_continuous,
+    is_negative,
+    is_nonzero,
+    is_positive,
+    signs,
+)
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.signs.zero import canonical, witness
+from symstat.algebra.simplify.tidy import tidy
+from symstat.calculus import series, summands
+from symstat.calculus.convergence import EPSILON, at_zero, cannot_hold, is_proviso, require_convergence
+from symstat.calculus.majorants import is_locally_bounded, majorants
+from symstat.calculus.pieces import SWITCHES, Answer, added, by_cases, cut_at, piecewise
+from symstat.calculus.substitution import centre, path, substitution
+from symstat.calculus.termwise import DEPTH, Collected, after_changes, collected, expansion, unevaluated
+from symstat.core.budget import cached
+from symstat.core.claims.general import NO_MEAN, NotIntegrable, NotReal
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import Column
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
+from symstat.core.steps import Chain, Reason
+
+_FEW, _MOST_LISTED = 24, 2000  # values that are added one by one: at once, and when there is no formula
+
+
+def total(
+    integrand: sp.Expr, ranges: Sequence[Range], domain: Domain, densities: Sequence[sp.Expr] = ()
+) -> Answer:
+    """The sum or integral over triangular ranges, the last being innermost.
+
+    `densities` are further factors, one for each range. Each chooses its substitution, which many
+    integrands can then share. What has no closed form stays as an `Integral` or `Sum`, once it is proved to
+    converge absolutely. A refusal is `NotIntegrable` or `NotReal`.
+    """
+    work = Work()
+    value = work.use(iterated(integrand, ranges, domain, densities))
+    if is_left_open(value, integrand, *densities):
+        require_integrable(work, integrand, ranges, under(domain, work), densities)
+    return work.done(value)
+
+
+def is_left_open(value: sp.Expr, *given: sp.Expr) -> bool:
+    """Whether the value holds a sum or integral that was not there before."""
+    return not set(calls(value, (sp.Integral, sp.Sum))) <= set(calls(sp.Tuple(*given), (sp.Integral, sp.Sum)))
+
+
+def iterated(
+    integrand: sp.Expr, ranges: Sequence[Range], domain: Domain, densities: Sequence[sp.Expr] = ()
+) -> Answer:
+    """As `total`, with no proof for what stays open: for what is known to be integrable, like a density."""
+    work, whole = Work(), integrand * sp.Mul(*densities)
+    for depth in reversed(range(len(ranges))):
+        outer = reduce(Domain.over, ranges[:depth], domain)
+        r, density = ranges[depth], densities[depth] if densities else ONE
+        earlier = holding(*(o.symbol for o in ranges[:depth]))
+        free, integrand = split(
+            sp.factor_terms(integrand) if depth and integrand.is_Add else integrand, holding(r.symbol)
+        )
+        constant, apart = split(free, earlier)
+        integrand *= constant
+        inner = answer_or_refusal(partial(_over, integrand, density, r, outer), *NO_MEAN)
+        if isinstance(inner, NotApplicable):
+            if isinstance(inner.claim, NotReal):
+                raise inner
+            if _is_not_null(apart, ranges[:depth], outer):
+                raise _diverges(work, whole, ranges, domain, inner)
+            integrand, apart = integrand * apart, ONE  # where that factor is 0, the divergence does not count
+            inner = Derivation(unevaluated(integrand * density, r))
+        if any(earlier(c.relation) for c in inner.conditions):
+            inner = Derivation(unevaluated(integrand * density, r))
+        integrand = apart * work.use(inner)
+    conditions = fewest(work.conditions, domain)
+    if cannot_hold(needs := [c.relation for c in conditions], domain):
+        if len(ranges) == 1:  # the conditions are only sufficient, so divergence needs its own proof
+            proof = answer_or_refusal(
+                partial(require_convergence, Work(), whole, ranges[0], domain), NotIntegrable
+            )
+            if isinstance(proof, NotApplicable):
+                raise _diverges(Work(), whole, ranges, domain, proof)
+        raise work.stuck("Our proof of convergence needs all of {}, which cannot be.", sp.Tuple(*needs))
+    return Derivation(integrand, conditions, tuple(work.steps))
+
+
+def _is_not_null(f: sp.Expr, ranges: Sequence[Range], domain: Domain) -> bool:
+    """Whether f is proved non-zero on a set of positive measure, whatever the constants."""
+    own = {r.symbol for r in ranges}
+    doubtful = sp.Mul(*(part for part in sp.Mul.make_args(f) if not is_nonzero(part, domain)))
+    fixed = symbols(doubtful) <= own and (
+        not calls(doubtful, SWITCHES) or all(r.bound_symbols <= own for r in ranges)
+    )
+    return doubtful == 1 or (fixed and witness(doubtful, domain) is not None)
+
+
+def _diverges(
+    work: Work, f: sp.Expr, ranges: Sequence[Range], domain: Domain, proof: NotApplicable
+) -> NotApplicable:
+    """The refusal of the whole, from that of a slice or a piece of its range."""
+    value = infinity(f, reduce(Domain.over, ranges, domain))
+    claim = NotIntegrable(reduce(unevaluated, reversed(ranges), f), value)
+    return work.refuse(claim, proof.reason.text, *proof.reason.parts).after(proof)
+
+
+def infinity(f: sp.Expr, domain: Domain) -> sp.Expr | None:
+    """The value of a divergent total of f, if f keeps one sign."""
+    found = signs(f, domain)
+    return sp.oo if found <= NONNEGATIVE else -sp.oo if found <= NONPOSITIVE else None
+
+
+def require_integrable(
+    work: Work,
+    weight: sp.Expr,
+    ranges: Sequence[Range],
+    domain: Domain,
+    densities: Sequence[sp.Expr] = (),
+    of_a_law: bool = False,
+) -> None:
+    """Prove absolute convergence, under conditions that go to `work`, or raise `Undecided`.
+
+    `of_a_law` says that the densities have a finite total, so that a bounded weight needs no more.
+    """
+    here, varies = reduce(Domain.over, ranges, domain), holding(*(r.symbol for r in ranges))
+    bounds = [g for g in majorants(weight, varies, here) if varies(g) or not of_a_law]
+    if not bounds or all(r.discrete and not (r.lower.is_infinite or r.upper.is_infinite) for r in ranges):
+        return
+    density = sp.Mul(*densities)
+
+    def by_tails(g: sp.Expr) -> Answer:
+        return piecewise(g * density, ranges[0], domain, _converges)
+
+    def by_terms() -> Answer:
+        return added(*(by_tails(g) if len(ranges) == 1 else separately(g) for g in bounds))
+
+    def separately(g: sp.Expr) -> Answer:
+        """By Tonelli's theorem: a closed form, or a product of integrals in one variable each."""
+        found = iterated(g, ranges, domain, densities)
+        if not is_left_open(found.value, g, density):
+            return replace(found, value=ZERO)
+        own, rest = Work(), g
+        for r, f in zip(ranges, densities or [ONE] * len(ranges), strict=True):
+            rest, part = split(rest, holding(r.symbol))
+            if holding(*(o.symbol for o in ranges if o != r))(sp.Tuple(part, f, r.packed())):
+                raise Undecided("The variables do not separate.")
+            require_integrable(own, part, [r], domain, [f], of_a_law)
+        return own.done(ZERO)
+
+    proof = (answer_or_none(partial(by_tails, weight)) if len(ranges) == 1 else None) or answer_or_none(
+        by_terms
+    )
+    if proof is None:
+        raise work.stuck(
+            "We cannot tell whether {} converges absolutely.",
+            reduce(unevaluated, reversed(ranges), weight * density),
+        )
+    work.use(proof, steps=False)
+    text = "It converges absolutely, by comparison at the ends of its range and at its singular points."
+    work.note("Comparison test", text, routine=True)
+
+
+def _converges(f: sp.Expr, r: Range, domain: Domain) -> Answer:
+    """On one piece: bounded inside, and small enough at the ends. Only the conditions are of use."""
+    work, here = Work(), domain.over(r if r.discrete else Range(r.symbol, r.lower, r.upper))
+    inside = r.discrete or is_locally_bounded(normal(f, here), r.symbol, here)
+    if inside and require_convergence(work, f, r, domain):
+        return work.done(ZERO)
+    unsigned = [c for c in sorted(symbols(f) - {r.symbol}, key=order_key) if signs(c, domain) >= {-1, 1}]
+    if not inside or not 0 < len(unsigned) <= 2:
+        raise work.stuck("The convergence of {} is not proved.", unevaluated(f, r))
+    c, again = unsigned[0], partial(_converges, f, r)  # which term leads may turn on the sign of a constant
+    without = partial(_converges, substituted(f, {c: ZERO}), r.xreplace({c: ZERO}))
+    return by_cases(c > 0, domain, again, lambda d: by_cases(c < 0, d, again, without))
+
+
+@cached
+def _over(weight: sp.Expr, density: sp.Expr, r: Range, domain: Domain) -> Answer:
+    """A kernel may match only once the conditions for convergence are assumed."""
+    first = _over_pieces(weight, density, r, domain)
+    if (case := _case_that_matters(weight, r, first)) is not None:
+        on, off = (partial(_over, weight.xreplace({case: k}), density, r) for k in (ONE, ZERO))
+        return by_cases(case.condition, domain, on, off)
+    if is_closed_form(first.value) or under(domain, first) == domain:
+        return first
+    work = Work()
+    work.use(first, steps=False)
+    return (
+        answer_or_none(lambda: work.done(work.use(_over_pieces(weight, density, r, under(domain, first)))))
+        or first
+    )
+
+
+def _case_that_matters(weight: sp.Expr, r: Range, found: Answer) -> Indicator | None:
+    """An indicator of what the conditions speak of: where it is 0, a term need not converge."""
+    needed = frozenset().union(*(symbols(c.relation) for c in found.conditions))
+    for case in sorted(outer_calls(weight, Indicator), key=order_key) if needed else ():
+        random = {s for s in symbols(case) if s.is_Dummy or isinstance(s, Column)}
+        if symbols(case) & needed and random <= needed and r.symbol not in symbols(case):
+            return case
+    return None
+
+
+def _over_pieces(weight: sp.Expr, density: sp.Expr, r: Range, domain: Domain) -> Answer:
+    if r.discrete and (points := r.points(_FEW)) is not None:
+        return _listed(weight * density, r, points, domain)
+    if r.discrete:
+        return piecewise(weight * density, r, domain, _series)
+    whole = weight * density
+
+    def smooth(f: sp.Expr, piece: Range, d: Domain) -> Answer:
+        _require_real(f, piece, d)
+        found = _integral(f, density if f == whole and density != 1 else f, piece, d)
+        if is_closed_form(found.value):
+            return found
+        return next((again for again in _restated(f, piece, d) if is_closed_form(again.value)), found)
+
+    return piecewise(whole, Range(r.symbol, r.lower, r.upper), domain, smooth)
+
+
+def _restated(f: sp.Expr, r: Range, domain: Domain) -> Iterator[Answer]:
+    """Further tries, where multiplying out has spoilt a divisor."""
+
+    def divisors(g: sp.Expr) -> set[sp.Expr]:
+        return {p.base for p in calls(g, sp.Pow) if p.exp.is_negative and holding(r.symbol)(p.base)}
+
+    if not (before := divisors(f)):
+        return
+    lowest = product(factors(f, domain.over(r)).items())
+    if len(divisors(lowest)) < len(before):  # the terms had poles that the whole has not
+        yield _integral(lowest, lowest, r, domain)
+    angles = {wave.args[0] for wave in calls(sp.Tuple(*before), (sp.sin, sp.cos))}
+    if len(angles) == 1 and (angle := angles.pop()).is_Add and (change := substitution(angle, r, domain)):
+        g, image, steps = after_changes(f, r, (change,), domain)
+        yield added(Derivation(ZERO, (), tuple(steps)), _integral(g, g, image, domain))
+
+
+def _require_real(f: sp.Expr, r: Range, domain: Domain) -> None:
+    """The range has been cut where the bases of roots and logarithms change sign."""
+    for part in calls(f, (sp.Pow, sp.log)):
+        if (isinstance(part, sp.log) or not part.exp.is_integer) and is_negative(
+            part.args[0], domain.over(r)
+        ):
+            if part.is_Pow and part.exp.has(sp.Dummy):  # our own letter may stand for a whole number
+                raise Work().stuck("We cannot tell whether {} is a real number on {}.", part, r)
+            raise Work().refuse(NotReal(part), "{} is not a real number on {}.", part, r)
+
+
+def _term(f: sp.Expr, x: sp.Symbol, point: sp.Expr, domain: Domain) -> sp.Expr:
+    """The value at a point, where 0 log 0 is 0."""
+    value = substituted(f, {x: point})
+    if value.has(sp.nan) and f.has(sp.log) and not calls(f, SWITCHES):
+        near = limit(f, x, point, 1, domain)
+        return value if near is None else near
+    return value
+
+
+def _listed(f: sp.Expr, r: Range, points: Sequence[sp.Expr], domain: Domain) -> Answer:
+    work, parts = Work(), [_term(f, r.symbol, point, domain) for point in points]
+    for point, part in zip(points, parts, strict=True):
+        if part.has(sp.nan):
+            raise work.stuck("The term {} has no value at {}.", f, sp.Eq(r.symbol, point))
+        if part.has(sp.I):
+            raise work.refuse(NotReal(f), "The term {} is not real at {}.", f, sp.Eq(r.symbol, point))
+        if part.has(sp.zoo, sp.oo, -sp.oo) and not part.has(sp.Integral, sp.Sum):
+            term = leading(part.xreplace({sp.zoo: S, sp.oo: S, -sp.oo: -S}), domain)
+            there = plainly(sp.Ne(term.coefficient, 0), domain) if term and trend(term, domain) == 1 else None
+            if there is None or there is sp.false or not is_proviso(there):
+                raise work.stuck("The term {} may have no value at {}.", f, sp.Eq(r.symbol, point))
+            require(work, there, domain)
+            raise work.refuse(NotIntegrable(f), "The term {} is infinite at {}.", f, sp.Eq(r.symbol, point))
+    value = normal(sp.Add(*parts), domain)
+    if r.values is None:
+        work.note(
+            "Finite sum", "", display=Chain(unevaluated(f, r, fresh=False), value), routine=len(points) < 3
+        )
+    else:
+        text = "The {} terms of {} over {} add up to {}."
+        work.note("Finite sum", text, len(points), f, r, value, routine=len(points) < 3)
+    return work.done(value)
+
+
+def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: bool = True) -> Answer:
+    """The integral of a smooth function, by the substitution that suits `guide`."""
+    changes = path(guide, r, domain)
+    g, image, steps = after_changes(f, r, changes or (), domain)
+    changed, parts = image, expansion(g, image, domain)
+    found = collected(parts, image, domain, DEPTH)
+    found.steps[:0] = steps
+    if found.left and changes:
+        plain = collected(expansion(f, r, domain), r, domain, DEPTH)
+        if len(plain.left) <= len(found.left) or not found.values:
+            found, image, parts = plain, r, expansion(f, r, domain)
+    if found.left and may_cut and (even := _by_symmetry(f, r, g, changed, domain)):
+        return added(Derivation(ZERO, (), tuple(steps)), even)
+    if found.left and may_cut and (middle := centre(found.left[0], image, domain)) is not None:
+        whole = from_terms(parts)
+        halves = cut_at(
+            middle,
+            image,
+            domain,
+            lambda piece, d: _integral(whole, whole, piece, d, False),
+            lambda d: _integral(whole, whole, image, d, False),
+        )
+        if not calls(halves.value, sp.Integral) - calls(f, sp.Integral):
+            return added(Derivation(ZERO, (), tuple(steps) if image is not r else ()), halves)
+    return _settled(found, f, r, parts, image, domain)
+
+
+def _by_symmetry(original: sp.Expr, first: Range, f: sp.Expr, r: Range, domain: Domain) -> Answer | None:
+    """The odd part of an integrable function adds nothing over a symmetric range."""
+    u, here, work = r.symbol, domain.over(r), Work()
+    if r.lower.is_infinite != r.upper.is_infinite:
+        return None
+    mirrored = f.xreplace({u: -u if r.lower.is_infinite else r.lower + r.upper - u})
+    even = factor(canonical((f + mirrored) / 2, here))
+    if size(even) >= size(factor(canonical(f, here))):
+        return None
+    if not require_convergence(work, original, first, domain) or not is_continuous(normal(f, here), u, here):
+        return None
+    work.note(
+        "Symmetry", "The integral converges, so its odd part adds nothing. The even part is", display=even
+    )
+    found = _integral(even, even, r, under(domain, work), False) if even != 0 else Derivation(ZERO)
+    return work.done(work.use(found)) if is_closed_form(found.value) else None
+
+
+def _series(f: sp.Expr, r: Range, domain: Domain) -> Answer:
+    if (points := r.points(_FEW)) is not None:
+        return _listed(f, r, points, domain)
+    found, parts = Collected(), summands.grouped(f, r, domain)
+    for term in parts:
+        if summed := series.match(term, r, domain):
+            found.take(summed, ONE, summands.plainly_written(term), r)
+        else:
+            found.left.append(summands.plainly_written(term))
+    if found.left and (points := r.points(_MOST_LISTED)) is not None:
+        return _listed(f, r, points, domain)
+    if found.left and (summed := series.of_differences(sp.Add(*found.left), r, domain)):
+        found.take(summed, ONE, sp.Add(*found.left), r)
+        found.left.clear()
+    work = Work()
+    if not r.lower.is_infinite and substituted(f, {r.symbol: r.lower}).has(sp.I):
+        return _listed(f, r, [r.lower], domain)
+    for pole, clear in summands.poles(f, r, domain):
+        if decide(clear, domain) is False:
+            if _term(f, r.symbol, pole, domain).has(sp.zoo, sp.oo, -sp.oo, sp.nan):
+                return _listed(f, r, [pole], domain)
+        else:
+            require(work, clear, domain, "so that no term is infinite")
+    return work.done(work.use(_settled(found, f, r, {}, r, domain)))
+
+
+def _settled(
+    found: Collected, f: sp.Expr, r: Range, parts: dict[sp.Expr, sp.Expr], image: Range, domain: Domain
+) -> Answer:
+    """Put the terms together, with the conditions under which the whole converges."""
+    work = Work()
+    exponents, rates = (
+        [e for e in dict.fromkeys(needs) if not is_positive(e, domain)]
+        for needs in (found.exponents, found.rates)
+    )
+    fails = [e for e in exponents + rates if decide(e > 0, domain) is False]
+    if not fails and len(exponents + rates) > 1 and cannot_hold([e > 0 for e in exponents + rates], domain):
+        fails = exponents + rates
+    understood = False
+    if found.left or exponents or fails:
+        understood = require_convergence(work, f, r, domain)
+        understood &= r.discrete or is_continuous(normal(f, domain.over(r)), r.symbol, domain.over(r))
+    matched = sp.Add(*found.values)
+    value: sp.Expr | None = matched
+    if fails:
+        value = (
+            _regularised(parts, image, domain, work)
+            if understood and not found.left and not set(fails) & set(rates)
+            else None
+        )
+    elif matched.has(sp.nan, sp.zoo) or (found.left and (exponents or not found.values)):
+        value = None
+    else:
+        for step in dict.fromkeys(found.steps):
+            work.note(step.rule, step.text, *step.parts, display=step.display)
+        for needed in rates if understood and not found.left else exponents + rates:
+            require(work, needed > 0, domain, Reason.CONVERGENCE)
+    if value is None or found.left:
+        rest, where = (f, r) if value is None else (sp.Add(*found.left), image)
+        constant, body = split(tidy(rest, domain.over(where)), holding(where.symbol))
+        kept = constant * unevaluated(body, where)
+        work.note("No closed form", "No kernel matches this part, so it is kept as it stands.", display=kept)
+        value = kept + (value or 0)
+    return work.done(value)
+
+
+def _regularised(parts: dict[sp.Expr, sp.Expr], r: Range, domain: Domain, work: Work) -> sp.Expr | None:
+    """Terms diverge and cancel: damp them with a power at the finite ends, and let the power tend to 0."""
+    u = r.symbol
+    if r.discrete or r.lower != 0 or r.upper not in (1, sp.oo):
+        return None
+    damping = u**EPSILON * ((1 - u) ** EPSILON if r.upper == 1 else 1)
+    found = collected({times(key, damping): c for key, c in parts.items()}, r, domain, 0)
+    undamped = [
+        e.xreplace({EPSILON: ZERO})
+        for e in found.rates + found.exponents
+        if (linear(e, EPSILON) or (0,))[0] != 1
+    ]
+    if found.left or any(decide(e > 0, domain) is False for e in undamped):
+        return None
+    value = at_zero(sp.Add(*found.values), domain)
+    if value is not None:
+        for needed in undamped:
+            require(work, needed > 0, domain, Reason.CONVERGENCE)
+        text = (
+            "The terms diverge, but their sum does not. Multiply by {}, integrate each, and let {} tend to 0."
+        )
+        whole = unevaluated(from_terms(parts), r, fresh=False)
+        work.note("Analytic continuation", text, damping, EPSILON, display=Chain(whole, value))
+    return value

@@ -1,0 +1,1 @@
+"""`check()`: a numerical test for each kind of claim."""

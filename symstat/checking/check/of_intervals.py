@@ -1,0 +1,184 @@
+"""Tests of pivots, intervals, regions and fiducial laws."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symstat.checking.check import of_decisions, of_fit_tests
+from symstat.checking.oracles import density
+from symstat.checking.oracles.cases import Case
+from symstat.checking.oracles.events import (
+    at_most,
+    columns_of,
+    equals,
+    every,
+    exactly,
+    frozen,
+    heights,
+    is_allowed,
+    mean,
+    moved,
+    rational,
+)
+from symstat.checking.oracles.findings import Finding, compared
+from symstat.core.claims.general import Decision
+from symstat.core.claims.inference import Accepts, Covers, Jointly, OfFiducial, Pivotal, Region
+from symstat.core.experiment import Experiment
+from symstat.numeric.evaluate.arrays import Array, on_arrays
+from symstat.numeric.evaluate.evaluation import evaluate, holds
+
+_POINTS = 300
+_HAIR = 1e-6  # of the way between a point inside an interval and one outside
+
+
+def pivotal(claim: Pivotal, e: Experiment, value: Any, case: Case) -> Finding:
+    if not value.has(*e.theta):
+        return Finding("differs", "the answer holds no parameter")
+    return of_decisions.decision(Decision("is_ancillary", (value,)), e, True, case)
+
+
+def _ends(value: sp.Basic, case: Case) -> Array:
+    """The ends of every piece, in order."""
+    if isinstance(value, sp.Tuple):  # one pass is enough, and far quicker where the ends are roots
+        ends = np.array([float(end) if end.is_infinite else case.number(end) for end in value])
+        if not np.isnan(ends).any():
+            return ends
+    return np.array(evaluate(value, case.values, case.data, 12), float).ravel()
+
+
+def _straddles(e: Experiment, target: sp.Expr, ends: Array, case: Case) -> Iterator[tuple[float, Case, Case]]:
+    """Each end that points of the parameter set reach, with points just below it and just above."""
+    points = density.other_parameters(e, case, _POINTS, 0.05)
+    rows, values = np.hstack([points[p] for p in e.theta]), on_arrays(target, points).ravel()
+    possible = np.isfinite(heights(e, points, columns_of(case)))
+    whole = any(r.discrete for r in e.params)
+
+    def at(row: Array) -> Case:
+        return case.at(dict(zip(e.theta, map(rational, row), strict=True)))
+
+    for end in ends:
+        gaps = np.where(possible, values - end, np.nan)
+        if not ((gaps < 0).any() and (gaps > 0).any()):
+            continue
+        low, high = (rows[np.argmin(np.where(way * gaps > 0, abs(gaps), np.inf))] for way in (-1, 1))
+        hair = _HAIR * (high - low) * (not whole)
+        for _ in range(0 if whole else 45):
+            middle = (low + high) / 2
+            below = on_arrays(target, {**points, **dict(zip(e.theta, middle, strict=True))}) < end
+            low, high = (middle, high) if below else (low, middle)
+        pair = at(low - 100 * hair), at(high + 100 * hair)
+        if all(is_allowed(e, point) for point in pair):
+            yield end, *pair
+
+
+def _agreements(claim: Covers, e: Experiment, value: sp.Basic, case: Case) -> Iterator[Finding]:
+    """The event must change just where the answer ends."""
+    ends = _ends(value, case)
+    for there in (case, *(c for _, *pair in _straddles(e, claim.target, ends, case) for c in pair)):
+        inside = ends[0] <= there.number(claim.target) <= ends[1]
+        if inside != holds(claim.event, there.values, there.data):
+            wrongly = (
+                "holds a value that it should not" if inside else "leaves out a value that it should hold"
+            )
+            yield Finding("differs", f"the interval {wrongly}, {there.number(claim.target):.8g}")
+        elif there is not case:
+            yield Finding("agrees", "its ends being where the covering event changes", "direct evaluation")
+
+
+def _misses(what: str, e: Experiment, case: Case, event: sp.Basic, level: sp.Expr, exact: bool) -> Finding:
+    covered = mean(e, case, event)
+    return (equals if exact else at_most)(
+        what, 1 - case.number(level), replace(covered, value=1 - covered.value)
+    )
+
+
+def covers(claim: Covers, e: Experiment, value: Any, case: Case) -> Finding:
+    constants = {symbol: v for symbol, v in case.values.items() if symbol not in e.theta}
+    (value, event), known = frozen(sp.Tuple(value, claim.event), replace(case, values=constants))
+    claim, case = replace(claim, event=event), case.at(known.values)
+    ends = every(_agreements(claim, e, value, case))
+    if ends.outcome != "agrees":
+        return ends
+    return every([_misses("the chance of a miss", e, case, claim.event, claim.level, claim.exactly), ends])
+
+
+def _hypothesised(claim: Accepts, e: Experiment, ends: Array, case: Case) -> Iterator[float]:
+    """The value of the core at each end that is not an end of its range."""
+    for end, low, high in _straddles(e, claim.target, ends, case) if claim.test.method != "wald" else ():
+        yield end if claim.target == claim.core else (low.number(claim.core) + high.number(claim.core)) / 2
+
+
+def accepts(claim: Accepts, e: Experiment, value: Any, case: Case) -> Finding:
+    from scipy import stats
+
+    ends, test = _ends(value, case), claim.test
+    if (np.diff(ends) < 0).any():
+        return Finding("differs", "the ends are out of order")
+    places = list(_hypothesised(claim, e, ends, case))
+    if test.method == "wald":  # its ends may be outside the range, and only a formula in the data is one
+        places = [end for end, part in zip(ends, value, strict=True) if part.has(*case.data)]
+    cutoff = stats.chi2.isf(case.number(test.alpha), claim.df)
+    try:
+        found = [of_fit_tests.statistic(test, e, case.at({claim.psi: rational(x)})) for x in places]
+    except of_fit_tests.Beaten as fault:
+        return Finding("differs", str(fault))
+    widened = (replace(w, error=w.error + 1e-6 * cutoff) for w in found)
+    return every(compared("the test statistic at an end", [cutoff], w) for w in widened)
+
+
+def jointly(claim: Jointly, e: Experiment, value: Any, case: Case) -> Finding:
+    from symstat.checking.check.plans import PLANS  # which holds this plan
+
+    def findings() -> Iterator[Finding]:
+        for row, ends in zip(claim.rows, value.tolist(), strict=True):
+            plan = PLANS.get(type(row))
+            yield (
+                plan.test(row, e, sp.Tuple(*ends), case) if plan else Finding("unclear", "a row has no test")
+            )
+        events = [row.event for row in claim.rows if isinstance(row, Covers)]
+        if len(events) == len(claim.rows):
+            yield _misses("the chance that any row misses", e, case, sp.And(*events), claim.level, False)
+
+    return every(findings())
+
+
+def region(claim: Region, e: Experiment, value: Any, case: Case) -> Finding:
+    if claim.test is None:
+        continuous = not any(sample.discrete for sample in e.samples)
+        return _misses("the chance of a miss", e, case, value, claim.level, continuous)
+    return of_fit_tests.of_fits(claim.test, e, sp.Not(value).to_nnf(), moved(case, claim.values))
+
+
+def fiducial(claim: OfFiducial, e: Experiment, value: Any, case: Case) -> Finding:
+    if claim.at.is_Symbol and claim.what != "quantile":  # any point will do, so take one where the mass is
+        case = moved(case, [(claim.at, claim.target)])
+    lower, upper = _ends(sp.Tuple(*claim.ends), case)
+    claimed, at = case.number(value), case.number(claim.at)
+
+    def below(t: float) -> float:
+        return (
+            float(t >= upper)
+            if not lower < t < upper
+            else case.at({claim.t: rational(t)}).number(claim.below)
+        )
+
+    if claim.what == "quantile":
+        claimed, found = at, below(claimed)
+    elif claim.what == "pdf":
+        step = 1e-5 * min(1 + abs(at), abs(at - lower), abs(at - upper))
+        found = (below(at + step) - below(at - step)) / (2 * step) if step else np.nan
+    else:
+        found = below(at)
+    point = compared(f"the {claim.what} of that law", [claimed], exactly(found, tolerance=1e-5), scale=10)
+    true = claim.below.xreplace({claim.t: claim.target})
+    chances = (
+        (p, mean(e, case, sp.Le(true, p, evaluate=False))) for p in (sp.Rational(1, 5), sp.Rational(3, 4))
+    )
+    return every(
+        [*(equals("its cdf at the true value being uniform", p, found) for p, found in chances), point]
+    )

@@ -1,0 +1,1 @@
+"""Numbers from the density alone, which share no rule with the derivations."""

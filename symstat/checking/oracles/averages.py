@@ -1,0 +1,350 @@
+"""Expectations from the density alone, with error bars.
+
+One observation is integrated or summed in mpmath. A small sample is enumerated if it is discrete, or
+put on a product grid of quantiles. The rest is simulated with scrambled Sobol points.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+import sympy as sp
+
+from symstat.checking.oracles.cases import Case
+from symstat.checking.oracles.findings import Estimate
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.samples import (
+    Aggregate,
+    Maximum,
+    Median,
+    Minimum,
+    Observation,
+    OrderStatistic,
+    Variable,
+    written_out,
+)
+from symstat.numeric.draws.sampler import Sampler
+from symstat.numeric.draws.tabulated import Discrete
+from symstat.numeric.evaluate.arrays import Array, is_vectorised, on_arrays
+from symstat.numeric.evaluate.evaluation import approximate, evaluate
+
+_MOST_POINTS = 700_000
+_REPLICATES = 8
+_TIGHT = 1e-5
+_LOOSE = 1e-2  # a simulation with wider error bars than this, relatively, is repeated at four times the size
+
+
+class Average(Protocol):
+    def mean(self, expr: sp.Expr) -> float: ...
+
+
+Quantity = Callable[[Any], Array]
+
+
+@dataclass
+class Weighted:
+    """Samples, one in each row, with their probabilities.
+
+    `doubt` is the largest share that one sample has had in any mean: what a heavy tail looks like.
+    """
+
+    case: Case
+    data: dict[sp.Symbol, Array]
+    weights: Array
+    doubt: float = 0.0
+    _values: dict[sp.Symbol, float] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._values = floats(self.case)
+
+    def each(self, expr: sp.Basic) -> Array:
+        """A statistic at every sample."""
+        values = np.broadcast_to(on_arrays(expr, self._values, self.data), (len(self.weights), 1))[
+            :, 0
+        ].copy()
+        bad = ~np.isfinite(values)
+        values[bad & (self.weights < 1e-13)] = 0
+        for i in np.flatnonzero(bad & (self.weights >= 1e-13))[:200]:  # removable singularities, mostly
+            row = {k: column[min(i, len(column) - 1)].tolist() for k, column in self.data.items()}
+            values[i] = approximate(expr, self.case.values, row)
+        return values
+
+    def mean(self, expr: sp.Expr) -> float:
+        terms = self.each(expr) * self.weights
+        if size := abs(terms).sum():
+            self.doubt = max(self.doubt, abs(terms).max() / size)
+        return terms.sum()
+
+
+@dataclass
+class _OneObservation:
+    sample: Sample
+    case: Case
+
+    def mean(self, expr: sp.Expr) -> float:
+        (r,) = self.sample.support
+        x, sizes = r.symbol, {k: v for k, v in self.case.values.items() if k == self.sample.size}
+        expr = written_out(expr.xreplace(sizes)) if _spans(expr, self.sample) else expr
+        body = (
+            expr.xreplace({node: x for node in expr.atoms(Observation) if node.body == x})
+            * self.sample.density
+        )
+        if r.values is not None:
+            index = sp.Dummy(integer=True)
+            pick = sp.Piecewise(*((v, sp.Eq(index, i)) for i, v in enumerate(r.values)))
+            whole = sp.Sum(sp.Subs(body, x, pick), (index, 0, len(r.values) - 1))
+        else:
+            whole = (sp.Sum if r.integer else sp.Integral)(body, (x, r.lower, r.upper))
+        first_row = {k: column[0] for k, column in self.case.data.items()}
+        values = {**first_row, **self.case.values}
+        value = approximate(whole, values, self.case.data)
+        return float(evaluate(whole, values, self.case.data, 10)) if math.isnan(value) else value
+
+
+def floats(case: Case) -> dict[sp.Symbol, float]:
+    return {symbol: float(value) for symbol, value in case.values.items()}
+
+
+def sampler(sample: Sample, case: Case) -> Sampler:
+    return _sampler(sample, tuple(case.values.items()))
+
+
+@lru_cache(maxsize=16)
+def _sampler(sample: Sample, values: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Sampler:
+    return Sampler(sample, dict(values))
+
+
+def _covariates(sample: Sample, case: Case) -> dict[sp.Symbol, Array]:
+    return {
+        r.symbol: np.array([*map(float, case.data[r.symbol])])
+        for r in sample.covariates
+        if r.symbol in case.data
+    }
+
+
+def _fixed(case: Case) -> dict[sp.Symbol, Array]:
+    return {
+        k: np.array([[*map(float, column)]]) for k, column in case.data.items() if not isinstance(k, Variable)
+    }
+
+
+def simulated(e: Experiment, case: Case, count: int, seed: int = 0) -> dict[sp.Symbol, Array]:
+    """`count` random samples, one in each row."""
+    source, data = np.random.default_rng([case.seed, seed]), _fixed(case)
+    for sample in e.samples:
+        uniforms = source.random((count, case.size(sample.size), len(sample.support)))
+        data |= _observations(sample, case, uniforms, source)
+    return data
+
+
+def with_sample(e: Experiment, case: Case, seed: int = 0) -> Case:
+    """The case with one random sample drawn."""
+    drawn = {
+        k: rows[0].tolist() for k, rows in simulated(e, case, 1, seed).items() if isinstance(k, Variable)
+    }
+    return replace(case, data={**case.data, **drawn})
+
+
+def _observations(sample: Sample, case: Case, uniforms: Array, source: Any) -> dict[sp.Symbol, Array]:
+    """Observations from uniforms of shape (samples, observations, variables)."""
+    count, n, width = uniforms.shape
+    covariates = {k: column[:n] for k, column in _covariates(sample, case).items()}
+    if sum(not r.discrete for r in sample.support) > 1 and count * n > 4096:
+        # Each pair costs a table of its own, so a pool of them is dealt out repeatedly.
+        size = min(count, max(4096 // n, 1)) if covariates else min(count, 4096)
+        pool = _observations(sample, case, uniforms[:size, : n if covariates else 1], source)
+        dealt = np.column_stack([source.permutation(count) % size for _ in range(n)])
+        return {k: rows[dealt, np.arange(n) if covariates else 0] for k, rows in pool.items()}
+    rows = {k: np.tile(column, count) for k, column in covariates.items()}
+    drawn = sampler(sample, case).draw(uniforms.reshape(-1, width), rows)
+    return {v: drawn[v].reshape(count, n) for v in sample.variables}
+
+
+def _spans(expr: sp.Basic, sample: Sample) -> bool:
+    return any(node.has(*sample.variables) for node in expr.atoms(Aggregate))
+
+
+def _needed(e: Experiment, case: Case, expr: sp.Basic) -> dict[Sample, int]:
+    """How many observations of each sample the statistics read."""
+    needed = {}
+    for sample in e.samples:
+        indices = [case.size(node.index) for node in expr.atoms(Observation) if node.body in sample.variables]
+        if count := case.size(sample.size) if _spans(expr, sample) else max(indices, default=0):
+            needed[sample] = count
+    return needed
+
+
+def estimate(
+    e: Experiment,
+    case: Case,
+    exprs: Sequence[sp.Basic],
+    quantity: Quantity,
+    smooth: bool = True,
+    scale: float = 0,
+    quick: bool = False,
+) -> Estimate:
+    """A function of the means of statistics that are built from `exprs`, by the most exact route there is.
+
+    Several means of one observation, or `quick` ones, try a grid before mpmath.
+    """
+    whole = sp.Tuple(*exprs)
+    needed = _needed(e, case, whole)
+    alone = smooth and [(len(sample.support), n) for sample, n in needed.items()] == [(1, 1)]
+    gridded = (
+        None
+        if alone and len(exprs) <= 2 and not quick
+        else _on_grids(case, needed, whole, quantity, smooth, scale)
+    )
+    if gridded and gridded.error.max() <= (_TIGHT if alone else 100 * _TIGHT) * max(
+        abs(gridded.value).max(), scale
+    ):
+        return gridded
+    if alone:
+        (sample,) = needed
+        value = np.array(quantity(_OneObservation(sample, case)), float)
+        return Estimate(value, 1e-10 * abs(value), "summation" if sample.discrete else "quadrature")
+    found = _by_sobol(case, needed, whole, quantity, scale, 0)
+    loose = _LOOSE < found.error.max() / (max(abs(found.value).max(), scale) or 1) < 0.1
+    cheap = is_vectorised(whole) and sum(n * len(s.support) for s, n in needed.items()) <= 12
+    return (
+        _by_sobol(case, needed, whole, quantity, scale, 2)
+        if loose and cheap and smooth and not scale
+        else found
+    )
+
+
+def _by_sobol(
+    case: Case, needed: dict[Sample, int], whole: sp.Basic, quantity: Quantity, scale: float, doublings: int
+) -> Estimate:
+    replicates = list(_sobol(case, needed, whole, doublings))
+    values = np.array([quantity(replicate) for replicate in replicates], float)
+    doubt = max(replicate.doubt for replicate in replicates) * max(abs(values).max(), scale)
+    # Five standard errors from eight replicates, widened where one sample weighs too much.
+    error = 5 * values.std(0, ddof=1) / math.sqrt(_REPLICATES) + 2 * doubt
+    count = sum(len(replicate.weights) for replicate in replicates)
+    return Estimate(values.mean(0), error, f"quasi-random simulation of {count:,} samples")
+
+
+def _on_grids(
+    case: Case, needed: dict[Sample, int], whole: sp.Basic, quantity: Quantity, smooth: bool, scale: float
+) -> Estimate | None:
+    """From a fine rule, with two coarser ones to show its error, where there are few enough points."""
+    dimension = sum(n * sum(not r.discrete for r in sample.support) for sample, n in needed.items())
+    jumps = any(
+        node.has(Variable)
+        for node in whole.atoms(Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign, sp.Min, sp.Max)
+    )
+    if dimension > 4 or (dimension and (jumps or not smooth or not is_vectorised(whole))):
+        return None
+    nodes = (0, 120, 80, 48, 26)[dimension]
+    grids = [
+        _product(case, needed, whole, count, least)
+        for count, least in ((nodes * 5 // 8, 1e-13), (nodes * 4 // 5, 1e-11), (nodes, 1e-15))
+    ]
+    if not all(grids):
+        return None
+    *coarse, fine = (np.array(quantity(grid), float) for grid in grids)
+    error = 3 * abs(fine - coarse).max(0) + (1e-6 if dimension else 1e-9) * max(abs(fine).max(), scale)
+    return Estimate(fine, error, "quadrature on a grid of quantiles" if dimension else "enumeration")
+
+
+def _unit_rule(count: int, least: float) -> tuple[Array, Array]:
+    """The tanh-sinh rule on (0, 1), out to `least` from each end."""
+    t = np.linspace(-1, 1, count) * np.arcsinh(-np.log(least) / 2)
+    u, rest = 1 / (1 + np.exp(-2 * np.sinh(t))), 1 / (1 + np.exp(2 * np.sinh(t)))
+    weights = np.cosh(t) * u * rest
+    return u, weights / weights.sum()
+
+
+def _product(
+    case: Case, needed: dict[Sample, int], whole: sp.Basic, count: int, least: float
+) -> Weighted | None:
+    """The product over the observations of a rule for each, without the points of no weight."""
+    weights, picks = np.ones(1), np.zeros((1, 0), int)
+    rules: list[tuple[Sample, dict[sp.Symbol, Array]]] = []
+    for sample, n in needed.items():
+        covariates = _covariates(sample, case)
+        for i in range(n):
+            found = rule_for_one(
+                sampler(sample, case), {k: v[[i]] for k, v in covariates.items()}, count, least
+            )
+            if found is None:
+                return None
+            rule, masses = found
+            if _ordered(sample, whole):
+                rule = {sample.variables[0]: _unit_rule(count, least)[0]}
+            if len(weights) * len(masses) > 20 * _MOST_POINTS:
+                return None
+            old, new = np.nonzero(np.outer(weights, masses) > least / 100)
+            if len(old) > _MOST_POINTS:
+                return None
+            weights, picks = weights[old] * masses[new], np.column_stack([picks[old], new])
+            rules.append((sample, rule))
+    data = _fixed(case)
+    for sample, n in needed.items():
+        for v in sample.variables:
+            data[v] = np.column_stack(
+                [rule[v][picks[:, j]] for j, (s, rule) in enumerate(rules) if s is sample]
+            )
+        if _ordered(sample, whole):
+            # The order statistics of uniforms, on which an extreme or a median is a smooth function.
+            u = np.cumprod(data[v] ** (1 / np.arange(n, 0, -1)), 1)
+            data |= _observations(sample, case, u[:, :, None], None)
+    return Weighted(case, data, weights)
+
+
+def _ordered(sample: Sample, whole: sp.Basic) -> bool:
+    symmetric = not any(node.body in sample.variables for node in whole.atoms(Observation))
+    kinked = whole.has(Minimum, Maximum, Median, OrderStatistic)
+    return symmetric and kinked and len(sample.columns) == 1 and not sample.discrete
+
+
+def rule_for_one(
+    source: Sampler, rows: dict[sp.Symbol, Array], count: int, least: float
+) -> tuple[dict[sp.Symbol, Array], Array] | None:
+    """Points and masses for one observation."""
+    masses = np.ones(1)
+    for level, r in enumerate(source.sample.support):
+        table = source.table(level, rows, len(masses))
+        if isinstance(table, Discrete):
+            if table.tails:
+                return None
+            old, new = np.nonzero(table.shares * masses[:, None] > least / 100)
+            points, shares = table.points[old, new], table.shares[old, new]
+        else:
+            # Floats cannot reach this mass beside a singular end, and all the grids would miss it alike.
+            if masses @ table.shares[:, [0, -1]].sum(1) > 1e-11:
+                return None
+            u, weights = _unit_rule(count, least)
+            old, shares = np.repeat(np.arange(len(masses)), count), np.tile(weights, len(masses))
+            points = table.quantile(old, np.tile(u, len(masses)))
+        rows, masses = {**{k: v[old] for k, v in rows.items()}, r.symbol: points}, masses[old] * shares
+    return rows, masses
+
+
+def _sobol(case: Case, needed: dict[Sample, int], whole: sp.Basic, doublings: int) -> Iterator[Weighted]:
+    from scipy.stats import qmc
+
+    widths = [n * len(sample.support) for sample, n in needed.items()]
+    if sum(widths) > 2000:
+        raise Undecided("The sample is too large to simulate many times.")
+    power = min(15, int(math.log2((300_000 if sum(widths) < 40 else 10**6) / max(sum(widths), 1))))
+    if not is_vectorised(whole) and not all(sample.discrete for sample in needed):
+        power = 4 if whole.has(sp.Integral, Implicit) else 7
+    source = np.random.default_rng(case.seed)
+    for _ in range(_REPLICATES):
+        points = qmc.Sobol(sum(widths), seed=source).random_base2(power + doublings) + 2.0**-31
+        data = _fixed(case)
+        for (sample, n), block in zip(
+            needed.items(), np.split(points, np.cumsum(widths)[:-1], 1), strict=False
+        ):
+            data |= _observations(sample, case, block.reshape(len(points), n, -1), source)
+        yield Weighted(case, data, np.full(len(points), 1 / len(points)))

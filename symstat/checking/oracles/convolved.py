@@ -1,0 +1,43 @@
+"""The chances of a sum of whole numbers, by convolution, which reaches values that simulation seldom does."""
+
+from __future__ import annotations
+
+import numpy as np
+import sympy as sp
+
+from symstat.algebra.expressions.terms import linear
+from symstat.checking.oracles.averages import Weighted, rule_for_one, sampler
+from symstat.checking.oracles.cases import Case
+from symstat.checking.oracles.findings import Estimate
+from symstat.core.experiment import Experiment
+from symstat.core.nodes.samples import Observation, Total, nodes
+
+_WIDEST = 20_000
+_LEAST = 1e-10  # well above the mass that the rule leaves out
+
+
+def chance_of_sum(e: Experiment, w: sp.Expr, at: sp.Expr, cumulative: bool, case: Case) -> Estimate | None:
+    """P(W = at) or P(W <= at), where W rises linearly with one such sum and the chance is not near 0 or 1."""
+    (node, *others), (sample, *more) = nodes(w) or [None], e.samples
+    if others or more or not isinstance(node, Total) or nodes(node.body) or sample.covariates:
+        return None
+    t = sp.Dummy(real=True)
+    line = linear(w.xreplace({node: t}), t)
+    if not line or not all(r.discrete for r in sample.support) or not case.number(line[0]) > 0:
+        return None
+    found = rule_for_one(sampler(sample, case), {}, 0, 1e-15)
+    if found is None:
+        return None
+    (rows, masses), n = found, case.size(sample.size)
+    term = node.body.xreplace({x: Observation(x, 1) for x in sample.variables})
+    values = Weighted(case, {x: column[:, None] for x, column in rows.items()}, masses).each(term)
+    if (values != values.round()).any() or not n * np.ptp(values) < _WIDEST:
+        return None
+    one, chances = np.bincount((values - values.min()).astype(int), masses), np.ones(1)
+    for _ in range(n):
+        chances = np.convolve(chances, one)
+    gaps = np.arange(len(chances)) + n * values.min() - case.number((at - line[1]) / line[0])
+    chance = chances[gaps < 1e-9 if cumulative else abs(gaps) < 1e-9].sum()
+    if not _LEAST < chance < 1 - 1e-3:
+        return None
+    return Estimate(np.array([chance]), np.array([1e-8 * chance + 1e-13]), "convolution")

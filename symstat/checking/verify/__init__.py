@@ -1,0 +1,1 @@
+"""`verify()`: the verdict on a user's claim."""

@@ -1,0 +1,1 @@
+"""What each answer and each refusal asserts, so that `check()` can test it from the density alone."""

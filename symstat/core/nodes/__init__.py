@@ -1,0 +1,1 @@
+"""The SymPy nodes that statistics needs: sums over a sample, tabled functions, and values with no formula."""

@@ -1,0 +1,1 @@
+"""Users' numbers and tables, as exact columns."""

@@ -1,0 +1,1 @@
+"""Random draws from any density, and the bootstrap."""

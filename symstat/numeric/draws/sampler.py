@@ -1,0 +1,94 @@
+"""Draws from any density, by inverting its tabulated distribution function."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Sample
+from symstat.numeric.data.exact import exact
+from symstat.numeric.draws.tabulated import Continuous, Discrete, whole_numbers
+from symstat.numeric.evaluate.array_functions import in_blocks
+from symstat.numeric.evaluate.arrays import Array, Arrays, log_on_arrays, on_arrays
+from symstat.numeric.evaluate.compiler import compiled, varying
+from symstat.numeric.evaluate.evaluation import approximate
+from symstat.numeric.evaluate.scope import Scope, context
+from symstat.numeric.integrate.landmarks import landmarks, switches
+from symstat.numeric.libraries import np
+
+_ROWS = 2000  # conditional laws tabulated at once
+_LEAK = 1e-3
+
+
+class Sampler:
+    """The law of one observation at given values: each variable given those before it, and the covariates."""
+
+    def __init__(self, sample: Sample, values: Mapping[sp.Symbol, Any]) -> None:
+        if sum(not r.discrete for r in sample.support) > 2:
+            raise Undecided("Simulation covers at most two continuous variables in one observation.")
+        self.sample = sample
+        self.values = {symbol: approximate(symbol, {symbol: value}) for symbol, value in values.items()}
+        self._first: dict[tuple[float, ...], Continuous | Discrete] = {}
+
+    def table(self, level: int, given: Arrays, count: int) -> Continuous | Discrete:
+        """The laws of one variable at `count` rows of the covariates and earlier variables."""
+        key = tuple(float(v[0]) for v in given.values()) if level == 0 and count == 1 else None
+        if key in self._first:
+            return self._first[key]
+        r, rows = self.sample.support[level], {**self.values, **{k: v[:, None] for k, v in given.items()}}
+
+        def log_density(x: Array) -> Array:
+            if level + 1 == len(self.sample.support):
+                return np.broadcast_to(log_on_arrays(self.sample.density, {**rows, r.symbol: x}), x.shape)
+            later = {k: np.broadcast_to(v[:, None], x.shape).ravel() for k, v in given.items()}
+            return self.table(level + 1, {**later, r.symbol: x.ravel()}, x.size).log_total.reshape(x.shape)
+
+        def column(expr: sp.Expr) -> Array:
+            return np.broadcast_to(on_arrays(expr, rows), (count, 1))
+
+        if r.values is not None:
+            table: Continuous | Discrete = Discrete(log_density, np.hstack([*map(column, r.values)]))
+        elif r.integer:
+            table = whole_numbers(log_density, column(r.lower), column(r.upper))
+        else:
+            alone = all(later.discrete for later in self.sample.support[level + 1 :])
+            cells = 96 if count > 500 else 4000 if alone and count == 1 else 400
+            marks = self._marks(r.symbol, {k: v[0] for k, v in given.items()}) if count == 1 else ()
+            table = Continuous(log_density, column(r.lower), column(r.upper), cells, marks)
+        if level == 0 and not (abs(table.log_total) < _LEAK).all():
+            raise Undecided("At these values the density cannot be tabulated in double precision.")
+        if key is not None:
+            self._first[key] = table
+        return table
+
+    def _marks(self, x: sp.Symbol, given: Mapping[sp.Symbol, float]) -> list[float]:
+        """Where the density may hide a narrow peak."""
+        s = Scope(context(), {k: exact(float(v)) for k, v in {**self.values, **given}.items()}, {})
+        found = switches(self.sample.density, x)
+        found = tuple(sw for sw in found if not sw.steps and varying(sw.expr) <= {x, *s.values})
+        r = next(r for r in self.sample.support if r.symbol == x)
+        with s.ctx.workprec(53):
+            return [*map(float, landmarks(found, x, s, compiled(r.lower)(s), compiled(r.upper)(s)))]
+
+    def draw(self, uniforms: Array, covariates: Arrays) -> dict[sp.Symbol, Array]:
+        """An observation for each row of `uniforms`, which has a column for each variable."""
+        count, drawn = len(uniforms), dict(covariates)
+        for level, r in enumerate(self.sample.support):
+            x = np.empty(count)
+            if not drawn:
+                x = in_blocks(self.table(level, {}, 1).quantile)(np.zeros(count, int), uniforms[:, level])
+            else:
+                distinct, row = np.unique(np.column_stack([*drawn.values()]), axis=0, return_inverse=True)
+                row = row.ravel()
+                for start in range(0, len(distinct), step := _ROWS if level else self._block()):
+                    block, mine = distinct[start : start + step], (start <= row) & (row < start + step)
+                    table = self.table(level, dict(zip(drawn, block.T, strict=True)), len(block))
+                    x[mine] = table.quantile(row[mine] - start, uniforms[mine, level])
+            drawn[r.symbol] = x
+        return drawn
+
+    def _block(self) -> int:
+        return 500 if len(self.sample.support) == 1 else 1

@@ -1,0 +1,1 @@
+"""Expressions as numbers: in mpmath, on arrays of doubles, and in balls."""

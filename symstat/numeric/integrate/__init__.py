@@ -1,0 +1,1 @@
+"""Integrals and series that find their mass, and say when they diverge."""

@@ -1,0 +1,99 @@
+"""Why a surface has no greatest value, when double precision can show it."""
+
+from __future__ import annotations
+
+import itertools
+
+from symstat.numeric.errors import NotAttained
+from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.libraries import np, quietly
+from symstat.numeric.optimize import search
+from symstat.numeric.optimize.climbing import SCOUTED_ROWS, Climb
+from symstat.numeric.optimize.surface import Surface, spectrum, thinned
+
+
+def spike(surface: Surface, x: Array) -> NotAttained | None:
+    """Growth without bound from `x`, with a location at an observation and another unknown going to 0 or
+    to infinity, as a mixture's scale can."""
+    if not surface.data or len(x) < 2:
+        return None
+    thin, (lower, upper) = surface.thinned(SCOUTED_ROWS), surface.bounds(x)
+    tallies = (
+        np.unique(column, return_counts=True) for column in thinned(surface.data, SCOUTED_ROWS).values()
+    )
+    seen = {v: None for values, counts in tallies for v in (values[counts.argmax()], values[0], values[-1])}
+    # Where all the observations are equal a scale can be that location too, but its powers soon cancel.
+    equal = all(column[0] == column[-1] and (column == column[0]).all() for column in surface.data.values())
+    paths, points = [], []
+    for i, j in itertools.permutations(range(len(x)), 2):
+        ways = () if lower[j] else (-1, 1) if upper[j] == np.inf else (-1,)
+        reach = np.array([1e40, 1e80] if lower[i] == -np.inf else [1e4, 1e10])
+        for place, way in itertools.product(seen, ways):
+            ends = np.tile(x, (2, 1))
+            ends[:, i], ends[:, j] = place, reach**way
+            if (equal or lower[i] == -np.inf) and surface.holds(ends[1]):
+                paths.append((i, place, j, way))
+                points.append(ends)
+    levels = thin.heights_at(np.vstack(points)).reshape(-1, 2) if paths else ()
+    for (i, place, j, way), (near, far) in zip(paths, levels, strict=True):
+        if np.isfinite(near) and far > near + 10 + 1e-9 * abs(near):
+            first, second = (surface.ranges[k].symbol.name for k in (i, j))
+            return NotAttained(
+                f"For these data the likelihood is unbounded: with {first} = {place:.15g}, it grows without "
+                f"limit as {second} tends to {'0' if way < 0 else 'infinity'}."
+            )
+    return None
+
+
+@quietly
+def escape(surface: Surface, run: Climb) -> NotAttained | None:
+    """For the highest climb, which found no peak: the likelihood levels off on the way out of open ranges,
+    or is flat along a line."""
+    end, slack = run.end, 1e-7 + 10 * run.end.height_noise
+    if slack > 0.05 or any(r.lower_closed or r.upper_closed for r in surface.ranges):
+        return None
+    lower, upper = surface.bounds(end.x)
+    free = np.isinf(lower) & np.isinf(upper)
+
+    def charted(x: Array) -> Array:
+        return np.where(free, x, search.to_line(x, lower, upper))
+
+    def gains(step: Array, lengths: tuple[float, ...]) -> Array:
+        z = charted(end.x) + np.outer(lengths, step)
+        points = np.where(free, z, search.from_line(np.clip(z, -600, 600), lower, upper))
+        inside = np.array([*map(surface.holds, points)])
+        return np.where(inside, surface.heights_at(points) - end.height, np.nan)
+
+    for earlier in run.path[-2::-1][:12]:
+        step = charted(end.x) - charted(earlier.x)
+        onward, back = gains(step, (1, 4, 30)), gains(step, (-2, -30))
+        if (
+            (abs(onward) <= 1e-4 + slack).all()
+            and (onward >= -slack).all()
+            and back.min() < -1e-3 - 100 * slack
+        ):
+            share = abs(step) / np.where(free, abs(end.x) + 1e-300, 1)
+            going = [i for i in range(len(step)) if share[i] > 0.1 * share.max()]
+            ends = (upper[i] if step[i] > 0 else lower[i] for i in going)
+            trends = (
+                f"{surface.ranges[i].symbol.name} tends to {f'{to:g}'.replace('inf', 'infinity')}"
+                for i, to in zip(going, ends, strict=True)
+            )
+            return NotAttained(
+                "For these data there is no maximum in the declared range: the likelihood keeps rising as "
+                f"{' and '.join(trends)}."
+            )
+    sizes, axes = spectrum(end.information)
+    if slack < 1e-6 + 1e-10 * surface.count and abs(sizes[0]) < 1e-13 and abs(end.slope @ axes[:, 0]) < 1e-6:
+        line = axes[:, 0] * np.where(free, 1, 1 / (end.x - lower) + 1 / (upper - end.x))
+        if (abs(gains(line, (-1, 1))) <= slack).all():
+            weight = abs(axes[:, 0]) * np.sqrt(np.maximum(abs(np.diag(end.information)), 1e-300))
+            weight = weight if weight.max() > 1e-100 else abs(axes[:, 0])
+            names = [
+                r.symbol.name for r, w in zip(surface.ranges, weight, strict=True) if w > 1e-3 * weight.max()
+            ]
+            return NotAttained(
+                f"These data do not determine {' and '.join(names)}: to double precision, the likelihood is "
+                "flat along a line."
+            )
+    return None

@@ -1,0 +1,1 @@
+"""Roots of equations, and the ends of sets."""

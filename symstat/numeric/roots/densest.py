@@ -1,0 +1,184 @@
+"""Cuts of a density: placed by a table in double precision, and refined by Newton's method.
+
+The density is integrated once between the first guesses. A step then adds only the sliver that it moves over.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+
+from symstat.core.domain import Range
+from symstat.core.errors import Undecided
+from symstat.core.nodes.densest import Crossing, Cut, Densest
+from symstat.core.nodes.implicit import Least
+from symstat.numeric.draws import tabulated
+from symstat.numeric.evaluate.arrays import log_on_arrays
+from symstat.numeric.evaluate.compiler import Bound, build, compiled, varying
+from symstat.numeric.evaluate.scope import Compiled, Number, Scope, as_fraction
+from symstat.numeric.libraries import np
+from symstat.numeric.optimize import search, subdivision
+from symstat.numeric.optimize.search import from_line
+from symstat.numeric.roots.equations import bounds, function_of, newton, solved_once
+from symstat.numeric.roots.line import Chart, sign_change
+
+_CELLS, _ROUGH_BITS, _FARTHEST = 4000, 38, 100
+_ENDS = sp.symbols("a b", cls=sp.Dummy, real=True)
+
+
+@build.register(Cut)
+@build.register(Densest)
+def _cuts(node: Cut | Densest, bound: Bound) -> Compiled:
+    method = {Cut: _quantile, Crossing: _crossing, Densest: _densest}[type(node)]
+    kernel, level = node.args[0][-2:]
+    return solved_once(node, lambda s: method(kernel, s.rounded(compiled(level)(s)), node.ranges[0], s))
+
+
+def _table(kernel: sp.Expr, r: Range, s: Scope) -> Any:
+
+    values, data = search.in_doubles(sp.Tuple(kernel, r.packed()), [r], s)
+    lower, upper = (np.array([[float(s.rounded(end))]]) for end in bounds(r, [], [], s))
+
+    def height(x: Any) -> Any:
+        return log_on_arrays(kernel, {**values, r.symbol: x.reshape(-1, 1)}, data).reshape(x.shape)
+
+    if r.discrete:
+        return tabulated.whole_numbers(height, lower, upper)
+    return tabulated.Continuous(
+        height, lower, upper, _CELLS, search.Chart([r], values, data, data).suggestions[::4]
+    )
+
+
+def _quantile(kernel: sp.Expr, p: Any, r: Range, s: Scope) -> Number:
+
+    nearby = float(p) + np.array([-1e-3, 0, 1e-3]) * float(min(p, 1 - p))
+    low, guess, high = _table(kernel, r, s).quantile(np.zeros(3, int), nearby).ravel().tolist()
+    return _refined(kernel, p, r, [0.0 if low < 0 < high else guess], True, s)[0]  # 0 has no digits to settle
+
+
+def _crossing(below: sp.Expr, p: Any, r: Range, s: Scope) -> Number:
+    """Placed at a low precision, then refined by secants from there, or from the last pass."""
+    ctx, cdf, ends = s.ctx, function_of(below, [r], s), bounds(r, [], [], s)
+    key = (below, float(p), *((type(v), v) for v in map(s.values.get, sorted(varying(below), key=str))))
+    x, slope, before = s.cache.get(key) or (*_rough_crossing(cdf, p, Chart(s, *ends), s), 1)
+    last = None  # `before` is the relative error of the slope
+    for _ in range(12 + ctx.prec // 20):
+        if not slope > 0 or not s.rounded(ends[0]) < x < s.rounded(ends[1]):
+            break
+        gap = s.rounded(cdf([x])) - p
+        slope = slope if last is None else (gap - last[1]) / (x - last[0])
+        if not slope > 0:
+            break
+        last, x, change = (x, gap), x - gap / slope, abs(gap) / min(p, 1 - p)
+        if change * before < ctx.ldexp(1, 4 - ctx.prec):
+            s.cache[key] = x, slope, max(before, ctx.eps / before)
+            return x
+        before = min(change, 1)
+    level = sp.Rational(*map(int, (as_fraction(p).p, as_fraction(p).q)))  # it is flat or jumps there
+    return compiled(Least.over(sp.Tuple(below - level), [r])[0])(s)
+
+
+def _rough_crossing(cdf: Callable[..., Any], p: Any, chart: Chart, s: Scope) -> tuple[Any, Any]:
+    """A point near the quantile and the slope there, which is 0 if none was found."""
+    ctx = s.ctx
+
+    def excess(x: Number) -> Any:
+        """In log-odds, which are nearly linear; 0 once that is close enough."""
+        share = min(max(s.rounded(cdf([x])), p * 1e-4), 1 - (1 - p) * 1e-4)
+        gap = ctx.ln(share * (1 - p) / (p * (1 - share)))
+        return gap if abs(gap) > 1e-4 else ctx.zero
+
+    with ctx.workprec(_ROUGH_BITS):
+        here = excess(x := s.rounded(chart.at(ctx.zero)[0]))
+        step = ctx.mpf(-0.5 if here > 0 else 0.5)
+        while (there := excess(y := s.rounded(chart.at(step)[0]))) * here > 0:
+            if abs(step) > _FARTHEST:
+                return x, 0
+            x, here, step = y, there, 2 * step
+        root = s.rounded(x if not here else y if not there else sign_change(s, excess, x, y, here, there))
+        h = (y - x) * 1e-5
+        return root, (s.rounded(cdf([root + h])) - s.rounded(cdf([root - h]))) / (2 * h)
+
+
+def _densest(kernel: sp.Expr, level: Any, r: Range, s: Scope) -> tuple[Any, ...]:
+
+    table = _table(kernel, r, s)
+    if not r.discrete:
+        x = from_line((table.z[:, 1:] + table.z[:, :-1]) / 2, table.lower, table.upper)[0]
+        heights = np.nan_to_num(table.log_density(x), nan=-np.inf)
+    elif table.tails:
+        raise Undecided("The probabilities fall off too slowly for the highest to be listed.")
+    else:
+        x, heights = table.points[0], table.shares[0]
+    order = np.argsort(-heights)
+    last = order[np.searchsorted(table.shares[0][order].cumsum(), float(level) - 1e-13)]
+    inside = heights >= heights[last] * (1 - 1e-11 * r.discrete)  # equal probabilities go in together
+    turns = np.flatnonzero(np.diff(np.r_[False, inside, False]))
+    if r.discrete:
+        ends = [fmpq(int(x[i - k % 2])) for k, i in enumerate(turns)]
+    else:
+        guesses, (lower, upper) = (
+            [(x[i - 1] + x[i]) / 2 for i in turns if 0 < i < len(x)],
+            bounds(r, [], [], s),
+        )
+        inner = _refined(kernel, level, r, guesses, bool(inside[0]), s)
+        _require_no_other_cut(kernel, r, inner, s)
+        ends = [lower] * bool(inside[0]) + inner + [upper] * bool(inside[-1])
+    return tuple(ends) if len(ends) == 2 else tuple(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _require_no_other_cut(kernel: sp.Expr, r: Range, cuts: list[Number], s: Scope) -> None:
+    """The table may have missed a narrow peak or dip, so bounds count the crossings of the cuts' density."""
+    height = function_of(kernel, [r], s)
+    level = s.rounded(height(cuts[:1]))
+    shortfall = sp.Rational(float(s.ctx.ln(abs(level)))) - sp.log(kernel, evaluate=False)
+    marks = subdivision.sign_changes(subdivision.surface_of(shortfall, r, s))
+    above = [s.rounded(height([s.ctx.mpf(x)], 64)) >= level for x in marks]
+    if sum(a != b for a, b in pairwise(above)) != len(cuts):
+        raise Undecided("The density has a peak or a dip too narrow for its highest region to be found.")
+
+
+def _refined(
+    kernel: sp.Expr, level: Any, r: Range, guesses: list[float], first: bool, s: Scope
+) -> list[Number]:
+    """Cuts at one density, such that every other piece, from the `first` or the second, holds the level."""
+    ctx, height = s.ctx, function_of(kernel, [r], s)
+    lower, upper = bounds(r, [], [], s)
+    starts = [*map(ctx.mpf, guesses)]
+    masses = [*map(_integral(kernel, r, s), pairwise([lower, *starts, upper]))]
+    whole, held = ctx.fsum(masses), ctx.fsum(masses[not first :: 2])
+
+    def share(x: Any) -> Any:
+        return s.rounded(height([x])) / whole
+
+    def equations(point: Sequence[Any], margin: int | None = None) -> list[Any]:
+        slivers = (ctx.quad(share, pair, method="gauss-legendre") for pair in zip(starts, point, strict=True))
+        moved = ctx.fsum((-1) ** (k + (not first)) * sliver for k, sliver in enumerate(slivers))
+        excess = held / whole + moved - level
+        excess *= abs(excess) > ctx.ldexp(
+            min(level, 1 - level), 12 - ctx.prec
+        )  # or rounding keeps a cut at 0 from settling
+        return [excess, *(share(x) / share(point[0]) - 1 for x in point[1:])]
+
+    def in_order(point: list[Any]) -> bool:
+        return all(a < b for a, b in pairwise([s.rounded(lower), *point, s.rounded(upper)]))
+
+    point, settled = newton(s, equations, starts, in_order) if starts else ([], False)
+    if not settled:
+        raise Undecided("The cuts of the density did not settle: it may be flat there, or jump.")
+    return point
+
+
+def _integral(kernel: sp.Expr, r: Range, s: Scope) -> Callable[[tuple[Number, Number]], Any]:
+    work, inner = compiled(sp.Integral(kernel, (r.symbol, *_ENDS)), frozenset(_ENDS)), s.inner()
+
+    def between(ends: tuple[Number, Number]) -> Any:
+        for name, end in zip(_ENDS, ends, strict=True):
+            inner.bind(name, end)
+        return s.rounded(work(inner))
+
+    return between

@@ -1,0 +1,1 @@
+"""The named laws, recognised from the shape of a density."""

@@ -1,0 +1,1 @@
+"""The law of a statistic of a sample."""

@@ -1,0 +1,66 @@
+"""Chances and means that hold quantiles or roots, which the rules of integration cannot open."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import sympy as sp
+
+from symstat.core.derivation import Work
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import is_random, nodes
+from symstat.probability.laws.tails import at_most, less_than
+from symstat.probability.moments import means as moments
+from symstat.probability.sampling.cdfs import tails_of
+from symstat.probability.sampling.representation import represent
+
+
+def chance(e: Experiment, event: sp.Basic, work: Work) -> sp.Expr:
+    """The probability of an event; from the law of one statistic where it bounds just that."""
+    sides = [side for side in event.args if is_random(side)] if event.is_Relational else []
+    if sides and event.rel_op not in ("==", "!="):
+        w, bound = (
+            (event.lhs - event.rhs, sp.S.Zero)
+            if len(sides) == 2
+            else event.args[:: 1 if sides[0] == event.lhs else -1]
+        )
+        relation = event.rel_op if len(sides) == 2 or w == event.lhs else event.reversed.rel_op
+        try:
+            law = work.use(tails_of(e, w))
+        except Undecided:
+            return _directly(e, event, work)  # which may still integrate over the event
+        below = at_most(law, bound) if relation in ("<=", ">") else less_than(law, bound)
+        return below if "<" in relation else 1 - below
+    return _directly(e, event, work)
+
+
+def _directly(e: Experiment, event: sp.Basic, work: Work) -> sp.Expr:
+    if all(s.discrete for s in e.samples) and not all(
+        side.is_polynomial()
+        for r in event.atoms(sp.Rel)
+        for side in r.xreplace({k: sp.Dummy() for k in nodes(r)}).args
+    ):
+        return summed(e, Indicator(event), work)
+    return work.use(moments.probability(e, event))
+
+
+def summed(
+    e: Experiment, w: sp.Expr, work: Work, letters: Mapping[sp.Symbol, sp.Expr] | None = None
+) -> sp.Expr:
+    """The mean of a function of statistics, or of `letters` for them, as a sum or integral over their law."""
+    letters = letters or {node: node for node in nodes(w) if is_random(node)}
+    found = list(letters.values())
+    state = represent(e, sp.Tuple(*found), work)
+    value = w.xreplace(dict(zip(letters, state.expr, strict=True)))
+    for c in reversed(state.coordinates):
+        r, value = c.support, value * c.density
+        if r.values is not None:
+            value = sp.Add(*(value.xreplace({c.variable: v}) for v in r.values))
+        else:
+            value = (sp.Sum if r.integer else sp.Integral)(value, (c.variable, r.lower, r.upper))
+    work.note(
+        "Average", "Weigh each value of {} by its density.", sp.Tuple(*found) if found[1:] else found[0]
+    )
+    return value
