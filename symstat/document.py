@@ -6,7 +6,7 @@ import inspect
 import numbers
 import os
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any, Self
@@ -14,10 +14,11 @@ from typing import Any, Self
 import mpmath
 import sympy as sp
 
+from symstat.checking.check.run import Check
 from symstat.core.errors import InputError, SymstatError
-from symstat.core.records import record
 from symstat.core.steps import Step
 from symstat.model import Model
+from symstat.render.editing import checked
 from symstat.render.files import compiled_to, refuse_to_replace, stamped, write
 from symstat.render.prose import markdown_text, prose
 from symstat.render.session import Source
@@ -36,13 +37,13 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parindent}{0pt}\setlength{\parskip}{1ex}\setlength{\emergencystretch}{4em}"""
 
 
-@record
+@dataclass(frozen=True)
 class _Problem:
     number: int
     title: str | None
 
 
-@record
+@dataclass(frozen=True)
 class _Solved:
     worked: Worked
     detail: str
@@ -92,7 +93,6 @@ class Document(Screened):
         date: object = None,
         detail: str = "solution",
     ) -> None:
-        from symstat.render.editing import checked
 
         self.title, self.author, self.date = map(_words, (title, author, date))
         self.detail = checked(detail)
@@ -128,8 +128,6 @@ class Document(Screened):
         return self
 
     def _accepted(self, items: tuple[object, ...], detail: str | None) -> list[Any]:
-        from symstat.checking.check.run import Check
-        from symstat.render.editing import checked
 
         found: list[Any] = []
         for item in items:

@@ -8,7 +8,7 @@ normaliser in the matching exponent.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -25,13 +25,12 @@ from symstat.calculus.shape import Shape, is_whole, shape_of
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.nodes.functions import NormalCDF, NormalPDF
-from symstat.core.records import record
 
 _A, _B, _C = sp.symbols("a b c", positive=True, cls=sp.Dummy)
 HALF = sp.S.Half
 
 
-@record
+@dataclass(frozen=True)
 class Match:
     """A sum or integral in closed form.
 

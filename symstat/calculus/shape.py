@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
@@ -9,10 +11,9 @@ from symstat.algebra.expressions.terms import ONE, ZERO, holding, product, terms
 from symstat.algebra.signs.powers import factors, normal
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
-from symstat.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Shape:
     """constant * prod(base^k for powers) * exp(sum(c * key for rates)) * prod(log(argument)^k for logs)."""
 

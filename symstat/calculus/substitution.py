@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count, permutations
 
@@ -48,7 +49,6 @@ from symstat.calculus.shape import exponent_terms, is_whole, shape_of
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.nodes.functions import NormalCDF
-from symstat.core.records import record
 
 U_POSITIVE, U_REAL = sp.Dummy("u", positive=True), sp.Dummy("u", real=True)
 _IMAGE = {True: sp.Dummy("v", positive=True), False: sp.Dummy("v", real=True)}
@@ -56,7 +56,7 @@ LARGEST_EXPANDED = 12  # a higher power of a sum is part of the kernel
 _MOST_TRIES, _LONGEST = 12, 4
 
 
-@record
+@dataclass(frozen=True)
 class Substitution:
     """A monotone change of variable, `image.symbol = forward`, a function of the old variable.
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -27,12 +28,11 @@ from symstat.algebra.solve.equations import roots
 from symstat.calculus.shape import is_whole
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
-from symstat.core.records import record
 
 FEW = 24
 
 
-@record
+@dataclass(frozen=True)
 class Term:
     """constant * polynomial(x) * z^x, times Gamma(x + a)^k (`rising`) and Gamma(c - x)^k (`falling`)."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import sympy as sp
@@ -9,7 +10,6 @@ import sympy as sp
 from symstat.core.claims.general import Claim, Refusal
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.records import record
 
 Statuses = tuple[sp.Symbol | None, ...]
 """For each sample, the covariate that is 1 where a value was observed and 0 where it was right-censored."""
@@ -25,12 +25,12 @@ class OnlyLocal(InputError):
         return f"{self.args[0]} {ACCEPT_LOCAL.format('local=True')}"
 
 
-@record
+@dataclass(frozen=True)
 class NotSmooth(Refusal):
     """The likelihood has a kink, a jump or a discrete parameter, so it has no derivatives to follow."""
 
 
-@record
+@dataclass(frozen=True)
 class OfEM(Claim):
     """Given the data, the complete-data score has the value as its mean; or has mean 0 at the update."""
 
@@ -39,7 +39,7 @@ class OfEM(Claim):
     statuses: Statuses
 
 
-@record
+@dataclass(frozen=True)
 class Iterate:
     """One row of a fit's table."""
 
@@ -47,7 +47,7 @@ class Iterate:
     log_likelihood: float
 
 
-@record
+@dataclass(frozen=True)
 class Fitted:
     """Estimates of the parameters of `experiment`, whose densities allow for any censoring.
 

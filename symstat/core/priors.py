@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.nodes.functions import Indicator
-from symstat.core.records import record
 
 Atom = tuple[tuple[sp.Expr, ...], sp.Expr]  # a value for each parameter, and the mass there
 
 
-@record
+@dataclass(frozen=True)
 class Prior:
     """A density in the parameters and point masses, up to one constant.
 
@@ -24,7 +25,7 @@ class Prior:
     atoms: tuple[Atom, ...] = ()
 
 
-@record
+@dataclass(frozen=True)
 class Loss:
     """The cost of the estimates `actions`, one for each of `targets`, in them and the parameters."""
 

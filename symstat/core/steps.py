@@ -10,7 +10,6 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.domain import Range
-from symstat.core.records import record
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Label(sp.Symbol):
     """A `Named` without arguments that can stand inside a displayed formula. It is never computed with."""
 
 
-@record
+@dataclass(frozen=True)
 class Marked:
     """`whole` as a product of labelled factors, each a `Chain` of its label and its value."""
 
@@ -93,7 +92,7 @@ class Marked:
     factors: tuple[Chain, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Table:
     """A `str` cell is prose."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
@@ -17,7 +18,6 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_refusal
-from symstat.core.records import record
 from symstat.estimation.bounds import efficiency
 from symstat.estimation.method_of_moments import moment_estimator
 from symstat.estimation.mle import mle
@@ -38,7 +38,7 @@ _SETTLED_BY: dict[str, tuple[type[Refusal], ...]] = {
 }
 
 
-@record
+@dataclass(frozen=True)
 class Comparison:
     """A row for each estimator, with a cell for each column. A `str` cell says why there is no value."""
 

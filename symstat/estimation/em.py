@@ -7,7 +7,7 @@ M-step is then an ordinary maximum likelihood problem in those covariates.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 
 import sympy as sp
@@ -32,7 +32,6 @@ from symstat.core.fits import OfEM, Statuses
 from symstat.core.nodes.functions import Expected, Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Covariate, Mean, Total, nodes
-from symstat.core.records import record
 from symstat.core.steps import Chain, Condition, Named
 from symstat.estimation.censoring import beyond, mean_beyond, survival
 from symstat.estimation.mle import mle
@@ -41,7 +40,7 @@ from symstat.probability.laws.finishing import finished
 _MOST_CLASSES = 12
 
 
-@record
+@dataclass(frozen=True)
 class Incomplete:
     """What is observed, what would be in the complete data, and which samples are censored."""
 
@@ -68,7 +67,7 @@ class Incomplete:
         return not any(map(holding(*e.theta), keys))
 
 
-@record
+@dataclass(frozen=True)
 class Expectation:
     """The E-step. `means` are in the current parameters; each of `bodies` is one observation's term of Q,
     in the letters of the means, the new parameters, and the old ones by the names of `Incomplete.old`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
@@ -16,7 +17,6 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.samples import Observation, at_columns, map_nodes, observed
-from symstat.core.records import record
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.reduction.invariance import invariance
 
@@ -30,7 +30,7 @@ _POWERS = (
 )  # beside a location, a scale may be a variance, a rate or a precision
 
 
-@record
+@dataclass(frozen=True)
 class Group:
     """If the data have the parameters theta, then `data` of them have `parameters` of theta, for each c."""
 

@@ -8,7 +8,7 @@ to the part of the support that the observation lies in.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -37,7 +37,6 @@ from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator, NormalCDF, NormalPDF
 from symstat.core.nodes.samples import columns
-from symstat.core.records import record
 from symstat.estimation.plug_in import definedness
 
 _WITHOUT_POLES = (Indicator, NormalCDF, NormalPDF, sp.exp, sp.sin, sp.cos, sp.atan, sp.Abs, sp.sign, sp.floor)
@@ -46,7 +45,7 @@ _MOST_VALUES = 8  # of a column that is taken value by value
 Split = Sequence[sp.Basic]  # statements on one observation, of which just one is true
 
 
-@record
+@dataclass(frozen=True)
 class _Cell:
     """The leading term of the density, for an observation that meets `statement`."""
 
@@ -55,7 +54,7 @@ class _Cell:
     domain: Domain
 
 
-@record
+@dataclass(frozen=True)
 class _Verdict:
     """The integral converges if `need` is true. It `diverges` only if that is proved for all data."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
@@ -22,7 +23,6 @@ from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected, Variance
 from symstat.core.nodes.samples import Observation, Total, columns, is_random, observed, written_out
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import Vector, eliminated, inner
 from symstat.estimation.strata import coordinates, is_rank_attained, strata
@@ -30,7 +30,7 @@ from symstat.estimation.strata import coordinates, is_rank_attained, strata
 _MOST_TIDIED = 8  # observations; the squares of more are left as they stand
 
 
-@record
+@dataclass(frozen=True)
 class Design:
     """E(Y) = offset + matrix beta, and Var(Y) = scale times `shape`.
 

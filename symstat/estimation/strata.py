@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -21,13 +22,12 @@ from symstat.core.budget import spend
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import columns
-from symstat.core.records import record
 
 _MOST_CELLS = 1000
 _WORK_FOR_A_CUT = 100
 
 
-@record
+@dataclass(frozen=True)
 class Stratum:
     """The functions where some covariates are `fixed` and the others are in `domain`."""
 

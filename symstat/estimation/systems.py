@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -17,7 +18,6 @@ from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.equations import roots
 from symstat.core.domain import Domain
-from symstat.core.records import record
 
 _NO_INVERSE = (sp.gamma, sp.polygamma, sp.beta, sp.zeta, sp.besseli, sp.besselk, sp.Integral, sp.Sum)
 
@@ -27,7 +27,7 @@ def is_buried(theta: sp.Symbol, expr: sp.Basic) -> bool:
     return any(theta in symbols(call) for call in calls(expr, _NO_INVERSE))
 
 
-@record
+@dataclass(frozen=True)
 class Inversion:
     """The equations `function = level`, solved as far as formulas go.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 import sympy as sp
@@ -20,10 +21,9 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Hypotheses:
     """The null's boundary is where every one of `gaps` is 0.
 

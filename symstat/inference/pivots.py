@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -33,7 +33,6 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.quantiles import FCDF, QUANTILES, TCDF, ChiSquaredCDF
 from symstat.core.nodes.samples import Observation, Total, is_random, written_out
 from symstat.core.outcomes import answer_or_none
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation.mle import mle
 from symstat.inference.testing.ratio import one_dimensional
@@ -55,7 +54,7 @@ _TABLED = {
 }
 
 
-@record
+@dataclass(frozen=True)
 class Pivot:
     """`quantity` holds the parameters only through `core`, for which the symbol of `psi` stands in it."""
 

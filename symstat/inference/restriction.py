@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -22,12 +22,11 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.records import record
 
 Rule = Mapping[sp.Symbol, sp.Expr]
 
 
-@record
+@dataclass(frozen=True)
 class Restriction:
     """The submodel, and each parameter that it lacks in terms of those that it keeps."""
 

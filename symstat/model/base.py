@@ -21,6 +21,7 @@ from symstat.core.experiment import Sample
 from symstat.core.nodes.samples import observed
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.tokens import key
+from symstat.numeric.draws import simulation
 from symstat.render.latex import latex
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter, Writer
@@ -153,7 +154,6 @@ class ModelBase(Screened):
         >>> len(Poisson(mean="lam").simulate(5, seed=1, lam=2))
         5
         """
-        from symstat.numeric.draws import simulation
 
         question = self._question("Simulation")
         known = bound_values(self._setting, at, values)

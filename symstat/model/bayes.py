@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
@@ -24,16 +24,17 @@ from symstat.core.claims.estimation import IRREGULAR
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.samples import Variable
+from symstat.inference.bayes import estimators, laws, odds, priors
+from symstat.inference.bayes.likelihood_principle import proportional_likelihoods
 from symstat.model.base import ModelBase
 from symstat.notation.tokens import key
 from symstat.render.text import text
+from symstat.result.beliefs import Belief, PosteriorLaw, Statement
 from symstat.result.formula import Result
 from symstat.result.hypotheses import hypothesis
+from symstat.result.losses import read_target_and_loss
+from symstat.result.priors import read_prior
 from symstat.result.question import Question
-
-if TYPE_CHECKING:
-    from symstat.inference.bayes import laws
-    from symstat.result.beliefs import Belief, PosteriorLaw, Statement
 
 _NO_ODDS = (NoOdds, ImproperPrior)
 
@@ -49,8 +50,6 @@ class BayesQuestions(ModelBase):
         >>> Poisson(mean="lam").posterior(Gamma(shape="a", rate="b"))
         Gamma(a + sum(X), rate = b + n)
         """
-        from symstat.inference.bayes import laws
-        from symstat.result.beliefs import PosteriorLaw
 
         question = self._question("Posterior distribution of {}", (NoPosterior, NoValueAtAtom))
         return question.answer(
@@ -68,8 +67,6 @@ class BayesQuestions(ModelBase):
         >>> Poisson(mean="lam").predictive("exp(-lam)").mean()
         (sum(X) + 1)/(n + 1)
         """
-        from symstat.inference.bayes import laws
-        from symstat.result.beliefs import Belief
 
         question = self._question("Predictive distribution of a new observation", (NoPosterior,))
         return question.answer(
@@ -86,8 +83,6 @@ class BayesQuestions(ModelBase):
         >>> Poisson(mean="lam").bayes_estimator("lam^2*exp(-lam)", loss="(d - lam)^2/lam")
         (sum(X) + 2)/(n + 1)
         """
-        from symstat.inference.bayes import estimators
-        from symstat.result.losses import read_target_and_loss
 
         def derive(q: Question) -> Derivation[Any]:
             arguments = _in_turn(q, prior, lambda: read_target_and_loss(q, target, loss))
@@ -102,7 +97,6 @@ class BayesQuestions(ModelBase):
         >>> Poisson(mean="lam").conjugate_prior()
         lam^(a - 1)*exp(-b*lam)
         """
-        from symstat.inference.bayes import priors
 
         def derive(q: Question) -> Derivation[Any]:
             q.parameters()
@@ -119,7 +113,6 @@ class BayesQuestions(ModelBase):
         >>> Poisson(mean="lam").jeffreys_prior()
         1/sqrt(lam)
         """
-        from symstat.inference.bayes import priors
 
         return self._about_parameters(
             "Jeffreys' prior", priors.jeffreys_prior, (*IRREGULAR, SingularInformation)
@@ -132,7 +125,6 @@ class BayesQuestions(ModelBase):
         >>> Exponential(rate="lam").bayes_factor("lam = 1", alternative="lam = 2")
         2^n*exp(-sum(X))
         """
-        from symstat.inference.bayes import odds
 
         title = "Bayes factor against {}"
         return self._ask(
@@ -151,7 +143,6 @@ class BayesQuestions(ModelBase):
         >>> Exponential(rate="lam").posterior_odds("lam = 1", alternative="lam = 2", null_probability=0.2)
         4*2^n*exp(-sum(X))
         """
-        from symstat.inference.bayes import odds
 
         title = "Posterior odds against {}"
         return self._ask(
@@ -176,8 +167,6 @@ class BayesQuestions(ModelBase):
         >>> Normal(mean="mu", sd=1).bayes_test("mu = 0", alternative="mu = 1")
         Xbar > 1/2
         """
-        from symstat.inference.bayes import odds
-        from symstat.result.beliefs import Statement
 
         def derive(q: Question) -> Derivation[Any]:
             costs = q.parse(losses)
@@ -196,8 +185,6 @@ class BayesQuestions(ModelBase):
         >>> fixed.proportional_likelihoods(NegativeBinomial(successes=3, p="p", n=1))
         X1 = 3 and X1 + Y1 = 12
         """
-        from symstat.inference.bayes.likelihood_principle import proportional_likelihoods
-        from symstat.result.beliefs import Statement
 
         if not isinstance(other, ModelBase):
             raise InputError("Give the other experiment as a model.")
@@ -217,13 +204,11 @@ class BayesQuestions(ModelBase):
 
 def _in_turn(q: Question, prior: object, then: Any) -> tuple[Any, Any]:
     """The prior is read first, as the other argument may use its hyperparameters."""
-    from symstat.result.priors import read_prior
 
     return read_prior(q, prior), then()
 
 
 def _future(q: Question, variable: object, at: Mapping[Any, object] | None) -> laws.Future:
-    from symstat.inference.bayes import laws
 
     samples = q.setting.experiment.samples
     variables = [v for sample in samples for v in sample.variables]
@@ -267,8 +252,6 @@ def _weigh(
     probability: object,
     *rest: object,
 ) -> Derivation[Any]:
-    from symstat.inference.bayes import odds
-    from symstat.result.priors import read_prior
 
     statement = hypothesis(q, null)
     q._subjects.append(statement)

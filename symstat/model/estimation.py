@@ -18,7 +18,15 @@ from symstat.core.claims.estimation import (
 )
 from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Derivation
-from symstat.estimation import likelihood, mle, rao_blackwell, umvue
+from symstat.estimation import (
+    comparison,
+    equivariance,
+    likelihood,
+    method_of_moments,
+    mle,
+    rao_blackwell,
+    umvue,
+)
 from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.compound import Comparison
@@ -54,7 +62,6 @@ class EstimationQuestions(ModelBase):
         >>> Uniform(low=0, high="theta").moment_estimator()
         2*Xbar
         """
-        from symstat.estimation import method_of_moments
 
         engine = method_of_moments.moment_estimator
         return self._ask(
@@ -98,7 +105,6 @@ class EstimationQuestions(ModelBase):
         >>> Normal(mean="mu", sd=1).pitman()
         Xbar
         """
-        from symstat.estimation import equivariance
 
         return self._about_parameters("Pitman estimator", equivariance.pitman, (NoGroup, PitmanDiverges))
 
@@ -109,7 +115,6 @@ class EstimationQuestions(ModelBase):
         >>> bool(Normal(mean="mu", sd=1).is_equivariant("median(X)"))
         True
         """
-        from symstat.estimation import equivariance
 
         return self._ask(
             "Is {} equivariant?", lambda q: q.call(equivariance.is_equivariant, q.statistic(W)), (NoGroup,)
@@ -122,7 +127,6 @@ class EstimationQuestions(ModelBase):
         >>> Poisson(mean="lam").compare("X1")["X1"]["variance"]
         lam
         """
-        from symstat.estimation import comparison
 
         def derive(q: Question) -> Derivation[Any]:
             aim = q.estimand(target, vector=False)

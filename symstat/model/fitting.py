@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
@@ -15,14 +15,14 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.fits import NotSmooth, Statuses
 from symstat.core.nodes.samples import Covariate
+from symstat.estimation import em
+from symstat.estimation.fitting import procedure
 from symstat.model.base import ModelBase
+from symstat.numeric.data.columns import is_sequence
+from symstat.result.em import EM
+from symstat.result.fits import Fit, Peaks
 from symstat.result.formula import bound_values
 from symstat.result.question import Question
-
-if TYPE_CHECKING:
-    from symstat.estimation import em
-    from symstat.result.em import EM
-    from symstat.result.fits import Fit, Peaks
 
 _METHODS = {
     **dict.fromkeys(("newton", "newton raphson", "nr"), "newton"),
@@ -62,7 +62,6 @@ def _statuses(q: Question, status: object) -> Statuses:
 
 def _problem(q: Question, status: object, values: Mapping[sp.Symbol, object]) -> em.Incomplete:
     """A parameter that has a value is held at it."""
-    from symstat.estimation import em
 
     q.parameters()
     statuses, e = _statuses(q, status), q.setting.experiment
@@ -78,7 +77,6 @@ def _problem(q: Question, status: object, values: Mapping[sp.Symbol, object]) ->
 
 
 def _start(q: Question, start: Any) -> dict[sp.Symbol, object] | None:
-    from symstat.numeric.data.columns import is_sequence
 
     if start is None or isinstance(start, Mapping):
         return None if start is None else bound_values(q.setting, start)
@@ -98,8 +96,6 @@ class FittingQuestions(ModelBase):
         >>> Exponential(scale="theta").em(status="d").value
         mean(X + theta*(1 - d))
         """
-        from symstat.estimation import em
-        from symstat.result.em import EM
 
         return self._question("The EM algorithm").answer(EM, lambda q: em.algorithm(_problem(q, status, {})))
 
@@ -126,7 +122,6 @@ class FittingQuestions(ModelBase):
         >>> Exponential(scale="theta").fit({"x": [1, 2, 3], "d": [1, 1, 0]}, status="d").value
         3.0
         """
-        from symstat.result.fits import Fit
 
         spelling = " ".join(str(method).lower().replace("-", " ").replace("_", " ").split())
         if method is not None and spelling not in _METHODS:
@@ -135,7 +130,6 @@ class FittingQuestions(ModelBase):
             raise InputError(f"max_iterations is a positive whole number, not {max_iterations!r}.")
 
         def derive(q: Question) -> Derivation[Any]:
-            from symstat.estimation.fitting import procedure  # with NumPy
 
             known = bound_values(q.setting, at, values)
             problem = _problem(q, status, known)
@@ -155,10 +149,8 @@ class FittingQuestions(ModelBase):
         >>> [round(peak["theta"], 3) for peak in cauchy.peaks([-4, 3, 3.5])]
         [3.167, -3.69]
         """
-        from symstat.result.fits import Peaks
 
         def derive(q: Question) -> Derivation[Any]:
-            from symstat.estimation.fitting import procedure  # with NumPy
 
             known = bound_values(q.setting, at, values)
             return procedure.peaks(_problem(q, status, known), procedure.Request(data, None, known))

@@ -11,7 +11,7 @@ from symstat.core.claims.estimation import (
 )
 from symstat.core.claims.general import NotIntegrable
 from symstat.core.claims.limits import NoEntropySlope
-from symstat.estimation import bounds, information, likelihood
+from symstat.estimation import bounds, geometry, information, likelihood
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
 
@@ -112,7 +112,6 @@ class InformationQuestions(ModelBase):
         >>> Poisson(mean="lam").iid(1).fisher_rao_distance("lam = 4")
         abs(2*sqrt(lam) - 4)
         """
-        from symstat.estimation import geometry
 
         return self._ask(
             "Fisher-Rao distance to {}",
@@ -127,7 +126,6 @@ class InformationQuestions(ModelBase):
         >>> Exponential(rate="lam").entropy()
         n*(1 - log(lam))
         """
-        from symstat.estimation import geometry
 
         return self._ask("Entropy", lambda q: q.call(geometry.entropy), unless=(NotIntegrable,))
 
@@ -138,7 +136,6 @@ class InformationQuestions(ModelBase):
         >>> Normal(mean="mu", sd="sigma").entropy_slope()
         n/(2*sigma^2)
         """
-        from symstat.estimation import geometry
 
         return self._ask(
             "Slope of the entropy under normal noise",

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
+from symstat.inference import pivots
+from symstat.inference.bayes import credible
+from symstat.inference.intervals import approximate, bootstrap, exact, fiducial
+from symstat.inference.intervals import simultaneous as several
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
+from symstat.result.intervals import BootstrapInterval, FiducialLaw, Interval
+from symstat.result.priors import read_prior
 from symstat.result.question import Question
-
-if TYPE_CHECKING:
-    from symstat.result.intervals import FiducialLaw, Interval
+from symstat.result.tests import probability
 
 _TITLES = {
     "exact": "Exact",
@@ -45,7 +49,6 @@ class IntervalQuestions(ModelBase):
         >>> bool(Exponential(rate="lam").is_pivot("lam*sum(X)"))
         True
         """
-        from symstat.inference import pivots
 
         return self._ask("Is {} a pivot?", lambda q: q.call(pivots.is_pivot, q.quantity(Q)))
 
@@ -56,7 +59,6 @@ class IntervalQuestions(ModelBase):
         >>> Normal(mean="mu", var="v").pivot("mu")
         sqrt(n)*(Xbar - mu)/S, for n > 1
         """
-        from symstat.inference import pivots
 
         return self._ask("A pivot for {}", lambda q: q.call(pivots.pivot, q.target(target, vector=False)))
 
@@ -84,13 +86,6 @@ class IntervalQuestions(ModelBase):
         >>> print(Normal(mean="mu", var="v").interval("mu").evaluate([1.2, 3.4, 2.1, 4.6], digits=4))
         (0.4564, 5.194)
         """
-        from symstat.inference import pivots
-        from symstat.inference.bayes import credible
-        from symstat.inference.intervals import approximate, bootstrap, exact
-        from symstat.inference.intervals import simultaneous as several
-        from symstat.result.intervals import BootstrapInterval, Interval
-        from symstat.result.priors import read_prior
-        from symstat.result.tests import probability
 
         kind = _one_of("method", method or ("exact" if prior is None else "credible"), _TITLES)
         side = _one_of("side", side, ("both", "lower", "upper"))
@@ -157,8 +152,6 @@ class IntervalQuestions(ModelBase):
         >>> Normal(mean="mu", var="v").confidence_region().evaluate([1, 2, 4, 7], mu=3, v=4)
         True
         """
-        from symstat.inference.intervals import simultaneous as several
-        from symstat.result.tests import probability
 
         kind = _one_of("method", method, ("wald", "score", "lr"))
         return self._ask(
@@ -173,8 +166,6 @@ class IntervalQuestions(ModelBase):
         >>> print(Uniform(low=0, high="theta").fiducial().cdf(4).evaluate([1, 2]))
         0.75
         """
-        from symstat.inference.intervals import fiducial
-        from symstat.result.intervals import FiducialLaw
 
         question = self._question("Fiducial distribution of {}")
         return question.answer(

@@ -20,10 +20,13 @@ from symstat.core.claims.limits import (
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.estimation.large_samples import consistency, cumulants, laws, m_estimators, variances
+from symstat.inference import bartlett
 from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.formula import Result
 from symstat.result.hypotheses import hypothesis
+from symstat.result.laws import JointDistribution, LimitDistribution
 from symstat.result.question import Question
 
 
@@ -55,7 +58,6 @@ class LargeSampleQuestions(ModelBase):
         >>> Poisson(mean="lam").asymptotic_variance("exp(-Xbar)")
         lam*exp(-2*lam)
         """
-        from symstat.estimation.large_samples import variances
 
         engine = variances.asymptotic_variance
         return self._ask(
@@ -71,7 +73,6 @@ class LargeSampleQuestions(ModelBase):
         >>> Normal(mean="mu", sd="sigma").relative_efficiency("median(X)", "Xbar")
         2/pi
         """
-        from symstat.estimation.large_samples import variances
 
         return self._ask(
             "Asymptotic efficiency of {} relative to {}",
@@ -88,7 +89,6 @@ class LargeSampleQuestions(ModelBase):
         >>> bool(Uniform(low=0, high="theta").is_consistent("max(X)"))
         True
         """
-        from symstat.estimation.large_samples import consistency
 
         return self._ask(
             "Is {} consistent for {}?",
@@ -106,8 +106,6 @@ class LargeSampleQuestions(ModelBase):
         >>> Uniform(low=0, high="theta").limit_distribution("n*(theta - max(X))")
         Exponential(rate = 1/theta)
         """
-        from symstat.estimation.large_samples import laws
-        from symstat.result.laws import JointDistribution, LimitDistribution
 
         title = "Distribution in the limit of {}" + (", centred and scaled" if normalize else "")
         question = self._question(title, unless=(UnboundedInProbability, EventuallyConstant))
@@ -123,7 +121,6 @@ class LargeSampleQuestions(ModelBase):
         >>> print(huber.evaluate([0, 0.5, 1, 40]))
         0.833333333333333
         """
-        from symstat.estimation.large_samples import m_estimators
 
         return self._ask(
             "M-estimator for {}", lambda q: q.call(m_estimators.m_estimator, *_equations(q, psi, target))
@@ -136,7 +133,6 @@ class LargeSampleQuestions(ModelBase):
         >>> Normal(mean="mu", sd=1).sandwich_variance("sign(x - mu)")
         pi/2
         """
-        from symstat.estimation.large_samples import m_estimators
 
         engine = m_estimators.empirical_sandwich if empirical else m_estimators.sandwich_variance
         return self._ask(
@@ -152,7 +148,6 @@ class LargeSampleQuestions(ModelBase):
         >>> Exponential(rate="lam").mle_bias()
         lam/n
         """
-        from symstat.estimation.large_samples import cumulants
 
         return self._ask(
             "First-order bias of the MLE of {}",
@@ -167,7 +162,6 @@ class LargeSampleQuestions(ModelBase):
         >>> Normal(mean="mu", var="v").bartlett_factor("mu = 0")
         1 + 3/(2*n)
         """
-        from symstat.inference import bartlett
 
         def derive(q: Question) -> Derivation[Any]:
             stated = q._subject(hypothesis(q, null))

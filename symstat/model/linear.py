@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
@@ -20,6 +20,7 @@ from symstat.core.errors import InputError
 from symstat.core.nodes.functions import Expected, Inert, Variance, unfolded
 from symstat.core.nodes.samples import columns, is_random
 from symstat.core.steps import Chain, Step
+from symstat.estimation import linear
 from symstat.estimation.elimination import eliminated
 from symstat.model.lawless import Lawless, without_moments
 from symstat.render.session import Source
@@ -27,9 +28,6 @@ from symstat.render.solutions import MarkdownWriter, TexWriter, Writer
 from symstat.result.arguments import screened
 from symstat.result.formula import Result
 from symstat.result.question import Question
-
-if TYPE_CHECKING:
-    from symstat.estimation import linear
 
 _MOST_ROWS = 1000
 
@@ -72,7 +70,6 @@ class LinearModel(Lawless):
         >>> bool(groups.is_estimable("a - b")), bool(groups.is_estimable("a"))
         (True, False)
         """
-        from symstat.estimation import linear
 
         return self._ask(
             "Is {} estimable?", lambda q: linear.is_estimable(self._design, self._target(q, target))
@@ -84,7 +81,6 @@ class LinearModel(Lawless):
         >>> LinearModel([[1], [2]]).blue()
         (Y1 + 2*Y2)/5
         """
-        from symstat.estimation import linear
 
         title = "Best linear unbiased estimator of {}"
         return self._ask(
@@ -101,7 +97,6 @@ class LinearModel(Lawless):
         >>> LinearModel("b*t", params="b real", covariates="t > 0", variance="sigma2*t").ols()
         sum(t*Y)/sum(t^2)
         """
-        from symstat.estimation import linear
 
         title = "Least-squares estimator of {}"
         return self._ask(
@@ -116,7 +111,6 @@ class LinearModel(Lawless):
         >>> LinearModel([[1], [2]]).expectation("Ybar")
         3*beta1/2
         """
-        from symstat.estimation import linear
 
         return self._ask(
             "Expectation of {}", lambda q: linear.expectation(self._design, q.quantity(without_moments(q, W)))
@@ -129,7 +123,6 @@ class LinearModel(Lawless):
         >>> model.variance(model.blue())
         sigma2/5
         """
-        from symstat.estimation import linear
 
         return self._ask(
             "Variance of {}", lambda q: linear.variance(self._design, q.quantity(without_moments(q, W), True))
@@ -141,7 +134,6 @@ class LinearModel(Lawless):
         >>> LinearModel("mu", params="mu real").residual_variance()
         S2, for n > 1
         """
-        from symstat.estimation import linear
 
         return self._ask(
             "Residual variance", lambda q: linear.residual_variance(self._design), (NoResidualVariance,)
@@ -201,7 +193,6 @@ def _read(q: Question, source: Any) -> sp.Basic:
 
 
 def _design(q: Question, mean: Any, variance: Any) -> linear.Design:
-    from symstat.estimation import linear
 
     declared, names = q.setting.experiment.theta, q.setting.scope.names
     if "sigma" not in names and "sigma2" not in names:

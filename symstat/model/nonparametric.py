@@ -9,6 +9,7 @@ import sympy as sp
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import unfolded
+from symstat.estimation import nonparametric
 from symstat.model.lawless import Lawless, without_moments
 from symstat.result.arguments import screened
 from symstat.result.formula import Result
@@ -34,7 +35,6 @@ class UnknownDensity(Lawless):
         >>> UnknownDensity().minimal_sufficient()
         order(X)
         """
-        from symstat.estimation import nonparametric
 
         return self._ask("Minimal sufficient statistic", lambda q: q.call(nonparametric.minimal_sufficient))
 
@@ -46,7 +46,6 @@ class UnknownDensity(Lawless):
         >>> bool(UnknownDensity().is_sufficient("(Xbar, S2)"))
         False
         """
-        from symstat.estimation import nonparametric
 
         return self._ask(
             "Is {} sufficient?",
@@ -59,7 +58,6 @@ class UnknownDensity(Lawless):
         >>> bool(UnknownDensity().is_complete())
         True
         """
-        from symstat.estimation import nonparametric
 
         if T is None:
             return self._ask(
@@ -75,7 +73,6 @@ class UnknownDensity(Lawless):
         >>> UnknownDensity().umvue("P(X < 0)")
         mean(I(X < 0))
         """
-        from symstat.estimation import nonparametric
 
         def derive(q: Question) -> Derivation[Any]:
             value = unfolded(q.parse(target))

@@ -12,6 +12,7 @@ from symstat.core.steps import Step
 from symstat.estimation import bounds, likelihood, mle
 from symstat.model.base import ModelBase
 from symstat.probability.moments import means as moments
+from symstat.result import charts
 from symstat.result.formula import Result
 
 
@@ -34,7 +35,6 @@ class PlottingQuestions(ModelBase):
         >>> Exponential(rate="lam").plot_likelihood([1, 3]).get_legend().get_texts()[0].get_text()
         'MLE 0.5'
         """
-        from symstat.result import charts
 
         q = self._question("Likelihood")
 
@@ -84,7 +84,6 @@ class PlottingQuestions(ModelBase):
     def _plot_errors(
         self, what: str, estimators: tuple[Any, ...], target: object, ax: Any, *sources: Any
     ) -> Any:
-        from symstat.result import charts
 
         named = [pair for W in estimators for pair in (W.items() if isinstance(W, Mapping) else [(None, W)])]
         if not named:

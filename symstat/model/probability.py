@@ -16,6 +16,7 @@ from symstat.probability.moments import means as moments
 from symstat.probability.sampling import distribution as laws
 from symstat.result.compound import Distribution
 from symstat.result.formula import Result
+from symstat.result.laws import JointDistribution
 
 
 class ProbabilityQuestions(ModelBase):
@@ -106,7 +107,6 @@ class ProbabilityQuestions(ModelBase):
         >>> Exponential(rate="lam").iid(5).distribution("(X1/sum(X), X2/sum(X))")
         Dirichlet(1, 1, 3)
         """
-        from symstat.result.laws import JointDistribution
 
         question = self._question("Distribution of {}" + " given {}" * (given is not None))
         w = question.run(lambda: question.quantity(W, vector=True))

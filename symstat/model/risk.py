@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
@@ -15,13 +15,15 @@ from symstat.core.errors import InputError, NotApplicable
 from symstat.core.nodes.samples import columns, is_random
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Loss
+from symstat.inference.risk import admissibility, dominance, minimax, risk, stein
 from symstat.model.base import ModelBase
 from symstat.render.solutions import Writer
+from symstat.result import charts
 from symstat.result.formula import Result
+from symstat.result.losses import is_squared_error, read_target_and_loss
+from symstat.result.priors import read_prior
 from symstat.result.question import Question
-
-if TYPE_CHECKING:
-    from symstat.result.shrinkage import Shrinkage
+from symstat.result.shrinkage import Shrinkage, many_means
 
 
 class RiskQuestions(ModelBase):
@@ -35,7 +37,6 @@ class RiskQuestions(ModelBase):
         >>> Bernoulli(p="p").risk("Xbar", loss="(d - p)^2/(p*(1 - p))")
         1/n
         """
-        from symstat.inference.risk import risk, stein
 
         def derive(q: Question) -> Derivation[Any]:
             if (means := _of_each_observation(q, target, loss, W)) is not None:
@@ -52,8 +53,6 @@ class RiskQuestions(ModelBase):
         >>> Bernoulli(p="p").bayes_risk("Xbar", "1")
         1/(6*n)
         """
-        from symstat.inference.risk import risk
-        from symstat.result.priors import read_prior
 
         def derive(q: Question) -> Derivation[Any]:
             before = read_prior(q, prior)
@@ -70,7 +69,6 @@ class RiskQuestions(ModelBase):
         >>> Uniform(low=0, high="theta").dominates("(n + 1)*max(X)/n", "2*Xbar")
         True, for n > 1
         """
-        from symstat.inference.risk import dominance, stein
 
         def derive(q: Question) -> Derivation[Any]:
             if (means := _of_each_observation(q, target, loss, W, V)) is not None:
@@ -89,7 +87,6 @@ class RiskQuestions(ModelBase):
         >>> Bernoulli(p="p").is_minimax("(sum(X) + sqrt(n)/2)/(n + sqrt(n))")
         True
         """
-        from symstat.inference.risk import minimax
 
         return self._ask("Is {} minimax for {}?", _judging(minimax.is_minimax, W, target, loss))
 
@@ -100,7 +97,6 @@ class RiskQuestions(ModelBase):
         >>> Exponential(scale="theta").is_admissible("Xbar")
         False
         """
-        from symstat.inference.risk import admissibility
 
         return self._ask("Is {} admissible for {}?", _judging(admissibility.is_admissible, W, target, loss))
 
@@ -113,8 +109,6 @@ class RiskQuestions(ModelBase):
         >>> Normal(mean="theta", sd=1, n=1).james_stein().dominates()
         True, for p > 2
         """
-        from symstat.inference.risk import stein
-        from symstat.result.shrinkage import Shrinkage, many_means
 
         def derive(q: Question) -> Derivation[Any]:
             if q.setting.experiment.theta:
@@ -143,8 +137,6 @@ class RiskQuestions(ModelBase):
         >>> len(Bernoulli(p="p").plot_risk("Xbar", "(sum(X) + 1)/(n + 2)", n=10).lines)
         2
         """
-        from symstat.inference.risk import risk
-        from symstat.result import charts
 
         named = [pair for W in estimators for pair in (W.items() if isinstance(W, Mapping) else [(None, W)])]
         if not named:
@@ -182,7 +174,6 @@ def _size(w: sp.Basic) -> int:
 
 
 def _loss(q: Question, target: object, loss: object, w: sp.Basic | None) -> Loss:
-    from symstat.result.losses import read_target_and_loss
 
     return read_target_and_loss(q, target, loss, None if w is None else _size(w))
 
@@ -199,7 +190,6 @@ def _judging(
 
 def _of_each_observation(q: Question, target: object, loss: object, *estimators: object) -> list[Any] | None:
     """The estimators and the target, if that differs from one observation to the next."""
-    from symstat.result.losses import is_squared_error
 
     e = q.setting.experiment
     aim = None if target is None else q.parse(target)

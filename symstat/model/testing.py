@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from symstat.core.claims.inference import NoBestTest, NotDefined, SameLaw
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
+from symstat.inference.testing import choice, ratio
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
 from symstat.result.hypotheses import hypothesis
 from symstat.result.question import Question
-
-if TYPE_CHECKING:
-    from symstat.result.tests import HypothesisTest
+from symstat.result.tests import HypothesisTest, probability
 
 _TITLES = {
     None: "Test",
@@ -38,7 +37,6 @@ class TestingQuestions(ModelBase):
         >>> bool(Poisson(mean="lam").has_mlr("sum(X)"))
         True
         """
-        from symstat.inference.testing import ratio
 
         title = "Is the likelihood ratio monotone" + ("?" if T is None else " in {}?")
         return self._ask(title, lambda q: q.call(ratio.has_mlr, None if T is None else q.estimator(T)))
@@ -65,8 +63,6 @@ class TestingQuestions(ModelBase):
         >>> Normal(mean="mu", var="v").test("mu <= 0")
         reject when sqrt(n)*Xbar/S > TQuantile(n - 1, 0.95), for n > 1
         """
-        from symstat.inference.testing import choice
-        from symstat.result.tests import HypothesisTest, probability
 
         method = method.lower() if isinstance(method, str) else method
         if method is not None and method not in choice.METHODS:

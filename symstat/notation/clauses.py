@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.records import record
 from symstat.notation.parser import RELATIONS, Parser
 from symstat.notation.spellings import ADJECTIVES
 from symstat.notation.tokens import key
@@ -37,7 +37,7 @@ class Below(NamedTuple):
     closed: bool
 
 
-@record
+@dataclass(frozen=True)
 class Clause:
     """One statement about some names. `subjects` are the terms that it is most plainly about."""
 

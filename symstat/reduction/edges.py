@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -26,11 +27,10 @@ from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import is_random, nodes
-from symstat.core.records import record
 from symstat.reduction.separation import has_hidden_edge
 
 
-@record
+@dataclass(frozen=True)
 class Edge:
     """The sample is possible only if `reach` is below `bound`, a function of the parameters."""
 
@@ -54,7 +54,7 @@ def _looks_negative(expr: sp.Expr) -> bool:
     return bool(sp.Add(*filter(is_random, sp.Add.make_args(expr))).could_extract_minus_sign())
 
 
-@record
+@dataclass(frozen=True)
 class Edges:
     """`exact` says that the set of possible parameters determines each reach, and not only the converse."""
 

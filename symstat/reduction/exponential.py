@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from math import comb, prod
@@ -35,7 +35,6 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.functions import Covariance, Expected, Indicator
 from symstat.core.nodes.samples import Total
-from symstat.core.records import record
 from symstat.core.steps import Chain, Label, Named
 from symstat.probability.moments.cumulants import mean_of
 from symstat.reduction.factorisation import over_sample, summed
@@ -46,7 +45,7 @@ from symstat.reduction.sufficiency import decided, for_general_design
 from symstat.reduction.variation import changes
 
 
-@record
+@dataclass(frozen=True)
 class ExponentialForm:
     """On the support, the joint density is carrier * exp(eta . statistic - log_partition)."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -39,12 +39,11 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Observation, Sorted, Variable, at_columns, map_nodes, observed
-from symstat.core.records import record
 from symstat.core.steps import Chain
 from symstat.reduction.separation import is_free
 
 
-@record
+@dataclass(frozen=True)
 class Action:
     """`chart`, a function of `variable`, is location + scale * `standard`. So the variable is `value`.
 
@@ -59,7 +58,7 @@ class Action:
     value: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class Invariance:
     """An action for each variable, and the experiment of the standard variables, which holds no parameter."""
 

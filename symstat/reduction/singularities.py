@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -46,14 +47,13 @@ from symstat.algebra.solve.equations import solutions
 from symstat.core.budget import cached
 from symstat.core.domain import Domain
 from symstat.core.nodes.functions import Indicator, NormalCDF
-from symstat.core.records import record
 from symstat.core.steps import Chain, Step
 
 _GROWTH = 4  # a profile that grows more slowly than this power is a polynomial only if that derivative is 0
 _ENTIRE = (sp.exp, NormalCDF, sp.cosh, sp.sinh, sp.tanh, sp.atan, sp.asinh)
 
 
-@record
+@dataclass(frozen=True)
 class Feature:
     """Something that one observation's term shows at `place`, a function of x.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
@@ -38,7 +38,6 @@ from symstat.core.nodes.samples import (
     map_nodes,
     observed,
 )
-from symstat.core.records import record
 from symstat.core.steps import Chain, Label, Named
 from symstat.reduction.edges import Edges, edges
 from symstat.reduction.factorisation import factorised, smooth_remainder, summed
@@ -67,7 +66,7 @@ _NEED_GENERAL_DESIGN = {
 }
 
 
-@record
+@dataclass(frozen=True)
 class Reduction:
     """A sufficient statistic. It is minimal unless there is a `doubt`, which says what is not proved.
 

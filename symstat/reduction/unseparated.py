@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -27,7 +27,6 @@ from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.records import record
 from symstat.reduction.edges import edges
 from symstat.reduction.separation import as_typed
 from symstat.reduction.singularities import (
@@ -43,7 +42,7 @@ FIRST = 8  # values of a discrete variable whose terms may be special, and are c
 _DEPENDENT = "otherwise the terms may be linearly dependent"
 
 
-@record
+@dataclass(frozen=True)
 class Kept:
     """The likelihood determines the sorted values of `body`, through the parameter `theta`.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, count
 
 import sympy as sp
@@ -11,7 +11,6 @@ import sympy as sp
 from symstat.core.errors import InputError
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import columns
-from symstat.core.records import record
 from symstat.core.steps import Chain, Condition, Label, Named, Step, Table, leaves, substituted
 from symstat.render.text import text
 from symstat.render.textbook import is_statement_list, symbols_in
@@ -21,7 +20,7 @@ _MOST_NODES = 700  # of a display that anybody would read: about half a page
 WHERE = "where"  # the text of a step that defines letters
 
 
-@record
+@dataclass(frozen=True)
 class Solution:
     """A question, the steps taken, and how it ended, as a step whose rule is "Answer" or the like.
 

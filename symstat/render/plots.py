@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import sympy as sp
 
-from symstat.core.records import record
 from symstat.core.steps import Step
+from symstat.numeric.libraries import np
 from symstat.render.latex import latex
 from symstat.render.solutions import Writer
 
@@ -17,7 +18,7 @@ Label = object
 """A `str` is shown as it stands. A `Step`, or anything that a step can hold, is typeset."""
 
 
-@record
+@dataclass(frozen=True)
 class Curve:
     """`y` is the heights at `x`, or a function of the array `x`. A nan leaves a gap."""
 
@@ -27,7 +28,7 @@ class Curve:
     style: Literal["line", "dashed", "stems", "steps", "dots"] = "line"
 
 
-@record
+@dataclass(frozen=True)
 class Mark:
     """A point; a vertical line when `y` is None, and a horizontal one when `x` is."""
 
@@ -36,7 +37,7 @@ class Mark:
     label: Label = None
 
 
-@record
+@dataclass(frozen=True)
 class Shade:
     """An interval of the horizontal axis. An infinite end reaches the edge of the picture."""
 
@@ -69,7 +70,6 @@ def _write(place: Any, label: Label, context: tuple[sp.Symbol, ...]) -> None:
 
 
 def _trace(ax: Any, curve: Curve) -> Any:
-    import numpy as np
 
     x = np.asarray(curve.x, dtype=float)
     y = np.broadcast_to(np.asarray(curve.y(x) if callable(curve.y) else curve.y, dtype=float), x.shape)
@@ -87,7 +87,6 @@ def _trace(ax: Any, curve: Curve) -> Any:
 
 def _cut_poles(ax: Any, lines: list[Any]) -> None:
     """Leave out the tip of a curve that shoots off at its end, which would flatten the rest."""
-    import numpy as np
 
     whole = [y[np.isfinite(y)] for y in (line.get_ydata() for line in lines)]
     inner = [y[len(y) // 25 : len(y) - len(y) // 25] for y in whole if len(y)]

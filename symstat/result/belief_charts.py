@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.inference.bayes.laws import Future, Uncertain, prior_law
+from symstat.numeric.libraries import np
 from symstat.render.plots import Curve
 from symstat.result import charts
 from symstat.result.curves import Canvas

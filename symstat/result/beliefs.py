@@ -21,6 +21,7 @@ from symstat.inference.bayes import questions
 from symstat.inference.bayes.approximation import normal_approximation
 from symstat.inference.bayes.laws import Uncertain, marginal_law
 from symstat.render.text import text
+from symstat.result import belief_charts, charts
 from symstat.result.compound import LawAnswer
 from symstat.result.formula import Result
 from symstat.result.question import Question
@@ -131,7 +132,6 @@ class Belief(LawAnswer):
         >>> len(Poisson(mean="lam").posterior("exp(-lam)").plot([2, 0, 3]).lines)
         2
         """
-        from symstat.result import belief_charts, charts
 
         canvas = charts.Canvas(self._setting, data, at, values)
         canvas.between(between)

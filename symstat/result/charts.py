@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.derivation import Derivation
@@ -15,6 +14,7 @@ from symstat.core.law import Law
 from symstat.core.nodes.samples import Column
 from symstat.core.steps import Step
 from symstat.numeric.evaluate.arrays import is_vectorised
+from symstat.numeric.libraries import np
 from symstat.render.plots import Curve, Label, Mark
 from symstat.result import windows
 from symstat.result.curves import Canvas

@@ -18,6 +18,7 @@ from symstat.probability.laws import questions as law_questions
 from symstat.reduction import exponential
 from symstat.render.solutions import Table
 from symstat.render.text import text
+from symstat.result import charts
 from symstat.result.formula import Result
 from symstat.result.question import Question
 from symstat.result.worked import Worked, substituted
@@ -119,7 +120,6 @@ class Distribution(LawAnswer):
         >>> len(Exponential(rate="lam").distribution("Xbar").plot(lam=1, n=[2, 10]).lines)
         2
         """
-        from symstat.result import charts
 
         canvas, law = charts.Canvas(self._setting, data, at, values), self._derivation.value
         canvas.between(between)

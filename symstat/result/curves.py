@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.algebra.signs.points import range_of
@@ -22,6 +21,7 @@ from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_su
 from symstat.numeric.evaluate.arrays import is_vectorised, log_on_arrays, on_arrays
 from symstat.numeric.evaluate.binding import exact_values, set_sizes
 from symstat.numeric.evaluate.compiler import varying
+from symstat.numeric.libraries import np
 from symstat.render import plots
 from symstat.render.solutions import Writer
 from symstat.result import windows

@@ -9,9 +9,11 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.checking.check.of_fits import check_fit
 from symstat.checking.check.run import Check
 from symstat.core.fits import Fitted, Iterate
 from symstat.core.steps import Step
+from symstat.estimation.fitting.tables import figures, table_of
 from symstat.render.solutions import MarkdownWriter, Table, Writer
 from symstat.result.question import Question
 from symstat.result.worked import Worked
@@ -26,7 +28,6 @@ class Points(list[dict[str, float]]):
         self._table = theta, rows, None, first
 
     def _shown(self, writer: type[Writer]) -> str:
-        from symstat.estimation.fitting.tables import table_of
 
         return writer(self._table[0]).table(table_of(*self._table)) if self else "(no iterations)"
 
@@ -56,7 +57,6 @@ class Peaks(_Tabulated):
         return Points(self._setting.experiment.theta, self._derivation.value, 1)
 
     def _answer(self) -> Table:
-        from symstat.estimation.fitting.tables import table_of
 
         return table_of(self._setting.experiment.theta, self._derivation.value, first=1)
 
@@ -139,7 +139,6 @@ class Fit(_Tabulated):
         return Points(self._found.experiment.theta, self._found.iterates)
 
     def _answer(self) -> Table:
-        from symstat.estimation.fitting.tables import figures
 
         found, errors = self._found, self.standard_errors
         pairs = zip(found.experiment.theta, found.estimates, strict=True)
@@ -186,7 +185,6 @@ class Fit(_Tabulated):
         >>> bool(Gamma(shape="a", scale="b").fit([1.2, 3.4, 2.1, 4.6]).check())
         True
         """
-        from symstat.checking.check.of_fits import check_fit
 
         return Question("Numerical check", self._setting, self._time_limit).run(
             lambda: check_fit(self._found)

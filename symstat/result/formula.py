@@ -6,11 +6,14 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
 from symstat.building.setting import Setting
+from symstat.checking.check import run as checking
+from symstat.checking.verify import judge as verifying
+from symstat.checking.verify.verdict import Verdict
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.implicit import is_closed_form
@@ -18,12 +21,10 @@ from symstat.core.steps import Step
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope, undeclared
 from symstat.notation.tokens import key
+from symstat.numeric.evaluate import binding
+from symstat.result import arithmetic
 from symstat.result.question import Question
 from symstat.result.worked import Worked, substituted
-
-if TYPE_CHECKING:
-    from symstat.checking.check import run as checking
-    from symstat.checking.verify.verdict import Verdict
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -54,7 +55,6 @@ def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dic
 
 def _operators(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
     """The methods for `r + x` and for `x + r`."""
-    from symstat.result import arithmetic
 
     def applied(result: Result, *operands: object) -> Result:
         if not all(isinstance(operand, arithmetic.OPERANDS) for operand in operands):
@@ -106,12 +106,10 @@ class Result(Worked):
     __array_ufunc__ = None  # and so do NumPy's
 
     def __neg__(self) -> Result:
-        from symstat.result import arithmetic
 
         return self._derived(lambda q: arithmetic.combined(q, operator.neg, [self]))
 
     def __abs__(self) -> Result:
-        from symstat.result import arithmetic
 
         return self._derived(lambda q: arithmetic.combined(q, abs, [self]))
 
@@ -160,7 +158,6 @@ class Result(Worked):
         >>> r.subs("n", 3)
         3*lam/2
         """
-        from symstat.result import arithmetic
 
         listed = pairs[0] if len(pairs) == 1 else [pairs] if pairs else []
         listed = list(listed.items()) if isinstance(listed, Mapping) else listed
@@ -194,7 +191,6 @@ class Result(Worked):
         >>> print(Exponential(rate="lam").mle().evaluate([1, 3]))
         0.5
         """
-        from symstat.numeric.evaluate import binding
 
         question, found = self._question("Evaluation"), self._derivation
 
@@ -232,7 +228,6 @@ class Result(Worked):
         >>> bool(Poisson(mean="lam").information().check())
         True
         """
-        from symstat.checking.check import run as checking
 
         question = self._question("Numerical check")
         return question.run(lambda: question.call(checking.check, self._derivation))
@@ -244,7 +239,6 @@ class Result(Worked):
         >>> bool(Poisson(mean="lam").information().verify("n*lam"))
         False
         """
-        from symstat.checking.verify import judge as verifying
 
         question = self._question("Verification")
 

@@ -18,7 +18,11 @@ from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.likelihood import likelihood
 from symstat.estimation.mle import mle
 from symstat.inference.intervals import fiducial, properties
+from symstat.numeric.draws import resampling
 from symstat.numeric.evaluate import binding
+from symstat.numeric.libraries import np
+from symstat.render.plots import Shade
+from symstat.result import charts
 from symstat.result.formula import Result, bound_values
 from symstat.result.question import Question
 from symstat.result.tests import continued, probability
@@ -65,8 +69,6 @@ class Interval(Result):
 
         Other parameters are held at their estimates.
         """
-        from symstat.render.plots import Shade
-        from symstat.result import charts
 
         if self._target not in self._setting.experiment.theta:
             raise InputError("The likelihood is drawn over a parameter, so the target must be one.")
@@ -102,9 +104,6 @@ class BootstrapInterval(Interval):
         **values: object,
     ) -> Any:
         """The ends, from resamples of the data."""
-        import numpy as np
-
-        from symstat.numeric.draws import resampling
 
         if summary:
             raise InputError("Resampling needs the data themselves, not a summary.")

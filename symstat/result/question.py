@@ -30,6 +30,7 @@ from symstat.notation.parser import is_condition
 from symstat.notation.ranges import assumptions
 from symstat.notation.reading import read, read_equations
 from symstat.notation.tokens import tokenize
+from symstat.numeric.data.columns import is_sequence
 from symstat.numeric.errors import Refused
 from symstat.probability.moments import means as moments
 from symstat.render.names import root_name
@@ -296,7 +297,6 @@ class Question:
 
     def estimand(self, source: Any, vector: bool = True) -> sp.Basic:
         """A target to be estimated. Bare numbers are refused: they are likely to be the data."""
-        from symstat.numeric.data.columns import is_sequence
 
         if source is not None and not isinstance(source, Worked):
             parts = source if is_sequence(source) else [source]

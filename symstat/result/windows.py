@@ -6,19 +6,19 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
+from symstat.numeric.libraries import np
 
 Function = Callable[[Any], Any]
 Ends = tuple[float, float]
 
-_OFFSETS = np.geomspace(1e-9, 1e9, 109)
+_OFFSETS = [10 ** (k / 6) for k in range(-54, 55)]
 _TAIL = 0.002
 _DROP = 6  # of the log-likelihood, at which it looks like zero
 
 
 def _around(centres: list[float], ends: Ends, whole: bool) -> Any:
     """Points of the range at every scale of distance from the centres."""
-    x = np.concatenate([c + sign * _OFFSETS for c in centres for sign in (-1, 0, 1)])
+    x = np.concatenate([c + sign * np.array(_OFFSETS) for c in centres for sign in (-1, 0, 1)])
     x = np.unique(np.round(x) if whole else x)
     return x[(ends[0] <= x) & (x <= ends[1])] if whole else x[(ends[0] < x) & (x < ends[1])]
 

@@ -16,12 +16,15 @@ from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.steps import Condition, Step, substituted
+from symstat.render.display import NOTEBOOK, displayed
+from symstat.render.editing import edited
 from symstat.render.latex import latex
 from symstat.render.session import Source, display_markdown, in_notebook, terminal_writer
 from symstat.render.solutions import MarkdownWriter, Solution, Table, TexWriter, Writer, proviso
 from symstat.result.arguments import Screened, screened
 from symstat.result.limits import allowed_to_print
 from symstat.result.pickling import verbatim
+from symstat.result.polishing import polished
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -100,7 +103,6 @@ class Worked(Screened):
 
     @in_time
     def _solution(self) -> Solution:
-        from symstat.result.polishing import polished
 
         domain = self._setting.experiment.full_domain
         steps = tuple(polished(step, domain) for step in self._setting.steps + self._derivation.steps)
@@ -202,8 +204,6 @@ class Worked(Screened):
 
     @in_time
     def _repr_latex_(self) -> str | None:
-        from symstat.render.display import NOTEBOOK, displayed
-        from symstat.render.editing import edited
 
         answer, symbols = self._answer(), self._setting.symbols
         if isinstance(answer, Table):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -41,7 +41,6 @@ from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.nodes.functions import GammaCDF, Indicator, NormalCDF, NormalPDF
 from symstat.core.nodes.quantiles import Tabled
-from symstat.core.records import record
 
 S = sp.Dummy("s", positive=True)  # the variable that tends to infinity
 _DEPTH = 5  # uses of L'Hopital's rule in a row
@@ -51,7 +50,7 @@ class _Unknown(Exception):
     """The leading term is out of reach."""
 
 
-@record
+@dataclass(frozen=True)
 class Leading:
     """coefficient * exp(growth) * S^power * log(S)^logs, where each term of growth outruns log(S)."""
 

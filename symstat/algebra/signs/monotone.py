@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -25,7 +26,6 @@ from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import witness
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
-from symstat.core.records import record
 
 
 @cached
@@ -66,7 +66,7 @@ def extent(expr: sp.Expr, ranges: Sequence[Range], domain: Domain) -> tuple[sp.E
     return ends[0], ends[1]
 
 
-@record
+@dataclass(frozen=True)
 class Fold:
     """The map x -> `image` is its own inverse. It keeps `distance`, which rises with x beyond `centre`."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import sympy as sp
@@ -29,12 +30,11 @@ from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.solve.gauss import reduced_rows
 from symstat.core.domain import Domain
-from symstat.core.records import record
 
 _MOST_FORKS = 3  # equations with several roots, each of which must be followed
 
 
-@record
+@dataclass(frozen=True)
 class Expressed:
     """The targets in the labels of the givens, where the `divisors` are not 0.
 
@@ -45,7 +45,7 @@ class Expressed:
     divisors: tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class _Move:
     used: sp.Expr
     unknown: sp.Symbol
@@ -89,7 +89,7 @@ def express(
     )
 
 
-@record
+@dataclass(frozen=True)
 class _Solver:
     givens: Mapping[sp.Symbol, sp.Expr]
     domain: Domain

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product as cartesian
 
 import sympy as sp
@@ -16,12 +17,11 @@ from symstat.algebra.signs.points import draw
 from symstat.algebra.signs.zero import canonical, is_zero
 from symstat.algebra.solve.gauss import reduced_rows
 from symstat.core.domain import Domain, Range
-from symstat.core.records import record
 
 _MOST_POINTS = 256
 
 
-@record
+@dataclass(frozen=True)
 class Span:
     """Each function as `constants[i] + sum_j weights[i][j] * functions[basis[j]]`.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -30,10 +31,9 @@ from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Variable
-from symstat.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Separated:
     """On its support, f = carrier * exp(sum_j eta_j t_j + constant) * remainder, for one observation.
 
@@ -47,7 +47,7 @@ class Separated:
     remainder: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class NormalForm:
     """The natural parameters, which the samples share, and the separated density of each sample.
 

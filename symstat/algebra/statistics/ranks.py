@@ -6,6 +6,7 @@ Statistics here are tuples of parts in `expand_sums` form.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from operator import itemgetter
 
@@ -52,7 +53,6 @@ from symstat.core.nodes.samples import (
     is_random,
     nodes,
 )
-from symstat.core.records import record
 
 Parts = tuple[sp.Expr, ...]
 
@@ -112,7 +112,7 @@ def _as_sums(part: sp.Expr, count: int) -> list[sp.Expr]:
     return [Total(b**k, part.size) for k in range(1, count + 1) for b in bodies + mixed if is_random(b)]
 
 
-@record
+@dataclass(frozen=True)
 class Neighbourhood:
     """Samples of symbols, with a point around which statistics are smooth functions of them."""
 

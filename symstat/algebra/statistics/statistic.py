@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations, filterfalse
 
 import sympy as sp
@@ -32,13 +32,12 @@ from symstat.core.nodes.samples import (
     is_random,
     nodes,
 )
-from symstat.core.records import record
 from symstat.core.steps import Chain, Step
 
 Parts = tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Statistic:
     """A function of the data. Two that are functions of each other say the same."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -28,12 +29,11 @@ from symstat.core.nodes.samples import (
     columns,
     map_nodes,
 )
-from symstat.core.records import record
 
 Point = dict[sp.Symbol, sp.Expr]
 
 
-@record
+@dataclass(frozen=True)
 class Listed:
     """The first observations of a sample, and the one value that any others have."""
 

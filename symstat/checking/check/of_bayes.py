@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check import of_moments
@@ -22,12 +21,12 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected, Indicator
 from symstat.core.nodes.samples import Observation, at_columns, is_random, written_out
 from symstat.core.priors import Prior, missing
-from symstat.core.records import record
 from symstat.numeric.evaluate.arrays import Array, log_on_arrays
 from symstat.numeric.evaluate.evaluation import evaluate, holds
+from symstat.numeric.libraries import np
 
 
-@record
+@dataclass(frozen=True)
 class _Given:
     """The law of `w` given the data, as ways to integrate against it."""
 

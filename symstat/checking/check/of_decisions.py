@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check.of_moments import bounded_functions, pilot
@@ -21,6 +20,7 @@ from symstat.core.claims.general import Decision, NotExponential
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Expected
 from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.libraries import np
 
 Test = Callable[[Decision, Experiment, Case], Finding]
 

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.algebra.solve.independence import finite_points
@@ -27,6 +26,7 @@ from symstat.core.nodes.functions import Variance
 from symstat.core.priors import Prior
 from symstat.numeric.errors import Divergent
 from symstat.numeric.evaluate.arrays import Array, on_arrays
+from symstat.numeric.libraries import np
 from symstat.numeric.optimize.search import from_line
 
 _REACHES = (6, 12, 24)  # on the scale of `from_line`, where each unit is a factor e nearer to an end

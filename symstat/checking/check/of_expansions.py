@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check.of_likelihood import numbers
@@ -21,6 +20,7 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Observation, columns
 from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.libraries import np
 
 
 def _roughly(value: Array, tolerance: float, method: str, floor: float = 0.0) -> Estimate:

@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles import density
@@ -19,6 +18,7 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.numeric.evaluate.arrays import Array, on_arrays
+from symstat.numeric.libraries import np
 
 _NAMES = {"lr": "likelihood-ratio", "wald": "Wald", "score": "score"}
 _RIVALS = 1500

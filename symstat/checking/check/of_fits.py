@@ -6,7 +6,6 @@ import itertools
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check import of_likelihood
@@ -21,6 +20,7 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.fits import Fitted, OfEM
 from symstat.numeric.data.exact import exact, symbolic
 from symstat.numeric.data.observations import LONG
+from symstat.numeric.libraries import np
 
 
 def _over(f: sp.Expr, ranges: tuple[Range, ...], row: Case, weight: sp.Expr) -> float:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check.of_likelihood import numbers
@@ -14,6 +13,7 @@ from symstat.checking.oracles.cases import Case, parts_of
 from symstat.checking.oracles.findings import Estimate, Finding, compared
 from symstat.core.claims import limits as claims
 from symstat.core.experiment import Experiment, Sample
+from symstat.numeric.libraries import np
 
 
 def entropy(claim: claims.Entropy, e: Experiment, value: Any, case: Case) -> Finding:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check import of_decisions, of_fit_tests
@@ -31,6 +30,7 @@ from symstat.core.claims.inference import Accepts, Covers, Jointly, OfFiducial, 
 from symstat.core.experiment import Experiment
 from symstat.numeric.evaluate.arrays import Array, on_arrays
 from symstat.numeric.evaluate.evaluation import evaluate, holds
+from symstat.numeric.libraries import np
 
 _POINTS = 300
 _HAIR = 1e-6  # of the way between a point inside an interval and one outside

@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check.of_statistics import rank_of_ratios, separates
@@ -19,6 +18,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Total, columns
 from symstat.numeric.evaluate.arrays import on_arrays
 from symstat.numeric.evaluate.evaluation import evaluate, holds
+from symstat.numeric.libraries import np
 
 _STEP = sp.Rational(1, 10**12)
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check import of_expansions, of_geometry, of_linear
@@ -21,6 +20,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import Mean, Variable, columns, is_random
 from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.libraries import np
 
 _BASE = 40  # the size of a case, whose covariates are repeated to make larger samples
 _SMALL, _LARGE = 3, 25

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check.of_likelihood import numbers
@@ -15,6 +14,7 @@ from symstat.core.claims.limits import OfLinearModel
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import observed
 from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.libraries import np
 
 
 def of_linear_model(claim: OfLinearModel, e: Experiment, value: Any, case: Case) -> Finding:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check.of_likelihood import numbers
@@ -22,6 +21,7 @@ from symstat.core.nodes.functions import Covariance, Expected, Indicator, Inert,
 from symstat.core.nodes.samples import Observation, Sorted, Total, is_random, nodes, observed
 from symstat.numeric.errors import Divergent, Singular
 from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.libraries import np
 
 
 def pilot(e: Experiment, case: Case) -> Weighted:

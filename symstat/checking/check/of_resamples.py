@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles.averages import floats
@@ -18,6 +17,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.bootstrap import Bootstrap
 from symstat.numeric.draws import resampling
 from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.libraries import np
 
 _RESAMPLES = 4000
 Picks = list[Array]  # for each sample, row numbers along the last axis

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles.cases import Case, parts_of
@@ -11,6 +10,7 @@ from symstat.checking.oracles.pairs import Reading, Samples, separation
 from symstat.core.claims.general import ExponentialPart
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Variable
+from symstat.numeric.libraries import np
 
 _METHOD = "pairs of samples"
 

@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.check import of_fit_tests, of_intervals, of_powers, of_resamples
@@ -33,6 +32,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Variable
 from symstat.numeric.evaluate.arrays import Array, on_arrays
 from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.libraries import np
 
 _HAIR = 1e-6
 _NULL_DRAWS = 20_000

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from symstat.checking.oracles.cases import Case
 from symstat.checking.oracles.findings import Finding
 from symstat.core.experiment import Experiment
-from symstat.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Plan:
     """A test, the sample sizes to try it at, how many points must agree, and whether it reads a sample."""
 

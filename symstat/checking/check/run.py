@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 from symstat.checking.oracles.cases import Case
+from symstat.checking.oracles.findings import Finding
 from symstat.core.budget import SECOND, meter
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment
-from symstat.core.records import record
-
-if TYPE_CHECKING:
-    from symstat.checking.oracles.findings import Finding
+from symstat.numeric.libraries import np
 
 _PATIENCE = 3 * SECOND  # the work after which one agreeing point will do
 
 
-@record
+@dataclass(frozen=True)
 class Check:
     """True when the answer was confirmed. Otherwise it was `refuted`, or could not be tested."""
 
@@ -33,7 +32,6 @@ class Check:
 
 def check(e: Experiment, derivation: Derivation[Any]) -> Check:
     """Test the derivation's claim at a few seeded points."""
-    import numpy as np  # on first use, as it would slow the import of the package
 
     from symstat.checking.check import plans
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Protocol
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles.cases import Case
@@ -35,6 +34,7 @@ from symstat.numeric.draws.sampler import Sampler
 from symstat.numeric.draws.tabulated import Discrete
 from symstat.numeric.evaluate.arrays import Array, is_vectorised, on_arrays
 from symstat.numeric.evaluate.evaluation import approximate, evaluate
+from symstat.numeric.libraries import np
 
 _MOST_POINTS = 700_000
 _REPLICATES = 8

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
 import sympy as sp
 
 from symstat.algebra.expressions.terms import linear
@@ -11,6 +10,7 @@ from symstat.checking.oracles.cases import Case
 from symstat.checking.oracles.findings import Estimate
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Observation, Total, nodes
+from symstat.numeric.libraries import np
 
 _WIDEST = 20_000
 _LEAST = 1e-10  # well above the mass that the rule leaves out

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles.averages import Average, estimate, floats
@@ -15,6 +14,7 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Observation, Product, Total
 from symstat.numeric.evaluate.arrays import Array, on_arrays
+from symstat.numeric.libraries import np
 from symstat.numeric.optimize.search import from_line, to_line
 
 

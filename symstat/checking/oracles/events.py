@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles import density
@@ -22,6 +21,7 @@ from symstat.core.nodes.samples import Variable, columns, is_random, nodes
 from symstat.numeric.evaluate.arrays import Array, Arrays, is_vectorised, on_arrays
 from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.libraries import np
 
 _UNSEEN = 1e-4  # a chance that a simulation may miss altogether
 _CHANCE_SCALE = 0.2  # so chances must agree to 0.006 at worst

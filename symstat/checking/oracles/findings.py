@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from symstat.core.records import record
 from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.libraries import np
 
 LOOSEST = 0.03  # wider error bars than this, relatively, confirm nothing
 
 
-@record
+@dataclass(frozen=True)
 class Finding:
     """`what` was compared, by `method`, to a relative `tolerance`; or `what` went wrong."""
 
@@ -22,7 +21,7 @@ class Finding:
     tolerance: float | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Estimate:
     """Numbers with bounds on their errors."""
 

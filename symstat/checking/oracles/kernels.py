@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles.averages import floats, simulated
@@ -16,6 +15,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Sorted
 from symstat.numeric.evaluate.arrays import Array, on_arrays
 from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.libraries import np
 
 _DRAWS = 6000
 

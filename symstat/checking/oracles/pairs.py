@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles.averages import floats, simulated
@@ -17,6 +16,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Minimum, Variable
 from symstat.core.steps import Step
 from symstat.numeric.evaluate.arrays import Array, on_arrays
+from symstat.numeric.libraries import np
 
 Reading = Callable[[Array], Array]  # from samples in rows to a vector for each
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 import sympy as sp
 
 from symstat.checking.oracles.averages import floats
@@ -20,6 +19,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.priors import Prior
 from symstat.numeric.evaluate.arrays import Array, log_on_arrays, on_arrays
+from symstat.numeric.libraries import np
 from symstat.numeric.optimize.search import from_line
 
 Total = Callable[[sp.Expr], float]

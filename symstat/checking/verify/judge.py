@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from symstat.checking.oracles.cases import parts_of
 from symstat.checking.verify.comparison import Comparison, is_copy
+from symstat.checking.verify.partitions import as_sufficient
 from symstat.checking.verify.restating import qualified, restated
 from symstat.checking.verify.slips import likely_slip
 from symstat.checking.verify.unbiased import explained
@@ -36,8 +37,6 @@ def verify(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict:
     if isinstance(right, bool) or isinstance(claimed, bool):
         verdict = _yes_or_no(derivation, claimed)
     elif isinstance(claim, claims.Sufficient):
-        from symstat.checking.verify.partitions import as_sufficient
-
         verdict = as_sufficient(e, derivation, claimed, claim.minimal)
     elif not isinstance(right, (sp.Basic, sp.MatrixBase, tuple, int)):
         raise InputError("This answer is not a formula. Verify one of its parts.")

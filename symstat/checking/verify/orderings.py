@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
@@ -30,6 +29,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import columns, is_random, nodes
 from symstat.core.outcomes import answer_or_none
 from symstat.numeric.evaluate.arrays import Array
+from symstat.numeric.libraries import np
 
 _ROWS, _CROSSINGS, _HALVINGS = 400, 16, 32
 _TIED, _DIGITS = 1e-12, 6

@@ -22,6 +22,9 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import nodes
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Step
+from symstat.estimation.method_of_moments import moment_estimator
+from symstat.estimation.mle import mle
+from symstat.estimation.umvue import umvue
 
 Guess = tuple[Any, Step]  # what the slip would give, and its name
 
@@ -94,9 +97,6 @@ def _other_answers(e: Experiment, derivation: Derivation[Any]) -> Iterator[Guess
     claim = derivation.claim
     if not isinstance(claim, (claims.Unbiased, claims.Maximiser, claims.MomentMatch)):
         return
-    from symstat.estimation.method_of_moments import moment_estimator
-    from symstat.estimation.mle import mle
-    from symstat.estimation.umvue import umvue
 
     rivals = (
         (claims.Maximiser, mle, "the maximum likelihood estimator"),

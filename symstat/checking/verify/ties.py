@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.solve.equations import roots
 from symstat.checking.oracles.cases import parts_of
+from symstat.checking.oracles.density import in_closure, log_likelihood
 from symstat.core.claims.general import Claim, Maximiser
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
@@ -25,7 +26,6 @@ def heights(e: Experiment, claim: Claim | None, said: Sequence[sp.Expr], digits:
     """
     if not isinstance(claim, Maximiser) or (claim.unique and not any(r.discrete for r in e.params)):
         return []
-    from symstat.checking.oracles.density import in_closure, log_likelihood
 
     best = dict(zip(e.theta, claim.point, strict=True))
     options = {theta: [value] for theta, value in best.items()}

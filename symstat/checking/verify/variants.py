@@ -16,6 +16,7 @@ from symstat.checking.oracles.cases import Case, parts_of
 from symstat.checking.verify.analytic import breaks, hidden_parts, masked, unconfirmed
 from symstat.checking.verify.comparison import Comparison, domain_of
 from symstat.checking.verify.equations import as_equations
+from symstat.checking.verify.orderings import as_test_statistic
 from symstat.checking.verify.probes import Probes
 from symstat.checking.verify.verdict import Verdict, reason
 from symstat.core.claims import general as claims
@@ -25,6 +26,7 @@ from symstat.core.derivation import Derivation
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Variable, is_random, nodes
+from symstat.inference.pivots import is_pivot
 from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.evaluate.evaluation import evaluate
@@ -45,7 +47,6 @@ def _test_statistic(e: Experiment, derivation: Derivation[Any], claimed: Any) ->
         isinstance(claim, Size) and (claim.defined or right == claim.function)
     ):
         return None  # the region, the critical function and a defined statistic have one value
-    from symstat.checking.verify.orderings import as_test_statistic
 
     return as_test_statistic(e, derivation, parts_of(claimed)[0])
 
@@ -180,7 +181,6 @@ def _prior(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict 
 
 
 def _pivot(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict | None:
-    from symstat.inference.pivots import is_pivot
 
     said, right = parts_of(claimed)[0], derivation.value
     if not is_random(said) or said.free_symbols & {*e.theta} != right.free_symbols & {*e.theta}:

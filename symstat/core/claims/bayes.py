@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
 
 from symstat.core.claims.general import Claim, Refusal
 from symstat.core.priors import Loss, Prior
-from symstat.core.records import record
 
 Feature = Literal["pdf", "cdf", "quantile", "mean", "variance", "mode"]
 
 
-@record
+@dataclass(frozen=True)
 class OfPosterior(Claim):
     """The value is this feature of the posterior law of the target."""
 
@@ -23,7 +23,7 @@ class OfPosterior(Claim):
     at: sp.Basic | None = None
 
 
-@record
+@dataclass(frozen=True)
 class OfPredictive(Claim):
     """The value is this feature of the law of a new observation of `variable`, at these covariates."""
 
@@ -34,7 +34,7 @@ class OfPredictive(Claim):
     at: sp.Basic | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Credible(Claim):
     """The set has posterior probability `level`: in equal tails, on one side, or of highest density."""
 
@@ -44,7 +44,7 @@ class Credible(Claim):
     kind: Literal["both", "lower", "upper", "highest"]
 
 
-@record
+@dataclass(frozen=True)
 class BayesRule(Claim):
     """No estimate has a smaller posterior mean loss than the value."""
 
@@ -52,7 +52,7 @@ class BayesRule(Claim):
     loss: Loss
 
 
-@record
+@dataclass(frozen=True)
 class Odds(Claim):
     """The value is `scale` times the ratio of the likelihood's totals under two priors, maybe `normalised`.
 
@@ -66,12 +66,12 @@ class Odds(Claim):
     threshold: sp.Expr | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Jeffreys(Claim):
     """The square of the value is proportional to the determinant of the information."""
 
 
-@record
+@dataclass(frozen=True)
 class Conjugate(Claim):
     """The value times the likelihood is proportional to the value with `updated` hyperparameters."""
 
@@ -79,14 +79,14 @@ class Conjugate(Claim):
     updated: tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Proportional(Claim):
     """The value holds just when the first `count` samples have a likelihood proportional to the others'."""
 
     count: int
 
 
-@record
+@dataclass(frozen=True)
 class BayesRisk(Claim):
     """The value is the mean of `loss`, over the data and over the normalised prior."""
 
@@ -94,7 +94,7 @@ class BayesRisk(Claim):
     loss: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class Ranked(Claim):
     """The answer rests on these risks, each a pair of a loss and the formula for its mean.
 
@@ -105,24 +105,24 @@ class Ranked(Claim):
     dominates: bool = False
 
 
-@record
+@dataclass(frozen=True)
 class NoPosterior(Refusal):
     """The likelihood times the prior has total 0 or, in the subclass, an infinite one."""
 
     prior: Prior
 
 
-@record
+@dataclass(frozen=True)
 class ImproperPosterior(NoPosterior):
     """The likelihood times the prior has an infinite total."""
 
 
-@record
+@dataclass(frozen=True)
 class ImproperPrior(Refusal):
     """The prior has an infinite total."""
 
 
-@record
+@dataclass(frozen=True)
 class NoPosteriorMean(Refusal):
     """The absolute value of `subject`, a function of the parameters, has an infinite posterior mean."""
 
@@ -130,45 +130,45 @@ class NoPosteriorMean(Refusal):
     subject: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class NoPredictiveMean(Refusal):
     """Given the data, the absolute value of `subject`, a function of a new observation, has no mean."""
 
     subject: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class NoValueAtAtom(Refusal):
     """The target is not defined at a point where the prior has a mass."""
 
     target: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class NoMode(Refusal):
     """No one point has the greatest density."""
 
 
-@record
+@dataclass(frozen=True)
 class NoBayesRule(Refusal):
     """No one estimate makes the posterior mean loss least."""
 
 
-@record
+@dataclass(frozen=True)
 class NoOdds(Refusal):
     """A marginal likelihood is infinite, or the null's is 0, so their ratio is no finite number."""
 
 
-@record
+@dataclass(frozen=True)
 class SingularInformation(Refusal):
     """The determinant of the information is 0 everywhere."""
 
 
-@record
+@dataclass(frozen=True)
 class NoConjugateForm(Refusal):
     """The model is not an exponential family, from whose form a conjugate prior would be read."""
 
 
-@record
+@dataclass(frozen=True)
 class NoPriorDensity(Refusal):
     """The prior has point masses."""

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import sympy as sp
 
 from symstat.core.claims.general import Refusal
 from symstat.core.claims.limits import OfLinearModel
-from symstat.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class NoScore(Refusal):
     """The parameter is discrete, so the likelihood has no derivative in it."""
 
     parameter: sp.Symbol
 
 
-@record
+@dataclass(frozen=True)
 class MovingEdge(Refusal):
     """An end of the support, or a jump of the density, moves with the parameter: the model is not regular."""
 
 
-@record
+@dataclass(frozen=True)
 class InfiniteInformation(Refusal):
     """The square of the score has an infinite mean."""
 
@@ -30,80 +31,80 @@ class InfiniteInformation(Refusal):
 IRREGULAR = (NoScore, MovingEdge, InfiniteInformation)
 
 
-@record
+@dataclass(frozen=True)
 class NotRegular(Refusal):
     """The model fails one of the regularity conditions of likelihood theory."""
 
 
-@record
+@dataclass(frozen=True)
 class InfiniteDivergence(Refusal):
     """The Kullback-Leibler divergence to the member with these parameter values is infinite."""
 
     other: tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class NoMLE(Refusal):
     """No parameter value makes the likelihood greatest, or the data do not determine the target there."""
 
 
-@record
+@dataclass(frozen=True)
 class UnboundedLikelihood(NoMLE):
     """The likelihood takes values as large as one likes."""
 
 
-@record
+@dataclass(frozen=True)
 class TooFewMoments(Refusal):
     """There is no moment of this order, and those below it do not determine the parameters."""
 
     order: int
 
 
-@record
+@dataclass(frozen=True)
 class NoUnbiased(Refusal):
     """No estimator has the target as its mean."""
 
     target: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class NoFiniteVariance(Refusal):
     """No unbiased estimator of the target has a finite variance."""
 
     target: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class ConstantEstimator(Refusal):
     """The estimator has variance 0."""
 
     estimator: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class NotSufficient(Refusal):
     """The law of the sample, given the statistic, depends on the parameter."""
 
     statistic: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class NoGroup(Refusal):
     """The parameter is neither a location nor a scale parameter."""
 
 
-@record
+@dataclass(frozen=True)
 class PitmanDiverges(Refusal):
     """An integral in Pitman's formula diverges."""
 
 
-@record
+@dataclass(frozen=True)
 class NotEstimable(Refusal):
     """No linear estimator is unbiased for the subject of `question`."""
 
     question: OfLinearModel
 
 
-@record
+@dataclass(frozen=True)
 class NoResidualVariance(Refusal):
     """A linear model's variance is known, or its residuals are all 0."""

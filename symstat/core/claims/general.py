@@ -6,24 +6,23 @@ sample nodes, or a `Tuple` of them.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
 
-from symstat.core.records import record
 
-
-@record
+@dataclass(frozen=True)
 class Claim:
     """The statement that would refute an answer if it failed."""
 
 
-@record
+@dataclass(frozen=True)
 class Refusal(Claim):
     """What a `NotApplicable` proves: that something does not exist, or that a method does not apply."""
 
 
-@record
+@dataclass(frozen=True)
 class NotIntegrable(Refusal):
     """`definition`, a mean, sum or integral, does not converge absolutely.
 
@@ -34,7 +33,7 @@ class NotIntegrable(Refusal):
     value: sp.Expr | None = None
 
 
-@record
+@dataclass(frozen=True)
 class NotReal(Refusal):
     """`subject` is not a real number, with positive probability."""
 
@@ -44,26 +43,26 @@ class NotReal(Refusal):
 NO_MEAN = (NotIntegrable, NotReal)
 
 
-@record
+@dataclass(frozen=True)
 class NoDensity(Refusal):
     """The law lies in a subspace."""
 
 
-@record
+@dataclass(frozen=True)
 class OfLikelihood(Claim):
     """The value is the likelihood, its logarithm, or a derivative of that; equations are the score = 0."""
 
     what: Literal["likelihood", "log", "score", "observed information", "equations"]
 
 
-@record
+@dataclass(frozen=True)
 class Moment(Claim):
     """The value equals `definition`, an expression in the inert E, Var, Cov and P."""
 
     definition: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class OfLaw(Claim):
     """The value is the density, cdf or quantile at `at`, or a moment, of `statistic` given an equation."""
 
@@ -73,14 +72,14 @@ class OfLaw(Claim):
     at: sp.Basic | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Sufficient(Claim):
     """The value is a sufficient statistic."""
 
     minimal: bool
 
 
-@record
+@dataclass(frozen=True)
 class ExponentialPart(Claim):
     """The joint density is carrier * exp(eta . statistic - log_partition), and the value is `what`."""
 
@@ -91,40 +90,40 @@ class ExponentialPart(Claim):
     log_partition: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class Information(Claim):
     """The value is the variance of the score, of the sample or of a statistic."""
 
     statistic: sp.Basic | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Bound(Claim):
     """The value is the Cramer-Rao bound for the target."""
 
     target: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class Efficiency(Claim):
     """The value is the bound for the estimator's own mean, over its variance."""
 
     estimator: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class Stabilizer(Claim):
     """The squared derivative of the value is the information in one observation."""
 
 
-@record
+@dataclass(frozen=True)
 class Divergence(Claim):
     """The value is the Kullback-Leibler divergence to the member with these parameter values."""
 
     other: tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Maximiser(Claim):
     """The likelihood is greatest at `point`, and the value is the target there."""
 
@@ -133,7 +132,7 @@ class Maximiser(Claim):
     unique: bool = True
 
 
-@record
+@dataclass(frozen=True)
 class MomentMatch(Claim):
     """At `point` each of `moments`, a function of one observation, has its sample mean as expectation."""
 
@@ -142,7 +141,7 @@ class MomentMatch(Claim):
     moments: tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class ConditionalMean(Claim):
     """The value is E(estimator | given)."""
 
@@ -150,7 +149,7 @@ class ConditionalMean(Claim):
     given: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class Unbiased(Claim):
     """The value is a function of the complete sufficient `statistic`, with the target as its mean."""
 
@@ -158,24 +157,24 @@ class Unbiased(Claim):
     statistic: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class Pitman(Claim):
     """The value is the best equivariant estimator of the one parameter."""
 
     group: Literal["location", "scale"]
 
 
-@record
+@dataclass(frozen=True)
 class Extreme(Claim):
     """The value is the statistic of a test whose critical value is not known."""
 
 
-@record
+@dataclass(frozen=True)
 class NotExponential(Refusal):
     """The model is not an exponential family."""
 
 
-@record
+@dataclass(frozen=True)
 class Decision(Claim):
     """The value answers a yes-or-no question, named as the method that asks it.
 

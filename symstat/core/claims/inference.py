@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import sympy as sp
 
 from symstat.core.claims.general import Claim, Refusal
-from symstat.core.records import record
 
 Boundary = tuple[tuple[sp.Symbol, sp.Expr], ...]
 
 
-@record
+@dataclass(frozen=True)
 class MonotoneRatio(Claim):
     """The value says whether every likelihood ratio moves one way with the statistic, or with any.
 
@@ -20,7 +21,7 @@ class MonotoneRatio(Claim):
     statistic: sp.Expr | None
 
 
-@record
+@dataclass(frozen=True)
 class Size(Claim):
     """On each boundary the critical `function` has mean `alpha`, and at least that where it is `better`.
 
@@ -36,7 +37,7 @@ class Size(Claim):
     defined: bool = False
 
 
-@record
+@dataclass(frozen=True)
 class Freedom(Claim):
     """On the boundary, the statistic has the StudentT, ChiSquared or F law with the value as its shapes."""
 
@@ -45,7 +46,7 @@ class Freedom(Claim):
     boundary: Boundary
 
 
-@record
+@dataclass(frozen=True)
 class TailProbability(Claim):
     """On the boundary, the value is the probability that the statistic is at least what was observed."""
 
@@ -54,7 +55,7 @@ class TailProbability(Claim):
     needs: sp.Basic = sp.true
 
 
-@record
+@dataclass(frozen=True)
 class LeastLevel(Claim):
     """The value is the least `level` at which the critical function is 1, and is then its null mean."""
 
@@ -64,7 +65,7 @@ class LeastLevel(Claim):
     needs: sp.Basic = sp.true
 
 
-@record
+@dataclass(frozen=True)
 class OfFits(Claim):
     """The value is the "statistic", "region" or "p-value" of the likelihood-ratio, Wald or score test.
 
@@ -82,7 +83,7 @@ class OfFits(Claim):
     what: str = "statistic"
 
 
-@record
+@dataclass(frozen=True)
 class Rank(Claim):
     """The value is the rank of the gaps' Jacobian on the boundary."""
 
@@ -90,7 +91,7 @@ class Rank(Claim):
     boundary: Boundary
 
 
-@record
+@dataclass(frozen=True)
 class MeanOf(Claim):
     """The value is the mean of the function, which changes most near the boundary."""
 
@@ -98,14 +99,14 @@ class MeanOf(Claim):
     boundary: Boundary = ()
 
 
-@record
+@dataclass(frozen=True)
 class LocalPower(Claim):
     """The value is the power if the estimated gaps are normal, with the variance on the boundary."""
 
     test: OfFits
 
 
-@record
+@dataclass(frozen=True)
 class LeastSize(Claim):
     """The value is the least common sample size at which `power` reaches `wanted` at the point."""
 
@@ -115,7 +116,7 @@ class LeastSize(Claim):
     wanted: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class OfPower(Claim):
     """The value is the "size" of the critical function, or says whether it is "unbiased" or "consistent".
 
@@ -130,12 +131,12 @@ class OfPower(Claim):
     witness: Boundary = ()
 
 
-@record
+@dataclass(frozen=True)
 class Pivotal(Claim):
     """The value holds the parameters, and has one law whatever they are."""
 
 
-@record
+@dataclass(frozen=True)
 class Covers(Claim):
     """The value holds the target just when `event` happens, with probability `level` or more."""
 
@@ -145,7 +146,7 @@ class Covers(Claim):
     exactly: bool
 
 
-@record
+@dataclass(frozen=True)
 class Accepts(Claim):
     """At each end inside its range, the two-sided `test` of `core = psi` is about to reject.
 
@@ -161,7 +162,7 @@ class Accepts(Claim):
     df: int = 1
 
 
-@record
+@dataclass(frozen=True)
 class Jointly(Claim):
     """Each row of the value meets its claim, and together they have at least this level."""
 
@@ -169,7 +170,7 @@ class Jointly(Claim):
     level: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class Region(Claim):
     """The value says that `test` accepts `values`. With no test, its probability is `level` or more."""
 
@@ -178,7 +179,7 @@ class Region(Claim):
     level: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class Resampled(Claim):
     """The value holds the estimator's bootstrap bounds at these probabilities.
 
@@ -193,7 +194,7 @@ class Resampled(Claim):
     seed: int | None
 
 
-@record
+@dataclass(frozen=True)
 class OfFiducial(Claim):
     """`below`, with the true target for t, is uniform. The value is its "pdf", "cdf" or "quantile" at `at`.
 
@@ -208,7 +209,7 @@ class OfFiducial(Claim):
     at: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class NoBestTest(Refusal):
     """No test of size `alpha` on the boundary is most powerful at every point of the alternative."""
 
@@ -217,7 +218,7 @@ class NoBestTest(Refusal):
     alpha: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class SameLaw(Refusal):
     """The two parameter points give one law, so the data cannot tell them apart."""
 
@@ -225,11 +226,11 @@ class SameLaw(Refusal):
     rival: Boundary
 
 
-@record
+@dataclass(frozen=True)
 class InfiniteBayesRisk(Refusal):
     """The mean of the loss, over the data and the prior, is not finite."""
 
 
-@record
+@dataclass(frozen=True)
 class NotDefined(Refusal):
     """What was asked is not defined for this kind of test, interval or model, such as a region's p-value."""

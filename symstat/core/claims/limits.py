@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
 
 from symstat.core.claims.general import Claim, Refusal
-from symstat.core.records import record
 
 
-@record
+@dataclass(frozen=True)
 class LimitVariance(Claim):
     """The value is the variance of the limit of sqrt(n) (W - its limit); or `against`'s over it."""
 
@@ -18,7 +18,7 @@ class LimitVariance(Claim):
     against: sp.Expr | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Consistency(Claim):
     """The value says whether the statistic tends in probability to the target."""
 
@@ -27,7 +27,7 @@ class Consistency(Claim):
     witness: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
 
 
-@record
+@dataclass(frozen=True)
 class OfLimit(Claim):
     """The value is the density, cdf or quantile at `at`, or a moment, of the statistic's limit law."""
 
@@ -36,7 +36,7 @@ class OfLimit(Claim):
     at: sp.Basic | None = None
 
 
-@record
+@dataclass(frozen=True)
 class JointDensity(Claim):
     """The value is the joint density or pmf of the statistics at `at`."""
 
@@ -44,7 +44,7 @@ class JointDensity(Claim):
     at: sp.Tuple
 
 
-@record
+@dataclass(frozen=True)
 class Solves(Claim):
     """With the value for the unknowns, each of the sums changes sign or is 0."""
 
@@ -52,14 +52,14 @@ class Solves(Claim):
     unknowns: tuple[sp.Symbol, ...]
 
 
-@record
+@dataclass(frozen=True)
 class FirstOrderBias(Claim):
     """The value is the term of order 1/n in the bias of the MLE of the target."""
 
     target: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class Bartlett(Claim):
     """To order 1/n, the value is the mean of the likelihood-ratio statistic over its degrees of freedom.
 
@@ -70,21 +70,21 @@ class Bartlett(Claim):
     free: tuple[sp.Symbol, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Entropy(Claim):
     """The value is minus the mean log-density or, for `slope`, half the mean square of its slope in x."""
 
     slope: bool = False
 
 
-@record
+@dataclass(frozen=True)
 class Distance(Claim):
     """The value is the length, in the metric of the information, of the shortest path to that member."""
 
     other: tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class OfLinearModel(Claim):
     """The value answers a question on `subject`, where the observations have these two moments.
 
@@ -100,14 +100,14 @@ class OfLinearModel(Claim):
     covariance: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class LimitOf(Claim):
     """The value is the limit law of the statistic."""
 
     statistic: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class Sandwich(Claim):
     """The mean of psi is 0 at `centre`, and the value is the sandwich variance there."""
 
@@ -116,14 +116,14 @@ class Sandwich(Claim):
     centre: tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class UnboundedInProbability(Refusal):
     """The statistic is not bounded in probability as the sample grows."""
 
     statistic: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class EventuallyConstant(Refusal):
     """The statistic equals `value` with probability tending to 1."""
 
@@ -131,35 +131,35 @@ class EventuallyConstant(Refusal):
     value: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class NoRootNLimit(Refusal):
     """For no constant c is sqrt(n) (W - c) bounded in probability."""
 
     statistic: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class ZeroLimitVariance(Refusal):
     """sqrt(n) (W - its limit) tends to a constant, so no variance can be divided by that of W."""
 
     statistic: sp.Expr
 
 
-@record
+@dataclass(frozen=True)
 class NoSandwich(Refusal):
     """psi has no finite variance, at the root of its mean if that exists."""
 
     psi: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class JumpingEquation(Refusal):
     """psi jumps in an unknown, so its derivative misses a part of the slope of its mean."""
 
     psi: sp.Basic
 
 
-@record
+@dataclass(frozen=True)
 class NoEntropySlope(Refusal):
     """`variable` is discrete, or the information for a shift of it is infinite."""
 

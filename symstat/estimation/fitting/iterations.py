@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 import sympy as sp
 
 from symstat.core.derivation import Derivation, Work
@@ -18,6 +17,7 @@ from symstat.estimation.censoring import survival
 from symstat.estimation.fitting.likelihood import Likelihood
 from symstat.estimation.information import information_matrix
 from symstat.numeric.evaluate.arrays import Array, Arrays, is_vectorised, log_on_arrays, on_arrays
+from symstat.numeric.libraries import np
 from symstat.numeric.optimize import climbing, search
 from symstat.numeric.optimize.climbing import Climb
 from symstat.numeric.optimize.surface import Surface

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, cast
 
-import numpy as np
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
@@ -24,6 +23,7 @@ from symstat.numeric.data.observations import LONG, Observations
 from symstat.numeric.evaluate import binding
 from symstat.numeric.evaluate.arrays import Array, log_on_arrays, on_arrays
 from symstat.numeric.evaluate.scope import as_fraction, context
+from symstat.numeric.libraries import np
 from symstat.numeric.optimize.surface import Surface, is_smooth
 
 

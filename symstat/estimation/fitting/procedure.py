@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symstat.algebra.statistics.support import possible
@@ -19,7 +18,6 @@ from symstat.core.experiment import Experiment
 from symstat.core.fits import ACCEPT_LOCAL, Fitted, Iterate, NotSmooth, OnlyLocal
 from symstat.core.nodes.implicit import Argmax
 from symstat.core.outcomes import answer_or_refusal
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation import em
 from symstat.estimation.censoring import censored
@@ -35,6 +33,7 @@ from symstat.numeric.errors import NotAttained
 from symstat.numeric.evaluate.admissible import require_in_ranges
 from symstat.numeric.evaluate.arrays import Array
 from symstat.numeric.evaluate.binding import exact_values
+from symstat.numeric.libraries import np, quietly
 from symstat.numeric.optimize import climbing, escapes
 from symstat.numeric.optimize import peaks as searches
 from symstat.numeric.optimize import surface as surfaces
@@ -48,7 +47,7 @@ _ONLY_FOUND = "This is the highest peak that a search found. It is not proved to
 _MOST_ITERATIONS = {"newton": 100, "scoring": 500, "em": 5000}
 
 
-@record
+@dataclass(frozen=True)
 class Request:
     """`method` is a key of `NAMES`, or None to choose. With `local`, any peak will do."""
 
@@ -69,7 +68,7 @@ def _likelihood(work: Work, problem: em.Incomplete, request: Request) -> Likelih
     return likelihood
 
 
-@np.errstate(all="ignore")
+@quietly
 def fit(problem: em.Incomplete, request: Request) -> Derivation[Fitted]:
     work = Work()
     likelihood = _likelihood(work, problem, request)
@@ -343,7 +342,7 @@ def _directly(work: Work, likelihood: Likelihood, is_censored: bool) -> Fitted:
     return _fitted(likelihood, "direct", x, likelihood.height(x), inverse, kind, remark * (inverse is None))
 
 
-@np.errstate(all="ignore")
+@quietly
 def peaks(problem: em.Incomplete, request: Request) -> Derivation[tuple[Iterate, ...]]:
     """The local maxima inside the range, highest first."""
     work = Work()

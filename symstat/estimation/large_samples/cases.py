@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Generic, TypeVar
 
@@ -45,7 +45,6 @@ from symstat.core.nodes.samples import (
     written_out,
 )
 from symstat.core.outcomes import answer_or_refusal
-from symstat.core.records import record
 from symstat.core.steps import Condition
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.means import of_mean
@@ -61,7 +60,7 @@ REFUSALS = (UnboundedInProbability, EventuallyConstant, NoRootNLimit)
 _DEEPEST, _MOST_SPLITS = 4, 4  # Taylor terms, and splits of the parameter set one within another
 
 
-@record
+@dataclass(frozen=True)
 class Case(Generic[T]):
     """What was found where `relation` holds, or why nothing was."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import sympy as sp
@@ -25,7 +25,6 @@ from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
 from symstat.core.law import Law
 from symstat.core.nodes.functions import NormalCDF
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.large_samples.cases import by_indicators, combine_cases, either, expanded_cases
@@ -37,7 +36,7 @@ from symstat.probability.laws.joint import joint_of, multinormal, stated_jointly
 from symstat.probability.sampling.distribution import stated
 
 
-@record
+@dataclass(frozen=True)
 class _Limit:
     statistic: sp.Basic
     law: Law

@@ -31,7 +31,6 @@ from symstat.core.law import Law
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.samples import Mean, Total, at_columns, columns, observed
 from symstat.core.outcomes import Finite, Unknown, answer_or_refusal, outcome
-from symstat.core.records import record
 from symstat.core.steps import Chain
 from symstat.estimation.elimination import eliminated
 from symstat.estimation.large_samples.series import (
@@ -71,7 +70,7 @@ class Submodel:
     fixed: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
 
 
-@record
+@dataclass(frozen=True)
 class Tail:
     """n times the probability beyond the `rank`-th value from one end: Gamma(rank, 1) in the limit."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cmp_to_key
 
 import sympy as sp
@@ -13,7 +14,6 @@ from symstat.algebra.expressions.terms import ONE
 from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, signs
 from symstat.algebra.signs.zero import is_zero
 from symstat.core.domain import Domain
-from symstat.core.records import record
 
 Order = tuple[sp.Expr, ...]  # the exponents of n, log(n) and log(log(n))
 
@@ -45,7 +45,7 @@ class CaseSplit(Exception):
         self.on, self.signed = on, signed
 
 
-@record
+@dataclass(frozen=True)
 class Series:
     """Terms from the largest down, plus o_p(`error`). With no error it is exact, with probability -> 1."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -13,12 +14,11 @@ from symstat.algebra.expressions.terms import ONE, ZERO, holding, product, symbo
 from symstat.algebra.signs.deciding import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, is_continuous
 from symstat.algebra.signs.powers import factors
 from symstat.core.nodes.samples import nodes
-from symstat.core.records import record
 from symstat.estimation.mle.problem import Maximisation, Section, extreme
 from symstat.estimation.systems import is_buried
 
 
-@record
+@dataclass(frozen=True)
 class Crossing:
     """The slope has the sign of `core`, which is positive below `root` and negative above it.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -27,7 +27,6 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import NormalQuantile
 from symstat.core.nodes.implicit import Argmax
 from symstat.core.nodes.samples import Maximum, Minimum, Observation, columns, is_random, nodes
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named, Reason
 from symstat.estimation.cells import with_cells_summed
 from symstat.estimation.likelihood import log_term, written_log_likelihood
@@ -43,7 +42,7 @@ from symstat.estimation.plug_in import definedness, hat, require_of_data, stated
 Point = dict[sp.Symbol, sp.Expr]
 
 
-@record
+@dataclass(frozen=True)
 class _Fit:
     """`formulas` are in the letters of the problem and in the parameters that are `implicit`."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
@@ -34,12 +34,11 @@ from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Total
-from symstat.core.records import record
 from symstat.estimation.cells import cell_indicator, few_cells
 from symstat.estimation.likelihood import log_term, where_positive
 
 
-@record
+@dataclass(frozen=True)
 class Constraint:
     """`value` is at least 0, or is an end of an interval; a closed limit may be reached."""
 
@@ -50,7 +49,7 @@ class Constraint:
         return (sp.Ge if self.closed else sp.Gt)(self.value, 0)
 
 
-@record
+@dataclass(frozen=True)
 class Section:
     """The values of one unknown that are allowed when the others are fixed."""
 
@@ -67,7 +66,7 @@ class Section:
         return not any(end.closed for end in self.lower + self.upper)
 
 
-@record
+@dataclass(frozen=True)
 class Maximisation:
     """Maximise `objective` over `unknown` within `limits`, for data that meet `given`.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -19,12 +20,11 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
 from symstat.core.law import Law
-from symstat.core.records import record
 
 FINITE_MEAN = "so that the estimator exists and has a mean"
 
 
-@record
+@dataclass(frozen=True)
 class MeanEquation:
     """Find a function of `coordinate` whose mean is `target` for every value of `parameter`.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import sympy as sp
@@ -29,7 +29,6 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import at_columns, nodes
 from symstat.core.outcomes import Finite, Unknown, answer_or_none, outcome
 from symstat.core.priors import Prior
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named, mapped
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import (
@@ -49,7 +48,7 @@ from symstat.probability.laws.finishing import finished
 from symstat.probability.laws.transform import trimmed
 
 
-@record
+@dataclass(frozen=True)
 class Future:
     """A new observation of one variable, at a value for each covariate of its sample."""
 
@@ -57,7 +56,7 @@ class Future:
     covariates: tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Uncertain:
     """A target or a future observation, given the data. `law` and `working` are in the letters.
 

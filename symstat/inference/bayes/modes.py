@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -29,14 +29,13 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.law import Law
 from symstat.core.nodes.implicit import Argmax
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named, mapped
 from symstat.estimation.mle.problem import extreme
 from symstat.inference.bayes.laws import is_numeric
 from symstat.inference.bayes.posterior import Posterior
 
 
-@record
+@dataclass(frozen=True)
 class Profile:
     """The slope of the log-density has the sign of `rise`.
 

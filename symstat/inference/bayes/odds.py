@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -24,7 +24,6 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.integrability import integral_or_divergence
 from symstat.inference.bayes.letters import Letters
@@ -40,7 +39,7 @@ from symstat.inference.bayes.regions import Measure
 Pins = Mapping[sp.Symbol, sp.Expr]
 
 
-@record
+@dataclass(frozen=True)
 class Hypotheses:
     """Statements about the parameters. `null_probability` overrides what the prior gives the null."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
@@ -26,7 +26,6 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import nodes, written_out
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import likelihood
 from symstat.inference.bayes.integrability import integral_or_divergence
@@ -40,7 +39,7 @@ _LONGEST_TIDIED = 80  # a longer kernel is shown as it stands
 _PROPER = "for a proper posterior"
 
 
-@record
+@dataclass(frozen=True)
 class Posterior:
     """The likelihood times the prior, and its `constant`, which is the total."""
 

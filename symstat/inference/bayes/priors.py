@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -30,7 +30,6 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import columns, nodes
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information import information_matrix
 from symstat.estimation.mle.problem import extreme
@@ -70,7 +69,7 @@ def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
     return concluded(work, value, e.domain, Jeffreys())
 
 
-@record
+@dataclass(frozen=True)
 class Family:
     """Priors indexed by hyperparameters, which the data turn into `updated`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice, permutations, product
 
 import sympy as sp
@@ -32,7 +32,6 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import nodes
 from symstat.core.priors import Atom, Prior
-from symstat.core.records import record
 from symstat.estimation.mle.problem import Constraint, Maximisation, declared_constraints, extreme
 from symstat.inference.bayes.integrals import as_integral, joined, over_ranges, with_statistics
 from symstat.inference.bayes.letters import Letters, is_proved
@@ -42,7 +41,7 @@ _NO_MASS = "The prior is 0 all over the range of the parameters."
 POSSIBLE = "otherwise the prior rules out these data"
 
 
-@record
+@dataclass(frozen=True)
 class Measure:
     """`kernel` where the statements `within` hold, and masses at `atoms`. Data are in `letters`.
 
@@ -269,7 +268,7 @@ class Measure:
         return min(tries, key=lambda found: len(calls(found.value, (sp.Integral, sp.Sum))))
 
 
-@record
+@dataclass(frozen=True)
 class Region:
     """`gate` holds the indicators that no range expresses, and `needs` say that the ranges are not empty."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import sympy as sp
@@ -16,12 +16,11 @@ from symstat.core.domain import Domain, Range
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import nodes
-from symstat.core.records import record
 from symstat.inference.bayes.integrals import as_integral, over_ranges
 from symstat.inference.bayes.regions import Measure
 
 
-@record
+@dataclass(frozen=True)
 class Slices:
     """For each point of the `outer` ranges, the target runs over `image` as a parameter runs over `inner`.
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
@@ -14,7 +16,6 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.inference.intervals.ends import neatly, oriented
 from symstat.inference.intervals.exact import pivot_end
@@ -23,7 +24,7 @@ from symstat.inference.pivots import Pivot, pivot_for
 from symstat.probability.laws.tails import quantile
 
 
-@record
+@dataclass(frozen=True)
 class Fiducial:
     """`below` is the fiducial probability of at most the symbol of `support`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -22,7 +22,6 @@ from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
-from symstat.core.records import record
 from symstat.estimation.plug_in import definedness
 from symstat.inference.bayes.estimators import bayes_rule
 from symstat.inference.bayes.letters import Letters
@@ -34,7 +33,7 @@ from symstat.inference.risk.risk import bayes_risk
 Values = dict[sp.Symbol, sp.Expr]
 
 
-@record
+@dataclass(frozen=True)
 class BayesRules:
     """For each value of the `free` symbols that meets `needs`, a proper prior and its Bayes `rule`.
 

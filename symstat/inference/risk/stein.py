@@ -6,7 +6,7 @@ covariate. An estimator is a formula in one coordinate and in sums over all of t
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -41,7 +41,6 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.samples import Mean, SampleVariance, Total, columns, is_random, nodes
 from symstat.core.outcomes import answer_or_refusal
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.inference.risk.dominance import is_below, verdict
 from symstat.inference.risk.extremes import large_samples
@@ -51,7 +50,7 @@ from symstat.probability.laws.finishing import finished
 _Q, _SHIFT = sp.Dummy("Q", positive=True), sp.Dummy("lambda", nonnegative=True)
 
 
-@record
+@dataclass(frozen=True)
 class Means:
     """Independent normal coordinates `x`, of one known `variance`, with the means `target`."""
 
@@ -80,7 +79,7 @@ class Means:
         return Total((w - self.target) ** 2, self.size)
 
 
-@record
+@dataclass(frozen=True)
 class Unbiased:
     """An estimate of risk, in Q: the sum of squares about `centre`, with `df` degrees of freedom."""
 

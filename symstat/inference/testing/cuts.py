@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -14,14 +15,13 @@ from symstat.core.domain import Range
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import Least, is_closed_form
-from symstat.core.records import record
 from symstat.numeric.evaluate.evaluation import approximate
 from symstat.probability.laws.tails import at_most, has_mass_at, less_than, mass_at, quantile
 
 Slope = Callable[["Cut"], sp.Expr]
 
 
-@record
+@dataclass(frozen=True)
 class Cut:
     """Under `null` the probability below the cut is `level`, with `share` of the mass at `point`."""
 

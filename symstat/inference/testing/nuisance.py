@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import sympy as sp
@@ -24,7 +24,6 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.law import Law
 from symstat.core.nodes.quantiles import NoncentralTCDF
-from symstat.core.records import record
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.pivots import Pivot, core_of, pivot_for
 from symstat.inference.restriction import Restriction, restricted
@@ -39,7 +38,7 @@ from symstat.probability.sampling.representation import represent
 from symstat.reduction.exponential import is_full_rank
 
 
-@record
+@dataclass(frozen=True)
 class Split:
     """eta . T is psi U plus terms in `others`, where psi has `way` times the sign of the gap."""
 

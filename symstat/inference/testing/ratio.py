@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement, pairwise
 
 import sympy as sp
@@ -30,7 +30,6 @@ from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Observation, Sorted, is_random, nodes
-from symstat.core.records import record
 from symstat.core.steps import Chain
 from symstat.estimation.groups import groups
 from symstat.estimation.likelihood import log_term
@@ -43,7 +42,7 @@ from symstat.reduction.variation import attempted
 Values = tuple[sp.Expr, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Ordering:
     """For a larger parameter against a smaller, the likelihood ratio moves with `way` times the statistic.
 

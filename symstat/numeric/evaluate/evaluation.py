@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
 from flint import fmpq
 
 from symstat.core.errors import InputError, Undecided
-from symstat.core.records import record
 from symstat.numeric.data.exact import exact
 from symstat.numeric.data.observations import LONG, Observations
 from symstat.numeric.errors import Singular, Undefined
@@ -25,7 +25,7 @@ Data = Mapping[sp.Symbol, Sequence[Any]]
 MOST_DIGITS = 1000
 
 
-@record
+@dataclass(frozen=True)
 class Evaluator:
     """Values and data, at which several expressions are wanted."""
 

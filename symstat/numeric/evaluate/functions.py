@@ -7,6 +7,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
@@ -14,7 +15,6 @@ from flint import arb, fmpq
 
 from symstat.core.nodes import quantiles
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
-from symstat.core.records import record
 from symstat.numeric.evaluate import array_functions as on_arrays
 from symstat.numeric.evaluate import special as precise
 from symstat.numeric.evaluate.array_functions import OnArrays, SignedLog, folded, is_whole, numpy, scipy
@@ -23,7 +23,7 @@ from symstat.numeric.evaluate.special import Rule, levelling, mpmath, with_small
 from symstat.numeric.libraries import Array, np, special
 
 
-@record
+@dataclass(frozen=True)
 class Forms:
     """The ways to compute one function. They agree wherever it has a real value."""
 

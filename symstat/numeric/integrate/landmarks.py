@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
@@ -13,7 +14,6 @@ from sympy.core.relational import Relational
 from symstat.core.errors import InputError, Undecided
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import Aggregate, columns
-from symstat.core.records import record
 from symstat.numeric.evaluate.compiler import at_point, compiled, varying
 from symstat.numeric.evaluate.scope import ONE, ZERO, Number, Scope, as_fraction
 from symstat.numeric.roots.line import Chart, is_finite, sign_change
@@ -27,7 +27,7 @@ MOST_STEPS = 400
 _TOO_MANY = "The integrand has too many jumps or kinks for the quadrature."
 
 
-@record
+@dataclass(frozen=True)
 class Switch:
     """An expression at whose zeros something happens.
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from symstat.core.records import record
 from symstat.numeric.evaluate.arrays import Array
 from symstat.numeric.libraries import np
 from symstat.numeric.optimize import search
@@ -14,7 +13,7 @@ from symstat.numeric.optimize.surface import Place, Surface, inverse, spectrum
 SCOUTED_ROWS = 1000
 
 
-@record
+@dataclass(frozen=True)
 class Climb:
     """The places visited, how often a step had to be changed, and whether the last place is a peak."""
 

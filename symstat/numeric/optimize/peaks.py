@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import sympy as sp
 
 from symstat.core.errors import Undecided
 from symstat.core.nodes.samples import columns
-from symstat.core.records import record
 from symstat.numeric.evaluate.arrays import Array, on_arrays
 from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.libraries import np, quietly
@@ -27,7 +27,7 @@ def _surely(run: Climb) -> float:
     return run.end.height - run.end.height_noise
 
 
-@record
+@dataclass(frozen=True)
 class Survey:
     """The peaks found, highest first, and the highest climb that found none."""
 

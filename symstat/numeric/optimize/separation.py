@@ -9,18 +9,18 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
 
 from symstat.core.nodes.samples import Mean, Total, columns, nodes
-from symstat.core.records import record
 from symstat.numeric.evaluate.compiler import varying
 
 _MOST_MOMENTS = 40
 
 
-@record
+@dataclass(frozen=True)
 class Separated:
     """The sum of `terms` is the expression, when each letter of `centres` is the mean of its function of
     the data, and each letter of `moments` is the sum of the product of those functions less their means."""

@@ -15,7 +15,6 @@ from symstat.core.domain import Range
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import Mean, SampleNode, Total, columns, nodes
-from symstat.core.records import record
 from symstat.numeric.evaluate.arrays import Array, Arrays, log_on_arrays, on_arrays
 from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.libraries import np, quietly
@@ -52,7 +51,7 @@ def is_smooth(expr: sp.Basic, ranges: tuple[Range, ...]) -> bool:
     )
 
 
-@record
+@dataclass(frozen=True)
 class Place:
     """A point, with the height, slope and minus the Hessian there, and bounds on the first two's rounding."""
 

@@ -6,7 +6,7 @@ Each has parameters that add over independent terms, and perhaps one that the te
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import ClassVar, Self
 
 import sympy as sp
@@ -23,13 +23,12 @@ from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF
 from symstat.core.nodes.quantiles import ChiSquaredCDF
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 
 _Y = {True: sp.Dummy("y", positive=True), False: sp.Dummy("y", real=True)}
 
 
-@record
+@dataclass(frozen=True)
 class Family:
     shared: ClassVar[str] = ""
     assumptions: ClassVar[dict[str, bool]] = {"real": True}
@@ -73,7 +72,7 @@ class Family:
         return replace(self, **{name: factor(getattr(self, name) + getattr(other, name)) for name in added})
 
 
-@record
+@dataclass(frozen=True)
 class Normal(Family):
     mean: sp.Expr
     variance: sp.Expr
@@ -88,7 +87,7 @@ class Normal(Family):
         return replace(self, mean=c * self.mean, variance=c**2 * self.variance)
 
 
-@record
+@dataclass(frozen=True)
 class Cauchy(Family):
     location: sp.Expr
     scale: sp.Expr
@@ -100,7 +99,7 @@ class Cauchy(Family):
         return sp.S.Half + sp.atan((t - self.location) / self.scale) / sp.pi
 
 
-@record
+@dataclass(frozen=True)
 class Gamma(Family):
     shape: sp.Expr
     rate: sp.Expr
@@ -126,7 +125,7 @@ class Gamma(Family):
         return Named("Exponential", rate) if self.shape == 1 else Named("Gamma", self.shape, rate)
 
 
-@record
+@dataclass(frozen=True)
 class InverseGaussian(Family):
     """The time that Brownian motion with this drift takes to cover the distance."""
 
@@ -151,7 +150,7 @@ class InverseGaussian(Family):
 _COUNT = {"integer": True, "nonnegative": True}
 
 
-@record
+@dataclass(frozen=True)
 class Poisson(Family):
     mean: sp.Expr
     assumptions = _COUNT
@@ -163,7 +162,7 @@ class Poisson(Family):
         return 1 - GammaCDF(t + 1, self.mean)
 
 
-@record
+@dataclass(frozen=True)
 class Binomial(Family):
     trials: sp.Expr
     p: sp.Expr
@@ -180,7 +179,7 @@ class Binomial(Family):
         return Range(t, ZERO, self.trials, True, True, True)
 
 
-@record
+@dataclass(frozen=True)
 class NegativeBinomial(Family):
     """The number of failures before a number of successes."""
 
@@ -197,7 +196,7 @@ class NegativeBinomial(Family):
         return BetaCDF(self.successes, t + 1, self.p)
 
 
-@record
+@dataclass(frozen=True)
 class Placed:
     """The law of shift + scale * V, where V has a standard law."""
 

@@ -7,7 +7,7 @@ in the data and the earlier coordinates. Of several that make up one observation
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import sympy as sp
@@ -28,7 +28,6 @@ from symstat.core.law import Law
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Total, columns, nodes, observed
 from symstat.core.outcomes import Finite, NotFinite, answer_or_none, outcome
-from symstat.core.records import record
 from symstat.core.steps import Condition
 from symstat.probability.families.additive import Family
 
@@ -39,7 +38,7 @@ def of_family(family: Family, name: str, statistic: sp.Expr | None = None) -> La
     return Law.on(family.support(t), family.density(t), statistic=statistic, family=family)
 
 
-@record
+@dataclass(frozen=True)
 class Pool:
     """The observations of a sample that have no coordinate yet. `taken` lists the indices that do."""
 

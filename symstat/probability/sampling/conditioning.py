@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -20,7 +21,6 @@ from symstat.core.experiment import Experiment
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.samples import Observation, Total, nodes
-from symstat.core.records import record
 from symstat.core.steps import Chain, Named
 from symstat.probability.laws.coordinates import over
 from symstat.probability.laws.deriving import from_mass, half_open, variable_for
@@ -29,7 +29,7 @@ from symstat.probability.laws.transform import has_delta, pushed, trimmed
 from symstat.probability.sampling.representation import Represented, represent
 
 
-@record
+@dataclass(frozen=True)
 class Reduced:
     """Coordinates that are a one-to-one function of a statistic, and each of them in terms of the data."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -17,12 +18,11 @@ from symstat.algebra.signs.zero import is_zero
 from symstat.core.domain import Domain, Range
 from symstat.core.law import Law
 from symstat.core.nodes.quantiles import NoncentralChiSquaredCDF, NoncentralFCDF, NoncentralTCDF
-from symstat.core.records import record
 from symstat.core.steps import Named
 from symstat.probability.families.additive import Gamma, Normal
 
 
-@record
+@dataclass(frozen=True)
 class Built:
     """A variable on `support`, its distribution function, and one coordinate in terms of it and the rest.
 
@@ -37,7 +37,7 @@ class Built:
     rule: dict[sp.Symbol, sp.Expr]
 
 
-@record
+@dataclass(frozen=True)
 class _Squares:
     """`form` is `scale` times a chi-square variable."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import sympy as sp
@@ -34,7 +35,6 @@ from symstat.core.nodes.samples import (
     map_nodes,
     nodes,
 )
-from symstat.core.records import record
 from symstat.core.steps import Chain, Reason
 from symstat.probability.laws.coordinates import (
     Pool,
@@ -53,7 +53,7 @@ from symstat.probability.sampling.order_statistics import ORDERED, is_whole_numb
 _MOST_WRITTEN = 8  # observations that are given a coordinate each, when nothing better is known
 
 
-@record
+@dataclass(frozen=True)
 class Represented:
     """An expression in the coordinates, and in nodes over the pools, which are independent given those."""
 
