@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, holding, linear, split, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, depends_on, linear, split, symbols
 from symstat.algebra.limits.asymptotics import Leading, S, diverges, dominating, integrable, leading, towards
 from symstat.algebra.signs.conditions import plainly, require
 from symstat.algebra.signs.deciding import assuming, decide, is_negative, is_nonnegative
@@ -150,7 +150,7 @@ def _without_alternation(f: sp.Expr, x: sp.Symbol, domain: Domain) -> sp.Expr:
     """A factor such as (-2)^x has the size of 2^x."""
 
     def alternates(p: sp.Expr) -> bool:
-        return bool(p.is_Pow and holding(x)(p.exp) and p.exp.is_integer and is_negative(p.base, domain))
+        return bool(p.is_Pow and depends_on(x)(p.exp) and p.exp.is_integer and is_negative(p.base, domain))
 
     return sp.Mul(*((-p.base) ** p.exp if alternates(p) else p for p in sp.Mul.make_args(f)))
 
@@ -162,13 +162,13 @@ def _without_waves(f: sp.Expr, x: sp.Symbol) -> sp.Expr:
         base, k = base_and_exponent(part)
         return isinstance(base, (sp.sin, sp.cos)) and bool(k.is_Integer and k > 0 and linear(base.args[0], x))
 
-    return split(f, lambda part: holding(x)(part) and is_wave(part))[0]
+    return split(f, lambda part: depends_on(x)(part) and is_wave(part))[0]
 
 
 def at_zero(expr: sp.Expr, domain: Domain) -> sp.Expr | None:
     """The limit as EPSILON tends to 0 of an expression in Gamma and polygamma whose poles there cancel."""
     rule = {}
-    for call in filter(holding(EPSILON), calls(expr, (sp.gamma, sp.polygamma))):
+    for call in filter(depends_on(EPSILON), calls(expr, (sp.gamma, sp.polygamma))):
         z = call.args[-1]
         start = factor(z.xreplace({EPSILON: ZERO}))
         if start.is_Integer and start <= 0:

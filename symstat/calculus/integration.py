@@ -14,8 +14,8 @@ from symstat.algebra.expressions.special import calls, outer_calls
 from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
+    depends_on,
     from_terms,
-    holding,
     linear,
     order_key,
     product,
@@ -88,9 +88,9 @@ def iterated(
     for depth in reversed(range(len(ranges))):
         outer = reduce(Domain.over, ranges[:depth], domain)
         r, density = ranges[depth], densities[depth] if densities else ONE
-        earlier = holding(*(o.symbol for o in ranges[:depth]))
+        earlier = depends_on(*(o.symbol for o in ranges[:depth]))
         free, integrand = split(
-            sp.factor_terms(integrand) if depth and integrand.is_Add else integrand, holding(r.symbol)
+            sp.factor_terms(integrand) if depth and integrand.is_Add else integrand, depends_on(r.symbol)
         )
         constant, apart = split(free, earlier)
         integrand *= constant
@@ -154,7 +154,7 @@ def require_integrable(
 
     `of_a_law` says that the densities have a finite total, so that a bounded weight needs no more.
     """
-    here, varies = reduce(Domain.over, ranges, domain), holding(*(r.symbol for r in ranges))
+    here, varies = reduce(Domain.over, ranges, domain), depends_on(*(r.symbol for r in ranges))
     bounds = [g for g in majorants(weight, varies, here) if varies(g) or not of_a_law]
     if not bounds or all(r.discrete and not (r.lower.is_infinite or r.upper.is_infinite) for r in ranges):
         return
@@ -173,8 +173,8 @@ def require_integrable(
             return replace(found, value=ZERO)
         own, rest = Work(), g
         for r, f in zip(ranges, densities or [ONE] * len(ranges), strict=True):
-            rest, part = split(rest, holding(r.symbol))
-            if holding(*(o.symbol for o in ranges if o != r))(sp.Tuple(part, f, r.packed())):
+            rest, part = split(rest, depends_on(r.symbol))
+            if depends_on(*(o.symbol for o in ranges if o != r))(sp.Tuple(part, f, r.packed())):
                 raise Undecided("The variables do not separate.")
             require_integrable(own, part, [r], domain, [f], of_a_law)
         return own.done(ZERO)
@@ -254,7 +254,7 @@ def _restated(f: sp.Expr, r: Range, domain: Domain) -> Iterator[Answer]:
     """Further tries, where multiplying out has spoilt a divisor."""
 
     def divisors(g: sp.Expr) -> set[sp.Expr]:
-        return {p.base for p in calls(g, sp.Pow) if p.exp.is_negative and holding(r.symbol)(p.base)}
+        return {p.base for p in calls(g, sp.Pow) if p.exp.is_negative and depends_on(r.symbol)(p.base)}
 
     if not (before := divisors(f)):
         return
@@ -416,7 +416,7 @@ def _settled(
             require(work, needed > 0, domain, Reason.CONVERGENCE)
     if value is None or found.left:
         rest, where = (f, r) if value is None else (sp.Add(*found.left), image)
-        constant, body = split(tidy(rest, domain.over(where)), holding(where.symbol))
+        constant, body = split(tidy(rest, domain.over(where)), depends_on(where.symbol))
         kept = constant * unevaluated(body, where)
         work.note("No closed form", "No kernel matches this part, so it is kept as it stands.", display=kept)
         value = kept + (value or 0)

@@ -16,7 +16,7 @@ from symstat.algebra.expressions.building import replaced
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.partial_fractions import principal_parts
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, holding, linear, product
+from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, depends_on, linear, product
 from symstat.algebra.limits.asymptotics import limits
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
 from symstat.calculus.incomplete import beta, beta_cdf, gamma_cdf, hypergeometric
@@ -57,7 +57,7 @@ def power(f: Shape, r: Range, domain: Domain) -> Match | None:
     bases = {*f.logs, *(b for b, k in f.powers.items() if b != u or not is_whole(k))} or {u}
     base = next(iter(bases))
     line = linear(base, u)
-    if len(bases) > 1 or f.rates or not line or holding(u)(f.power(base)):
+    if len(bases) > 1 or f.rates or not line or depends_on(u)(f.power(base)):
         return None
     polynomial = not f.logs and is_whole(f.power(base))
     if not polynomial and not is_nonnegative(base, domain.over(r)):
@@ -84,7 +84,7 @@ def power(f: Shape, r: Range, domain: Domain) -> Match | None:
 def gamma(f: Shape, r: Range, domain: Domain) -> Match | None:
     """The integral of u^(s - 1) exp(-b u) over u > 0 is Gamma(s)/b^s."""
     u = r.symbol
-    if not f.rates or not f.within((u,), (u,), (u,)) or holding(u)(f.power(u)):
+    if not f.rates or not f.within((u,), (u,), (u,)) or depends_on(u)(f.power(u)):
         return None
     s, b = f.power(u) + 1, -f.rate(u)
     if (r.lower, r.upper) == (0, sp.oo):
@@ -241,7 +241,7 @@ def gamma_series(f: Shape, r: Range, domain: Domain) -> Match | None:
         (below,) = call.bq
     else:
         return None
-    if holding(u)(c := factor(z / u)) or holding(u)(below) or (r.lower, r.upper) != (0, sp.oo):
+    if depends_on(u)(c := factor(z / u)) or depends_on(u)(below) or (r.lower, r.upper) != (0, sp.oo):
         return None
     if isinstance(call, sp.besseli) and not is_nonnegative(call.args[1], domain.over(r)):
         return None
@@ -397,7 +397,7 @@ LAST_RESORTS: tuple[Kernel, ...] = (euler, parabolic)  # a substitution may give
 def match(term: sp.Expr, r: Range, domain: Domain, kernels: tuple[Kernel, ...] = KERNELS) -> Match | None:
     """The integral of one term over the range, if it is one of the kernels as it stands."""
     f = shape_of(term, r, domain)
-    if any(map(holding(r.symbol), f.powers.values())):
+    if any(map(depends_on(r.symbol), f.powers.values())):
         return None
     for kernel in kernels:
         if found := kernel(f, r, domain):

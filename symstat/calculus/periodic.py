@@ -8,7 +8,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.partial_fractions import principal_parts
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ZERO, coefficients, holding, linear, product
+from symstat.algebra.expressions.terms import ZERO, coefficients, depends_on, linear, product
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.calculus.shape import Shape, is_whole
@@ -23,7 +23,7 @@ def over_periods(f: Shape, r: Range, domain: Domain) -> sp.Expr | None:
     if f.rates or f.logs or r.lower.is_infinite or r.upper.is_infinite:
         return None
     divisors = sp.Tuple(*(base for base, k in f.powers.items() if not is_whole(k)))
-    waves = [call for call in calls(divisors, (sp.sin, sp.cos)) if holding(u)(call)]
+    waves = [call for call in calls(divisors, (sp.sin, sp.cos)) if depends_on(u)(call)]
     if len(waves) != 1 or not all(k.is_Integer for k in f.powers.values()):
         return None
     (wave,) = waves
@@ -40,7 +40,7 @@ def over_periods(f: Shape, r: Range, domain: Domain) -> sp.Expr | None:
     if not (whole or (start.is_Integer and end.is_Integer and k.is_even)):
         return None
     g = product((base, j) for base, j in f.powers.items() if base != other).xreplace({wave: _C})
-    mean = None if holding(u)(g) else _mean(factor(g * (1 - _C**2) ** (k // 2)), domain)
+    mean = None if depends_on(u)(g) else _mean(factor(g * (1 - _C**2) ** (k // 2)), domain)
     return None if mean is None else (r.upper - r.lower) * mean * int(bool(k.is_even))
 
 

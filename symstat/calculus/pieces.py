@@ -12,7 +12,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor_list
 from symstat.algebra.expressions.special import calls, outer_calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, order_key, substituted, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, order_key, substituted, symbols
 from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.deciding import (
     NEGATIVE,
@@ -104,8 +104,8 @@ def piecewise(expr: sp.Expr, r: Range, domain: Domain, smooth: Smooth) -> Answer
     if expr == 0:
         return Derivation(ZERO)
     for power in sorted(calls(expr, sp.Pow), key=order_key) if r.discrete else ():
-        for case in outer_calls(power.base, Indicator) if holding(x)(power.exp) else ():
-            if not holding(x)(case):  # in one case the base may be 0, and no ratio of terms exists
+        for case in outer_calls(power.base, Indicator) if depends_on(x)(power.exp) else ():
+            if not depends_on(x)(case):  # in one case the base may be 0, and no ratio of terms exists
                 on, off = (partial(_again, expr.xreplace({case: k}), r, smooth) for k in (ONE, ZERO))
                 return by_cases(case.condition, domain, on, off)
     for g, switch in _cuts(expr, x, r.discrete):
@@ -179,7 +179,7 @@ def turning(switch: sp.Basic) -> sp.Expr:
 
 def _cuts(expr: sp.Expr, x: sp.Symbol, discrete: bool) -> Iterator[tuple[sp.Expr, sp.Basic | None]]:
     """Each function whose sign matters, innermost first, with the switch that it works, if any."""
-    varies = holding(x)
+    varies = depends_on(x)
     for switch in sorted(filter(varies, calls(expr, SWITCHES)), key=order_key):
         g = turning(switch)
         if not any(map(varies, calls(g, SWITCHES))):

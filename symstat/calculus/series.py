@@ -14,8 +14,8 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     coefficients,
+    depends_on,
     expanded,
-    holding,
     linear,
     product,
 )
@@ -256,7 +256,7 @@ def _incomplete(t: Term, r: Range, domain: Domain) -> Match | None:
 def _lerch(f: sp.Expr, r: Range, domain: Domain) -> Match | None:
     """The sum of z^x/(x + a)^s: a logarithm, a polylogarithm, zeta, or Lerch's function."""
     x, constant, z, powers = r.symbol, [], [], {}
-    varies = holding(x)
+    varies = depends_on(x)
     for base, k in factors(f, domain.over(r)).items():
         if not varies(base) and (line := linear(k, x)):
             z.append((base, line[0]))

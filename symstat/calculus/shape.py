@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, product, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, product, terms
 from symstat.algebra.signs.powers import factors, normal
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
@@ -42,7 +42,7 @@ class Shape:
 
 def exponent_terms(exponent: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr]:
     """The terms in x, with each coefficient in lowest terms, so that those which cancel are gone."""
-    return {key: c for key, whole in terms(exponent, holding(x)).items() if (c := factor(whole)) != 0}
+    return {key: c for key, whole in terms(exponent, depends_on(x)).items() if (c := factor(whole)) != 0}
 
 
 def is_whole(k: sp.Expr) -> bool:
@@ -54,7 +54,7 @@ def is_whole(k: sp.Expr) -> bool:
 def shape_of(expr: sp.Expr, r: Range, domain: Domain) -> Shape:
     """Read `expr` as a function of the range's symbol; `domain` need not hold that range."""
     u, here = r.symbol, domain.over(r)
-    varies = holding(u)
+    varies = depends_on(u)
     constant, logs, exponent = [], {}, []
     powers: dict[sp.Expr, sp.Expr] = {}
     for base, k in factors(expr, here).items():

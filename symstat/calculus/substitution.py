@@ -22,9 +22,9 @@ from symstat.algebra.expressions.terms import (
     ZERO,
     base_and_exponent,
     coefficients,
+    depends_on,
     expanded,
     from_terms,
-    holding,
     linear,
     product,
     split,
@@ -71,7 +71,7 @@ class Substitution:
 
     def moved(self, expr: sp.Expr) -> sp.Expr:
         expr, u = replaced(expr, dict(self.rule)), self.image.symbol
-        inside = (call for call in calls(expr, (NormalCDF, sp.atan)) if holding(u)(call))
+        inside = (call for call in calls(expr, (NormalCDF, sp.atan)) if depends_on(u)(call))
         return expr.xreplace(
             {call: call.func(from_terms(exponent_terms(call.args[0], u))) for call in inside}
         )
@@ -109,7 +109,7 @@ def substitution(g: sp.Expr, r: Range, domain: Domain) -> Substitution | None:
     if inverse is None:
         return None
     rule = {x: inverse.xreplace({v: u})}
-    scale, inner = split(g, holding(x))
+    scale, inner = split(g, depends_on(x))
     if isinstance(inner, sp.Function):  # atan(tan(u)) would not simplify
         rule[inner] = u / scale
     return Substitution(g, tuple(rule.items()), (1 if rising else -1) / slope, Range(u, lower, upper), rising)
@@ -118,7 +118,7 @@ def substitution(g: sp.Expr, r: Range, domain: Domain) -> Substitution | None:
 @cached
 def skeleton(integrand: sp.Expr, r: Range, domain: Domain) -> sp.Expr:
     """The factors that decide the kernel: those that vary and will not be multiplied out."""
-    varies = holding(r.symbol)
+    varies = depends_on(r.symbol)
     kept = {}
     for base, k in factors(integrand, domain.over(r)).items():
         if varies(base) and not (base.is_Add and is_whole(k) and k <= LARGEST_EXPANDED):
@@ -134,12 +134,12 @@ def rejoined(powers: dict[sp.Expr, sp.Expr], x: sp.Symbol) -> dict[sp.Expr, sp.E
     """Undo the factoring of a binomial such as 1 - x^2, which a power substitution makes linear."""
     groups = defaultdict(list)
     for base, k in powers.items():
-        if base.is_Add and holding(x)(base) and not is_whole(k):
+        if base.is_Add and depends_on(x)(base) and not is_whole(k):
             groups[k].append(base)
     powers = dict(powers)
     for k, bases in groups.items():
         whole = expanded(sp.Mul(*bases))
-        if len(bases) > 1 and len(terms(whole, holding(x))) == 2:
+        if len(bases) > 1 and len(terms(whole, depends_on(x))) == 2:
             powers = {**{base: j for base, j in powers.items() if base not in bases}, whole: k}
     return powers
 
@@ -148,7 +148,7 @@ def rejoined(powers: dict[sp.Expr, sp.Expr], x: sp.Symbol) -> dict[sp.Expr, sp.E
 def path(integrand: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution, ...] | None:
     """Substitutions after which the integrand's skeleton is a kernel, simplest skeleton first."""
     start = skeleton(integrand, r, domain)
-    if any(map(holding(r.symbol), calls(start, OPAQUE))):
+    if any(map(depends_on(r.symbol), calls(start, OPAQUE))):
         return None
     if direct := _distribution_function(integrand, r, domain):
         return (direct,)
@@ -187,15 +187,15 @@ def standardising(term: sp.Expr, r: Range, domain: Domain) -> tuple[Substitution
 def _distribution_function(integrand: sp.Expr, r: Range, domain: Domain) -> Substitution | None:
     """u = F(x), where the integrand is a power of F times its slope, and factoring has taken F apart."""
     x, groups = r.symbol, defaultdict(list)
-    found = {base: k for base, k in factors(integrand, domain.over(r)).items() if holding(x)(base**k)}
+    found = {base: k for base, k in factors(integrand, domain.over(r)).items() if depends_on(x)(base**k)}
     for base, k in found.items():
-        if not k.is_Integer and not holding(x)(k):
+        if not k.is_Integer and not depends_on(x)(k):
             groups[k.as_coeff_Add()[1]].append(base)
     for bases in groups.values():
         g, k = sp.Mul(*bases), found[bases[0]]
         if len(bases) > 1 and any(base.is_Add for base in found if base not in bases):
             rest = product([*found.items(), *((base, -k) for base in bases)])
-            if not holding(x)(factor(rest / derivative(g, x))):
+            if not depends_on(x)(factor(rest / derivative(g, x))):
                 return substitution(expanded(g), r, domain)
     return None
 
@@ -204,10 +204,10 @@ def _may_help(g: sp.Expr, f: sp.Expr, r: Range) -> bool:
     """A special function makes a good variable only where its derivative is a factor."""
     if g.has(sp.zoo, sp.nan):  # a candidate that divided by a hidden 0
         return False
-    inner = split(g, holding(r.symbol))[1]
+    inner = split(g, depends_on(r.symbol))[1]
     if not isinstance(inner, sp.Function) or isinstance(inner, (sp.exp, sp.log)):
         return True
-    slope = split(factor(derivative(inner, r.symbol)), holding(r.symbol))[1]
+    slope = split(factor(derivative(inner, r.symbol)), depends_on(r.symbol))[1]
     return size(factor(f / slope)) < size(f) + 2 * isinstance(inner, NormalCDF)
 
 
@@ -229,20 +229,20 @@ def _middle(parts: list[sp.Expr]) -> sp.Expr:
 
 def _sites(expr: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
     """What stands inside the functions and the non-polynomial powers, outermost first."""
-    if expr == x or not holding(x)(expr):
+    if expr == x or not depends_on(x)(expr):
         return
     base, k = base_and_exponent(expr)
     if expr.is_Add or expr.is_Mul:
         inner = expr.args
     elif base is expr:
-        inner = tuple(arg for arg in expr.args if isinstance(arg, sp.Expr) and holding(x)(arg))
+        inner = tuple(arg for arg in expr.args if isinstance(arg, sp.Expr) and depends_on(x)(arg))
         yield from inner
     else:
         inner = (base, k)
         yield from (
             part
             for part in inner
-            if holding(x)(part) and (part is k or not is_whole(k) or k > LARGEST_EXPANDED)
+            if depends_on(x)(part) and (part is k or not is_whole(k) or k > LARGEST_EXPANDED)
         )
     for part in inner:
         yield from _sites(part, x)
@@ -250,7 +250,7 @@ def _sites(expr: sp.Expr, x: sp.Symbol) -> Iterator[sp.Expr]:
 
 def _candidates(f: sp.Expr, r: Range, domain: Domain) -> Iterator[sp.Expr]:
     x = r.symbol
-    varies, here = holding(x), domain.over(r)
+    varies, here = depends_on(x), domain.over(r)
     powers = [base_and_exponent(part) for part in sp.Mul.make_args(f)]
     exponent = sp.Add(*(k * sp.log(base) for base, k in powers if varies(k) and not varies(base)))
     sites = [site for site in _sites(f, x) if site not in (k for _, k in powers)]
@@ -315,7 +315,7 @@ def _from_site(site: sp.Expr, x: sp.Symbol, domain: Domain) -> Iterator[sp.Expr]
             factor(parts[2] / site.xreplace({x: middle})) if factor(site.xreplace({x: middle})) != 0 else ZERO
         )
         yield (x - middle) * (normal(sp.sqrt(ratio), domain) if is_positive(ratio, domain) else 1)
-    keys = terms(site, holding(x))
+    keys = terms(site, depends_on(x))
     constant = keys.pop(ONE, ZERO)
     if len(keys) == 1:
         ((key, c),) = keys.items()

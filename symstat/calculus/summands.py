@@ -15,8 +15,8 @@ from symstat.algebra.expressions.terms import (
     ONE,
     base_and_exponent,
     coefficients,
+    depends_on,
     expanded,
-    holding,
     linear,
     order_key,
     product,
@@ -68,11 +68,11 @@ def plainly_written(expr: sp.Expr) -> sp.Expr:
 def grouped(f: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr]:
     """The summand as a few terms, each a polynomial times a product."""
     x, groups = r.symbol, defaultdict(list)
-    parts = terms(normal(as_gamma(f), domain.over(r)), holding(x))
-    if digammas := [c for c in calls(f, sp.polygamma) if c.args[0] == 0 and holding(x)(c)]:
+    parts = terms(normal(as_gamma(f), domain.over(r)), depends_on(x))
+    if digammas := [c for c in calls(f, sp.polygamma) if c.args[0] == 0 and depends_on(x)(c)]:
         rule = {c: GammaDerivative(1, c.args[1]) for c in digammas}
         rule |= {c**2: GammaDerivative(2, c.args[1]) - sp.polygamma(1, c.args[1]) for c in digammas}
-        parts = terms(sp.Add(*(c * key.xreplace(rule) for key, c in parts.items())), holding(x))
+        parts = terms(sp.Add(*(c * key.xreplace(rule) for key, c in parts.items())), depends_on(x))
     for key, c in parts.items():
         degree = next(
             (k for b, k in map(base_and_exponent, sp.Mul.make_args(key)) if b == x and is_whole(k)), 0
@@ -86,8 +86,8 @@ def poles(f: sp.Expr, r: Range, domain: Domain) -> Iterator[tuple[sp.Expr, sp.Ba
     x = r.symbol
     suspects = [p.base for p in calls(f, sp.Pow) if not is_nonnegative(p.exp, domain.over(r))]
     for suspect in sorted(suspects + [c.args[0] for c in calls(f, sp.log)], key=order_key):
-        for base, k in factors(suspect, domain.over(r)).items() if holding(x)(suspect) else ():
-            if k.is_positive and holding(x)(base) and not is_nonzero(base, domain.over(r)):
+        for base, k in factors(suspect, domain.over(r)).items() if depends_on(x)(suspect) else ():
+            if k.is_positive and depends_on(x)(base) and not is_nonzero(base, domain.over(r)):
                 for root, exists in roots(base, x, domain.over(r)) or ():
                     root = factor(root)
                     if root.is_integer is not False:
@@ -99,7 +99,7 @@ def poles(f: sp.Expr, r: Range, domain: Domain) -> Iterator[tuple[sp.Expr, sp.Ba
 def term_of(f: sp.Expr, r: Range, domain: Domain) -> Term | None:
     """Read f as a polynomial times a hypergeometric term."""
     x = r.symbol
-    varies = holding(x)
+    varies = depends_on(x)
     constant, polynomial, z = [], ONE, []
     rising: Counter[sp.Expr] = Counter()
     falling: Counter[sp.Expr] = Counter()

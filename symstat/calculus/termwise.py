@@ -16,8 +16,8 @@ from symstat.algebra.expressions.special import angles_split, calls
 from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
+    depends_on,
     from_terms,
-    holding,
     linear,
     product,
     split,
@@ -81,7 +81,7 @@ class Collected:
 
 def expansion(f: sp.Expr, r: Range, domain: Domain) -> dict[sp.Expr, sp.Expr]:
     """The terms of f, each a product of irreducible factors; a high power of a sum stays whole."""
-    varies, here = holding(r.symbol), domain.over(r)
+    varies, here = depends_on(r.symbol), domain.over(r)
     whole = with_logs_joined(normal(f, here))  # after u = x^2, the factors of 1 - x^2 are one again
     rest, large = split(whole, lambda p: p.is_Pow and p.exp.is_Integer and p.exp > LARGEST_EXPANDED)
     rest, exponentials = split(rest, lambda p: isinstance(p, sp.exp))
@@ -147,7 +147,7 @@ def _by_own_substitution(term: sp.Expr, r: Range, domain: Domain, depth: int) ->
     f, image, steps = after_changes(term, r, changes, domain)
     parts = expansion(f, image, domain)
     if not changes:  # only a polynomial factor stands in the way
-        parts = terms(term, holding(r.symbol))
+        parts = terms(term, depends_on(r.symbol))
     found = collected(parts, image, domain, depth) if changes or len(parts) > 1 else None
     if found is None or found.left:
         return None
@@ -196,7 +196,7 @@ def _by_tilting(term: sp.Expr, r: Range, domain: Domain, depth: int) -> Collecte
     found = Collected(
         exponents=list(tilted.exponents), rates=[b.xreplace({_TILT: ZERO}) for b in tilted.rates]
     )
-    for key, c in terms(waves.rewrite(sp.exp), holding(u)).items():
+    for key, c in terms(waves.rewrite(sp.exp), depends_on(u)).items():
         if key is ONE:
             plain = collected({rest: ONE}, r, domain, depth + 1)
             if plain.left:

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import components, holding
+from symstat.algebra.expressions.terms import components, depends_on
 from symstat.algebra.signs.conditions import concluded, require_generic, require_nonzero, under
 from symstat.algebra.signs.deciding import range_of
 from symstat.algebra.signs.enclosure import sign_at
@@ -29,7 +29,7 @@ from symstat.estimation.elimination import Vector, eliminated, inner
 from symstat.estimation.information import information_matrix
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.regularity import has_independent_scores
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.means import expectation, variance
 from symstat.reduction.exponential import is_exponential_family
 
@@ -80,7 +80,7 @@ def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     work = Work()
     pivots, vectors = _solved(e, target, [], work)
     domain = under(interior(e).full_domain, work)
-    bound = sp.ImmutableMatrix([[finished(inner(pivots, u, v), domain) for v in vectors] for u in vectors])
+    bound = sp.ImmutableMatrix([[simplified(inner(pivots, u, v), domain) for v in vectors] for u in vectors])
     value = bound if isinstance(target, sp.Tuple) else bound[0]
     # Outside an exponential family, it is this that lets the derivative of E(W) pass under the integral.
     regular = (
@@ -105,7 +105,7 @@ def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
     if is_zero(spread, domain):
         raise work.refuse(ConstantEstimator(w), "{} is constant, so it has no efficiency.", w)
     require_generic(work, spread, e, domain, "so that the estimator varies")
-    value = finished(bound / spread, domain)
+    value = simplified(bound / spread, domain)
     work.note("Efficiency", "Divide the bound by {}.", Variance(w), display=Chain(Named("eff", w), value))
     return concluded(work, value, e.domain, Efficiency(w))
 
@@ -119,7 +119,7 @@ def efficient_estimator(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr |
     w = tidy(target + inner(pivots, gradient, score), domain)
     text = "Equality needs W less the target to be the score times the gradient over the information, so that"
     work.note("Equality in Cauchy-Schwarz", text, display=Chain(Named("W"), w))
-    if not holding(*e.theta)(w):
+    if not depends_on(*e.theta)(w):
         work.note(
             "Attainment", "This is free of the parameters, so it is an estimator, and it attains the bound."
         )
@@ -147,7 +147,7 @@ def _varies(slope: sp.Expr, e: Experiment, domain: Domain, work: Work) -> bool:
     why = "otherwise it may be free of the parameters"
     if not _varies_on_a_sample(slope, e, domain):
         return False
-    if not holding(*known_constants(e))(slope):
+    if not depends_on(*known_constants(e))(slope):
         require_generic(work, slope, e, domain, why)
         return True
     at_equal_values = slope.replace(lambda node: isinstance(node, Total), lambda node: node.size * node.body)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import holding
+from symstat.algebra.expressions.terms import depends_on
 from symstat.calculus.integration import total
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
@@ -15,7 +15,7 @@ from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.fits import Statuses
 from symstat.core.steps import Chain, Named
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 
 def beyond(sample: Sample) -> Range:
@@ -38,10 +38,10 @@ def survival(sample: Sample, e: Experiment) -> Derivation[sp.Expr]:
             "Censoring needs one variable, whose support is an interval of reals or whole numbers."
         )
     (r,) = sample.support
-    if holding(*e.theta)(r.lower):
+    if depends_on(*e.theta)(r.lower):
         raise work.stuck("Censoring is not available where the lower end of the support is unknown.")
     domain = e.full_domain
-    value = finished(work.use(mean_beyond(sp.S.One, beyond(sample), sample, domain), routine=True), domain)
+    value = simplified(work.use(mean_beyond(sp.S.One, beyond(sample), sample, domain), routine=True), domain)
     text = (
         "An observation that is censored at {} is known only to exceed it. The chance of that is as follows."
     )

@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, order_key
+from symstat.algebra.expressions.terms import depends_on, order_key
 from symstat.algebra.limits.asymptotics import leading, towards, trend
 from symstat.algebra.signs.conditions import require, require_nonzero
 from symstat.algebra.signs.deciding import decide, is_nonzero
@@ -31,7 +31,7 @@ def interior(e: Experiment) -> Experiment:
 
 def switches(expr: sp.Expr, *moving: sp.Symbol) -> Iterator[tuple[sp.Basic, sp.Expr]]:
     """The comparisons, absolute values and extremes that move with these symbols, and where each turns."""
-    for switch in sorted(filter(holding(*moving), calls(expr, SWITCHES)), key=order_key):
+    for switch in sorted(filter(depends_on(*moving), calls(expr, SWITCHES)), key=order_key):
         yield switch, turning(switch)
 
 
@@ -76,14 +76,16 @@ def require_differentiable(e: Experiment, work: Work) -> None:
             if r.discrete and r.bound_symbols & set(e.theta):
                 raise _moves(work, r)
             for end, side in ((r.lower, 1), (r.upper, -1)):
-                if holding(*e.theta)(end):
+                if depends_on(*e.theta)(end):
                     _moving_end(sample, r, end, side, e.full_domain, work)
-        if any(map(holding(*e.theta), calls(sample.density, (sp.floor, sp.ceiling)))):
+        if any(map(depends_on(*e.theta), calls(sample.density, (sp.floor, sp.ceiling)))):
             raise work.stuck("The density is rounded in the parameter, and may jump.")
         for _, turn in switches(sample.density, *e.theta):
-            if not holding(*sample.variables)(turn):
+            if not depends_on(*sample.variables)(turn):
                 require_nonzero(work, turn, e.full_domain, "so that the density has a derivative")
-        turns = [pair for pair in switches(sample.density, *e.theta) if holding(*sample.variables)(pair[1])]
+        turns = [
+            pair for pair in switches(sample.density, *e.theta) if depends_on(*sample.variables)(pair[1])
+        ]
         if turns and not all(isinstance(s, (sp.Abs, sp.Min, sp.Max)) for s, _ in turns):
             _moving_jumps(sample, turns, e, work)
     if not e.support_moves():

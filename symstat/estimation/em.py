@@ -15,7 +15,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest, size
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, terms
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
@@ -35,7 +35,7 @@ from symstat.core.nodes.samples import Covariate, Mean, Total, nodes
 from symstat.core.steps import Chain, Condition, Named
 from symstat.estimation.censoring import beyond, mean_beyond, survival
 from symstat.estimation.mle import mle
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 _MOST_CLASSES = 12
 
@@ -62,9 +62,9 @@ class Incomplete:
             key
             for s, d in zip(e.samples, self.statuses, strict=True)
             if d is not None
-            for key in terms(log_density(s, e.full_domain), holding(*s.variables))
+            for key in terms(log_density(s, e.full_domain), depends_on(*s.variables))
         )
-        return not any(map(holding(*e.theta), keys))
+        return not any(map(depends_on(*e.theta), keys))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Expectation:
     def written(self, e: Experiment) -> sp.Expr:
         """Q in sums of simple terms, less those that hold no new value."""
         whole = sp.Add(*(summed(body, s.size) for body, s in zip(self.bodies, e.samples, strict=True)))
-        parts = terms(whole, holding(*e.theta))
+        parts = terms(whole, depends_on(*e.theta))
         return sp.Add(*(key * c for key, c in parts.items() if key is not ONE))
 
 
@@ -203,8 +203,8 @@ def _averaged(
     """`log_f`, with each function of the hidden variables replaced by its conditional mean."""
     theta, old = problem.observed.theta, problem.old
     _stated(letters.work, log_f, problem.observed)
-    parts = terms(log_f, holding(*hidden))
-    body, moves = parts.pop(ONE, ZERO), holding(*theta)
+    parts = terms(log_f, depends_on(*hidden))
+    body, moves = parts.pop(ONE, ZERO), depends_on(*theta)
     plain = sorted(
         (g for g in parts if moves(parts[g]) and not moves(g)), key=lambda g: (size(g), order_key(g))
     )
@@ -232,7 +232,7 @@ def _by_moments(problem: Incomplete, sample: Sample, whole: Sample, letters: _Le
 
     def mean(g: sp.Expr) -> sp.Expr:
         top = letters.work.use(total(g * whole.density, hidden, domain), routine=True)
-        return finished(normal(top / sample.density, domain), domain)
+        return simplified(normal(top / sample.density, domain), domain)
 
     given = sample.variables[0] if len(sample.support) == 1 else sp.Tuple(*sample.variables)
     symbols = tuple(r.symbol for r in hidden)
@@ -247,7 +247,7 @@ def _by_tails(problem: Incomplete, sample: Sample, d: sp.Symbol, letters: _Lette
 
     def mean(g: sp.Expr) -> sp.Expr:
         top = letters.work.use(mean_beyond(g, z, sample, domain), routine=True)
-        seen, unseen = g.xreplace({z.symbol: x}), finished(normal(top / tail, domain), domain)
+        seen, unseen = g.xreplace({z.symbol: x}), simplified(normal(top / tail, domain), domain)
         return shortest([d * seen + (1 - d) * unseen, seen + (1 - d) * tidy(unseen - seen, domain)])
 
     log_f = log_density(sample, e.full_domain).xreplace({x: z.symbol})

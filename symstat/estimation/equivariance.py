@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, holding, order_key, split, symbols
+from symstat.algebra.expressions.terms import ONE, depends_on, order_key, split, symbols
 from symstat.algebra.signs.conditions import fewest
 from symstat.algebra.signs.deciding import assuming, decide
 from symstat.algebra.signs.enclosure import sign_at
@@ -196,7 +196,7 @@ def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Ex
 
 def _as_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr], span: Range) -> sp.Expr:
     (theta,) = e.theta
-    kernel = split(work.use(likelihood(e), steps=False), holding(theta))[1]
+    kernel = split(work.use(likelihood(e), steps=False), depends_on(theta))[1]
     if span != e.params[0]:
         kernel = sp.Mul(*(part for part in sp.Mul.make_args(kernel) if not isinstance(part, Indicator)))
     for weight in weights:
@@ -220,7 +220,7 @@ def _follows(work: Work, e: Experiment, group: Group, theta: sp.Symbol, w: sp.Ex
     if is_zero(gap, domain):
         work.note("Substitution", "Work the statistic out for the moved data.", display=Chain(moved, wanted))
         return True
-    if any(holding(*e.sizes)(call) and not nodes(call) for call in calls(gap, JUMPS + KINKS)):
+    if any(depends_on(*e.sizes)(call) and not nodes(call) for call in calls(gap, JUMPS + KINKS)):
         return None  # the answer is the one for all large n, which a small sample would not show
     if not nodes(lowest := factor(gap)) and is_somewhere_nonzero(
         work, lowest, e, domain, "otherwise it may be equivariant"
@@ -229,7 +229,7 @@ def _follows(work: Work, e: Experiment, group: Group, theta: sp.Symbol, w: sp.Ex
             "Substitution", "For the moved data it is {}, which is {} more than {}.", moved, lowest, wanted
         )
         return False
-    if holding(*known_constants(e))(gap) or (found := _counterexample(moved - wanted, e)) is None:
+    if depends_on(*known_constants(e))(gap) or (found := _counterexample(moved - wanted, e)) is None:
         return None  # an example for one value of a constant says nothing of the others
     work.note(
         "Counterexample",

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, holding
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on
 from symstat.algebra.limits.asymptotics import limits
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.deciding import is_positive, range_of
@@ -35,7 +35,7 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior
 from symstat.estimation.information import information_matrix, variance_stabilizer
 from symstat.probability.laws.coordinates import Pool
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.cumulants import mean_of
 
 
@@ -44,10 +44,10 @@ def entropy(e: Experiment) -> Derivation[sp.Expr]:
     work, value = Work(), ZERO
     for sample in e.samples:
         log_f = log_density(sample, e.full_domain)
-        one = finished(work.use(mean_of(-log_f, sample, e.domain)), under(e.full_domain, work))
+        one = simplified(work.use(mean_of(-log_f, sample, e.domain)), under(e.full_domain, work))
         work.note("Entropy", "For one observation,", display=Chain(Expected(-log_f), one))
         value += Pool(sample).add(one) if is_closed_form(one) else Total(one, sample.size)
-    value = finished(value, under(e.full_domain, work))
+    value = simplified(value, under(e.full_domain, work))
     work.note("Additivity", "Entropy adds over independent observations.", display=Chain(Named("H"), value))
     return concluded(work, value, e.domain, Entropy())
 
@@ -79,7 +79,7 @@ def entropy_slope(e: Experiment) -> Derivation[sp.Expr]:
             one = work.use(found, routine=True)[0].xreplace({shift: ZERO})
             work.note("Information", "For a shift of {}, it is", r.symbol, display=Chain(Named("J"), one))
             value += one / 2
-    value = finished(value, under(e.full_domain, work))
+    value = simplified(value, under(e.full_domain, work))
     text = (
         "Add independent normal noise of variance t to each value. At t = 0 the entropy rises at half of J."
     )
@@ -94,7 +94,9 @@ def fisher_rao_distance(e: Experiment, other: tuple[sp.Expr, ...]) -> Derivation
     domain = under(interior(e).full_domain, work)
     shown = Chain(Named("I", *e.theta), metric if len(other) > 1 else metric[0])
     work.note("Fisher-Rao metric", "Lengths are measured by the information.", display=shown)
-    if not holding(*e.theta)(sp.Tuple(*metric)) and not any(r.bound_symbols & set(e.theta) for r in e.params):
+    if not depends_on(*e.theta)(sp.Tuple(*metric)) and not any(
+        r.bound_symbols & set(e.theta) for r in e.params
+    ):
         step = sp.Matrix([there[p] - p for p in e.theta])
         work.note("Flat metric", "The information is constant, so the shortest path is straight.")
         value = normal(sp.sqrt(factor((step.T * metric * step)[0])), domain)
@@ -135,7 +137,7 @@ def _hyperbolic(
         line, (location, s) = e.params[i], (e.theta[i], e.theta[1 - i])
         if (
             line != Range(location)
-            or holding(location)(sp.Tuple(*metric))
+            or depends_on(location)(sp.Tuple(*metric))
             or not is_positive(metric[i, i], domain)
         ):
             continue
@@ -147,7 +149,7 @@ def _hyperbolic(
         shear = factor(metric[0, 1] / metric[i, i] / slope)
         c = factor((metric[1 - i, 1 - i] - metric[0, 1] ** 2 / metric[i, i]) * y**2 / slope**2)
         ends = limits(y, range_of(s, domain), domain)
-        if holding(s)(sp.Tuple(shear, c)) or not is_positive(c, domain) or not ends or sp.oo not in ends:
+        if depends_on(s)(sp.Tuple(shear, c)) or not is_positive(c, domain) or not ends or sp.oo not in ends:
             continue
         u = location + shear * y
         text = (

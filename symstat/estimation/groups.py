@@ -9,7 +9,7 @@ from typing import Literal
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import ONE, holding
+from symstat.algebra.expressions.terms import ONE, depends_on
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.support import interior
 from symstat.core.budget import cached
@@ -106,7 +106,7 @@ def _group(
             a.variable: tidy(a.value.xreplace(parameters).xreplace(standard), domain)
             for a in structure.actions
         }
-        if not any(map(holding(*e.theta), data.values())):
+        if not any(map(depends_on(*e.theta), data.values())):
             return Group(kind, theta, data, parameters)
     return None
 

@@ -10,7 +10,16 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.logarithms import with_logs_joined
 from symstat.algebra.expressions.special import calls, outer_calls
-from symstat.algebra.expressions.terms import ONE, ZERO, from_terms, holding, order_key, split, symbols, terms
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    depends_on,
+    from_terms,
+    order_key,
+    split,
+    symbols,
+    terms,
+)
 from symstat.algebra.signs.conditions import concluded, require, under
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.powers import normal
@@ -32,7 +41,7 @@ from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.estimation.differentiability import interior, require_differentiable
 from symstat.probability.laws.coordinates import Pool
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.cumulants import mean_of
 from symstat.probability.sampling.conditioning import reduced
 from symstat.probability.sampling.distribution import distribution
@@ -50,7 +59,7 @@ def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[
 def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
     work, e = Work(), interior(e)
     require_differentiable(e, work)
-    smooth = not any(map(holding(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), SWITCHES)))
+    smooth = not any(map(depends_on(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), SWITCHES)))
     by_hessian = smooth and not e.support_moves() and normal_form(e).separates
     if by_hessian:
         text = "In an exponential family such as this, the information is minus the mean second derivative."
@@ -60,7 +69,7 @@ def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
         for pair, value in _of_one(sample, e, by_hessian, work).items():
             entries[pair] += Pool(sample).add(value) if is_closed_form(value) else Total(value, sample.size)
     domain = under(e.full_domain, work)
-    entries = {pair: finished(value, domain) for pair, value in entries.items()}
+    entries = {pair: simplified(value, domain) for pair, value in entries.items()}
     matrix = sp.ImmutableMatrix(
         [[entries.get((a, b), entries.get((b, a))) for b in e.theta] for a in e.theta]
     )
@@ -87,7 +96,7 @@ def _of_one(
     for a, b in combinations_with_replacement(e.theta, 2):
         g = -derivative(scores[a], b) if by_hessian else scores[a] * scores[b]
         found[a, b] = _mean(g, sample, e, by_hessian, work)
-        mean = [Expected(g)] if holding(*sample.variables)(g) else []
+        mean = [Expected(g)] if depends_on(*sample.variables)(g) else []
         lines.append(Chain(_label("i", e, a, b), *mean, found[a, b]))
     text = (
         "Take the mean of the square of the score."
@@ -101,7 +110,7 @@ def _of_one(
 
 def _mean(g: sp.Expr, sample: Sample, e: Experiment, termwise: bool, work: Work) -> sp.Expr:
     """In an exponential family each term is a multiple of a part of T, whose mean exists."""
-    parts = terms(with_logs_joined(g), holding(*sample.variables)) if termwise else {g: ONE}
+    parts = terms(with_logs_joined(g), depends_on(*sample.variables)) if termwise else {g: ONE}
     means = answer_or_refusal(lambda: {key: mean_of(key, sample, e.domain) for key in parts}, NotIntegrable)
     if isinstance(means, NotApplicable):
         if termwise:
@@ -109,7 +118,7 @@ def _mean(g: sp.Expr, sample: Sample, e: Experiment, termwise: bool, work: Work)
         # By Cauchy-Schwarz, a product of two scores has a mean if both their squares do.
         raise work.refuse(InfiniteInformation(), "The information is infinite.").after(means)
     value = sp.Add(*(c * work.use(means[key]) for key, c in parts.items()))
-    return finished(value, under(e.full_domain, work))
+    return simplified(value, under(e.full_domain, work))
 
 
 def _label(name: str, e: Experiment, *params: sp.Symbol) -> Named:
@@ -157,7 +166,7 @@ def _with_atoms(e: Experiment, statistic: sp.Expr, work: Work) -> sp.ImmutableMa
     except Undecided:
         return None  # sufficiency may still answer
     law = found.value
-    if any(holding(*e.theta)(point) for point, _ in law.atoms) or law.off_integers:
+    if any(depends_on(*e.theta)(point) for point, _ in law.atoms) or law.off_integers:
         return None
     work.use(found)
     require_differentiable(interior(_observing(e, law.density, [law.support], work)), work)
@@ -169,7 +178,7 @@ def _with_atoms(e: Experiment, statistic: sp.Expr, work: Work) -> sp.ImmutableMa
         found = answer_or_refusal(lambda: total(spread, [law.support], domain), NotIntegrable)
         if isinstance(found, NotApplicable):
             raise work.refuse(InfiniteInformation(), "The information is infinite.").after(found)
-        return finished(work.use(found) + sp.Add(*points), domain)
+        return simplified(work.use(found) + sp.Add(*points), domain)
 
     matrix = sp.ImmutableMatrix([[entry(a, b) for b in e.theta] for a in e.theta])
     text = "Average the squared score over the density and the atoms."
@@ -197,7 +206,7 @@ def variance_stabilizer(e: Experiment) -> Derivation[sp.Expr]:
     root = sp.sqrt(work.use(information_matrix(e))[0] / e.samples[0].size)
     u = sp.Dummy("u", **r.symbol.assumptions0)
     domain = under(interior(e).domain, work)
-    scale, root = split(normal(root, domain).xreplace({r.symbol: u}), holding(u))
+    scale, root = split(normal(root, domain).xreplace({r.symbol: u}), depends_on(u))
     work.note(
         "Delta method",
         "The information in g({}) is 1 when the slope of g is the root of that in one observation.",
@@ -216,7 +225,7 @@ def variance_stabilizer(e: Experiment) -> Derivation[sp.Expr]:
         found = by_cases(r.symbol > start, domain, above, below)
         if not is_closed_form(found.value):
             found = Derivation(sp.Integral(root, (u, start, r.symbol)))
-    parts = terms(normal(finished(scale * work.use(found), domain), domain), holding(r.symbol))
+    parts = terms(normal(simplified(scale * work.use(found), domain), domain), depends_on(r.symbol))
     parts.pop(ONE, None)
     value = tidy(from_terms(parts), domain)
     work.note("Result", "Up to an added constant,", display=Chain(Named("g", r.symbol), value))
@@ -249,7 +258,7 @@ def kl_divergence(e: Experiment, other: tuple[sp.Expr, ...]) -> Derivation[sp.Ex
         if isinstance(mean, NotApplicable):  # the negative part of a log-likelihood ratio always has a mean
             raise work.refuse(InfiniteDivergence(other), "The divergence is infinite.").after(mean)
         value += Pool(sample).add(work.use(mean))
-    value = finished(value, under(e.full_domain, work))
+    value = simplified(value, under(e.full_domain, work))
     work.note(
         "Additivity", "The divergence adds over independent observations.", display=Chain(Named("D"), value)
     )

@@ -10,7 +10,7 @@ from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, base_and_exponent, holding, order_key, product, split
+from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, order_key, product, split
 from symstat.algebra.signs.deciding import assuming, is_nonnegative, is_positive
 from symstat.algebra.signs.powers import factors, normal
 from symstat.algebra.simplify.tidy import tidy
@@ -109,7 +109,7 @@ def where_positive(sample: Sample, e: Experiment) -> Domain:
 @cached
 def log_term(sample: Sample, e: Experiment) -> sp.Expr:
     """One observation's term of the log-likelihood; -oo where a cell that moves has no mass."""
-    moves, domain = holding(*e.theta), where_positive(sample, e)
+    moves, domain = depends_on(*e.theta), where_positive(sample, e)
     if any(map(moves, calls(sample.density, Indicator))):
         cut, smooth = split(sample.density, lambda part: not any(map(moves, calls(part, Indicator))))
         if not all(_has_known_zeros(part, domain) for part in sp.Mul.make_args(cut)):
@@ -177,7 +177,7 @@ def _summed(e: Experiment, by: tuple[sp.Symbol, ...], sign: sp.Expr) -> sp.Expr:
         bodies = [typed, _as_typed(factor(body), sample)] if by else [typed]
         forms = [_over(form, sample.size, e.domain) for form in bodies]
         linear = total(body, sample.size)
-        if by and not any(map(holding(*e.theta), calls(linear, Total))):
+        if by and not any(map(depends_on(*e.theta), calls(linear, Total))):
             sums = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(linear)}
             if size(factor(masked := linear.xreplace(sums))) < 1.5 * min(
                 map(size, forms)
@@ -231,7 +231,7 @@ def _as_typed(expr: sp.Expr, sample: Sample) -> sp.Expr:
 
 def _product(sample: Sample, e: Experiment) -> sp.Expr:
     """The product of the densities, factor by factor, without the indicators that `possible` states."""
-    domain, n, moves = data_domain(e), sample.size, holding(*e.theta)
+    domain, n, moves = data_domain(e), sample.size, depends_on(*e.theta)
     forms = []
     for powers in (_typed_factors(sample.density, domain), factors(sample.density, domain).items()):
         exponents, grouped = defaultdict(list), defaultdict(list)

@@ -15,7 +15,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, substituted
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, substituted
 from symstat.algebra.limits.asymptotics import (
     Leading,
     S,
@@ -106,10 +106,10 @@ def poles(weight: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr] | None:
     if r.discrete:
         return []
     theta, inside, found = r.symbol, domain.with_ranges(interior(r)), []
-    for call in filter(holding(theta), calls(weight, sp.Function)):
+    for call in filter(depends_on(theta), calls(weight, sp.Function)):
         if not isinstance(call, (*_WITHOUT_POLES, sp.log)) and not is_continuous(call, theta, inside):
             return None
-    for need in filter(holding(theta), definedness(weight, inside)):
+    for need in filter(depends_on(theta), definedness(weight, inside)):
         if need.rel_op == ">=" or decide(need, inside):  # a root is bounded
             continue
         base = need.lhs - need.rhs
@@ -163,18 +163,20 @@ def _near(e: Experiment, weight: sp.Expr, path: dict[sp.Symbol, sp.Expr], domain
 def _splits(sample: Sample, e: Experiment) -> Iterator[Split]:
     """Ways to divide the observations, so that the tail may have one form in each part."""
     for gate in sorted(calls(sample.density, Indicator), key=order_key):
-        if not holding(*e.theta)(gate):
+        if not depends_on(*e.theta)(gate):
             yield gate.condition, sp.Not(gate.condition).to_nnf()
     ranges = (*sample.covariates, *sample.support)
     listed = {
-        r: values for r in ranges if not holding(*e.theta)(r.packed()) and (values := r.points(_MOST_VALUES))
+        r: values
+        for r in ranges
+        if not depends_on(*e.theta)(r.packed()) and (values := r.points(_MOST_VALUES))
     }
     yield from ([sp.Eq(r.symbol, value) for value in values] for r, values in listed.items())
     unlisted = [r for r in ranges if r not in listed]
     ends = [(r, end) for r in unlisted if r.discrete for end in (r.lower, r.upper) if end.is_finite]
     unbounded = [r for r in unlisted if not (r.discrete and r.lower.is_finite)]
     for r, cut in (*((r, ZERO) for r in unbounded), *ends, *((r, ONE) for r in unbounded)):
-        if not holding(*e.theta)(cut):
+        if not depends_on(*e.theta)(cut):
             on_it = [sp.Eq(r.symbol, cut)] if r.discrete or r in sample.covariates else []  # else no mass
             yield r.symbol < cut, *on_it, r.symbol > cut
 
@@ -211,7 +213,7 @@ def _cells(density: sp.Expr, splits: list[Split], statement: sp.Basic, domain: D
 
 def _without_kinks(density: sp.Expr, domain: Domain) -> sp.Expr:
     """Far enough along the path, what is inside an absolute value keeps one sign."""
-    for call in filter(holding(S), calls(density, sp.Abs)):
+    for call in filter(depends_on(S), calls(density, sp.Abs)):
         term = leading(call.args[0], domain)
         for sign in (1, -1):
             if term and decide(sign * term.coefficient > 0, domain):

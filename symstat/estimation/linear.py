@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, components, holding, split, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, split, terms
 from symstat.algebra.signs.conditions import concluded, require_nonzero
 from symstat.algebra.signs.zero import is_zero, witness
 from symstat.algebra.simplify.tidy import tidy
@@ -82,7 +82,7 @@ class Design:
 def _coefficients(d: Design, target: sp.Expr) -> Vector:
     slopes = [derivative(target, b) for b in d.beta]
     constant = target.xreplace(dict.fromkeys(d.beta, ZERO))
-    if holding(*d.e.theta)(sp.Tuple(*slopes, constant)) or not is_zero(
+    if depends_on(*d.e.theta)(sp.Tuple(*slopes, constant)) or not is_zero(
         target - constant - sp.Add(*(c * b for c, b in zip(slopes, d.beta, strict=True))), d.e.domain
     ):
         raise InputError("The target must be a linear function of the coefficients of the mean.")
@@ -113,7 +113,7 @@ def _normal_equations(
     d: Design, targets: list[sp.Expr], weighted: bool, work: Work
 ) -> tuple[Vector, Vector, list[Vector]]:
     """Eliminate: the pivots, the right-hand side, and each target's coefficients."""
-    if weighted and holding(*d.e.theta)(d.shape):
+    if weighted and depends_on(*d.e.theta)(d.shape):
         raise work.stuck(
             "The covariance is not known up to a factor, so the weights of GLS are no statistics."
         )
@@ -253,7 +253,7 @@ def variance(d: Design, w: sp.Basic) -> Derivation[sp.Basic]:
 def residual_variance(d: Design) -> Derivation[sp.Expr]:
     """The unbiased estimator of the scale: the residual sum of squares over its degrees of freedom."""
     work, n, y = Work(), d.e.samples[0].size, d.response
-    if d.scale == 1 and not holding(*d.e.theta)(d.shape):
+    if d.scale == 1 and not depends_on(*d.e.theta)(d.shape):
         raise work.refuse(NoResidualVariance(), "The covariance is known, so there is no factor to estimate.")
     pivots, right, _ = _normal_equations(d, [], True, work)
     rank = sum(pivot != 0 for pivot in pivots)

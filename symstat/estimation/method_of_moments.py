@@ -12,7 +12,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, is_continuous, is_nonnegative, signs
 from symstat.algebra.signs.enclosure import proved_rank
@@ -106,7 +106,7 @@ def _moments(work: Work, e: Experiment, earlier: list[Moment]) -> Iterator[Momen
                         "ones do not determine the parameters. So the method of moments does not apply.",
                         order,
                     ).after(derived)
-                if holding(*e.theta)(derived.value):
+                if depends_on(*e.theta)(derived.value):
                     yield mean.body, mean, derived
                 else:
                     work.note(
@@ -142,7 +142,7 @@ def _describe(work: Work, moments: tuple[Moment, ...], found: Inversion, e: Expe
         display=tuple(Chain(mean, derived.value) for _, mean, derived in moments),
     )
     for need in needs:
-        if not holding(*e.theta)(need):
+        if not depends_on(*e.theta)(need):
             work.require(need, "otherwise the moments do not exist")
     if found.chose:
         work.note(
@@ -191,7 +191,7 @@ def _real(r: Range, found: Inversion, e: Experiment) -> Range:
         far if symbols(end) & set(found.solved) else end for end, far in ((r.lower, -sp.oo), (r.upper, sp.oo))
     )
     for sample in e.samples:  # a bound in a covariate holds for each observation
-        known = holding(*(t.symbol for t in sample.covariates))
+        known = depends_on(*(t.symbol for t in sample.covariates))
         lower = Maximum(lower, sample.size) if known(lower) else lower
         upper = Minimum(upper, sample.size) if known(upper) else upper
     return replace(Range(r.symbol), lower=lower, upper=upper)

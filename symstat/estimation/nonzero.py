@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import holding
+from symstat.algebra.expressions.terms import depends_on
 from symstat.algebra.signs.zero import witness
 from symstat.algebra.statistics.constants import known_constants, stay_nonzero
 from symstat.core.derivation import Work
@@ -16,4 +16,4 @@ def is_somewhere_nonzero(work: Work, f: sp.Expr, e: Experiment, domain: Domain, 
     """A witness holds for one value of the known constants and sizes; the conditions extend it to others."""
     if not witness(f, domain):
         return False
-    return not holding(*known_constants(e), *e.sizes)(f) or stay_nonzero(work, f, e, domain, reason)
+    return not depends_on(*known_constants(e), *e.sizes)(f) or stay_nonzero(work, f, e, domain, reason)

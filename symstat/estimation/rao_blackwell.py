@@ -11,7 +11,7 @@ from functools import partial
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding
+from symstat.algebra.expressions.terms import depends_on
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.statistic import is_function_of
@@ -28,7 +28,7 @@ from symstat.core.nodes.samples import Observation, Sorted
 from symstat.core.outcomes import Finite, NotFinite, answer_or_refusal, outcome
 from symstat.core.steps import Chain, Condition
 from symstat.estimation.umvue import unbiased_function
-from symstat.probability.laws.finishing import widened
+from symstat.probability.laws.finishing import extended_to_small_samples
 from symstat.probability.moments.exchangeability import on_first_observations, symmetrised
 from symstat.probability.moments.means import expectation, variance
 from symstat.probability.sampling.conditioning import conditional_mean, reduced
@@ -57,7 +57,9 @@ def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> D
     complete = _is_complete(e, None if minimal else given)
     try:
         limit = math.inf if complete is None else _WORK_FOR_A_ROUTE
-        value = work.use(limited(limit, lambda: widened(e, sp.Tuple(w, given), _conditioned)))
+        value = work.use(
+            limited(limit, lambda: extended_to_small_samples(e, sp.Tuple(w, given), _conditioned))
+        )
     except Undecided:
         if complete is None or not is_closed_form(mean):
             raise
@@ -106,7 +108,7 @@ def _conditioned(e: Experiment, subject: sp.Basic) -> Derivation[sp.Expr]:
         value = law.in_data(conditional_mean(e, on_first_observations(e, w, given, work), law, work))
         work.conditions[:] = [Condition(law.in_data(c.relation), c.reason) for c in work.conditions]
     value = tidy(value, under(domain, work))
-    if holding(*e.theta)(value):
+    if depends_on(*e.theta)(value):
         raise work.stuck("The parameters did not cancel from the conditional mean {}.", value)
     return work.done(value)
 

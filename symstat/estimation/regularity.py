@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.conditions import require_generic, under
 from symstat.algebra.signs.deciding import assuming, decide, is_continuous, is_positive
 from symstat.algebra.signs.points import range_of
@@ -76,7 +76,7 @@ def _smooth(e: Experiment, work: Work) -> bool:
 def _informative(e: Experiment, work: Work) -> bool:
     found = answer_or_refusal(lambda: information_matrix(e), *IRREGULAR)
     needs = found.provisos if isinstance(found, NotApplicable) else found.conditions
-    if any(holding(*e.theta)(c.relation) for c in needs):
+    if any(depends_on(*e.theta)(c.relation) for c in needs):
         raise work.stuck("We cannot tell whether the information is finite for every parameter value.")
     if isinstance(found, NotApplicable):
         work.use(Derivation(None, needs, found.steps))

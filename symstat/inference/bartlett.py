@@ -16,7 +16,7 @@ from symstat.core.experiment import Experiment
 from symstat.estimation.large_samples.cumulants import Cumulants, is_smooth
 from symstat.estimation.large_samples.series import InOrder
 from symstat.inference.restriction import restricted
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 
 def bartlett_factor(e: Experiment, null: sp.Basic) -> Derivation[sp.Expr]:
@@ -41,16 +41,16 @@ def bartlett_factor(e: Experiment, null: sp.Basic) -> Derivation[sp.Expr]:
             text = "The null is on the boundary of the parameter set, where Lawley's expansion fails."
             raise work.refuse(NotDefined(), text)
         domain = require(work, relation, domain, needed.reason)
-    excess, spent = finished(excess, domain), ZERO
+    excess, spent = simplified(excess, domain), ZERO
     text = "Twice the log-likelihood at the MLE, less that at the true value, has this mean at the null."
     work.note("Lawley's expansion", text, display=InOrder(sp.S(len(e.theta)), excess))
     if small.theta:
         nuisance = Work()
-        spent = finished(work.use(nuisance.done(Cumulants(small, nuisance).excess()), routine=True), domain)
+        spent = simplified(work.use(nuisance.done(Cumulants(small, nuisance).excess()), routine=True), domain)
         text = "In the null model, where only {} is estimated, the same expansion gives"
         free = small.theta if len(small.theta) > 1 else small.theta[0]
         work.note("Nuisance parameters", text, free, display=InOrder(sp.S(len(small.theta)), spent))
-    value = 1 + finished((excess - spent) / df, domain)
+    value = 1 + simplified((excess - spent) / df, domain)
     text = "So the mean of the statistic over its degrees of freedom, which are {}, is to that order"
     work.note("Bartlett factor", text, df, display=value)
     return concluded(work, value, e.domain, Bartlett(tuple(rule.get(p, p) for p in e.theta), small.theta))

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor, factor_list
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, product, split
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, product, split
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive, signs
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.powers import normal
@@ -25,7 +25,7 @@ def height_of(value: sp.Expr, law: Law) -> sp.Expr:
     value = value.replace(
         sp.Derivative, lambda cdf, by: derivative(cdf, by[0])
     )  # a density not yet worked out
-    value = split(factor(normal(value, here)), holding(law.variable))[1]
+    value = split(factor(normal(value, here)), depends_on(law.variable))[1]
     way = next((way for way in (1, -1) if is_nonnegative(way * value, here)), None)
     return abs(value) if way is None else tidy(way * value, here)
 

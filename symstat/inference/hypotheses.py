@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, order_key, symbols
+from symstat.algebra.expressions.terms import depends_on, order_key, symbols
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import NEGATIVE, NULL, POSITIVE, decide, difference, is_continuous, signs
 from symstat.algebra.signs.monotone import direction
@@ -99,7 +99,7 @@ def _side(other: sp.Basic, gap: sp.Expr, closed: bool, e: Experiment, domain: Do
     """
     for way in (1, -1):
         offset = factor(normal(gap - way * (other.lhs - other.rhs), domain))
-        if not holding(*e.theta)(offset):
+        if not depends_on(*e.theta)(offset):
             found = {way * s for s in _signs_allowed(other)}
             if offset != 0:
                 found = (found - {0}) | signs(offset, domain)
@@ -165,7 +165,7 @@ def _turning_points(
     """In increasing order. Constants whose order is open are taken in the order in which they come."""
     points: list[sp.Expr] = []
     relations = [part for whole in (null, other) for part in sorted(calls(whole, sp.Rel), key=order_key)]
-    for relation in filter(holding(r.symbol), relations):
+    for relation in filter(depends_on(r.symbol), relations):
         _require_continuous(relation.lhs - relation.rhs, (r,), domain, work)
         found = roots(relation.lhs - relation.rhs, r.symbol, domain)
         if found is None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import holding, linear, split, symbols
+from symstat.algebra.expressions.terms import depends_on, linear, split, symbols
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import Signs, assuming, is_nonnegative, is_positive, signs
 from symstat.algebra.signs.monotone import direction
@@ -69,7 +69,7 @@ def almost_surely(pivot: Pivot, e: Experiment, work: Work) -> Lettered:
     limits = [
         r.xreplace({pivot.core: x}) for r in possible(e) if r.is_Relational and pivot.core in symbols(r)
     ]
-    limits = [masked(r.gts - r.lts) > 0 for r in limits if not holding(*(p for p in e.theta if p != x))(r)]
+    limits = [masked(r.gts - r.lts) > 0 for r in limits if not depends_on(*(p for p in e.theta if p != x))(r)]
     domain = _with_letters(domain, letters)
     span = assuming(domain.over(pivot.psi), *limits).range_of(x) or pivot.psi
     if (
@@ -77,7 +77,7 @@ def almost_surely(pivot: Pivot, e: Experiment, work: Work) -> Lettered:
         and pivot.tails.support.lower == 0
         and not is_nonnegative(quantity, domain.over(span))
     ):
-        fixed, moving = split(factor(pivot.quantity), holding(x))
+        fixed, moving = split(factor(pivot.quantity), depends_on(x))
         if not is_random(moving) and is_positive(moving, domain.over(span)):  # then the rest is positive too
             letters[fixed] = letter = sp.Dummy(positive=True)
             quantity, domain = letter * moving, domain.with_ranges(natural_range(letter))

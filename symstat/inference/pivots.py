@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, split, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, split, symbols
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.monotone import direction, extent
@@ -38,7 +38,7 @@ from symstat.estimation.mle import mle
 from symstat.inference.testing.ratio import one_dimensional
 from symstat.probability.laws.tails import from_cdf
 from symstat.probability.moments.means import variance
-from symstat.probability.sampling.cdfs import tails_of
+from symstat.probability.sampling.cdfs import law_with_cdf
 from symstat.reduction import ancillarity
 from symstat.reduction.sufficiency import decided
 from symstat.reduction.variation import attempted, changes, closed_mean
@@ -69,7 +69,7 @@ class Pivot:
 
 def is_pivot(e: Experiment, q: sp.Expr) -> Derivation[bool]:
     """As for ancillarity, by the arguments that do not need a statistic."""
-    if not holding(*e.theta)(q):
+    if not depends_on(*e.theta)(q):
         return ancillarity.is_ancillary(e, q)
     work, claim, u = Work(), Decision("is_ancillary", (q,)), Statistic((q,), e)
     if not is_random(q) and changes(work, q, e, e.domain):
@@ -85,10 +85,10 @@ def is_pivot(e: Experiment, q: sp.Expr) -> Derivation[bool]:
 
 def _by_tails(u: Statistic) -> Derivation[bool] | None:
     work, e = Work(), u.experiment
-    found = attempted(tails_of, e, u.value)
+    found = attempted(law_with_cdf, e, u.value)
     if not found or found.value.depends_on(e.theta):
         return None
-    if any(holding(*e.theta)(c.relation) for c in found.conditions):
+    if any(depends_on(*e.theta)(c.relation) for c in found.conditions):
         return None
     _note_law(work, work.use(found))
     return work.done(True)
@@ -100,7 +100,7 @@ def _by_moments(u: Statistic) -> Derivation[bool] | None:
         work, found = Work(), closed_mean(e, u.value**k)
         if found and changes(work, found.value, e, under(e.domain, found)):
             for need in found.conditions:
-                if not holding(*e.theta)(need.relation):
+                if not depends_on(*e.theta)(need.relation):
                     work.require(need.relation, need.reason)
             shown = Chain(Expected(u.value**k), tidy(found.value, e.domain))
             work.note("Moments", "{}, which changes with the parameters. So it is not a pivot.", shown)
@@ -120,7 +120,7 @@ def core_of(e: Experiment, target: sp.Expr) -> sp.Expr:
     used = [theta for theta in e.theta if theta in symbols(target)]
     if not used:
         raise InputError("The target does not depend on the parameters.")
-    return used[0] if len(used) == 1 else without_monotone_maps(target, holding(*used), e.domain)[0]
+    return used[0] if len(used) == 1 else without_monotone_maps(target, depends_on(*used), e.domain)[0]
 
 
 def range_of_core(e: Experiment, core: sp.Expr) -> Range:
@@ -139,12 +139,12 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
     if all(s.discrete for s in e.samples):
         raise work.stuck("We look for pivots only in continuous data: counts have no useful ones.")
     for made in _candidates(e, core):
-        found = attempted(tails_of, e, made.value)
+        found = attempted(law_with_cdf, e, made.value)
         tails = found and found.value.continuous and _standard(found.value, e)
         if not found or not tails or tails.depends_on(e.theta):
             continue
         quantity = in_terms_of(tails.statistic, core, psi.symbol, e)
-        if quantity is not None and not any(holding(*e.theta)(c.relation) for c in found.conditions):
+        if quantity is not None and not any(depends_on(*e.theta)(c.relation) for c in found.conditions):
             work.use(made)
             work.use(found, routine=len(e.theta) == 1)
             quantity = _neat(quantity, psi, e, work)
@@ -161,7 +161,7 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
 def _neat(quantity: sp.Expr, psi: Range, e: Experiment, work: Work) -> sp.Expr:
     """With covariates, an estimate less its target is kept whole, as sums of them have no evident sign."""
     domain = under(e.full_domain, work).over(psi)
-    scale, error = split(quantity, holding(psi.symbol))
+    scale, error = split(quantity, depends_on(psi.symbol))
     if any(s.covariates for s in e.samples) and (line := linear(error, psi.symbol)) and line[0].is_number:
         return tidy(scale, domain) * error
     return tidy(quantity, domain)
@@ -184,7 +184,7 @@ def _note_law(work: Work, tails: Law) -> None:
 
 def _candidates(e: Experiment, core: sp.Expr) -> Iterator[Derivation[sp.Expr]]:
     """The distribution function of an estimator at itself, with estimates for the nuisance parameters."""
-    work, moves = Work(), holding(*e.theta)
+    work, moves = Work(), depends_on(*e.theta)
     estimator = one_dimensional(e) if len(e.theta) == 1 else None
     fit = _estimates(e) if estimator is None else None
     if fit:
@@ -194,7 +194,7 @@ def _candidates(e: Experiment, core: sp.Expr) -> Iterator[Derivation[sp.Expr]]:
     elif estimator is not None:
         work.note("Sufficiency", "By the factorisation theorem, {} is sufficient.", estimator)
     if estimator is not None:
-        found = attempted(tails_of, e, estimator)
+        found = attempted(law_with_cdf, e, estimator)
         if found and found.value.continuous:
             work.use(found)
             whole = found.value.cdf
@@ -258,7 +258,7 @@ def _solved(core: sp.Expr, psi: sp.Symbol, e: Experiment) -> dict[sp.Symbol, sp.
 
 def in_terms_of(quantity: sp.Expr, core: sp.Expr, psi: sp.Symbol, e: Experiment) -> sp.Expr | None:
     """The quantity in a symbol for the core, if no other parameter is left."""
-    others = holding(*(theta for theta in e.theta if theta != psi))
+    others = depends_on(*(theta for theta in e.theta if theta != psi))
     if core != psi:
         quantity = quantity.xreplace(_solved(core, psi, e))
         quantity = factor(normal(quantity, e.full_domain)) if others(quantity) else quantity
@@ -274,7 +274,7 @@ def _standard(tails: Law, e: Experiment) -> Law:
     *shapes, argument = call.args
     line = linear(tails.cdf.xreplace({call: (mark := sp.Dummy())}), mark)
     here = tails.domain.over(tails.support)
-    if line not in ((1, 0), (-1, 1)) or any(map(holding(t), shapes)) or not direction(argument, t, here):
+    if line not in ((1, 0), (-1, 1)) or any(map(depends_on(t), shapes)) or not direction(argument, t, here):
         return tails
     name, more, lower, upper = _TABLED[type(call)]
     q = sp.Dummy("q", **{"positive" if lower == 0 else "real": True})
@@ -295,7 +295,7 @@ def _by_each_observation(e: Experiment) -> Derivation[Law] | None:
     if (
         others
         or len(sample.columns) > 1
-        or not (found := attempted(tails_of, e, Observation(sample.variables[0], 1)))
+        or not (found := attempted(law_with_cdf, e, Observation(sample.variables[0], 1)))
     ):
         return None
     tails = work.use(found, routine=True)

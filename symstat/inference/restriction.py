@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor_list
 from symstat.algebra.expressions.size import size
-from symstat.algebra.expressions.terms import holding, substituted, symbols
+from symstat.algebra.expressions.terms import depends_on, substituted, symbols
 from symstat.algebra.signs.conditions import require_nonzero
 from symstat.algebra.signs.deciding import assuming, decide, is_nonzero
 from symstat.algebra.signs.powers import normal
@@ -70,9 +70,9 @@ def _eliminated(e: Experiment, gap: sp.Expr, work: Work) -> tuple[Experiment, di
         if not options and proviso.conditions:
             continue
         unmet += not options
-        if len(options) == 1 and not any(map(holding(*e.theta), options[0][1].facts)):
+        if len(options) == 1 and not any(map(depends_on(*e.theta), options[0][1].facts)):
             root, domain = options[0]
-            if r.integer and holding(*e.theta)(root) and not root.is_integer:
+            if r.integer and depends_on(*e.theta)(root) and not root.is_integer:
                 continue
             work.use(proviso.done(None))
             for fact in domain.facts:
@@ -103,7 +103,7 @@ def _binds(e: Experiment, gap: sp.Expr, r: Range, work: Work) -> bool:
     if any(is_nonzero(value, e.domain) for value in values):
         return True
     for value in values:
-        if not holding(*e.theta)(value) and symbols(value):
+        if not depends_on(*e.theta)(value) and symbols(value):
             require_nonzero(work, value, e.domain, "so that the hypothesis restricts the parameters")
             return True
     return False

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, split
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, split
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.zero import is_zero
 from symstat.building import changes
@@ -247,7 +247,7 @@ def _factored(q: Question, spread: sp.Basic, rows: int | None) -> tuple[sp.Expr,
         raise InputError(
             "A covariance matrix needs a mean for each observation, and is square and symmetric."
         )
-    scale = split(factor(spread[0, 0] if spread.is_Matrix else spread), holding(*e.theta))[1]
+    scale = split(factor(spread[0, 0] if spread.is_Matrix else spread), depends_on(*e.theta))[1]
     if columns(scale) or scale == 0:
         scale = ONE
     if spread.is_Matrix:

@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import angles_split, calls
-from symstat.algebra.expressions.terms import ONE, ZERO, from_terms, holding, split, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, from_terms, split, symbols, terms
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import is_nonzero, is_positive
 from symstat.algebra.signs.zero import is_zero
@@ -97,7 +97,7 @@ def by_invariance(u: Statistic) -> Derivation[bool] | None:
     """U is ancillary if it is a function of standard variables alone."""
     work = Work()
     parts = _standardised(work, u)
-    if parts is None or holding(*u.experiment.theta)(parts):
+    if parts is None or depends_on(*u.experiment.theta)(parts):
         return None
     shown = whole(parts)
     work.note(
@@ -112,7 +112,7 @@ def by_invariance(u: Statistic) -> Derivation[bool] | None:
 def by_equivariance(u: Statistic) -> Derivation[bool] | None:
     """If U = a + b V, where V has a fixed law and is not constant, then the law of U shows a and b."""
     work, e = Work(), u.experiment
-    moves = holding(*e.theta)
+    moves = depends_on(*e.theta)
     for written, part in zip(u.written, _standardised(work, u) or (), strict=False):
         pieces = terms(part, is_random)
         a = pieces.pop(ONE, ZERO)
@@ -143,7 +143,7 @@ def by_enumeration(u: Statistic) -> Derivation[bool] | None:
             text = "Adding over the samples, {}, which changes with the parameters."
             work.note("Enumeration", text, Chain(Probability(event(u.written, value)), mass))
             return work.done(False)
-    if law is None or any(map(holding(*e.theta), law.values())):
+    if law is None or any(map(depends_on(*e.theta), law.values())):
         return None
     text = (
         "Adding over the samples, {} takes the values {} with the probabilities {}, which hold no parameter."
@@ -166,7 +166,7 @@ def by_moments(u: Statistic) -> Derivation[bool] | None:
 
 
 def by_law(u: Statistic) -> Derivation[bool] | None:
-    e, moves = u.experiment, holding(*u.experiment.theta)
+    e, moves = u.experiment, depends_on(*u.experiment.theta)
     for part in u.written:
         found = None if isinstance(part, Sorted) else attempted(distribution, e, part)
         if found is None or any(moves(c.relation) for c in found.conditions):
@@ -247,7 +247,7 @@ def _by_folding(u: Statistic) -> Derivation[bool] | None:
         p - p.xreplace({k: 2 * centre - k}) for k in found if isinstance(k, Observation) for p in u.written
     ]
     folded = f + f.xreplace(mirror)
-    if any(map(holding(*e.theta), calls(f, JUMPS))) or not all(
+    if any(map(depends_on(*e.theta), calls(f, JUMPS))) or not all(
         is_zero(gap, e.full_domain) for gap in changed
     ):
         return None

@@ -9,7 +9,7 @@ from functools import partial
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.deciding import decide, is_positive
 from symstat.algebra.solve.independence import are_independent, span
 from symstat.algebra.statistics.constants import stay_independent
@@ -131,14 +131,14 @@ def _by_theorem(t: Statistic) -> Derivation[None] | None:
     for e, mine in dict.fromkeys(((t.experiment, t.written), (smaller, tuple(parts)))):
         for held, family in subfamilies(e):
             switches = calls(sp.Tuple(*(s.density for s in e.samples)), Indicator)
-            if any(map(holding(*held), (*possible(e), *switches))):
+            if any(map(depends_on(*held), (*possible(e), *switches))):
                 continue
             found = complete_sufficient(family)
             recovered = found and Statistic(mine, family).recovered_from(found.value)
             if (
                 not found
                 or not recovered
-                or any(holding(*held)(c.relation) for c in found.conditions + recovered.conditions)
+                or any(depends_on(*held)(c.relation) for c in found.conditions + recovered.conditions)
             ):
                 continue
             work = Work()
@@ -198,7 +198,7 @@ def _by_law(t: Statistic) -> Derivation[sp.Expr | None] | None:
     found = (
         None if len(t.written) != 1 or isinstance(t.value, Sorted) else attempted(distribution, e, t.value)
     )
-    if found is None or found.value.atoms or any(holding(*e.theta)(c.relation) for c in found.conditions):
+    if found is None or found.value.atoms or any(depends_on(*e.theta)(c.relation) for c in found.conditions):
         return None
     law, work = found.value, Work()
     if law.off_integers or not is_closed_form(law.density) or nodes(law.density):

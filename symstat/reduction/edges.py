@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, from_terms, holding, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, from_terms, symbols, terms
 from symstat.algebra.signs.deciding import (
     NEGATIVE,
     POSITIVE,
@@ -91,7 +91,7 @@ def _separated(relation: sp.Basic, e: Experiment) -> Edge | None:
     if not separates(relation, e):
         return None
     parts = terms(relation.gts - relation.lts, is_random)
-    bound, moves = parts.pop(ONE, ZERO), holding(*e.theta)
+    bound, moves = parts.pop(ONE, ZERO), depends_on(*e.theta)
     if any(map(moves, parts.values())):
         scale = next(iter(parts.values()))
         way = {POSITIVE: 1, NEGATIVE: -1}.get(signs(scale, e.domain))
@@ -210,7 +210,7 @@ def _reach_every_corner(found: tuple[Edge, ...], e: Experiment) -> bool:
     solved = express(
         [r.symbol for r in used], {v: edge.bound for v, edge in levels.items()}, e.theta, e.domain
     )
-    if solved is None or holding(*e.theta)(sp.Tuple(*solved.values)) or len(used) != len(found):
+    if solved is None or depends_on(*e.theta)(sp.Tuple(*solved.values)) or len(used) != len(found):
         return False
     at = dict(zip((r.symbol for r in used), solved.values, strict=True))
     # The ends of an open range are reached in the limit, which is enough.

@@ -15,7 +15,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ZERO, holding
+from symstat.algebra.expressions.terms import ZERO, depends_on
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.enclosure import sign_at
 from symstat.algebra.signs.points import draw
@@ -98,7 +98,7 @@ def _singular_values(form: NormalForm) -> Iterator[tuple[Range, sp.Expr]]:
 def _refute(work: Work, e: Experiment) -> None:
     for s in e.samples:
         for r in s.support:
-            for end in filter(holding(*e.theta), (r.lower, r.upper)):
+            for end in filter(depends_on(*e.theta), (r.lower, r.upper)):
                 if not calls(s.density, (Indicator, sp.Max, sp.Min)) and changes(work, end, e, e.full_domain):
                     text = (
                         "The members of an exponential family share one support, where h is positive. "
@@ -128,7 +128,7 @@ def _is_binding(work: Work, e: Experiment) -> bool:
     for s, point, other in product(e.samples, points, points[:4]):
         moved = {**point, **{theta: other[theta] for theta in e.theta}}
         if {sign_at(s.density, point), sign_at(s.density, moved)} == {0, 1}:
-            known = holding(*known_constants(e))(s.density)
+            known = depends_on(*known_constants(e))(s.density)
             return not known or changes(work, Indicator(s.density > 0), e, e.full_domain)
     return False
 
@@ -239,7 +239,7 @@ def fills_open_set(work: Work, functions: tuple[sp.Expr, ...], e: Experiment) ->
         return False
     if not any(jacobian_rank(functions, smooth, point) == len(functions) for point in draw(e.domain, 4)):
         return False
-    if not holding(*known_constants(e))(sp.Tuple(*functions)):
+    if not depends_on(*known_constants(e))(sp.Tuple(*functions)):
         return True
     minor = sp.Mul(*pivots(functions, smooth, e.domain))
     return stay_nonzero(work, minor, e, e.domain, "otherwise the Jacobian may be singular")

@@ -12,7 +12,7 @@ from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import aligned, as_gamma, calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, symbols
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.conditions import require, require_nonzero
 from symstat.algebra.signs.deciding import decide, is_continuous, is_nonzero, is_positive
@@ -85,7 +85,7 @@ def _lists_differ(e: Experiment) -> bool:
 def _determined(work: Work, known: list[sp.Expr], e: Experiment, sources: Sequence[Source]) -> bool:
     """Add to what is known until it can be solved for the parameters."""
     for source, (found, step) in ((one, facts) for one in sources for facts in one(work, e)):
-        fresh = [f for f in found if holding(*e.theta)(f) and not f.has(sp.nan, sp.zoo, sp.oo, -sp.oo)]
+        fresh = [f for f in found if depends_on(*e.theta)(f) and not f.has(sp.nan, sp.zoo, sp.oo, -sp.oo)]
         fresh = [f for f in fresh if size(f) <= _LONGEST or source in (_natural_parameters, _cells)]
         fresh = [v for f in fresh for v in _at_observations(work, f, e) if v not in known]
         if fresh:
@@ -111,7 +111,7 @@ def _at_observations(work: Work, fact: sp.Expr, e: Experiment) -> list[sp.Expr]:
 
 
 def _solved(known: list[sp.Expr], e: Experiment) -> Derivation[bool]:
-    work, unknown = Work(), holding(*e.theta)
+    work, unknown = Work(), depends_on(*e.theta)
     angles = [f for f in known if calls(f, (sp.sin, sp.cos))]
     labels = labelled(known + [factor(a**2 + b**2) for a, b in combinations(angles, 2)], e.domain)
     found = express(e.theta, labels, e.theta, e.domain, lambda divisor: not unknown(divisor))
@@ -135,7 +135,7 @@ def _is_positive_inside(e: Experiment) -> bool:
 def _ends(work: Work, e: Experiment) -> Iterator[Facts]:
     for s in e.samples:
         if is_positive(s.density, e.domain.with_ranges(*map(interior, s.support))):
-            ends = [end for end in (s.support[0].lower, s.support[0].upper) if holding(*e.theta)(end)]
+            ends = [end for end in (s.support[0].lower, s.support[0].upper) if depends_on(*e.theta)(end)]
             yield ends, Step("Support", "The law determines its support, and so {}.", (whole(ends),))
 
 
@@ -175,7 +175,9 @@ def _location_and_scale(work: Work, e: Experiment) -> Iterator[Facts]:
     if group is None:
         return
     group.note(work)
-    found = [f for action in group.actions for f in (action.location, action.scale) if holding(*e.theta)(f)]
+    found = [
+        f for action in group.actions for f in (action.location, action.scale) if depends_on(*e.theta)(f)
+    ]
     text = "No law is a shift or a stretch of itself, so the law determines {}."
     yield found, Step("Invariance", text, (whole(found),))
 
@@ -202,7 +204,7 @@ def _local_values(work: Work, e: Experiment) -> Iterator[Facts]:
         if calls(s.density, (*KINKS, *JUMPS)) or not is_continuous(log, x, e.domain.over(interior(r))):
             continue
         slope = derivative(log, x)
-        ends = [(end, side) for end, side in ((r.lower, 1), (r.upper, -1)) if not holding(*e.theta)(end)]
+        ends = [(end, side) for end, side in ((r.lower, 1), (r.upper, -1)) if not depends_on(*e.theta)(end)]
         asked = [
             ("the order of the density", slope * (x if v.is_infinite else x - v), v, side) for v, side in ends
         ]
@@ -237,7 +239,9 @@ def _twins(e: Experiment) -> tuple[Point, Point] | None:
         for r in e.domain.ranges
         if r.symbol not in e.theta and not columns(r.symbol)
     }
-    ends = [end for s in e.samples for r in s.support for end in (r.lower, r.upper) if holding(*e.theta)(end)]
+    ends = [
+        end for s in e.samples for r in s.support for end in (r.lower, r.upper) if depends_on(*e.theta)(end)
+    ]
     seen: dict[tuple[float, ...], Point] = {}
     for point in _grid(e, constants):
         probes = [(s.density, {**place, **point}) for s in e.samples for place in places[:3]] + [

@@ -11,7 +11,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ZERO, base_and_exponent, holding, symbols, terms
+from symstat.algebra.expressions.terms import ZERO, base_and_exponent, depends_on, symbols, terms
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import is_nonnegative
 from symstat.algebra.signs.zero import is_zero
@@ -114,11 +114,11 @@ def _splits(sample: Sample, first: frozenset[sp.Symbol], second: frozenset[sp.Sy
         not r.bound_symbols.isdisjoint(sample.variables) for r in sample.support
     ):
         return False
-    rest = holding(*(x for x in sample.variables if x not in mine))
+    rest = depends_on(*(x for x in sample.variables if x not in mine))
     log = log_density(sample, e.full_domain)
-    shared = any(rest(s) and holding(*mine)(s) for s in calls(sample.density, JUMPS))
+    shared = any(rest(s) and depends_on(*mine)(s) for s in calls(sample.density, JUMPS))
     return not shared and not any(
-        rest(c) for key, c in terms(log, holding(*mine)).items() if key != 1 for c in (c, key)
+        rest(c) for key, c in terms(log, depends_on(*mine)).items() if key != 1 for c in (c, key)
     )
 
 
@@ -189,7 +189,7 @@ def _by_basu(t: Statistic, u: Statistic) -> Derivation[bool] | None:
             work.steps += filter(None, [passage])
             for proof in (complete, recovered, ancillary):
                 work.use(proof)
-            if any(holding(*e.theta)(c.relation) for c in work.conditions):
+            if any(depends_on(*e.theta)(c.relation) for c in work.conditions):
                 continue
             text = (
                 "A complete sufficient statistic is independent of every ancillary one, so {} and {} are "
@@ -326,7 +326,7 @@ def _by_normality(t: Statistic, u: Statistic) -> Derivation[bool] | None:
 
 def _has_degree(expr: sp.Expr, variables: tuple[sp.Symbol, ...], degree: int) -> bool:
     """Whether `expr` is a polynomial in the variables, of this degree at most."""
-    for key in terms(expr, holding(*variables)):
+    for key in terms(expr, depends_on(*variables)):
         powers = [base_and_exponent(part) for part in sp.Mul.make_args(key) if part != 1]
         if (
             not all(x in variables and k.is_Integer and k > 0 for x, k in powers)

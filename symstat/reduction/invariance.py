@@ -15,7 +15,7 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    holding,
+    depends_on,
     linear,
     order_key,
     split,
@@ -67,7 +67,7 @@ class Invariance:
 
     def kind(self, action: Action) -> str:
         """One of location, scale and location-scale, or fixed when no parameter moves the variable."""
-        moved = map(holding(*self.standard.theta), (action.location, action.scale))
+        moved = map(depends_on(*self.standard.theta), (action.location, action.scale))
         return "-".join(name for name, m in zip(("location", "scale"), moved, strict=True) if m) or "fixed"
 
     def note(self, work: Work) -> None:
@@ -94,7 +94,7 @@ class Invariance:
                 else node.func(body, *node.args[1:])
             )
 
-        domain, moves = self.standard.full_domain, holding(*self.standard.theta)
+        domain, moves = self.standard.full_domain, depends_on(*self.standard.theta)
 
         def plain(expr: sp.Basic) -> sp.Basic:
             if isinstance(expr, sp.Tuple):
@@ -173,7 +173,7 @@ def _standardised(
 
 def _without_parameters(sample: Sample, domain: Domain, e: Experiment) -> Sample | None:
     """The sample with the parameters cancelled from its density and support, if they do cancel."""
-    moves = holding(*e.theta)
+    moves = depends_on(*e.theta)
 
     def plain(end: sp.Expr) -> sp.Expr:
         return factor(normal(end, domain)) if moves(end) else end
@@ -225,7 +225,7 @@ def _placements(
     g: sp.Expr, r: Range, domain: Domain, e: Experiment, last: bool
 ) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Locations and scales that the log-density g suggests, and that one point does not refute."""
-    y, moves = r.symbol, holding(*e.theta)
+    y, moves = r.symbol, depends_on(*e.theta)
     ends = [end for end in (r.lower, r.upper) if not end.is_infinite]
     places, widths = [*ends], [r.upper - r.lower] if len(ends) == 2 else []
     widths += ends
@@ -272,7 +272,7 @@ def _refutes(g: sp.Expr, r: Range, a: sp.Expr, b: sp.Expr, theta: sp.Symbol, poi
 
 def _suggested(g: sp.Expr, y: sp.Symbol, domain: Domain) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """For each sum in g, the shifts and stretches that would take the constants out of its terms."""
-    varies = holding(y)
+    varies = depends_on(y)
     inner = [call.args[0] for call in calls(g, (sp.Function, sp.Pow)) if varies(call.args[0])]
     inner += [c.lhs - c.rhs for switch in calls(g, Indicator) for c in switch.atoms(sp.Rel) if varies(c)]
 

@@ -7,7 +7,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import as_gamma, calls
-from symstat.algebra.expressions.terms import from_terms, holding, linear, split, symbols, terms
+from symstat.algebra.expressions.terms import depends_on, from_terms, linear, split, symbols, terms
 from symstat.algebra.limits.asymptotics import S, leading, limit, towards
 from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.deciding import assuming, decide, is_continuous
@@ -41,7 +41,7 @@ def convergence_region(work: Work, kernel: sp.Expr, sample: Sample, domain: Doma
             domain,
             _DEPTH,
         )
-        if found is None or holding(*sample.columns)(found):
+        if found is None or depends_on(*sample.columns)(found):
             raise work.stuck("We cannot tell exactly where the total of {} converges near {}.", kernel, end)
         if found is sp.true:
             work.note("Convergence", "Near {}, the total of {} always converges.", end, kernel)
@@ -62,7 +62,7 @@ def _without_bounded(kernel: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, dom
     rule = {}
     for call in calls(kernel, sp.exp):
         pieces = sp.Add.make_args(call.args[0])
-        limits = [limit(split(p, holding(x))[1], x, end, side, domain) for p in pieces]
+        limits = [limit(split(p, depends_on(x))[1], x, end, side, domain) for p in pieces]
         rule[call] = sp.exp(
             sp.Add(*(p for p, at in zip(pieces, limits, strict=True) if at is None or at.is_infinite))
         )
@@ -121,7 +121,7 @@ def _of_several(work: Work, kernel: sp.Expr, sample: Sample, domain: Domain) -> 
     if all(r.bound_symbols.isdisjoint(variables) for r in sample.support):
         if hessian.is_diagonal():
             own = [
-                sp.exp(from_terms({k: c for k, c in terms(log, holding(r.symbol)).items() if k != 1}))
+                sp.exp(from_terms({k: c for k, c in terms(log, depends_on(r.symbol)).items() if k != 1}))
                 for r in sample.support
             ]
             pairs = zip(own, sample.support, strict=True)
@@ -133,7 +133,7 @@ def _of_several(work: Work, kernel: sp.Expr, sample: Sample, domain: Domain) -> 
                     for f, r in pairs
                 )
             )
-        if not holding(*sample.columns)(sp.Tuple(*hessian)) and all(
+        if not depends_on(*sample.columns)(sp.Tuple(*hessian)) and all(
             r.lower == -sp.oo and r.upper == sp.oo for r in sample.support
         ):
             minors = [(-hessian[:k, :k]).det() for k in range(1, len(variables) + 1)]

@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import from_terms, holding, order_key, symbols, terms
+from symstat.algebra.expressions.terms import depends_on, from_terms, order_key, symbols, terms
 from symstat.algebra.signs.deciding import assuming, decide, is_nonzero, range_of
 from symstat.algebra.signs.enclosure import holds
 from symstat.algebra.signs.monotone import direction
@@ -58,7 +58,7 @@ def _has_moving_feature(work: Work, sample: Sample, r: Range, theta: sp.Symbol, 
         )
 
     # Distinct irreducible bases vanish at distinct places, so any one logarithm will do.
-    mixed = {k: c for k, c in terms(term, holding(x)).items() if {x, theta} <= symbols(k)}
+    mixed = {k: c for k, c in terms(term, depends_on(x)).items() if {x, theta} <= symbols(k)}
     logs = [c for c in sorted(calls(sp.Tuple(*mixed), sp.log), key=order_key) if {x, theta} <= symbols(c)]
     plain = not calls(sp.Tuple(*logs), sp.gamma) and not any(
         theta in symbols(s) for s in calls(term, (*KINKS, *JUMPS))

@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls, outer_calls
-from symstat.algebra.expressions.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, expanded, order_key, symbols, terms
 from symstat.algebra.signs.conditions import require_nonzero
 from symstat.algebra.signs.deciding import assuming, decide, is_positive
 from symstat.algebra.signs.powers import factors, normal
@@ -62,7 +62,7 @@ def has_hidden_edge(sample: Sample, e: Experiment) -> bool:
     """Whether a factor with cases may vanish on a set that moves, inside the declared support."""
     if not calls(sample.density, (*_SWITCHES, sp.sign)):
         return False
-    moves = holding(*e.theta)
+    moves = depends_on(*e.theta)
     density = sample.density.replace(sp.sign, lambda arg: 2 * Indicator(arg > 0) - 1)
     bases = (b for b in factors(density, e.full_domain) if not isinstance(b, Indicator))
     return any(

@@ -21,8 +21,8 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
+    depends_on,
     from_terms,
-    holding,
     linear,
     order_key,
     split,
@@ -75,7 +75,7 @@ def features(term: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) -> l
     """All the features of one kind in a term that does not separate; None if there may be others."""
     mixed = {
         key: c
-        for key, c in terms(term, holding(x)).items()
+        for key, c in terms(term, depends_on(x)).items()
         if {x, theta} <= symbols(key) and not is_zero(c, domain)
     }
     both = _holds_both(x, theta)
@@ -114,7 +114,7 @@ def _kink(
     if powers:
         rough = (
             all(k.is_Rational or is_positive(k * (2 - k), domain) for k in powers)
-            and len(terms(term, holding(x))) == 1
+            and len(terms(term, depends_on(x))) == 1
         )
         jump = ONE if rough else ZERO
     else:
@@ -138,7 +138,7 @@ def polynomial_in(
     if len(own) != 1 or sum(map(bool, field.coefficients(bottom, own[0]))) > 1:
         return None
     root, exponent = field.generator(own[0])
-    if holding(*varying)(sp.Tuple(root, exponent)) or not (root == theta or theta not in symbols(root)):
+    if depends_on(*varying)(sp.Tuple(root, exponent)) or not (root == theta or theta not in symbols(root)):
         return None
     parts = field.coefficients(top, own[0])
     used = [k for k, part in enumerate(parts) if part]
@@ -214,7 +214,7 @@ def _zeros(
 
 def two_terms(base: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) -> sp.Expr | None:
     """z, if `base` is a multiple of 1 + exp(z) or of 1 - exp(z) in which z is entire in what we vary."""
-    parts = terms(base, holding(x, theta))
+    parts = terms(base, depends_on(x, theta))
     if len(parts) != 2:
         return None
     (one, a), (other, b) = parts.items()
@@ -228,9 +228,9 @@ def two_terms(base: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) -> 
 
 def _rate(exponent: sp.Expr, x: sp.Symbol, theta: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
     """a and s, if the part of the exponent that holds the parameter is a(theta) s(x)."""
-    parts = terms(exponent, holding(theta))
+    parts = terms(exponent, depends_on(theta))
     parts.pop(ONE, None)
-    s, a = split(factor(from_terms(parts)), holding(theta))
+    s, a = split(factor(from_terms(parts)), depends_on(theta))
     return (a, s) if x in symbols(s) and x not in symbols(a) else None
 
 
@@ -241,7 +241,7 @@ def _growth(
     if len(mixed) != 1:
         return None
     ((key, c),) = mixed.items()
-    weight, power = split(key, holding(theta))
+    weight, power = split(key, depends_on(theta))
     pairs = [base_and_exponent(part) for part in sp.Mul.make_args(power)]
     if any(theta in symbols(base) or -1 in signs(base, domain) for base, _ in pairs):
         return None
@@ -281,13 +281,13 @@ def profile(density: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) ->
     for part in sp.Mul.make_args(density):
         base, k = base_and_exponent(part)
         for piece in sp.Add.make_args(k) if base is sp.E else (k * sp.log(base),):
-            if any(map(both, terms(normal(piece, domain), holding(x)))):
+            if any(map(both, terms(normal(piece, domain), depends_on(x)))):
                 pieces.append(piece)
     term, u = sp.Add(*pieces), sp.Dummy("z", real=True)
     if calls(term, (*KINKS, *JUMPS, sp.sin, sp.cos, sp.tan)):
         return None
     for z in _inner_forms(term, x, theta):
-        parts = terms(z, holding(x))
+        parts = terms(z, depends_on(x))
         b = parts.pop(ONE, ZERO)
         if len(parts) != 1:
             continue

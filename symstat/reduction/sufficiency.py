@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ZERO, holding, symbols
+from symstat.algebra.expressions.terms import ZERO, depends_on, symbols
 from symstat.algebra.signs.conditions import fewest
 from symstat.algebra.signs.points import plain_points
 from symstat.algebra.signs.powers import normal
@@ -274,7 +274,7 @@ def _plain(part: sp.Expr) -> sp.Basic:
 
 
 def _moves(sample: Sample, e: Experiment) -> bool:
-    return has_hidden_edge(sample, e) or any(map(holding(*sample.variables), possible(e)))
+    return has_hidden_edge(sample, e) or any(map(depends_on(*sample.variables), possible(e)))
 
 
 def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | None) -> str | None:

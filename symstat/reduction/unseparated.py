@@ -11,7 +11,7 @@ from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import as_gamma, calls
-from symstat.algebra.expressions.terms import ONE, from_terms, holding, order_key, split, symbols, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, from_terms, order_key, split, symbols, terms
 from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, assuming, decide, is_nonzero, range_of, signs
 from symstat.algebra.signs.monotone import beyond, direction, folds
 from symstat.algebra.signs.points import draw
@@ -61,8 +61,8 @@ def log_term(sample: Sample, e: Experiment) -> sp.Expr:
 
 
 def _mixed(term: sp.Expr, sample: Sample, e: Experiment) -> dict[sp.Expr, sp.Expr]:
-    unknown, random = holding(*e.theta), holding(*sample.variables)
-    return {k: c for k, c in terms(term, holding(*sample.columns)).items() if unknown(k) and random(k)}
+    unknown, random = depends_on(*e.theta), depends_on(*sample.variables)
+    return {k: c for k, c in terms(term, depends_on(*sample.columns)).items() if unknown(k) and random(k)}
 
 
 def unseparated(sample: Sample, e: Experiment) -> sp.Expr:
@@ -108,24 +108,28 @@ def _of_one_column(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
 
 def _odd_terms(work: Work, change: sp.Expr, sample: Sample, e: Experiment) -> tuple[sp.Expr, ...] | None:
     """The statistics of the change in log f under a reflection, if it separates."""
-    domain, unknown = e.full_domain, holding(*e.theta)
+    domain, unknown = e.full_domain, depends_on(*e.theta)
     change = normal(change, domain)
     if change.has(sp.nan, sp.zoo, sp.I):
         return None
     mixed = _mixed(change, sample, e)
     if not is_zero(from_terms(mixed), domain):
         return None
-    rest = {k: c for k, c in terms(change, holding(*sample.columns)).items() if k not in mixed}
+    rest = {k: c for k, c in terms(change, depends_on(*sample.columns)).items() if k not in mixed}
     parts = terms(from_terms(rest), unknown)
     parts.pop(ONE, None)
     if is_zero(from_terms(parts), domain):
         return ()
     t, eta = split(factor(from_terms(parts)), unknown)
-    if len(e.samples) > 1 or holding(*sample.columns)(eta) or not are_independent([eta], e.params, e.domain):
+    if (
+        len(e.samples) > 1
+        or depends_on(*sample.columns)(eta)
+        or not are_independent([eta], e.params, e.domain)
+    ):
         return None
     if not (feature_stays(work, [t], e) and stay_independent(work, [ONE, eta], e, e.domain, _DEPENDENT)):
         return None
-    return (split(t, holding(*sample.columns))[1],)
+    return (split(t, depends_on(*sample.columns))[1],)
 
 
 def _settings(theta: sp.Symbol, e: Experiment) -> Iterator[dict[sp.Symbol, sp.Expr]]:
@@ -188,7 +192,7 @@ def _visible(
         return None
     if not feature.real:
         return x
-    if possible(e) or holding(*e.theta)(feature.place) or not r.bound_symbols.isdisjoint(e.theta):
+    if possible(e) or depends_on(*e.theta)(feature.place) or not r.bound_symbols.isdisjoint(e.theta):
         return None
     body = x
     for end, inside, clip in ((r.lower, sp.Ge, sp.Max), (r.upper, sp.Le, sp.Min)):
@@ -234,7 +238,7 @@ def _has_no_exceptions(
     r = range_of(x, domain)
     if not r.lower.is_Integer or r.upper != sp.oo or possible(e):
         return False
-    if holding(*known_constants(e))(term):  # the minor below would hold only for general ones
+    if depends_on(*known_constants(e))(term):  # the minor below would hold only for general ones
         return False
     first = [term.xreplace({x: r.lower + k}) for k in range(FIRST)]
     later = assuming(domain, x >= r.lower + FIRST)
@@ -245,12 +249,12 @@ def _has_no_exceptions(
 
 def _by_covariate(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
     """A term s(y) K(t, theta), where the K of covariates in general position are independent."""
-    term, random = unseparated(sample, e), holding(*sample.variables)
+    term, random = unseparated(sample, e), depends_on(*sample.variables)
     parts = terms(term, random)
     parts.pop(ONE, None)
     if (
         len(parts) != 1
-        or holding(*e.theta)(s := next(iter(parts)))
+        or depends_on(*e.theta)(s := next(iter(parts)))
         or not symbols(s) <= set(sample.variables)
     ):
         return None
@@ -296,11 +300,11 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
     ):
         return None
     base = call.args[0]
-    parts = terms(base, holding(*e.theta))
-    if calls(base, JUMPS) or any(map(holding(*sample.columns), parts)):
+    parts = terms(base, depends_on(*e.theta))
+    if calls(base, JUMPS) or any(map(depends_on(*sample.columns), parts)):
         return None
     first = min(
-        parts, key=lambda key: (holding(*sample.columns)(parts[key]), size(parts[key]), order_key(key))
+        parts, key=lambda key: (depends_on(*sample.columns)(parts[key]), size(parts[key]), order_key(key))
     )
     if not are_independent([key / first for key in parts if key != first], e.params, e.domain):
         return None
@@ -308,7 +312,7 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
         polynomial = polynomial_in(base, theta, sample.columns)
         if not polynomial or not is_irreducible(polynomial[1], domain):
             continue
-        pairs = [split(factor(c / parts[first]), holding(*sample.columns)) for c in parts.values()]
+        pairs = [split(factor(c / parts[first]), depends_on(*sample.columns)) for c in parts.values()]
         ratios = sorted(dict.fromkeys(c for _, c in pairs if c != 1), key=size)
         work = Work()
         if not feature_stays(work, (mixed[call], *(weight for weight, _ in pairs)), e):
@@ -335,14 +339,14 @@ def _by_unique_factors(sample: Sample, e: Experiment) -> Derivation[Kept] | None
 
 def feature_stays(work: Work, needed: Iterable[sp.Expr], e: Experiment) -> bool:
     """Exclude the known constants at which one of these is 0 throughout; False if we cannot list them."""
-    known, reason = holding(*known_constants(e)), "otherwise the density may separate"
+    known, reason = depends_on(*known_constants(e)), "otherwise the density may separate"
     return all(stay_nonzero(work, f, e, e.full_domain, reason) for f in needed if known(f))
 
 
 def _by_pieces(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
     """Two pieces with one real zero each, always above the parameter for one and below for the other."""
     term, domain = log_term(sample, e), e.full_domain
-    switches = [s for s in calls(term, (*KINKS, *JUMPS)) if holding(*e.theta)(s)]
+    switches = [s for s in calls(term, (*KINKS, *JUMPS)) if depends_on(*e.theta)(s)]
     if len(switches) != 1 or len(sample.columns) > 1 or sample.discrete or not isinstance(switches[0], KINKS):
         return None
     (x,) = sample.variables

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.enclosure import sign_at
 from symstat.algebra.signs.points import draw
 from symstat.algebra.simplify.tidy import tidy
@@ -42,7 +42,9 @@ def closed_mean(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr] | None:
 
 def without_parameter_conditions(found: Derivation[V], e: Experiment) -> Derivation[V]:
     """For a counterexample it is enough that some parameter values meet the conditions."""
-    return replace(found, conditions=tuple(c for c in found.conditions if not holding(*e.theta)(c.relation)))
+    return replace(
+        found, conditions=tuple(c for c in found.conditions if not depends_on(*e.theta)(c.relation))
+    )
 
 
 def generators(t: Statistic, atoms: bool) -> list[sp.Expr]:
@@ -71,7 +73,9 @@ def is_not_zero(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bo
     plain = value.xreplace(masks)
     if not any(sign_at(plain, point) for point in draw(domain, 8, also=symbols(plain))):
         return False
-    moving = {node: mask for node, mask in masks.items() if holding(*e.theta)(node) or node.atoms(sp.Dummy)}
+    moving = {
+        node: mask for node, mask in masks.items() if depends_on(*e.theta)(node) or node.atoms(sp.Dummy)
+    }
     trial = Work()
     trial.conditions += work.conditions
     if not stay_nonzero(trial, value.xreplace(moving), e, domain, "otherwise the witness may be 0"):
@@ -82,7 +86,7 @@ def is_not_zero(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bo
 
 def changes(work: Work, value: sp.Expr, e: Experiment, domain: Domain) -> bool:
     """Whether `value` is proved to differ between two parameter values."""
-    if not holding(*e.theta)(value):
+    if not depends_on(*e.theta)(value):
         return False
     copies = {theta: sp.Dummy(theta.name, **theta.assumptions0) for theta in e.theta}
     twice = Domain(

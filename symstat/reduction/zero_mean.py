@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor_list
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, holding, order_key
+from symstat.algebra.expressions.terms import ONE, depends_on, order_key
 from symstat.algebra.signs.conditions import require_nonzero, under
 from symstat.algebra.signs.deciding import is_nonnegative
 from symstat.algebra.signs.zero import is_zero
@@ -91,7 +91,7 @@ def _candidates(t: Statistic, degree: int) -> Iterator[list[sp.Expr]]:
             len(parts) == 1
             and s.support[0].bound_symbols
             and width.is_finite
-            and not holding(*t.experiment.theta)(width)
+            and not depends_on(*t.experiment.theta)(width)
         ):
             yield [sp.cos(2 * sp.pi * parts[0] / (width + int(s.support[0].discrete)))]
     if len(parts) == 1 and any(r.integer for r in t.experiment.params):  # and one as long as a step
@@ -110,7 +110,7 @@ def by_moments(t: Statistic, degree: int = 4) -> Witness | None:
         before = len(means)
         for w in batch:
             found = closed_mean(e, w)
-            if found and not any(holding(*e.theta)(c.relation) for c in found.conditions):
+            if found and not any(depends_on(*e.theta)(c.relation) for c in found.conditions):
                 means[w] = found
             elif before and (w.is_Mul or w.is_Pow) and not calls(w, Indicator):
                 tried = _MOST_MEANS  # higher products would be harder still
@@ -182,7 +182,7 @@ def by_ancillary(t: Statistic) -> Witness | None:
         # Only extremes on a bounded support are sure to have a mean, and one that is quick to find.
         bounded = all(end.is_finite for s in e.samples for r in s.support for end in (r.lower, r.upper))
         centre = closed_mean(e, u) if bounded and u.is_Add and not calls(t.value, Sorted) else None
-        if centre and not any(holding(*e.theta)(c.relation) for c in centre.conditions):
+        if centre and not any(depends_on(*e.theta)(c.relation) for c in centre.conditions):
             value = tidy(work.use(centre, steps=False), e.domain)
             work.note("Moments", "", display=Chain(Expected(u), value))
             return conclude(work, t, u - value, "So {} has mean 0 for all parameters.")

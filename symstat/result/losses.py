@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, order_key
+from symstat.algebra.expressions.terms import depends_on, order_key
 from symstat.algebra.solve.equations import solutions
 from symstat.calculus.pieces import SWITCHES, turning
 from symstat.core.errors import InputError
@@ -82,7 +82,7 @@ def is_scalar_formula(source: object) -> bool:
 
 def _aim(q: Question, loss: Loss) -> sp.Expr:
     """What a formula is a loss for: where it has its kink or is flat, or else a parameter."""
-    (d,), domain, moves = loss.actions, q.setting.experiment.domain, holding(*q.parameters())
+    (d,), domain, moves = loss.actions, q.setting.experiment.domain, depends_on(*q.parameters())
     kinks = (turning(switch) for switch in calls(loss.cost, SWITCHES) if d in switch.free_symbols)
     for equations in (sorted(kinks, key=order_key), [derivative(loss.cost, d)]):
         found = {root for f in equations for root in solutions(f, d, domain) or ()}

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, symbols, terms
 from symstat.algebra.signs.deciding import decide, range_of
 from symstat.algebra.signs.enclosure import enclose
 from symstat.building.probing import probes
@@ -91,7 +91,7 @@ def _one(q: Question, source: object, theta: tuple[sp.Symbol, ...]) -> Prior:
 def _with_atoms(q: Question, density: sp.Expr) -> Prior:
     """A term with I(theta = c), for a continuous theta, is a mass at c."""
     e = q.setting.experiment
-    continuous = holding(*(r.symbol for r in e.params if not r.discrete))
+    continuous = depends_on(*(r.symbol for r in e.params if not r.discrete))
 
     def is_point(part: sp.Basic) -> bool:
         return isinstance(part, Indicator) and continuous(part) and part.has(sp.Eq)
@@ -123,7 +123,7 @@ def _with_atoms(q: Question, density: sp.Expr) -> Prior:
 def _atom(q: Question, point: object, mass: object) -> Atom:
     place, weight = q.parse(point), q.parse(mass)
     place = tuple(place) if isinstance(place, sp.Tuple) else (place,)
-    moves = holding(*q.parameters())
+    moves = depends_on(*q.parameters())
     plain = all(
         isinstance(part, sp.Expr) and not moves(part) and not is_random(part) for part in (*place, weight)
     )

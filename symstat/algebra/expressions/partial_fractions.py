@@ -6,7 +6,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor, factor_list
-from symstat.algebra.expressions.terms import holding, linear
+from symstat.algebra.expressions.terms import depends_on, linear
 
 _HIGHEST_POLE = 8
 
@@ -18,7 +18,7 @@ def principal_parts(f: sp.Expr, x: sp.Symbol) -> tuple[list[tuple[sp.Expr, sp.Ex
         orders[base] = orders.get(base, 0) + k
     parts, rest = [], f
     for base, order in orders.items():
-        line = order.is_Integer and -_HIGHEST_POLE <= order < 0 and holding(x)(base) and linear(base, x)
+        line = order.is_Integer and -_HIGHEST_POLE <= order < 0 and depends_on(x)(base) and linear(base, x)
         if line:
             (slope, start), regular = line, factor(f / base**order)
             for j in range(-order):

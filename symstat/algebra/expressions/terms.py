@@ -28,7 +28,7 @@ def symbols(expr: sp.Basic) -> frozenset[sp.Symbol]:
     return frozenset().union(*map(symbols, expr.args))
 
 
-def holding(*wanted: sp.Symbol) -> Callable[[sp.Basic], bool]:
+def depends_on(*wanted: sp.Symbol) -> Callable[[sp.Basic], bool]:
     """A test for whether an expression depends on any of these symbols."""
     return lambda expr: not symbols(expr).isdisjoint(wanted)
 
@@ -161,7 +161,7 @@ def expanded(expr: sp.Expr) -> sp.Expr:
 def coefficients(expr: sp.Expr, x: sp.Symbol) -> list[sp.Expr] | None:
     """The coefficients of 1, x, x^2, ..., if `expr` is written as a polynomial in x."""
     by_degree = {}
-    for key, coefficient in terms(expr, holding(x)).items():
+    for key, coefficient in terms(expr, depends_on(x)).items():
         base, degree = (x, ZERO) if key is ONE else base_and_exponent(key)
         if base != x or not degree.is_Integer or degree < 0:
             return None

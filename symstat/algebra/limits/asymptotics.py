@@ -16,8 +16,8 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
+    depends_on,
     from_terms,
-    holding,
     order_key,
     symbols,
     terms,
@@ -156,14 +156,14 @@ def _prepared(expr: sp.Expr, domain: Domain) -> sp.Expr:
     expr, rule = normal(_unrounded(expr), domain), {}
     for call in calls(expr, sp.log):
         if calls(call.args[0], sp.Add) and (term := leading(call.args[0], domain)) and term.logs == 0:
-            rest = from_terms(terms(call.args[0] / term.scale(), holding(S)))
+            rest = from_terms(terms(call.args[0] / term.scale(), depends_on(S)))
             rule[call] = term.growth + term.power * sp.log(S) + sp.log(rest)
     return expr.xreplace(rule)
 
 
 def _unrounded(expr: sp.Expr) -> sp.Expr:
     rule = {}
-    for call in filter(holding(S), calls(expr, (sp.floor, sp.ceiling, sp.Mod, sp.frac))):
+    for call in filter(depends_on(S), calls(expr, (sp.floor, sp.ceiling, sp.Mod, sp.frac))):
         z, *divisor = map(_unrounded, call.args)
         if isinstance(call, sp.floor):
             rule[call] = z - FractionalPart(z)
@@ -239,7 +239,7 @@ def _leading(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
 def _of_sum(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     """Terms that have no leading term, such as sin(S), must be negligible beside the sum of the others."""
     regular, irregular = {}, []
-    for key, c in terms(expr, holding(S)).items():
+    for key, c in terms(expr, depends_on(S)).items():
         try:
             regular[key * c] = Leading(c) * _leading(key, domain, depth)
         except _Unknown:
@@ -267,7 +267,7 @@ def _of_regular_sum(parts: dict[sp.Expr, Leading], domain: Domain, depth: int) -
     whole, scale = sp.Add(*parts), replace(best, coefficient=ONE)
     if trend(scale, domain) == -1:  # it tends to 0 as it stands
         return _of_vanishing(whole, domain, depth)
-    return scale * _of_vanishing(from_terms(terms(whole / scale.scale(), holding(S))), domain, depth)
+    return scale * _of_vanishing(from_terms(terms(whole / scale.scale(), depends_on(S))), domain, depth)
 
 
 def _of_vanishing(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
@@ -287,7 +287,7 @@ def _of_vanishing(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
 def _of_exponential(argument: sp.Expr, domain: Domain, depth: int) -> Leading:
     """Peel leading terms off the argument until the rest tends to 0."""
     found, rest = Leading(ONE), []
-    for key, c in terms(argument, holding(S)).items():
+    for key, c in terms(argument, depends_on(S)).items():
         term = _leading(key, domain, depth)
         if term.scale() == key:  # needs no comparison with the others, which symbolic powers may not allow
             found *= _exponential_of_scale(replace(term, coefficient=c), domain, depth)
@@ -412,7 +412,7 @@ def _dominating(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     if expr.is_Mul:
         return math.prod(map(of, expr.args), start=Leading(ONE))
     if expr.is_Add:
-        return _largest(map(of, terms(expr, holding(S))), domain, depth)
+        return _largest(map(of, terms(expr, depends_on(S))), domain, depth)
     if isinstance(expr, (sp.Abs, sp.Min, sp.Max)):
         return _largest(map(of, expr.args), domain, depth)
     if base is not expr and S not in symbols(exponent) and is_positive(exponent, domain):
@@ -429,7 +429,7 @@ def _dominating(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
         raise _Unknown
     # A term of the logarithm that is bounded above changes only the constant.
     kept = []
-    for key, c in terms(exponent * _prepared(sp.log(base), domain), holding(S)).items():
+    for key, c in terms(exponent * _prepared(sp.log(base), domain), depends_on(S)).items():
         if leading(key, domain) or not (is_nonpositive(key * c, domain) or trend(of(key), domain) in (0, -1)):
             kept.append(key * c)
     return replace(_of_exponential(sp.Add(*kept), domain, depth), coefficient=ONE)
@@ -454,10 +454,10 @@ def _is_bounded(expr: sp.Expr, domain: Domain) -> bool:
     """Whether it is a continuous function of bounded parts, such as 1/(2 + sin(S))."""
     ranges = {
         call: Range(sp.Dummy(real=True), *facts_of(call).image, True, True)
-        for call in sorted(filter(holding(S), calls(expr, BOUNDED)), key=order_key)
+        for call in sorted(filter(depends_on(S), calls(expr, BOUNDED)), key=order_key)
     }
     outer = expr.xreplace({call: r.symbol for call, r in ranges.items()})
-    box, moves = domain.with_ranges(*ranges.values()), holding(*(r.symbol for r in ranges.values()))
+    box, moves = domain.with_ranges(*ranges.values()), depends_on(*(r.symbol for r in ranges.values()))
     for call in filter(moves, calls(outer, sp.Function)):
         if isinstance(call, Tabled) or facts_of(call).continuous == "between poles":
             return False  # a quantile is continuous, but infinite at the ends

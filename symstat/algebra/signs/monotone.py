@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, holding, order_key, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, depends_on, order_key, symbols
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.deciding import (
     NONNEGATIVE,
@@ -77,7 +77,7 @@ class Fold:
 
 def folds(expr: sp.Expr, r: Range, domain: Domain, unknown: Sequence[sp.Symbol] = ()) -> Iterator[Fold]:
     """Reflections, of x or of log x, under which `expr` might be symmetric."""
-    x, moves = r.symbol, holding(*unknown)
+    x, moves = r.symbol, depends_on(*unknown)
     centres = [] if r.lower.is_infinite or r.upper.is_infinite else [(r.lower + r.upper) / 2]
     for part in sorted(calls(expr, sp.Add), key=order_key):
         found = coefficients(part, x) or []

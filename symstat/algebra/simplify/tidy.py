@@ -18,8 +18,8 @@ from symstat.algebra.expressions.special import aligned, calls, duplicated, oute
 from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
+    depends_on,
     expanded,
-    holding,
     monomials,
     order_key,
     split,
@@ -213,7 +213,7 @@ def _groupings(main: sp.Expr) -> Iterator[Callable[[sp.Basic], bool]]:
         yield lambda e: not e.is_Rational
     if len(main.args) > 2:
         for x in sorted(symbols(main), key=order_key)[:4]:
-            yield holding(x)
+            yield depends_on(x)
 
 
 def _common(rest: dict[sp.Expr, sp.Expr], parts: dict[sp.Expr, sp.Expr], domain: Domain) -> sp.Expr:

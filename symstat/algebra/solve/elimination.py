@@ -12,7 +12,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import angles_split, calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, order_key, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, order_key, symbols, terms
 from symstat.algebra.signs.deciding import (
     NONNEGATIVE,
     NONPOSITIVE,
@@ -80,7 +80,7 @@ def express(
     >>> express([a], {s: a + b, d: a - b}, [a, b], Domain()).values
     (d/2 + s/2,)
     """
-    named = {given: label for label, given in givens.items() if holding(*unknowns)(given)}
+    named = {given: label for label, given in givens.items() if depends_on(*unknowns)(given)}
     equations = [given - label for given, label in named.items()]
     whole = {given: label for given, label in named.items() if not given.is_Atom}
     solver = _Solver(givens, domain, may_divide)
@@ -186,7 +186,7 @@ class _Solver:
         if r.lower.is_infinite or r.upper.is_infinite or (r.lower_closed and r.upper_closed):
             return False
         for equation in (one, other):
-            parts = terms(angles_split(equation), holding(x))
+            parts = terms(angles_split(equation), depends_on(x))
             if not parts.keys() <= {ONE, sp.cos(x), sp.sin(x)}:
                 return False
             rows.append([parts.get(f(x), ZERO) for f in (sp.cos, sp.sin)])

@@ -12,7 +12,7 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    holding,
+    depends_on,
     linear,
     product,
     split,
@@ -73,7 +73,7 @@ def _roots(expr: sp.Expr, x: sp.Symbol, domain: Domain, depth: int) -> Roots | N
     line = linear(expr, x)
     if line and line[0] != 0:
         return [(factor(-line[1] / line[0]), sp.true)]
-    parts = terms(expr, holding(x))
+    parts = terms(expr, depends_on(x))
     constant = parts.pop(ONE, ZERO)
     if depth and constant != 0 and len(parts) == 1:
         ((key, c),) = parts.items()
@@ -105,7 +105,7 @@ def _of_factor(expr: sp.Expr, x: sp.Symbol, domain: Domain, depth: int) -> Roots
         parts = [field.expr(part) for part in field.coefficients(top, varying[0])]
         values = _of_polynomial(parts, domain)
         return None if values is None else _each(values, lambda v: _undo(atom, v, x, domain, depth))
-    parts_by_key = terms(expr, holding(x))
+    parts_by_key = terms(expr, depends_on(x))
     constant = parts_by_key.pop(ONE, ZERO)
     if len(parts_by_key) + (constant != 0) == 2:
         (key, c), (other, d) = [*parts_by_key.items(), (ONE, constant)][:2]
@@ -113,7 +113,7 @@ def _of_factor(expr: sp.Expr, x: sp.Symbol, domain: Domain, depth: int) -> Roots
             b.is_Symbol and k.is_Integer for b, k in factors(key / other, domain).items()
         ):
             taken = normal(sp.log(key / other), domain)
-            if not taken.has(sp.log) or len([k for k in terms(taken, holding(x)) if k is not ONE]) == 1:
+            if not taken.has(sp.log) or len([k for k in terms(taken, depends_on(x)) if k is not ONE]) == 1:
                 return _each([(sp.log(-d / c), -d / c > 0)], lambda v: _roots(taken - v, x, domain, depth))
         if common := _as_one_power(key / other, x, domain):
             base, scale, k = common
@@ -123,7 +123,7 @@ def _of_factor(expr: sp.Expr, x: sp.Symbol, domain: Domain, depth: int) -> Roots
             )
     logs = [key for key in parts_by_key if isinstance(key, sp.log)]
     # log(1 + exp(-x)) has been written as log(1 + exp(x)) - x.
-    raised = {k for key in logs for call in calls(key, sp.exp) for k in terms(call.args[0], holding(x))}
+    raised = {k for key in logs for call in calls(key, sp.exp) for k in terms(call.args[0], depends_on(x))}
     if logs and all(key in logs or key in raised for key in parts_by_key):
         scale = parts_by_key[logs[0]]
         weights = {sp.exp(key): factor(c / scale) for key, c in parts_by_key.items()}
@@ -151,7 +151,7 @@ def _is_radical(part: sp.Expr) -> bool:
 
 def _as_one_power(expr: sp.Expr, x: sp.Symbol, domain: Domain) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     """A product of powers of positive bases as scale * base^k, where k is their one symbolic exponent."""
-    scale, powers = split(product(factors(expr, domain).items()), holding(x))
+    scale, powers = split(product(factors(expr, domain).items()), depends_on(x))
     pairs = [base_and_exponent(part) for part in sp.Mul.make_args(powers)]
     k = next((j for base, j in pairs if base.is_Add and x not in symbols(j) and not j.is_Rational), None)
     if k is None or len(pairs) < 2 or not is_nonzero(k, domain):

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.polynomials import common_divisor, multiplied
 from symstat.algebra.expressions.rational import Field, as_rational, factor
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, product, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, product, symbols
 from symstat.algebra.signs.enclosure import proved_rank
 from symstat.algebra.signs.points import draw
 from symstat.algebra.signs.zero import canonical, is_zero
@@ -83,7 +83,7 @@ def span(functions: Sequence[sp.Expr], ranges: Sequence[Range], domain: Domain) 
 
 def _vectors(functions: Sequence[sp.Expr], ranges: Sequence[Range], domain: Domain) -> list[dict]:
     """Coordinates in which a linear relation among the vectors is one among the functions."""
-    varies = holding(*(r.symbol for r in ranges))
+    varies = depends_on(*(r.symbol for r in ranges))
     if (points := finite_points(ranges)) is not None:
         values = [[canonical(f.xreplace(point), domain) for point in points] for f in functions]
         return [{i: v for i, v in enumerate(row) if not is_zero(v, domain)} for row in values]

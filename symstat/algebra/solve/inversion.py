@@ -7,7 +7,7 @@ from itertools import pairwise
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ZERO, holding, order_key
+from symstat.algebra.expressions.terms import ZERO, depends_on, order_key
 from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.deciding import assuming, decide
 from symstat.algebra.signs.powers import normal
@@ -30,7 +30,7 @@ def rising_root(gap: sp.Expr, r: Range, domain: Domain) -> sp.Expr | None:
     for lower, upper in pairwise(ends):
         piece = Range(x, lower, upper)
         formula = normal(gap, domain.over(piece))
-        if not holding(x)(formula):
+        if not depends_on(x)(formula):
             continue
         top = sp.S.One if upper == r.upper else normal(formula.xreplace({x: upper}), domain)
         if top.has(sp.nan, sp.zoo):
@@ -50,7 +50,7 @@ def rising_root(gap: sp.Expr, r: Range, domain: Domain) -> sp.Expr | None:
 
 
 def _on_one_piece(gap: sp.Expr, r: Range, domain: Domain) -> sp.Expr | None:
-    if any(map(holding(r.symbol), calls(gap, Indicator))):
+    if any(map(depends_on(r.symbol), calls(gap, Indicator))):
         return None
     return the_one_inside(solutions(gap, r.symbol, domain.over(r)) or [], r, domain)
 
@@ -59,8 +59,8 @@ def _cuts(gap: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr] | None:
     """The ends of the range and the points between where an indicator switches, if their order is proved."""
     x = r.symbol
     points: set[sp.Expr] = set()
-    for gate in filter(holding(x), calls(gap, Indicator)):
-        for relation in filter(holding(x), gate.condition.atoms(sp.Rel)):
+    for gate in filter(depends_on(x), calls(gap, Indicator)):
+        for relation in filter(depends_on(x), gate.condition.atoms(sp.Rel)):
             found = solutions(relation.lhs - relation.rhs, x, domain.over(r))
             if found is None:
                 return None

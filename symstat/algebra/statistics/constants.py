@@ -22,7 +22,7 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
-    holding,
+    depends_on,
     linear,
     order_key,
     substituted,
@@ -170,7 +170,7 @@ def _varying_part(domain: Domain, wanted: frozenset[sp.Symbol], constants: set[s
 def _is_enough_anywhere(functions: sp.Tuple, space: Domain, constants: set[sp.Symbol]) -> bool:
     """Whether the constants cannot move the space to where these independent functions are dependent."""
     moved = [r for r in space.ranges if not r.bound_symbols.isdisjoint(constants)]
-    if not moved and not any(map(holding(*constants), space.facts)):
+    if not moved and not any(map(depends_on(*constants), space.facts)):
         return True
     endless = all(not r.discrete or r.lower.is_infinite or r.upper.is_infinite for r in moved)
     return endless and not calls(functions, _SWITCHES)
@@ -221,7 +221,7 @@ def _tables(functions: sp.Tuple, space: Domain, fixed: Domain, general: list[dic
 def _coefficients(functions: sp.Tuple, space: Domain, fixed: Domain, general: list[dict]) -> list[_Row]:
     """The coefficients of each term, if the terms hold no constant and are independent."""
     varying = {r.symbol for r in space.ranges}
-    parts = [terms(f, holding(*varying)) for f in functions]
+    parts = [terms(f, depends_on(*varying)) for f in functions]
     keys = sp.Tuple(*sorted({key for part in parts for key in part}, key=order_key))
     constants = set(general[0]) if general else set()
     if not symbols(keys) <= varying or not _is_enough_anywhere(keys, space, constants):

@@ -14,8 +14,8 @@ from symstat.algebra.expressions.special import angles_split, calls
 from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
+    depends_on,
     from_terms,
-    holding,
     order_key,
     product,
     symbols,
@@ -110,7 +110,7 @@ def _logarithm(base: sp.Expr, exponent: sp.Expr, sample: Sample, domain: Domain)
     ):  # the cells x < c and x > c are complementary but for a null set
         plain = (r for r in calls(base, (sp.Lt, sp.Ge)) if all(isinstance(s, Variable) for s in symbols(r)))
         base = base.xreplace({r: (sp.Le if isinstance(r, sp.Lt) else sp.Gt)(*r.args) for r in plain})
-    switches = [s for s in calls(base, Indicator) if holding(*sample.variables)(s)]
+    switches = [s for s in calls(base, Indicator) if depends_on(*sample.variables)(s)]
     if not switches or not base.is_Add:
         return multiply(exponent, normal(logarithm(base), domain))
     return exponent * _by_cells(base, sorted(switches, key=order_key), domain)
@@ -144,7 +144,7 @@ def _point(relation: sp.Basic) -> dict[sp.Symbol, sp.Expr] | None:
 def _separate(sample: Sample, e: Experiment) -> tuple[dict[sp.Expr, sp.Expr], Separated]:
     """{t: eta} before any reduction, and the other parts."""
     domain = e.full_domain
-    unknown, random, column = holding(*e.theta), holding(*sample.variables), holding(*sample.columns)
+    unknown, random, column = depends_on(*e.theta), depends_on(*sample.variables), depends_on(*sample.columns)
     pairs, constant, carrier, remainder = defaultdict(list), [], [], []
     for base, exponent in _factors(sample, domain).items():
         whole = power(base, exponent)
@@ -188,7 +188,7 @@ def _by_indicators(sample: Sample, e: Experiment) -> tuple[dict[sp.Expr, sp.Expr
     cells = {cell: mass for cell, mass in cells.items() if not is_zero(mass, domain)}
     if any(mass.has(Indicator) for mass in cells.values()):
         return None
-    logs = {cell: terms(normal(sp.log(mass), domain), holding(*e.theta)) for cell, mass in cells.items()}
+    logs = {cell: terms(normal(sp.log(mass), domain), depends_on(*e.theta)) for cell, mass in cells.items()}
     weights = {cell: sp.exp(parts.pop(ONE, ZERO)) for cell, parts in logs.items()}
     carrier = sp.Add(*(cell * w for cell, w in weights.items()))
     if len(set(weights.values())) == 1 and len(cells) == len(points):

@@ -14,7 +14,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.special import calls, outer_calls
-from symstat.algebra.expressions.terms import ONE, holding, order_key, symbols, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, order_key, symbols, terms
 from symstat.algebra.signs.conditions import fewest, require, under
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.enclosure import enclose, holds, sign_at
@@ -164,7 +164,7 @@ def require_spread(work: Work, divisor: sp.Expr, e: Experiment) -> bool:
         if any(sign_at(value_on(divisor, here.data, e, here.point), here.point) for here in places):
             for n in symbols(divisor) & set(e.sizes):
                 require(work, n >= size, e.domain, "with fewer observations we would divide by 0")
-            if not holding(*known_constants(e))(divisor):
+            if not depends_on(*known_constants(e))(divisor):
                 return True
             names, domain = named_nodes(divisor, e)
             return _nodes_stay_free(work, (divisor,), e) and stay_nonzero(
@@ -216,7 +216,7 @@ def _in_one_sum(part: sp.Expr, e: Experiment) -> sp.Expr:
     """sum((X - c)^2) as one node, where `expand_sums` has made it two."""
     weights = terms(part, is_random)
     weights.pop(ONE, None)
-    if not holding(*known_constants(e))(part) or not all(isinstance(key, Total) for key in weights):
+    if not depends_on(*known_constants(e))(part) or not all(isinstance(key, Total) for key in weights):
         return part
     if len({sample_number(key, e) for key in weights}) != 1 or nodes(sp.Tuple(*weights.values())):
         return part
@@ -225,7 +225,7 @@ def _in_one_sum(part: sp.Expr, e: Experiment) -> sp.Expr:
 
 def _nodes_stay_free(work: Work, parts: Parts, e: Experiment) -> bool:
     """Require what lets the nodes vary freely for all known constants, as they do for general ones."""
-    known = holding(*known_constants(e))
+    known = depends_on(*known_constants(e))
     for i, s in enumerate(e.samples):
         smooth = [r for r in s.support if not r.discrete]
         mine = [node for node in nodes(sp.Tuple(*parts)) if is_random(node) and sample_number(node, e) == i]
@@ -277,8 +277,8 @@ def _minor_stays(work: Work, parts: Parts, here: Neighbourhood) -> bool:
     e = here.experiment
     names, domain = named_nodes(sp.Tuple(*parts), e)
     outer = sp.Tuple(*parts).xreplace(names)
-    known = holding(*known_constants(e))
-    if not holding(*e.sizes)(outer) and not known(outer):
+    known = depends_on(*known_constants(e))
+    if not depends_on(*e.sizes)(outer) and not known(outer):
         ends = (end for s in e.samples for r in s.support for end in (r.lower, r.upper))
         if not (calls(outer, (*KINKS, *JUMPS)) and any(map(known, ends))):
             return True

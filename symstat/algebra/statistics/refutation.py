@@ -14,7 +14,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.conditions import require, require_nonzero, under
 from symstat.algebra.signs.deciding import assuming, is_nonnegative, is_nonzero
 from symstat.algebra.signs.enclosure import enclose, sign_at
@@ -264,7 +264,7 @@ def _confirmed(
 def _is_ordered_alike(parts: Parts, data: Sequence[Listed], e: Experiment, point: Point) -> bool:
     """Whether the order that ranked values have at the point is theirs for all known constants."""
     ranked = calls(sp.Tuple(*parts), (Minimum, Maximum, Median, OrderStatistic, Sorted))
-    for node in filter(holding(*known_constants(e)), ranked):
+    for node in filter(depends_on(*known_constants(e)), ranked):
         listed = data[sample_number(node, e)]
         values = [at_columns(node.body, row) for row in (*listed.rows, *filter(None, [listed.filler]))]
         if isinstance(node.body, sp.Tuple):
@@ -288,7 +288,7 @@ def _is_stable(
         level = here.smooth(u)
         if level is None or here.smooth(t) is None or here.rank(level) < len(level):
             return False
-        if holding(*known_constants(e))(sp.Tuple(*u)) and not _stays_submersion(work, u, level, here):
+        if depends_on(*known_constants(e))(sp.Tuple(*u)) and not _stays_submersion(work, u, level, here):
             return False
         shapes.add((len(level), tuple(map(bool, each))))
     return len(shapes) == 1
@@ -297,7 +297,7 @@ def _is_stable(
 def _stays_submersion(work: Work, u: Parts, level: list[sp.Expr], here: Neighbourhood) -> bool:
     """Require of the known constants that a minor of U at these observations is not 0."""
     e = here.experiment
-    if any(map(holding(*known_constants(e)), calls(sp.Tuple(*u), (*KINKS, *JUMPS)))):
+    if any(map(depends_on(*known_constants(e)), calls(sp.Tuple(*u), (*KINKS, *JUMPS)))):
         return False
     observations = {x: here.point[x] for x in here.free}
     slopes = [sp.Add(*(derivative(f, x).xreplace(observations) * x for x in here.free)) for f in level]

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, order_key, symbols, terms
+from symstat.algebra.expressions.terms import depends_on, order_key, symbols, terms
 from symstat.algebra.signs.deciding import range_of
 from symstat.algebra.signs.monotone import beyond, direction, folds
 from symstat.algebra.signs.powers import normal
@@ -78,7 +78,7 @@ def _given_order(t: Parts, u: Parts, e: Experiment) -> tuple[Parts, Parts]:
             for given in (g for g in lists if sample_number(g, e) == sample_number(node, e)):
                 labels = labelled(flattened(given.body), e.full_domain)
                 smooth = not any(r.discrete for r in sample.support) and not calls(given, (*KINKS, *JUMPS))
-                may_divide = holding(*sample.variables * smooth)  # such a divisor is 0 with no probability
+                may_divide = depends_on(*sample.variables * smooth)  # such a divisor is 0 with no probability
                 if express(flattened(node.body), labels, sample.columns, data_domain(e), may_divide):
                     return known.setdefault(node, SOME_FUNCTION(sp.Dummy(real=True)))
         return node

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, split, symbols, terms, times
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, split, symbols, terms, times
 from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.deciding import (
     ANY,
@@ -79,7 +79,7 @@ class StandIns:
     def _by_halves(self, expr: sp.Expr) -> sp.Expr:
         """Where a sum occurs whole and over one cell, split it in the two cells, where it has a sign."""
         totals, rule = [node for node in nodes(expr) if isinstance(node, Total)], {}
-        for part in (node for node in totals if node.body.is_Mul and not holding(*self._theta)(node.body)):
+        for part in (node for node in totals if node.body.is_Mul and not depends_on(*self._theta)(node.body)):
             g, cell = split(part.body, lambda p: isinstance(p, Indicator))
             whole = Total(g, part.size)
             if isinstance(cell, Indicator) and whole in totals and signs(g, self.e.full_domain) == ANY:
@@ -127,7 +127,7 @@ class StandIns:
         rows = (self._between_extremes(r) for s in self.e.samples for r in s.support)
         rule, domain = {}, Domain((*self.domain.ranges, *rows))
         for whole in calls(expr, sp.Add):
-            parts = terms(whole, holding(*means))
+            parts = terms(whole, depends_on(*means))
             sizes = {means[key].size if key in means else None for key in parts if key is not ONE}
             if (
                 len(sizes) == 1
@@ -176,7 +176,7 @@ class StandIns:
         whole = POSITIVE
         for base, k in factors(expr, domain).items():
             part = signs(base, domain)
-            if len(part) > 1 and base.is_Add and not holding(*self._theta)(base):
+            if len(part) > 1 and base.is_Add and not depends_on(*self._theta)(base):
                 part = part & self._by_observation(base) or part
             if not k.is_Integer and -1 in part:
                 return found
@@ -185,7 +185,7 @@ class StandIns:
         return found & whole or found
 
     def _by_observation(self, expr: sp.Expr) -> Signs:
-        keys = terms(expr, holding(*self._bodies))
+        keys = terms(expr, depends_on(*self._bodies))
         if any(key is not ONE and key not in self._bodies for key in keys):
             return ANY
         body, e = expr.xreplace(self._bodies), self.e
@@ -213,11 +213,11 @@ class StandIns:
     def _new(self, node: sp.Expr) -> sp.Expr:
         body = node.body
         if not isinstance(node, Observation) and node.size == 1:
-            if isinstance(body, Indicator) and not holding(*self._theta)(body):
+            if isinstance(body, Indicator) and not depends_on(*self._theta)(body):
                 return self._letter(node, self._range(node))
             one = {c: self._of_node(Observation(c, 1)) for c in sorted(columns(body), key=order_key)}
             return at_columns(body, one)
-        if holding(*self._theta)(body):
+        if depends_on(*self._theta)(body):
             return node
         if not isinstance(node, Mean):
             return self._letter(node, self._range(node))
@@ -279,7 +279,7 @@ class StandIns:
         return replace(r, integer=bool(node.is_integer) and all(map(_is_whole, (r.lower, r.upper))))
 
     def _bound(self, end: sp.Expr, node: sp.Expr) -> sp.Expr | None:
-        if holding(*self._theta)(end):
+        if depends_on(*self._theta)(end):
             return None
         if not columns(end):
             return end

@@ -11,7 +11,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, expanded, holding, order_key, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, expanded, order_key, symbols, terms
 from symstat.algebra.signs.conditions import require, require_nonzero
 from symstat.algebra.signs.deciding import decide, is_negative, is_nonnegative, is_positive
 from symstat.algebra.signs.powers import normal
@@ -199,7 +199,7 @@ def _with_switches_named(
         return
     yield normal(both, domain), []
     names: dict[object, sp.Symbol] = {}
-    varies = holding(*unknowns)
+    varies = depends_on(*unknowns)
 
     def name(call: sp.Expr) -> sp.Expr:
         if not varies(call):
@@ -240,7 +240,7 @@ def _greatest(
     for arg in list(flat):
         if any(other != arg and decide(other >= arg, domain) for other in flat):
             flat.remove(arg)
-    lines = [terms(arg, holding(*unknowns)) for arg in flat]
+    lines = [terms(arg, depends_on(*unknowns)) for arg in flat]
     key = min((k for line in lines for k in line if k is not ONE), key=order_key, default=ONE)
     line = next(line for line in lines if key in line)
     scale = (

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.deciding import (
     NEGATIVE,
     POSITIVE,
@@ -37,7 +37,7 @@ def interior(r: Range) -> Range:
 @cached
 def data_domain(e: Experiment) -> Domain:
     """The domain with each variable anywhere that some parameter value allows, or further."""
-    moves, ranges = holding(*e.theta), []
+    moves, ranges = depends_on(*e.theta), []
     for r in (r for sample in e.samples for r in sample.support):
         wide = natural_range(r.symbol)
         if r.values is not None and any(map(moves, r.values)):
@@ -64,7 +64,7 @@ def possible(e: Experiment) -> tuple[sp.Basic, ...]:
 
 
 def _of_one_observation(sample: Sample, e: Experiment) -> Iterator[sp.Basic]:
-    moves = holding(*e.theta)
+    moves = depends_on(*e.theta)
     for r in sample.support:
         if r.bound_symbols.isdisjoint(e.theta):
             continue
@@ -91,7 +91,7 @@ def _of_one_observation(sample: Sample, e: Experiment) -> Iterator[sp.Basic]:
 
 def vanishing_factors(sample: Sample, e: Experiment) -> Iterator[sp.Basic]:
     """What keeps an indicator or a binomial coefficient that holds a parameter from being 0."""
-    moves = holding(*e.theta)
+    moves = depends_on(*e.theta)
     for part in sp.Mul.make_args(sample.density):
         if isinstance(part, Indicator):
             yield from filter(moves, sp.And.make_args(part.condition))
@@ -111,7 +111,7 @@ def _ordered(low: sp.Expr, high: sp.Expr, like: sp.Basic) -> sp.Basic:
 
 def _solved(relation: sp.Basic, e: Experiment) -> sp.Basic:
     """The inequality with the columns on one side and the parameters on the other, where we can."""
-    moves = holding(*e.theta)
+    moves = depends_on(*e.theta)
     if not is_inequality(relation) or not any(moves(side) and columns(side) for side in relation.args):
         return relation
     excess, domain = relation.gts - relation.lts, data_domain(e)
@@ -155,4 +155,4 @@ def _for_all(relation: sp.Basic, n: sp.Expr, e: Experiment) -> sp.Basic:
 
 def separates(relation: sp.Basic, e: Experiment) -> bool:
     """Whether this is an inequality in which no statistic holds a parameter."""
-    return is_inequality(relation) and not any(map(holding(*e.theta), nodes(relation)))
+    return is_inequality(relation) and not any(map(depends_on(*e.theta), nodes(relation)))

@@ -127,8 +127,8 @@ def accepts(claim: Accepts, e: Experiment, value: Any, case: Case) -> Finding:
         found = [of_fit_tests.statistic(test, e, case.at({claim.psi: rational(x)})) for x in places]
     except of_fit_tests.Beaten as fault:
         return Finding("differs", str(fault))
-    widened = (replace(w, error=w.error + 1e-6 * cutoff) for w in found)
-    return every(compared("the test statistic at an end", [cutoff], w) for w in widened)
+    extended_to_small_samples = (replace(w, error=w.error + 1e-6 * cutoff) for w in found)
+    return every(compared("the test statistic at an end", [cutoff], w) for w in extended_to_small_samples)
 
 
 def jointly(claim: Jointly, e: Experiment, value: Any, case: Case) -> Finding:

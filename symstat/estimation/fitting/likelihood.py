@@ -9,7 +9,7 @@ from typing import Any, cast
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import holding
+from symstat.algebra.expressions.terms import depends_on
 from symstat.algebra.statistics.sums import total
 from symstat.algebra.statistics.support import possible
 from symstat.core.derivation import Derivation
@@ -55,7 +55,7 @@ class Likelihood:
         whole = sp.Add(*(total(log_term(s, self.e), s.size) for s in self.e.samples))
         if (applied := self.known.applied(whole)) is not None:
             return applied, True
-        varying = sp.Add(*filter(holding(*self.e.theta), sp.Add.make_args(whole)))
+        varying = sp.Add(*filter(depends_on(*self.e.theta), sp.Add.make_args(whole)))
         return binding.summarised(varying, self.known, self.e.theta), False
 
     @property

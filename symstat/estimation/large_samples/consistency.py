@@ -10,7 +10,7 @@ from symstat.algebra.expressions.terms import (
     ONE,
     base_and_exponent,
     components,
-    holding,
+    depends_on,
     substituted,
     symbols,
     terms,
@@ -141,8 +141,8 @@ def _exclude_curing_constants(x: Expansion, gap: sp.Expr, point: dict[sp.Symbol,
         free = symbols(part) - known
         if free == symbols(part) or is_nonzero(part, x.here) or k.is_negative:
             continue
-        weights = terms(part, holding(*free))
-        if any(map(holding(*known), weights)):
+        weights = terms(part, depends_on(*free))
+        if any(map(depends_on(*known), weights)):
             weights = {ONE: substituted(part, {s: point[s] for s in free})}
         if any(is_nonzero(c, x.domain) for c in weights.values()):
             continue
@@ -153,7 +153,7 @@ def _without_a_mean(x: Expansion, w: sp.Expr, target: sp.Expr, error: NoMean) ->
     """Non-negative terms with no mean have an average that tends to infinity."""
     g, u = error.node.body, sp.Dummy("u", positive=True)
     plain = sp.factor_terms(error.masked(w, u, x.e.full_domain))
-    if not is_nonnegative(g, x.e.full_domain) or is_random(plain) or holding(*x.e.sizes)(plain):
+    if not is_nonnegative(g, x.e.full_domain) or is_random(plain) or depends_on(*x.e.sizes)(plain):
         raise error
     end = limit(plain, u, sp.oo, -1, x.domain)
     if end is None or (end.is_finite and is_zero(end - target, x.domain)):

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.matrices import inverse
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ZERO, components, holding, order_key, split
+from symstat.algebra.expressions.terms import ZERO, components, depends_on, order_key, split
 from symstat.algebra.signs.conditions import concluded, require, require_nonzero, under
 from symstat.algebra.statistics.normal_form import log_density, normal_form
 from symstat.algebra.statistics.sums import varies
@@ -28,7 +28,7 @@ from symstat.estimation.large_samples.pieces import answer_or_doubt
 from symstat.estimation.large_samples.regularity import normal_mle
 from symstat.estimation.large_samples.wald import is_dominated_nearby
 from symstat.estimation.mle import mle
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.cumulants import mean_of
 from symstat.probability.moments.means import bias
 
@@ -74,7 +74,7 @@ class Cumulants:
         if not (normal_form(e).separates or is_dominated_nearby(e, g, sample, self.work)):
             raise self.work.stuck("We cannot find an integrable bound on the derivative {}.", g)
         found = answer_or_doubt(lambda: mean_of(g, sample, under(e.domain, self.work)))
-        return finished(self.work.use(found, routine=True), under(e.full_domain, self.work))
+        return simplified(self.work.use(found, routine=True), under(e.full_domain, self.work))
 
     def state(self) -> None:
         """Note the mean derivatives that were used, but for those that are 0."""
@@ -133,7 +133,7 @@ def mle_bias(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 def _cox_snell(e: Experiment, target: sp.Basic, work: Work) -> list[sp.Expr]:
     k, theta = Cumulants(e, work), e.theta
-    for power in sorted(filter(holding(*theta), target.atoms(sp.Pow)), key=order_key):
+    for power in sorted(filter(depends_on(*theta), target.atoms(sp.Pow)), key=order_key):
         if not power.exp.is_integer:
             require(work, power.base > 0, k.e.domain, "so that the target is smooth")
         elif power.exp.is_negative:
@@ -158,7 +158,7 @@ def _cox_snell(e: Experiment, target: sp.Basic, work: Work) -> list[sp.Expr]:
     def of(g: sp.Expr) -> sp.Expr:
         slopes = [derivative(g, p) for p in theta]
         bend = (derivative(slopes[i], theta[j]) * k.inverse[i, j] / 2 for i, j in k.all(2))
-        return finished(sp.Add(*(a * b for a, b in zip(slopes, own, strict=True)), *bend), domain)
+        return simplified(sp.Add(*(a * b for a, b in zip(slopes, own, strict=True)), *bend), domain)
 
     return [of(g) for g in components(target)]
 
@@ -168,7 +168,7 @@ def _from_exact(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr:
     work.note("Regularity", "The likelihood is not smooth in the parameters, so we expand the exact bias.")
     exact = bias(e, mle(e, target).value, target)
     work.steps += exact.steps
-    for needed in (c for c in exact.conditions if not holding(*e.sizes)(c.relation)):
+    for needed in (c for c in exact.conditions if not depends_on(*e.sizes)(c.relation)):
         work.require(needed.relation, needed.reason)
 
     def term(x: Expansion, b: sp.Basic) -> sp.Expr:

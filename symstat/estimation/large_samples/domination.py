@@ -16,7 +16,7 @@ from sympy.core.relational import Relational
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.special import as_gamma, calls
-from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, holding, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, depends_on, terms
 from symstat.algebra.limits.asymptotics import Leading, S, integrable, leading, towards, trend
 from symstat.algebra.signs.conditions import require, under
 from symstat.algebra.signs.deciding import (
@@ -62,7 +62,7 @@ def is_dominated(work: Work, g: sp.Expr, centre: Centre, sample: Sample, domain:
             _Bounds(trial, centre, sample, domain).require_integrable(part)
     except _NoBound:
         return False
-    if any(holding(*sample.columns)(c.relation) for c in trial.conditions):
+    if any(depends_on(*sample.columns)(c.relation) for c in trial.conditions):
         return False
     work.use(trial.done(None))
     return True
@@ -70,7 +70,7 @@ def is_dominated(work: Work, g: sp.Expr, centre: Centre, sample: Sample, domain:
 
 def without_absolute_values(expr: sp.Expr, domain: Domain) -> sp.Expr:
     """A function of large S, with each absolute value on the side where it settles."""
-    for call in filter(holding(S), calls(expr, sp.Abs)):
+    for call in filter(depends_on(S), calls(expr, sp.Abs)):
         inner = leading(call.args[0], domain)
         if inner and (way := signs(inner.coefficient, domain)) in (POSITIVE, NEGATIVE):
             expr = expr.xreplace({call: sum(way) * call.args[0]})
@@ -84,7 +84,7 @@ def _moving_factors(
     if len(sample.support) == 1:
         yield g
         return
-    for key, c in terms(g, holding(*centre)).items():
+    for key, c in terms(g, depends_on(*centre)).items():
         mean = outcome(lambda: mean_of(c, sample, domain))  # noqa: B023
         if not isinstance(mean, Finite):
             raise _NoBound
@@ -97,7 +97,7 @@ class _Bounds:
 
     def __init__(self, work: Work, centre: Centre, sample: Sample, domain: Domain) -> None:
         self.work, self.centre, self.sample, self.domain = work, centre, sample, under(domain, work)
-        self.moves, self.random = holding(*centre), holding(*sample.variables)
+        self.moves, self.random = depends_on(*centre), depends_on(*sample.variables)
         self.support = [r if r.discrete else interior(r) for r in sample.support]
         self.end: dict[sp.Symbol, sp.Expr] | None = None
 
@@ -241,7 +241,7 @@ class _Bounds:
         """Bounds on the logarithm of 2 plus this."""
         if self._is_bounded(order):
             return _CONSTANT
-        growth = [self._order_of(part) for part in terms(order.growth, holding(S)) if order.growth != 0]
+        growth = [self._order_of(part) for part in terms(order.growth, depends_on(S)) if order.growth != 0]
         return self._largest(frozenset([Leading(ONE, logs=ONE)]), *growth)
 
     def _reciprocal(self, h: sp.Expr) -> Orders:
@@ -262,7 +262,7 @@ class _Bounds:
         if isinstance(h, sp.cosh):
             return self._reciprocal(sp.exp(h.args[0]) + sp.exp(-h.args[0]))
         (size,) = self._order_of(h.xreplace(self.centre), exact=True)
-        slopes = [self.above(derivative(h, u)) for u in self.centre if holding(u)(h)]
+        slopes = [self.above(derivative(h, u)) for u in self.centre if depends_on(u)(h)]
         if all(self._is_bounded(order * size**-ONE) for slope in slopes for order in slope):
             return frozenset([size**-ONE])  # h moves by a small part of itself
         # A sum of positive terms is above each of them: take one that is as large as the sum.

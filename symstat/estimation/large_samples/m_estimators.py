@@ -11,7 +11,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.matrices import adjugate, inverse
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, components, holding, linear, split
+from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, linear, split
 from symstat.algebra.signs.conditions import concluded, require_nonzero
 from symstat.algebra.signs.deciding import (
     is_nonnegative,
@@ -44,14 +44,14 @@ from symstat.estimation.large_samples.pieces import Pieces, Submodel
 from symstat.estimation.large_samples.roots import is_monotone, limit_of_root
 from symstat.estimation.large_samples.smoothness import mean_slope, with_signs
 from symstat.estimation.plug_in import stated
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 
 def _sample(e: Experiment, psi: sp.Basic, unknowns: Sequence[sp.Symbol]) -> Sample:
     samples = {e.sample_of(c) for c in columns(psi) if isinstance(c, Variable)}
     if len(samples) != 1 or any(node.has(Variable) for node in nodes(psi)):
         raise InputError("psi is a function of one observation and the parameter, such as x - theta.")
-    if len(components(psi)) != len(unknowns) or not all(holding(u)(psi) for u in unknowns):
+    if len(components(psi)) != len(unknowns) or not all(depends_on(u)(psi) for u in unknowns):
         raise InputError(
             f"psi has {len(components(psi))} parts, and needs one for each unknown that it holds. "
             "Name the unknowns with target=; other parameters are then taken as known."
@@ -108,7 +108,7 @@ _RESIDUAL = sp.Dummy("v", positive=True)
 def _sides(psi: sp.Expr, x: sp.Symbol, u: sp.Symbol, domain: Domain) -> tuple[sp.Expr, list[sp.Expr]] | None:
     """For a function of x - u that changes sign at 0: its sign for x > u, and its size on each side."""
     above, below = (normal(psi.xreplace({x: u + way * _RESIDUAL}), domain) for way in (1, -1))
-    if any(holding(u)(side) or columns(side) for side in (above, below)):
+    if any(depends_on(u)(side) or columns(side) for side in (above, below)):
         return None
     for way in (ONE, -ONE):
         if is_nonnegative(way * above, domain) and is_nonnegative(-way * below, domain):
@@ -124,7 +124,7 @@ def _loss(psi: sp.Expr, x: sp.Symbol, u: sp.Symbol, domain: Domain) -> sp.Expr |
     found = [integral(side, [Range(_RESIDUAL, ZERO, z)], domain.over(Range(z, ZERO))) for side in sides[1]]
     if any(part.conditions or not is_closed_form(part.value) for part in found):
         return None
-    above, below = (finished(part.value, domain).xreplace({z: abs(x - u)}) for part in found)
+    above, below = (simplified(part.value, domain).xreplace({z: abs(x - u)}) for part in found)
     return above if above == below else above * Indicator(x > u) + below * Indicator(x < u)
 
 
@@ -138,11 +138,11 @@ def _formulas(
     if line and line[0].is_number:
         return {unknowns[0]: Median(-line[1] / line[0], n)}
     left, point, trial = [total(part, n) for part in psi], dict[sp.Symbol, sp.Expr](), Work()
-    if any(map(holding(*unknowns), nodes(sp.Tuple(*left)))):
+    if any(map(depends_on(*unknowns), nodes(sp.Tuple(*left)))):
         return None
     for r in ranges:
         for h in left:
-            if (line := linear(h, r.symbol)) and line[0] != 0 and not holding(*unknowns)(line[0]):
+            if (line := linear(h, r.symbol)) and line[0] != 0 and not depends_on(*unknowns)(line[0]):
                 require_nonzero(trial, line[0], domain, "so that the root is unique")
                 root = -line[1] / line[0]
             elif (
@@ -168,7 +168,7 @@ def sandwich_variance(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, .
     x.work.conditions += growth_conditions(own)
     ranges = [range_of(u, e.domain).xreplace(free) for u in unknowns]
     for part in parts:  # the terms that hold no unknown have a mean, or psi has none anywhere
-        rest = sp.Add(*(term for term in sp.Add.make_args(part) if not holding(*free.values())(term)))
+        rest = sp.Add(*(term for term in sp.Add.make_args(part) if not depends_on(*free.values())(term)))
         if not columns(part - rest) and (proof := x.no_mean(rest, sample)):
             raise x.work.refuse(NoSandwich(psi), "{} has no mean, and so no sandwich.", psi).after(proof)
     centre = limit_of_root(x, [Mean(part, sample.size) for part in parts], ranges)
@@ -208,7 +208,7 @@ def empirical_sandwich(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, 
     """The sandwich with sample means at the estimate for A and B, which needs no model."""
     work, n, parts = Work(), _sample(e, psi, unknowns).size, components(psi)
     for part, u in product(map(with_signs, parts), unknowns):
-        if any(map(holding(u), calls(part, JUMPS))):
+        if any(map(depends_on(u), calls(part, JUMPS))):
             found = jumps(part, u, list(switches(part, u)), e.full_domain) or ()
             if any(witness(jump, e.full_domain) for _, jump in found):
                 text = "{} jumps, so its mean derivative in the sample does not estimate A."

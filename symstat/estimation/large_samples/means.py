@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, holding, symbols
+from symstat.algebra.expressions.terms import ONE, depends_on, symbols
 from symstat.algebra.statistics.sums import expand_sums, varies
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
@@ -42,7 +42,7 @@ def of_mean(x: Expansion, g: sp.Expr, sample: Sample, sharp: bool = True) -> Ser
     """The law of large numbers, and where it is wanted and holds, the central limit theorem."""
     if x.varies_with_n(g):
         return _with_estimates(x, g, sample)
-    if not holding(*sample.variables)(g):
+    if not depends_on(*sample.variables)(g):
         return Series.of(x.averaged(g, sample))
     node = Mean(g, sample.size)
     if proof := x.no_mean(g, sample):
@@ -131,7 +131,7 @@ def _with_estimates(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
     if size is None:
         return parts[0]
     kinked = any(switches(body, *steps))
-    if not x.depth and not any(map(holding(*steps), calls(body, JUMPS))):
+    if not x.depth and not any(map(depends_on(*steps), calls(body, JUMPS))):
         require_dominated(x, body, centre, sample)
         parts.append(Series((), CONSTANT))
         text = (

@@ -17,7 +17,7 @@ from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.matrices import determinant
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import aligned, calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, split, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, split, symbols, terms
 from symstat.algebra.signs.conditions import require, require_nonzero, under
 from symstat.algebra.signs.deciding import decide, is_nonzero
 from symstat.algebra.signs.zero import is_zero
@@ -45,7 +45,7 @@ from symstat.estimation.large_samples.series import (
 )
 from symstat.probability.families.additive import Gamma
 from symstat.probability.laws.coordinates import over
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.cumulants import mean_of
 
 T = TypeVar("T")
@@ -146,7 +146,7 @@ class Pieces(Arithmetic):
         found = answer_or_doubt(lambda: mean_of(g, sample, self.domain))
         self.domain = under(self.domain, found)
         value = factor(aligned(self.work.use(found, routine=True)))
-        if holding(*sample.variables)(g):
+        if depends_on(*sample.variables)(g):
             shown = Expected(g if sample.covariates else observed(g, 1))
             self.work.note("Expectation", "", display=Chain(shown, tidy(value, self.domain)))
         return value
@@ -252,7 +252,7 @@ class Pieces(Arithmetic):
         value = value.args[0] if isinstance(value, sp.Abs) else value
         if value.is_Mul or value.is_Pow:
             return all(self.is_atomless(part) for part in value.args if self.is_random(part))
-        return not holding(*counted)(value) and not any(map(self.is_random, calls(value, JUMPS + KINKS)))
+        return not depends_on(*counted)(value) and not any(map(self.is_random, calls(value, JUMPS + KINKS)))
 
     def degeneracy(self, value: sp.Expr) -> sp.Expr:
         """A function of the parameters that is 0 just where a reduced value is 0 with probability 1."""
@@ -314,7 +314,7 @@ class Pieces(Arithmetic):
         return value.xreplace(rule), found
 
     def tidied(self, value: sp.Expr) -> sp.Expr:
-        return finished(self.in_sizes(value), self.here)
+        return simplified(self.in_sizes(value), self.here)
 
     def written(self, series: Series) -> sp.Expr:
         parts = [self.tidied(c) * scale(at, self.n) for at, c in series.terms]

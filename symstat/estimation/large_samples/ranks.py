@@ -15,7 +15,7 @@ from symstat.algebra.expressions.terms import (
     ZERO,
     base_and_exponent,
     coefficients,
-    holding,
+    depends_on,
     symbols,
     terms,
 )
@@ -213,10 +213,10 @@ def _extreme_quantile(x: Expansion, density: sp.Expr, e: sp.Symbol, changes: int
         x.require(power < 0, "so that the tail has this leading term")
         at = order(factor(-1 / power))
         return Series(((at, normal(factor(-power * e / c) ** (1 / power), x.domain)),), at)
-    parts = terms(term.growth, holding(S))
+    parts = terms(term.growth, depends_on(S))
     (key, rate), *more = parts.items()
     base, q = base_and_exponent(key)
-    if not more and base == S and not holding(S)(q) and term.logs == 0 and is_positive(q, x.domain):
+    if not more and base == S and not depends_on(S)(q) and term.logs == 0 and is_positive(q, x.domain):
         shape = factor(power / q - 1)  # the mass beyond S is c/(-rate q) S^(q shape) exp(rate S^q)
         level = normal(sp.log(c / (-rate * q * e)) - shape * sp.log(-rate), x.domain)
         exponent = x.collected([(LOG, ONE), (LOGLOG, shape), (CONSTANT, level)], [CONSTANT])
@@ -227,7 +227,7 @@ def _extreme_quantile(x: Expansion, density: sp.Expr, e: sp.Symbol, changes: int
         shift = factor(-square[1] / (2 * square[2]))
         found = _extreme_quantile(x, density.xreplace({S: S + shift}), e, changes - 1)
         return found and x.add(found, Series.of(shift))
-    if any(map(holding(S), calls(term.growth, sp.exp))):
+    if any(map(depends_on(S), calls(term.growth, sp.exp))):
         found = _extreme_quantile(x, density.xreplace({S: sp.log(S)}) / S, e, changes - 1)
         return found and x.logarithm(found)
     return None

@@ -11,7 +11,7 @@ from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.matrices import determinant
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import aligned, as_gamma, calls
-from symstat.algebra.expressions.terms import ONE, coefficients, holding
+from symstat.algebra.expressions.terms import ONE, coefficients, depends_on
 from symstat.algebra.signs.conditions import require, under
 from symstat.algebra.signs.deciding import is_continuous, is_nonzero, is_positive
 from symstat.algebra.signs.powers import normal
@@ -46,7 +46,7 @@ def _consistency(e: Experiment) -> Derivation[object]:
     """The value is the rule that proves it."""
     work = Work()
     work.conditions += growth_conditions(e)
-    if any(holding(*e.sizes)(s.density) or not s.size.is_Symbol for s in e.samples):
+    if any(depends_on(*e.sizes)(s.density) or not s.size.is_Symbol for s in e.samples):
         raise work.stuck(
             "The theory of the MLE needs samples that all grow, from densities that do not change."
         )
@@ -68,7 +68,7 @@ def _consistency(e: Experiment) -> Derivation[object]:
 def _require_identifiable(e: Experiment, work: Work) -> None:
     """Small sizes do not matter, and the information in the limit replaces a condition on a few rows."""
     found = is_identifiable(e)
-    lasting = (c for c in found.conditions if not (holding(*e.sizes)(c.relation) or nodes(c.relation)))
+    lasting = (c for c in found.conditions if not (depends_on(*e.sizes)(c.relation) or nodes(c.relation)))
     if not work.use(replace(found, conditions=tuple(lasting)), routine=True):
         raise work.stuck("The parameters are not identifiable, so the MLE need not settle.")
 
@@ -155,7 +155,7 @@ def _has_continuous_information(e: Experiment, information: sp.MatrixBase, work:
 
 
 def _has_dominated_score(e: Experiment, work: Work) -> bool:
-    if e.support_moves() or any(holding(*e.theta)(c) for s in e.samples for c in calls(s.density, JUMPS)):
+    if e.support_moves() or any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.density, JUMPS)):
         return False
     trial = Work()
     found = all(

@@ -13,7 +13,7 @@ from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.matrices import inverse
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, components, holding, linear, substituted, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, linear, substituted, terms
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import decide, is_continuous, is_nonnegative, is_nonpositive, is_nonzero
 from symstat.algebra.signs.zero import is_zero
@@ -143,7 +143,7 @@ def limit_of_root(
     x.domain = x.domain.with_ranges(*ranges)
     limits, within = [factor(expand_sums(_expected(x, h), x.e.full_domain)) for h in equations], x.domain
     x.domain = outer
-    if any(holding(*unknowns)(c.relation) for c in x.work.conditions[needs:]):
+    if any(depends_on(*unknowns)(c.relation) for c in x.work.conditions[needs:]):
         raise x.work.stuck("The equations have a mean only for some values of the unknown.")
     centre = {}
     for r in ranges:
@@ -163,12 +163,12 @@ def only_root(h: sp.Expr, r: Range, within: Domain, outer: Domain) -> sp.Expr | 
     h = h.xreplace(
         {c: 1 - NormalCDF(-c.args[0]) for c in calls(h, NormalCDF) if c.args[0].could_extract_minus_sign()}
     )
-    cuts = [call.condition for call in calls(h, Indicator) if holding(u)(call)]
+    cuts = [call.condition for call in calls(h, Indicator) if depends_on(u)(call)]
     for sides in product(*((cut, sp.Not(cut).to_nnf()) for cut in cuts)):
         if decide(sp.And(*sides), within) is False:
             continue
         form = factor(h.xreplace({Indicator(cut): sp.S(int(cut in sides)) for cut in cuts}))
-        roots = solutions(form, u, within) if holding(u)(form) else [] if form != 0 else None
+        roots = solutions(form, u, within) if depends_on(u)(form) else [] if form != 0 else None
         if roots is None:
             return None
         inside = sp.And(r.relation(), *sides)
@@ -180,7 +180,7 @@ def only_root(h: sp.Expr, r: Range, within: Domain, outer: Domain) -> sp.Expr | 
 def is_monotone(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], domain: Domain) -> bool:
     """Whether the equations are proved monotone in the unknowns, so that their roots form a convex set."""
     bodies = [map_nodes(h, lambda node: _one_term(node, unknowns)) for h in equations]
-    if any(map(holding(*unknowns), calls(sp.Tuple(*bodies), JUMPS))):
+    if any(map(depends_on(*unknowns), calls(sp.Tuple(*bodies), JUMPS))):
         return len(unknowns) == 1 and _steps_one_way(bodies[0], unknowns[0], domain)
     if not all(is_continuous(h, u, domain) for h in bodies for u in unknowns):
         return False
@@ -192,7 +192,7 @@ def is_monotone(equations: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol], dom
 
 
 def _one_term(node: sp.Expr, unknowns: Sequence[sp.Symbol]) -> sp.Expr:
-    if not isinstance(node, (Mean, Total)) or not holding(*unknowns)(node):
+    if not isinstance(node, (Mean, Total)) or not depends_on(*unknowns)(node):
         return node
     return node.body * node.size if isinstance(node, Total) else node.body
 
@@ -200,7 +200,7 @@ def _one_term(node: sp.Expr, unknowns: Sequence[sp.Symbol]) -> sp.Expr:
 def _steps_one_way(h: sp.Expr, u: sp.Symbol, domain: Domain) -> bool:
     """For a sum of continuous terms and constant multiples of signs and indicators."""
     slopes = []
-    for key, c in terms(h, holding(u)).items():
+    for key, c in terms(h, depends_on(u)).items():
         if isinstance(key, Indicator) and isinstance(key.condition, (sp.Lt, sp.Le, sp.Gt, sp.Ge)):
             key = key.condition.gts - key.condition.lts
         elif isinstance(key, sp.sign):
@@ -214,7 +214,7 @@ def _steps_one_way(h: sp.Expr, u: sp.Symbol, domain: Domain) -> bool:
 def _has_one_root(x: Expansion, node: Root) -> bool:
     """Whether a root near the limit, where the slope is not singular, is the only one."""
     domain, unknowns = x.e.full_domain.with_ranges(*node.ranges), node.unknowns
-    sums = [[s for s in nodes(h) if holding(*unknowns)(s)] for h in node.equations]
+    sums = [[s for s in nodes(h) if depends_on(*unknowns)(s)] for h in node.equations]
     plain = all(
         not found
         or (len(found) == 1 and (line := linear(h.xreplace({found[0]: _SUM}), _SUM)) and line[0].is_number)
@@ -243,7 +243,7 @@ def _of_root(x: Expansion, node: Root) -> list[Series]:
             raise x.work.stuck("The range of {} depends on the data.", node)
         x.require(inside(r).xreplace(centre).relation(), "so that the limit is inside the range")
     x.known |= {u: x.add(Series.of(centre[u]), Series.of(d, ROOT)) for u, d in marks.items()}
-    lines = [terms(x.first(x.of(h))[1], holding(*marks.values())) for h in node.equations]
+    lines = [terms(x.first(x.of(h))[1], depends_on(*marks.values())) for h in node.equations]
     if not all(
         key == 1 or (key in marks.values() and not x.is_random(c))
         for line in lines

@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ZERO, base_and_exponent, holding, terms
+from symstat.algebra.expressions.terms import ZERO, base_and_exponent, depends_on, terms
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import decide, is_nonzero
@@ -51,7 +51,7 @@ def _with_signs(product: sp.Expr) -> sp.Expr:
 def continuous_value(x: Pieces, f: sp.Expr, y: sp.Symbol, point: sp.Expr) -> sp.Expr:
     """A density at a point where it is shown to be finite and continuous."""
     left: sp.Expr | None
-    if not any(map(holding(y), calls(f, JUMPS))):
+    if not any(map(depends_on(y), calls(f, JUMPS))):
         left = right = normal(f.xreplace({y: point}), x.domain)
     elif is_closed_form(point):
         left, right = (limit(f, y, point, side, x.domain) for side in (1, -1))
@@ -72,10 +72,10 @@ def mean_slope(x: Pieces, g: sp.Expr, u: sp.Symbol, centre: Centre, sample: Samp
     turns = list(switches(g, u))
     if calls(g, (sp.floor, sp.ceiling)) or (turns and any(r.discrete for r in sample.support)):
         raise x.work.stuck("{} has a kink or jump that may fall on a value of positive probability.", g)
-    if any(not holding(*sample.variables)(turn) for _, turn in turns):
+    if any(not depends_on(*sample.variables)(turn) for _, turn in turns):
         raise x.work.stuck("{} may not be smooth at the limit.", g)
     for _, turn in turns:  # a switch that turns for every observation at once is a kink of the mean too
-        weights = terms(turn.xreplace(centre), holding(*sample.variables)).values()
+        weights = terms(turn.xreplace(centre), depends_on(*sample.variables)).values()
         if all(is_zero(c, x.domain) for c in weights):
             raise x.work.stuck("{} is not smooth at the limit.", g)
         if not any(is_nonzero(c, x.domain) for c in weights):

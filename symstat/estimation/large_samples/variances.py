@@ -33,7 +33,7 @@ from symstat.estimation.large_samples.series import (
     up_to_vanishing,
 )
 from symstat.probability.laws.deriving import mean_over
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 
 def asymptotic_variance(e: Experiment, w: sp.Basic) -> Derivation[sp.Basic]:
@@ -127,7 +127,7 @@ def relative_efficiency(e: Experiment, w: sp.Expr, v: sp.Expr) -> Derivation[sp.
             ZeroLimitVariance(w), "The asymptotic variance of {} is 0. Compare the two by their mse.", w
         )
     require_nonzero(work, own, domain, "so that the ratio is defined")
-    value = finished(other / own, under(e.domain, work))
+    value = simplified(other / own, under(e.domain, work))
     text = "Divide the asymptotic variance of {} by that of {}."
     work.note("Relative efficiency", text, v, w, display=Chain(Named("ARE"), value))
     return concluded(work, value, e.domain, LimitVariance(w, v))

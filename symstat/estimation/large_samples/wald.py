@@ -17,7 +17,7 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    holding,
+    depends_on,
     linear,
     order_key,
     split,
@@ -115,7 +115,7 @@ def concave(e: Experiment, work: Work) -> bool:
     """Jensen's inequality keeps the likelihood low round a small ball, and concavity beyond it."""
     logs = [(s, log_density(s, e.full_domain)) for s in e.samples]
     if any(r.discrete for r in e.params) or any(
-        map(holding(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), JUMPS))
+        map(depends_on(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), JUMPS))
     ):
         return False
     if not all(_is_continuous_in_theta(e, f) for _, f in logs):
@@ -161,13 +161,13 @@ def _coordinates(e: Experiment) -> Iterator[tuple[dict[sp.Symbol, sp.Expr], Doma
 
 
 def _is_affine(g: sp.Expr, e: Experiment) -> bool:
-    return all(key == 1 or key in e.theta for key in terms(g, holding(*e.theta)))
+    return all(key == 1 or key in e.theta for key in terms(g, depends_on(*e.theta)))
 
 
 def _is_concave(log_f: sp.Expr, e: Experiment, domain: Domain) -> bool:
     rest = ZERO
     for term in sp.Add.make_args(log_f):
-        c, key = split(term, holding(*e.theta))
+        c, key = split(term, depends_on(*e.theta))
         inner = key.args[0] if isinstance(key, sp.log) else None
         tails = [z for z in calls(key, NormalCDF) if inner in (z, 1 - z) and _is_affine(z.args[0], e)]
         sizes = [
@@ -177,7 +177,7 @@ def _is_concave(log_f: sp.Expr, e: Experiment, domain: Domain) -> bool:
         ]
         if not ((tails and is_nonnegative(c, domain)) or (sizes and is_nonpositive(c, domain))):
             rest += term
-    if any(map(holding(*e.theta), calls(rest, KINKS))):
+    if any(map(depends_on(*e.theta), calls(rest, KINKS))):
         return False
     return is_semidefinite(
         -sp.Matrix([[derivative(derivative(rest, p), q) for p in e.theta] for q in e.theta]), domain
@@ -217,7 +217,7 @@ def location_and_scale(e: Experiment, work: Work) -> bool:
             end if end.is_infinite else factor(normal((end - location) / scale, domain))
             for end in (lower, upper)
         ]
-        if any(map(holding(*e.theta, *sample.columns), ends)):
+        if any(map(depends_on(*e.theta, *sample.columns), ends)):
             continue
         span, place = Range(z, *ends), location + scale * z
         within = e.domain.over(span)
@@ -250,16 +250,16 @@ def _regressions(e: Experiment, y: sp.Expr, f: sp.Expr) -> Iterator[tuple[sp.Exp
     mark = sp.Dummy(real=True)
     lines = (linear(part, mark) for part in sorted(f.xreplace({y: mark}).atoms(sp.Add), key=order_key))
     for location in dict.fromkeys(factor(-line[1] / line[0]) for line in lines if line and line[0] != 0):
-        own = [p for p in e.theta if holding(p)(location)]
+        own = [p for p in e.theta if depends_on(p)(location)]
         left = [p for p in e.theta if p not in own]
         if (
-            holding(*e.samples[0].variables)(location)
+            depends_on(*e.samples[0].variables)(location)
             or len(left) > 1
             or not all(s.is_positive for s in left)
         ):
             continue
         _, slope = (
-            split(factor(derivative(location, own[0])), holding(*own)) if len(own) == 1 else (ONE, ZERO)
+            split(factor(derivative(location, own[0])), depends_on(*own)) if len(own) == 1 else (ONE, ZERO)
         )
         monotone = is_nonzero(slope, e.domain) and _is_continuous_in_theta(e, slope)
         if monotone or _is_affine(location, e):
@@ -293,7 +293,7 @@ def one_parameter(e: Experiment, work: Work) -> bool:
         return False
     (sample, r), (span,) = found, e.params
     f, domain, both = sample.density, _open_support(e), (interior(r), interior(span))
-    constant, kernel = split(f, holding(r.symbol))
+    constant, kernel = split(f, depends_on(r.symbol))
     if not (span.discrete or _is_continuous_in_theta(e, f)):
         return False
     if not (r.discrete or _is_bounded(f, both, domain)):
@@ -319,7 +319,7 @@ def one_parameter(e: Experiment, work: Work) -> bool:
 
 def _is_bounded(g: sp.Expr, ranges: tuple[Range, ...], domain: Domain) -> bool:
     """Whether g is proved bounded over all the ranges together."""
-    held = [r for r in ranges if holding(r.symbol)(g)]
+    held = [r for r in ranges if depends_on(r.symbol)(g)]
     if not held or isinstance(g, (NormalCDF, sp.sin, sp.cos, *JUMPS[:2])):
         return True
     continuous = len(held) == 1 and is_continuous(as_gamma(g), held[0].symbol, domain)
@@ -330,7 +330,7 @@ def _is_bounded(g: sp.Expr, ranges: tuple[Range, ...], domain: Domain) -> bool:
     if g.is_Mul:
         groups: dict[tuple[bool, ...], sp.Expr] = {}
         for part in g.args:
-            key = tuple(holding(r.symbol)(part) for r in ranges)
+            key = tuple(depends_on(r.symbol)(part) for r in ranges)
             groups[key] = groups.get(key, ONE) * part
         return all(
             _is_bounded(part, ranges, domain) for part in (groups.values() if len(groups) > 1 else g.args)

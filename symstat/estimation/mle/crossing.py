@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, product, symbols, terms, times
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, product, symbols, terms, times
 from symstat.algebra.signs.deciding import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, is_continuous
 from symstat.algebra.signs.powers import factors
 from symstat.core.nodes.samples import nodes
@@ -57,7 +57,7 @@ def signed_core(
 def crossing(core: sp.Expr, section: Section, problem: Maximisation) -> Crossing | None:
     """For a core that is linear or quadratic in a monotone function of the unknown."""
     theta = section.theta
-    parts = terms(core, holding(theta))
+    parts = terms(core, depends_on(theta))
     constant = parts.pop(ONE, ZERO)
     if not parts or any(nodes(key) for key in parts) or is_buried(theta, core):
         return None

@@ -10,7 +10,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor_list
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import components, holding, symbols
+from symstat.algebra.expressions.terms import components, depends_on, symbols
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.deciding import assuming, decide
 from symstat.algebra.signs.points import draw
@@ -66,7 +66,7 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     free = [theta for theta, formula in fit.formulas.items() if formula == theta]
     if loose := [theta for theta in free if theta in symbols(value)]:
         slopes = (derivative(part, loose[0]) for part in components(value))
-        if holding(*known_constants(e))(value) and not any(
+        if depends_on(*known_constants(e))(value) and not any(
             is_somewhere_nonzero(work, slope, e, e.domain, "so that it matters") for slope in slopes
         ):
             raise work.stuck("We cannot tell whether {} depends on {}.", target, loose[0])
@@ -144,7 +144,7 @@ def _refuse_spikes(work: Work, e: Experiment) -> None:
         for s in e.samples
         for r in s.support
         for end, side in ((r.lower, 1), (r.upper, -1))
-        if holding(*e.theta)(end)
+        if depends_on(*e.theta)(end)
         and (term := log_term(s, e)).xreplace({r.symbol: end}).has(sp.zoo, sp.nan, sp.oo, -sp.oo)
     ]
     if singular:

@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, holding, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, terms
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.deciding import NEGATIVE, is_continuous, is_nonzero, is_positive
 from symstat.algebra.signs.powers import normal
@@ -135,7 +135,7 @@ def is_natural(e: Experiment) -> bool:
 
 def _argmax(work: Work, objective: sp.Expr, ranges: tuple[Range, ...]) -> dict[sp.Symbol, sp.Expr]:
     theta = [r.symbol for r in ranges]
-    objective = sp.Add(*filter(holding(*theta), sp.Add.make_args(objective)))
+    objective = sp.Add(*filter(depends_on(*theta), sp.Add.make_args(objective)))
     work.note(
         "Numerical maximum",
         "We found no formula for the maximiser over "

@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, symbols
 from symstat.algebra.signs.deciding import assuming, decide, is_continuous, is_positive, signs
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
@@ -33,7 +33,7 @@ def quantile_move(problem: Maximisation, r: Range) -> Move | None:
     if len(holders) != 1 or r.discrete or e.support_moves():
         return None
     sample, domain = holders[0], e.full_domain
-    switches = sorted(filter(holding(theta), calls(sample.density, _SWITCHES)), key=order_key)
+    switches = sorted(filter(depends_on(theta), calls(sample.density, _SWITCHES)), key=order_key)
     kink = _kink(switches, theta, domain)
     if kink is None or (section := problem.section(r)) is None:
         return None
@@ -122,7 +122,7 @@ def _side(
         elif isinstance(switch, sp.Abs) and len(way := signs(switch.args[0], here)) == 1:
             rule[switch] = sum(way) * switch.args[0]
     density = normal(sample.density.xreplace(rule), here)
-    if density == 0 or any(map(holding(theta), calls(density, _SWITCHES))):
+    if density == 0 or any(map(depends_on(theta), calls(density, _SWITCHES))):
         return None
     found = log_density(Independent.of(density, sample.support, sample.size), domain)
     return found if is_continuous(found, theta, domain) else None

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import aligned, calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, symbols, terms
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, is_continuous
 from symstat.algebra.signs.powers import factors, normal
@@ -238,7 +238,7 @@ def _harmonic(problem: Maximisation, section: Section) -> Move | None:
     theta = section.theta
     if not calls(problem.objective, sp.cos):
         return None
-    parts = terms(factor(problem.objective), holding(theta))  # factoring uses sin^2 + cos^2 = 1
+    parts = terms(factor(problem.objective), depends_on(theta))  # factoring uses sin^2 + cos^2 = 1
     c, a, b = (parts.pop(key, ZERO) for key in (ONE, sp.cos(theta), sp.sin(theta)))
     if parts or 0 in (a, b) or section.integer or len(section.lower) != 1 or len(section.upper) != 1:
         return None

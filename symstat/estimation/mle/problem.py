@@ -13,7 +13,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest
 from symstat.algebra.expressions.special import angles_split, as_gamma
-from symstat.algebra.expressions.terms import ONE, holding, linear, product, symbols, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, linear, product, symbols, terms
 from symstat.algebra.signs.deciding import (
     NEGATIVE,
     NONNEGATIVE,
@@ -109,7 +109,7 @@ class Maximisation:
         free = [_without(interior(r), gone) for r in e.domain.ranges if r.symbol in self.theta]
         rows = [_without(r, gone) for s in e.samples for r in s.support]
         rows = [interior(r) if r.bound_symbols & set(e.theta) else r for r in rows]
-        whole = holding(*(r.symbol for r in self.unknown if r.discrete))
+        whole = depends_on(*(r.symbol for r in self.unknown if r.discrete))
         inside = (
             replace(limit, closed=limit.closed and whole(limit.value)).relation()
             for limit in self.limits
@@ -176,7 +176,7 @@ class Maximisation:
     def _root(self, expr: sp.Expr, theta: sp.Symbol) -> sp.Expr | None:
         if line := linear(expr, theta):
             return factor(-line[1] / line[0])
-        parts = terms(expr, holding(theta))
+        parts = terms(expr, depends_on(theta))
         constant = parts.pop(ONE, sp.S.Zero)
         found = self.inverse(sp.Add(*(key * c for key, c in parts.items())), theta, -constant)
         return found[0] if found and not found[1] else None
@@ -254,7 +254,7 @@ def _without(r: Range, gone: set[sp.Symbol]) -> Range:
 
 def _varying(expr: sp.Expr, theta: Sequence[sp.Symbol]) -> sp.Expr:
     """Without the constant terms, and with the terms over one denominator cancelled where they do."""
-    moves, over = holding(*theta), defaultdict(list)
+    moves, over = depends_on(*theta), defaultdict(list)
     for key, c in terms(expr, moves).items():
         below = frozenset(
             p.base for p in sp.Mul.make_args(key) if p.is_Pow and p.base.is_Add and p.exp.is_negative
@@ -267,7 +267,7 @@ def _varying(expr: sp.Expr, theta: Sequence[sp.Symbol]) -> sp.Expr:
 
 def _log_likelihood(sample: Sample, e: Experiment) -> sp.Expr:
     """In sums of simple terms. Over a small fixed support those are the counts of the cells, if need be."""
-    domain, moves = where_positive(sample, e), holding(*e.theta)
+    domain, moves = where_positive(sample, e), depends_on(*e.theta)
     term = angles_split(normal(as_gamma(log_term(sample, e)), domain))
     whole = total(term, sample.size)
     for r in sample.covariates:

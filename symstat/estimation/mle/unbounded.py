@@ -9,7 +9,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, symbols
 from symstat.algebra.limits.asymptotics import Leading, S, leading, trend
 from symstat.algebra.signs.deciding import decide, is_positive
 from symstat.algebra.signs.points import draw
@@ -32,7 +32,7 @@ def refuse_unbounded(work: Work, e: Experiment) -> None:
     if len(e.samples) > 1 or len(sample.columns) > 1 or sample.discrete:
         return
     (r,), n = sample.support, sample.size
-    x, moves = r.symbol, holding(*e.theta)
+    x, moves = r.symbol, depends_on(*e.theta)
     if moves(r.lower) and moves(r.upper):
         return
     point = sp.Dummy("a", **x.assumptions0)
@@ -105,7 +105,7 @@ def _floor(density: sp.Expr, x: sp.Symbol, domain: Domain) -> Leading | None:
 def _paths(e: Experiment, point: sp.Symbol, domain: Domain) -> Iterator[Path]:
     """One parameter goes to the observation; of the others, at most one goes to an end of its range."""
     (r,) = e.samples[0].support
-    x, moves = r.symbol, holding(*e.theta)
+    x, moves = r.symbol, depends_on(*e.theta)
     gaps = [(x - r.lower, 1 / S)] if moves(r.lower) else [(r.upper - x, 1 / S)] if moves(r.upper) else []
     inner = sorted(calls(e.samples[0].density, sp.Add), key=order_key)
     gaps = gaps or [(g, ZERO) for g in inner if x in symbols(g) and len(symbols(g) & set(e.theta)) == 1]

@@ -8,7 +8,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.partial_fractions import apart
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, terms
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import assuming, decide, is_nonzero, is_positive
@@ -29,7 +29,7 @@ _R = sp.Dummy("r", real=True)
 
 def invert_laplace(p: MeanEquation) -> sp.Expr | None:
     law, b = p.coordinate.family, RATE.symbol
-    if not isinstance(law, Gamma) or holding(p.parameter.symbol)(law.shape):
+    if not isinstance(law, Gamma) or depends_on(p.parameter.symbol)(law.shape):
         return None
     rewrite = p.in_terms_of(law.rate, RATE)
     if rewrite is None:
@@ -58,7 +58,7 @@ def invert_laplace(p: MeanEquation) -> sp.Expr | None:
         )
         raise p.no_solution()
     value = ZERO
-    for key, weight in terms(apart(target, b), holding(b)).items():
+    for key, weight in terms(apart(target, b), depends_on(b)).items():
         for cases, c in terms(weight, lambda e: bool(calls(e, Indicator))).items():
             domain = assuming(
                 p.domain, *(s.condition for s in sp.Mul.make_args(cases) if isinstance(s, Indicator))
@@ -74,7 +74,7 @@ def _inverse(f: Shape, law: Gamma, p: MeanEquation, domain: Domain) -> sp.Expr |
     """b^-s exp(-c b) is the transform of (t - c)^(s - 1)/Gamma(s) beyond c; other factors give series."""
     b, t, k = RATE.symbol, p.coordinate.variable, law.shape
     others = [base for base in f.powers if base != b]
-    if any(map(holding(b), f.powers.values())) or not f.within((b, *others), (b, 1 / b), (b,)):
+    if any(map(depends_on(b), f.powers.values())) or not f.within((b, *others), (b, 1 / b), (b,)):
         return None
     if len(others) + (1 / b in f.rates) + bool(f.logs) > 1:
         return None
@@ -116,7 +116,7 @@ def _mixed_delays(f: Shape, call: sp.Expr, k: sp.Expr, p: MeanEquation, domain: 
         return None
     (s,), (v,), c, h = call.ap, call.bq, factor(-call.argument / b), k - f.power(b)
     needs = (s > 0, v > s, h > 0)
-    if holding(b)(c) or not is_positive(c, domain) or any(decide(need, domain) is False for need in needs):
+    if depends_on(b)(c) or not is_positive(c, domain) or any(decide(need, domain) is False for need in needs):
         return None
     for need in needs:
         require(p.work, need, domain, FINITE_MEAN)
@@ -130,7 +130,7 @@ def _tail_probability(f: Shape, call: sp.Expr, k: sp.Expr, p: MeanEquation, doma
     """Phi(a sqrt(b)) is P(Z <= a sqrt(b)), and Z/sqrt(2 b G) is symmetric beta, independent of G."""
     b = RATE.symbol
     a = factor(normal(call.args[0] / sp.sqrt(b), domain))
-    if f.powers != {call: 1} or f.rates or holding(b)(a) or decide(k > sp.S.Half, domain) is False:
+    if f.powers != {call: 1} or f.rates or depends_on(b)(a) or decide(k > sp.S.Half, domain) is False:
         return None
     require(p.work, k > sp.S.Half, domain, FINITE_MEAN)
     z = (1 + a / sp.sqrt(2 * p.coordinate.variable)) / 2

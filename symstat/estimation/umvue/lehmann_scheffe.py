@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import components, holding, symbols
+from symstat.algebra.expressions.terms import components, depends_on, symbols
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
@@ -38,7 +38,7 @@ from symstat.estimation.umvue.smoothness import require_smooth
 from symstat.estimation.umvue.truncation import differentiate_in_both_ends, differentiate_in_the_end
 from symstat.estimation.umvue.weierstrass import invert_weierstrass
 from symstat.probability.laws.coordinates import may_move_last, over
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.sampling.conditioning import Reduced, reduced
 from symstat.reduction.completeness import is_complete
 from symstat.reduction.sufficiency import minimal_sufficient, minimality_aside
@@ -64,7 +64,7 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
             "Cramer-Rao inequality",
             "It is unbiased, and no unbiased estimator has a smaller variance.",
         )
-    if any(map(holding(*e.theta), values)):
+    if any(map(depends_on(*e.theta), values)):
         raise work.stuck("The parameters did not cancel from {}.", sp.Tuple(*values))
     value = sp.Tuple(*values) if isinstance(target, sp.Tuple) else values[0]
     work.note(rule, text + " So the UMVUE of {} is", target, display=value)
@@ -72,7 +72,7 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 
 def _without_completeness(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr:
-    if not holding(*e.theta)(target):
+    if not depends_on(*e.theta)(target):
         return target
     found = answer_or_none(lambda: efficient_estimator(e, target, work))
     if found is None:
@@ -84,7 +84,7 @@ def _without_completeness(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr
 
 def unbiased_function(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) -> sp.Expr:
     """The function of a complete sufficient statistic whose mean is the target."""
-    if not holding(*e.theta)(target):
+    if not depends_on(*e.theta)(target):
         return target
     require_smooth(e, target, work)
     if (found := _clipped(e, target, statistic, work)) is not None:
@@ -130,7 +130,7 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
     if (
         len(last) != 1
         or last[0] not in (r.lower, r.upper)
-        or holding(r.symbol)(other)
+        or depends_on(r.symbol)(other)
         or law.statistics != (extreme,)
     ):
         return None
@@ -147,7 +147,7 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
     inner = differentiate_in_the_end(MeanEquation(target - edge, clipped, r, e.domain, False, work))
     if inner is None:
         return None
-    beyond = finished(inner + edge, over(under(e.domain, work), [clipped]))
+    beyond = simplified(inner + edge, over(under(e.domain, work), [clipped]))
     past, before = (
         (c.variable > fixed[0], c.variable <= fixed[0])
         if side == 1
@@ -177,12 +177,12 @@ def _by_inversion(e: Experiment, target: sp.Expr, law: Reduced, work: Work) -> s
     if found is None:
         return None
     domain = under(domain, work)
-    found = finished(found, domain)
+    found = simplified(found, domain)
     for c in law.coordinates:
         # Where the count starts at one value for every size, the limit in the size is the right value.
         start = sp.Tuple(c.support.lower, law.in_data(c.variable))
         start = start.xreplace(dict.fromkeys(nodes(start), sp.Dummy()))
-        for size in (size for size in e.sizes if holding(size)(start)):
+        for size in (size for size in e.sizes if depends_on(size)(start)):
             require_a_value_at_each_count(found, c.support, size, domain, work)
     marks = [c.variable for c in law.coordinates]
     work.note("Unbiased function", "Solving for W gives", display=Chain(Named("W", *marks), found))
@@ -195,7 +195,7 @@ def _in_their_own_parameters(
     e: Experiment, target: sp.Expr, coordinates: Sequence[Law], work: Work
 ) -> sp.Expr | None:
     """Where standard laws share parameters, as a rate a + b and a chance a/(a + b) do, solve in those."""
-    moves = holding(*e.theta)
+    moves = depends_on(*e.theta)
     own = [
         (c, name, value)
         for c in coordinates
@@ -248,7 +248,7 @@ def _solved(
     work: Work,
 ) -> sp.Expr | None:
     """Remove one parameter at a time, each by the one coordinate whose law holds it."""
-    if not holding(*(r.symbol for r in params))(target):
+    if not depends_on(*(r.symbol for r in params))(target):
         return target
     for i, c in enumerate(coordinates):
         others = [o for o in coordinates if o is not c]
@@ -261,7 +261,7 @@ def _solved(
         if (
             not own
             or not may_move_last(coordinates, i)
-            or holding(*(o.variable for o in others))(sp.Tuple(c.density, c.support.packed()))
+            or depends_on(*(o.variable for o in others))(sp.Tuple(c.density, c.support.packed()))
         ):
             continue
         left = [r for r in params if r is not own[0]]

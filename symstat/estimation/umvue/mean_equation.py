@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, split
+from symstat.algebra.expressions.terms import depends_on, split
 from symstat.algebra.signs.conditions import require_nonzero
 from symstat.algebra.signs.deciding import is_continuous
 from symstat.algebra.signs.powers import normal
@@ -49,12 +49,12 @@ class MeanEquation:
         return lambda expr: normal(expr.xreplace({theta: found[0]}), domain)
 
     def no_solution(self) -> NotApplicable:
-        constant = split(factor(self.target), holding(self.parameter.symbol))[0]
+        constant = split(factor(self.target), depends_on(self.parameter.symbol))[0]
         require_nonzero(self.work, sp.numer(constant), self.domain, "otherwise the target is 0")
         return self.work.refuse(NoUnbiased(self.target), "No unbiased estimator of {} exists.", self.target)
 
     def is_analytic(self, expr: sp.Expr, r: Range) -> bool:
         """Whether an identity on part of the range must hold on all of it."""
-        return not any(map(holding(r.symbol), calls(expr, SWITCHES))) and is_continuous(
+        return not any(map(depends_on(r.symbol), calls(expr, SWITCHES))) and is_continuous(
             expr, r.symbol, self.domain.over(r)
         )

@@ -14,7 +14,7 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     coefficients,
-    holding,
+    depends_on,
     linear,
     product,
     substituted,
@@ -56,7 +56,7 @@ def match_coefficients(p: MeanEquation) -> sp.Expr | None:
     if p.alone and p.is_analytic(target, disc):
         _refute(p, target, disc)
     fractions = r.upper == sp.oo and len(calls(target, sp.Add)) > 1
-    parts_of_target = terms(apart(target, _Z) if fractions else target, holding(_Z))
+    parts_of_target = terms(apart(target, _Z) if fractions else target, depends_on(_Z))
     if p.coordinate.family is None:
         return _by_shifts(parts_of_target, a, disc, p) or _by_expanding(target * whole, a, disc, p)
     found = _coefficient_of_sum(parts_of_target, whole, disc, p)
@@ -67,9 +67,11 @@ def require_a_value_at_each_count(w: sp.Expr, r: Range, size: sp.Symbol, domain:
     """Cancelling factorials can leave 0/0 at the first counts of the smallest samples: rule those out."""
     t = r.symbol
     for call in calls(w, sp.gamma) if r.integer else ():
-        if call.args[0].is_integer and holding(size)(call) and not holding(t)(call):
+        if call.args[0].is_integer and depends_on(size)(call) and not depends_on(t)(call):
             require(work, call.args[0] > 0, domain, _DEGENERATE)
-    divisors = sum(-p.exp for p in calls(w, sp.Pow) if p.exp.is_Integer and p.exp < 0 and holding(t)(p.base))
+    divisors = sum(
+        -p.exp for p in calls(w, sp.Pow) if p.exp.is_Integer and p.exp < 0 and depends_on(t)(p.base)
+    )
     if not r.integer or r.lower.is_infinite or not divisors:
         return
 
@@ -118,7 +120,9 @@ def _by_expanding(series: sp.Expr, a: sp.Expr, disc: Range, p: MeanEquation) -> 
     count = replace(
         p.coordinate, ranges=(Range(sp.Dummy(t.name, integer=True, nonnegative=True), ZERO, integer=True),)
     )
-    found = _coefficient_of_sum(terms(factor(series), holding(_Z)), ONE, disc, replace(p, coordinate=count))
+    found = _coefficient_of_sum(
+        terms(factor(series), depends_on(_Z)), ONE, disc, replace(p, coordinate=count)
+    )
     if found is None or not all(
         is_zero(substituted(found, {count.variable: sp.S(k)}), p.domain) for k in range(r.lower)
     ):
@@ -128,12 +132,12 @@ def _by_expanding(series: sp.Expr, a: sp.Expr, disc: Range, p: MeanEquation) -> 
 
 def _separated(p: MeanEquation) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     """a(t), z and A."""
-    t, unknown = p.coordinate.variable, holding(p.parameter.symbol)
+    t, unknown = p.coordinate.variable, depends_on(p.parameter.symbol)
     a, z, rest = [], [], []
     for base, k in factors(p.coordinate.density, p.domain.over(p.coordinate.support)).items():
         if not unknown(base) and not unknown(k):
             a.append((base, k))
-        elif holding(t)(base) or not (line := linear(k, t)):
+        elif depends_on(t)(base) or not (line := linear(k, t)):
             return None
         else:
             z.append((base, line[0]))
@@ -251,7 +255,7 @@ def _refute(p: MeanEquation, target: sp.Expr, disc: Range) -> None:
 
 def _no_polynomial(f: sp.Expr, x: sp.Symbol, p: MeanEquation) -> bool:
     """A pole shows it, and so does an entire function that grows or decays as no polynomial does."""
-    powers = [(base, k) for base, k in factor_list(f)[1] if holding(x)(base) or holding(x)(k)]
+    powers = [(base, k) for base, k in factor_list(f)[1] if depends_on(x)(base) or depends_on(x)(k)]
     if all(k.is_Rational and coefficients(base, x) for base, k in powers):
         return all(not (base.free_symbols - {x}) for base, _ in powers) and any(
             k < 0 or not k.is_Integer for _, k in powers

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, from_terms, holding, product, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, from_terms, product, terms
 from symstat.algebra.limits.asymptotics import leading, limit, limits, towards, trend
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import decide, is_continuous, is_nonzero
@@ -31,7 +31,7 @@ def _separated(
     density: sp.Expr, params: list[sp.Symbol], variables: list[sp.Symbol], domain: Domain
 ) -> tuple[sp.Expr, sp.Expr] | None:
     """q, which holds the parameters, and w, which holds the variables."""
-    unknown, random = holding(*params), holding(*variables)
+    unknown, random = depends_on(*params), depends_on(*variables)
     q, w = list[tuple[sp.Expr, sp.Expr]](), list[tuple[sp.Expr, sp.Expr]]()
     for base, k in factors(density, domain).items():
         if not unknown(base) and not random(base):
@@ -44,7 +44,7 @@ def _separated(
 
 def differentiate_in_the_end(p: MeanEquation) -> sp.Expr | None:
     r, theta, t = p.coordinate.support, p.parameter.symbol, p.coordinate.variable
-    moving = [holding(theta)(end) for end in (r.lower, r.upper)]
+    moving = [depends_on(theta)(end) for end in (r.lower, r.upper)]
     parts = (
         _separated(p.coordinate.density, [theta], [t], p.domain.over(r))
         if sum(moving) == 1 and not r.values
@@ -131,7 +131,7 @@ def differentiate_in_both_ends(
         return None
     ends = sp.ImmutableMatrix([low.support.lower, high.support.upper])
     jacobian = ends.jacobian(theta).as_immutable()
-    if holding(*theta)(jacobian) or factor(jacobian.det()) == 0:
+    if depends_on(*theta)(jacobian) or factor(jacobian.det()) == 0:
         return None
     rule = dict(
         zip(

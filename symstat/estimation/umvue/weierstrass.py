@@ -6,7 +6,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ZERO, holding
+from symstat.algebra.expressions.terms import ZERO, depends_on
 from symstat.algebra.signs.conditions import require, under
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.powers import normal
@@ -27,7 +27,7 @@ _Z, _SPREAD = Range(sp.Dummy("z", real=True)), Range(sp.Dummy("w", positive=True
 
 def invert_weierstrass(p: MeanEquation) -> sp.Expr | None:
     law, t, m = p.coordinate.family, p.coordinate.variable, MEAN.symbol
-    if not isinstance(law, Normal) or holding(p.parameter.symbol)(law.variance):
+    if not isinstance(law, Normal) or depends_on(p.parameter.symbol)(law.variance):
         return None
     rewrite = p.in_terms_of(law.mean, MEAN)
     if rewrite is None:
@@ -44,7 +44,7 @@ def invert_weierstrass(p: MeanEquation) -> sp.Expr | None:
     if not is_closed_form(guess):
         return None
     for power in calls(guess, sp.Pow):
-        if holding(w)(power.base) and not power.exp.is_Integer:
+        if depends_on(w)(power.base) and not power.exp.is_Integer:
             needed = factor(power.base.xreplace({w: -law.variance})) > 0
             if decide(needed, p.domain) is False:
                 return None

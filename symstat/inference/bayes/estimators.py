@@ -14,7 +14,7 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     coefficients,
-    holding,
+    depends_on,
     linear,
     order_key,
     split,
@@ -59,7 +59,7 @@ from symstat.inference.bayes.posterior import (
     posterior,
 )
 from symstat.inference.bayes.quantiles import Quantiles
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 _NO_RULE = "Every estimate has an infinite posterior mean loss."
 
@@ -76,11 +76,11 @@ def own_costs(loss: Loss) -> list[sp.Expr] | None:
     """The part of the loss that each estimate bears, unless some term holds two of them."""
     if len(loss.actions) == 1:
         return [loss.cost]
-    constant, whole = split(loss.cost, holding(*loss.actions))
+    constant, whole = split(loss.cost, depends_on(*loss.actions))
     parts = [constant * part for part in sp.Add.make_args(whole)]
     if any(len(symbols(part) & set(loss.actions)) > 1 for part in parts):
         return None
-    return [sp.Add(*filter(holding(d), parts)) for d in loss.actions]
+    return [sp.Add(*filter(depends_on(d), parts)) for d in loss.actions]
 
 
 def as_square(cost: sp.Expr, d: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
@@ -119,12 +119,12 @@ def bayes_rule(found: Posterior, loss: Loss, work: Work) -> sp.Basic:
 
 def _by_kink(found: Posterior, cost: sp.Expr, d: sp.Symbol, work: Work) -> sp.Expr | None:
     """A loss that is linear on each side of the target gives a quantile, and one that is flat a mode."""
-    switches = sorted(filter(holding(d), calls(cost, SWITCHES)), key=order_key)
+    switches = sorted(filter(depends_on(d), calls(cost, SWITCHES)), key=order_key)
     line = switches and linear(turning(switches[0]), d)
     if not line:
         return None
     target, u = factor(-line[1] / line[0]), sp.Dummy(positive=True)
-    inside, moves = found.measure.inside, holding(*found.measure.theta)
+    inside, moves = found.measure.inside, depends_on(*found.measure.theta)
     over, under, exact = (factor(normal(cost.xreplace({d: target + k * u}), inside)) for k in (1, -1, 0))
     if exact != 0 or not moves(target):
         return None
@@ -167,11 +167,11 @@ def _actions(found: Posterior, cost: sp.Expr, d: sp.Symbol, target: sp.Expr) -> 
 
 def _by_derivative(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> sp.Expr | None:
     """A loss that is a sum of products h(d) g(theta) needs only the posterior mean of each g."""
-    d, moves, inside = span.symbol, holding(*found.measure.theta), found.measure.inside.over(span)
-    if any(map(holding(d), calls(cost, SWITCHES))):
+    d, moves, inside = span.symbol, depends_on(*found.measure.theta), found.measure.inside.over(span)
+    if any(map(depends_on(d), calls(cost, SWITCHES))):
         return None
     plain = normal(cost, inside)
-    parts = terms(plain, holding(d))
+    parts = terms(plain, depends_on(d))
     parts.pop(ONE, None)
     if any(map(moves, parts)) or not _has_one_dip(plain, span, inside):
         return None
@@ -205,7 +205,9 @@ def _by_derivative(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> 
     if root is None:
         return Root.over(sp.Tuple(found.letters.spelt(slope.xreplace(values))), [span])[0]
     domain, value = found.measure.granting(work).domain, root.xreplace(values)
-    value = finished(normal(value, domain), domain) if is_closed_form(value) and root not in values else value
+    value = (
+        simplified(normal(value, domain), domain) if is_closed_form(value) and root not in values else value
+    )
     for need in (candidates[root], span.relation(root)):
         if not decide(need, outside):
             require(work, need.xreplace(values), domain, "so that the loss has a least value")
@@ -271,7 +273,7 @@ def _by_symmetry(
     """A loss that grows with distance is least at the centre of a symmetric density with one peak."""
     u, inside, scratch = sp.Dummy(positive=True), found.measure.inside, Work()
     over, under = (normal(cost.xreplace({d: target + k * u}), inside) for k in (1, -1))
-    if over != under or holding(*found.measure.theta)(over) or not _grows(over, u, inside):
+    if over != under or depends_on(*found.measure.theta)(over) or not _grows(over, u, inside):
         return None
     try:
         law = law_of_target(found, target, scratch)
@@ -292,7 +294,7 @@ def _grows(cost: sp.Expr, u: sp.Symbol, domain: Domain) -> bool:
             return is_inequality(c := part.condition) and rises(c.gts - c.lts)
         return is_continuous(part, u, domain) and is_nonnegative(derivative(part, u), domain)
 
-    parts = terms(cost, holding(u)).items() if cost.has(Indicator) else [(cost, ONE)]
+    parts = terms(cost, depends_on(u)).items() if cost.has(Indicator) else [(cost, ONE)]
     return all(key == 1 or (is_nonnegative(c, domain) and rises(key)) for key, c in parts)
 
 

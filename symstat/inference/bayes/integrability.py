@@ -8,7 +8,7 @@ from functools import partial
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import ONE, holding, product, split, symbols, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, product, split, symbols, terms
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.powers import factors, normal
 from symstat.core.claims.general import NotIntegrable
@@ -123,7 +123,9 @@ def _require_absolute(measure: Measure, g: sp.Expr, work: Work) -> None:
     """
     if len(measure.theta) < 2 or measure.kernel == 0 or _signed_part(measure, g) == 1:
         return
-    parts = [key for key in terms(g, holding(*measure.theta)) if key != 1 and not _stands_apart(measure, key)]
+    parts = [
+        key for key in terms(g, depends_on(*measure.theta)) if key != 1 and not _stands_apart(measure, key)
+    ]
     for part in parts:
         scratch = answer_or_none(partial(_bounded, measure.granting(work), part))
         if scratch is None:
@@ -138,7 +140,7 @@ def _require_absolute(measure: Measure, g: sp.Expr, work: Work) -> None:
 
 def _signed_part(measure: Measure, g: sp.Expr) -> sp.Expr:
     """The factors that are not proved to keep one sign."""
-    inside, moves = measure.inside, holding(*measure.theta)
+    inside, moves = measure.inside, depends_on(*measure.theta)
     parts = ((base, k) for base, k in factors(g, inside).items() if moves(base))
     return product(p for p in parts if not (decide(p[0] ** p[1] >= 0, inside) or decide(p[0] <= 0, inside)))
 
@@ -187,7 +189,7 @@ def _bound(measure: Measure, g: sp.Expr, work: Work) -> None:
     if not is_closed_form((mass, square)):
         _by_order(measure, g, signed, work)
         return
-    for key in terms(normal(square / mass, inside), holding(*keep)):
+    for key in terms(normal(square / mass, inside), depends_on(*keep)):
         if not decide(key >= 0, inside):
             _by_order(measure, g, signed, work)
             return

@@ -13,7 +13,7 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    holding,
+    depends_on,
     split,
     substituted,
 )
@@ -56,7 +56,7 @@ def as_integral(f: sp.Expr, ranges: Sequence[Range]) -> sp.Expr:
         if r.values is not None:
             f = sp.Add(*(substituted(f, {r.symbol: value}) for value in r.values))
         else:
-            constant, f = split(f, holding(r.symbol))
+            constant, f = split(f, depends_on(r.symbol))
             f = constant * unevaluated(f, r)
     return f
 
@@ -66,7 +66,7 @@ def with_statistics(
 ) -> Derivation[sp.Expr]:
     """A parameter that no statistic holds may still be integrated out, as the scale of a Weibull law."""
     plain = Derivation(as_integral(f, ranges))
-    if not ranges or any(map(holding(ranges[-1].symbol), nodes(f))):
+    if not ranges or any(map(depends_on(ranges[-1].symbol), nodes(f))):
         return plain
     *outer, last = ranges
     hidden = {
@@ -76,7 +76,7 @@ def with_statistics(
     letters = [Range(t, ZERO) if t.is_positive else Range(t) for t in hidden.values()]
     inside = reduce(Domain.over, map(interior, (*outer, *letters)), domain)
     found = over_ranges(ONE, f.xreplace(hidden), [last], inside)
-    varies = holding(*(r.symbol for r in (*outer, *letters)))
+    varies = depends_on(*(r.symbol for r in (*outer, *letters)))
     if not is_closed_form(found.value) or any(varies(c.relation) for c in found.conditions):
         return plain
     back = {t: node for node, t in hidden.items()}

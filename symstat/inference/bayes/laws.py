@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, split, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, split, symbols
 from symstat.algebra.signs.deciding import is_positive, range_of
 from symstat.algebra.signs.monotone import extent
 from symstat.algebra.signs.powers import normal
@@ -44,7 +44,7 @@ from symstat.probability.families.additive import Normal, recognise
 from symstat.probability.families.further_names import further_name, student
 from symstat.probability.families.naming import name_of
 from symstat.probability.laws.deriving import law_of
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.laws.transform import trimmed
 
 
@@ -57,7 +57,7 @@ class Future:
 
 
 @dataclass(frozen=True)
-class Uncertain:
+class PosteriorLaw:
     """A target or a future observation, given the data. `law` and `working` are in the letters.
 
     A vector target has no `law`, but a joint `density` on `ranges`. `shown` is the law in the statistics.
@@ -80,10 +80,10 @@ class Uncertain:
 def is_numeric(law: Law) -> bool:
     """Whether the variable stands inside a statistic or an integral, where no kernel can match."""
     buried = (*nodes(law.density), *calls(law.density, (sp.Integral, sp.Sum)))
-    return any(map(holding(law.variable), buried))
+    return any(map(depends_on(law.variable), buried))
 
 
-def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[Uncertain]:
+def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[PosteriorLaw]:
     """The law of the target given the data; for the vector of parameters, their joint density."""
     letters, work = Letters(e), Work()
     with in_statistics(letters, work):
@@ -93,7 +93,7 @@ def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[U
         return finished_law(found, target, law_of_target(found, target, work), work)
 
 
-def marginal_law(about: Uncertain, target: sp.Expr) -> Derivation[Uncertain]:
+def marginal_law(about: PosteriorLaw, target: sp.Expr) -> Derivation[PosteriorLaw]:
     """Another law from the same posterior."""
     work = Work()
     work.use(about.working)
@@ -101,7 +101,7 @@ def marginal_law(about: Uncertain, target: sp.Expr) -> Derivation[Uncertain]:
         return finished_law(about.posterior, target, law_of_target(about.posterior, target, work), work)
 
 
-def prior_law(about: Uncertain) -> tuple[Law, bool] | None:
+def prior_law(about: PosteriorLaw) -> tuple[Law, bool] | None:
     """The prior law of the same target, and whether it is proper; None if we cannot find its density."""
     letters, work = about.letters, Work()
     prior = about.posterior.prior
@@ -122,13 +122,15 @@ def _in_statistics(law: Law, letters: Letters) -> Law:
     )
 
 
-def finished_law(found: Posterior, subject: sp.Basic | Future, law: Law, work: Work) -> Derivation[Uncertain]:
+def finished_law(
+    found: Posterior, subject: sp.Basic | Future, law: Law, work: Work
+) -> Derivation[PosteriorLaw]:
     shown = _in_statistics(law, found.letters)
     done = concluded_in_statistics(found.letters, work, None, None)
-    return replace(done, value=Uncertain(found, subject, work.done(None), law, shown))
+    return replace(done, value=PosteriorLaw(found, subject, work.done(None), law, shown))
 
 
-def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[Uncertain]:
+def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[PosteriorLaw]:
     measure = found.measure
     if tuple(target) != measure.theta:
         raise InputError("Ask for the law of one target, or leave it out for all the parameters together.")
@@ -141,7 +143,7 @@ def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[Uncerta
         density = _tidied(density, reduce(Domain.over, ranges, measure.domain), *measure.theta)
     work.note("Posterior", "Divide by the total. For {},", ranges, display=Chain(_label(*target), density))
     done = concluded_in_statistics(found.letters, work, None, None)
-    return replace(done, value=Uncertain(found, target, work.done(None), density=density, ranges=ranges))
+    return replace(done, value=PosteriorLaw(found, target, work.done(None), density=density, ranges=ranges))
 
 
 def _label(*targets: sp.Expr) -> Named:
@@ -153,8 +155,10 @@ def _tidied(density: sp.Expr, domain: Domain, *variables: sp.Symbol) -> sp.Expr:
     if nodes(density) or not is_closed_form(density):
         return density
     if density.has(Indicator):
-        return finished(density, domain)
-    return sp.Mul(*(finished(part, domain) for part in split(normal(density, domain), holding(*variables))))
+        return simplified(density, domain)
+    return sp.Mul(
+        *(simplified(part, domain) for part in split(normal(density, domain), depends_on(*variables)))
+    )
 
 
 def _scale(found: Posterior) -> sp.Expr:
@@ -265,7 +269,7 @@ def _sheared(measure: Measure, target: sp.Expr, work: Work) -> tuple[Measure, sp
 def _transformed(w: sp.Expr, density: sp.Expr, ranges: tuple[Range, ...], domain: Domain) -> Derivation[Law]:
     coordinates: list[Law] = []
     for r in reversed(ranges):
-        density, own = split(density, holding(r.symbol)) if r is not ranges[0] else (ONE, density)
+        density, own = split(density, depends_on(r.symbol)) if r is not ranges[0] else (ONE, density)
         coordinates.insert(0, Law.on(r, own))
     return law_of(w, coordinates, domain)
 
@@ -324,7 +328,7 @@ def one_more(e: Experiment, future: Future) -> tuple[sp.Expr, tuple[Range, ...]]
     return at_columns(sample.density, rule), tuple(r.xreplace(rule) for r in sample.support)
 
 
-def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[Uncertain]:
+def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[PosteriorLaw]:
     """The density of a new observation, averaged over the posterior."""
     letters, work, x = Letters(e), Work(), future.variable
     density, support = one_more(e, future)
@@ -334,7 +338,7 @@ def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[Un
         found = posterior(letters, prior, work)
         y = sp.Dummy(fresh_name("y", e.full_domain), **x.assumptions0)
         own = mapped(support[0], lambda end: at_columns(end, {x: y}))
-        moves = holding(*e.theta)
+        moves = depends_on(*e.theta)
         wide = range_of(x, data_domain(e)).xreplace({x: y}) if any(map(moves, own.bound_symbols)) else own
         inside = (Indicator(c) for c in sp.And.make_args(own.relation()) if moves(c))
         f = letters.abstract(at_columns(density, {x: y}) * sp.Mul(*inside))

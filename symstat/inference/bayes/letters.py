@@ -12,7 +12,7 @@ from symstat.algebra.expressions.logarithms import with_logs_joined
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import coefficients, holding, order_key, split, symbols, terms
+from symstat.algebra.expressions.terms import coefficients, depends_on, order_key, split, symbols, terms
 from symstat.algebra.signs.conditions import fewest
 from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative, is_positive
 from symstat.algebra.simplify.tidy import tidy
@@ -71,8 +71,8 @@ class Letters:
     def learn_sign(self, value: sp.Expr) -> None:
         """A combination of means has the sign of that of their terms, as log(1 + exp(x)) - x has."""
         means = {s: m for s in symbols(value) if isinstance(m := self.stand_ins.restore(s), Mean)}
-        value = split(factor(value), holding(*means))[1]
-        parts = terms(value, holding(*means))
+        value = split(factor(value), depends_on(*means))[1]
+        parts = terms(value, depends_on(*means))
         if len(means) < 2 or parts.keys() != means.keys() or len({m.size for m in means.values()}) > 1:
             return
         body, domain = sp.Add(*(c * means[s].body for s, c in parts.items())), self.e.full_domain

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, expanded, holding, order_key, symbols, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, expanded, order_key, symbols, terms
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.solve.independence import are_independent, span
@@ -24,7 +24,7 @@ from symstat.inference.bayes.regions import Measure
 
 def proportional_likelihoods(e: Experiment, count: int) -> Derivation[sp.Basic | bool]:
     """What the data must meet for the first `count` samples to have the likelihood of the others."""
-    letters, work, moves = Letters(e), Work(), holding(*e.theta)
+    letters, work, moves = Letters(e), Work(), depends_on(*e.theta)
     with in_statistics(letters, work):
         halves = (replace(e, samples=samples) for samples in (e.samples[:count], e.samples[count:]))
         kernels = [likelihood_kernel(letters, work, half) for half in halves]

@@ -13,7 +13,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, split
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, split
 from symstat.algebra.limits.asymptotics import Leading, S, dominating, integrable, trend
 from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.deciding import decide, is_continuous
@@ -34,8 +34,8 @@ def require_location_scale(work: Work, e: Experiment, weight: sp.Expr, reason: s
     for standard, change in _standard_forms(e, domain):
         (a, b), m, s = change.values(), _LOCATION.symbol, _SCALE.symbol
         jacobian = abs(derivative(a, m) * derivative(b, s))
-        parts = split(_reduced(weight.xreplace(change) * jacobian, domain), holding(m))
-        need = None if holding(s)(parts[1]) else _need(standard, *parts, e.samples[0].size, domain)
+        parts = split(_reduced(weight.xreplace(change) * jacobian, domain), depends_on(m))
+        need = None if depends_on(s)(parts[1]) else _need(standard, *parts, e.samples[0].size, domain)
         if need is None or (need := plainly(need, domain)) is sp.false:
             continue
         for part in sp.And.make_args(need):
@@ -59,7 +59,7 @@ def _standard_forms(e: Experiment, domain: Domain) -> Iterator[tuple[sp.Expr, di
         places = [sp.exp(k) for k in (m, -m, m / s, -m / s)] if first.is_positive else [m]
         for change in ({first: a, second: s**k} for a in places for k in _SCALE_POWERS if second.is_positive):
             density = sample.density.xreplace({r.symbol: x, **change}) * derivative(x, z)
-            if not holding(m, s)(standard := _reduced(density, domain)):
+            if not depends_on(m, s)(standard := _reduced(density, domain)):
                 yield standard, change
 
 

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, linear, product, split
+from symstat.algebra.expressions.terms import depends_on, linear, product, split
 from symstat.algebra.signs.conditions import require, require_nonzero
 from symstat.algebra.signs.deciding import (
     NONNEGATIVE,
@@ -50,7 +50,7 @@ class Profile:
 
 
 def kernel_of(law: Law) -> sp.Expr:
-    return split(law.density, holding(law.variable))[1]
+    return split(law.density, depends_on(law.variable))[1]
 
 
 def profile(law: Law) -> Profile | None:
@@ -60,7 +60,7 @@ def profile(law: Law) -> Profile | None:
         law.discrete
         or law.atoms
         or is_numeric(law)
-        or any(map(holding(t), calls(law.density, JUMPS + KINKS)))
+        or any(map(depends_on(t), calls(law.density, JUMPS + KINKS)))
     ):
         return None
     logarithm = normal(sp.log(kernel_of(law)), inside)
@@ -106,7 +106,7 @@ def mode(law: Law, work: Work) -> sp.Expr:
 def _closed_form(law: Law, shape: Profile, work: Work) -> sp.Expr | None:
     t, r = law.variable, law.support
     if shape.way:
-        constant = split(factor(shape.slope), holding(t))[0]
+        constant = split(factor(shape.slope), depends_on(t))[0]
         require_nonzero(work, sp.numer(constant), law.domain, "or the density is constant")
         work.note("Mode", "The slope of the log-density, {}, keeps its sign on {}.", shape.slope, r)
         return r.upper if shape.way > 0 else r.lower

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, split, substituted, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, split, substituted, symbols
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import assuming, decide, range_of
 from symstat.algebra.signs.powers import normal
@@ -185,7 +185,7 @@ def _are_linked(ranges: Sequence[Range], pins: Pins, e: Experiment) -> bool:
 def _leaves_the_rest(e: Experiment, statement: sp.Basic, pins: Pins) -> bool:
     """Whether the others keep their whole range. With p = 2 q, half of that of q is lost."""
     inside = (range_of(p, e.domain).relation(value) for p, value in pins.items())
-    kept = all(decide(need, e.domain) for need in filter(holding(*e.theta), inside))
+    kept = all(decide(need, e.domain) for need in filter(depends_on(*e.theta), inside))
     return kept and not _are_linked(e.params, pins, e) and _beyond(e, statement, pins) is sp.true
 
 
@@ -215,7 +215,7 @@ def _pins(e: Experiment, statement: sp.Basic, prior: Prior | None) -> Pins:
 
 
 def _within(e: Experiment, prior: Prior, statement: sp.Basic) -> Prior:
-    counted = holding(*(r.symbol for r in (*e.params, *prior.support) if r.discrete))
+    counted = depends_on(*(r.symbol for r in (*e.params, *prior.support) if r.discrete))
     null_sets = {c: sp.S(isinstance(c, sp.Ne)) for c in statement.atoms(sp.Eq, sp.Ne) if not counted(c)}
     atoms = (
         (point, mass * Indicator(substituted(statement, dict(zip(e.theta, point, strict=True)))))

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, holding, split, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, split, terms
 from symstat.algebra.signs.conditions import fewest
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.powers import normal
@@ -31,7 +31,7 @@ from symstat.estimation.likelihood import likelihood
 from symstat.inference.bayes.integrability import integral_or_divergence
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.regions import POSSIBLE, Measure, require_mass, varying_part
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 DATA = sp.Symbol("data")
 _FEW = 4  # observations, whose product is written out
@@ -53,7 +53,7 @@ class Posterior:
 
     def mean(self, g: sp.Expr, work: Work) -> sp.Expr:
         """E(g | data), in the letters."""
-        if not holding(*self.measure.theta)(g):
+        if not depends_on(*self.measure.theta)(g):
             return g
         top = integral_or_divergence(self.measure, self.prior, g, work, "so that the mean exists")
         if isinstance(top, NotApplicable):
@@ -65,7 +65,7 @@ class Posterior:
 
     def reweighted(self, weight: sp.Expr, work: Work) -> Posterior:
         """The posterior that is proportional to this one times a positive weight."""
-        if not holding(*self.measure.theta)(weight):
+        if not depends_on(*self.measure.theta)(weight):
             return self
         prior = replace(self.prior, density=self.prior.density * weight)
         found = answer_or_refusal(
@@ -89,13 +89,13 @@ def in_statistics(letters: Letters, work: Work) -> Iterator[None]:
 def ratio(top: sp.Expr, bottom: sp.Expr, measure: Measure) -> sp.Expr:
     if top == 0 or not is_closed_form((top, bottom)):
         return top / bottom
-    value = finished(normal(top / bottom, measure.domain), measure.domain)
+    value = simplified(normal(top / bottom, measure.domain), measure.domain)
     return shortest([value, top / bottom]) if measure.atoms else value
 
 
 def likelihood_kernel(letters: Letters, work: Work, part: Experiment | None = None) -> sp.Expr:
     """The factors of the likelihood that hold a parameter; in the letters, if they separate."""
-    e, moves = letters.e, holding(*letters.e.theta)
+    e, moves = letters.e, depends_on(*letters.e.theta)
     written = split(work.use(likelihood(part or e), steps=False), moves)[1]
     smooth, gates = split(written, lambda part: isinstance(part, Indicator))
     if all(s.size.is_Integer and s.size <= _FEW and s.density.is_polynomial(*e.theta) for s in e.samples):
@@ -129,7 +129,7 @@ def posterior(letters: Letters, prior: Prior, work: Work) -> Posterior:
         masses = tuple(Chain(Named("pi", *point), mass) for point, mass in prior.atoms)
         work.note("Prior", "The prior has the masses", display=masses)
     if not before.atoms:
-        before = replace(before, kernel=split(before.kernel, holding(*e.theta))[1])
+        before = replace(before, kernel=split(before.kernel, depends_on(*e.theta))[1])
     return _normalised(prior, before.times(kernel), work)
 
 
@@ -176,7 +176,7 @@ def prior_total(measure: Measure, work: Work, need: str) -> sp.Expr:
         text = f"The prior is improper, and {need} needs a proper one."
         raise work.refuse(ImproperPrior(), text).after(found)
     value = work.use(found, routine=True)
-    return finished(value, measure.granting(work).domain) if is_closed_form(value) else value
+    return simplified(value, measure.granting(work).domain) if is_closed_form(value) else value
 
 
 def concluded_in_statistics(letters: Letters, work: Work, value: Any, claim: Claim | None) -> Derivation[Any]:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import as_gamma
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, product, split, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, product, split, terms
 from symstat.algebra.signs.conditions import concluded, require_generic, under
 from symstat.algebra.signs.deciding import NONNEGATIVE, NONPOSITIVE, decide, is_positive, signs
 from symstat.algebra.signs.powers import factors, normal
@@ -55,7 +55,7 @@ def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
             raise work.refuse(SingularInformation(), "The information is singular, so Jeffreys' prior is 0.")
         determinant = factor(normal(determinant, domain))
         require_generic(work, determinant, e, domain, "otherwise the information is singular")
-    moves, parts = holding(*e.theta), factors(determinant, domain)
+    moves, parts = depends_on(*e.theta), factors(determinant, domain)
     plain = {base: k for base, k in parts.items() if decide(base >= 0, domain)}
     rest = product((base, k) for base, k in parts.items() if base not in plain)
     root = varying_part(product((base, k / 2) for base, k in plain.items()), e.theta, domain)
@@ -94,11 +94,11 @@ def conjugate_family(e: Experiment, work: Work) -> Family:
             updated.append(a + whole / scale)
         ranges.append(Range(a, ZERO) if way else Range(a))
     for need in possible(e):
-        if not separates(need, e) or any(holding(*e.theta)(side) and nodes(side) for side in need.args):
+        if not separates(need, e) or any(depends_on(*e.theta)(side) and nodes(side) for side in need.args):
             raise work.stuck(
                 "The edge {} of the support is not a bound on a function of the parameters.", need
             )
-        (edge,) = (side for side in need.args if not holding(*e.theta)(side))
+        (edge,) = (side for side in need.args if not depends_on(*e.theta)(side))
         (bounded,) = (side for side in need.args if side != edge)
         positive = is_positive(bounded, e.domain)
         a = sp.Symbol(next(names), **{"positive" if positive else "real": True})
@@ -115,7 +115,7 @@ def _unused(e: Experiment) -> Iterator[str]:
 
 def _coefficients(e: Experiment, work: Work) -> dict[sp.Expr, tuple[sp.Expr, int]]:
     """Each function of the parameters in the log-likelihood, with its coefficient and its sign, or 0."""
-    form, moves = normal_form(e), holding(*e.theta)
+    form, moves = normal_form(e), depends_on(*e.theta)
     found: dict[sp.Expr, list[tuple[sp.Expr, sp.Expr]]] = {}
     for sample, part in zip(e.samples, form.parts, strict=True):
         rest = split(part.remainder, lambda p: not isinstance(p, Indicator))[1]

@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.monotone import direction
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
@@ -62,7 +62,7 @@ def _least(law: Law, p: sp.Expr, work: Work) -> sp.Expr:
 
 def _is_costly(law: Law) -> bool:
     special = calls(law.density, (sp.hyper, sp.meijerg, sp.besselk, sp.besseli, sp.expint, sp.Ei))
-    return is_numeric(law) or any(map(holding(law.variable), special))
+    return is_numeric(law) or any(map(depends_on(law.variable), special))
 
 
 class Quantiles:

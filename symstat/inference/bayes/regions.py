@@ -12,8 +12,8 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
+    depends_on,
     from_terms,
-    holding,
     linear,
     split,
     substituted,
@@ -98,7 +98,7 @@ class Measure:
     @property
     def is_separated(self) -> bool:
         """Whether the data enter only through the letters, so that kernels can be recognised."""
-        return not any(map(holding(*self.theta), nodes(sp.Tuple(self.kernel, *self.within))))
+        return not any(map(depends_on(*self.theta), nodes(sp.Tuple(self.kernel, *self.within))))
 
     @property
     def inside(self) -> Domain:
@@ -118,7 +118,7 @@ class Measure:
 
     def times(self, weight: sp.Expr) -> Measure:
         """With a further factor, whose indicators narrow the region."""
-        moves = holding(*self.theta)
+        moves = depends_on(*self.theta)
         smooth, gates = split(weight, lambda part: isinstance(part, Indicator) and moves(part))
         cuts = (c for gate in sp.Mul.make_args(gates) if gate != 1 for c in sp.And.make_args(gate.condition))
         atoms = tuple((point, mass and mass * self.at(weight, point)) for point, mass in self.atoms)
@@ -136,7 +136,7 @@ class Measure:
 
     def region(self, order: Sequence[sp.Symbol]) -> Region:
         """Triangular ranges in this order, the last being innermost."""
-        declared, moves = {r.symbol: r for r in self.params}, holding(*self.theta)
+        declared, moves = {r.symbol: r for r in self.params}, depends_on(*self.theta)
         solvable = [c for c in self.within if is_inequality(c) and not nodes(c)]
         limits = [Constraint(c.gts - c.lts, "=" in c.rel_op) for c in solvable]
         limits += [limit for r in self.params if r.values is None for limit in declared_constraints(r)]
@@ -175,7 +175,7 @@ class Measure:
             return -side * sp.oo, False
         values = list(dict.fromkeys(c.value for c in ends))
         end = extreme(sp.Max if side > 0 else sp.Min, values)
-        if len(values) > 1 and symbols(end) and not holding(*self.theta)(end):
+        if len(values) > 1 and symbols(end) and not depends_on(*self.theta)(end):
             end = self.letters.name(end)
         return end, all(c.closed for c in ends)
 
@@ -235,7 +235,7 @@ class Measure:
 
     def _in_best_order(self, g: sp.Expr, keep: Sequence[sp.Symbol], prove: bool) -> Derivation[sp.Expr]:
         tries, gated = [], self.gated
-        numeric = not self.is_separated or any(map(holding(*self.theta), nodes(g)))
+        numeric = not self.is_separated or any(map(depends_on(*self.theta), nodes(g)))
         for order in self.orders((*keep, *self._signed(g, keep)) if numeric else keep):
             region, work = self.region(order), Work()
             if region.gate == 0 or any(decide(need, self.domain) is False for need in region.needs):
@@ -254,7 +254,7 @@ class Measure:
             found = replace(
                 found, conditions=tuple(c for c in found.conditions if not is_proved(c.relation, domain))
             )
-            if any(holding(*keep, *(r.symbol for r in self.outer))(c.relation) for c in found.conditions):
+            if any(depends_on(*keep, *(r.symbol for r in self.outer))(c.relation) for c in found.conditions):
                 found = Derivation(as_integral(g * kernel, inner))
             for need in found.conditions:
                 work.require(
@@ -302,7 +302,7 @@ def _closed(limit: Constraint, theta: sp.Symbol) -> Constraint:
 
 def varying_part(expr: sp.Expr, theta: Sequence[sp.Symbol], domain: Domain) -> sp.Expr:
     """The product without its factors that hold no parameter, those inside powers included."""
-    moves, kept = holding(*theta), []
+    moves, kept = depends_on(*theta), []
     for base, k in factors(expr, domain).items():
         if moves(base) or (base == -1 and not moves(k)):
             kept.append(base**k)

@@ -7,7 +7,7 @@ from functools import reduce
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import ZERO, holding, linear, split, symbols
+from symstat.algebra.expressions.terms import ZERO, depends_on, linear, split, symbols
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.statistics.support import interior
 from symstat.calculus.substitution import substitution
@@ -75,7 +75,7 @@ class Slices:
         return sp.Mul(*(Indicator(kind(t, end)) for end, kind in ends if not end.is_infinite))
 
     def _mass(self, piece: Range, cut: sp.Symbol) -> sp.Expr:
-        constant, f = split(self.kernel, holding(piece.symbol))
+        constant, f = split(self.kernel, depends_on(piece.symbol))
         if is_closed_form(f) and not nodes(f):
             found = over_ranges(sp.S.One, f, [piece], self.domain.over(replace(self.inner, symbol=cut)))
             if is_closed_form(found.value) and not found.conditions:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import coefficients, holding, product, symbols
+from symstat.algebra.expressions.terms import coefficients, depends_on, product, symbols
 from symstat.algebra.signs.conditions import concluded, require, under
 from symstat.algebra.signs.deciding import assuming, is_continuous, is_positive
 from symstat.algebra.signs.monotone import direction
@@ -117,10 +117,12 @@ def by_test(e: Experiment, target: sp.Expr, method: str, level: sp.Expr, side: s
     else:
         signed, cutoff = fits.score_statistic(wider, gaps, tied, 1, inner), z**2
         statistic = signed**2
-    if any(holding(x)(c.relation) and not fits.is_sure(c.relation, wider) for c in inner.conditions):
+    if any(depends_on(x)(c.relation) and not fits.is_sure(c.relation, wider) for c in inner.conditions):
         raise inner.stuck("The fit at a fixed value of {} has no one formula over the whole range.", core)
     work.use(
-        replace(inner.done(None), conditions=tuple(c for c in inner.conditions if not holding(x)(c.relation)))
+        replace(
+            inner.done(None), conditions=tuple(c for c in inner.conditions if not depends_on(x)(c.relation))
+        )
     )
     name = "Wilks' theorem" if method == "lr" else "Central limit theorem"
     work.note(
@@ -190,7 +192,7 @@ def _solved_score(psi: Range, signed: sp.Expr, z: sp.Expr, domain: Domain, work:
     """Between the roots of a quadratic, or where a falling standardised score crosses z and -z."""
     x, mark = psi.symbol, sp.Dummy(positive=True)
     here = domain.over(psi)
-    if any(map(holding(x), (*nodes(signed), *calls(signed, Implicit)))):
+    if any(map(depends_on(x), (*nodes(signed), *calls(signed, Implicit)))):
         return None
     powers = factor_list(signed**2)[1]
     below = product((base, -k) for base, k in powers if k.is_negative and x in symbols(base))

@@ -8,7 +8,7 @@ from typing import TypeVar
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, linear, order_key, substituted, symbols
+from symstat.algebra.expressions.terms import depends_on, linear, order_key, substituted, symbols
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.conditions import plainly, under
 from symstat.algebra.signs.deciding import decide, is_nonnegative, is_positive
@@ -46,7 +46,7 @@ def crossing(rising: sp.Expr, psi: Range, domain: Domain, otherwise: sp.Expr | N
     """
     x = psi.symbol
     found = None
-    if not any(map(holding(x), (*nodes(rising), *calls(rising, (Implicit, sp.Sum, sp.Integral))))):
+    if not any(map(depends_on(x), (*nodes(rising), *calls(rising, (Implicit, sp.Sum, sp.Integral))))):
         found = roots(
             rising,
             x,

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, split, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, split, symbols
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.powers import normal
@@ -44,7 +44,7 @@ from symstat.inference.testing.plugging import plugged
 from symstat.inference.testing.procedures import TailTest
 from symstat.inference.testing.ratio import one_dimensional
 from symstat.probability.laws.tails import at_most, centre_of, less_than, quantile
-from symstat.probability.sampling.cdfs import conditional_tails
+from symstat.probability.sampling.cdfs import conditional_law_with_cdf
 
 Answer = Derivation[sp.Tuple]
 
@@ -113,11 +113,11 @@ def _law_in_the_core(
         wider, psi = with_constant(e, psi)
         null = work.use(restricted(wider, (core - psi.symbol,)))
         parts = nuisance.split(wider, core - psi.symbol, null, work)
-        if any(map(holding(psi.symbol), (parts.u, *parts.others))):
+        if any(map(depends_on(psi.symbol), (parts.u, *parts.others))):
             raise work.stuck("What we would condition on changes with the value of {}.", core)
         text = "Given {}, the law of {} depends on {} alone, and has a monotone likelihood ratio."
         work.note("Conditioning", text, parts.given, parts.u, core)
-        return conditional_tails(null.experiment, parts.u, parts.others, work), psi, parts.way
+        return conditional_law_with_cdf(null.experiment, parts.u, parts.others, work), psi, parts.way
     if w is None and (w := one_dimensional(e)) is not None:
         work.note("Sufficiency", "By the factorisation theorem, {} is sufficient.", w)
     if w is None:
@@ -195,7 +195,7 @@ def shortest(e: Experiment, target: sp.Expr, level: sp.Expr) -> Answer:
     g = pivot.psi.symbol if target == core else target_map(e, target, core, pivot.psi, work)[0]
     end = g.xreplace({pivot.psi.symbol: crossing(way * (masked - law.variable), span, here)})
     stretch = (
-        split(factor(normal(derivative(end, law.variable), here)), holding(law.variable))[1]
+        split(factor(normal(derivative(end, law.variable), here)), depends_on(law.variable))[1]
         if is_closed_form(end)
         else None
     )

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import components, holding
+from symstat.algebra.expressions.terms import components, depends_on
 from symstat.algebra.signs.conditions import concluded
 from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.claims.inference import Covers, Jointly, Region
@@ -69,9 +69,11 @@ def scheffe(e: Experiment, targets: sp.Tuple, method: str, level: sp.Expr) -> An
     pivots = [work.use(pivot_for(e, target)) for target in targets]
     rates = [derivative(pivot.quantity, pivot.psi.symbol) for pivot in pivots]
     (name, *others) = {pivot.tails.name for pivot in pivots}
-    linear = not any(holding(*e.theta)(derivative(t, theta)) for t in targets for theta in e.theta)
+    linear = not any(depends_on(*e.theta)(derivative(t, theta)) for t in targets for theta in e.theta)
     ratios = (factor(expand_sums((rate / rates[0]) ** 2, e.full_domain)) for rate in rates)
-    shared = not any(map(is_random, ratios)) and not any(map(holding(*(p.psi.symbol for p in pivots)), rates))
+    shared = not any(map(is_random, ratios)) and not any(
+        map(depends_on(*(p.psi.symbol for p in pivots)), rates)
+    )
     if others or not name or name.name not in ("Normal", "StudentT") or not linear or not shared:
         raise work.stuck(
             "The targets are not linear in normal estimates with one variance. Try method='wald'."
@@ -105,11 +107,11 @@ def region(e: Experiment, target: sp.Basic, method: str, level: sp.Expr, exact: 
     h = Hypotheses(null, sp.Not(null), tuple(part - x for x, part in values.items()))
     test = by_fits(wider, h, method, 1 - level, exact, work)
     if any(
-        holding(*values)(c.relation) and is_random(c.relation) and not is_sure(c.relation, wider)
+        depends_on(*values)(c.relation) and is_random(c.relation) and not is_sure(c.relation, wider)
         for c in work.conditions
     ):
         raise work.stuck("The fit at a fixed value of the target has no one formula over the whole range.")
-    work.conditions = [c for c in work.conditions if not holding(*values)(c.relation)]
+    work.conditions = [c for c in work.conditions if not depends_on(*values)(c.relation)]
     accepted = sp.Not(test.region()).to_nnf().xreplace(values)
     work.note("Inverting a test", "The region holds each value that this test accepts.", display=accepted)
     fit = replace(test.fit, what="region") if isinstance(test, FitTest) else None

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import holding, linear, substituted, symbols
+from symstat.algebra.expressions.terms import depends_on, linear, substituted, symbols
 from symstat.algebra.limits.asymptotics import S, diverges, leading, towards
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.deciding import decide, is_nonnegative, is_positive
@@ -100,7 +100,7 @@ def _by_karlin(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     scale = factor(derivative(target, theta) / derivative(mean, theta))
     t, estimate = letters.abstract(form.statistic[0]), letters.abstract(w)
     data = [s for s in symbols(t) if s in {own.symbol for own in letters.stand_ins.ranges}]
-    if len(data) != 1 or holding(theta)(scale) or scale == 0 or not (line := linear(t, data[0])):
+    if len(data) != 1 or depends_on(theta)(scale) or scale == 0 or not (line := linear(t, data[0])):
         return False
     own = linear(factor((estimate - factor(target - scale * mean)) / scale), data[0])
     if not own or own[0] == 0:
@@ -155,7 +155,7 @@ def _by_stein(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     if not best or best.conditions or not is_closed_form(best.value) or not is_same(e, w, best.value):
         return False
     fourth = answer_or_none(lambda: expectation(e, (w - target) ** 4))
-    if not fourth or any(holding(target)(c.relation) for c in fourth.conditions):
+    if not fourth or any(depends_on(target)(c.relation) for c in fourth.conditions):
         return False
     work.use(best, routine=True)
     work.use(fourth, routine=True)

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
-from symstat.algebra.expressions.terms import ONE, holding, linear, substituted, symbols, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, linear, substituted, symbols, terms
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.deciding import assuming, decide, range_of
 from symstat.algebra.signs.monotone import extent
@@ -87,7 +87,7 @@ class BayesRules:
             self.letters.spelt(self.rule) - self.letters.abstract(w),
             assuming(self.letters.domain, *given),
         )
-        data = holding(*(r.symbol for r in self.letters.stand_ins.ranges))
+        data = depends_on(*(r.symbol for r in self.letters.stand_ins.ranges))
         unknowns = [a for a in self.free if a not in self.fixes]
         equations = list(terms(factor(gap).as_numer_denom()[0], data).values())
         for values in solve_all(equations, unknowns, domain):
@@ -108,7 +108,7 @@ class BayesRules:
         """The Bayes risk of the rule, and where that formula holds."""
         scratch, letters = Work(), self.letters
         found = replace(self.found, measure=replace(self.found.measure, given=(*given, *self.needs)))
-        data = holding(*(r.symbol for r in letters.stand_ins.ranges))
+        data = depends_on(*(r.symbol for r in letters.stand_ins.ranges))
         value = letters.spelt(
             found.mean(letters.abstract(self.loss.cost).xreplace({self.loss.actions[0]: self.rule}), scratch)
         )
@@ -167,7 +167,7 @@ class BayesRules:
 def _for_all_data(needs: Sequence[sp.Basic], letters: Letters) -> tuple[sp.Basic, ...] | None:
     """Statements without the data that imply these for every sample."""
     ranges, found = letters.stand_ins.ranges, []
-    data = holding(*(r.symbol for r in ranges))
+    data = depends_on(*(r.symbol for r in ranges))
     for need in map(letters.spelt, needs):
         if data(need):
             ends = (

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, product, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, product, symbols
 from symstat.algebra.signs.conditions import concluded, require, require_nonzero, under
 from symstat.algebra.signs.deciding import assuming, is_nonnegative
 from symstat.algebra.signs.enclosure import sign_at
@@ -28,7 +28,7 @@ from symstat.core.steps import Chain, Named
 from symstat.inference.risk.extremes import large_samples, positive_somewhere
 from symstat.inference.risk.risk import risk
 from symstat.inference.risk.truncation import may_happen, truncations
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 _MOST_GATES = 4
 
@@ -39,7 +39,7 @@ def stated_risk(e: Experiment, w: sp.Basic, loss: Loss, work: Work) -> sp.Expr:
     if isinstance(found, NotApplicable) and isinstance(found.claim, NotReal):
         raise found
     for need in found.provisos if isinstance(found, NotApplicable) else found.conditions:
-        if holding(*e.theta)(need.relation):
+        if depends_on(*e.theta)(need.relation):
             raise work.stuck("We have the risk of {} only for {}.", w, need.relation)
     if isinstance(found, NotApplicable):
         if not isinstance(found.claim, NotIntegrable) or found.claim.value != sp.oo:
@@ -92,7 +92,7 @@ def is_below(
     """Whether `mine` is at most `theirs` over the ranges, and less somewhere. It may need conditions."""
     if sp.oo in (mine, theirs):
         return mine != sp.oo  # any other risk, with a formula or without, was proved finite
-    gap = finished(theirs - mine, domain) if is_closed_form((mine, theirs)) else theirs - mine
+    gap = simplified(theirs - mine, domain) if is_closed_form((mine, theirs)) else theirs - mine
     if gap == 0 or (is_closed_form(gap) and is_zero(gap, domain)):
         work.note("Comparison", "The two are equal everywhere.")
         return False
@@ -114,7 +114,7 @@ def is_below(
     if _is_never_negative(-gap, domain):
         work.note("Comparison", shown + "never positive.", mine, theirs, gap)
         return False
-    moves, parts = holding(*(r.symbol for r in ranges)), factors(gap, domain).items()
+    moves, parts = depends_on(*(r.symbol for r in ranges)), factors(gap, domain).items()
     varying, fixed = (
         product(p for p in parts if (moves(p[0]) or moves(p[1])) is wanted) for wanted in (True, False)
     )

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, substituted, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, substituted, symbols
 from symstat.algebra.limits.asymptotics import leading, limit, towards
 from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative, is_positive
 from symstat.algebra.solve.equations import solutions
@@ -72,7 +72,7 @@ def _points(r: Range, domain: Domain, hints: Sequence[sp.Expr]) -> Iterator[sp.E
         return
     plain = [ZERO, ONE, (r.lower + r.upper) / 2, r.lower, r.upper, r.lower + 1]
     yield from (p for p in dict.fromkeys(plain) if not p.has(*_UNDEFINED) and (p.is_integer or not r.integer))
-    for hint in () if r.integer else filter(holding(r.symbol), hints):
+    for hint in () if r.integer else filter(depends_on(r.symbol), hints):
         yield from _turning_points(hint, r, domain)
 
 

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, symbols
 from symstat.algebra.signs.deciding import decide, is_nonnegative
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
@@ -98,7 +98,7 @@ def _with_range(e: Experiment, old: Range, new: Range) -> Experiment:
 
 def _is_invariant(loss: Loss, group: Group, e: Experiment) -> bool:
     """Whether the target moves by a linear map, and the loss stays as it is when the estimate does too."""
-    (d,), (target,), moves = loss.actions, loss.targets, holding(*e.theta)
+    (d,), (target,), moves = loss.actions, loss.targets, depends_on(*e.theta)
     moved, slope = normal(target.xreplace(group.parameters), e.domain), ONE
     if moves(factor(moved - normal(target, e.domain))):
         theta = next(p for p in e.theta if p in symbols(target))

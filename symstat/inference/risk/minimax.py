@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import holding
+from symstat.algebra.expressions.terms import depends_on
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.deciding import is_nonnegative
 from symstat.algebra.simplify.tidy import tidy
@@ -43,7 +43,7 @@ def is_minimax(e: Experiment, w: sp.Expr, loss: Loss) -> Derivation[bool]:
 
 
 def _is_constant(e: Experiment, risk: sp.Expr) -> bool:
-    return risk != sp.oo and not holding(*e.theta)(risk)
+    return risk != sp.oo and not depends_on(*e.theta)(risk)
 
 
 def _by_priors(e: Experiment, w: sp.Expr, mine: sp.Expr, loss: Loss, work: Work) -> bool:

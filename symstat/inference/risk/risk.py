@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import components, holding, linear, symbols
+from symstat.algebra.expressions.terms import components, depends_on, linear, symbols
 from symstat.algebra.signs.conditions import concluded, require, under
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
 from symstat.calculus.integration import total
@@ -29,7 +29,7 @@ from symstat.inference.bayes.estimators import as_square, bayes_estimator, own_c
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import concluded_in_statistics, in_statistics, prior_total, ratio
 from symstat.inference.bayes.regions import Measure, require_mass
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments import means as moments
 from symstat.probability.sampling.representation import represent
 
@@ -59,7 +59,7 @@ def risk(e: Experiment, w: sp.Basic, loss: Loss) -> Derivation[sp.Expr]:
             known = found.claim.value if isinstance(found.claim, NotIntegrable) else None
             claim = NotIntegrable(definition, sp.oo if by_parts or _is_never_negative(loss, e) else known)
             raise work.refuse(claim, "The risk of {} is not finite.", w).after(found)
-    value = finished(value, under(e.domain, work))
+    value = simplified(value, under(e.domain, work))
     for need in definedness(value, e.domain):
         if symbols(need) <= set(e.sizes):
             require(work, need, under(e.domain, work), "for the risk to have a value")
@@ -93,13 +93,13 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
             if isinstance(found.claim, NotReal):
                 raise found
             if any(
-                holding(*e.theta)(c.relation) and not measure.satisfies(c.relation) for c in found.provisos
+                depends_on(*e.theta)(c.relation) and not measure.satisfies(c.relation) for c in found.provisos
             ):
                 raise found.undecided()
             raise _infinite(w, found, work)
         work.steps += found.steps
         for need in found.conditions:
-            if not holding(*e.theta)(need.relation):
+            if not depends_on(*e.theta)(need.relation):
                 work.require(need.relation, need.reason)
             elif not measure.satisfies(need.relation):
                 raise work.stuck(
@@ -134,7 +134,7 @@ def _infinite(w: sp.Basic, proof: NotApplicable, work: Work) -> NotApplicable:
 
 def _prior_first(e: Experiment, w: sp.Basic, loss: Loss, measure: Measure) -> Derivation[sp.Expr] | None:
     """The double integral in the other order, where that has a closed form and the risk has none."""
-    work, moves = Work(), holding(*e.theta)
+    work, moves = Work(), depends_on(*e.theta)
     if not is_nonnegative(loss.cost, e.domain):
         return None
     state = represent(e, loss.of(w), work)
@@ -144,7 +144,7 @@ def _prior_first(e: Experiment, w: sp.Basic, loss: Loss, measure: Measure) -> De
     work.note("Tonelli's theorem", "The loss is not negative, so integrate over the prior first.")
     joint = state.expr * sp.Mul(*(c.density for c in state.coordinates))
     inner = work.use(replace(measure, outer=ranges).granting(work).integral(joint))
-    if any(holding(*(r.symbol for r in ranges))(c.relation) for c in work.conditions):
+    if any(depends_on(*(r.symbol for r in ranges))(c.relation) for c in work.conditions):
         return None
     value = work.use(total(inner, ranges, measure.granting(work).domain))
     return work.done(value) if is_closed_form(value) else None

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ZERO, holding, symbols, terms
+from symstat.algebra.expressions.terms import ZERO, depends_on, symbols, terms
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.monotone import extent
 from symstat.algebra.solve.equations import solutions
@@ -99,7 +99,7 @@ def _of_constant_risk(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
     if as_square(loss.cost, loss.actions[0]) is None:
         return
     wider, v = _with(e, _SLOPE, _SHIFT), (w + _SHIFT) / _SLOPE  # so that no root is in a divisor
-    parts = terms(risk(wider, v, loss).value, holding(*e.theta))
+    parts = terms(risk(wider, v, loss).value, depends_on(*e.theta))
     for values in solve_all([c for key, c in parts.items() if key != 1], (_SLOPE, _SHIFT), wider.domain):
         if len(values) == 2:
             yield v.xreplace(values), "a linear function of it that has constant risk"

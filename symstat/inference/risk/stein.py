@@ -17,7 +17,7 @@ from symstat.algebra.expressions.terms import (
     ZERO,
     base_and_exponent,
     coefficients,
-    holding,
+    depends_on,
     linear,
     symbols,
     terms,
@@ -45,7 +45,7 @@ from symstat.core.steps import Chain, Named
 from symstat.inference.risk.dominance import is_below, verdict
 from symstat.inference.risk.extremes import large_samples
 from symstat.probability.families.additive import Normal, recognise
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 _Q, _SHIFT = sp.Dummy("Q", positive=True), sp.Dummy("lambda", nonnegative=True)
 
@@ -67,7 +67,7 @@ class Means:
             not others and len(sample.support) == 1 and recognise(sample.density, sample.support[0], e.domain)
         )
         law = placed and placed.family
-        if not isinstance(law, Normal) or columns(law.variance) or holding(*e.theta)(law.variance):
+        if not isinstance(law, Normal) or columns(law.variance) or depends_on(*e.theta)(law.variance):
             raise work.stuck("Stein's identity needs independent normal coordinates with one known variance.")
         if not columns(law.mean) or (target is not None and factor(target - law.mean) != 0):
             raise work.stuck(
@@ -112,7 +112,7 @@ def unbiased_risk(m: Means, w: sp.Expr, work: Work) -> Unbiased:
     if not _has_mean(m, divergence, df, work):
         raise work.stuck("In this dimension {} has no mean, so Stein's identity does not apply.", divergence)
     here = under(m.e.domain, work)
-    value = finished(m.size * m.variance + length + 2 * m.variance * divergence, here)
+    value = simplified(m.size * m.variance + length + 2 * m.variance * divergence, here)
     if g == 0:
         work.note("Risk", "Each coordinate has the variance {}, so {} has the risk {}.", m.variance, w, value)
     else:
@@ -124,8 +124,8 @@ def unbiased_risk(m: Means, w: sp.Expr, work: Work) -> Unbiased:
             w,
             m.variance,
             Chain(_Q, Total((x - centre) ** 2, m.size)),
-            finished(length, here),
-            finished(divergence, here),
+            simplified(length, here),
+            simplified(divergence, here),
             display=value,
         )
     return Unbiased(value, centre, df)
@@ -154,9 +154,9 @@ def _in_one_square(m: Means, w: sp.Expr, parts: list[sp.Expr], work: Work) -> tu
 
 def _has_mean(m: Means, part: sp.Expr, df: sp.Expr, work: Work) -> bool:
     """Q has a density like Q^(df/2 - 1) near 0, and a tail that outweighs every power."""
-    poles = [p.base for p in calls(part, sp.Pow) if not p.exp.is_positive and holding(_Q)(p.base)]
+    poles = [p.base for p in calls(part, sp.Pow) if not p.exp.is_positive and depends_on(_Q)(p.base)]
     for needs, where in large_samples(m.e.sizes, under(m.e.domain, work)):
-        pieces = terms(part, holding(_Q))
+        pieces = terms(part, depends_on(_Q))
         near, far = (
             [leading(key.xreplace(towards(_Q, end, side)), where) for key in pieces]
             for end, side in ((ZERO, 1), (sp.oo, -1))
@@ -191,7 +191,7 @@ def _require_no_jump(m: Means, g: sp.Expr, length: sp.Expr, df: sp.Expr, work: W
 def _mean(m: Means, found: Unbiased, work: Work) -> sp.Expr:
     """In the noncentrality. Q/v is a Poisson mixture of chi-squares, so the mean of a power is a 1F1."""
     v, half, value = m.variance, found.df / 2, ZERO
-    for key, c in terms(found.value, holding(_Q)).items():
+    for key, c in terms(found.value, depends_on(_Q)).items():
         base, k = base_and_exponent(key)
         if key == 1:
             value += c
@@ -208,7 +208,7 @@ def _mean(m: Means, found: Unbiased, work: Work) -> sp.Expr:
             return unevaluated(
                 found.value * density * sp.hyper([], [half], _SHIFT * _Q / (4 * v)), Range(_Q, ZERO)
             )
-    return finished(value, under(m.e.domain, work))
+    return simplified(value, under(m.e.domain, work))
 
 
 def _noncentrality(m: Means, found: Unbiased) -> sp.Expr:
@@ -316,7 +316,7 @@ def james_stein(e: Experiment, aim: sp.Expr | None) -> Derivation[sp.Expr]:
         c,
         best,
         _Q,
-        finished(found.value.xreplace({c: best}), under(e.domain, work)),
+        simplified(found.value.xreplace({c: best}), under(e.domain, work)),
         m.size * m.variance,
         m.x,
     )

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, components, holding, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, terms
 from symstat.algebra.signs.deciding import decide, is_continuous, is_nonzero
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.simplify.tidy import tidy
@@ -76,7 +76,7 @@ def ratio_statistic(e: Experiment, free: Point, tied: Point, work: Work) -> sp.E
     """Twice the difference of the log-likelihoods, where both are finite, with a ratio in each logarithm."""
     copies = {theta: sp.Dummy(theta.name, **theta.assumptions0) for theta in e.theta}
     both = free | {copies[theta]: value for theta, value in tied.items()}
-    parts = terms(sp.Add(*(total(log_term(s, e), s.size) for s in e.samples)), holding(*e.theta))
+    parts = terms(sp.Add(*(total(log_term(s, e), s.size) for s in e.samples)), depends_on(*e.theta))
     ratios: dict[sp.Expr, sp.Expr] = defaultdict(lambda: ONE)
     rest = ZERO
     for key, c in parts.items():
@@ -173,7 +173,9 @@ def _is_locally_one_to_one(e: Experiment) -> bool:
     slopes = sp.Matrix([[derivative(eta, theta) for theta in e.theta] for eta in normal_form(e).eta])
     smooth = all(is_continuous(eta, theta, inside) for eta in normal_form(e).eta for theta in e.theta)
     pieces = sp.Mul.make_args(factor(slopes.det(method="berkowitz")))
-    return smooth and 0 not in pieces and all(is_nonzero(p, inside) for p in pieces if holding(*e.theta)(p))
+    return (
+        smooth and 0 not in pieces and all(is_nonzero(p, inside) for p in pieces if depends_on(*e.theta)(p))
+    )
 
 
 def is_sure(relation: sp.Basic, e: Experiment) -> bool:

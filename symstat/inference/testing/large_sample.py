@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import holding, symbols
+from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import assuming, is_nonzero, range_of
 from symstat.algebra.signs.monotone import direction
@@ -36,7 +36,7 @@ from symstat.inference.testing.procedures import CRITICAL, Claimed, TailTest, Te
 from symstat.inference.testing.ratio import ordering
 from symstat.inference.testing.regularity import doubt_of_limit, irregularity
 from symstat.probability.laws.tails import less_than
-from symstat.probability.sampling.cdfs import tails_of
+from symstat.probability.sampling.cdfs import law_with_cdf
 
 _LIMITS = {"lr": "Wilks' theorem", "wald": "Asymptotic normality", "score": "Central limit theorem"}
 
@@ -125,7 +125,7 @@ class FitTest(Test):
 
 
 def exact_law(w: sp.Expr, null: Restriction, work: Work) -> Law:
-    law = work.use(tails_of(null.experiment, w))
+    law = work.use(law_with_cdf(null.experiment, w))
     if law.depends_on(null.experiment.theta):
         raise work.stuck("The exact null law of the statistic depends on the nuisance parameters.")
     return law
@@ -155,7 +155,7 @@ def _require_level(test: FitTest, work: Work) -> None:
         )
         work.note("Size", text, parts.given, parts.u)
         return
-    way = growth(e, work.use(tails_of(e, w), routine=True), theta, work) * direction(
+    way = growth(e, work.use(law_with_cdf(e, w), routine=True), theta, work) * direction(
         h.gaps[0], theta, e.domain
     )
     if way != (test.fit.side if test.method != "lr" else h.side):
@@ -175,7 +175,7 @@ def _has_full_rank(gaps: tuple[sp.Expr, ...], null: Restriction) -> bool:
     return all(
         k.is_negative
         or base in divisors
-        or not holding(*null.experiment.theta)(base)
+        or not depends_on(*null.experiment.theta)(base)
         or is_nonzero(base, domain)
         for base, k in factors(determinant, domain).items()
     )
@@ -272,7 +272,7 @@ def _null_limits(e: Experiment, h: Hypotheses, null: Restriction, work: Work) ->
                 raise work.stuck("We cannot tell which samples the null allows, given that {}.", limit)
             if way != h.side:
                 continue
-        if not holding(*e.theta)(fixed := limit.xreplace(null.rule)):
+        if not depends_on(*e.theta)(fixed := limit.xreplace(null.rule)):
             yield fixed
 
 

@@ -27,7 +27,7 @@ from symstat.inference.testing.procedures import TailTest
 from symstat.inference.testing.simple import Rule, neyman_pearson
 from symstat.numeric.evaluate.evaluation import approximate
 from symstat.probability.laws.tails import at_most
-from symstat.probability.sampling.cdfs import tails_of
+from symstat.probability.sampling.cdfs import law_with_cdf
 
 _MARGIN = sp.Rational(1, 10**7)  # by which a critical value in figures is moved, to be on a known side
 
@@ -106,7 +106,7 @@ def _power_bound(test: TailTest, point: Rule, wider: bool) -> sp.Expr | None:
     outward = 1 if wider else -1
     c = sp.Rational(f"{guess:.10g}")
     c -= outward * side * _MARGIN * (1 + abs(c))
-    found = answer_or_none(lambda: tails_of(test.e, test.null.statistic))
+    found = answer_or_none(lambda: law_with_cdf(test.e, test.null.statistic))
     if found is None or not all(holds(need.relation, point) for need in found.conditions):
         return None
     size, power = (

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ZERO, holding
+from symstat.algebra.expressions.terms import ZERO, depends_on
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, is_nonzero, is_positive, signs
 from symstat.algebra.signs.monotone import direction
@@ -33,7 +33,7 @@ from symstat.inference.testing.procedures import TailTest, equal_tails
 from symstat.inference.testing.simple import tail_test
 from symstat.probability.laws.coordinates import over
 from symstat.probability.laws.tails import centre_of, mass_at
-from symstat.probability.sampling.cdfs import conditional_tails, tails_of
+from symstat.probability.sampling.cdfs import conditional_law_with_cdf, law_with_cdf
 from symstat.probability.sampling.representation import represent
 from symstat.reduction.exponential import is_full_rank
 
@@ -64,7 +64,7 @@ def unbiased_with_nuisance(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: W
     tail = "both tails" if not h.side else "the upper tail" if h.side * parts.way > 0 else "the lower tail"
     work.note("Neyman structure", text, parts.given, alpha, tail, parts.u)
     if all(s.discrete for s in e.samples):
-        law = conditional_tails(null.experiment, parts.u, parts.others, work)
+        law = conditional_law_with_cdf(null.experiment, parts.u, parts.others, work)
         test = tail_test(e, h, "umpu", alpha, law, null.rule, h.side * parts.way)
         return test if h.side else _by_partial_means(test, work)
     pivot, value = pivot_at_null(e, h.gaps[0], work)
@@ -111,7 +111,7 @@ def _sign_against(psi: sp.Expr, gap: sp.Expr, null: Restriction, e: Experiment) 
 
 def pivot_at_null(e: Experiment, gap: sp.Expr, work: Work) -> tuple[Pivot, sp.Expr]:
     """A pivot for a function of the parameters that the boundary fixes, and the value that it has there."""
-    rule, moves = restricted(e, (gap,)).value.rule, holding(*e.theta)
+    rule, moves = restricted(e, (gap,)).value.rule, depends_on(*e.theta)
     ((theta, value),) = rule.items()
     cores = [
         core_of(e, gap),
@@ -161,7 +161,7 @@ def given_the_others(e: Experiment, w: sp.Expr, parts: Split, linear: bool, work
 
 
 def _balanced(test: TailTest, way: int, work: Work) -> TailTest:
-    law = work.use(tails_of(test.e, test.statistic), routine=True)
+    law = work.use(law_with_cdf(test.e, test.statistic), routine=True)
     if (centre := centre_of(test.null)) is not None and calls(law.cdf, NoncentralTCDF):
         work.note(
             "Symmetry",

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import components, holding
+from symstat.algebra.expressions.terms import components, depends_on
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import Signs, signs
 from symstat.algebra.signs.monotone import direction
@@ -23,7 +23,7 @@ from symstat.inference.testing.nuisance import pivot_at_null
 from symstat.inference.testing.procedures import TailTest, equal_tails, one_tail
 from symstat.inference.testing.ratio import one_dimensional, ordering
 from symstat.probability.laws.tails import centre_of
-from symstat.probability.sampling.cdfs import conditional_tails, counted, tails_of
+from symstat.probability.sampling.cdfs import conditional_law_with_cdf, counted, law_with_cdf
 
 
 def exact(
@@ -70,8 +70,8 @@ def exact(
 
 def law_given(e: Experiment, w: sp.Expr, given: sp.Basic | None, work: Work) -> Law:
     if given is None:
-        return work.use(tails_of(e, counted(e, w)))
-    return conditional_tails(e, w, tuple(components(given)), work)
+        return work.use(law_with_cdf(e, counted(e, w)))
+    return conditional_law_with_cdf(e, w, tuple(components(given)), work)
 
 
 def weak_sign(found: Signs) -> int:
@@ -88,7 +88,7 @@ def growth(e: Experiment, law: Law, theta: sp.Symbol, work: Work) -> int:
     if (
         not way
         and isinstance(law.cdf, Noncentral)
-        and not holding(theta)(sp.Tuple(*law.cdf.args[:-2], law.cdf.args[-1]))
+        and not depends_on(theta)(sp.Tuple(*law.cdf.args[:-2], law.cdf.args[-1]))
     ):
         way = direction(law.cdf.args[-2], theta, here)  # a noncentral law grows with its noncentrality
     if not way and len(e.theta) == 1 and (order := ordering(e, law.statistic)):

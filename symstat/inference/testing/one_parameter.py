@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import holding, linear, split
+from symstat.algebra.expressions.terms import depends_on, linear, split
 from symstat.algebra.signs.conditions import require_nonzero
 from symstat.algebra.signs.points import draw
 from symstat.algebra.signs.powers import normal
@@ -40,7 +40,7 @@ from symstat.inference.testing.simple import (
     tail_test,
 )
 from symstat.probability.laws.tails import centre_of
-from symstat.probability.sampling.cdfs import tails_of
+from symstat.probability.sampling.cdfs import law_with_cdf
 
 
 def uniformly_most_powerful(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:
@@ -111,7 +111,7 @@ def unbiased(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:
     if h.band:
         work.note("Generalised Neyman-Pearson lemma", both + "at both ends.", order.statistic, alpha)
         return _banded(e, h, "umpu", alpha, order, work)
-    rule, law = fixed_point(e, h.gaps, work), work.use(tails_of(e, order.statistic))
+    rule, law = fixed_point(e, h.gaps, work), work.use(law_with_cdf(e, order.statistic))
     text = both + "and flat power at {}."
     work.note("Generalised Neyman-Pearson lemma", text, order.statistic, alpha, Chain(theta, rule[theta]))
     return two_tailed(
@@ -145,7 +145,7 @@ def two_tailed(test: TailTest, law: Law, theta: sp.Symbol, way: int, work: Work)
         return with_slope(test, partial(_slope_of_cdf, law, theta, rule, way), mean, work)
     # Constant factors go before the null is put in, as the slope of the natural parameter may be 0 there.
     moving = split(
-        factor(normal(derivative(law.cdf, theta), law.domain.over(law.support))), holding(law.variable)
+        factor(normal(derivative(law.cdf, theta), law.domain.over(law.support))), depends_on(law.variable)
     )[1]
     height = height_of(moving.xreplace(rule).xreplace(anywhere | {law.variable: t}), null)
     cuts = [sp.Dummy(f"c_{k}", **t.assumptions0) for k in (1, 2)]
@@ -203,7 +203,7 @@ def _banded(
     """The cuts that have the size at one end of the band, moved until they have it at the other."""
     assert h.band
     first, second = ({e.theta[0]: end} for end in h.band)
-    law = work.use(tails_of(e, order.statistic))
+    law = work.use(law_with_cdf(e, order.statistic))
     null, other = law.xreplace(first), law.xreplace(second)
     slope = partial(_change_of_cdf, other, order.way)
     lower = partial(_balanced_inside if h.outside else balanced, null, slope=slope)

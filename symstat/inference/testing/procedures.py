@@ -29,7 +29,7 @@ from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.cuts import Cut, Slope, in_numbers, two_sided_p_value
 from symstat.probability.laws.tails import at_most, less_than, table
 from symstat.probability.moments import means as moments
-from symstat.probability.sampling.cdfs import conditional_tails, tails_of
+from symstat.probability.sampling.cdfs import conditional_law_with_cdf, law_with_cdf
 from symstat.probability.sampling.chances import chance, summed
 
 Claimed = tuple[sp.Basic, Claim | None]
@@ -220,10 +220,10 @@ class TailTest(Test):
             return summed(self.e, self.function(), work)
         w, given = self.null.statistic, self.null.conditioning
         if given:
-            law = conditional_tails(self.e, w, tuple(given.values()), work)
+            law = conditional_law_with_cdf(self.e, w, tuple(given.values()), work)
             law = law.xreplace(dict(zip(law.conditioning, given, strict=True)))
         else:
-            law = work.use(tails_of(self.e, w))
+            law = work.use(law_with_cdf(self.e, w))
         shown = Chain(Probability(sp.Le(law.statistic, law.variable, evaluate=False)), law.cdf)
         if law.support.values is None:
             work.note("Power", "At any value of the parameters, for {},", law.support, display=shown)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import ONE, holding, symbols
+from symstat.algebra.expressions.terms import ONE, depends_on, symbols
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.deciding import assuming, decide, is_continuous, signs
 from symstat.algebra.signs.monotone import direction
@@ -78,7 +78,7 @@ def _size(test: Test, work: Work) -> sp.Expr:
             raise work.stuck("We cannot show that the power over the null is greatest on its boundary.")
         work.note("Size", "Over the null the power grows towards the boundary, so its supremum is there.")
     value = neat(power.xreplace(dict(test.boundaries[0])), test, work)
-    if holding(*e.theta)(value):
+    if depends_on(*e.theta)(value):
         raise work.stuck(
             "On the null's boundary the power is {}, which depends on a nuisance parameter.", value
         )
@@ -101,7 +101,7 @@ def is_unbiased(derived: Derivation[Test]) -> Derivation[bool]:
         return concluded(work, True, e.domain, _claim("unbiased", test))
     power, domain = _power(test, work), under(e.domain, work)
     edge = power.xreplace(dict(test.boundaries[0]))
-    if len(h.gaps) == 1 and not holding(*e.theta)(edge):
+    if len(h.gaps) == 1 and not depends_on(*e.theta)(edge):
         halves = {way: _growth(test, power, assuming(domain, way * h.gaps[0] > 0)) for way in (1, -1)}
         wanted = {1: 1, -1: -1} if not h.side else {h.side: h.side} | ({-h.side: h.side} if h.thick else {})
         if is_continuous(power, test.boundaries[0][0][0], domain) and wanted.items() <= halves.items():

@@ -26,7 +26,7 @@ from symstat.core.steps import Chain, Named
 from symstat.inference.testing.fits import is_sure
 from symstat.inference.testing.procedures import BEST, TailTest, Test
 from symstat.numeric.evaluate.evaluation import approximate
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 _LONGEST = 80  # tidying a formula in a longer statistic takes seconds, and leaves it long
 Answer = Derivation[sp.Basic]
@@ -50,7 +50,7 @@ def neat(value: sp.Expr, test: Test, work: Work) -> sp.Expr:
     )  # tidying would nest its cases
     if listed or not is_closed_form(value) or size(test.statistic) >= _LONGEST:
         return value
-    return finished(value, domain)
+    return simplified(value, domain)
 
 
 def over_all_samples(test: Test, work: Work) -> None:

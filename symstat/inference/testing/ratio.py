@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import holding, linear, order_key, symbols
+from symstat.algebra.expressions.terms import depends_on, linear, order_key, symbols
 from symstat.algebra.signs.conditions import concluded
 from symstat.algebra.signs.deciding import ANY, NULL, Signs, is_continuous, signs
 from symstat.algebra.signs.enclosure import sign_at
@@ -127,7 +127,7 @@ def _by_score(e: Experiment, statistic: sp.Expr, letters: StandIns, work: Work) 
     """A log-ratio is an integral of the score, on the support that the two members share."""
     (theta,) = e.theta
     logs = [log_term(s, e) for s in e.samples]
-    if any(holding(theta)(jump) for term in logs for jump in calls(term, JUMPS)):
+    if any(depends_on(theta)(jump) for term in logs for jump in calls(term, JUMPS)):
         return ANY
     score = sp.Add(*(total(derivative(term, theta), s.size) for term, s in zip(logs, e.samples, strict=True)))
     found = _slope(score, statistic, letters)
@@ -182,7 +182,7 @@ def _slope(u: sp.Expr, t: sp.Expr, letters: StandIns) -> Signs:
     random = sorted((letter for letter in used if letters.restore(letter).has(*observed)), key=order_key)
     if nodes(u) or nodes(t):
         return ANY
-    if not holding(*random)(u):
+    if not depends_on(*random)(u):
         return NULL
     if len(random) == 1 and (points := range_of(random[0], domain).points()):
         pairs = [[normal(part.xreplace({random[0]: p}), domain) for part in (u, t)] for p in points]
@@ -191,9 +191,11 @@ def _slope(u: sp.Expr, t: sp.Expr, letters: StandIns) -> Signs:
         found = ANY if tied else frozenset(a * b for of_u, of_t in changes for a in of_u for b in of_t)
         if len(found - {0}) < 2:
             return found
-    for step in filter(holding(*random), calls(u, sp.sign)):  # a sign moves as its argument does, if at all
+    for step in filter(
+        depends_on(*random), calls(u, sp.sign)
+    ):  # a sign moves as its argument does, if at all
         line = linear(u.xreplace({step: (mark := sp.Dummy())}), mark)
-        u = line[0] * step.args[0] if line and not any(map(holding(*random), line)) else u
+        u = line[0] * step.args[0] if line and not any(map(depends_on(*random), line)) else u
     mirror = {x: -x for x in random}
     if (
         len(random) == 1

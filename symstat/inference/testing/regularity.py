@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ZERO, holding, symbols
+from symstat.algebra.expressions.terms import ZERO, depends_on, symbols
 from symstat.algebra.signs.conditions import require_nonzero, under
 from symstat.algebra.signs.deciding import assuming, decide
 from symstat.algebra.signs.enclosure import proved_rank
@@ -56,9 +56,9 @@ def doubt_of_limit(e: Experiment, null: Restriction | None, method: str, work: W
     if any(decide(c.relation, sub.domain) is False for c in needs):
         return "the conditions for a normal limit of the MLE fail under the null"
     own = symbols(sp.Tuple(*(r.symbol for r in e.full_domain.ranges)))
-    lasting = [c for c in needs if symbols(c.relation) <= own and not holding(*e.theta)(c.relation)]
+    lasting = [c for c in needs if symbols(c.relation) <= own and not depends_on(*e.theta)(c.relation)]
     work.use(replace(proof, conditions=tuple(lasting)), routine=True)
-    if local := tuple(c.relation for c in needs if holding(*e.theta)(c.relation)):
+    if local := tuple(c.relation for c in needs if depends_on(*e.theta)(c.relation)):
         work.note("Regularity", "The limit that follows is for true values with {}.", local)
     return None
 
@@ -91,14 +91,14 @@ def irregularity(e: Experiment, null: Restriction | None, work: Work) -> str | N
         if ZERO in pivots:
             return "the information is singular under the null" if null else "the information is singular"
         for pivot in pivots:
-            for base in (b for b in sp.Mul.make_args(factor(pivot)) if not holding(*e.theta)(b)):
+            for base in (b for b in sp.Mul.make_args(factor(pivot)) if not depends_on(*e.theta)(b)):
                 require_nonzero(
                     work, base, under(sub.full_domain, work), "so that the information is not singular"
                 )
     elif not _has_independent_scores(e, rule, assuming(sub.domain, *needs)):
         return "we cannot show that the information is not singular"
     for need in needs:
-        if not holding(*e.theta)(need):
+        if not depends_on(*e.theta)(need):
             work.require(need, "so that the information exists")
     return None
 

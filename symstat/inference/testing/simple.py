@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import ONE, holding
+from symstat.algebra.expressions.terms import ONE, depends_on
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.monotone import direction
@@ -30,7 +30,7 @@ from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.restriction import at_values, restricted
 from symstat.inference.testing.procedures import FormOfTest, TailTest, Test, one_tail
 from symstat.inference.testing.ratio import ordering
-from symstat.probability.sampling.cdfs import tails_of
+from symstat.probability.sampling.cdfs import law_with_cdf
 
 Rule = dict[sp.Symbol, sp.Expr]
 
@@ -61,7 +61,9 @@ def one_sided(
     """Reject in one tail of W. With `general`, its law is found at any value, as the power will need."""
     try:
         law = (
-            work.use(tails_of(e, w)).xreplace(rule) if general else work.use(tails_of(at_values(e, rule), w))
+            work.use(law_with_cdf(e, w)).xreplace(rule)
+            if general
+            else work.use(law_with_cdf(at_values(e, rule), w))
         )
     except Undecided as error:
         doubt = work.stuck("We find no null law of {}, and so no critical value.", w).after(error)
@@ -211,7 +213,7 @@ def by_moving_ends(e: Experiment, h: Hypotheses, alpha: sp.Expr, null: Rule, wor
         w, way = without_monotone_maps(room, is_random, e.full_domain)
         ends.append((w, way, -direction(room, theta, e.full_domain), limit.xreplace(null)))
     cutting = [end for end in ends if h.side in (0, end[2])]
-    if len(cutting) != 1 or any(holding(theta)(w) or not tightens for w, _, tightens, _ in ends):
+    if len(cutting) != 1 or any(depends_on(theta)(w) or not tightens for w, _, tightens, _ in ends):
         raise stuck
     ((w, way, _, _),) = cutting
     if h.thick and len(ends) > 1 and {type(end[0]) for end in ends} != {Minimum, Maximum}:
@@ -223,5 +225,5 @@ def by_moving_ends(e: Experiment, h: Hypotheses, alpha: sp.Expr, null: Rule, wor
         "samples, or those in which {} is {}. So rejecting in that tail is best against all of them."
     )
     work.note("Neyman-Pearson lemma", text, impossible, w, extreme(way))
-    law = work.use(tails_of(e, w)).xreplace(null)
+    law = work.use(law_with_cdf(e, w)).xreplace(null)
     return replace(tail_test(e, h, "ump", alpha, law, null, way), impossible=impossible)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor_list
-from symstat.algebra.expressions.terms import holding, order_key
+from symstat.algebra.expressions.terms import depends_on, order_key
 from symstat.algebra.signs.deciding import decide
 from symstat.core.derivation import Work
 from symstat.core.errors import InputError
@@ -49,7 +49,7 @@ def branches_of(e: Experiment, null: sp.Basic) -> list[sp.Basic]:
             return []
         bases = [base for base, k in factor_list(part.lhs - part.rhs)[1] if not k.is_negative]
         possible = [base for base in bases if _may_vanish(e, base)]
-        if not all(map(holding(*e.theta), possible)):
+        if not all(map(depends_on(*e.theta), possible)):
             return []
         found += [sp.Eq(base, 0) for base in possible]
     return list(dict.fromkeys(found))
@@ -59,7 +59,7 @@ def _may_vanish(e: Experiment, gap: sp.Expr) -> bool:
     if decide(sp.Eq(gap, 0), e.domain) is False:
         return False
     try:
-        answer_or_none(lambda: restricted(e, (gap,)) if holding(*e.theta)(gap) else None)
+        answer_or_none(lambda: restricted(e, (gap,)) if depends_on(*e.theta)(gap) else None)
     except InputError:  # no value in the declared range solves it
         return False
     return True

@@ -102,8 +102,11 @@ def log_sum(a: Bounds, b: Bounds) -> Bounds:
 
 
 def total(terms: Interval, weights: Array) -> Interval:
-    widened = ia.outwards(terms.low * weights, terms.high * weights, ia.LIBRARY_ERROR / 8)
-    return ia.outwards(widened.low.sum(-1, keepdims=True), widened.high.sum(-1, keepdims=True))
+    extended_to_small_samples = ia.outwards(terms.low * weights, terms.high * weights, ia.LIBRARY_ERROR / 8)
+    return ia.outwards(
+        extended_to_small_samples.low.sum(-1, keepdims=True),
+        extended_to_small_samples.high.sum(-1, keepdims=True),
+    )
 
 
 def hull(rows: Interval) -> Interval:

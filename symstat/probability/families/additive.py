@@ -12,7 +12,7 @@ from typing import ClassVar, Self
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, expanded, holding
+from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, depends_on, expanded
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
@@ -240,7 +240,7 @@ def _on_the_line(density: sp.Expr, r: Range, domain: Domain) -> Placed | None:
 
 def _on_a_half_line(density: sp.Expr, y: sp.Symbol, domain: Domain) -> Family | None:
     f = shape_of(density, Range(y, ZERO), domain)
-    if not f.within((y,), (y, 1 / y)) or holding(y)(f.power(y)):
+    if not f.within((y,), (y, 1 / y)) or depends_on(y)(f.power(y)):
         return None
     if f.rates.keys() == {y}:
         return Gamma(factor(f.power(y) + 1), factor(-f.rate(y)))
@@ -258,7 +258,7 @@ def _counting(density: sp.Expr, r: Range, domain: Domain) -> Placed | None:
     ends = [c - 1 for c in (-t.falling).elements()]
     degree = len(coefficients(t.polynomial, x) or [1]) - 1
     if not upper and not lower:  # a polynomial may be (j + 1) ... (j + r - 1), and 1 is so with r = 1
-        if holding(x)(factor(t.polynomial / sp.rf(x - r.lower + 1, degree))):
+        if depends_on(x)(factor(t.polynomial / sp.rf(x - r.lower + 1, degree))):
             return None
         upper, lower = [sp.S(degree + 1)], [ONE]
     elif degree:

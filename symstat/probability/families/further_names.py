@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, holding
+from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, depends_on
 from symstat.algebra.signs.deciding import is_negative, is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
@@ -27,7 +27,7 @@ def further_name(law: Law) -> Named | None:
     if r.discrete:
         return _beta_binomial(law)
     f = shape_of(law.density, r, domain)
-    if f.logs or any(map(holding(t), f.powers.values())):
+    if f.logs or any(map(depends_on(t), f.powers.values())):
         return None
     return _with_exponential(f, law) if f.rates else _of_powers(f, law)
 
@@ -82,7 +82,7 @@ def student(law: Law) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     if f is None or f.rates or f.logs or len(f.powers) != 1:
         return None
     ((base, k),) = f.powers.items()
-    if holding(t)(k) or len(parts := coefficients(base, t) or []) != 3:
+    if depends_on(t)(k) or len(parts := coefficients(base, t) or []) != 3:
         return None
     centre = factor(-parts[1] / (2 * parts[2]))
     return factor(-2 * k - 1), centre, factor(parts[0] / parts[2] - centre**2)
@@ -92,7 +92,7 @@ def _beta_binomial(law: Law) -> Named | None:
     """The pmf is proportional to Gamma(t + a) Gamma(m - t + b)/(t! (m - t)!)."""
     r, t = law.support, law.variable
     term = term_of(law.density, r, law.domain) if r.lower == ZERO and r.upper != sp.oo else None
-    if term is None or term.z != 1 or holding(t)(term.polynomial):
+    if term is None or term.z != 1 or depends_on(t)(term.polynomial):
         return None
     parts = [[*sides.elements()] for sides in (+term.rising, -term.rising, +term.falling, -term.falling)]
     if any(len(part) != 1 for part in parts):

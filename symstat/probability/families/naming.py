@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, coefficients, holding, linear
+from symstat.algebra.expressions.terms import ONE, coefficients, depends_on, linear
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.calculus.shape import shape_of
@@ -29,7 +29,7 @@ def name_of(law: Law) -> Named | None:
             **{f.name: tidy(getattr(placed.family, f.name), domain) for f in fields(placed.family)},
         ).name()
     f = None if r.discrete else shape_of(law.density, r, domain)
-    if f is None or f.rates or f.logs or any(map(holding(t), f.powers.values())):
+    if f is None or f.rates or f.logs or any(map(depends_on(t), f.powers.values())):
         return None
 
     def named(name: str, *arguments: sp.Expr) -> Named:
@@ -62,7 +62,7 @@ def tabled_cdf(law: Law, t: sp.Expr) -> sp.Expr | None:
         value = placed.family.cdf((t - placed.shift) / placed.scale)
         return 1 - value if placed.scale == -1 and value is not None else value
     f = None if r.discrete else shape_of(law.density, r, domain)
-    if f is None or any(map(holding(y), f.powers.values())) or f.logs:
+    if f is None or any(map(depends_on(y), f.powers.values())) or f.logs:
         return None
     if (r.lower, r.upper) == (0, sp.oo) and f.within((y,), (1 / y,)) and f.rates:
         return 1 - Gamma(factor(-f.power(y) - 1), factor(-f.rate(1 / y))).cdf(1 / t)

@@ -13,7 +13,7 @@ from functools import partial, reduce
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, holding, terms
+from symstat.algebra.expressions.terms import ONE, depends_on, terms
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import signs
 from symstat.algebra.solve.independence import are_independent
@@ -85,7 +85,7 @@ def over(domain: Domain, coordinates: Sequence[Law]) -> Domain:
 
 def may_move_last(coordinates: Sequence[Law], i: int) -> bool:
     """Whether the later coordinates are independent of the i-th."""
-    mentions = holding(coordinates[i].variable)
+    mentions = depends_on(coordinates[i].variable)
     return not any(mentions(c.density) or mentions(c.support.packed()) for c in coordinates[i + 1 :])
 
 
@@ -115,8 +115,8 @@ def _absolute_convergence(
 ) -> tuple[Condition, ...]:
     """An inner mean may cancel to 0 and so hide an outer one that diverges."""
     *outer, inner = coordinates
-    earlier = holding(*(c.variable for c in outer))
-    parts = terms(weight, holding(inner.variable))
+    earlier = depends_on(*(c.variable for c in outer))
+    parts = terms(weight, depends_on(inner.variable))
     if parts.keys() <= {ONE}:
         if len(outer) == 1:
             return ()
@@ -137,7 +137,7 @@ def integrable_coefficients(
     """A combination of independent inner functions is integrable only if each coefficient is."""
     work, keys = Work(), [key for key in parts if key is not ONE]
     for key in keys:
-        if holding(*(c.variable for c in outer))(parts[key]):
+        if depends_on(*(c.variable for c in outer))(parts[key]):
             match outcome(partial(average, parts[key], outer, domain)):
                 case Finite(found):
                     work.use(found)

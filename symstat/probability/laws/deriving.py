@@ -15,7 +15,7 @@ from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
     base_and_exponent,
-    holding,
+    depends_on,
     linear,
     order_key,
     substituted,
@@ -37,7 +37,7 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.probability.laws.coordinates import average, over
-from symstat.probability.laws.transform import Delta, has_delta, pushed, trimmed
+from symstat.probability.laws.transform import Delta, has_delta, joint_density_of, trimmed
 
 
 def variable_for(w: sp.Expr, coordinates: Sequence[Law], domain: Domain, stem: str = "t") -> sp.Symbol:
@@ -62,7 +62,7 @@ def law_of(w: sp.Expr, coordinates: Sequence[Law], domain: Domain, stem: str = "
         (c,) = coordinates
         mass = sp.Add(*((Delta(w, t) * c.density).xreplace({c.variable: point}) for point in points))
     else:
-        mass = work.use(pushed(ONE, [(w, t)], coordinates, domain.over(natural_range(t))))
+        mass = work.use(joint_density_of(ONE, [(w, t)], coordinates, domain.over(natural_range(t))))
         if any(t in symbols(c.relation) for c in work.conditions):
             raise work.stuck("The density of {} was found only for some of its values.", w)
     discrete = all(c.support.discrete for c in coordinates if c.variable in symbols(w))
@@ -77,7 +77,7 @@ def mean_over(weight: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> De
     direct = average(weight, coordinates, domain)
     if len(coordinates) < 2 or is_closed_form(direct.value):
         return direct
-    work, value, random = Work(), ZERO, holding(*(c.variable for c in coordinates))
+    work, value, random = Work(), ZERO, depends_on(*(c.variable for c in coordinates))
     for key, c in terms(weight, random).items():
         # One term may diverge although the whole does not.
         found = answer_or_none(partial(average, key, coordinates, domain)) if key != weight else direct
@@ -91,7 +91,7 @@ def mean_over(weight: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> De
 
 def _through_a_law(term: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> Derivation[sp.Expr] | None:
     """Write the term as g(w) for as simple a w as we can, and average g over the law of w."""
-    random, work, mark = holding(*(c.variable for c in coordinates)), Work(), sp.Dummy(real=True)
+    random, work, mark = depends_on(*(c.variable for c in coordinates)), Work(), sp.Dummy(real=True)
     g, w = mark, term
     while not w.is_Atom:
         inner = [arg for arg in w.args if random(arg)]

@@ -28,7 +28,7 @@ from symstat.core.steps import Condition, Reason
 _MOST_INDICATORS = 12
 
 
-def finished(value: sp.Expr, domain: Domain) -> sp.Expr:
+def simplified(value: sp.Expr, domain: Domain) -> sp.Expr:
     """The tidy form, case by case, without the indicators that make no difference."""
     if calls(value, (GammaCDF, BetaCDF)):
         value = value.replace(lambda e: isinstance(e, (GammaCDF, BetaCDF)), lambda e: _elementary(e, domain))
@@ -155,7 +155,7 @@ def with_size(e: Experiment, rule: dict[sp.Symbol, sp.Expr]) -> Experiment:
     return replace(e, samples=tuple(samples))
 
 
-def widened(
+def extended_to_small_samples(
     e: Experiment, subject: sp.Basic, derive: Callable[[Experiment, sp.Basic], Derivation[sp.Expr]]
 ) -> Derivation[sp.Expr]:
     """Derive; then, where the method needed n > k, work out n = k alone to see if the formula holds there."""
@@ -171,7 +171,7 @@ def widened(
         ):
             continue
         small = with_size(e, {n: k})
-        value = substituted(finished(found.value, under(e.domain, found)), {n: k})
+        value = substituted(simplified(found.value, under(e.domain, found)), {n: k})
         question = substituted(expand_sums(subject, e.full_domain), {n: k})
         if value.has(sp.nan, sp.zoo) or question.has(sp.nan, sp.zoo):
             continue

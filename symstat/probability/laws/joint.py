@@ -11,7 +11,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.matrices import adjugate
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, components, holding
+from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on
 from symstat.algebra.signs.conditions import concluded, require_nonzero, under
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.powers import factors
@@ -29,7 +29,7 @@ from symstat.core.law import Law
 from symstat.core.nodes.functions import Covariance, Expected, Indicator
 from symstat.core.nodes.samples import OrderStatistic, Sorted
 from symstat.core.steps import Chain, Named
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 from symstat.probability.laws.questions import expect
 from symstat.probability.laws.transform import trimmed
 from symstat.probability.sampling.conditioning import is_off_the_integers, joint_law
@@ -86,7 +86,7 @@ def joint_of(parts: sp.Tuple, coordinates: Sequence[Law], domain: Domain, work: 
 
 def stated_jointly(law: Law, subject: sp.Basic, work: Work) -> Law:
     """With the density tidied, and the law named if it has a name."""
-    density = finished(law.density, law.domain.with_ranges(*law.ranges))
+    density = simplified(law.density, law.domain.with_ranges(*law.ranges))
     law = _named(replace(law, density=density, statistic=subject))
     shown = Chain(Named("f", *law.variables), density)
     work.note("Joint law", "So on {} the joint density of {} is", law.ranges, subject, display=shown)
@@ -104,11 +104,11 @@ def _named(law: Law) -> Law:
     if all(r.lower == 0 and is_zero(r.upper - 1 + sp.Add(*ts[:i]), here) for i, r in enumerate(law.ranges)):
         last = factors(law.density, here).get(next(iter(factors(rest, here))), ZERO)
         powers = [factor(t * (slope + last / rest)) for t, slope in zip(ts, slopes, strict=True)]
-        if not any(map(holding(*ts), (*powers, last))):
+        if not any(map(depends_on(*ts), (*powers, last))):
             return replace(law, name=Named("Dirichlet", *(tidy(k + 1, law.domain) for k in (*powers, last))))
     if all(r == Range(r.symbol) for r in law.ranges):
         precision = sp.Matrix([[factor(-derivative(slope, t)) for t in ts] for slope in slopes])
-        if not holding(*ts)(sp.Tuple(*precision)):
+        if not depends_on(*ts)(sp.Tuple(*precision)):
             determinant, cofactors = adjugate(precision)
             covariance = cofactors / determinant
             mean = covariance * sp.Matrix(slopes).xreplace(dict.fromkeys(ts, ZERO))
@@ -170,7 +170,7 @@ def covariance(derived: Derivation[Law]) -> Derivation[sp.Basic]:
 
     def entry(g: sp.Expr, h: sp.Expr) -> sp.Expr:
         both, left, right = (_average(law, f, work) for f in (g * h, g, h))
-        return finished(both - left * right, under(law.domain, work))
+        return simplified(both - left * right, under(law.domain, work))
 
     parts, ws = law.variables, components(law.statistic)
     value = (
@@ -184,4 +184,4 @@ def covariance(derived: Derivation[Law]) -> Derivation[sp.Basic]:
 
 def _average(law: Law, g: sp.Expr, work: Work) -> sp.Expr:
     """The mean of a function of the law's variables."""
-    return finished(expect(law, g, law.domain, work), under(law.domain, work))
+    return simplified(expect(law, g, law.domain, work), under(law.domain, work))

@@ -11,7 +11,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.size import shortest
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, order_key, product, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, order_key, product, symbols
 from symstat.algebra.limits.asymptotics import limit, limits
 from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.deciding import decide, is_nonnegative, is_positive
@@ -177,7 +177,7 @@ def monotone_stretches(h: sp.Expr, r: Range, domain: Domain) -> list[tuple[Range
     """The range cut into stretches, each with the formula there and its direction, 0 for a constant."""
     x, here = r.symbol, domain.over(r)
     h = normal(h, here)
-    switches = sorted(filter(holding(x), calls(h, SWITCHES)), key=order_key)
+    switches = sorted(filter(depends_on(x), calls(h, SWITCHES)), key=order_key)
     if x not in symbols(h):
         return [(r, h, 0)]
     if not switches and (way := direction(h, x, here)):

@@ -27,7 +27,7 @@ from symstat.probability.families.naming import tabled_cdf
 from symstat.probability.laws import tails
 from symstat.probability.laws.coordinates import average
 from symstat.probability.laws.deriving import law_of
-from symstat.probability.laws.finishing import finished
+from symstat.probability.laws.finishing import simplified
 
 Answer = Derivation[sp.Expr]
 What = Literal["pdf", "cdf", "quantile", "mean", "variance"]
@@ -50,7 +50,7 @@ def cdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
     label = Probability(sp.Le(law.statistic, at, evaluate=False)) if law.given is None else Named("F", at)
 
     def compute(work: Work) -> sp.Expr:
-        value, r = finished(below(law, at, law.domain, work), law.domain), law.support
+        value, r = simplified(below(law, at, law.domain, work), law.domain), law.support
         if (
             law.discrete
             or law.atoms
@@ -63,7 +63,7 @@ def cdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
         t = sp.Dummy(**law.variable.assumptions0)
         inside = law.domain.over(replace(r, symbol=t))
         return shortest(
-            [value, finished(below(law, t, inside, Work()), inside).xreplace({t: sp.Min(at, r.upper)})]
+            [value, simplified(below(law, t, inside, Work()), inside).xreplace({t: sp.Min(at, r.upper)})]
         )
 
     return _question(derived, "cdf", at, label, compute)
@@ -135,9 +135,9 @@ def with_cdf(law: Law, work: Work) -> Law:
         at = sp.Dummy(y.name, **y.assumptions0)
         domain = law.domain.over(replace(r, symbol=at))
         known = law.source and law.source[1][0].known_cdf is not None
-        cdf = finished(below(law if known else replace(law, source=None), at, domain, work), domain).xreplace(
-            {at: t}
-        )
+        cdf = simplified(
+            below(law if known else replace(law, source=None), at, domain, work), domain
+        ).xreplace({at: t})
         cdf *= Indicator(t >= r.lower) if r.integer and r.lower != -sp.oo else ONE
     return replace(law.xreplace({y: t}), known_cdf=cdf, name=law.name)
 
@@ -189,6 +189,6 @@ def _question(
 ) -> Answer:
     work = Work()
     law = work.use(derived)
-    value = finished(compute(work), under(law.domain, work))
+    value = simplified(compute(work), under(law.domain, work))
     work.note("Result", "", display=Chain(label, value))
     return work.done(value, OfLaw(what, law.statistic, law.given, at))

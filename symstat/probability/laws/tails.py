@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, symbols, terms, times
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, symbols, terms, times
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.enclosure import sign_at
 from symstat.algebra.signs.zero import is_zero
@@ -46,7 +46,7 @@ def table(law: Law) -> dict[sp.Expr, sp.Expr]:
     """The probability of each value in increasing order, for a list of values or a short run of fractions."""
     r, t = law.support, law.variable
     if r.values is not None:
-        parts = terms(law.density, holding(t))
+        parts = terms(law.density, depends_on(t))
         keys = {value: Indicator(sp.Eq(t, value)) for value in r.values}
         if parts.keys() <= set(keys.values()):  # read them off, which takes one pass
             return {value: parts.get(key, ZERO) for value, key in keys.items()}
@@ -158,13 +158,13 @@ def quantile(law: Law, p: sp.Expr) -> sp.Expr:
 def _crossing(law: Law, p: sp.Expr) -> sp.Expr:
     """Where the distribution function passes p: solved, piece by piece if need be, or else implicit."""
     r, t = law.support, law.variable
-    if not any(map(holding(t), calls(law.cdf, (Implicit, sp.Sum, sp.Integral)))):
+    if not any(map(depends_on(t), calls(law.cdf, (Implicit, sp.Sum, sp.Integral)))):
         level = p if p.is_Rational or p.is_Symbol and not p.is_Dummy else sp.Dummy(positive=True)
         domain = law.domain if level == p else law.domain.over(Range(level, ZERO, ONE))
         root = None if law.atoms else rising_root(law.cdf - level, r, domain)
         if root is not None:
             return root.xreplace({level: p})
-    if any(map(holding(t), calls(law.cdf, sp.Integral))) and not law.atoms:
+    if any(map(depends_on(t), calls(law.cdf, sp.Integral))) and not law.atoms:
         return Crossing.over(sp.Tuple(law.cdf - p, law.cdf, p), [r])[0]
     return Least.over(sp.Tuple(law.cdf - p), [r])[0]
 

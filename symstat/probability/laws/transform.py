@@ -15,7 +15,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, order_key, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, order_key, symbols, terms
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, assuming, decide, is_nonnegative, signs
 from symstat.algebra.signs.powers import normal
@@ -44,7 +44,7 @@ def has_delta(expr: sp.Basic) -> bool:
     return bool(calls(expr, Delta))
 
 
-def pushed(
+def joint_density_of(
     weight: sp.Expr,
     values: Sequence[tuple[sp.Expr, sp.Symbol]],
     coordinates: Sequence[Law],
@@ -56,7 +56,7 @@ def pushed(
     Where there is a choice, the masses in the `spared` symbols are the ones left over as atoms.
     """
     counted = {c.variable for c in coordinates if c.support.discrete}
-    continuous = holding(*(c.variable for c in coordinates if c.variable not in counted))
+    continuous = depends_on(*(c.variable for c in coordinates if c.variable not in counted))
     expr = weight * sp.Mul(
         *(
             Delta(w, t) if continuous(w) or not counted & symbols(w) else Indicator(sp.Eq(w, t))
@@ -69,7 +69,7 @@ def pushed(
         outer = over(domain, left)
         parts = [_integrated(key, c, last, spared, outer) for key, c in terms(expr, has_delta).items()]
         found = added(*parts)
-        if any(holding(*(c.variable for c in left))(condition.relation) for condition in found.conditions):
+        if any(depends_on(*(c.variable for c in left))(condition.relation) for condition in found.conditions):
             raise work.stuck("An inner integral converges only for some values of the outer variable.")
         expr = work.use(found)
     marks = [t for _, t in values]
@@ -77,7 +77,7 @@ def pushed(
         domain, *(sp.Ne(t, 0) for t in marks if not t.is_integer and not counted)
     )  # but for a null set
     work.conditions = [
-        c for c in work.conditions if not (holding(*marks)(c.relation) and decide(c.relation, elsewhere))
+        c for c in work.conditions if not (depends_on(*marks)(c.relation) and decide(c.relation, elsewhere))
     ]
     return work.done(expr)
 
@@ -104,13 +104,13 @@ def _integrated(
     deltas: sp.Expr, weight: sp.Expr, c: Law, spared: Sequence[sp.Symbol], domain: Domain
 ) -> Answer:
     x = c.variable
-    if (points := c.support.points()) is not None and holding(x)(deltas):
+    if (points := c.support.points()) is not None and depends_on(x)(deltas):
         return Derivation(sp.Add(*((deltas * weight * c.density).xreplace({x: point}) for point in points)))
 
     def smooth(f: sp.Expr, piece: Range, d: Domain) -> Answer:
         way = next(iter(calls(f, _Way)), None)
         f = f.xreplace({way: ONE}) if way else f
-        moving = sorted((k for k in calls(f, Delta) if holding(x)(factor(k.args[0]))), key=order_key)
+        moving = sorted((k for k in calls(f, Delta) if depends_on(x)(factor(k.args[0]))), key=order_key)
         if not moving:
             inner = iterated(weight, [piece], d, [c.density])
             return replace(inner, value=inner.value * f.replace(Delta, lambda w, t: Delta(factor(w), t)))
@@ -150,7 +150,7 @@ def _integrated(
 
     return (
         piecewise(deltas, c.support, domain, smooth)
-        if holding(x)(deltas)
+        if depends_on(x)(deltas)
         else smooth(deltas, c.support, domain)
     )
 
@@ -169,7 +169,7 @@ def _within(t: sp.Expr, r: Range) -> sp.Expr:
 def trimmed(density: sp.Expr, r: Range, domain: Domain) -> tuple[sp.Expr, Range]:
     """Narrow the range to where the density may be non-zero, and drop the indicators that say so."""
     t = r.symbol
-    relations = filter(holding(t), calls(density, sp.core.relational.Relational))
+    relations = filter(depends_on(t), calls(density, sp.core.relational.Relational))
     roots = {p for rel in relations for p in solutions(rel.lhs - rel.rhs, t, domain.over(r)) or ()}
     gap = ONE if r.discrete else ZERO
     cuts = sorted(

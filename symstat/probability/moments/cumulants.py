@@ -10,7 +10,7 @@ from itertools import product as cartesian
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, base_and_exponent, holding, terms
+from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, terms
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
@@ -37,7 +37,7 @@ _HIGHEST_DEGREE = 24
 @cached
 def mean_of(g: sp.Expr, sample: Sample, domain: Domain) -> Derivation[sp.Expr]:
     """The mean of a function of one observation, whose variables stand for themselves."""
-    random = holding(*sample.variables)
+    random = depends_on(*sample.variables)
     if not random(g):
         return Derivation(g)
     parts = terms(g, random) if len(sample.support) > 1 else {}

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, base_and_exponent, holding, terms
+from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, terms
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.statistics.sums import expand_sums, total
 from symstat.calculus.shape import is_whole
@@ -105,7 +105,7 @@ def _folding(e: Experiment, body: sp.Expr, work: Work) -> Callable[[sp.Expr], sp
     symmetric = (
         not more
         and body in (abs(inner), inner**2)
-        and not holding(x)(inner - x)
+        and not depends_on(x)(inner - x)
         and is_zero(sample.density - sample.density.xreplace(mirror), e.domain)
     )
     if not symmetric or not (

@@ -10,7 +10,15 @@ import sympy as sp
 
 from symstat.algebra.expressions.logarithms import with_logs_joined
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, holding, order_key, split, terms
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    base_and_exponent,
+    depends_on,
+    order_key,
+    split,
+    terms,
+)
 from symstat.algebra.signs.conditions import concluded, require, require_nonzero, under
 from symstat.algebra.signs.deciding import decide, is_nonzero
 from symstat.algebra.signs.powers import normal
@@ -31,7 +39,7 @@ from symstat.core.outcomes import Finite, NotFinite, answer_or_refusal, outcome
 from symstat.core.steps import Chain, Named, Reason
 from symstat.probability.laws.coordinates import Pool, integrable_coefficients, over
 from symstat.probability.laws.deriving import mean_over
-from symstat.probability.laws.finishing import finished, widened
+from symstat.probability.laws.finishing import extended_to_small_samples, simplified
 from symstat.probability.moments.cumulants import as_monomial, mean_of_monomial, stated_mean
 from symstat.probability.moments.shares import by_shares
 from symstat.probability.moments.shortcuts import FLAT, simpler_with_the_same_mean
@@ -153,7 +161,7 @@ def _question(
     if isinstance(found, NotApplicable):
         claim = found.claim if isinstance(found.claim, NotReal) else NotIntegrable(definition, infinite())
         raise Work().refuse(claim, found.reason.text, *found.reason.parts).after(found)
-    value = finished(found, under(e.domain, work))
+    value = simplified(found, under(e.domain, work))
     work.note("Result", "", display=Chain(label or definition, value))
     return concluded(work, value, e.domain, Moment(definition))
 
@@ -176,7 +184,7 @@ def _covariance(e: Experiment, w: sp.Expr, v: sp.Expr, work: Work) -> sp.Expr:
     value = sp.S.Zero
     for pool in map(Pool, e.samples):
         g, h = (sp.Add(*(c * k.body for k, c in form.items() if pool.nodes(k))) for form in forms)
-        (a, g), (b, h) = (split(sp.factor_terms(z), holding(*pool.sample.variables)) for z in (g, h))
+        (a, g), (b, h) = (split(sp.factor_terms(z), depends_on(*pool.sample.variables)) for z in (g, h))
         means = []
         for z, weight in ((g * h, a * b), (g, a), (h, b)):
             found = answer_or_refusal(partial(stated_mean, z, pool.sample, e.domain, work), *NO_MEAN)
@@ -208,7 +216,7 @@ def mean(e: Experiment, w: sp.Expr) -> Answer:
         )
         raise work.refuse(claim, "The mean of {} does not exist.", w).after(found)
 
-    return widened(e, w, derive)
+    return extended_to_small_samples(e, w, derive)
 
 
 def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
@@ -260,7 +268,7 @@ def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:
 def _require_not_null(state: Represented, domain: Domain, work: Work) -> None:
     """One of these independent factors has no mean. Nor has the product, unless another is always 0."""
     here = over(domain, state.coordinates).with_ranges(*(r for p in state.pools for r in p.sample.support))
-    drawn = holding(*(c.variable for c in state.coordinates))
+    drawn = depends_on(*(c.variable for c in state.coordinates))
     fixed, moving = split(state.expr, lambda part: is_random(part) or drawn(part))
     require_nonzero(work, fixed, domain)
     for pool in state.pools:
@@ -283,7 +291,7 @@ def _require_not_null(state: Represented, domain: Domain, work: Work) -> None:
     ]
     if doubtful:
         chance = _mean(replace(state, expr=sp.Mul(*map(Indicator, doubtful))), domain, work)
-        require(work, finished(chance, under(domain, work)) > 0, domain)
+        require(work, simplified(chance, under(domain, work)) > 0, domain)
 
 
 def _over_one_divisor(groups: Groups) -> Groups:
@@ -301,7 +309,7 @@ def _over_one_divisor(groups: Groups) -> Groups:
 
 def _over_coordinates(state: Represented, domain: Domain, work: Work) -> sp.Expr:
     """The mean of a function of the coordinates alone."""
-    random = holding(*(c.variable for c in state.coordinates))
+    random = depends_on(*(c.variable for c in state.coordinates))
     if any(random(needed.relation) for needed in work.conditions):
         raise work.stuck("An inner mean exists only for some values of the outer variable.")
     if not random(state.expr):

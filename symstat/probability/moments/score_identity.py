@@ -7,7 +7,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, holding, order_key, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, depends_on, order_key, symbols, terms
 from symstat.algebra.signs.deciding import is_nonzero
 from symstat.algebra.signs.points import range_of
 from symstat.algebra.statistics.normal_form import log_density
@@ -26,7 +26,7 @@ def by_the_score(g: sp.Expr, sample: Sample, domain: Domain) -> Derivation[sp.Ex
     The family is then exponential in s. Inside its range it has all moments, and
     E(t h) = E(t) E(h) + E(h)'/slope.
     """
-    random, mark = holding(*sample.variables), sp.Dummy()
+    random, mark = depends_on(*sample.variables), sp.Dummy()
     if not is_closed_form(sample.density):
         return None
     log_f = log_density(sample, domain.with_ranges(*sample.support))
@@ -40,7 +40,7 @@ def by_the_score(g: sp.Expr, sample: Sample, domain: Domain) -> Derivation[sp.Ex
             continue
         ((t, slope),) = parts.items()
         weights = coefficients(g.xreplace({t: mark}), mark)
-        if holding(s)(t) or not is_nonzero(slope, domain) or not weights or any(map(random, weights)):
+        if depends_on(s)(t) or not is_nonzero(slope, domain) or not weights or any(map(random, weights)):
             continue
         moments = [ONE, factor(-constant / slope)]
         while len(moments) < len(weights):

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import is_nonnegative
 from symstat.algebra.signs.points import natural_range
@@ -91,7 +91,9 @@ def one_given_the_other(
                 Experiment((given,), (), domain.ranges), expr.xreplace({x: known}), trial
             )
             trial.conditions = [c for c in trial.conditions if not _is_almost_sure(c.relation, known, domain)]
-            if any(holding(known)(c.relation) for c in trial.conditions) or not all(c.family for c in inner):
+            if any(depends_on(known)(c.relation) for c in trial.conditions) or not all(
+                c.family for c in inner
+            ):
                 continue
             kinds = [type(c.family) for c in inner if c.family]
             laws = sp.Tuple(*(sp.Tuple(*vars(c.family).values()) for c in inner))
@@ -134,8 +136,8 @@ def _freed(law: Family, name: str) -> tuple[Law, sp.Expr]:
 def _is_almost_sure(relation: sp.Basic, known: sp.Symbol, domain: Domain) -> bool:
     """An analytic function that is never negative is almost never 0. A count of values may well be."""
     return bool(
-        holding(known)(relation)
+        depends_on(known)(relation)
         and getattr(relation, "rel_op", None) in (">", "<")
-        and not any(map(holding(known), calls(relation, JUMPS + KINKS)))
+        and not any(map(depends_on(known), calls(relation, JUMPS + KINKS)))
         and is_nonnegative(relation.gts - relation.lts, domain)
     )

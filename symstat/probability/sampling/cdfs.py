@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, symbols
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.points import natural_range
@@ -30,23 +30,23 @@ from symstat.probability.laws.monotone_pieces import monotone_stretches, of_func
 from symstat.probability.laws.questions import with_cdf
 from symstat.probability.laws.tails import from_cdf
 from symstat.probability.sampling.distribution import distribution
-from symstat.probability.sampling.enumeration import listed_tails
+from symstat.probability.sampling.enumeration import enumerated_law
 from symstat.probability.sampling.quadratic_forms import constructions
 from symstat.probability.sampling.representation import represent
 
 
 @cached
-def tails_of(e: Experiment, w: sp.Expr) -> Derivation[Law]:
+def law_with_cdf(e: Experiment, w: sp.Expr) -> Derivation[Law]:
     """By a formula; or, if there is none or its atoms are unevenly spaced, by listing the samples."""
     work = Work()
     try:
         found = _by_formula(e, w)
     except Undecided:
-        if tails := listed_tails(e, w, work):
+        if tails := enumerated_law(e, w, work):
             return work.done(tails)
         raise
     uneven = not (found.value.continuous or found.value.support.discrete)
-    return work.done(tails) if uneven and (tails := listed_tails(e, w, work)) else found
+    return work.done(tails) if uneven and (tails := enumerated_law(e, w, work)) else found
 
 
 def counted(e: Experiment, w: sp.Expr) -> sp.Expr:
@@ -62,7 +62,7 @@ def counted(e: Experiment, w: sp.Expr) -> sp.Expr:
         and state.coordinates[0].support.integer
         and linear(state.expr, state.coordinates[0].variable)
     )
-    if not line or (line[0] == 1 and line[1].is_integer) or holding(*e.theta)(sp.Tuple(*line)):
+    if not line or (line[0] == 1 and line[1].is_integer) or depends_on(*e.theta)(sp.Tuple(*line)):
         return w
     return tidy((w - line[1]) / line[0], e.full_domain) if is_positive(line[0], e.domain) else w
 
@@ -84,7 +84,7 @@ def _by_formula(e: Experiment, w: sp.Expr) -> Derivation[Law]:
     if len(state.coordinates) == 1:
         tails = of_function(expr, _of_coordinate(state.coordinates[0], domain, work), w, work)
         return concluded(work, tails, e.domain)
-    random, here = holding(*(c.variable for c in state.coordinates)), over(domain, state.coordinates)
+    random, here = depends_on(*(c.variable for c in state.coordinates)), over(domain, state.coordinates)
     for built in constructions(expr, state.coordinates, here):
         there = here.over(built.support)
         h = factor(normal(_by_signs(expr.xreplace(built.rule), there), there))
@@ -114,7 +114,7 @@ def _by_signs(expr: sp.Expr, domain: Domain) -> sp.Expr:
     return expr.xreplace(rule)
 
 
-def conditional_tails(e: Experiment, w: sp.Expr, given: tuple[sp.Expr, ...], work: Work) -> Law:
+def conditional_law_with_cdf(e: Experiment, w: sp.Expr, given: tuple[sp.Expr, ...], work: Work) -> Law:
     """The law of W given the observed values of other statistics."""
     names = ["s"] if len(given) == 1 else [f"s_{k + 1}" for k in range(len(given))]
     marks = {
@@ -125,7 +125,7 @@ def conditional_tails(e: Experiment, w: sp.Expr, given: tuple[sp.Expr, ...], wor
         return tails
     wider = replace(e, known=e.known + tuple(map(natural_range, marks)))
     found = distribution(wider, w, sp.And(*(sp.Eq(v, mark) for mark, v in marks.items())))
-    possible = holding(*marks)  # the observed values are possible ones
+    possible = depends_on(*marks)  # the observed values are possible ones
     law = work.use(replace(found, conditions=tuple(c for c in found.conditions if not possible(c.relation))))
     return replace(
         with_cdf(law, work),

@@ -13,7 +13,7 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import is_random, nodes
 from symstat.probability.laws.tails import at_most, less_than
 from symstat.probability.moments import means as moments
-from symstat.probability.sampling.cdfs import tails_of
+from symstat.probability.sampling.cdfs import law_with_cdf
 from symstat.probability.sampling.representation import represent
 
 
@@ -28,7 +28,7 @@ def chance(e: Experiment, event: sp.Basic, work: Work) -> sp.Expr:
         )
         relation = event.rel_op if len(sides) == 2 or w == event.lhs else event.reversed.rel_op
         try:
-            law = work.use(tails_of(e, w))
+            law = work.use(law_with_cdf(e, w))
         except Undecided:
             return _directly(e, event, work)  # which may still integrate over the event
         below = at_most(law, bound) if relation in ("<=", ">") else less_than(law, bound)

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, components, holding, linear, symbols
+from symstat.algebra.expressions.terms import ONE, components, depends_on, linear, symbols
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import is_nonzero
 from symstat.algebra.signs.points import natural_range
@@ -24,8 +24,8 @@ from symstat.core.nodes.samples import Observation, Total, nodes
 from symstat.core.steps import Chain, Named
 from symstat.probability.laws.coordinates import over
 from symstat.probability.laws.deriving import from_mass, half_open, variable_for
-from symstat.probability.laws.finishing import finished
-from symstat.probability.laws.transform import has_delta, pushed, trimmed
+from symstat.probability.laws.finishing import simplified
+from symstat.probability.laws.transform import has_delta, joint_density_of, trimmed
 from symstat.probability.sampling.representation import Represented, represent
 
 
@@ -53,7 +53,9 @@ def joint_law(state: Represented, domain: Domain, work: Work) -> list[Law]:
     for part in state.expr:
         marks.append(variable_for(part, state.coordinates, over(domain, state.coordinates), "s"))
         domain = domain.over(natural_range(marks[-1]))
-    density = work.use(pushed(ONE, list(zip(state.expr, marks, strict=True)), state.coordinates, domain))
+    density = work.use(
+        joint_density_of(ONE, list(zip(state.expr, marks, strict=True)), state.coordinates, domain)
+    )
     if has_delta(density):
         raise work.stuck("The statistic has no joint density to condition on.")
     ranges = []
@@ -76,7 +78,7 @@ def reduced(e: Experiment, statistic: sp.Basic, work: Work) -> Reduced:
     parts = sp.Tuple(*components(statistic))
     state = represent(e, sp.Tuple(*(_as_one_term(e, part) for part in parts)), work)
     solved = _solved(state, parts, over(under(e.domain, work), state.coordinates))
-    if solved is not None and not any(map(holding(*e.theta), solved.values())):
+    if solved is not None and not any(map(depends_on(*e.theta), solved.values())):
         return Reduced(state.coordinates, tuple(solved[c.variable] for c in state.coordinates))
     if any(is_off_the_integers(part, state.coordinates) for part in state.expr):
         raise work.stuck("The values of {} are not whole numbers, and we cannot sum over them.", statistic)
@@ -116,13 +118,13 @@ def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> s
     domain = over(under(e.domain, work), given.coordinates)
     values = list(zip(state.expr[1:], marks, strict=True))
     _note_law(e, w, state, values, given, domain, work)
-    weighted = work.use(pushed(state.expr[0], values, state.coordinates, domain), steps=False)
+    weighted = work.use(joint_density_of(state.expr[0], values, state.coordinates, domain), steps=False)
     if has_delta(weighted):
         raise work.stuck("The joint law of {} and the statistic has no density.", w)
     domain = under(domain, work)
     for c in given.coordinates:
         weighted = weighted if c.support.discrete else half_open(weighted, c.variable, domain)
-    value = finished(_quotient(weighted, given.density, domain), domain)
+    value = simplified(_quotient(weighted, given.density, domain), domain)
     condition = sp.And(
         *(sp.Eq(t, mark, evaluate=False) for t, mark in zip(given.statistics, marks, strict=True))
     )
@@ -155,15 +157,15 @@ def _note_law(
     if len(singles) > 1 and not any(calls(part, SWITCHES) for part, _ in values):
         # The observations are held fixed, so that their values are not cut into cases.
         rest = [c for c in state.coordinates if c not in singles]
-        rest_of = pushed(ONE, values, rest, over(domain, singles)).value
+        rest_of = joint_density_of(ONE, values, rest, over(domain, singles)).value
         law = (rest_of * sp.Mul(*(c.density for c in singles))).xreplace(renamed)
     else:
-        law = pushed(ONE, pairs, state.coordinates, here, shown).value
+        law = joint_density_of(ONE, pairs, state.coordinates, here, shown).value
     subject = sp.Tuple(*(c.statistic for c in singles)) if len(singles) > 1 else singles[0].statistic
     text = "Given the statistic, the law of {} is the joint density over that of the statistic, {}."
     if has_delta(law) and len(shown) == 1:
         parts = from_mass(law / given.density, shown[0], False, domain)
-        density = finished(parts.density, domain.over(parts.support))
+        density = simplified(parts.density, domain.over(parts.support))
         work.note(
             "Conditional law",
             text + " On {} it has this density.",
@@ -174,9 +176,9 @@ def _note_law(
         )
         for point, mass in parts.atoms:
             work.note(
-                "Conditional law", "It also has an atom at {}, of mass {}.", point, finished(mass, domain)
+                "Conditional law", "It also has an atom at {}, of mass {}.", point, simplified(mass, domain)
             )
     elif not has_delta(law):
         density = _quotient(law, given.density, here)
-        density = finished(density, here) if len(shown) == 1 else density
+        density = simplified(density, here) if len(shown) == 1 else density
         work.note("Conditional law", text, subject, given.density, display=Chain(Named("f", *shown), density))

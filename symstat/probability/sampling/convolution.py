@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, holding, split, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, depends_on, split, terms
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.powers import normal
@@ -79,7 +79,7 @@ def _standard(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -
 
 def _weighted(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | None:
     """A weighted sum of normal terms is normal, although some of the weights may be 0."""
-    weight, core = split(factor(body), holding(*pool.sample.variables))
+    weight, core = split(factor(body), depends_on(*pool.sample.variables))
     law = law_of_term(core, pool, domain, work) if varies(weight) else None
     one = law and recognise(law.density, law.support, domain)
     if not one or not isinstance(one.family, Normal):
@@ -131,13 +131,13 @@ def _finite(body: sp.Expr, j: sp.Symbol, first: sp.Expr, last: sp.Expr) -> sp.Ex
     points = r.points(12)
     if points is not None:
         return sp.Add(*(body.xreplace({j: p}) for p in points))
-    parts = terms(normal(body, Domain((r,))), holding(j))
+    parts = terms(normal(body, Domain((r,))), depends_on(j))
     return sp.Add(*(c * unevaluated(key, r) for key, c in parts.items()))
 
 
 def _uniform(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
     r, n = law.support, pool.size
-    if holding(law.variable)(factor(law.density)) or r.values is not None:
+    if depends_on(law.variable)(factor(law.density)) or r.values is not None:
         return None
     j = sp.Dummy("j", integer=True, nonnegative=True)
     if r.integer:
@@ -160,7 +160,7 @@ def _uniform(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) ->
 def _two_sided(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Work) -> Sum | None:
     """A continuous density that is exponential on each side of a point is that of a difference."""
     y, r = law.variable, law.support
-    kinks = [coefficients(k.args[0], y) for k in law.density.atoms(sp.Abs) if holding(y)(k)]
+    kinks = [coefficients(k.args[0], y) for k in law.density.atoms(sp.Abs) if depends_on(y)(k)]
     if (
         law.discrete
         or (r.lower, r.upper) != (-sp.oo, sp.oo)
@@ -196,7 +196,7 @@ def _gamma_mixture(body: sp.Expr, law: Law, pool: Pool, domain: Domain, work: Wo
     if (law.support.lower, law.support.upper) != (0, sp.oo) or law.discrete:
         return None
     parts = [
-        (recognise(key, law.support, domain), key, c) for key, c in terms(law.density, holding(y)).items()
+        (recognise(key, law.support, domain), key, c) for key, c in terms(law.density, depends_on(y)).items()
     ]
     laws = [
         (p.family, factor(normal(c * key / p.family.density(y), domain)))

@@ -24,8 +24,8 @@ from symstat.core.steps import Chain, Named
 from symstat.probability.families.naming import name_of
 from symstat.probability.laws.coordinates import over
 from symstat.probability.laws.deriving import from_mass, law_of, variable_for
-from symstat.probability.laws.finishing import finished
-from symstat.probability.laws.transform import pushed
+from symstat.probability.laws.finishing import simplified
+from symstat.probability.laws.transform import joint_density_of
 from symstat.probability.sampling.conditioning import joint_law
 from symstat.probability.sampling.representation import represent
 
@@ -48,7 +48,7 @@ def stated(law: Law, work: Work, name: Named | None = None) -> Law:
     w = law.statistic
     law = replace(
         law,
-        density=finished(law.density, law.domain.over(law.support)),
+        density=simplified(law.density, law.domain.over(law.support)),
         atoms=tuple((point, tidy(mass, law.domain)) for point, mass in law.atoms),
     )
     law = replace(law, name=name or name_of(law))
@@ -93,7 +93,9 @@ def _conditional(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> Law:
     both = represent(e, sp.Tuple(w, *statistics), work, marginal)
     t = variable_for(both.expr[0], both.coordinates, domain)
     pairs = list(zip(both.expr, (t, *marks), strict=True))
-    joint = work.use(pushed(ONE, pairs, both.coordinates, under(domain, work).over(natural_range(t)), [t]))
+    joint = work.use(
+        joint_density_of(ONE, pairs, both.coordinates, under(domain, work).over(natural_range(t)), [t])
+    )
     work.note(
         "Conditional law",
         "Divide the joint density by that of {}, which is {}.",

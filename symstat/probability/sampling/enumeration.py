@@ -73,7 +73,7 @@ def in_order(rows: list[Row]) -> list[Row] | None:
     return table
 
 
-def listed_tails(e: Experiment, w: sp.Expr, work: Work) -> Law | None:
+def enumerated_law(e: Experiment, w: sp.Expr, work: Work) -> Law | None:
     if not (table := table_of(e, w)):
         return None
     shown = Table(("value", "chance"), table) if len(table) <= _MOST_SHOWN else None

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
-from symstat.algebra.expressions.terms import ONE, coefficients, holding, order_key, split
+from symstat.algebra.expressions.terms import ONE, coefficients, depends_on, order_key, split
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.statistics.sums import varies
@@ -26,7 +26,7 @@ _G = sp.Dummy("g", real=True)
 
 def jointly(totals: list[sp.Expr], pool: Pool, domain: Domain, work: Work) -> Joint | None:
     """The sums in independent coordinates, when they are linear and quadratic in a normal variable."""
-    random = holding(*pool.sample.variables)
+    random = depends_on(*pool.sample.variables)
     cores = {split(t.body, random)[1] for t in totals}
     for g in sorted({*cores, *(c.as_base_exp()[0] for c in cores)}, key=lambda c: (size(c), order_key(c))):
         trial = Work()

@@ -11,7 +11,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, linear, order_key, symbols
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, order_key, symbols
 from symstat.algebra.signs.deciding import is_negative, is_positive
 from symstat.algebra.signs.powers import factors
 from symstat.algebra.signs.zero import is_zero
@@ -51,7 +51,7 @@ def constructions(expr: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> 
     """Variables of which the expression may be a function, suggested by the sums and factors in it."""
     normals = {c.variable: c.family for c in coordinates if isinstance(c.family, Normal)}
     gammas = {c.variable: c.family for c in coordinates if isinstance(c.family, Gamma)}
-    random = holding(*(c.variable for c in coordinates))
+    random = depends_on(*(c.variable for c in coordinates))
     if len(normals) + len(gammas) < len(coordinates) or any(
         random(value) for c in coordinates for value in vars(c.family).values()
     ):
@@ -137,7 +137,7 @@ def _squares(form: sp.Expr, normals: dict[sp.Symbol, Normal], domain: Domain) ->
     z = list(normals)
     slopes = sp.Matrix([derivative(form, a) for a in z])
     half = sp.Matrix([[factor(derivative(slope, b) / 2) for b in z] for slope in slopes])
-    if any(map(holding(*z), half)) or half.is_zero_matrix:
+    if any(map(depends_on(*z), half)) or half.is_zero_matrix:
         return None
     weighted = half * sp.diag(*(normals[a].variance for a in z))
     square, trace = weighted * weighted, factor(weighted.trace())
@@ -151,7 +151,7 @@ def _squares(form: sp.Expr, normals: dict[sp.Symbol, Normal], domain: Domain) ->
         sp.Add(*(normals[a].variance * g**2 for a, g in zip(z, slopes, strict=True))) / (4 * scale)
     )
     way = ONE if is_positive(scale, domain) else -ONE if is_negative(scale, domain) else None
-    if way is None or holding(*z)(factor(form - centred)):
+    if way is None or depends_on(*z)(factor(form - centred)):
         return None
     shift = factor(centred.xreplace({a: normals[a].mean for a in z}) / scale)
     return _Squares(way * centred, way * scale, df, shift)

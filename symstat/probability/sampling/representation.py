@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, holding, order_key, substituted, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, substituted, symbols, terms
 from symstat.algebra.signs.conditions import require, under
 from symstat.algebra.signs.points import range_of
 from symstat.algebra.signs.powers import OPAQUE
@@ -195,7 +195,7 @@ def _combination(expr: sp.Basic, atoms: list[sp.Expr]) -> tuple[list[sp.Expr], s
 
 def merged(state: Represented, domain: Domain, work: Work) -> Represented:
     """Join independent coordinates of one kind that occur only through their sum."""
-    random = holding(*(c.variable for c in state.coordinates))
+    random = depends_on(*(c.variable for c in state.coordinates))
     free = [c for i, c in enumerate(state.coordinates) if c.family and may_move_last(state.coordinates, i)]
     for a, b in combinations(free, 2):
         alike = type(a.family) is type(b.family) and _combination(state.expr, [a.variable, b.variable])
@@ -283,7 +283,7 @@ def without_floors(state: Represented, domain: Domain, work: Work) -> Represente
         expr = state.expr.xreplace({call: j})
         if any(
             map(
-                holding(c.variable),
+                depends_on(c.variable),
                 (expr, *(o.density for o in others), *(o.support.packed() for o in others)),
             )
         ):
