@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 
@@ -15,7 +16,7 @@ from symstat.notation.scope import Scope
 from symstat.notation.tokens import key
 from symstat.render.names import Numbered, printed_root, root_name
 
-Rule = Mapping[sp.Basic, sp.Basic]
+Rule = Mapping[Any, sp.Basic]
 
 
 @dataclass(frozen=True)

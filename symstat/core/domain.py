@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import sympy as sp
 
@@ -55,7 +56,7 @@ class Range:
         below = self.upper == sp.oo or (sp.Le if self.upper_closed else sp.Lt)(value, self.upper)
         return sp.And(above, below)
 
-    def xreplace(self, rule: Mapping[sp.Basic, sp.Basic]) -> Range:
+    def xreplace(self, rule: Mapping[Any, sp.Basic]) -> Range:
         return replace(
             self,
             symbol=self.symbol.xreplace(rule),

@@ -7,9 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import sympy as sp
 from sympy.core.mul import _mulsort
+
+from symstat.core.formulas import Formula
 
 _SPECIAL = (sp.I, sp.zoo, sp.nan, sp.oo, -sp.oo)
 
@@ -73,7 +76,7 @@ def logarithm(argument: sp.Expr) -> sp.Expr:
     )
 
 
-def rebuilt(expr: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
+def rebuilt(expr: Formula, args: Sequence[sp.Basic]) -> Formula:
     """`expr.func(*args)`."""
     kind = type(expr)
     if kind is sp.Mul:
@@ -83,7 +86,7 @@ def rebuilt(expr: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
     return logarithm(*args) if kind is sp.log else expr.func(*args)
 
 
-def replaced(expr: sp.Basic, rule: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+def replaced(expr: Formula, rule: Mapping[Any, sp.Basic]) -> Formula:
     """`expr.xreplace(rule)`."""
     if expr in rule or not expr.args:
         return rule.get(expr, expr)

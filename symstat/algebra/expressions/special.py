@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.terms import OPAQUE, expanded, order_key
 from symstat.core.budget import cached
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.nodes.samples import SampleNode
 
@@ -46,7 +47,7 @@ def outer_calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Basic
     return sorted({*found, *([expr] if isinstance(expr, kinds) else [])}, key=order_key)
 
 
-def as_gamma(expr: sp.Basic) -> sp.Basic:
+def as_gamma(expr: Formula) -> Formula:
     """Write factorials, binomial coefficients and beta functions with Gamma."""
     found = calls(expr, tuple(_AS_GAMMA))
     rule = {call: _AS_GAMMA[type(call)](*map(as_gamma, call.args)) for call in found}
@@ -69,7 +70,7 @@ def _shifted(
                 yield call, rest + common, int(offset - common)
 
 
-def aligned(expr: sp.Basic, pick: Callable[..., sp.Expr] = min) -> sp.Basic:
+def aligned(expr: Formula, pick: Callable[..., sp.Expr] = min) -> Formula:
     """Shift Gamma, polygamma and Bessel functions that differ by whole numbers to one argument.
 
     `pick` chooses it among theirs. Phi(-z) becomes 1 - Phi(z) where both occur.
@@ -107,7 +108,7 @@ def aligned(expr: sp.Basic, pick: Callable[..., sp.Expr] = min) -> sp.Basic:
     return expr.xreplace(rule) if rule else expr
 
 
-def duplicated(expr: sp.Basic) -> sp.Basic:
+def duplicated(expr: Formula) -> Formula:
     """Apply Legendre's duplication formula to each Gamma(2z) for which some Gamma(z + k/2) occurs."""
     gammas = calls(expr, sp.gamma)
     rests = {expanded(call.args[0]).as_coeff_Add()[1] for call in gammas}
@@ -119,7 +120,7 @@ def duplicated(expr: sp.Basic) -> sp.Basic:
     return expr.xreplace(rule)
 
 
-def angles_split(expr: sp.Basic) -> sp.Basic:
+def angles_split(expr: Formula) -> Formula:
     """Write the sines and cosines of sums and multiples in those of their parts."""
     found = calls(expr, (sp.sin, sp.cos, sp.tan))
     rule = {c: sp.expand_trig(c.func(expanded(c.args[0])).rewrite("sincos")) for c in found}

@@ -12,6 +12,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.building import multiply, power, rebuilt
 from symstat.core.budget import cached, spend
+from symstat.core.formulas import Formula
 from symstat.core.nodes.implicit import Implicit
 
 ONE, ZERO = sp.S.One, sp.S.Zero
@@ -53,7 +54,7 @@ def components(value: sp.Basic) -> list[sp.Expr]:
     return list(value) if isinstance(value, sp.Tuple) else [value]
 
 
-def substituted(expr: sp.Basic, rule: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+def substituted(expr: Formula, rule: Mapping[Any, sp.Basic]) -> Formula:
     """`xreplace`, but nan where SymPy would refuse to compare something that has no real value."""
     if expr in rule or not expr.args:
         return rule.get(expr, expr)

@@ -23,6 +23,7 @@ from symstat.algebra.signs.enclosure import sign_at
 from symstat.algebra.signs.points import draw, on_three_observations
 from symstat.core.budget import cached
 from symstat.core.domain import Domain
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Column, SampleNode, nodes
 
@@ -83,7 +84,7 @@ def _positive_factors(expr: sp.Expr, domain: Domain) -> Factors:
 
 
 @cached
-def normal(expr: sp.Basic, domain: Domain) -> sp.Basic:
+def normal(expr: Formula, domain: Domain) -> Formula:
     """Split every power and logarithm, and resolve each absolute value, extreme or indicator that we can.
 
     >>> x, a, k = sp.symbols("x a k", positive=True)
@@ -181,7 +182,7 @@ def _extreme(function: type, args: tuple[sp.Expr, ...], domain: Domain) -> sp.Ex
     return function(*kept)
 
 
-def canonical_arguments(expr: sp.Basic) -> sp.Basic:
+def canonical_arguments(expr: Formula) -> Formula:
     """Give equal arguments of functions one spelling, so that equal calls can cancel."""
     if expr.is_Atom or not symbols(expr) or isinstance(expr, (*OPAQUE, SampleNode, Indicator)):
         return expr

@@ -11,6 +11,7 @@ from symstat.algebra.signs.deciding import NONNEGATIVE, NONPOSITIVE, is_continuo
 from symstat.algebra.signs.powers import factors, normal
 from symstat.core.budget import cached
 from symstat.core.domain import Domain
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import (
     Aggregate,
@@ -42,7 +43,7 @@ def total(body: sp.Expr, size: sp.Expr) -> sp.Expr:
 
 
 @cached
-def expand_sums(expr: sp.Basic, domain: Domain) -> sp.Basic:
+def expand_sums(expr: Formula, domain: Domain) -> Formula:
     """Write means, variances and products in sums of simple terms, and take monotone maps out of extremes.
 
     The domain should hold the supports, as `Experiment.full_domain` does.

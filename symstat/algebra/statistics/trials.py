@@ -14,6 +14,7 @@ from symstat.algebra.signs.points import draw, plain_points
 from symstat.algebra.signs.zero import branches
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import (
     Maximum,
@@ -64,7 +65,7 @@ def specialised(e: Experiment, rule: Point) -> Experiment:
     return Experiment(tuple(samples), each(e.params), each(e.known))
 
 
-def value_on(expr: sp.Basic, data: Sequence[Listed], e: Experiment, point: Point) -> sp.Basic:
+def value_on(expr: Formula, data: Sequence[Listed], e: Experiment, point: Point) -> Formula:
     """A statistic in `expand_sums` form on listed samples. Values are put in order as they are at `point`.
 
     It is nan where a rank or an index is not a whole number within the sample.

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from symstat.core.formulas import Formula
+
 
 class _Real(sp.Expr):
     is_commutative = True
@@ -157,7 +159,7 @@ class Probability(Inert):
     """`Probability(event)` is P(event)."""
 
 
-def unfolded(expr: sp.Basic) -> sp.Basic:
+def unfolded(expr: Formula) -> Formula:
     """Write phi, erf, `Piecewise` and `Heaviside` in the terms that the rules know."""
 
     def pieces(*arms: sp.Tuple) -> sp.Expr:

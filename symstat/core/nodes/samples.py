@@ -7,8 +7,11 @@ A `Column` stands for one observation, x in a density. Inside a node it runs ove
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import sympy as sp
+
+from symstat.core.formulas import Formula
 
 
 class Column(sp.Symbol):
@@ -211,17 +214,17 @@ def is_random(expr: sp.Basic) -> bool:
     return bool(expr.has(Variable))
 
 
-def at_columns(expr: sp.Basic, rule: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+def at_columns(expr: Formula, rule: Mapping[Any, sp.Basic]) -> Formula:
     """Substitute for columns outside every node."""
     return expr.xreplace({**{node: node for node in nodes(expr)}, **rule})
 
 
-def observed(expr: sp.Basic, index: sp.Expr | int) -> sp.Basic:
+def observed(expr: Formula, index: sp.Expr | int) -> Formula:
     """`expr` at one observation: g(x) becomes g(X_index)."""
     return at_columns(expr, {column: Observation(column, index) for column in columns(expr)})
 
 
-def map_nodes(expr: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) -> sp.Basic:
+def map_nodes(expr: Formula, change: Callable[[sp.Expr], sp.Expr]) -> Formula:
     """Apply `change` to every node, innermost first."""
 
     def inside_out(node: sp.Expr) -> sp.Expr:
@@ -231,7 +234,7 @@ def map_nodes(expr: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) -> sp.Basic:
     return expr.xreplace({node: inside_out(node) for node in nodes(expr)})
 
 
-def written_out(expr: sp.Basic) -> sp.Basic:
+def written_out(expr: Formula) -> Formula:
     """Write the sums, products and extremes of samples of fixed size in X1, X2, ..."""
 
     def write(node: sp.Expr) -> sp.Expr:
@@ -248,7 +251,7 @@ def written_out(expr: sp.Basic) -> sp.Basic:
     return map_nodes(expr, write)
 
 
-def as_indexed(expr: sp.Basic) -> sp.Basic:
+def as_indexed(expr: Formula) -> Formula:
     """Write observations, sums and products with SymPy's `Indexed`, `Sum` and `Product`."""
 
     def base(column: sp.Symbol) -> sp.IndexedBase:
