@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
-from symstat.inference.bayes.laws import Future, PosteriorLaw, prior_law
+from symstat.inference.bayes.laws import Future, TargetPosterior, prior_law
 from symstat.numeric.libraries import np
 from symstat.render.plots import Curve
 from symstat.result import charts
 from symstat.result.curves import Canvas
 
 
-def curves(canvas: Canvas, found: Derivation[PosteriorLaw]) -> tuple[list[Curve], str]:
+def curves(canvas: Canvas, found: Derivation[TargetPosterior]) -> tuple[list[Curve], str]:
     """The curves, and the name of their height. The axis is where the posterior is, and a little more."""
     about, law = found.value, found.value.shown
     if law is None:

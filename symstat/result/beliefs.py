@@ -19,7 +19,7 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Chain, Named, Step
 from symstat.inference.bayes import questions
 from symstat.inference.bayes.approximation import normal_approximation
-from symstat.inference.bayes.laws import PosteriorLaw, marginal_law
+from symstat.inference.bayes.laws import TargetPosterior, marginal_law
 from symstat.render.text import text
 from symstat.result import belief_charts, charts
 from symstat.result.compound import LawAnswer
@@ -40,7 +40,7 @@ class Belief(LawAnswer):
     def _density(self) -> tuple[object, ...]:
         if self._law is not None:
             return super()._density()
-        about: PosteriorLaw = self._derivation.value
+        about: TargetPosterior = self._derivation.value
         joint = Chain(Named("f", *about.posterior.measure.theta), about.density)
         return about.letters.plain((joint, *about.ranges))
 
@@ -54,7 +54,7 @@ class Belief(LawAnswer):
     def _ask(
         self,
         what: str,
-        derive: Callable[[Question, PosteriorLaw], Derivation[Any]],
+        derive: Callable[[Question, TargetPosterior], Derivation[Any]],
         unless: Iterable[type[Refusal]] = (),
     ) -> Result:
         question = self._question(what, unless)
@@ -74,7 +74,7 @@ class Belief(LawAnswer):
         (X1 + 1)^2*exp(-X1 - 1)
         """
 
-        def derive(q: Question, about: PosteriorLaw) -> Derivation[Any]:
+        def derive(q: Question, about: TargetPosterior) -> Derivation[Any]:
             if about.law is not None:
                 span = Range(_ANY, integer=about.law.support.integer)
                 return questions.pdf(about, self._place(q, t, span))

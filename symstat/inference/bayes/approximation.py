@@ -27,7 +27,7 @@ from symstat.core.priors import Prior
 from symstat.estimation.likelihood import observed_information
 from symstat.estimation.mle import mle
 from symstat.estimation.regularity import is_regular
-from symstat.inference.bayes.laws import PosteriorLaw, finished_law, named_law
+from symstat.inference.bayes.laws import TargetPosterior, finished_law, named_law
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import Posterior, in_statistics
 from symstat.inference.bayes.regions import Measure, bounds
@@ -35,7 +35,7 @@ from symstat.probability.families.additive import Normal
 from symstat.reduction.exponential import is_full_rank
 
 
-def normal_approximation(exact: Derivation[PosteriorLaw]) -> Derivation[PosteriorLaw]:
+def normal_approximation(exact: Derivation[TargetPosterior]) -> Derivation[TargetPosterior]:
     """Centred on the MLE, with the inverse of the observed information there as the variance."""
     e, prior, target = exact.value.letters.e, exact.value.posterior.prior, exact.value.subject
     if not isinstance(target, sp.Expr):

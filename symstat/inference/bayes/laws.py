@@ -57,7 +57,7 @@ class Future:
 
 
 @dataclass(frozen=True)
-class PosteriorLaw:
+class TargetPosterior:
     """A target or a future observation, given the data. `law` and `working` are in the letters.
 
     A vector target has no `law`, but a joint `density` on `ranges`. `shown` is the law in the statistics.
@@ -83,7 +83,7 @@ def is_numeric(law: Law) -> bool:
     return any(map(depends_on(law.variable), buried))
 
 
-def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[PosteriorLaw]:
+def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[TargetPosterior]:
     """The law of the target given the data; for the vector of parameters, their joint density."""
     letters, work = Letters(e), Work()
     with in_statistics(letters, work):
@@ -93,7 +93,7 @@ def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[P
         return finished_law(found, target, law_of_target(found, target, work), work)
 
 
-def marginal_law(about: PosteriorLaw, target: sp.Expr) -> Derivation[PosteriorLaw]:
+def marginal_law(about: TargetPosterior, target: sp.Expr) -> Derivation[TargetPosterior]:
     """Another law from the same posterior."""
     work = Work()
     work.use(about.working)
@@ -101,7 +101,7 @@ def marginal_law(about: PosteriorLaw, target: sp.Expr) -> Derivation[PosteriorLa
         return finished_law(about.posterior, target, law_of_target(about.posterior, target, work), work)
 
 
-def prior_law(about: PosteriorLaw) -> tuple[Law, bool] | None:
+def prior_law(about: TargetPosterior) -> tuple[Law, bool] | None:
     """The prior law of the same target, and whether it is proper; None if we cannot find its density."""
     letters, work = about.letters, Work()
     prior = about.posterior.prior
@@ -124,13 +124,13 @@ def _in_statistics(law: Law, letters: Letters) -> Law:
 
 def finished_law(
     found: Posterior, subject: sp.Basic | Future, law: Law, work: Work
-) -> Derivation[PosteriorLaw]:
+) -> Derivation[TargetPosterior]:
     shown = _in_statistics(law, found.letters)
     done = concluded_in_statistics(found.letters, work, None, None)
-    return replace(done, value=PosteriorLaw(found, subject, work.done(None), law, shown))
+    return replace(done, value=TargetPosterior(found, subject, work.done(None), law, shown))
 
 
-def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[PosteriorLaw]:
+def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[TargetPosterior]:
     measure = found.measure
     if tuple(target) != measure.theta:
         raise InputError("Ask for the law of one target, or leave it out for all the parameters together.")
@@ -143,7 +143,9 @@ def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[Posteri
         density = _tidied(density, reduce(Domain.over, ranges, measure.domain), *measure.theta)
     work.note("Posterior", "Divide by the total. For {},", ranges, display=Chain(_label(*target), density))
     done = concluded_in_statistics(found.letters, work, None, None)
-    return replace(done, value=PosteriorLaw(found, target, work.done(None), density=density, ranges=ranges))
+    return replace(
+        done, value=TargetPosterior(found, target, work.done(None), density=density, ranges=ranges)
+    )
 
 
 def _label(*targets: sp.Expr) -> Named:
@@ -328,7 +330,7 @@ def one_more(e: Experiment, future: Future) -> tuple[sp.Expr, tuple[Range, ...]]
     return at_columns(sample.density, rule), tuple(r.xreplace(rule) for r in sample.support)
 
 
-def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[PosteriorLaw]:
+def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[TargetPosterior]:
     """The density of a new observation, averaged over the posterior."""
     letters, work, x = Letters(e), Work(), future.variable
     density, support = one_more(e, future)

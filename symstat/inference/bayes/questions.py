@@ -23,7 +23,7 @@ from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.estimation.mle.problem import extreme
 from symstat.inference.bayes import modes
-from symstat.inference.bayes.laws import Future, PosteriorLaw, is_numeric, one_more
+from symstat.inference.bayes.laws import Future, TargetPosterior, is_numeric, one_more
 from symstat.inference.bayes.posterior import Posterior, concluded_in_statistics, in_statistics
 from symstat.inference.bayes.quantiles import Quantiles, joint_mass_below, mass_below, quantile_of_law
 from symstat.probability.laws import questions as law_questions
@@ -33,7 +33,7 @@ Answer = Derivation[sp.Basic]
 
 
 def _answer(
-    about: PosteriorLaw,
+    about: TargetPosterior,
     what: Feature,
     at: sp.Basic | None,
     compute: Callable[[Work], sp.Basic],
@@ -51,14 +51,14 @@ def _answer(
     return concluded_in_statistics(about.letters, work, value, claim if about.exact else None)
 
 
-def _law(about: PosteriorLaw) -> Law:
+def _law(about: TargetPosterior) -> Law:
     if about.law is None:
         name = about.posterior.measure.theta[0].name
         raise InputError(f"This is the law of several parameters. Pick one, as in .marginal('{name}').")
     return about.law
 
 
-def pdf(about: PosteriorLaw, at: sp.Basic) -> Answer:
+def pdf(about: TargetPosterior, at: sp.Basic) -> Answer:
     def compute(work: Work) -> sp.Expr:
         if about.law is not None and not is_numeric(about.law):
             return work.use(law_questions.pdf(Derivation(about.law), at))
@@ -81,7 +81,7 @@ def pdf(about: PosteriorLaw, at: sp.Basic) -> Answer:
     return _answer(about, "pdf", at, compute)
 
 
-def cdf(about: PosteriorLaw, at: sp.Expr) -> Answer:
+def cdf(about: TargetPosterior, at: sp.Expr) -> Answer:
     def compute(work: Work) -> sp.Expr:
         law = _law(about)
         if not is_numeric(law):
@@ -99,7 +99,7 @@ def cdf(about: PosteriorLaw, at: sp.Expr) -> Answer:
     return _answer(about, "cdf", at, compute)
 
 
-def quantile(about: PosteriorLaw, p: sp.Expr) -> Answer:
+def quantile(about: TargetPosterior, p: sp.Expr) -> Answer:
     def compute(work: Work) -> sp.Expr:
         law = _law(about)
         if isinstance(about.subject, Future) or about.subject.is_Symbol:
@@ -109,14 +109,14 @@ def quantile(about: PosteriorLaw, p: sp.Expr) -> Answer:
     return _answer(about, "quantile", p, compute)
 
 
-def _given_parameters(about: PosteriorLaw, k: int, work: Work) -> sp.Expr:
+def _given_parameters(about: TargetPosterior, k: int, work: Work) -> sp.Expr:
     """The k-th moment of the subject when the parameters are known."""
     if not isinstance(about.subject, Future):
         return about.subject**k
     return _of_one_more(about, about.subject.variable**k, work)
 
 
-def _of_one_more(about: PosteriorLaw, g: sp.Expr, work: Work) -> sp.Expr:
+def _of_one_more(about: TargetPosterior, g: sp.Expr, work: Work) -> sp.Expr:
     """The mean of a function of the new observation when the parameters are known."""
     e = about.letters.e
     density, support = one_more(e, about.subject)
@@ -142,7 +142,7 @@ def _of_one_more(about: PosteriorLaw, g: sp.Expr, work: Work) -> sp.Expr:
     return about.letters.abstract(value)
 
 
-def _require_spread(about: PosteriorLaw, centre: sp.Expr, work: Work) -> None:
+def _require_spread(about: TargetPosterior, centre: sp.Expr, work: Work) -> None:
     """Two tails cancel given the parameters, so their size must have a posterior mean of its own."""
     e, x, scratch = about.letters.e, about.subject.variable, Work()
     if decide(x >= 0, e.full_domain) or decide(x <= 0, e.full_domain):
@@ -157,7 +157,7 @@ def _require_spread(about: PosteriorLaw, centre: sp.Expr, work: Work) -> None:
     work.use(scratch.done(None), routine=True)
 
 
-def mean(about: PosteriorLaw) -> Answer:
+def mean(about: TargetPosterior) -> Answer:
     def compute(work: Work) -> sp.Basic:
         if isinstance(about.subject, sp.Tuple):
             return sp.Tuple(*(about.posterior.mean(part, work) for part in about.subject))
@@ -174,7 +174,7 @@ def _difference(second: sp.Expr, product: sp.Expr, found: Posterior, work: Work)
     return simplified(value, found.measure.granting(work).domain) if is_closed_form(value) else value
 
 
-def variance(about: PosteriorLaw) -> Answer:
+def variance(about: TargetPosterior) -> Answer:
     found = about.posterior
 
     def compute(work: Work) -> sp.Basic:
@@ -195,7 +195,7 @@ def variance(about: PosteriorLaw) -> Answer:
     return _answer(about, "variance", None, compute)
 
 
-def mode(about: PosteriorLaw) -> Answer:
+def mode(about: TargetPosterior) -> Answer:
     def compute(work: Work) -> sp.Basic:
         if isinstance(about.subject, sp.Tuple):
             return modes.joint_mode(about.posterior, about.subject, work)
@@ -204,7 +204,7 @@ def mode(about: PosteriorLaw) -> Answer:
     return _answer(about, "mode", None, compute)
 
 
-def probability(about: PosteriorLaw, event: sp.Basic) -> Answer:
+def probability(about: TargetPosterior, event: sp.Basic) -> Answer:
     """The posterior probability of a statement about the parameters."""
     gate = Indicator(event)
     return _answer(

@@ -1,4 +1,4 @@
-"""The SymPy classes that symstat uses, so that mypy can tell an expression from a statement, a number or None.
+"""The SymPy classes that symstat uses, so that mypy tells an expression from a statement or None.
 
 What is not declared here is `Any`. A constructor may simplify, so it returns the general class.
 """
