@@ -85,9 +85,17 @@ def _on_grid(model, values, function, size, shifts):
         raise NotJudged("overflow")
     usable = np.isfinite(heights) & (chance > 1e-290)
     total, size, lost = integral(axes, heights * chance, usable)
-    # A pole inside the range shows as a mean square that changes with the shift.
-    bulk = usable & (chance > 1e-30)
-    return total, size, lost + abs(chance.sum() - 1) * size, (heights**2 * chance)[bulk].sum()
+    spiked = _has_spike(np.abs(heights), chance > 1e-15, 5 * size) if not model.discrete else False
+    return total, size, lost + abs(chance.sum() - 1) * size, spiked
+
+
+def _has_spike(heights, likely, tall):
+    """A pole inside the range shows as a tall node that stands well above those on both sides of it."""
+    for axis in range(heights.ndim):
+        beside = np.maximum(np.roll(heights, 2, axis), np.roll(heights, -2, axis))
+        if (likely & (heights > 2 * beside) & (heights > tall)).any():
+            return True
+    return False
 
 
 @cache
@@ -121,13 +129,13 @@ def mean(model, values, statistic, effort=1):
         return settled(*np.array(runs, float).T)
 
 
-def settled(totals, sizes, lost, squares):
+def settled(totals, sizes, lost, spiked):
     """What several runs of a rule say together."""
     if np.isinf(lost).all():
         return DIVERGENT
     if not lost.max() <= 0.03 * sizes.mean() or np.ptp(sizes) > 0.1 * sizes.mean():
         raise NotJudged("the integral does not settle")
-    sure = lost.max() <= 1e-4 * sizes.mean() and np.ptp(squares) <= 0.02 * squares.mean()
+    sure = lost.max() <= 1e-4 * sizes.mean() and not spiked.any()
     return Number(totals.mean(), 3 * np.ptp(totals) + lost.max() + 1e-7 * sizes.mean() + 1e-10, bool(sure))
 
 

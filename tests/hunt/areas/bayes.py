@@ -41,7 +41,7 @@ class Posterior:
                 raise NotJudged("overflow")
             scale = np.abs(heights * grid.weights)[usable].max() or 1
             terms = heights * grid.weights / scale
-            runs.append([part * scale for part in (*oracles.integral([grid], terms, usable), 1 / scale)])
+            runs.append([*(part * scale for part in oracles.integral([grid], terms, usable)), False])
         if self.has_pole(g):
             return oracles.DIVERGENT
         return oracles.settled(*np.array(runs).T)

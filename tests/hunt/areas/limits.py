@@ -23,6 +23,9 @@ def statistic(trial):
 
 def simulated(trial, w, values, n, runs):
     values = values | {"n": n}
+    mass = oracles.masses(trial.model, values, 3000)[1]
+    if not trial.model.discrete and max(mass[0], mass[-1]) > 1e-8:
+        raise NotJudged("the extremes lie beyond the grid")
     found = value(w, values, oracles.draw(trial.model, values, trial.rng, n, runs))
     if np.isnan(found).any():
         raise NotJudged("the statistic has no value")

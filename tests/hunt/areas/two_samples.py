@@ -62,4 +62,4 @@ def region(trial):
     return test
 
 
-QUESTIONS = [curve, region]
+QUESTIONS = [curve, region] * 2

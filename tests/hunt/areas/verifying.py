@@ -56,4 +56,4 @@ def further_roots(trial):
     trial.require(not verdict.thing, verdict, "is True")
 
 
-QUESTIONS = [add_something] * 3 + [further_roots]
+QUESTIONS = [add_something] * 7 + [further_roots]
