@@ -61,6 +61,11 @@ class Sample(ABC):
             raise Undecided("This needs the law of the observations, and the model does not give it.")
         return law.density
 
+    @property
+    def positivity(self) -> sp.Expr:
+        """An expression that is positive just where an observation in the support is possible."""
+        return sp.S.One if isinstance(self.law.density, UnknownFunction) else self.density
+
     def with_density(self, density: sp.Expr, support: tuple[Range, ...] | None = None) -> Independent:
         """Independent observations, as many and with the same covariates, of another density."""
         return Independent.of(density, support or self.support, self.size, self.covariates)

@@ -20,7 +20,7 @@ from symstat.result.question import Question
 
 
 class Lawless(Screened):
-    """Its setting has a density only to carry the names and to draw data for checks. No answer uses it."""
+    """Its sample has an unknown law on the line, so every rule that needs a density refuses it."""
 
     def __init__(
         self, var: Any, params: Any, known: Any, covariates: Any, n: Any, time_limit: float | None

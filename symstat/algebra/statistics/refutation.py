@@ -91,7 +91,7 @@ def sample_space(e: Experiment, ordered: bool) -> list[tuple[Listed, ...]] | Non
         points = finite_points(s.support)
         if points is None or s.covariates or not s.size.is_Integer or possible(e):
             return None
-        points, n = [p for p in points if not is_zero(s.density.xreplace(p), e.domain)], int(s.size)
+        points, n = [p for p in points if not is_zero(s.positivity.xreplace(p), e.domain)], int(s.size)
         count *= len(points) ** min(n, 64) if ordered else math.comb(n + len(points) - 1, n)
         if (
             count > _ENUMERATED
@@ -112,7 +112,7 @@ def sample_space(e: Experiment, ordered: bool) -> list[tuple[Listed, ...]] | Non
 
 def _support_at(e: Experiment, theta: Point) -> list[Point]:
     points = ((s, p) for s in e.samples for p in finite_points(s.support) or ())
-    return [p for s, p in points if not is_zero(s.density.xreplace({**p, **theta}), e.domain)]
+    return [p for s, p in points if not is_zero(s.positivity.xreplace({**p, **theta}), e.domain)]
 
 
 def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:

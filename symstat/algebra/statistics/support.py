@@ -92,7 +92,7 @@ def _of_one_observation(sample: Sample, e: Experiment) -> Iterator[sp.Basic]:
 def vanishing_factors(sample: Sample, e: Experiment) -> Iterator[sp.Basic]:
     """What keeps an indicator or a binomial coefficient that holds a parameter from being 0."""
     moves = depends_on(*e.theta)
-    for part in sp.Mul.make_args(sample.density):
+    for part in sp.Mul.make_args(sample.positivity):
         if isinstance(part, Indicator):
             yield from filter(moves, sp.And.make_args(part.condition))
         elif isinstance(part, sp.binomial) and moves(part) and all(arg.is_integer for arg in part.args):

@@ -133,7 +133,7 @@ def near(expr: sp.Expr, point: Point) -> sp.Expr:
 
 def possible_rows(sample: Sample, point: Point, most: int, also: Sequence[sp.Expr] = ()) -> list[Point]:
     """Plain values of one observation that have positive density at the point."""
-    found = (p for p in plain_points(sample.support, point, most, also) if sign_at(sample.density, p) == 1)
+    found = (p for p in plain_points(sample.support, point, most, also) if sign_at(sample.positivity, p) == 1)
     return [{x: p[x] for x in sample.variables} for p in found]
 
 
@@ -142,9 +142,9 @@ def drawn_rows(sample: Sample, point: Point, count: int, seed: int) -> list[Poin
     fixed = {s: v for s, v in point.items() if s not in sample.columns}
     ranges = tuple(r.xreplace(fixed) for r in sample.covariates + sample.support)
     rows = draw(Domain(ranges), count, seed)
-    if not calls(sample.density, (*KINKS, *JUMPS)):
+    if not calls(sample.positivity, (*KINKS, *JUMPS)):
         return rows
-    return [row for row in rows if sign_at(sample.density, {**fixed, **row}) == 1]
+    return [row for row in rows if sign_at(sample.positivity, {**fixed, **row}) == 1]
 
 
 def shown(data: Sequence[Listed], e: Experiment) -> sp.Basic:

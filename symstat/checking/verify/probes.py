@@ -267,7 +267,7 @@ class Probes:
 
 def _happens(sample: Sample, row: Mapping[sp.Symbol, sp.Expr]) -> bool:
     # A float would underflow where the density is merely tiny.
-    return approximate(sp.log(sample.density, evaluate=False), row) > -math.inf
+    return approximate(sp.log(sample.positivity, evaluate=False), row) > -math.inf
 
 
 def _exact(values: Mapping[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, object]:

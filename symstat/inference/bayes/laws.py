@@ -41,8 +41,8 @@ from symstat.inference.bayes.posterior import (
 from symstat.inference.bayes.regions import Measure
 from symstat.inference.bayes.slices import Slices
 from symstat.probability.families.additive import Normal, recognise
-from symstat.probability.families.further_names import further_name, student
-from symstat.probability.families.naming import name_of
+from symstat.probability.families.further_names import further_name
+from symstat.probability.families.naming import name_of, student
 from symstat.probability.laws.deriving import law_of
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.laws.transform import trimmed

@@ -14,6 +14,7 @@ from symstat.calculus.summands import term_of
 from symstat.core.law import Law
 from symstat.core.steps import Chain, Named
 from symstat.probability.families.additive import recognise
+from symstat.probability.families.naming import student
 
 
 def further_name(law: Law) -> Named | None:
@@ -69,23 +70,6 @@ def _of_powers(f: Shape, law: Law) -> Named | None:
         scale = normal(sp.sqrt(factor(spread / df)), law.domain)
         return Named("StudentT", df, _given("location", centre), _given("scale", scale))
     return None
-
-
-def student(law: Law) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
-    """k, m and w, if the density is proportional to (w + (t - m)^2)^(-(k + 1)/2) on the whole line."""
-    t, r = law.variable, law.support
-    f = (
-        None
-        if law.discrete or (r.lower, r.upper) != (-sp.oo, sp.oo)
-        else shape_of(law.density, r, law.domain)
-    )
-    if f is None or f.rates or f.logs or len(f.powers) != 1:
-        return None
-    ((base, k),) = f.powers.items()
-    if depends_on(t)(k) or len(parts := coefficients(base, t) or []) != 3:
-        return None
-    centre = factor(-parts[1] / (2 * parts[2]))
-    return factor(-2 * k - 1), centre, factor(parts[0] / parts[2] - centre**2)
 
 
 def _beta_binomial(law: Law) -> Named | None:

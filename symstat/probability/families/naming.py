@@ -42,14 +42,15 @@ def name_of(law: Law) -> Named | None:
     others = [base for base in f.powers if base != t]
     if len(others) != 1 or r.upper != sp.oo:
         return None
-    c, line, parts = -f.power(others[0]), linear(others[0], t), coefficients(others[0], t) or []
+    c, line = -f.power(others[0]), linear(others[0], t)
     if r.lower == 0 and line:
         first, second = 2 * (f.power(t) + ONE), 2 * (c - f.power(t) - 1)
         if is_zero(line[0] * second - line[1] * first, domain):
             return named("F", first, second)
         return named("BetaPrime", first / 2, second / 2) if line[0] == line[1] else None
-    if r.lower == -sp.oo and len(parts) == 3 and parts[1] == 0 and f.power(t) == 0:
-        return named("StudentT", 2 * c - 1) if factor(parts[0] / parts[2] - 2 * c + 1) == 0 else None
+    if found := student(law):
+        df, centre, spread = found
+        return named("StudentT", df) if centre == 0 and is_zero(spread - df, domain) else None
     return None
 
 
@@ -74,7 +75,24 @@ def tabled_cdf(law: Law, t: sp.Expr) -> sp.Expr | None:
         return BetaCDF(a, 1 - c, t)
     if (r.lower, r.upper) == (0, sp.oo) and len(parts) == 2 and a != 1:
         return FCDF(factor(2 * a), factor(2 * (c - a)), factor(parts[1] / parts[0] * (c - a) / a) * t)
-    if (r.lower, r.upper) == (-sp.oo, sp.oo) and len(parts) == 3 and a == 1:
-        centre, df = factor(-parts[1] / (2 * parts[2])), factor(2 * c - 1)
-        return TCDF(df, (t - centre) / sp.sqrt(factor((parts[0] / parts[2] - centre**2) / df)))
+    if found := student(law):
+        df, centre, spread = found
+        return TCDF(df, (t - centre) / sp.sqrt(factor(spread / df)))
     return None
+
+
+def student(law: Law) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+    """k, m and w, if the density is proportional to (w + (t - m)^2)^(-(k + 1)/2) on the whole line."""
+    t, r = law.variable, law.support
+    f = (
+        None
+        if law.discrete or (r.lower, r.upper) != (-sp.oo, sp.oo)
+        else shape_of(law.density, r, law.domain)
+    )
+    if f is None or f.rates or f.logs or len(f.powers) != 1:
+        return None
+    ((base, k),) = f.powers.items()
+    if depends_on(t)(k) or len(parts := coefficients(base, t) or []) != 3:
+        return None
+    centre = factor(-parts[1] / (2 * parts[2]))
+    return factor(-2 * k - 1), centre, factor(parts[0] / parts[2] - centre**2)
