@@ -76,7 +76,7 @@ def logarithm(argument: sp.Expr) -> sp.Expr:
     )
 
 
-def rebuilt(expr: Formula, args: Sequence[sp.Basic]) -> Formula:
+def rebuilt(expr: sp.Basic, args: Sequence[Any]) -> Any:
     """`expr.func(*args)`."""
     kind = type(expr)
     if kind is sp.Mul:
@@ -86,7 +86,7 @@ def rebuilt(expr: Formula, args: Sequence[sp.Basic]) -> Formula:
     return logarithm(*args) if kind is sp.log else expr.func(*args)
 
 
-def replaced(expr: Formula, rule: Mapping[Any, sp.Basic]) -> Formula:
+def replaced(expr: Formula, rule: Mapping[Any, Any]) -> Formula:
     """`expr.xreplace(rule)`."""
     if expr in rule or not expr.args:
         return rule.get(expr, expr)

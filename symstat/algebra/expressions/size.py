@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symstat.core.budget import cached
+from symstat.core.formulas import Formula
 from symstat.core.nodes.samples import Mean, Observation, SampleNode, SampleVariance, Total
 
 
@@ -28,7 +29,7 @@ def size(expr: sp.Basic) -> float:
         below = c.q > 1 or any(_is_reciprocal(part) for part in rest)
         number = sum(size(sp.Integer(k)) for k in (abs(c.p), c.q) if k > 1)
         return number + below + 0.1 * (c.p < 0) + sum(map(_as_factor, rest))
-    if expr.is_Pow:
+    if isinstance(expr, sp.Pow):
         return _as_factor(expr) + 1.1 * _is_reciprocal(expr)
     if isinstance(expr, sp.exp):
         return 1.5 + size(args[0])
@@ -55,6 +56,6 @@ def _as_factor(expr: sp.Expr) -> float:
     return size(base) + bracketed + (0 if exponent == -1 else 0.5 + size(exponent))
 
 
-def shortest(forms: Iterable[sp.Basic]) -> sp.Basic:
+def shortest(forms: Iterable[Formula]) -> Formula:
     """The shortest; the first of equals."""
     return min(forms, key=size)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, overload
 
 import sympy as sp
 
@@ -12,6 +13,8 @@ from symstat.core.budget import cached
 from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.nodes.samples import SampleNode
+
+Kind = TypeVar("Kind", bound=sp.Basic)
 
 _LONGEST_SHIFT = 24
 _AS_GAMMA: dict[type, Callable[..., sp.Expr]] = {
@@ -28,8 +31,12 @@ _AS_GAMMA: dict[type, Callable[..., sp.Expr]] = {
 }
 
 
+@overload
+def calls(expr: sp.Basic, kinds: type[Kind]) -> frozenset[Kind]: ...
+@overload
+def calls(expr: sp.Basic, kinds: tuple[type, ...]) -> frozenset[sp.Expr]: ...
 @cached
-def calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> frozenset[sp.Basic]:
+def calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> frozenset[Any]:
     """The subexpressions of these kinds, but not those inside an integral, series or equation."""
     inner = frozenset().union(
         *(calls(arg, kinds) for arg in expr.args if arg.args and not isinstance(expr, OPAQUE))
@@ -37,14 +44,12 @@ def calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> frozenset[sp.Basic]
     return inner | {expr} if isinstance(expr, kinds) else inner
 
 
-def outer_calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Basic]:
+def outer_calls(expr: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Expr]:
     """Those that are not inside a sample node either, and so have one value for the whole sample."""
-    found = (
-        []
-        if isinstance(expr, (*OPAQUE, SampleNode))
-        else [c for a in expr.args for c in outer_calls(a, kinds)]
-    )
-    return sorted({*found, *([expr] if isinstance(expr, kinds) else [])}, key=order_key)
+    found: set[Any] = {expr} if isinstance(expr, kinds) else set()
+    if not isinstance(expr, (*OPAQUE, SampleNode)):
+        found.update(call for arg in expr.args for call in outer_calls(arg, kinds))
+    return sorted(found, key=order_key)
 
 
 def as_gamma(expr: Formula) -> Formula:
@@ -55,7 +60,7 @@ def as_gamma(expr: Formula) -> Formula:
 
 
 def _shifted(
-    expr: sp.Basic, kind: type, position: int, pick: Callable[..., sp.Expr]
+    expr: sp.Basic, kind: type[sp.Expr], position: int, pick: Callable[..., sp.Expr]
 ) -> Iterator[tuple[sp.Expr, sp.Expr, int]]:
     """Each call of `kind`, the argument that it shares with its kin, and its whole distance from that."""
     kin: dict[tuple, dict[sp.Expr, sp.Expr]] = defaultdict(dict)
@@ -75,7 +80,8 @@ def aligned(expr: Formula, pick: Callable[..., sp.Expr] = min) -> Formula:
 
     `pick` chooses it among theirs. Phi(-z) becomes 1 - Phi(z) where both occur.
     """
-    expr, rule = as_gamma(expr), {}
+    expr = as_gamma(expr)
+    rule: dict[sp.Expr, sp.Expr] = {}
     for call, z, k in _shifted(expr, sp.gamma, 0, pick):
         rising = sp.Mul(*(z + j for j in range(min(k, 0), max(k, 0))))
         rule[call] = sp.gamma(z) * (rising if k > 0 else 1 / rising)

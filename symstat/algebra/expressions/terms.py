@@ -22,7 +22,7 @@ OPAQUE = (sp.Integral, sp.Sum, sp.Derivative, Implicit)  # they bind variables, 
 @lru_cache(maxsize=65536)
 def symbols(expr: sp.Basic) -> frozenset[sp.Symbol]:
     """The free symbols, remembered."""
-    if expr.is_Symbol:
+    if isinstance(expr, sp.Symbol):
         return frozenset((expr,))
     if isinstance(expr, (sp.Integral, sp.Sum, Implicit)):
         return frozenset(expr.free_symbols)
@@ -44,24 +44,24 @@ def order_key(expr: sp.Basic) -> tuple[int, str, tuple[Any, ...]]:
     return 2, type(expr).__name__, tuple(map(order_key, expr.args))
 
 
-def stand_in(expr: sp.Expr) -> sp.Dummy:
+def stand_in(expr: sp.Expr) -> sp.Symbol:
     """A new symbol to hide an expression, of which it keeps only that it is positive."""
     return sp.Dummy(positive=True) if expr.is_positive else sp.Dummy(real=True)
 
 
-def components(value: sp.Basic) -> list[sp.Expr]:
+def components(value: Any) -> list[sp.Expr]:
     """The entries of a vector, or a scalar as the only one."""
     return list(value) if isinstance(value, sp.Tuple) else [value]
 
 
-def substituted(expr: Formula, rule: Mapping[Any, sp.Basic]) -> Formula:
+def substituted(expr: Formula, rule: Mapping[Any, Any]) -> Formula:
     """`xreplace`, but nan where SymPy would refuse to compare something that has no real value."""
     if expr in rule or not expr.args:
         return rule.get(expr, expr)
     args = [substituted(arg, rule) for arg in expr.args]
     compares = not isinstance(expr, sp.Expr) or isinstance(expr, (sp.Min, sp.Max))
     if any(arg is sp.nan or (compares and arg.has(sp.nan, sp.zoo, sp.I)) for arg in args):
-        return sp.nan
+        return sp.S.NaN
     return expr if all(map(operator.is_, args, expr.args)) else rebuilt(expr, args)
 
 
@@ -96,7 +96,7 @@ def terms(expr: sp.Expr, varies: Callable[[sp.Basic], bool]) -> dict[sp.Expr, sp
     """Multiply out only what varies, as {varying part: coefficient}.
 
     >>> x, a = sp.symbols("x a")
-    >>> terms((x - a) ** 2, holding(x)) == {x**2: 1, x: -2 * a, 1: a**2}
+    >>> terms((x - a) ** 2, depends_on(x)) == {x**2: 1, x: -2 * a, 1: a**2}
     True
     """
     if not varies(expr):

@@ -150,7 +150,7 @@ def plain_values(r: Range, point: dict[sp.Symbol, sp.Expr], also: Sequence[sp.Ex
 def plain_points(
     ranges: Sequence[Range], point: dict[sp.Symbol, sp.Expr], most: int, also: Sequence[sp.Expr] = ()
 ) -> Iterator[dict[sp.Symbol, sp.Expr]]:
-    """dict[sp.Symbol, sp.Expr]s of triangular ranges with at most `most` plain values of each symbol."""
+    """Points of triangular ranges with at most `most` plain values of each symbol."""
     if not ranges:
         yield point
         return

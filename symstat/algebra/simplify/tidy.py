@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import combinations_with_replacement
 from operator import methodcaller
-from typing import TypeVar
+from typing import Any, TypeVar, overload
 
 import sympy as sp
 
@@ -55,7 +55,11 @@ _SELF_CONTAINED = (NormalCDF, GammaCDF, BetaCDF, sp.Min, sp.Max)  # their statis
 _SPECIAL = (sp.Function, sp.Integral, sp.Sum, Indicator, sp.Min, sp.Max)
 
 
-def tidy(value: V, domain: Domain) -> V:
+@overload
+def tidy(value: sp.Expr, domain: Domain) -> sp.Expr: ...
+@overload
+def tidy(value: V, domain: Domain) -> V: ...
+def tidy(value: Any, domain: Domain) -> Any:
     """An equal expression, tuple or matrix that is as short as we can make it.
 
     >>> p, n = sp.symbols("p n", positive=True)

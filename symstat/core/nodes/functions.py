@@ -20,7 +20,7 @@ class Indicator(_Real):
     is_integer = True
     is_nonnegative = True
 
-    def __new__(cls, condition: sp.Basic | bool) -> sp.Expr:
+    def __new__(cls, condition: sp.Basic | bool) -> sp.Expr:  # type: ignore[misc]
         if condition in (True, False):
             return sp.S.One if condition else sp.S.Zero
         return sp.Expr.__new__(cls, condition)

@@ -43,7 +43,7 @@ class Implicit(sp.Expr):
         raise NotImplementedError
 
     @property
-    def free_symbols(self) -> set[sp.Basic]:
+    def free_symbols(self) -> set[sp.Symbol]:
         return (self.args[0].free_symbols | self.args[1].free_symbols) - set(self.unknowns)
 
     def _eval_is_positive(self) -> bool | None:

@@ -76,9 +76,10 @@ class Observation(SampleNode):
 class Aggregate(SampleNode):
     """A symmetric function of the values of `body` over `size` observations."""
 
-    def __new__(cls, body: sp.Expr, size: sp.Expr | int) -> sp.Expr:
-        body, size = sp.S(body), sp.S(size)
-        return sp.Expr.__new__(cls, body, size) if columns(body) else cls.of_constant(body, size)
+    def __new__(cls, body: sp.Basic, size: sp.Expr | int) -> sp.Expr:  # type: ignore[misc]
+        if columns(sp.S(body)):
+            return sp.Expr.__new__(cls, sp.S(body), sp.S(size))
+        return cls.of_constant(sp.S(body), sp.S(size))
 
     @staticmethod
     def of_constant(value: sp.Expr, size: sp.Expr) -> sp.Expr:
@@ -180,7 +181,7 @@ class Sorted(Aggregate):
 class OrderStatistic(Aggregate):
     """`OrderStatistic(body, k, n)` is the k-th smallest value."""
 
-    def __new__(cls, body: sp.Expr, rank: sp.Expr | int, size: sp.Expr | int) -> sp.Expr:
+    def __new__(cls, body: sp.Expr, rank: sp.Expr | int, size: sp.Expr | int) -> sp.Expr:  # type: ignore[misc]
         body, rank, size = sp.S(body), sp.S(rank), sp.S(size)
         if rank == 1:
             return Minimum(body, size)
@@ -254,7 +255,7 @@ def written_out(expr: Formula) -> Formula:
 def as_indexed(expr: Formula) -> Formula:
     """Write observations, sums and products with SymPy's `Indexed`, `Sum` and `Product`."""
 
-    def base(column: sp.Symbol) -> sp.IndexedBase:
+    def base(column: sp.Expr) -> sp.IndexedBase:
         return sp.IndexedBase(column.capital if isinstance(column, Variable) else column.name, real=True)
 
     def convert(node: sp.Expr) -> sp.Expr:
