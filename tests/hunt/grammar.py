@@ -26,6 +26,7 @@ POSITIVE = (
     "log(x)^2",
 )
 COUNTS = ("(-1)^x", "(-1)^x*x", "I(x = 1)", "I(x = 0)", "2^(-x)", "1/(x + 1)", "x/2", "floor(x/2)", "2^x")
+ALTERNATING = ("(-1)^x*x", "(-1)^x*(x + k)", "cos(pi*x)*x", "(-1)^x*x^2", "(-1)^x*sqrt(x + 1)", "(-2)^x")
 # Parts of these may diverge where the whole does not.
 CANCELLING = (
     "x - floor(x)", "ceiling(x) - x", "sqrt(x^2 + 1) - abs(x)", "(1 - Phi(x))/phi(x)", "(1 - exp(-x))/x",

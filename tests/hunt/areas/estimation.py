@@ -16,7 +16,7 @@ def must_be_highest(trial, call, estimates, values, data):
         low, high = span.ends(values)
         trial.require(low - 1e-9 <= at[span.name] <= high + 1e-9, call, f"is out of range: {estimates}")
     # A maximum may lie on the edge of the support, where the density counts its closure.
-    moves = oracles.product([[-1e-9, 0, 1e-9, -3e-9, 3e-9]] * len(model.params))
+    moves = oracles.product([[0, -1e-12, 1e-12, -1e-10, 1e-10, -1e-8, 1e-8]] * len(model.params))
     near = at | {
         name: at[name] + row * (abs(at[name]) + 1e-3) for name, row in zip(model.names, moves, strict=True)
     }

@@ -56,22 +56,25 @@ def asymptotic_variance(trial):
 
 
 def is_consistent(trial):
-    values = point(trial)
-    f = grammar.term(trial, "X")
+    values, f = point(trial), grammar.term(trial, "X")
     w, g = trial.pick(
         (f"mean({f})", f"E({put(f, X='X1')})"),
         (grammar.estimator(trial), "E(X1)"),
         (trial.pick("max(X)", "min(X)", *CENTRES), trial.pick("0", *trial.model.names)),
-        (
-            f"mean({trial.pick('cosh(u)', 'exp(u)', '1 + u^2', 'cos(u)')})".replace("u", "(median(X) - h)*X"),
-            "1",
-        ),
     )
-    if mentions(w, "h"):  # terms that tend to 1 one by one, which says nothing of their mean
-        centre = float(oracles.quantiles(trial.model, values, 0.5))
-        close = [name for name in ("0", "1", "-1/2") if abs(value(name, {}) - centre) < 1e-5]
-        trial.needs(close and not trial.model.discrete)
-        w = put(w, h=close[-1])
+    return consistency(trial, w, g, values)
+
+
+def undominated(trial):
+    """Terms that tend to 1 one by one, which says nothing of their mean."""
+    values = point(trial)
+    trial.needs(not trial.model.discrete and abs(oracles.quantiles(trial.model, values, 0.5)) < 1e-5)
+    form = trial.pick("cosh(u)", "exp(u)", "1 + u^2", "cos(u)", "exp(u^2)", "1 + u^4")
+    u = f"{grammar.number(trial)}*median(X)*{trial.pick('X', 'X', 'X^2', 'abs(X)')}"
+    return consistency(trial, f"mean({put(form, u=u)})", "1", values)
+
+
+def consistency(trial, w, g, values):
     answer = trial.typed().is_consistent(w, g)
     found = answer.evaluate(**values)
     truth = trial.mean(g[1:], values | {"n": 1}) if g.startswith("E(") else oracles.Number(value(g, values))
@@ -79,7 +82,7 @@ def is_consistent(trial):
         raise NotJudged("there is no target")
     sizes = (40, 2500 * trial.effort**2)
     early, late = (np.median(np.abs(simulated(trial, w, values, n, 40) - truth.value)) for n in sizes)
-    stuck = late > 0.8 * early + truth.error and late > 0.02
+    stuck = late >= 0.8 * early + truth.error and late > 0.02
     if not (found.thing or stuck):
         raise NotJudged("it may fail at other values")
     trial.require(not (found.thing and stuck), found, f"is True, but its error goes from {early} to {late}")
@@ -101,3 +104,4 @@ def limit_law(trial):
 
 
 QUESTIONS = [asymptotic_variance, asymptotic_variance, is_consistent, is_consistent, limit_law]
+QUESTIONS += [undominated] * 3  # few models suit it

@@ -18,8 +18,9 @@ def expectation(trial):
 
 
 def cancelling(trial):
-    trial.needs(not trial.model.discrete)
-    w = put(trial.pick(*grammar.CANCELLING), x="X1", k=grammar.number(trial))
+    """Statistics whose parts may diverge, or whose terms alternate."""
+    forms = grammar.ALTERNATING if trial.model.discrete else grammar.CANCELLING
+    w = put(trial.pick(*forms), x="X1", k=grammar.number(trial))
     at = [trial.point(1), trial.point(1)]
     return trial.number(lambda: trial.typed().expectation(w), lambda v: trial.mean(w, v), at)
 
@@ -79,4 +80,4 @@ def large_count(trial):
 
 
 QUESTIONS = [expectation] * 4 + [covariance, probability] * 2
-QUESTIONS += [cancelling, generating_function, moment_of_an_answer, large_count]
+QUESTIONS += [cancelling, cancelling, generating_function, moment_of_an_answer, large_count]

@@ -9,7 +9,7 @@ from hunt.formulas import put, value
 from hunt.outcomes import NotJudged
 
 NULLS = (
-    *("u <= j", "u >= j", "u = j") * 3, "u < j", "u != j", "j <= u <= k", "u <= j or u >= k",
+    *("u <= j", "u >= j", "u = j") * 3, "u < j", *["u != j"] * 3, "j <= u <= k", "u <= j or u >= k",
     "u = j or u = k", "u^2 <= j^2", "u^2 = j^2", "1/u <= 1/k", "(u - j)*(u - k) = 0", "(u - j)*(u - k) >= 0",
     "abs(u - j) <= k - j", "exp(-u) <= exp(-j)", "u^3 >= j^3", "u = j or u >= k", "u/(u - j) <= 2",
 )  # fmt: skip

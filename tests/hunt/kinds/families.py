@@ -70,8 +70,8 @@ SLOTS = {
 }
 
 
-def family(rng):
-    density, support = rng.choice(DENSITIES)
+def family(rng, densities=DENSITIES):
+    density, support = rng.choice(densities)
     slots = [slot for slot in SLOTS if mentions(f"{density} {support}", slot)]
     rng.shuffle(slots)
     names, params, parts = [rng.choice(["theta", "a"]), "b"], [], {}
@@ -120,6 +120,18 @@ def recoded(rng):
     return replace(model, density=density, support=Span("x", *ends))
 
 
+def coin(rng):
+    """One family in several spellings, not all of which show the sum as its statistic."""
+    spellings = (
+        ("P^x*(1 - P)^(1 - x)", counts(0, 1)),
+        ("P^x*(1 - P)^(1 - x)", counts(0, 1)),
+        ("P*x + (1 - P)*(1 - x)", counts(0, 1)),
+        ("P*I(x < 1) + (1 - P)*I(x >= 1)", Span("x", "0", "2")),
+        ("1/(1 + exp(-(2*x - 1)*L))", counts(0, 1)),
+    )
+    return family(rng, spellings)
+
+
 def heavy_tailed(rng):
     """A law with no unknowns and few moments."""
     density, support = rng.choice(
@@ -134,4 +146,4 @@ def heavy_tailed(rng):
     return Model(put(density, A=rng.choice("1123")), support)
 
 
-KINDS = [family] * 10 + [recoded] * 4 + [heavy_tailed]
+KINDS = [family] * 10 + [recoded] * 4 + [coin] * 2 + [heavy_tailed]
