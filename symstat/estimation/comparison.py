@@ -18,7 +18,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_refusal
-from symstat.estimation.bounds import efficiency
+from symstat.estimation.information.bounds import efficiency
 from symstat.estimation.method_of_moments import moment_estimator
 from symstat.estimation.mle import mle
 from symstat.estimation.umvue import umvue

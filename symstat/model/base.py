@@ -26,9 +26,10 @@ from symstat.render.latex import latex
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter, Writer
 from symstat.result.arguments import Screened, screened
-from symstat.result.formula import Result, bound_values
+from symstat.result.formula import Result
 from symstat.result.limits import allowed, as_seconds
 from symstat.result.question import Question
+from symstat.result.values import bound_values
 
 
 def _introduction(sample: Sample) -> Step:

@@ -18,15 +18,8 @@ from symstat.core.claims.estimation import (
 )
 from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Derivation
-from symstat.estimation import (
-    comparison,
-    equivariance,
-    likelihood,
-    method_of_moments,
-    mle,
-    rao_blackwell,
-    umvue,
-)
+from symstat.estimation import comparison, equivariance, likelihood, method_of_moments, mle, umvue
+from symstat.estimation.umvue import rao_blackwell
 from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.compound import Comparison

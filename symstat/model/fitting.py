@@ -21,8 +21,8 @@ from symstat.model.base import ModelBase
 from symstat.numeric.data.columns import is_sequence
 from symstat.result.em import EM
 from symstat.result.fits import Fit, Peaks
-from symstat.result.formula import bound_values
 from symstat.result.question import Question
+from symstat.result.values import bound_values
 
 _METHODS = {
     **dict.fromkeys(("newton", "newton raphson", "nr"), "newton"),

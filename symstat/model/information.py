@@ -11,7 +11,8 @@ from symstat.core.claims.estimation import (
 )
 from symstat.core.claims.general import NotIntegrable
 from symstat.core.claims.limits import NoEntropySlope
-from symstat.estimation import bounds, geometry, information, likelihood
+from symstat.estimation import information, likelihood
+from symstat.estimation.information import bounds, geometry
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
 

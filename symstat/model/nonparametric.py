@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import unfolded
-from symstat.estimation import nonparametric
+from symstat.estimation.umvue import nonparametric
 from symstat.model.lawless import Lawless, without_moments
 from symstat.result.arguments import screened
 from symstat.result.formula import Result

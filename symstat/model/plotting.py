@@ -9,7 +9,8 @@ from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Step
-from symstat.estimation import bounds, likelihood, mle
+from symstat.estimation import likelihood, mle
+from symstat.estimation.information import bounds
 from symstat.model.base import ModelBase
 from symstat.probability.moments import means as moments
 from symstat.result import charts

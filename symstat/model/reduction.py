@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from symstat.core.claims.general import NotExponential
-from symstat.estimation import likelihood, regularity
+from symstat.estimation import likelihood
+from symstat.estimation.information import regularity
 from symstat.model.base import ModelBase
 from symstat.reduction import (
     ancillarity,

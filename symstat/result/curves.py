@@ -25,7 +25,7 @@ from symstat.numeric.libraries import np
 from symstat.render import plots
 from symstat.render.solutions import Writer
 from symstat.result import windows
-from symstat.result.formula import bound_values
+from symstat.result.values import bound_values
 from symstat.result.windows import Ends
 
 _CELLS = 2_000_000  # points times observations in one pass

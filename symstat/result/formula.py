@@ -10,7 +10,6 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.building.setting import Setting
 from symstat.checking.check import run as checking
 from symstat.checking.verify import judge as verifying
 from symstat.checking.verify.verdict import Verdict
@@ -18,39 +17,14 @@ from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.steps import Step
-from symstat.notation.reading import read
-from symstat.notation.scope import Scope, undeclared
-from symstat.notation.tokens import key
 from symstat.numeric.evaluate import binding
-from symstat.result import arithmetic
+from symstat.result import arithmetic, charts
+from symstat.result.curves import Canvas
 from symstat.result.question import Question
+from symstat.result.values import bound_values
 from symstat.result.worked import Worked, substituted
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
-
-
-def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dict[sp.Symbol, object]:
-    """Values by name or symbol become values by our symbols."""
-    values: dict[sp.Symbol, object] = {}
-    for name, value in (item for source in sources for item in (source or {}).items()):
-        spelling = key(str(name).replace("**", "^"))
-        meaning = setting.scope.names.get(spelling)
-        if meaning is None:
-            raise InputError(undeclared(str(name), setting.scope.names))
-        if isinstance(value, str) or not meaning.is_Symbol:
-            value = read(value, Scope())
-        if meaning.is_number:
-            if value != meaning:
-                raise InputError(f"The sample size is fixed at {meaning}, so {name} cannot be {value}.")
-            continue
-        if not meaning.is_Symbol:  # sigma, where the parameter is its square
-            if not (isinstance(value, sp.Expr) and value.is_nonnegative):
-                raise InputError(f"{name} cannot be {value}: it is a positive number.")
-            meaning, value = meaning.base, value**2
-        if meaning in values:
-            raise InputError(f"The value of {name} is given twice.")
-        values[meaning] = value
-    return values
 
 
 def _operators(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
@@ -215,9 +189,7 @@ class Result(Worked):
         >>> len(Bernoulli(p="p").crlb().plot(n=[5, 20]).lines)
         2
         """
-        from symstat.result import charts
-
-        canvas = charts.Canvas(self._setting, data, at, values)
+        canvas = Canvas(self._setting, data, at, values)
         curves = self._question("Plot").run(lambda: charts.formula_curves(canvas, self._derivation))
         return canvas.draw(*curves, title=self._title, ax=ax)
 

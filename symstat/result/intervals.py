@@ -23,9 +23,10 @@ from symstat.numeric.evaluate import binding
 from symstat.numeric.libraries import np
 from symstat.render.plots import Shade
 from symstat.result import charts
-from symstat.result.formula import Result, bound_values
+from symstat.result.formula import Result
 from symstat.result.question import Question
 from symstat.result.tests import continued, probability
+from symstat.result.values import bound_values
 from symstat.result.worked import Worked
 
 

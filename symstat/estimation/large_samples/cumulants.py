@@ -19,8 +19,8 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.samples import Total
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.information import information_matrix
+from symstat.estimation.information.differentiability import interior, switches
 from symstat.estimation.large_samples.cases import by_indicators, combine_cases, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.laws import limit_of

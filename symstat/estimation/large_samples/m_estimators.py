@@ -39,7 +39,7 @@ from symstat.core.nodes.growth import growth_conditions
 from symstat.core.nodes.implicit import Argmax, Root, is_closed_form
 from symstat.core.nodes.samples import Mean, Median, Total, Variable, columns, nodes
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import jumps, switches
+from symstat.estimation.information.differentiability import jumps, switches
 from symstat.estimation.large_samples.pieces import Pieces, Submodel
 from symstat.estimation.large_samples.roots import is_monotone, limit_of_root
 from symstat.estimation.large_samples.smoothness import mean_slope, with_signs

@@ -19,7 +19,7 @@ from symstat.core.law import Law
 from symstat.core.nodes.samples import Mean, Total, nodes
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import switches
+from symstat.estimation.information.differentiability import switches
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.series import CONSTANT, ROOT, NeedsMoreTerms, Series, order, raised
 from symstat.estimation.large_samples.smoothness import mean_slope, require_dominated, with_signs

@@ -23,11 +23,11 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.growth import growth_conditions
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import nodes
-from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.information import information_matrix
+from symstat.estimation.information.differentiability import interior, switches
+from symstat.estimation.information.regularity import has_independent_scores
 from symstat.estimation.large_samples import wald
 from symstat.estimation.large_samples.pieces import Pieces, Submodel, answer_or_doubt
-from symstat.estimation.regularity import has_independent_scores
 from symstat.reduction.identifiability import is_identifiable
 
 _RULES = (

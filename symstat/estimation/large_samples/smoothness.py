@@ -19,7 +19,7 @@ from symstat.algebra.solve.equations import solutions
 from symstat.calculus.pieces import with_sign
 from symstat.core.experiment import Sample
 from symstat.core.nodes.implicit import is_closed_form
-from symstat.estimation.differentiability import switches
+from symstat.estimation.information.differentiability import switches
 from symstat.estimation.large_samples.domination import Centre, is_dominated
 from symstat.estimation.large_samples.pieces import Pieces
 

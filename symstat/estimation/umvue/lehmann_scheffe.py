@@ -28,7 +28,7 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Sorted, is_random, nodes
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Condition, Named
-from symstat.estimation.bounds import efficient_estimator
+from symstat.estimation.information.bounds import efficient_estimator
 from symstat.estimation.systems import invert
 from symstat.estimation.umvue.laplace import invert_laplace
 from symstat.estimation.umvue.matching import match_polynomial, match_powers

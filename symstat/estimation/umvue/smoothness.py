@@ -14,7 +14,7 @@ from symstat.core.claims.estimation import NoUnbiased
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
-from symstat.estimation.differentiability import jumps, switches
+from symstat.estimation.information.differentiability import jumps, switches
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.reduction.exponential import is_full_rank
 

@@ -22,7 +22,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import jumps, switches
+from symstat.estimation.information.differentiability import jumps, switches
 from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
 from symstat.probability.laws.coordinates import over
 

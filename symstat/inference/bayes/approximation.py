@@ -24,9 +24,9 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Prior
+from symstat.estimation.information.regularity import is_regular
 from symstat.estimation.likelihood import observed_information
 from symstat.estimation.mle import mle
-from symstat.estimation.regularity import is_regular
 from symstat.inference.bayes.laws import TargetPosterior, finished_law, named_law
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import Posterior, in_statistics

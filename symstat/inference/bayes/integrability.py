@@ -19,7 +19,7 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Prior
-from symstat.estimation.likelihood_tails import require_integrable
+from symstat.estimation.equivariance.likelihood_tails import require_integrable
 from symstat.inference.bayes.integrals import over_ranges
 from symstat.inference.bayes.location_scale import require_location_scale
 from symstat.inference.bayes.regions import Measure

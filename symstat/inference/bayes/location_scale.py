@@ -21,7 +21,7 @@ from symstat.algebra.signs.powers import normal
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
-from symstat.estimation.likelihood_tails import poles
+from symstat.estimation.equivariance.likelihood_tails import poles
 
 _Z, _LOCATION = Range(sp.Dummy("z", real=True)), Range(sp.Dummy("m", real=True))
 _SCALE = Range(sp.Dummy("s", positive=True), ZERO)

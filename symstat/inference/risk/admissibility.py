@@ -27,7 +27,7 @@ from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain
 from symstat.estimation.equivariance import pitman
-from symstat.estimation.groups import groups
+from symstat.estimation.equivariance.groups import groups
 from symstat.inference.bayes.estimators import as_square
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.regions import Measure

@@ -20,7 +20,7 @@ from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain
-from symstat.estimation.groups import Group, groups
+from symstat.estimation.equivariance.groups import Group, groups
 from symstat.inference.bayes.estimators import bayes_estimator
 from symstat.inference.bayes.letters import Letters
 

@@ -23,8 +23,8 @@ from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.estimation.equivariance import pitman
 from symstat.estimation.plug_in import definedness
-from symstat.estimation.rao_blackwell import rao_blackwell
 from symstat.estimation.umvue import umvue
+from symstat.estimation.umvue.rao_blackwell import rao_blackwell
 from symstat.inference.bayes.estimators import as_square, bayes_estimator
 from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.priors import jeffreys_prior

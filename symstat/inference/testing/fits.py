@@ -22,9 +22,9 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain, Named
-from symstat.estimation.bounds import crlb
 from symstat.estimation.elimination import eliminated, inner
 from symstat.estimation.information import information_matrix
+from symstat.estimation.information.bounds import crlb
 from symstat.estimation.likelihood import log_term, score
 from symstat.estimation.mle import mle
 from symstat.estimation.plug_in import hat, stated

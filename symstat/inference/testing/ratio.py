@@ -31,7 +31,7 @@ from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Observation, Sorted, is_random, nodes
 from symstat.core.steps import Chain
-from symstat.estimation.groups import groups
+from symstat.estimation.equivariance.groups import groups
 from symstat.estimation.likelihood import log_term
 from symstat.numeric.evaluate.evaluation import approximate
 from symstat.probability.sampling.cdfs import counted

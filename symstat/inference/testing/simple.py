@@ -24,7 +24,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.law import Law
 from symstat.core.nodes.samples import Maximum, Minimum, is_random, written_out
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import require_differentiable
+from symstat.estimation.information.differentiability import require_differentiable
 from symstat.estimation.likelihood import log_term
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.restriction import at_values, restricted

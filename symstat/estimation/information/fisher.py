@@ -39,7 +39,7 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Total, Variable
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import interior, require_differentiable
+from symstat.estimation.information.differentiability import interior, require_differentiable
 from symstat.probability.laws.coordinates import Pool
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.cumulants import mean_of

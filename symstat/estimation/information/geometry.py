@@ -32,8 +32,8 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Total
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import interior
-from symstat.estimation.information import information_matrix, variance_stabilizer
+from symstat.estimation.information.differentiability import interior
+from symstat.estimation.information.fisher import information_matrix, variance_stabilizer
 from symstat.probability.laws.coordinates import Pool
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.cumulants import mean_of

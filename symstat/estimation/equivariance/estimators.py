@@ -42,9 +42,9 @@ from symstat.core.nodes.samples import (
 )
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Named
-from symstat.estimation.groups import Group, groups, is_proved_neither
+from symstat.estimation.equivariance.groups import Group, groups, is_proved_neither
+from symstat.estimation.equivariance.likelihood_tails import require_integrable
 from symstat.estimation.likelihood import likelihood
-from symstat.estimation.likelihood_tails import require_integrable
 from symstat.estimation.mle.problem import Maximisation, extreme
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.estimation.plug_in import definedness, hat, require_of_data

@@ -21,9 +21,9 @@ from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_refusal
-from symstat.estimation.differentiability import jumps, switches
 from symstat.estimation.elimination import eliminated
-from symstat.estimation.information import information_matrix
+from symstat.estimation.information.differentiability import jumps, switches
+from symstat.estimation.information.fisher import information_matrix
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.probability.laws.coordinates import Pool
 from symstat.probability.moments.cumulants import mean_of

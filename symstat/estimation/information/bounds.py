@@ -24,11 +24,11 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Variance
 from symstat.core.nodes.samples import Observation, Total, written_out
 from symstat.core.steps import Chain, Named
-from symstat.estimation.differentiability import interior, switches
 from symstat.estimation.elimination import Vector, eliminated, inner
-from symstat.estimation.information import information_matrix
+from symstat.estimation.information.differentiability import interior, switches
+from symstat.estimation.information.fisher import information_matrix
+from symstat.estimation.information.regularity import has_independent_scores
 from symstat.estimation.nonzero import is_somewhere_nonzero
-from symstat.estimation.regularity import has_independent_scores
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.means import expectation, variance
 from symstat.reduction.exponential import is_exponential_family

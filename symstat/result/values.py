@@ -1,0 +1,38 @@
+"""The values that a user gives for the names of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from symstat.building.setting import Setting
+from symstat.core.errors import InputError
+from symstat.notation.reading import read
+from symstat.notation.scope import Scope, undeclared
+from symstat.notation.tokens import key
+
+
+def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dict[sp.Symbol, object]:
+    """Values by name or symbol become values by our symbols."""
+    values: dict[sp.Symbol, object] = {}
+    for name, value in (item for source in sources for item in (source or {}).items()):
+        spelling = key(str(name).replace("**", "^"))
+        meaning = setting.scope.names.get(spelling)
+        if meaning is None:
+            raise InputError(undeclared(str(name), setting.scope.names))
+        if isinstance(value, str) or not meaning.is_Symbol:
+            value = read(value, Scope())
+        if meaning.is_number:
+            if value != meaning:
+                raise InputError(f"The sample size is fixed at {meaning}, so {name} cannot be {value}.")
+            continue
+        if not meaning.is_Symbol:  # sigma, where the parameter is its square
+            if not (isinstance(value, sp.Expr) and value.is_nonnegative):
+                raise InputError(f"{name} cannot be {value}: it is a positive number.")
+            meaning, value = meaning.base, value**2
+        if meaning in values:
+            raise InputError(f"The value of {name} is given twice.")
+        values[meaning] = value
+    return values
