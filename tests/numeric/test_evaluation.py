@@ -23,7 +23,7 @@ from symstat.core.nodes.samples import (
     Total,
     Variable,
 )
-from symstat.numeric.evaluate.evaluation import approximate, evaluate, holds
+from symstat.numeric.evaluate.evaluation import approximate, evaluate, is_true_at
 
 a, b = sp.symbols("a b", real=True)
 n, k = sp.symbols("n k", integer=True, nonnegative=True)
@@ -127,8 +127,8 @@ def test_approximate_is_nan_where_there_is_no_value():
 
 
 def test_an_equation_holds_as_a_statement():
-    assert holds(sp.Eq(a**2, 2), {a: sp.sqrt(2)})
-    assert not holds(sp.Ne(a, 1) & (1 / (a - 1) > 0), {a: 1})
+    assert is_true_at(sp.Eq(a**2, 2), {a: sp.sqrt(2)})
+    assert not is_true_at(sp.Ne(a, 1) & (1 / (a - 1) > 0), {a: 1})
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from symstat.core.nodes.functions import Expected, Indicator
 from symstat.core.nodes.samples import Observation, at_columns, is_random, written_out
 from symstat.core.priors import Prior, missing
 from symstat.numeric.evaluate.arrays import Array, log_on_arrays
-from symstat.numeric.evaluate.evaluation import evaluate, holds
+from symstat.numeric.evaluate.evaluation import evaluate, is_true_at
 from symstat.numeric.libraries import np
 
 
@@ -233,7 +233,7 @@ def odds(claim: claims.Odds, e: Experiment, value: Any, case: Case) -> Finding:
     excess = found.value[0] - case.number(claim.threshold)
     if not abs(excess) > 3 * found.error[0]:
         return Finding("unclear", "the odds were too near the threshold")
-    if holds(sp.S(value), case.values, case.data) != (excess > 0):
+    if is_true_at(sp.S(value), case.values, case.data) != (excess > 0):
         return Finding(
             "differs", f"the posterior odds are {found.value[0]:.6g}, on the other side of the threshold"
         )
@@ -281,7 +281,7 @@ def proportional(claim: claims.Proportional, e: Experiment, value: Any, case: Ca
     same = _is_proportional(e, case, *map(density.likelihood, halves))
     if same is None:
         return Finding("unclear", "the likelihoods were 0 at the points tried")
-    if holds(sp.S(value), case.values, case.data) != same:
+    if is_true_at(sp.S(value), case.values, case.data) != same:
         return Finding("differs", f"the likelihoods are {'not ' * (not same)}proportional")
     return Finding("agrees", "the ratio of the likelihoods at other parameter values", "direct evaluation")
 

@@ -19,7 +19,7 @@ from symstat.checking.oracles.pairs import Samples
 from symstat.core.claims.general import Decision, NotExponential
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Expected
-from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.evaluate.evaluation import is_true_at
 from symstat.numeric.libraries import np
 
 Test = Callable[[Decision, Experiment, Case], Finding]
@@ -153,7 +153,7 @@ def _identifiable(claim: Decision, e: Experiment, case: Case) -> Finding:
         {p: v.xreplace(case.values) for p, v in zip(e.theta, point, strict=True)} for point in claim.witness
     )
     if one == other or not all(
-        holds(r.relation(), case.at(p).values) for p in (one, other) for r in e.params
+        is_true_at(r.relation(), case.at(p).values) for p in (one, other) for r in e.params
     ):
         return Finding("unclear", "the witness is not two points of the range")
     for home, away in ((one, other), (other, one)):

@@ -29,7 +29,7 @@ from symstat.core.claims.general import Decision
 from symstat.core.claims.inference import Accepts, Covers, Jointly, OfFiducial, Pivotal, Region
 from symstat.core.experiment import Experiment
 from symstat.numeric.evaluate.arrays import Array, on_arrays
-from symstat.numeric.evaluate.evaluation import evaluate, holds
+from symstat.numeric.evaluate.evaluation import evaluate, is_true_at
 from symstat.numeric.libraries import np
 
 _POINTS = 300
@@ -81,7 +81,7 @@ def _agreements(claim: Covers, e: Experiment, value: sp.Basic, case: Case) -> It
     ends = _ends(value, case)
     for there in (case, *(c for _, *pair in _straddles(e, claim.target, ends, case) for c in pair)):
         inside = ends[0] <= there.number(claim.target) <= ends[1]
-        if inside != holds(claim.event, there.values, there.data):
+        if inside != is_true_at(claim.event, there.values, there.data):
             wrongly = (
                 "holds a value that it should not" if inside else "leaves out a value that it should hold"
             )

@@ -17,7 +17,7 @@ from symstat.core.claims.general import ExponentialPart, Maximiser, MomentMatch,
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Total, columns
 from symstat.numeric.evaluate.arrays import on_arrays
-from symstat.numeric.evaluate.evaluation import evaluate, holds
+from symstat.numeric.evaluate.evaluation import evaluate, is_true_at
 from symstat.numeric.libraries import np
 
 _STEP = sp.Rational(1, 10**12)
@@ -95,7 +95,7 @@ def _fitted(e: Experiment, point: Sequence[sp.Expr], case: Case) -> Case:
 
 def _in_ranges(e: Experiment, fit: Case) -> bool:
     whole = all(fit.values[r.symbol].is_Integer for r in e.params if r.integer)
-    return whole and all(holds(density.in_closure(r), fit.values) for r in e.params)
+    return whole and all(is_true_at(density.in_closure(r), fit.values) for r in e.params)
 
 
 def _at_the_point(value: Any, target: sp.Basic, case: Case, fit: Case, first: Finding) -> Finding:
@@ -135,7 +135,7 @@ def maximiser(claim: Maximiser, e: Experiment, value: Any, case: Case) -> Findin
 
 def moment_match(claim: MomentMatch, e: Experiment, value: Any, case: Case) -> Finding:
     fit = _fitted(e, claim.point, case)
-    if not all(holds(r.relation(), fit.values) for r in e.params):
+    if not all(is_true_at(r.relation(), fit.values) for r in e.params):
         return Finding(
             "unclear", "the estimate is outside the range, where there is no density to test it by"
         )

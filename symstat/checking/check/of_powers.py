@@ -24,7 +24,7 @@ from symstat.checking.oracles.events import (
 from symstat.checking.oracles.findings import Estimate, Finding
 from symstat.core.claims.inference import Boundary, LeastSize, LocalPower, MeanOf, OfPower
 from symstat.core.experiment import Experiment
-from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.evaluate.evaluation import is_true_at
 
 _MOST_SIMULATED = 200  # observations in a sample
 _GROWING = (30, 600)
@@ -79,7 +79,7 @@ def points_of(e: Experiment, case: Case, statement: sp.Basic, count: int) -> Ite
     others = density.other_parameters(e, case, 30, finest=0.3)
     rows = ({p: sp.Rational(f"{others[p][i, 0]:.6g}") for p in e.theta} for i in range(30))
     for there in (case, *map(case.at, rows)):
-        if count and is_allowed(e, there) and holds(statement, there.values):
+        if count and is_allowed(e, there) and is_true_at(statement, there.values):
             count -= 1
             yield there
 
@@ -104,7 +104,7 @@ def _unbiased(claim: OfPower, e: Experiment, value: bool, case: Case) -> Finding
         return every(at_least("the gain in power in the alternative", 0, gain) for gain in gains)
     for there in [case.at(dict(claim.witness))] if claim.witness else ():
         gain = _gain(claim, e, there)
-        if gain.value < -gain.error and holds(claim.alternative, there.values):
+        if gain.value < -gain.error and is_true_at(claim.alternative, there.values):
             return Finding("agrees", f"a counterexample: the power is below the size at {there}", gain.method)
     return Finding("unclear", "the power was not seen to fall below the size")
 

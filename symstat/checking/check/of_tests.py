@@ -31,7 +31,7 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Variable
 from symstat.numeric.evaluate.arrays import Array, on_arrays
-from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.evaluate.evaluation import is_true_at
 from symstat.numeric.libraries import np
 
 _HAIR = 1e-6
@@ -73,7 +73,7 @@ def _observed(
     null, found = on_boundary(e, case, claim.boundary), None
     for seed in range(8):
         drawn = with_sample(e, null, seed)
-        if holds(claim.needs, drawn.values, drawn.data):
+        if is_true_at(claim.needs, drawn.values, drawn.data):
             found = drawn, drawn.number(value)
             if 0.01 < found[1] < 0.9:
                 break

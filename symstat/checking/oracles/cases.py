@@ -16,7 +16,7 @@ from symstat.core.nodes.samples import Column, Covariate, Observation, OrderStat
 from symstat.core.steps import Condition
 from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluate.compiler import varying
-from symstat.numeric.evaluate.evaluation import approximate, holds
+from symstat.numeric.evaluate.evaluation import approximate, is_true_at
 
 _LARGER = (6, 8, 12, 20, 40, 100)
 
@@ -58,7 +58,7 @@ def meets(case: Case, conditions: Iterable[Condition]) -> bool:
     for part in (part for c in conditions for part in sp.And.make_args(c.relation)):
         if {column for node in nodes(part) for column in node.atoms(Column)} <= case.data.keys():
             try:
-                if not holds(part, case.values, case.data):
+                if not is_true_at(part, case.values, case.data):
                     return False
             except Undefined:
                 return False
@@ -114,7 +114,7 @@ def _at_size(
 def _stretched(point: dict[sp.Symbol, sp.Expr], ranges: Sequence[Range], by: int) -> dict[sp.Symbol, sp.Expr]:
     """The point with its endless real coordinates farther out, if the other ranges allow that."""
     far = point | {r.symbol: by * point[r.symbol] for r in ranges if r.upper == sp.oo and not r.discrete}
-    return far if all(holds(r.relation(), far) for r in ranges) else point
+    return far if all(is_true_at(r.relation(), far) for r in ranges) else point
 
 
 def with_covariates(e: Experiment, case: Case) -> Case | None:

@@ -20,7 +20,7 @@ from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import Variable, columns, is_random, nodes
 from symstat.numeric.evaluate.arrays import Array, Arrays, is_vectorised, on_arrays
 from symstat.numeric.evaluate.compiler import varying
-from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.evaluate.evaluation import is_true_at
 from symstat.numeric.libraries import np
 
 _UNSEEN = 1e-4  # a chance that a simulation may miss altogether
@@ -41,12 +41,12 @@ def moved(case: Case, point: Iterable[tuple[sp.Symbol, sp.Expr]]) -> Case:
 
 def is_allowed(e: Experiment, case: Case) -> bool:
     whole = all(case.values[r.symbol].is_Integer for r in e.params if r.integer)
-    return whole and all(holds(r.relation(), case.values) for r in e.params)
+    return whole and all(is_true_at(r.relation(), case.values) for r in e.params)
 
 
 def on_boundary(e: Experiment, case: Case, boundary: Boundary) -> Case:
     found = moved(case, boundary)
-    if not all(holds(density.in_closure(r), found.values) for r in e.params):
+    if not all(is_true_at(density.in_closure(r), found.values) for r in e.params):
         raise Undecided("The other parameters left no room for the null hypothesis.")
     return found
 

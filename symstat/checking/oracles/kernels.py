@@ -14,7 +14,7 @@ from symstat.checking.oracles.pairs import Samples
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Sorted
 from symstat.numeric.evaluate.arrays import Array, on_arrays
-from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.evaluate.evaluation import is_true_at
 from symstat.numeric.libraries import np
 
 _DRAWS = 6000
@@ -106,7 +106,7 @@ def identifiable(e: Experiment, case: Case) -> Finding:
             end = np.where(free, fit.x, start)
         if abs(end - home).max() > 1e-2 and abs(gaps(end)).max() < 1e-9:
             twin = _point(e, case, end)
-            if all(holds(in_closure(r), twin.values) for r in e.params):
+            if all(is_true_at(in_closure(r), twin.values) for r in e.params):
                 where = Case({p: twin.values[p] for p in e.theta})
                 return Finding("differs", f"the density is the same at {where}", "direct evaluation")
     what = f"the density differing at {len(starts)} other parameter points, and where searches from them led"

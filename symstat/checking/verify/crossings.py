@@ -13,7 +13,7 @@ from symstat.core.errors import Undecided
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Variable, columns
 from symstat.numeric.errors import Undefined
-from symstat.numeric.evaluate.evaluation import holds
+from symstat.numeric.evaluate.evaluation import is_true_at
 
 _HALVINGS = 64
 
@@ -36,7 +36,9 @@ def truths(gate: sp.Basic, case: Case) -> set[bool]:
     if gate.free_symbols - {*case.values, *case.data}:
         return set()
     try:
-        found = (holds(gate, at.values, case.data) for at in (rows_of(case, inside) if inside else [case]))
+        found = (
+            is_true_at(gate, at.values, case.data) for at in (rows_of(case, inside) if inside else [case])
+        )
         return {value for value in found if value is not None}
     except (Undefined, Undecided):
         return set()

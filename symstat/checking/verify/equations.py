@@ -28,7 +28,7 @@ from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none
 from symstat.numeric.data.exact import symbolic
 from symstat.numeric.errors import Undefined
-from symstat.numeric.evaluate.evaluation import evaluate, holds
+from symstat.numeric.evaluate.evaluation import evaluate, is_true_at
 
 _DIGITS = 30
 _SAMPLES, _WORK_FOR_A_FACTOR = 3, SECOND / 5
@@ -54,7 +54,9 @@ def as_equations(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Ve
             _nudged(e, point) if point else (),
             _further_roots(e.params[0], theirs[0], point) if point and len(theirs) == 1 else (),
         )
-        for other in (other for other in others if all(holds(r.relation(), other.values) for r in e.params)):
+        for other in (
+            other for other in others if all(is_true_at(r.relation(), other.values) for r in e.params)
+        ):
             if _solves(e, theirs, other) and _solves(e, ours, other) is False:
                 return _refuted(right, claimed, other, "At {}, the claim holds, but our equations do not.")
     raise Undecided("No solution of one system fails the other, but they were not proved to have the same.")

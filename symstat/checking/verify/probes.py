@@ -23,7 +23,7 @@ from symstat.core.steps import Condition
 from symstat.numeric.data.exact import exact, symbolic
 from symstat.numeric.evaluate.admissible import require_in_ranges
 from symstat.numeric.evaluate.compiler import compiled, varying
-from symstat.numeric.evaluate.evaluation import approximate, holds
+from symstat.numeric.evaluate.evaluation import approximate, is_true_at
 from symstat.numeric.evaluate.scope import Scope, context
 from symstat.numeric.integrate.landmarks import landmarks, switches
 
@@ -125,7 +125,7 @@ class Probes:
             rows = rows_of(
                 case, [other.symbol for other in ranges if len(case.data[other.symbol]) == len(column)]
             )
-            if (scale > 1 or not r.integer) and all(holds(r.relation(), row.values) for row in rows):
+            if (scale > 1 or not r.integer) and all(is_true_at(r.relation(), row.values) for row in rows):
                 yield from self._sampled(case, "plain")
 
     def solved(self, bases: Sequence[Case], equations: Sequence[sp.Basic]) -> Iterator[Case]:
@@ -161,7 +161,7 @@ class Probes:
     def possible(self, case: Case) -> bool:
         """Whether a case that was not drawn here meets the conditions, with a sample that can happen."""
         return meets(case, self.conditions) and all(
-            all(holds(r.relation(), row.values) for r in sample.support) and _happens(sample, row.values)
+            all(is_true_at(r.relation(), row.values) for r in sample.support) and _happens(sample, row.values)
             for sample in self.e.samples
             for row in rows_of(case, sample.columns)
         )

@@ -73,7 +73,7 @@ def expectation_maximisation(work: Work, likelihood: Likelihood, problem: em.Inc
             if climbing.has_arrived(here, 1e-15 * surface.count**0.5):
                 return Climb(path, climbing.is_peak(surface, here))
             x = left[0](here.x)
-            there = surface.at(x) if surface.holds(x) and (x != here.x).any() else None
+            there = surface.at(x) if surface.contains(x) and (x != here.x).any() else None
             stalled = len(path) > 20 and path[-20].remaining <= here.remaining < 1e-3
             if there is None or not there.height >= here.height - here.height_noise or stalled:
                 left.pop(0)  # rounding has spoilt this form of the step

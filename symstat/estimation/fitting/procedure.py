@@ -253,7 +253,7 @@ def _given_start(likelihood: Likelihood, start: Mapping[sp.Symbol, Any]) -> Arra
     numbers = exact_values(start)
     require_in_ranges(e, {**likelihood.evaluator.values, **numbers})
     x = np.array([float(symbolic(numbers[r.symbol])) for r in likelihood.ranges])
-    if not likelihood.surface.holds(x):
+    if not likelihood.surface.contains(x):
         raise InputError("start must be inside the range of the parameters, not on its edge.")
     return x
 
@@ -264,7 +264,7 @@ def _rounded(surface: Surface, peak: Place) -> Array:
     for finer in range(12):
         places = (finer - 1 - np.floor(np.log10(errors))).astype(int)
         x = np.array([round(float(v), int(k)) + 0.0 for v, k in zip(peak.x, places, strict=True)])
-        if climbing.is_near(peak, x, 4) and surface.holds(x):
+        if climbing.is_near(peak, x, 4) and surface.contains(x):
             return x
     return peak.x
 

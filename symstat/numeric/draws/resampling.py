@@ -37,7 +37,7 @@ def is_quick(expr: sp.Basic) -> bool:
 def on_resamples(expr: sp.Expr, values: Arrays, data: Arrays) -> Array:
     """The statistic at samples that run along the last axis."""
     letters = {node: sp.Dummy(real=True) for node in _simple_roots(expr)}
-    solved = {letter: _bisected(node, values, data) for node, letter in letters.items()}
+    solved = {symbol: _bisected(node, values, data) for node, symbol in letters.items()}
     return on_arrays(expr.xreplace(letters), {**values, **solved}, data)[..., 0]
 
 
@@ -64,11 +64,11 @@ def _bisected(node: Root, values: Arrays, data: Arrays) -> Array:
 def bounds(
     e: Experiment,
     plan: Resampled,
-    chances: Sequence[float],
+    probabilities: Sequence[float],
     values: Mapping[sp.Symbol, float],
     data: Mapping[sp.Symbol, Array],
 ) -> list[float]:
-    """The bound at each chance. Rows are resampled whole, and each sample apart from the others."""
+    """The bound at each probability. Rows are resampled whole, and each sample apart from the others."""
     samples = [kept for s in e.samples if (kept := [c for c in s.columns if c in data])]
     rows = [np.arange(len(data[kept[0]])) for kept in samples]
     if min(map(len, rows)) < 2:
@@ -119,7 +119,7 @@ def bounds(
         return centre - end * float(error(*rows)) if by_t else end
 
     seed = np.random.SeedSequence(plan.seed)  # both ends come from the same resamples
-    return [bound(p) for p in chances]
+    return [bound(p) for p in probabilities]
 
 
 def _jackknife_error(estimator: Callable[..., Array], picks: Sequence[Array]) -> Array:

@@ -15,7 +15,7 @@ from symstat.numeric.data.exact import exact, symbolic
 from symstat.numeric.data.observations import Observations, doubles
 from symstat.numeric.errors import Refused
 from symstat.numeric.evaluate.arrays import on_arrays
-from symstat.numeric.evaluate.evaluation import approximate, holds
+from symstat.numeric.evaluate.evaluation import approximate, is_true_at
 from symstat.numeric.libraries import np
 
 Values = Mapping[sp.Symbol, Any]
@@ -38,7 +38,7 @@ def require_in_ranges(e: Experiment, values: Values) -> None:
         number, r = symbolic(value), e.full_domain.range_of(symbol)
         if r and r.integer and not number.is_integer:
             raise Refused("{} must be a whole number, not {}.", symbol, shown(value))
-        if r and r.bound_symbols <= values.keys() and not holds(_within(r), values):
+        if r and r.bound_symbols <= values.keys() and not is_true_at(_within(r), values):
             raise Refused("{} = {} is outside its range, {}.", symbol, shown(value), r)
         for quality in _ASSUMED:
             if getattr(symbol, f"is_{quality}") and getattr(number, f"is_{quality}") is False:
@@ -98,7 +98,7 @@ def _require_column(r: Range, data: Columns, values: Values) -> list[Slack]:
     inside, slacks = _within(settled, closed=True), []
     for count, i in enumerate(rows):
         point = {**values, **{symbol: data[symbol][i] for symbol in (r.symbol, *others)}}
-        if not holds(inside, point):
+        if not is_true_at(inside, point):
             raise refuse(i)
         if unknown and count < _MOST_ROWS:
             rule = {symbol: symbolic(v) for symbol, v in point.items()}

@@ -168,7 +168,7 @@ def _looked_up(symbol: sp.Symbol, arrays: Arrays) -> Array:
 
 
 def _selected(arms: list[tuple[Array, Array]]) -> Array:
-    return np.select([holds for _, holds in arms], [value for value, _ in arms], np.nan)
+    return np.select([is_true for _, is_true in arms], [value for value, _ in arms], np.nan)
 
 
 def _related(operator: str, a: Array, b: Array) -> Array:

@@ -132,7 +132,7 @@ def _require(condition: Condition, evaluator: Evaluator, known: Summary | None) 
         if relation is None or not varying(relation) <= values.keys() or _columns([relation]) - table.keys():
             continue
         try:
-            if (Evaluator(values, table) if known else evaluator).holds(relation):
+            if (Evaluator(values, table) if known else evaluator).is_true(relation):
                 continue
             found = [
                 f"{k.name} = {shown(numbers[k])}" for k in sorted(varying(part), key=str) if k in numbers

@@ -219,8 +219,8 @@ def _extreme(expr: sp.Expr, bound: Bound) -> Compiled:
 
 @build.register(Indicator)
 def _indicator(expr: Indicator, bound: Bound) -> Compiled:
-    holds = unmoved(expr.condition, bound)
-    return lambda s: ONE if holds(s) else ZERO
+    is_true = unmoved(expr.condition, bound)
+    return lambda s: ONE if is_true(s) else ZERO
 
 
 @build.register(sp.Piecewise)
@@ -228,8 +228,8 @@ def _piecewise(expr: sp.Piecewise, bound: Bound) -> Compiled:
     arms = [(compiled(value, bound), unmoved(condition, bound)) for value, condition in expr.args]
 
     def chosen(s: Scope) -> Any:
-        for value, holds in arms:
-            if holds(s):
+        for value, is_true in arms:
+            if is_true(s):
                 return value(s)
         raise InputError("No case of the piecewise expression covers these values.")
 

@@ -38,8 +38,8 @@ class Evaluator:
     def evaluate(self, value: Any, digits: int = 15) -> Any:
         return evaluate(value, self.values, self.data, digits)
 
-    def holds(self, relation: sp.Basic) -> bool:
-        return holds(relation, self.values, self.data)
+    def is_true(self, relation: sp.Basic) -> bool:
+        return is_true_at(relation, self.values, self.data)
 
 
 def evaluate(value: Any, values: Mapping[sp.Symbol, Any], data: Data | None = None, digits: int = 15) -> Any:
@@ -58,7 +58,7 @@ def evaluate(value: Any, values: Mapping[sp.Symbol, Any], data: Data | None = No
     return _shaped(value, (numbers[part] for part in parts), int(digits))
 
 
-def holds(relation: sp.Basic, values: Mapping[sp.Symbol, Any], data: Data | None = None) -> bool:
+def is_true_at(relation: sp.Basic, values: Mapping[sp.Symbol, Any], data: Data | None = None) -> bool:
     """Whether a relation is true. Here an equation is a statement."""
     return _Point(values, data, [relation]).at(compiled(relation), 80)
 

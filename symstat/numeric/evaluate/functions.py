@@ -93,7 +93,7 @@ FUNCTIONS: dict[Any, Forms] = {
     sp.And: Forms(None, folded("logical_and")),
     sp.Or: Forms(None, folded("logical_or")),
     sp.Not: Forms(None, numpy("logical_not")),
-    Indicator: Forms(None, lambda holds: holds * 1.0),
+    Indicator: Forms(None, lambda is_true: is_true * 1.0),
     sp.UnevaluatedExpr: Forms(None, lambda x: x),
     sp.Abs: Forms(lambda s, x: abs(x), abs, abs),
     sp.re: Forms(lambda s, x: x if type(x) is fmpq else x.real),

@@ -31,7 +31,7 @@ def _tabled(expr: quantiles.Tabled, bound: Bound) -> Compiled:
     allowed = [compiled(relation, bound) for relation in expr.requirements()]
 
     def value(s: Scope) -> Number:
-        if not all(holds(s) for holds in allowed):
+        if not all(is_true(s) for is_true in allowed):
             raise Undefined(f"{type(expr).__name__} is not defined for these parameters.")
         values = [s.real(part(s)) for part in parts]
         return _RULES[type(expr)](s, *values) if definition is None else values[0]

@@ -111,7 +111,7 @@ def _root(node: Implicit, values: Any, data: Any) -> tuple[Array, Array] | None:
         inverse = np.linalg.inv(jacobian)
         step = inverse @ [place.height for place in places]
         size, x = (abs(step) / np.maximum(abs(x), 1e-300)).max(), x - step
-        if not surfaces[0].holds(x):
+        if not surfaces[0].contains(x):
             break
         if size < 1e-11 or (size < 1e-8 and size > before / 4):  # settled, or down to rounding
             return x, inverse

@@ -59,7 +59,7 @@ def is_peak(surface: Surface, place: Place, probe: bool = True) -> bool:
     if not probe:
         return True
     x = place.x + 1e-3 * white.sum(1)
-    if not surface.holds(x) or not (near := surface.at(x)).is_finite:
+    if not surface.contains(x) or not (near := surface.at(x)).is_finite:
         return False
     return bool(abs(np.linalg.eigvalsh(white.T @ near.information @ white) - 1).max() < 0.5)
 
@@ -99,8 +99,8 @@ def climb(
                 found = is_peak(
                     surface, here, probe or len(path) > 6
                 )  # a long way from where it was expected
-                return Climb([*path[:-1], _finished(surface, here)] if found else path, found, changed)
-            if guide and left < 1e-8 * surface.count and surface.holds(here.x + here.step):
+                return Climb([*path[:-1], _with_last_step(surface, here)] if found else path, found, changed)
+            if guide and left < 1e-8 * surface.count and surface.contains(here.x + here.step):
                 path.append(_extrapolated(here, guide))
                 guide = None
                 continue
@@ -126,10 +126,10 @@ def _extrapolated(here: Place, guide: Surface) -> Place:
     )
 
 
-def _finished(surface: Surface, here: Place) -> Place:
+def _with_last_step(surface: Surface, here: Place) -> Place:
     """With the last step taken, which is too small to change the height or the curvature."""
     x = here.x + here.step
-    return replace(here, x=x, slope=0 * here.slope) if surface.holds(x) else here
+    return replace(here, x=x, slope=0 * here.slope) if surface.contains(x) else here
 
 
 def _plain_move(here: Place, information: Array) -> Callable[[float], Array]:
@@ -156,7 +156,7 @@ def _along(
 ) -> tuple[Place | None, float]:
     def tried(length: float, floor: float) -> Place | None:
         x = move(length)
-        there = surface.at(x) if surface.holds(x) and (x != here.x).any() else None
+        there = surface.at(x) if surface.contains(x) and (x != here.x).any() else None
         return there if there and there.is_finite and there.height >= floor else None
 
     length = 1.0
@@ -183,4 +183,4 @@ def from_part(surface: Surface, x: Array, most: int = 100) -> Climb:
     run = climb(guide, x, probe=False, goal=lambda place: place.remaining < 1e-4 * surface.count)
     if not run.converged:
         return climb(surface, x, most)
-    return climb(surface, _finished(surface, run.end).x, most, probe=False, guide=guide)
+    return climb(surface, _with_last_step(surface, run.end).x, most, probe=False, guide=guide)

@@ -72,7 +72,7 @@ class _Walk:
         return self.given[expr]
 
     def _is_fixed(self, expr: sp.Basic) -> bool:
-        return self.open.isdisjoint(varying(expr)) and not _holds_far_parts(expr)
+        return self.open.isdisjoint(varying(expr)) and not _has_far_parts(expr)
 
     def _fresh(self, expr: Any) -> Bounds:
         if self._is_fixed(expr) and isinstance(expr, sp.Expr):
@@ -165,22 +165,24 @@ class _Walk:
         if len(moving) > 1:
             return Bounds(value, LINE, LINE)
         call, parts = as_call(expr)
-        letters = dict(zip(parts, stand_ins(len(parts)), strict=True))
-        walk = _Walk(self.curve, {letter: Bounds(self.of(part).value) for part, letter in letters.items()})
-        formulas = _derivatives(call, letters[moving[0]])
+        stand_in_for = dict(zip(parts, stand_ins(len(parts)), strict=True))
+        walk = _Walk(
+            self.curve, {symbol: Bounds(self.of(part).value) for part, symbol in stand_in_for.items()}
+        )
+        formulas = _derivatives(call, stand_in_for[moving[0]])
         return rules.chain(self.of(moving[0]), value, lambda: [walk.of(f).value for f in formulas])
 
     def _switched(self, expr: Any) -> Bounds:
         """Conditions, with 1 for true, and what they choose. Nothing is known of any other node."""
         if isinstance(expr, Indicator):
-            holds = self._truth(expr.args[0])
-            return rules.broken(Bounds(holds), holds.low < holds.high)
+            truth = self._truth(expr.args[0])
+            return rules.broken(Bounds(truth), truth.low < truth.high)
         if isinstance(expr, sp.Piecewise):
             found = self.of(expr.args[-1].expr)
             for arm, condition in reversed(expr.args[:-1]):
-                holds = self._truth(condition)
-                found = rules.either(self.of(arm), found, holds.low == 1, holds.high == 0)
-                found = rules.broken(found, holds.low < holds.high)
+                truth = self._truth(condition)
+                found = rules.either(self.of(arm), found, truth.low == 1, truth.high == 0)
+                found = rules.broken(found, truth.low < truth.high)
             return found
         if type(expr) in _ORDERED and not self.curve.most_groups:
             body, pick = self.of(expr.body), getattr(np, _ORDERED[type(expr)])
@@ -204,7 +206,7 @@ class _Walk:
             return self._truth(sp.Not(sp.Eq(*condition.args, evaluate=False), evaluate=False))
         gap = self.of(condition.lhs).value - self.of(condition.rhs).value
         if isinstance(condition, sp.Eq):
-            return Interval(1.0 * (abs(gap).high == 0), 1.0 * gap.holds_zero())
+            return Interval(1.0 * (abs(gap).high == 0), 1.0 * gap.contains_zero())
         gap = gap if condition.rel_op.startswith(">") else -gap
         exceeds = operator.ge if condition.rel_op.endswith("=") else operator.gt
         return Interval(1.0 * exceeds(gap.low, 0), 1.0 * exceeds(gap.high, 0))
@@ -226,11 +228,11 @@ class _Walk:
         if isinstance(expr, StirlingError):
             shortfall = ZERO | (point(360) * first**3) ** -1
             return where(first.low > 0, (point(12) * first) ** -1 - shortfall, LINE)
-        return where(abs(first).high == 0, others[0], where(first.holds_zero(), LINE, others[1]))
+        return where(abs(first).high == 0, others[0], where(first.contains_zero(), LINE, others[1]))
 
 
 @functools.lru_cache(maxsize=4096)
-def _holds_far_parts(expr: sp.Basic) -> bool:
+def _has_far_parts(expr: sp.Basic) -> bool:
     return expr.has(Growth, LogRatio, StirlingError, IfZero)
 
 

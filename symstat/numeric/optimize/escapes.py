@@ -31,7 +31,7 @@ def spike(surface: Surface, x: Array) -> NotAttained | None:
         for place, way in itertools.product(seen, ways):
             ends = np.tile(x, (2, 1))
             ends[:, i], ends[:, j] = place, reach**way
-            if (equal or lower[i] == -np.inf) and surface.holds(ends[1]):
+            if (equal or lower[i] == -np.inf) and surface.contains(ends[1]):
                 paths.append((i, place, j, way))
                 points.append(ends)
     levels = thin.heights_at(np.vstack(points)).reshape(-1, 2) if paths else ()
@@ -61,7 +61,7 @@ def escape(surface: Surface, run: Climb) -> NotAttained | None:
     def gains(step: Array, lengths: tuple[float, ...]) -> Array:
         z = charted(end.x) + np.outer(lengths, step)
         points = np.where(free, z, search.from_line(np.clip(z, -600, 600), lower, upper))
-        inside = np.array([*map(surface.holds, points)])
+        inside = np.array([*map(surface.contains, points)])
         return np.where(inside, surface.heights_at(points) - end.height, np.nan)
 
     for earlier in run.path[-2::-1][:12]:

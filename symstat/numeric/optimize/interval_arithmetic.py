@@ -80,7 +80,7 @@ class Interval:
     def at_least(self, floor: float) -> Interval:
         return Interval(np.maximum(self.low, floor), np.maximum(self.high, floor))
 
-    def holds_zero(self) -> Array:
+    def contains_zero(self) -> Array:
         return (self.low <= 0) & (self.high >= 0)
 
 
@@ -176,7 +176,7 @@ def _exactly(kind: Any) -> Callable[..., Interval]:
     )
 
 
-def _chance(kind: Any, ways: str, least: float = -math.inf) -> Callable[..., Interval]:
+def _probability(kind: Any, ways: str, least: float = -math.inf) -> Callable[..., Interval]:
     return lambda *args: _monotone(kind, ways, least)(*args) & Interval(0.0, 1.0)
 
 
@@ -201,9 +201,9 @@ BOUNDS: dict[Any, Callable[..., Interval]] = {
     sp.besseli: _monotone(sp.besseli, "-+", 0),
     sp.besselk: _monotone(sp.besselk, "+-", 0),
     sp.lowergamma: _monotone(sp.lowergamma, "=+", 0),
-    NormalCDF: _chance(NormalCDF, "+"),
-    GammaCDF: _chance(GammaCDF, "-+", 0),
-    BetaCDF: _chance(BetaCDF, "-++", 0),
-    quantiles.TCDF: _chance(quantiles.TCDF, "=+"),
-    quantiles.ChiSquaredCDF: _chance(quantiles.ChiSquaredCDF, "-+", 0),
+    NormalCDF: _probability(NormalCDF, "+"),
+    GammaCDF: _probability(GammaCDF, "-+", 0),
+    BetaCDF: _probability(BetaCDF, "-++", 0),
+    quantiles.TCDF: _probability(quantiles.TCDF, "=+"),
+    quantiles.ChiSquaredCDF: _probability(quantiles.ChiSquaredCDF, "-+", 0),
 }

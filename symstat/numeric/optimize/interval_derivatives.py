@@ -33,13 +33,13 @@ def added(terms: Sequence[sp.Basic], bounds: Iterable[Bounds]) -> Bounds:
     parts = list(bounds)
     found = functools.reduce(_add, parts)
     for term, part in zip(terms, parts, strict=True):
-        if _holds_indicator(term):
+        if _has_indicator(term):
             found = found._replace(value=where(part.value.high <= -ia.HUGE / 2, part.value, found.value))
     return found
 
 
 @functools.lru_cache(maxsize=4096)
-def _holds_indicator(expr: sp.Basic) -> bool:
+def _has_indicator(expr: sp.Basic) -> bool:
     return expr.has(Indicator)
 
 

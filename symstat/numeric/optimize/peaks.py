@@ -57,7 +57,7 @@ def survey(surface: Surface, thorough: bool = False) -> Survey:
             break
         rows *= 30
     if surface.cost and found.peaks and (found.peaks[1:] or found.runaway or _waves(surface)):
-        return _widened(part, found, thorough, whole)
+        return _searched_further(part, found, thorough, whole)
     if not whole and not found.peaks and found.runaway:  # they may need them all
         run = climb(surface, found.runaway.path[0].x, charted=True)
         return Survey([run.end], None, surface.cost) if run.converged else Survey([], run, surface.cost)
@@ -116,7 +116,7 @@ def _quarter_turns(surface: Surface, x: Array, i: int, places: Array) -> Array:
     return np.interp(np.arange(total[-1]), total, places)
 
 
-def _widened(surface: Surface, found: Survey, thorough: bool, whole: bool) -> Survey:
+def _searched_further(surface: Surface, found: Survey, thorough: bool, whole: bool) -> Survey:
     """Where several unknowns have several peaks: more starts, and hops from the best along each axis."""
     peaks = list(found.peaks)
     if not thorough and len(level(peaks)) < len(peaks):
@@ -148,7 +148,7 @@ def _along_axis(surface: Surface, x: Array, i: int, places: Array) -> tuple[Arra
 
 def _climb_from(surface: Surface, starts: Iterable[Array], peaks: list[Place], reach: float = 0.01) -> None:
     """Add the new peaks that these starts lead to."""
-    for x in filter(surface.holds, starts):
+    for x in filter(surface.contains, starts):
         run = climb(surface, x, 40, charted=True, goal=lambda place: _is_known(peaks, place, reach))
         if run.converged and not _is_known(peaks, run.end, reach):
             peaks.append(run.end)
@@ -232,7 +232,7 @@ def _starts(surface: Surface, thorough: bool, whole: bool) -> list[Array]:
     rows = search.spread_out(z, surface.heights(chart.point(z)), 60 if thorough else 4 + 4 * p)
     rows.insert(1, np.zeros(p))
     point = chart.point(np.array(rows).reshape(-1, p))
-    return list(filter(surface.holds, np.hstack([point[r.symbol] for r in surface.ranges])))
+    return list(filter(surface.contains, np.hstack([point[r.symbol] for r in surface.ranges])))
 
 
 @quietly

@@ -22,8 +22,8 @@ _MOST_MOMENTS = 40
 
 @dataclass(frozen=True)
 class Separated:
-    """The sum of `terms` is the expression, when each letter of `centres` is the mean of its function of
-    the data, and each letter of `moments` is the sum of the product of those functions less their means."""
+    """The sum of `terms` is the expression, when each symbol of `centres` is the mean of its function of
+    the data, and each symbol of `moments` is the sum of the product of those functions less their means."""
 
     terms: tuple[sp.Expr, ...]
     centres: dict[sp.Symbol, sp.Expr]
@@ -32,37 +32,37 @@ class Separated:
 
 @lru_cache(maxsize=256)
 def separated(expr: sp.Expr, unknowns: frozenset[sp.Symbol]) -> Separated:
-    letters: dict[sp.Expr, sp.Symbol] = {}
+    symbols: dict[sp.Expr, sp.Symbol] = {}
     moments: dict[tuple[sp.Symbol, ...], sp.Symbol] = {}
 
     def moves(part: sp.Basic) -> bool:
         return not unknowns.isdisjoint(varying(part))
 
-    def lettered(part: sp.Expr, met: dict[sp.Expr, sp.Symbol]) -> tuple[sp.Expr, float]:
-        """With a letter for each function of the data alone, and its degree in those."""
+    def abstracted(part: sp.Expr, met: dict[sp.Expr, sp.Symbol]) -> tuple[sp.Expr, float]:
+        """With a symbol for each function of the data alone, and its degree in those."""
         if not columns(part):
             return part, 0
         if not moves(part):
-            return met.setdefault(part, letters.get(part) or sp.Dummy(real=True)), 1
+            return met.setdefault(part, symbols.get(part) or sp.Dummy(real=True)), 1
         if part.is_Pow and part.exp.is_Integer and part.exp > 0:
-            base, degree = lettered(part.base, met)
+            base, degree = abstracted(part.base, met)
             return base**part.exp, degree * int(part.exp)
         if not (part.is_Add or part.is_Mul):
             return part, math.inf
         fixed = part.func(*(arg for arg in part.args if columns(arg) and not moves(arg)))
         rest = (arg for arg in part.args if moves(arg) or not columns(arg))
-        args, degrees = zip(*(lettered(arg, met) for arg in (fixed, *rest)), strict=True)
+        args, degrees = zip(*(abstracted(arg, met) for arg in (fixed, *rest)), strict=True)
         return part.func(*args), (max if part.is_Add else sum)(degrees)
 
     def summed(node: sp.Expr) -> list[sp.Expr]:
         found, left = [], []
         for term in _terms(node.body) if moves(node) or isinstance(node.body, sp.log) else [node.body]:
             met: dict[sp.Expr, sp.Symbol] = {}
-            form, degree = lettered(term, met)
+            form, degree = abstracted(term, met)
             if degree > 4 or math.comb(len(met) + int(degree), len(met)) > _MOST_MOMENTS:
                 left.append(term)
                 continue
-            letters.update(met)
+            symbols.update(met)
             found.append(node.size * form)
             for order in range(1, int(degree) + 1) if degree > 1 else ():  # a mean is rounded too
                 for by in itertools.combinations_with_replacement(met.values(), order):
@@ -82,8 +82,8 @@ def separated(expr: sp.Expr, unknowns: frozenset[sp.Symbol]) -> Separated:
             terms += summed(term)
         else:
             terms.append(term.xreplace({node: sp.Add(*summed(node)) for node in sums}))
-    centres = {letter: part for part, letter in letters.items()}
-    return Separated(tuple(terms), centres, {letter: by for by, letter in moments.items()})
+    centres = {symbol: part for part, symbol in symbols.items()}
+    return Separated(tuple(terms), centres, {symbol: by for by, symbol in moments.items()})
 
 
 @lru_cache(maxsize=256)

@@ -49,7 +49,7 @@ def surface_of(expr: sp.Expr, r: Range, s: Scope) -> Surface:
     bare = expr.xreplace(fixed)
     values, data = in_doubles(sp.Tuple(bare, r.packed()), [r], s)
     known = {
-        letter: float(s.rounded(compiled(node)(s))) for node, letter in fixed.items() if bare.has(letter)
+        symbol: float(s.rounded(compiled(node)(s))) for node, symbol in fixed.items() if bare.has(symbol)
     }
     return Surface(bare, [r], {**values, **known}, data)
 
@@ -148,7 +148,7 @@ class _Subdivision:
         _narrow(cells, "bend", found.bend)
         # Towards an end, the slope may be known only from where it starts and how it bends.
         outer = self.reaches(cells, -1) ^ self.reaches(cells, 1)
-        if (outer & found.slope.holds_zero() & ((found.bend.low >= 0) | (found.bend.high <= 0))).any():
+        if (outer & found.slope.contains_zero() & ((found.bend.low >= 0) | (found.bend.high <= 0))).any():
             inner, slope = np.where(self.reaches(cells, 1), a, b), np.tile([-np.inf, np.inf], (len(a), 1))
             there = self.curve.over(inner[outer], inner[outer]).slope
             slope[outer] = np.c_[there.low, there.high]

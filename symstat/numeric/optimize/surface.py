@@ -136,19 +136,19 @@ class Surface:
     @quietly
     def _reduce(self) -> None:
         centres, moments = self._form.centres, self._form.moments
-        centred = {letter for by in moments.values() for letter in by}
+        centred = {symbol for by in moments.values() for symbol in by}
         gaps = {}
-        for letter, part in centres.items():
-            if letter in centred:
+        for symbol, part in centres.items():
+            if symbol in centred:
                 whole = self._column(part, on_arrays)
                 mean = whole.mean()
-                self.values[letter], gaps[letter] = mean, whole - mean
+                self.values[symbol], gaps[symbol] = mean, whole - mean
             else:
                 total = np.sum([block.sum() for block in self._blocks(part)])
-                self.values[letter] = total / self._length(part, self.rows)
-        for letter, by in moments.items():
+                self.values[symbol] = total / self._length(part, self.rows)
+        for symbol, by in moments.items():
             product = functools.reduce(np.multiply, (gaps[t] for t in by))
-            self.values[letter] = product.mean() * self._length(centres[by[0]], self.data)
+            self.values[symbol] = product.mean() * self._length(centres[by[0]], self.data)
 
     def thinned(self, most: int) -> Surface:
         """The surface with each sum estimated from a seeded choice of rows."""
@@ -171,7 +171,7 @@ class Surface:
             self._ends = lower, upper
         return lower, upper
 
-    def holds(self, x: Array) -> bool:
+    def contains(self, x: Array) -> bool:
         """Whether `x` is strictly inside the ranges."""
         lower, upper = self.bounds(x)
         return bool(((lower < x) & (x < upper)).all())
@@ -214,7 +214,7 @@ class Surface:
 
     def _blocks(self, part: sp.Expr, rule: Any = on_arrays) -> Iterator[Array]:
         inner = {node: sp.Dummy(real=True) for node in nodes(part)}
-        values = self.values | {letter: self.constant(node) for node, letter in inner.items()}
+        values = self.values | {symbol: self.constant(node) for node, symbol in inner.items()}
         bare = part.xreplace(inner)
         for start in range(0, self._length(part, self.rows), _LONG_BLOCK):
             rows = {c: self.rows[c][start : start + _LONG_BLOCK] for c in _columns(part)}
