@@ -29,14 +29,14 @@ from symstat.notation.claims import read_claim
 from symstat.notation.parser import is_condition
 from symstat.notation.ranges import assumptions
 from symstat.notation.reading import read, read_equations
-from symstat.notation.tokens import tokenize
+from symstat.notation.scope import Scope
+from symstat.notation.tokens import key, tokenize
 from symstat.numeric.data.columns import is_sequence
 from symstat.numeric.errors import Refused
 from symstat.probability.moments import means as moments
 from symstat.render.names import root_name
 from symstat.render.solutions import Writer
 from symstat.render.text import text
-from symstat.result.hypotheses import inventing
 from symstat.result.limits import allowed
 from symstat.result.worked import Unfinished, Worked
 
@@ -327,10 +327,29 @@ class Question:
             )
         return value
 
+    def scope_with_values(self) -> Scope:
+        """The scope in which a parameter's name with 0 or 1 appended is a new constant with that range."""
+        ranges = {key(r.symbol.name): r for r in self.setting.experiment.params}
+        for r in list(ranges.values()):
+            if root := root_name(r.symbol):
+                ranges[key(root)] = replace(r, lower=sp.sqrt(r.lower), upper=sp.sqrt(r.upper))
+
+        def invent(name: str) -> sp.Expr | None:
+            stem, mark = key(name)[:-1], name[-1]
+            if stem not in ranges or mark not in "01":
+                return None
+            if (made := self.setting.scope.declared(name)) is not None:
+                return made
+            bounding = (p for p in self.parameters() if p in ranges[stem].bound_symbols)
+            span = ranges[stem].xreplace({p: invent(p.name + mark) for p in bounding})
+            return self.introduce(replace(span, symbol=sp.Symbol(name)))
+
+        return replace(self.setting.scope, invent=invent)
+
     def member(self, source: object) -> tuple[sp.Expr, ...]:
         """The parameter values of another member of the family, from `theta = theta1`."""
         values = dict(zip(self.parameters(), self.parameters(), strict=True))
-        for left, right in read_equations(source, inventing(self)):
+        for left, right in read_equations(source, self.scope_with_values()):
             if left.is_Pow and left.exp == sp.S.Half and root_name(left.base) and right.is_nonnegative:
                 left, right = left.base, right**2
             if left not in values or is_random(right) or columns(right):
