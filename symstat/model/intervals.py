@@ -156,7 +156,7 @@ class IntervalQuestions(ModelBase):
         kind = _one_of("method", method, ("wald", "score", "lr"))
         return self._ask(
             f"{_TITLES[kind]} region for {{}}, at level {{}}",
-            lambda q: q.call(several.region, q.target(target), kind, probability(q, level, "level"), exact),
+            lambda q: q.call(several.region, q.estimand(target), kind, probability(q, level, "level"), exact),
         )
 
     def fiducial(self, target: object = None) -> FiducialLaw:
