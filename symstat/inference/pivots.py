@@ -61,7 +61,7 @@ class Pivot:
     quantity: sp.Expr
     core: sp.Expr
     psi: Range
-    tails: Law
+    law: Law
 
     def at(self, value: sp.Expr) -> sp.Expr:
         return self.quantity.xreplace({self.psi.symbol: value})
@@ -75,7 +75,7 @@ def is_pivot(e: Experiment, q: sp.Expr) -> Derivation[bool]:
     if not is_random(q) and changes(work, q, e, e.domain):
         work.note("Pivot", "{} is not random, and changes with the parameters.", q)
         return decided(work, e, False, claim)
-    methods = (ancillarity.by_invariance, _by_tails, ancillarity.by_equivariance, ancillarity.by_enumeration)
+    methods = (ancillarity.by_invariance, _by_cdf, ancillarity.by_equivariance, ancillarity.by_enumeration)
     for method in (*methods, _by_moments, ancillarity.by_law):
         if found := method(u):
             said = (replace(s, text=s.text.replace("ancillary", "a pivot")) for s in found.steps)
@@ -83,7 +83,7 @@ def is_pivot(e: Experiment, q: sp.Expr) -> Derivation[bool]:
     raise work.stuck("We find neither the law of {}, nor anything about it that changes.", q)
 
 
-def _by_tails(u: Statistic) -> Derivation[bool] | None:
+def _by_cdf(u: Statistic) -> Derivation[bool] | None:
     work, e = Work(), u.experiment
     found = attempted(law_with_cdf, e, u.value)
     if not found or found.value.depends_on(e.theta):
@@ -140,21 +140,21 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
         raise work.stuck("We look for pivots only in continuous data: counts have no useful ones.")
     for made in _candidates(e, core):
         found = attempted(law_with_cdf, e, made.value)
-        tails = found and found.value.continuous and _standard(found.value, e)
-        if not found or not tails or tails.depends_on(e.theta):
+        law = found and found.value.continuous and _standard(found.value, e)
+        if not found or not law or law.depends_on(e.theta):
             continue
-        quantity = in_terms_of(tails.statistic, core, psi.symbol, e)
+        quantity = in_terms_of(law.statistic, core, psi.symbol, e)
         if quantity is not None and not any(depends_on(*e.theta)(c.relation) for c in found.conditions):
             work.use(made)
             work.use(found, routine=len(e.theta) == 1)
             quantity = _neat(quantity, psi, e, work)
-            tails = replace(tails, statistic=quantity.xreplace({psi.symbol: core}))
-            _note_law(work, tails)
-            return concluded(work, Pivot(quantity, core, psi, tails), e.domain)
+            law = replace(law, statistic=quantity.xreplace({psi.symbol: core}))
+            _note_law(work, law)
+            return concluded(work, Pivot(quantity, core, psi, law), e.domain)
     if len(e.theta) == 1 and (each := _by_each_observation(e)):
-        tails = work.use(each)
-        _note_law(work, tails)
-        return concluded(work, Pivot(tails.statistic, core, psi, tails), e.domain)
+        law = work.use(each)
+        _note_law(work, law)
+        return concluded(work, Pivot(law.statistic, core, psi, law), e.domain)
     raise work.stuck("We find no function of the data and {} whose law is known and fixed.", core)
 
 
@@ -167,18 +167,18 @@ def _neat(quantity: sp.Expr, psi: Range, e: Experiment, work: Work) -> sp.Expr:
     return tidy(quantity, domain)
 
 
-def _note_law(work: Work, tails: Law) -> None:
-    if tails.name:
-        shown = Chain(tails.statistic, tails.name, relation="~")
+def _note_law(work: Work, law: Law) -> None:
+    if law.name:
+        shown = Chain(law.statistic, law.name, relation="~")
         work.note("Pivot", "This law holds no parameter, so we have a pivot.", display=shown)
     else:
         text = "So {} is a pivot: on {} its distribution function is free of the parameters."
         work.note(
             "Pivot",
             text,
-            tails.statistic,
-            tails.support,
-            display=Chain(Named("F", tails.variable), tails.cdf),
+            law.statistic,
+            law.support,
+            display=Chain(Named("F", law.variable), law.cdf),
         )
 
 
@@ -236,17 +236,17 @@ def _estimates(e: Experiment) -> Derivation[dict[sp.Symbol, sp.Expr]] | None:
 
 
 def _studentised(
-    inner: sp.Expr, tails: Law, core: sp.Expr, fit: dict[sp.Symbol, sp.Expr], e: Experiment
+    inner: sp.Expr, law: Law, core: sp.Expr, fit: dict[sp.Symbol, sp.Expr], e: Experiment
 ) -> sp.Expr:
     """Write one parameter in terms of the core, and estimate those that are left."""
     psi = sp.Dummy(**{"positive" if is_positive(core, e.domain) else "real": True})
     rule = _solved(core, psi, e)
     free = (
-        factor(normal(inner.xreplace(rule), tails.domain.over(tails.support)))
+        factor(normal(inner.xreplace(rule), law.domain.over(law.support)))
         if core not in e.theta
         else inner.xreplace(rule)
     )
-    return free.xreplace(fit | {tails.variable: tails.statistic}).xreplace({psi: core})
+    return free.xreplace(fit | {law.variable: law.statistic}).xreplace({psi: core})
 
 
 def _solved(core: sp.Expr, psi: sp.Symbol, e: Experiment) -> dict[sp.Symbol, sp.Expr]:
@@ -265,25 +265,25 @@ def in_terms_of(quantity: sp.Expr, core: sp.Expr, psi: sp.Symbol, e: Experiment)
     return None if others(quantity) or psi not in symbols(quantity) else quantity
 
 
-def _standard(tails: Law, e: Experiment) -> Law:
+def _standard(law: Law, e: Experiment) -> Law:
     """Where the distribution function is a tabled one, its argument has the tabled law."""
-    found = calls(tails.cdf, tuple(QUANTILES))
+    found = calls(law.cdf, tuple(QUANTILES))
     if len(found) != 1:
-        return tails
-    (call,), t = found, tails.variable
+        return law
+    (call,), t = found, law.variable
     *shapes, argument = call.args
-    line = linear(tails.cdf.xreplace({call: (mark := sp.Dummy())}), mark)
-    here = tails.domain.over(tails.support)
+    line = linear(law.cdf.xreplace({call: (mark := sp.Dummy())}), mark)
+    here = law.domain.over(law.support)
     if line not in ((1, 0), (-1, 1)) or any(map(depends_on(t), shapes)) or not direction(argument, t, here):
-        return tails
+        return law
     name, more, lower, upper = _TABLED[type(call)]
     q = sp.Dummy("q", **{"positive" if lower == 0 else "real": True})
     shapes = [tidy(shape, here) for shape in shapes]
-    quantity, below = argument.xreplace({t: tails.statistic}), call.func(*shapes, q)
+    quantity, below = argument.xreplace({t: law.statistic}), call.func(*shapes, q)
     return from_cdf(
         Range(q, lower, upper),
         below,
-        tails.domain,
+        law.domain,
         statistic=quantity,
         name=Named(name, *shapes, *map(sp.S, more)),
     )
@@ -298,10 +298,10 @@ def _by_each_observation(e: Experiment) -> Derivation[Law] | None:
         or not (found := attempted(law_with_cdf, e, Observation(sample.variables[0], 1)))
     ):
         return None
-    tails = work.use(found, routine=True)
-    if not tails.continuous or not is_closed_form(tails.cdf) or e.support_moves():
+    law = work.use(found, routine=True)
+    if not law.continuous or not is_closed_form(law.cdf) or e.support_moves():
         return None
-    each = tails.cdf.xreplace({tails.variable: sample.variables[0]})
+    each = law.cdf.xreplace({law.variable: sample.variables[0]})
     work.note("Probability integral transform", "At each observation, {} is uniform.", each)
     q, df = sp.Dummy("q", positive=True), 2 * sample.size
     if sample.size == 1:

@@ -29,7 +29,7 @@ from symstat.inference.bayes.likelihood_principle import proportional_likelihood
 from symstat.model.base import ModelBase
 from symstat.notation.tokens import key
 from symstat.render.text import text
-from symstat.result.beliefs import Belief, PosteriorLaw, Statement
+from symstat.result.beliefs import LawGivenData, PosteriorLaw, Statement
 from symstat.result.formula import Result
 from symstat.result.hypotheses import hypothesis
 from symstat.result.losses import read_target_and_loss
@@ -58,7 +58,7 @@ class BayesQuestions(ModelBase):
 
     def predictive(
         self, prior: object, variable: object = None, at: Mapping[Any, object] | None = None
-    ) -> Belief:
+    ) -> LawGivenData:
         """The law of one new observation given the data; of the sample of `variable`, if there are several.
 
         `at` gives its covariates. One that is left out, say t, is a new constant t_new.
@@ -70,7 +70,7 @@ class BayesQuestions(ModelBase):
 
         question = self._question("Predictive distribution of a new observation", (NoPosterior,))
         return question.answer(
-            Belief,
+            LawGivenData,
             lambda q: q.call(laws.predictive_law, *_in_turn(q, prior, lambda: _future(q, variable, at))),
         )
 

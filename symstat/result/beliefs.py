@@ -30,7 +30,7 @@ _ANY = sp.Dummy()
 _NO_MOMENT = (NoPosteriorMean, NoPredictiveMean)
 
 
-class Belief(LawAnswer):
+class LawGivenData(LawAnswer):
     """A posterior or a predictive law. It prints by name when it has one."""
 
     @property
@@ -42,7 +42,7 @@ class Belief(LawAnswer):
             return super()._density()
         about: TargetPosterior = self._derivation.value
         joint = Chain(Named("f", *about.posterior.measure.theta), about.density)
-        return about.letters.plain((joint, *about.ranges))
+        return about.stand_ins.in_statistics((joint, *about.ranges))
 
     def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
         """With what was needed to read the prior, which came before the law's own working."""
@@ -140,7 +140,7 @@ class Belief(LawAnswer):
         return canvas.draw(*items, title=self._title, xlabel=name, ylabel=height, ax=ax)
 
 
-class PosteriorLaw(Belief):
+class PosteriorLaw(LawGivenData):
     """The law of the parameters, or of one function of them, given the data."""
 
     def _about_parameters(self) -> None:
@@ -173,7 +173,7 @@ class PosteriorLaw(Belief):
 
         return self._question("Posterior probability that {}").answer(Result, derive)
 
-    def normal_approximation(self) -> Belief:
+    def normal_approximation(self) -> LawGivenData:
         """The normal law about the MLE that the posterior approaches (Bernstein-von Mises).
 
         >>> from symstat import Poisson
@@ -184,7 +184,7 @@ class PosteriorLaw(Belief):
         question = Question(
             "Normal approximation", self._setting, self._time_limit, (NoPriorDensity, NotRegular, NoMLE)
         )
-        found = question.answer(Belief, lambda q: normal_approximation(self._derivation))
+        found = question.answer(LawGivenData, lambda q: normal_approximation(self._derivation))
         found._title = Step(
             "", f"Normal approximation to the {title[0].lower()}{title[1:]}", self._title.parts
         )

@@ -1,9 +1,11 @@
-"""Statistics as plain symbols with ranges, so that maximising is algebra in a few letters."""
+"""Statistics as plain symbols with ranges, so that work on the data is algebra in a few symbols."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations_with_replacement
+from typing import Any
 
 import sympy as sp
 
@@ -21,17 +23,21 @@ from symstat.algebra.signs.deciding import (
     Signs,
     assuming,
     is_nonpositive,
+    is_positive,
     range_of,
     signs,
 )
+from symstat.algebra.signs.points import natural_range
 from symstat.algebra.signs.powers import factors, normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.independence import finite_points
 from symstat.algebra.statistics.sums import expand_sums, total
+from symstat.algebra.statistics.support import data_domain
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import (
+    Formula,
     Maximum,
     Mean,
     Minimum,
@@ -44,8 +50,10 @@ from symstat.core.nodes.samples import (
     nodes,
     written_out,
 )
+from symstat.core.steps import mapped
 
 _LONGEST = 60  # of a formula in which we look for means to gather
+_KINDS = {"positive": POSITIVE, "nonnegative": NONNEGATIVE, "negative": NEGATIVE}
 
 
 class StandIns:
@@ -56,25 +64,95 @@ class StandIns:
         self.ranges: list[Range] = []
         self.variances: list[sp.Symbol] = []
         self._statistic: dict[sp.Symbol, sp.Expr] = {}
-        self._letters: dict[sp.Expr, sp.Expr] = {}
+        self._stand_ins: dict[sp.Expr, sp.Expr] = {}
         self._bodies: dict[sp.Symbol, sp.Expr] = {}  # of the plain means
         self._raw: dict[
             sp.Symbol, tuple[sp.Expr, sp.Expr]
         ] = {}  # a covariance is this mean less this product
         self._theta = e.theta
+        self._formulas: dict[sp.Symbol, sp.Expr] = {}  # in the stand-ins, such as max(max(X), b)
+        self._formula_ranges: list[Range] = []
+        self._facts: list[sp.Basic] = []
+
+    def of(self, expr: sp.Expr, domain: Domain | None = None) -> sp.Expr:
+        """As `abstract`, once its sums are split into sums of simple terms."""
+        if not nodes(expr):
+            return expr
+        return self.abstract(expand_sums(expr, data_domain(self.e) if domain is None else domain))
 
     def abstract(self, expr: sp.Expr) -> sp.Expr:
-        """Put a letter for each statistic; a sum that holds a parameter stays, as a mean."""
+        """Put a symbol for each statistic; a sum that holds a parameter stays, as a mean."""
         expr = self._by_halves(expr)
         found = sorted(nodes(expr), key=lambda node: (isinstance(node, Total), size(node), order_key(node)))
         return expr.xreplace({node: self._of_node(node) for node in found})
 
     @property
     def domain(self) -> Domain:
-        """The model's domain, with the ranges of the letters and none for the variables."""
+        """The model's domain, with the ranges of the stand-ins and none for the variables."""
         ranges, theta = self.e.domain.ranges, self.e.theta
         fixed, free = ([r for r in ranges if (r.symbol in theta) is wanted] for wanted in (False, True))
         return Domain((*fixed, *self.ranges, *free))
+
+    @property
+    def data_domain(self) -> Domain:
+        """Where the constants, the stand-ins and the named formulas live. It has no parameters."""
+        fixed = (r for r in self.domain.ranges if r.symbol not in self._theta)
+        return assuming(Domain((*fixed, *self._formula_ranges)), *self._facts)
+
+    def with_spread(self, *facts: sp.Basic) -> Domain:
+        """The domain for samples whose variances are positive."""
+        return assuming(self.domain, *(v > 0 for v in self.variances), *facts)
+
+    @property
+    def symbols(self) -> tuple[sp.Symbol, ...]:
+        return tuple(r.symbol for r in self.ranges)
+
+    @property
+    def formulas(self) -> Mapping[sp.Symbol, sp.Expr]:
+        return self._formulas
+
+    def name(self, value: sp.Expr, name: str = "r", known: Signs | None = None) -> sp.Symbol:
+        """One symbol for a formula, perhaps of `known` signs. A maximum or a minimum keeps its bounds."""
+        for symbol, formula in self._formulas.items():
+            if formula == value and (known != POSITIVE or symbol.is_positive):
+                return symbol
+        found = known or signs(value, self.data_domain)
+        kind = next((kind for kind, allowed in _KINDS.items() if found <= allowed), "real")
+        symbol = sp.Dummy(name, **{kind: True}, **({"integer": True} if value.is_integer else {}))
+        if isinstance(value, (sp.Max, sp.Min)):
+            order = sp.Ge if isinstance(value, sp.Max) else sp.Le
+            self._facts += [order(symbol, bound) for bound in value.args]
+        self._formulas[symbol] = value
+        self._formula_ranges.append(replace(natural_range(symbol), integer=False))
+        return symbol
+
+    def learn_sign(self, value: sp.Expr) -> None:
+        """A combination of means has the sign of that of their terms, as log(1 + exp(x)) - x has."""
+        means = {s: m for s in symbols(value) if isinstance(m := self.restore(s), Mean)}
+        value = split(factor(value), depends_on(*means))[1]
+        parts = terms(value, depends_on(*means))
+        if len(means) < 2 or parts.keys() != means.keys() or len({m.size for m in means.values()}) > 1:
+            return
+        body = sp.Add(*(parts[s] * mean.body for s, mean in means.items()))
+        for way in (1, -1):
+            if not is_positive(way * value, self.data_domain) and is_positive(way * body, self.e.full_domain):
+                self._facts.append(way * value > 0)
+
+    def spelled_out(self, expr: Formula) -> Formula:
+        """With each named formula in place of its symbol."""
+        while not symbols(expr).isdisjoint(self._formulas):
+            expr = expr.xreplace(self._formulas)
+        return expr
+
+    def in_statistics(self, thing: Any) -> Any:
+        """Anything that a step can hold, quickly. A mean is a sum over n, but for that of a real variable."""
+        rule = {}
+        for r in self.ranges:
+            node = self._statistic[r.symbol]
+            if isinstance(node, Mean) and not (node.body.is_Symbol and r.lower == -sp.oo):
+                node = Total(*node.args) / node.size
+            rule[r.symbol] = node
+        return mapped(thing, lambda expr: self.spelled_out(expr).xreplace(rule))
 
     def _by_halves(self, expr: sp.Expr) -> sp.Expr:
         """Where a sum occurs whole and over one cell, split it in the two cells, where it has a sign."""
@@ -86,7 +164,7 @@ class StandIns:
                 rule[whole] = part + Total(g * Indicator(sp.Not(cell.condition).to_nnf()), part.size)
         return expr.xreplace(rule)
 
-    def restore(self, expr: sp.Basic) -> sp.Basic:
+    def restore(self, expr: Formula) -> Formula:
         return expr.xreplace(self._statistic)
 
     def written(self, expr: sp.Basic) -> sp.Basic:
@@ -99,12 +177,12 @@ class StandIns:
             return self.restore(expr)
         hidden = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(expr)}
         expr, domain = expr.xreplace(hidden), self.domain
-        meaning = self._statistic | {letter: self.restore(node) for node, letter in hidden.items()}
+        meaning = self._statistic | {symbol: self.restore(node) for node, symbol in hidden.items()}
         forms = [expr]
         if centred := sorted(symbols(expr) & set(self._raw), key=order_key):
             raw = {v: sp.Dummy(**sign_assumption(self._raw[v][0])) for v in centred}
-            meaning |= {letter: self._raw[v][0] for v, letter in raw.items()}
-            forms.append(expr.xreplace({v: letter - self._raw[v][1] for v, letter in raw.items()}))
+            meaning |= {symbol: self._raw[v][0] for v, symbol in raw.items()}
+            forms.append(expr.xreplace({v: symbol - self._raw[v][1] for v, symbol in raw.items()}))
         lowest = [factor(form) for form in forms]
         least = min(map(size, lowest))  # tidying a form that is far longer is slow, and never wins
         best = min(
@@ -122,7 +200,7 @@ class StandIns:
         return best.xreplace(meaning)
 
     def _gathered(self, expr: sp.Expr, meaning: dict[sp.Symbol, sp.Expr]) -> sp.Expr | None:
-        """With each combination of means as one mean, as of (X - mu)^2; `meaning` gains its letter."""
+        """With each combination of means as one mean, as of (X - mu)^2; `meaning` gains its symbol."""
         means = {s: m for s in symbols(expr) if isinstance(m := meaning.get(s), Mean)}
         rows = (self._between_extremes(r) for s in self.e.samples for r in s.support)
         rule, domain = {}, Domain((*self.domain.ranges, *rows))
@@ -139,13 +217,13 @@ class StandIns:
                 number, body = tidy(way * body, domain).as_coeff_Mul()
                 if symbols(body) & set(self.e.sizes):  # b + sum(X) is no sum of anything
                     continue
-                letter = sp.Dummy(real=True)
-                meaning[letter] = Mean(body.xreplace(meaning), sizes.pop())
-                rule[whole] = way * number * letter
+                symbol = sp.Dummy(real=True)
+                meaning[symbol] = Mean(body.xreplace(meaning), sizes.pop())
+                rule[whole] = way * number * symbol
         return expr.xreplace(rule) if rule else None
 
     def statement(self, relation: sp.Basic) -> sp.Basic:
-        """A statement about the letters, as one about the statistics."""
+        """A statement about the stand-ins, as one about the statistics."""
         plain = plainly(relation, self.domain)
         if not plain.is_Relational:
             return self.restore(plain)
@@ -157,10 +235,6 @@ class StandIns:
                 (plain.reversed if flipped else plain).func(-excess if flipped else excess, 0, evaluate=False)
             )
         return shortest(forms)
-
-    def resum(self, expr: sp.Expr, domain: Domain) -> sp.Expr:
-        """Split the means that are left, after a substitution."""
-        return self.abstract(expand_sums(expr, domain)) if nodes(expr) else expr
 
     def in_order(self, node: sp.Expr) -> sp.Expr:
         """A mean of two values of one variable, in the smaller and the larger."""
@@ -197,53 +271,53 @@ class StandIns:
 
     def _between_extremes(self, r: Range) -> Range:
         n = self.e.sample_of(r.symbol).size
-        if (least := self._letters.get(Minimum(r.symbol, n))) is not None:
+        if (least := self._stand_ins.get(Minimum(r.symbol, n))) is not None:
             r = replace(r, lower=least, lower_closed=True)
-        if (most := self._letters.get(Maximum(r.symbol, n))) is not None:
+        if (most := self._stand_ins.get(Maximum(r.symbol, n))) is not None:
             r = replace(r, upper=most, upper_closed=True)
         return r
 
     def _of_node(self, node: sp.Expr) -> sp.Expr:
         if isinstance(node, Total):
             return node.size * self._of_node(Mean(node.body, node.size))
-        if node not in self._letters:
-            self._letters[node] = self._new(node)
-        return self._letters[node]
+        if node not in self._stand_ins:
+            self._stand_ins[node] = self._new(node)
+        return self._stand_ins[node]
 
     def _new(self, node: sp.Expr) -> sp.Expr:
         body = node.body
         if not isinstance(node, Observation) and node.size == 1:
             if isinstance(body, Indicator) and not depends_on(*self._theta)(body):
-                return self._letter(node, self._range(node))
+                return self._stand_in(node, self._range(node))
             one = {c: self._of_node(Observation(c, 1)) for c in sorted(columns(body), key=order_key)}
             return at_columns(body, one)
         if depends_on(*self._theta)(body):
             return node
         if not isinstance(node, Mean):
-            return self._letter(node, self._range(node))
+            return self._stand_in(node, self._range(node))
         n = node.size
         plain = [(m, g) for m, g in self._bodies.items() if self._statistic[m].size == n]
         for (a, g), (b, h) in combinations_with_replacement(plain, 2):
             if times(g, h) == body:
                 centred = Mean((g - Mean(g, n)) * (h - Mean(h, n)), n)
-                letter = self._letter(centred, Range(node, ZERO, sp.oo, True) if a == b else Range(node))
-                self.variances += [letter] * (a == b)
-                self._raw[letter] = self.restore(node), a * b
-                return letter + a * b
-        letter = self._letter(node, self._range(node))
-        self._bodies[letter] = body
-        return letter
+                symbol = self._stand_in(centred, Range(node, ZERO, sp.oo, True) if a == b else Range(node))
+                self.variances += [symbol] * (a == b)
+                self._raw[symbol] = self.restore(node), a * b
+                return symbol + a * b
+        symbol = self._stand_in(node, self._range(node))
+        self._bodies[symbol] = body
+        return symbol
 
-    def _letter(self, node: sp.Expr, r: Range) -> sp.Symbol:
+    def _stand_in(self, node: sp.Expr, r: Range) -> sp.Symbol:
         given = {"real": True, "integer": r.integer or None}
         if r.lower.is_nonnegative:
             given["positive" if r.lower.is_positive or not r.lower_closed else "nonnegative"] = True
-        letter = sp.Dummy(f"s{len(self.ranges):02}", **{k: v for k, v in given.items() if v})
-        self.ranges.append(replace(r, symbol=letter))
-        self._statistic[letter] = (
+        symbol = sp.Dummy(f"s{len(self.ranges):02}", **{k: v for k, v in given.items() if v})
+        self.ranges.append(replace(r, symbol=symbol))
+        self._statistic[symbol] = (
             written_out(self.restore(node)) if getattr(node, "size", 0) == 1 else self.restore(node)
         )
-        return letter
+        return symbol
 
     def _range(self, node: sp.Expr) -> Range:
         """Bounds that hold whenever some parameter value makes the data possible."""
@@ -271,7 +345,7 @@ class StandIns:
         elif r.upper == sp.oo and r.lower == -sp.oo and found <= NONPOSITIVE:
             r = replace(r, upper=ZERO, upper_closed=found != NEGATIVE)
         if not isinstance(node, Observation):
-            least, most = (self._letters.get(kind(node.body, node.size)) for kind in (Minimum, Maximum))
+            least, most = (self._stand_ins.get(kind(node.body, node.size)) for kind in (Minimum, Maximum))
             if least is not None:
                 r = replace(r, lower=least, lower_closed=True)
             if most is not None:

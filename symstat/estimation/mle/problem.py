@@ -229,7 +229,7 @@ class Maximisation:
         if not unknown:
             return left
         expanded = normal(as_gamma(objective), left.domain)
-        return replace(left, objective=_varying(self.stand_ins.resum(expanded, left.domain), left.theta))
+        return replace(left, objective=_varying(self.stand_ins.of(expanded, left.domain), left.theta))
 
 
 def extreme(kind: type, values: Sequence[sp.Expr]) -> sp.Expr:

@@ -9,8 +9,9 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import components, split
-from symstat.algebra.signs.deciding import decide, is_continuous, is_positive
+from symstat.algebra.signs.deciding import POSITIVE, decide, is_continuous, is_positive
 from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.algebra.statistics.support import interior
 from symstat.core.claims.bayes import NoPriorDensity
 from symstat.core.claims.estimation import NotRegular
@@ -28,21 +29,23 @@ from symstat.estimation.information.regularity import is_regular
 from symstat.estimation.likelihood import observed_information
 from symstat.estimation.mle import mle
 from symstat.inference.bayes.laws import TargetPosterior, finished_law, named_law
-from symstat.inference.bayes.letters import Letters
-from symstat.inference.bayes.posterior import Posterior, in_statistics
+from symstat.inference.bayes.posterior import Posterior
 from symstat.inference.bayes.regions import Measure, bounds
+from symstat.inference.bayes.restating import (
+    restating_errors,
+)
 from symstat.probability.families.additive import Normal
 from symstat.reduction.exponential import is_full_rank
 
 
 def normal_approximation(exact: Derivation[TargetPosterior]) -> Derivation[TargetPosterior]:
     """Centred on the MLE, with the inverse of the observed information there as the variance."""
-    e, prior, target = exact.value.letters.e, exact.value.posterior.prior, exact.value.subject
+    e, prior, target = exact.value.stand_ins.e, exact.value.posterior.prior, exact.value.subject
     if not isinstance(target, sp.Expr):
         raise InputError(
             f"Approximate the posterior of one target, as in posterior(prior, '{e.theta[0].name}')."
         )
-    letters, work = Letters(e), Work()
+    stand_ins, work = StandIns(e), Work()
     work.use(exact, steps=False)
     if prior.atoms or any(r.discrete for r in prior.support):
         raise work.refuse(
@@ -61,25 +64,25 @@ def normal_approximation(exact: Derivation[TargetPosterior]) -> Derivation[Targe
         if isinstance(j := work.use(observed_information(e), routine=True), sp.Expr) and not j.is_Matrix
         else j
     )
-    with in_statistics(letters, work):
-        curvature = curvature.applyfunc(lambda entry: _at(letters, entry, point))
-        slope = sp.Matrix([_at(letters, derivative(target, p), point) for p in e.theta])
+    with restating_errors(stand_ins, work):
+        curvature = curvature.applyfunc(lambda entry: _at(stand_ins, entry, point))
+        slope = sp.Matrix([_at(stand_ins, derivative(target, p), point) for p in e.theta])
         if slope.is_zero_matrix:
             raise work.stuck("The target is flat at the MLE, so the first-order approximation is degenerate.")
         hidden = {entry: sp.Dummy() for entry in curvature if entry != 0}
         inverse = curvature.xreplace(hidden).inv(method="ADJ").xreplace({v: k for k, v in hidden.items()})
-        centre, variance = _at(letters, target, point), _at(letters, (slope.T * inverse * slope)[0], {})
+        centre, variance = _at(stand_ins, target, point), _at(stand_ins, (slope.T * inverse * slope)[0], {})
         gates = split(prior.density, lambda part: isinstance(part, Indicator))[1]
         inside = [part for gate in gates.atoms(Indicator) for part in sp.And.make_args(gate.condition)]
         for need in inside + [c for r in (*e.params, *prior.support) for c in bounds(interior(r))]:
-            need = need.xreplace({p: _at(letters, p, point) for p in e.theta})
-            if not (is_closed_form(need) and decide(need, letters.domain)):
+            need = need.xreplace({p: _at(stand_ins, p, point) for p in e.theta})
+            if not (is_closed_form(need) and decide(need, stand_ins.data_domain)):
                 work.require(need, "so that the MLE is inside the support of the prior")
         work.note(
             "Quadratic approximation",
             "The model is regular. To second order about the MLE {}, the likelihood is proportional to the "
             "normal density whose variance is the inverse of the observed information there, {}.",
-            tuple(_at(letters, p, point) for p in e.theta),
+            tuple(_at(stand_ins, p, point) for p in e.theta),
             curvature.as_immutable() if curvature.rows > 1 else curvature[0],
         )
         if _is_limit_proved(e, prior):
@@ -90,10 +93,10 @@ def normal_approximation(exact: Derivation[TargetPosterior]) -> Derivation[Targe
         if not target.is_Symbol:
             work.note("Delta method", "To first order, {} is linear in the parameters.", target)
         t = sp.Dummy(target.name if target.is_Symbol else fresh_name("t", e.domain), real=True)
-        normal = Normal(letters.name(centre, "m"), letters.name(variance, "v", positive=True))
-        law = Law.on(Range(t), normal.density(t), letters.domain, statistic=target)
-        found = Posterior(prior, Measure(letters, (Range(t),), law.density, ()), sp.S.One)
-        done = finished_law(found, t, named_law(law, letters, work, "approximate posterior"), work)
+        normal = Normal(stand_ins.name(centre, "m"), stand_ins.name(variance, "v", known=POSITIVE))
+        law = Law.on(Range(t), normal.density(t), stand_ins.data_domain, statistic=target)
+        found = Posterior(prior, Measure(stand_ins, (Range(t),), law.density, ()), sp.S.One)
+        done = finished_law(found, t, named_law(law, stand_ins, work, "approximate posterior"), work)
     return replace(done, value=replace(done.value, exact=False))
 
 
@@ -110,10 +113,8 @@ def _is_limit_proved(e: Experiment, prior: Prior) -> bool:
     return bool(full_rank and full_rank.value and not full_rank.conditions)
 
 
-def _at(letters: Letters, expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
-    """At the MLE, in the letters and in lowest terms where it has a formula."""
+def _at(stand_ins: StandIns, expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """At the MLE, in the stand-ins and in lowest terms where it has a formula."""
     if not is_closed_form(tuple(point.values())) or not is_closed_form(expr):
         return expr.xreplace(point)
-    return factor(
-        letters.abstract(letters.abstract(expr).xreplace({p: letters.abstract(v) for p, v in point.items()}))
-    )
+    return factor(stand_ins.of(stand_ins.of(expr).xreplace({p: stand_ins.of(v) for p, v in point.items()})))

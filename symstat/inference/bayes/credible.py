@@ -7,6 +7,7 @@ from typing import Literal
 import sympy as sp
 
 from symstat.algebra.signs.monotone import extent
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.calculus.termwise import unevaluated
 from symstat.core.claims.bayes import Credible
 from symstat.core.derivation import Derivation, Work
@@ -17,10 +18,13 @@ from symstat.core.nodes.densest import Densest
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.laws import law_of_target
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.modes import Profile, centre_of, kernel_of, profile
-from symstat.inference.bayes.posterior import concluded_in_statistics, in_statistics, posterior
+from symstat.inference.bayes.posterior import posterior
 from symstat.inference.bayes.quantiles import Quantiles, quantile_of_law
+from symstat.inference.bayes.restating import (
+    restated,
+    restating_errors,
+)
 
 
 def credible(
@@ -31,9 +35,9 @@ def credible(
     side: Literal["both", "lower", "upper"] = "both",
 ) -> Derivation[sp.Tuple]:
     """Posterior quantiles. A one-sided interval runs to the end of the target's range."""
-    letters, work = Letters(e), Work()
-    with in_statistics(letters, work):
-        quantile = Quantiles(posterior(letters, prior, work), letters.abstract(target), work)
+    stand_ins, work = StandIns(e), Work()
+    with restating_errors(stand_ins, work):
+        quantile = Quantiles(posterior(stand_ins, prior, work), stand_ins.of(target), work)
         if side == "both":
             ends = sp.Tuple(quantile((1 - level) / 2), quantile((1 + level) / 2))
             work.note(
@@ -45,7 +49,7 @@ def credible(
                 sp.Tuple(quantile(1 - level), top) if side == "lower" else sp.Tuple(bottom, quantile(level))
             )
             work.note("Credible interval", "Leave {} of the posterior in one tail.", 1 - level, display=ends)
-    return concluded_in_statistics(letters, work, ends, Credible(prior, target, level, side))
+    return restated(stand_ins, work, ends, Credible(prior, target, level, side))
 
 
 def hpd(e: Experiment, target: sp.Expr, prior: Prior, level: sp.Expr) -> Derivation[sp.Basic]:
@@ -53,17 +57,17 @@ def hpd(e: Experiment, target: sp.Expr, prior: Prior, level: sp.Expr) -> Derivat
 
     Where no quantiles give it, the value is a `Densest`, which evaluates to its pieces.
     """
-    letters, work = Letters(e), Work()
-    with in_statistics(letters, work):
-        law = law_of_target(posterior(letters, prior, work), letters.abstract(target), work)
+    stand_ins, work = StandIns(e), Work()
+    with restating_errors(stand_ins, work):
+        law = law_of_target(posterior(stand_ins, prior, work), stand_ins.of(target), work)
         if law.atoms or law.support.values is not None or law.off_integers:
             raise work.stuck("An HPD set is available for a density, or for a pmf on a run of whole numbers.")
         shape = profile(law)
         value = _by_quantiles(law, shape, level, work) if shape else None
         if value is None:
             _describe(law, shape, level, work)
-            value = Densest.over(sp.Tuple(letters.spelt(kernel_of(law)), level), [law.support])[0]
-    return concluded_in_statistics(letters, work, value, Credible(prior, target, level, "highest"))
+            value = Densest.over(sp.Tuple(stand_ins.spelled_out(kernel_of(law)), level), [law.support])[0]
+    return restated(stand_ins, work, value, Credible(prior, target, level, "highest"))
 
 
 def _by_quantiles(law: Law, shape: Profile, level: sp.Expr, work: Work) -> sp.Tuple | None:

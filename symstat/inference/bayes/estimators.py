@@ -34,6 +34,7 @@ from symstat.algebra.signs.deciding import (
 from symstat.algebra.signs.monotone import extent
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.solve.equations import roots, the_one_inside
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.algebra.statistics.support import is_inequality
 from symstat.calculus.pieces import SWITCHES, turning
 from symstat.core.claims.bayes import BayesRule, NoBayesRule, NoPosteriorMean
@@ -50,15 +51,13 @@ from symstat.estimation.plug_in import definedness
 from symstat.inference.bayes import modes
 from symstat.inference.bayes.integrability import integral_or_divergence
 from symstat.inference.bayes.laws import law_of_target
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import (
     DATA,
     Posterior,
-    concluded_in_statistics,
-    in_statistics,
     posterior,
 )
 from symstat.inference.bayes.quantiles import Quantiles
+from symstat.inference.bayes.restating import restated, restating_errors
 from symstat.probability.laws.finishing import simplified
 
 _NO_RULE = "Every estimate has an infinite posterior mean loss."
@@ -66,10 +65,10 @@ _NO_RULE = "Every estimate has an infinite posterior mean loss."
 
 def bayes_estimator(e: Experiment, prior: Prior, loss: Loss) -> Derivation[sp.Basic]:
     """The Bayes estimator; under an improper prior, the generalised one."""
-    letters, work = Letters(e), Work()
-    with in_statistics(letters, work):
-        value = bayes_rule(posterior(letters, prior, work), loss, work)
-    return concluded_in_statistics(letters, work, value, BayesRule(prior, loss))
+    stand_ins, work = StandIns(e), Work()
+    with restating_errors(stand_ins, work):
+        value = bayes_rule(posterior(stand_ins, prior, work), loss, work)
+    return restated(stand_ins, work, value, BayesRule(prior, loss))
 
 
 def own_costs(loss: Loss) -> list[sp.Expr] | None:
@@ -92,14 +91,14 @@ def as_square(cost: sp.Expr, d: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
 
 
 def bayes_rule(found: Posterior, loss: Loss, work: Work) -> sp.Basic:
-    """In the letters. A loss that is a sum of one for each estimate is minimised term by term."""
+    """In the stand-ins. A loss that is a sum of one for each estimate is minimised term by term."""
     if len(loss.actions) > 1 and loss.cost == missing(loss.actions, loss.targets):
         work.note("Zero-one loss", "Only a hit on every part escapes the loss, so take the joint mode.")
         return modes.joint_mode(found, loss.targets, work)
     if (costs := own_costs(loss)) is None:
         raise work.stuck("The loss must be a sum of one loss for each estimate.")
     values = []
-    for d, target, own in zip(loss.actions, loss.targets, map(found.letters.abstract, costs), strict=True):
+    for d, target, own in zip(loss.actions, loss.targets, map(found.stand_ins.of, costs), strict=True):
         value = _by_kink(found, own, d, work)
         if value is None:
             span = _actions(found, own, d, target)
@@ -156,7 +155,7 @@ def _by_kink(found: Posterior, cost: sp.Expr, d: sp.Symbol, work: Work) -> sp.Ex
 
 def _actions(found: Posterior, cost: sp.Expr, d: sp.Symbol, target: sp.Expr) -> Range:
     """The whole line, or the range of the target where the loss has no meaning beyond that."""
-    e, inside = found.letters.e, found.measure.inside
+    e, inside = found.stand_ins.e, found.measure.inside
     needs = [need for need in definedness(cost, inside) if d in symbols(need) and not decide(need, inside)]
     ends = extent(target, in_dependency_order(e.params), e.domain) or (-sp.oo, sp.oo)
     if not needs or (ends == (-sp.oo, sp.oo) and all(isinstance(need, sp.Ne) for need in needs)):
@@ -203,7 +202,7 @@ def _by_derivative(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> 
     )
     values = {m: found.mean(g, work) for g, m in means.items()}
     if root is None:
-        return Root.over(sp.Tuple(found.letters.spelt(slope.xreplace(values))), [span])[0]
+        return Root.over(sp.Tuple(found.stand_ins.spelled_out(slope.xreplace(values))), [span])[0]
     domain, value = found.measure.granting(work).domain, root.xreplace(values)
     value = (
         simplified(normal(value, domain), domain) if is_closed_form(value) and root not in values else value
@@ -299,7 +298,7 @@ def _grows(cost: sp.Expr, u: sp.Symbol, domain: Domain) -> bool:
 
 
 def _by_search(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> sp.Expr:
-    rho = found.letters.spelt(_mean_loss(found, cost, span, work))
+    rho = found.stand_ins.spelled_out(_mean_loss(found, cost, span, work))
     work.note(
         "Posterior loss",
         "The posterior mean of the loss {} is proportional to the following. No formula gives its least "

@@ -81,22 +81,24 @@ def _proved(work: Work, argument: Callable[[Work], object]) -> bool:
 
 def _by_the_model(measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason: str) -> None:
     """From the prior and one observation's density, for almost every sample."""
-    letters, tails = measure.letters, Work()
-    before = replace(Measure.of(prior, letters), atoms=(), outer=measure.outer, given=measure.given)
-    weight = letters.plain(g * before.kernel * sp.Mul(*map(Indicator, before.within)))
+    stand_ins, tails = measure.stand_ins, Work()
+    before = replace(Measure.of(prior, stand_ins), atoms=(), outer=measure.outer, given=measure.given)
+    weight = stand_ins.in_statistics(g * before.kernel * sp.Mul(*map(Indicator, before.within)))
     if is_random(weight):
         raise work.stuck("We could not show that {}, which depends on the data, has an integral.", weight)
     if len(measure.theta) == 1:
         spans = [m.region(measure.theta).ranges for m in (before, measure)]
         if all(spans):
-            (whole,), (allowed,) = letters.plain(spans)
-            e = replace(letters.e, known=(*letters.e.known, *measure.outer))
-            require_integrable(tails, e, letters.plain(g * prior.density), whole, allowed, reason)
-    elif not _by_the_prior(before, g, tails) and not require_location_scale(tails, letters.e, weight, reason):
+            (whole,), (allowed,) = stand_ins.in_statistics(spans)
+            e = replace(stand_ins.e, known=(*stand_ins.e.known, *measure.outer))
+            require_integrable(tails, e, stand_ins.in_statistics(g * prior.density), whole, allowed, reason)
+    elif not _by_the_prior(before, g, tails) and not require_location_scale(
+        tails, stand_ins.e, weight, reason
+    ):
         raise work.stuck("We could not show that {} times the likelihood has an integral.", g * prior.density)
     work.steps += [step for step in tails.steps if step not in work.steps]
     for need in tails.conditions:
-        work.require(letters.abstract(need.relation), reason)
+        work.require(stand_ins.of(need.relation), reason)
 
 
 def _by_the_prior(prior: Measure, g: sp.Expr, work: Work) -> bool:

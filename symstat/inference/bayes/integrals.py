@@ -73,10 +73,10 @@ def with_statistics(
         node: sp.Dummy("T", **{"positive" if is_positive(node, e.full_domain) else "real": True})
         for node in nodes(f)
     }
-    letters = [Range(t, ZERO) if t.is_positive else Range(t) for t in hidden.values()]
-    inside = reduce(Domain.over, map(interior, (*outer, *letters)), domain)
+    spans = [Range(t, ZERO) if t.is_positive else Range(t) for t in hidden.values()]
+    inside = reduce(Domain.over, map(interior, (*outer, *spans)), domain)
     found = over_ranges(ONE, f.xreplace(hidden), [last], inside)
-    varies = depends_on(*(r.symbol for r in (*outer, *letters)))
+    varies = depends_on(*(r.symbol for r in (*outer, *spans)))
     if not is_closed_form(found.value) or any(varies(c.relation) for c in found.conditions):
         return plain
     back = {t: node for node, t in hidden.items()}

@@ -10,10 +10,11 @@ import sympy as sp
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, split, symbols
-from symstat.algebra.signs.deciding import is_positive, range_of
+from symstat.algebra.signs.deciding import POSITIVE, is_positive, range_of
 from symstat.algebra.signs.monotone import extent
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.algebra.statistics.support import data_domain
 from symstat.calculus.incomplete import beta
 from symstat.calculus.substitution import substitution
@@ -30,15 +31,17 @@ from symstat.core.nodes.samples import at_columns, nodes
 from symstat.core.outcomes import Finite, Unknown, answer_or_none, outcome
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named, mapped
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import (
     DATA,
     Posterior,
-    concluded_in_statistics,
-    in_statistics,
     posterior,
 )
 from symstat.inference.bayes.regions import Measure
+from symstat.inference.bayes.restating import (
+    restated,
+    restating_errors,
+    shortest_form,
+)
 from symstat.inference.bayes.slices import Slices
 from symstat.probability.families.additive import Normal, recognise
 from symstat.probability.families.further_names import further_name
@@ -58,7 +61,7 @@ class Future:
 
 @dataclass(frozen=True)
 class TargetPosterior:
-    """A target or a future observation, given the data. `law` and `working` are in the letters.
+    """A target or a future observation, given the data. `law` and `working` are in the stand-ins.
 
     A vector target has no `law`, but a joint `density` on `ranges`. `shown` is the law in the statistics.
     """
@@ -73,8 +76,8 @@ class TargetPosterior:
     exact: bool = True
 
     @property
-    def letters(self) -> Letters:
-        return self.posterior.letters
+    def stand_ins(self) -> StandIns:
+        return self.posterior.stand_ins
 
 
 def is_numeric(law: Law) -> bool:
@@ -85,9 +88,9 @@ def is_numeric(law: Law) -> bool:
 
 def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[TargetPosterior]:
     """The law of the target given the data; for the vector of parameters, their joint density."""
-    letters, work = Letters(e), Work()
-    with in_statistics(letters, work):
-        found = posterior(letters, prior, work)
+    stand_ins, work = StandIns(e), Work()
+    with restating_errors(stand_ins, work):
+        found = posterior(stand_ins, prior, work)
         if isinstance(target, sp.Tuple):
             return _joint(found, target, work)
         return finished_law(found, target, law_of_target(found, target, work), work)
@@ -97,36 +100,40 @@ def marginal_law(about: TargetPosterior, target: sp.Expr) -> Derivation[TargetPo
     """Another law from the same posterior."""
     work = Work()
     work.use(about.working)
-    with in_statistics(about.letters, work):
+    with restating_errors(about.stand_ins, work):
         return finished_law(about.posterior, target, law_of_target(about.posterior, target, work), work)
 
 
 def prior_law(about: TargetPosterior) -> tuple[Law, bool] | None:
     """The prior law of the same target, and whether it is proper; None if we cannot find its density."""
-    letters, work = about.letters, Work()
+    stand_ins, work = about.stand_ins, Work()
     prior = about.posterior.prior
-    measure = Measure.of(prior, letters)
+    measure = Measure.of(prior, stand_ins)
     mass = outcome(measure.integral)
     if isinstance(mass, Unknown):
         return None
     constant = work.use(mass.found) if isinstance(mass, Finite) else ONE
     normalised = Posterior(prior, measure.granting(work), constant)
     law = answer_or_none(lambda: law_of_target(normalised, about.subject, work))
-    return None if law is None else (_in_statistics(law, letters), isinstance(mass, Finite))
+    return None if law is None else (_in_statistics(law, stand_ins), isinstance(mass, Finite))
 
 
-def _in_statistics(law: Law, letters: Letters) -> Law:
-    density, support, atoms = letters.plain((law.density, law.support, law.atoms))
+def _in_statistics(law: Law, stand_ins: StandIns) -> Law:
+    density, support, atoms = stand_ins.in_statistics((law.density, law.support, law.atoms))
     return replace(
-        law, density=density, ranges=(support,), atoms=atoms, name=mapped(law.name, letters.written)
+        law,
+        density=density,
+        ranges=(support,),
+        atoms=atoms,
+        name=mapped(law.name, lambda part: shortest_form(part, stand_ins)),
     )
 
 
 def finished_law(
     found: Posterior, subject: sp.Basic | Future, law: Law, work: Work
 ) -> Derivation[TargetPosterior]:
-    shown = _in_statistics(law, found.letters)
-    done = concluded_in_statistics(found.letters, work, None, None)
+    shown = _in_statistics(law, found.stand_ins)
+    done = restated(found.stand_ins, work, None)
     return replace(done, value=TargetPosterior(found, subject, work.done(None), law, shown))
 
 
@@ -142,7 +149,7 @@ def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[TargetP
         density, ranges = measure.kernel * region.gate / found.constant, region.ranges
         density = _tidied(density, reduce(Domain.over, ranges, measure.domain), *measure.theta)
     work.note("Posterior", "Divide by the total. For {},", ranges, display=Chain(_label(*target), density))
-    done = concluded_in_statistics(found.letters, work, None, None)
+    done = restated(found.stand_ins, work, None)
     return replace(
         done, value=TargetPosterior(found, target, work.done(None), density=density, ranges=ranges)
     )
@@ -164,14 +171,14 @@ def _tidied(density: sp.Expr, domain: Domain, *variables: sp.Symbol) -> sp.Expr:
 
 
 def _scale(found: Posterior) -> sp.Expr:
-    """The total; as a letter, unless it is one product."""
+    """The total; as one symbol, unless it is one product."""
     if is_closed_form(found.constant) and not found.constant.has(Indicator) and not found.measure.atoms:
         return found.constant
-    return found.letters.name(found.constant, "Z", positive=True)
+    return found.stand_ins.name(found.constant, "Z", known=POSITIVE)
 
 
 def law_of_target(found: Posterior, target: sp.Expr, work: Work) -> Law:
-    """The posterior law of one function of the parameters, in the letters."""
+    """The posterior law of one function of the parameters, in the stand-ins."""
     measure, used = found.measure, [p for p in found.measure.theta if p in symbols(target)]
     if not used:
         raise InputError("The target holds no parameter, so nothing about it is uncertain.")
@@ -180,7 +187,7 @@ def law_of_target(found: Posterior, target: sp.Expr, work: Work) -> Law:
     domain = measure.granting(work).domain
     if law is None or measure.atoms:
         law = _with_atoms(measure, law, scale, target)
-    return named_law(replace(law, domain=domain, statistic=target), found.letters, work, "posterior")
+    return named_law(replace(law, domain=domain, statistic=target), found.stand_ins, work, "posterior")
 
 
 def _with_atoms(measure: Measure, spread: Law | None, scale: sp.Expr, target: sp.Expr) -> Law:
@@ -193,7 +200,7 @@ def _with_atoms(measure: Measure, spread: Law | None, scale: sp.Expr, target: sp
             )
         weights[place] = weights.get(place, ZERO) + mass
     places = tuple(sorted(weights) if all(p.is_number for p in weights) else weights)
-    atoms = tuple((p, measure.letters.name(weights[p], "w") / scale) for p in places)
+    atoms = tuple((p, measure.stand_ins.name(weights[p], "w") / scale) for p in places)
     if spread is not None:
         return replace(spread, atoms=atoms)
     t = sp.Dummy(target.name if target.is_Symbol else "t", real=True)
@@ -276,7 +283,7 @@ def _transformed(w: sp.Expr, density: sp.Expr, ranges: tuple[Range, ...], domain
     return law_of(w, coordinates, domain)
 
 
-def named_law(law: Law, letters: Letters, work: Work, kind: str) -> Law:
+def named_law(law: Law, stand_ins: StandIns, work: Work, kind: str) -> Law:
     """With its density tidied and its name, if it has one, and the steps that say so."""
     law = replace(law, given=DATA)
     if not is_numeric(law):
@@ -286,7 +293,7 @@ def named_law(law: Law, letters: Letters, work: Work, kind: str) -> Law:
             else _tidied(law.density, law.domain.over(law.support), law.variable)
         )
         law = replace(law, density=density, atoms=tuple((p, _tidied(m, law.domain)) for p, m in law.atoms))
-        law = _located(replace(law, name=name_of(law) or further_name(law)), letters)
+        law = _located(replace(law, name=name_of(law) or further_name(law)), stand_ins)
     work.note(
         kind.capitalize(),
         f"So for {{}} the {kind} {'pmf' if law.discrete else 'density'} is",
@@ -300,17 +307,17 @@ def named_law(law: Law, letters: Letters, work: Work, kind: str) -> Law:
     return law
 
 
-def _located(law: Law, letters: Letters) -> Law:
-    """A normal or a t density as a textbook writes it, with letters for its centre and its spread."""
+def _located(law: Law, stand_ins: StandIns) -> Law:
+    """A normal or a t density as a textbook writes it, with stand-ins for its centre and its spread."""
     t = law.variable
     if law.name is None:
         return law
     if (placed := recognise(law.density, law.support, law.domain)) and isinstance(placed.family, Normal):
         centre, spread = placed.family.mean, placed.family.variance
-        density = Normal(_lettered(centre, letters), _lettered(spread, letters, positive=True)).density(t)
+        density = Normal(_named(centre, stand_ins), _named(spread, stand_ins, positive=True)).density(t)
     elif found := student(law):
-        df, centre = found[0], _lettered(found[1], letters)
-        spread = df * _lettered(found[2] / df, letters, positive=True)
+        df, centre = found[0], _named(found[1], stand_ins)
+        spread = df * _named(found[2] / df, stand_ins, positive=True)
         height = 1 / (beta(df / 2, sp.S.Half) * sp.sqrt(spread))
         density = height * (1 + (t - centre) ** 2 / spread) ** (-(df + 1) / 2)
     else:
@@ -318,9 +325,13 @@ def _located(law: Law, letters: Letters) -> Law:
     return replace(law, density=density)
 
 
-def _lettered(value: sp.Expr, letters: Letters, positive: bool = False) -> sp.Expr:
+def _named(value: sp.Expr, stand_ins: StandIns, positive: bool = False) -> sp.Expr:
     plain = value.is_Number or (value.is_Symbol and (value.is_positive or not positive))
-    return value if plain else letters.name(tidy(value, letters.domain), positive=positive)
+    return (
+        value
+        if plain
+        else stand_ins.name(tidy(value, stand_ins.data_domain), known=POSITIVE if positive else None)
+    )
 
 
 def one_more(e: Experiment, future: Future) -> tuple[sp.Expr, tuple[Range, ...]]:
@@ -332,18 +343,18 @@ def one_more(e: Experiment, future: Future) -> tuple[sp.Expr, tuple[Range, ...]]
 
 def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[TargetPosterior]:
     """The density of a new observation, averaged over the posterior."""
-    letters, work, x = Letters(e), Work(), future.variable
+    stand_ins, work, x = StandIns(e), Work(), future.variable
     density, support = one_more(e, future)
     if len(support) > 1:
         raise work.stuck("The predictive law is available for observations of one variable.")
-    with in_statistics(letters, work):
-        found = posterior(letters, prior, work)
+    with restating_errors(stand_ins, work):
+        found = posterior(stand_ins, prior, work)
         y = sp.Dummy(fresh_name("y", e.full_domain), **x.assumptions0)
         own = mapped(support[0], lambda end: at_columns(end, {x: y}))
         moves = depends_on(*e.theta)
         wide = range_of(x, data_domain(e)).xreplace({x: y}) if any(map(moves, own.bound_symbols)) else own
         inside = (Indicator(c) for c in sp.And.make_args(own.relation()) if moves(c))
-        f = letters.abstract(at_columns(density, {x: y}) * sp.Mul(*inside))
+        f = stand_ins.of(at_columns(density, {x: y}) * sp.Mul(*inside))
         text = (
             "Given the parameters, a new observation {} is independent of the data. Average its density {}."
         )
@@ -354,5 +365,5 @@ def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[Ta
         law = Law.on(wide, averaged, domain, statistic=y)
         if wide != own and not is_numeric(law):
             averaged, wide = trimmed(averaged, wide, domain)
-        law = named_law(replace(law, density=averaged, ranges=(wide,)), letters, work, "predictive")
+        law = named_law(replace(law, density=averaged, ranges=(wide,)), stand_ins, work, "predictive")
         return finished_law(found, future, law, work)

@@ -11,33 +11,37 @@ from symstat.algebra.expressions.terms import ONE, depends_on, expanded, order_k
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.solve.independence import are_independent, span
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.claims.bayes import Proportional
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
-from symstat.inference.bayes.letters import Letters
-from symstat.inference.bayes.posterior import concluded_in_statistics, in_statistics, likelihood_kernel
+from symstat.inference.bayes.posterior import likelihood_kernel
 from symstat.inference.bayes.regions import Measure
+from symstat.inference.bayes.restating import (
+    restated,
+    restating_errors,
+)
 
 
 def proportional_likelihoods(e: Experiment, count: int) -> Derivation[sp.Basic | bool]:
     """What the data must meet for the first `count` samples to have the likelihood of the others."""
-    letters, work, moves = Letters(e), Work(), depends_on(*e.theta)
-    with in_statistics(letters, work):
+    stand_ins, work, moves = StandIns(e), Work(), depends_on(*e.theta)
+    with restating_errors(stand_ins, work):
         halves = (replace(e, samples=samples) for samples in (e.samples[:count], e.samples[count:]))
-        kernels = [likelihood_kernel(letters, work, half) for half in halves]
+        kernels = [likelihood_kernel(stand_ins, work, half) for half in halves]
         shown = tuple(
             Chain(Named(f"L_{k}", *e.theta), f, relation="propto") for k, f in enumerate(kernels, 1)
         )
         work.note("Likelihoods", "Without the factors that hold no parameter, they are", display=shown)
-        measures = [Measure.of(Prior(ONE), letters).times(kernel) for kernel in kernels]
+        measures = [Measure.of(Prior(ONE), stand_ins).times(kernel) for kernel in kernels]
         if not all(m.is_separated and not m.atoms and not m.kernel.has(Indicator) for m in measures):
             raise work.stuck("The data do not separate from the parameters, so the ratio cannot be read off.")
         regions = [m.region(next(m.orders())) for m in measures]
         gaps = [] if regions[0] == regions[1] else _edges(regions, work)
-        inside = letters.domain.with_ranges(*(r for r in e.domain.ranges if r.symbol in e.theta))
+        inside = stand_ins.data_domain.with_ranges(*(r for r in e.domain.ranges if r.symbol in e.theta))
         logarithm = sp.Add(
             *(k * normal(sp.log(m.kernel), inside) for k, m in zip((1, -1), measures, strict=True))
         )
@@ -66,9 +70,9 @@ def proportional_likelihoods(e: Experiment, count: int) -> Derivation[sp.Basic |
             tuple(keys[j] for j in found.basis),
         )
         needs = [
-            _equation(letters.plain(gap))
-            if decide(sp.Eq(gap, 0), letters.domain) is None
-            else decide(sp.Eq(gap, 0), letters.domain)
+            _equation(stand_ins.in_statistics(gap))
+            if decide(sp.Eq(gap, 0), stand_ins.data_domain) is None
+            else decide(sp.Eq(gap, 0), stand_ins.data_domain)
             for gap in gaps
         ]
         value = sp.And(*needs)
@@ -76,8 +80,8 @@ def proportional_likelihoods(e: Experiment, count: int) -> Derivation[sp.Basic |
             "Likelihood principle",
             "Data with proportional likelihoods give the same posterior under every prior, and the same MLE.",
         )
-    return concluded_in_statistics(
-        letters, work, bool(value) if value in (sp.true, sp.false) else value, Proportional(count)
+    return restated(
+        stand_ins, work, bool(value) if value in (sp.true, sp.false) else value, Proportional(count)
     )
 
 

@@ -134,8 +134,8 @@ def joint_mode(found: Posterior, targets: Sequence[sp.Expr], work: Work) -> sp.T
     if set(targets) != set(measure.theta) or measure.atoms:
         raise work.stuck("A joint mode is available for all the parameters, under a prior with no masses.")
     region = measure.region(next(measure.orders()))
-    height = measure.letters.spelt(sp.log(measure.kernel * region.gate))
-    ranges = [_closure(mapped(r, measure.letters.spelt)) for r in region.ranges]
+    height = measure.stand_ins.spelled_out(sp.log(measure.kernel * region.gate))
+    ranges = [_closure(mapped(r, measure.stand_ins.spelled_out)) for r in region.ranges]
     point = dict(zip((r.symbol for r in ranges), Argmax.over(height, ranges), strict=True))
     value = sp.Tuple(*(point[p] for p in targets))
     work.note("Mode", "The highest point of the joint density is found numerically.", display=value)

@@ -14,6 +14,7 @@ from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import roots
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.claims.bayes import ImproperPrior, NoOdds, Odds
 from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Derivation, Work
@@ -26,15 +27,16 @@ from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.integrability import integral_or_divergence
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import (
-    concluded_in_statistics,
-    in_statistics,
     likelihood_kernel,
     prior_total,
     ratio,
 )
 from symstat.inference.bayes.regions import Measure
+from symstat.inference.bayes.restating import (
+    restated,
+    restating_errors,
+)
 
 Pins = Mapping[sp.Symbol, sp.Expr]
 
@@ -51,24 +53,24 @@ class Hypotheses:
 
 def bayes_factor(e: Experiment, rivals: Hypotheses) -> Derivation[sp.Expr]:
     """The ratio of the marginal likelihoods, with the prior normalised within each hypothesis."""
-    letters, work = Letters(e), Work()
-    with in_statistics(letters, work):
-        value, claim = _odds(letters, rivals, work, factor_only=True)
-    return concluded_in_statistics(letters, work, value, claim)
+    stand_ins, work = StandIns(e), Work()
+    with restating_errors(stand_ins, work):
+        value, claim = _odds(stand_ins, rivals, work, factor_only=True)
+    return restated(stand_ins, work, value, claim)
 
 
 def posterior_odds(e: Experiment, rivals: Hypotheses) -> Derivation[sp.Expr]:
-    letters, work = Letters(e), Work()
-    with in_statistics(letters, work):
-        value, claim = _odds(letters, rivals, work, factor_only=False)
-    return concluded_in_statistics(letters, work, value, claim)
+    stand_ins, work = StandIns(e), Work()
+    with restating_errors(stand_ins, work):
+        value, claim = _odds(stand_ins, rivals, work, factor_only=False)
+    return restated(stand_ins, work, value, claim)
 
 
 def bayes_test(e: Experiment, rivals: Hypotheses, costs: tuple[sp.Expr, sp.Expr]) -> Derivation[sp.Basic]:
     """When to reject the null, given the losses of rejecting a true one and of keeping a false one."""
-    letters, work, threshold = Letters(e), Work(), costs[0] / costs[1]
-    with in_statistics(letters, work):
-        odds, claim = _odds(letters, rivals, work, factor_only=False)
+    stand_ins, work, threshold = StandIns(e), Work(), costs[0] / costs[1]
+    with restating_errors(stand_ins, work):
+        odds, claim = _odds(stand_ins, rivals, work, factor_only=False)
         work.note(
             "Bayes test",
             "Rejecting has the posterior mean loss {} times the probability of the null, and not rejecting "
@@ -76,15 +78,20 @@ def bayes_test(e: Experiment, rivals: Hypotheses, costs: tuple[sp.Expr, sp.Expr]
             *costs,
             threshold,
         )
-        value = _solved(odds, threshold, letters, work)
-    return concluded_in_statistics(letters, work, value, replace(claim, threshold=threshold))
+        value = _solved(odds, threshold, stand_ins, work)
+    return restated(stand_ins, work, value, replace(claim, threshold=threshold))
 
 
-def _solved(odds: sp.Expr, threshold: sp.Expr, letters: Letters, work: Work) -> sp.Basic:
+def _solved(odds: sp.Expr, threshold: sp.Expr, stand_ins: StandIns, work: Work) -> sp.Basic:
     """As a bound on one statistic, if the odds are monotone in it."""
-    data = symbols(odds) & {r.symbol for r in letters.stand_ins.ranges}
-    domain = assuming(letters.domain, *(c.relation for c in work.conditions))
-    if len(data) == 1 and is_closed_form(odds) and not odds.has(Indicator) and letters.spelt(odds) == odds:
+    data = symbols(odds) & set(stand_ins.symbols)
+    domain = assuming(stand_ins.data_domain, *(c.relation for c in work.conditions))
+    if (
+        len(data) == 1
+        and is_closed_form(odds)
+        and not odds.has(Indicator)
+        and stand_ins.spelled_out(odds) == odds
+    ):
         (s,) = data
         excess = normal(sp.log(odds) - sp.log(threshold), domain)
         line = linear(excess, s)
@@ -95,15 +102,15 @@ def _solved(odds: sp.Expr, threshold: sp.Expr, letters: Letters, work: Work) -> 
     return sp.Gt(odds, threshold, evaluate=False)
 
 
-def _odds(letters: Letters, rivals: Hypotheses, work: Work, factor_only: bool) -> tuple[sp.Expr, Odds]:
-    null, alternative, weighed, matched = _priors(letters, rivals, work)
-    measures = [Measure.of(prior, letters) for prior in (null, alternative)]
+def _odds(stand_ins: StandIns, rivals: Hypotheses, work: Work, factor_only: bool) -> tuple[sp.Expr, Odds]:
+    null, alternative, weighed, matched = _priors(stand_ins, rivals, work)
+    measures = [Measure.of(prior, stand_ins) for prior in (null, alternative)]
     normalise = not matched and (factor_only or not weighed or rivals.null_probability is not None)
     totals = [prior_total(m, work, "a Bayes factor") if normalise else ONE for m in measures]
     for total, measure, name in zip(totals, measures, ("null", "alternative"), strict=True):
         if total == 0 or (measure.kernel == 0 and not measure.atoms):
             raise InputError(f"The prior gives the {name} no probability within the range of the parameters.")
-    kernel, marginals = likelihood_kernel(letters, work), []
+    kernel, marginals = likelihood_kernel(stand_ins, work), []
     work.note("Likelihood", "Factors without a parameter cancel in the ratio, which leaves", display=kernel)
     for k, (prior, measure, total) in enumerate(zip((null, alternative), measures, totals, strict=True)):
         joint = replace(measure.granting(work).times(kernel), gated=True)
@@ -115,7 +122,7 @@ def _odds(letters: Letters, rivals: Hypotheses, work: Work, factor_only: bool) -
         work.note("Marginal likelihood", text, display=Chain(Named(f"m_{k}"), marginals[-1]))
     bottom, gates = split(marginals[0], lambda part: isinstance(part, Indicator))
     for gate in sp.Mul.make_args(gates) if gates != 1 else ():
-        require(work, gate.condition, letters.domain, "otherwise the data rule out the null")
+        require(work, gate.condition, stand_ins.data_domain, "otherwise the data rule out the null")
     if bottom == 0:
         raise work.refuse(NoOdds(), "The null gives the data no probability, so the ratio is not finite.")
     value = ratio(marginals[1], bottom, measures[0].granting(work))
@@ -134,12 +141,12 @@ def _odds(letters: Letters, rivals: Hypotheses, work: Work, factor_only: bool) -
     return value, Odds(null, alternative, normalise, scale)
 
 
-def _priors(letters: Letters, rivals: Hypotheses, work: Work) -> tuple[Prior, Prior, bool, bool]:
+def _priors(stand_ins: StandIns, rivals: Hypotheses, work: Work) -> tuple[Prior, Prior, bool, bool]:
     """The prior within the null and within the alternative, not normalised.
 
     Then whether their totals are the prior's own weights for the two, and whether they are known to be equal.
     """
-    e, prior = letters.e, rivals.prior
+    e, prior = stand_ins.e, rivals.prior
     statements = (
         rivals.null,
         sp.Not(rivals.null).to_nnf() if rivals.alternative is None else rivals.alternative,
@@ -164,7 +171,7 @@ def _priors(letters: Letters, rivals: Hypotheses, work: Work) -> tuple[Prior, Pr
             if both and set(pins[1 - k]) != set(pinned):
                 raise work.stuck("Two hypotheses that fix different parameters need priors of their own.")
             found[k] = _on_the_rest(
-                letters, whole if both else found[1 - k], pinned, statements[k], both, work
+                stand_ins, whole if both else found[1 - k], pinned, statements[k], both, work
             )
             fixing = ((h, fixed) for h, fixed in zip(statements, pins, strict=True) if fixed)
             matched = all(_leaves_the_rest(e, *pair) for pair in fixing)
@@ -226,12 +233,12 @@ def _within(e: Experiment, prior: Prior, statement: sp.Basic) -> Prior:
 
 
 def _on_the_rest(
-    letters: Letters, prior: Prior, pins: Pins, statement: sp.Basic, both: bool, work: Work
+    stand_ins: StandIns, prior: Prior, pins: Pins, statement: sp.Basic, both: bool, work: Work
 ) -> Prior:
     """Where some parameters are fixed, the others keep their marginal prior."""
-    rest = tuple(p for p in letters.e.theta if p not in pins)
-    measure = Measure.of(prior, letters)
-    linked = _are_linked((*prior.support, *letters.e.params), pins, letters.e)
+    rest = tuple(p for p in stand_ins.e.theta if p not in pins)
+    measure = Measure.of(prior, stand_ins)
+    linked = _are_linked((*prior.support, *stand_ins.e.params), pins, stand_ins.e)
     if both and symbols(prior.density).isdisjoint(pins) and not linked:
         density = prior.density
     else:
@@ -242,7 +249,7 @@ def _on_the_rest(
         density = work.use(found)
         region = measure.region(next(measure.orders(rest)))
         density *= sp.Mul(*(Indicator(r.relation()) for r in region.ranges[: len(rest)] if r.values is None))
-        density = letters.plain(density)
+        density = stand_ins.in_statistics(density)
     work.note("Nuisance parameters", "Where {}, let {} have the marginal prior {}.", statement, rest, density)
     fixed = tuple(Range(p, value, value, True, True, values=(value,)) for p, value in pins.items())
     support = (  # the marginal density holds what is left of a bound by a fixed parameter
@@ -250,4 +257,4 @@ def _on_the_rest(
         for r in prior.support
         if r.symbol not in pins
     )
-    return Prior(density * Indicator(_beyond(letters.e, statement, pins)), (*support, *fixed))
+    return Prior(density * Indicator(_beyond(stand_ins.e, statement, pins)), (*support, *fixed))

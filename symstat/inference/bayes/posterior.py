@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ONE, depends_on, split, terms
-from symstat.algebra.signs.conditions import fewest
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.claims.bayes import ImproperPosterior, ImproperPrior, NoPosterior, NoPosteriorMean
-from symstat.core.claims.general import Claim, NotIntegrable
-from symstat.core.derivation import Derivation, Work
-from symstat.core.errors import NotApplicable, SymstatError
+from symstat.core.claims.general import NotIntegrable
+from symstat.core.derivation import Work
+from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected, Indicator
 from symstat.core.nodes.implicit import is_closed_form
@@ -29,7 +26,6 @@ from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import likelihood
 from symstat.inference.bayes.integrability import integral_or_divergence
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.regions import POSSIBLE, Measure, require_mass, varying_part
 from symstat.probability.laws.finishing import simplified
 
@@ -48,16 +44,16 @@ class Posterior:
     constant: sp.Expr
 
     @property
-    def letters(self) -> Letters:
-        return self.measure.letters
+    def stand_ins(self) -> StandIns:
+        return self.measure.stand_ins
 
     def mean(self, g: sp.Expr, work: Work) -> sp.Expr:
-        """E(g | data), in the letters."""
+        """E(g | data), in the stand-ins."""
         if not depends_on(*self.measure.theta)(g):
             return g
         top = integral_or_divergence(self.measure, self.prior, g, work, "so that the mean exists")
         if isinstance(top, NotApplicable):
-            claim = NoPosteriorMean(self.prior, self.letters.plain(g))
+            claim = NoPosteriorMean(self.prior, self.stand_ins.in_statistics(g))
             raise work.refuse(claim, "The posterior mean of {} does not exist.", g).after(top)
         value = ratio(top, self.constant, self.measure.granting(work))
         work.note("Posterior mean", "Divide by the total.", display=Chain(Expected(g, DATA), value))
@@ -72,18 +68,9 @@ class Posterior:
             lambda: _normalised(prior, self.measure.times(weight), work), ImproperPosterior
         )
         if isinstance(found, NotApplicable):
-            claim = NoPosteriorMean(self.prior, self.letters.plain(weight))
+            claim = NoPosteriorMean(self.prior, self.stand_ins.in_statistics(weight))
             raise work.refuse(claim, "The weight {} has no posterior mean.", weight).after(found)
         return found
-
-
-@contextmanager
-def in_statistics(letters: Letters, work: Work) -> Iterator[None]:
-    """So that the working of a failure speaks of the data, and not of their letters."""
-    try:
-        yield
-    except SymstatError as error:
-        raise letters.explained(error, work) from None
 
 
 def ratio(top: sp.Expr, bottom: sp.Expr, measure: Measure) -> sp.Expr:
@@ -93,28 +80,28 @@ def ratio(top: sp.Expr, bottom: sp.Expr, measure: Measure) -> sp.Expr:
     return shortest([value, top / bottom]) if measure.atoms else value
 
 
-def likelihood_kernel(letters: Letters, work: Work, part: Experiment | None = None) -> sp.Expr:
-    """The factors of the likelihood that hold a parameter; in the letters, if they separate."""
-    e, moves = letters.e, depends_on(*letters.e.theta)
+def likelihood_kernel(stand_ins: StandIns, work: Work, part: Experiment | None = None) -> sp.Expr:
+    """The factors of the likelihood that hold a parameter; in the stand-ins, if they separate."""
+    e, moves = stand_ins.e, depends_on(*stand_ins.e.theta)
     written = split(work.use(likelihood(part or e), steps=False), moves)[1]
     smooth, gates = split(written, lambda part: isinstance(part, Indicator))
     if all(s.size.is_Integer and s.size <= _FEW and s.density.is_polynomial(*e.theta) for s in e.samples):
         listed = (call for call in nodes(smooth) if moves(call))  # a short product of polynomials is one
         smooth = smooth.xreplace({call: written_out(call) for call in listed})
-    spelt = letters.abstract(smooth)
+    spelt = stand_ins.of(smooth)
     if not any(map(moves, nodes(spelt))):
-        inside = letters.domain.with_ranges(*(r for r in e.domain.ranges if r.symbol in e.theta))
+        inside = stand_ins.data_domain.with_ranges(*(r for r in e.domain.ranges if r.symbol in e.theta))
         smooth = varying_part(spelt, e.theta, inside)
         for call in calls(smooth, sp.exp):
             for weight in terms(call.args[0], moves).values():
-                letters.learn_sign(weight)
-    return smooth * letters.abstract(gates)
+                stand_ins.learn_sign(weight)
+    return smooth * stand_ins.of(gates)
 
 
-def posterior(letters: Letters, prior: Prior, work: Work) -> Posterior:
-    """Apply Bayes' theorem. The steps and the conditions are in the letters."""
-    e, kernel = letters.e, likelihood_kernel(letters, work)
-    before = Measure.of(prior, letters)
+def posterior(stand_ins: StandIns, prior: Prior, work: Work) -> Posterior:
+    """Apply Bayes' theorem. The steps and the conditions are in the stand-ins."""
+    e, kernel = stand_ins.e, likelihood_kernel(stand_ins, work)
+    before = Measure.of(prior, stand_ins)
     require_mass(before)
     name = Named("pi", *e.theta)
     work.note(
@@ -138,7 +125,7 @@ def _shown(kernel: sp.Expr, measure: Measure) -> sp.Expr:
         return kernel
     smooth, gates = split(kernel, lambda part: isinstance(part, Indicator))
     inside = measure.domain.with_ranges(
-        *(r for r in measure.letters.e.domain.ranges if r.symbol in measure.theta)
+        *(r for r in measure.stand_ins.e.domain.ranges if r.symbol in measure.theta)
     )
     return tidy(smooth, inside) * gates
 
@@ -177,8 +164,3 @@ def prior_total(measure: Measure, work: Work, need: str) -> sp.Expr:
         raise work.refuse(ImproperPrior(), text).after(found)
     value = work.use(found, routine=True)
     return simplified(value, measure.granting(work).domain) if is_closed_form(value) else value
-
-
-def concluded_in_statistics(letters: Letters, work: Work, value: Any, claim: Claim | None) -> Derivation[Any]:
-    found = replace(work.done(value), conditions=fewest(work.conditions, letters.domain))
-    return letters.restored(found, claim)

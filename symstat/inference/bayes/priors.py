@@ -16,6 +16,7 @@ from symstat.algebra.signs.powers import factors, normal
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.algebra.statistics.sums import total
 from symstat.algebra.statistics.support import possible, separates
 from symstat.core.claims.bayes import Conjugate, Jeffreys, NoConjugateForm, SingularInformation
@@ -34,9 +35,11 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.information import information_matrix
 from symstat.estimation.mle.problem import extreme
 from symstat.inference.bayes.laws import law_of_target
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import Posterior
 from symstat.inference.bayes.regions import Measure, varying_part
+from symstat.inference.bayes.restating import (
+    restated_conditions,
+)
 from symstat.reduction.exponential import is_exponential_family
 
 
@@ -156,8 +159,8 @@ def conjugate_prior(e: Experiment) -> tuple[Derivation[sp.Expr], Family]:
     """The density up to a constant, under the conditions that make it proper; and its hyperparameters."""
     work = Work()
     family = conjugate_family(e, work)
-    letters, symbols = Letters(knowing(e, family)), tuple(r.symbol for r in family.hyperparameters)
-    domain = letters.e.domain
+    stand_ins, symbols = StandIns(knowing(e, family)), tuple(r.symbol for r in family.hyperparameters)
+    domain = stand_ins.e.domain
     value = family.density
     work.note(
         "Conjugate prior",
@@ -168,7 +171,7 @@ def conjugate_prior(e: Experiment) -> tuple[Derivation[sp.Expr], Family]:
     work.note(
         "Updating", "Multiplying by the likelihood then changes only the hyperparameters, to", display=pairs
     )
-    measure, scratch = Measure.of(Prior(value), letters), Work()
+    measure, scratch = Measure.of(Prior(value), stand_ins), Work()
     found = answer_or_refusal(measure.integral, NotIntegrable)
     if isinstance(found, NotApplicable):
         where = " for which {}" if found.provisos else ""
@@ -182,8 +185,10 @@ def conjugate_prior(e: Experiment) -> tuple[Derivation[sp.Expr], Family]:
             )
             if law.name:
                 work.note(
-                    "Recognition", "That is, {}.", Chain(e.theta[0], letters.plain(law.name), relation="~")
+                    "Recognition",
+                    "That is, {}.",
+                    Chain(e.theta[0], stand_ins.in_statistics(law.name), relation="~"),
                 )
-        for need in letters.conditions(scratch.conditions):
+        for need in restated_conditions(scratch.conditions, stand_ins):
             work.require(need.relation, "for a proper prior")
     return concluded(work, value, domain, Conjugate(symbols, family.updated)), family

@@ -38,7 +38,7 @@ def joint_mass_below(found: Posterior, target: sp.Expr, at: sp.Expr) -> sp.Expr:
     """From the joint posterior, which takes one integral fewer than the target's own density."""
     slices = Slices.of(found.measure, target, Work())
     mass = slices.below(at) if slices else found.measure.iterated(Indicator(target <= at)).value
-    return found.letters.spelt(mass / found.constant)
+    return found.stand_ins.spelled_out(mass / found.constant)
 
 
 def quantile_of_law(law: Law, p: sp.Expr, work: Work) -> sp.Expr:

@@ -24,8 +24,9 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.mle.problem import extreme
 from symstat.inference.bayes import modes
 from symstat.inference.bayes.laws import Future, TargetPosterior, is_numeric, one_more
-from symstat.inference.bayes.posterior import Posterior, concluded_in_statistics, in_statistics
+from symstat.inference.bayes.posterior import Posterior
 from symstat.inference.bayes.quantiles import Quantiles, joint_mass_below, mass_below, quantile_of_law
+from symstat.inference.bayes.restating import restated, restating_errors
 from symstat.probability.laws import questions as law_questions
 from symstat.probability.laws.finishing import simplified
 
@@ -41,14 +42,14 @@ def _answer(
 ) -> Answer:
     work, subject, prior = Work(), about.subject, about.posterior.prior
     work.use(about.working)
-    with in_statistics(about.letters, work):
+    with restating_errors(about.stand_ins, work):
         value = compute(work)
     claim = (
         OfPredictive(what, prior, subject.variable, subject.covariates, at)
         if isinstance(subject, Future)
         else OfPosterior(what, prior, subject if of is None else of, at)
     )
-    return concluded_in_statistics(about.letters, work, value, claim if about.exact else None)
+    return restated(about.stand_ins, work, value, claim if about.exact else None)
 
 
 def _law(about: TargetPosterior) -> Law:
@@ -118,7 +119,7 @@ def _given_parameters(about: TargetPosterior, k: int, work: Work) -> sp.Expr:
 
 def _of_one_more(about: TargetPosterior, g: sp.Expr, work: Work) -> sp.Expr:
     """The mean of a function of the new observation when the parameters are known."""
-    e = about.letters.e
+    e = about.stand_ins.e
     density, support = one_more(e, about.subject)
     found = answer_or_refusal(lambda: total(g, support, e.domain, [density]), NotIntegrable)
     needs = found.provisos if isinstance(found, NotApplicable) else found.conditions
@@ -139,15 +140,15 @@ def _of_one_more(about: TargetPosterior, g: sp.Expr, work: Work) -> sp.Expr:
         at_columns(g, {about.subject.variable: _law(about).variable}),
         value,
     )
-    return about.letters.abstract(value)
+    return about.stand_ins.of(value)
 
 
 def _require_spread(about: TargetPosterior, centre: sp.Expr, work: Work) -> None:
     """Two tails cancel given the parameters, so their size must have a posterior mean of its own."""
-    e, x, scratch = about.letters.e, about.subject.variable, Work()
+    e, x, scratch = about.stand_ins.e, about.subject.variable, Work()
     if decide(x >= 0, e.full_domain) or decide(x <= 0, e.full_domain):
         return
-    spread = _of_one_more(about, sp.Abs(x - about.letters.plain(centre)), scratch)
+    spread = _of_one_more(about, sp.Abs(x - about.stand_ins.in_statistics(centre)), scratch)
     found = answer_or_refusal(lambda: about.posterior.mean(spread, scratch), NoPosteriorMean)
     if isinstance(found, NotApplicable):
         text = "The mean distance {} of a new observation from its centre has no posterior mean."
@@ -208,5 +209,5 @@ def probability(about: TargetPosterior, event: sp.Basic) -> Answer:
     """The posterior probability of a statement about the parameters."""
     gate = Indicator(event)
     return _answer(
-        about, "mean", None, lambda work: about.posterior.mean(about.letters.abstract(gate), work), gate
+        about, "mean", None, lambda work: about.posterior.mean(about.stand_ins.of(gate), work), gate
     )

@@ -23,6 +23,7 @@ from symstat.algebra.expressions.terms import (
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative
 from symstat.algebra.signs.powers import factors, normal, settled
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.algebra.statistics.support import interior, is_inequality
 from symstat.calculus.pieces import SWITCHES, added
 from symstat.core.derivation import Derivation, Work
@@ -34,7 +35,9 @@ from symstat.core.nodes.samples import nodes
 from symstat.core.priors import Atom, Prior
 from symstat.estimation.mle.problem import Constraint, Maximisation, declared_constraints, extreme
 from symstat.inference.bayes.integrals import as_integral, joined, over_ranges, with_statistics
-from symstat.inference.bayes.letters import Letters, is_proved
+from symstat.inference.bayes.restating import (
+    is_proved,
+)
 
 _MOST_ORDERS = 6
 _NO_MASS = "The prior is 0 all over the range of the parameters."
@@ -43,12 +46,12 @@ POSSIBLE = "otherwise the prior rules out these data"
 
 @dataclass(frozen=True)
 class Measure:
-    """`kernel` where the statements `within` hold, and masses at `atoms`. Data are in `letters`.
+    """`kernel` where the statements `within` hold, and masses at `atoms`. Data are in `stand_ins`.
 
     `params` are the declared ranges, made whole or finite where the prior is.
     """
 
-    letters: Letters
+    stand_ins: StandIns
     params: tuple[Range, ...]
     kernel: sp.Expr
     within: tuple[sp.Basic, ...]
@@ -60,13 +63,13 @@ class Measure:
     prove: bool = True  # whether an integral that stays open needs the proof that it converges
 
     @staticmethod
-    def of(prior: Prior, letters: Letters) -> Measure:
+    def of(prior: Prior, stand_ins: StandIns) -> Measure:
         own, params = {r.symbol: r for r in prior.support}, []
         within = [c for r in prior.support if r.values is None for c in bounds(r)]
-        for r in letters.e.params:
+        for r in stand_ins.e.params:
             mine = own.get(r.symbol, r)
             if r.values is not None and mine is not r:
-                r = replace(r, values=tuple(v for v in r.values if _is_among(v, mine, letters.domain)))
+                r = replace(r, values=tuple(v for v in r.values if _is_among(v, mine, stand_ins.data_domain)))
                 if not r.values:
                     raise InputError(_NO_MASS)
             elif mine.values is not None and r.values is None:
@@ -76,9 +79,9 @@ class Measure:
                 within += bounds(r)
                 r = Range(r.symbol, integer=True)
             params.append(r)
-        atoms = tuple((point, letters.abstract(mass)) for point, mass in prior.atoms)
-        empty = Measure(letters, tuple(params), ONE, (), atoms)
-        whole = letters.abstract(prior.density * sp.Mul(*map(Indicator, within)))
+        atoms = tuple((point, stand_ins.of(mass)) for point, mass in prior.atoms)
+        empty = Measure(stand_ins, tuple(params), ONE, (), atoms)
+        whole = stand_ins.of(prior.density * sp.Mul(*map(Indicator, within)))
         measure = replace(empty.times(whole), atoms=atoms)
         return measure._listed() if all(r.values is not None for r in params) else measure
 
@@ -93,18 +96,18 @@ class Measure:
 
     @property
     def domain(self) -> Domain:
-        return assuming(self.letters.domain.with_ranges(*self.outer), *self.given)
+        return assuming(self.stand_ins.data_domain.with_ranges(*self.outer), *self.given)
 
     @property
     def is_separated(self) -> bool:
-        """Whether the data enter only through the letters, so that kernels can be recognised."""
+        """Whether the data enter only through the stand-ins, so that kernels can be recognised."""
         return not any(map(depends_on(*self.theta), nodes(sp.Tuple(self.kernel, *self.within))))
 
     @property
     def inside(self) -> Domain:
         """With the parameters in the ranges that the measure leaves them."""
         ranges = () if self.atoms else self.region(next(self.orders())).ranges
-        return self.domain.with_ranges(*(ranges or in_dependency_order(self.letters.e.params)))
+        return self.domain.with_ranges(*(ranges or in_dependency_order(self.stand_ins.e.params)))
 
     def satisfies(self, relation: sp.Basic) -> bool:
         """Whether a statement about the parameters is proved wherever there is mass."""
@@ -113,7 +116,7 @@ class Measure:
 
     def at(self, expr: sp.Expr, point: Sequence[sp.Expr]) -> sp.Expr:
         value = substituted(expr, dict(zip(self.theta, point, strict=True)))
-        value = self.letters.abstract(value)
+        value = self.stand_ins.of(value)
         return normal(value, self.domain) if calls(value, SWITCHES) else value
 
     def times(self, weight: sp.Expr) -> Measure:
@@ -146,7 +149,7 @@ class Measure:
             r = declared[order[k]]
             unknown = tuple(declared[p] for p in order[: k + 1])
             limits = [_closed(c, r.symbol) for c in limits] if r.integer else limits
-            problem = Maximisation(self.letters.stand_ins, ZERO, unknown, tuple(dict.fromkeys(limits)))
+            problem = Maximisation(self.stand_ins, ZERO, unknown, tuple(dict.fromkeys(limits)))
             section = None if r.values is not None else problem.section(r)
             if section is None or (
                 r.integer and not all(c.closed for c in section.lower + section.upper)
@@ -176,7 +179,7 @@ class Measure:
         values = list(dict.fromkeys(c.value for c in ends))
         end = extreme(sp.Max if side > 0 else sp.Min, values)
         if len(values) > 1 and symbols(end) and not depends_on(*self.theta)(end):
-            end = self.letters.name(end)
+            end = self.stand_ins.name(end)
         return end, all(c.closed for c in ends)
 
     def orders(self, first: Sequence[sp.Symbol] = ()) -> Iterator[tuple[sp.Symbol, ...]]:
@@ -211,11 +214,11 @@ class Measure:
         empty = replace(
             self, params=params, kernel=ONE, within=(), atoms=(), gated=self.gated or r.values != (value,)
         )
-        return empty.times(self.letters.abstract(whole))
+        return empty.times(self.stand_ins.of(whole))
 
     def _signed(self, g: sp.Expr, keep: Sequence[sp.Symbol]) -> list[sp.Symbol]:
         """The parameters that may set the sign of g. Outermost, they let no inner integral cancel."""
-        unsure = (f for f in sp.Mul.make_args(g) if not is_nonnegative(f, self.letters.e.domain))
+        unsure = (f for f in sp.Mul.make_args(g) if not is_nonnegative(f, self.stand_ins.e.domain))
         held = symbols(sp.Tuple(*unsure))
         return [
             r.symbol for r in self.params if r.symbol in held and r.symbol not in keep and r.values is None
@@ -248,7 +251,7 @@ class Measure:
                 domain = domain.over(interior(r))
             kernel = self.kernel * region.gate
             if numeric:
-                found = with_statistics(g * kernel, inner, domain, self.letters.e)
+                found = with_statistics(g * kernel, inner, domain, self.stand_ins.e)
             else:
                 found = over_ranges(g, kernel, inner, domain, prove)
             found = replace(

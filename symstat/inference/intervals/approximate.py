@@ -10,12 +10,11 @@ from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import coefficients, depends_on, product, symbols
 from symstat.algebra.signs.conditions import concluded, require, under
-from symstat.algebra.signs.deciding import assuming, is_continuous, is_positive
+from symstat.algebra.signs.deciding import is_continuous, is_positive
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.stand_ins import StandIns
-from symstat.algebra.statistics.sums import expand_sums
 from symstat.algebra.statistics.support import interior
 from symstat.core.claims.inference import Accepts, OfFits
 from symstat.core.derivation import Derivation, Work
@@ -28,10 +27,10 @@ from symstat.core.nodes.samples import is_random, nodes
 from symstat.inference.intervals.ends import (
     Ends,
     crossing,
-    neatly,
     on_target,
     side_for_core,
     target_map,
+    tidy_if_closed,
     with_constant,
 )
 from symstat.inference.pivots import core_of, range_of_core
@@ -64,7 +63,11 @@ def standard_error(e: Experiment, target: sp.Expr, work: Work) -> tuple[Point, s
 def _estimate_and_error(e: Experiment, target: sp.Expr, work: Work) -> tuple[Point, sp.Expr, sp.Expr]:
     point = fits.fitted(e, work)
     variance = plugged(fits.gap_variance(e, (target,), point, work)[0], point, e, work)
-    return point, plugged(target, point, e, work), neatly(sp.sqrt(variance), under(e.full_domain, work))
+    return (
+        point,
+        plugged(target, point, e, work),
+        tidy_if_closed(sp.sqrt(variance), under(e.full_domain, work)),
+    )
 
 
 def _two_sided_alpha(level: sp.Expr, side: str) -> sp.Expr:
@@ -176,16 +179,16 @@ def _of_ratio(
 
 def _of_score(e: Experiment, psi: Range, signed: sp.Expr, z: sp.Expr, work: Work) -> Ends | None:
     """A spread about the hypothesised value is first written in the sample's own mean and variance."""
-    domain, letters = under(e.full_domain, work), StandIns(e)
+    domain, stand_ins = under(e.full_domain, work), StandIns(e)
     if ends := _solved_score(psi, signed, z, domain, work):
         return ends
-    abstract = letters.abstract(expand_sums(signed, domain.over(psi))) if is_closed_form(signed) else signed
-    if nodes(abstract) or not letters.variances or any(s.discrete for s in e.samples):
+    abstract = stand_ins.of(signed, domain.over(psi)) if is_closed_form(signed) else signed
+    if nodes(abstract) or not stand_ins.variances or any(s.discrete for s in e.samples):
         return None
     facts = [c.relation for c in work.conditions if not is_random(c.relation)]
-    domain = assuming(letters.domain, *(v > 0 for v in letters.variances), *facts)
+    domain = stand_ins.with_spread(*facts)
     ends = _solved_score(psi, normal(abstract, domain.over(psi)), z, domain, work)
-    return ends and (letters.restore(ends[0]), letters.restore(ends[1]))
+    return ends and (stand_ins.restore(ends[0]), stand_ins.restore(ends[1]))
 
 
 def _solved_score(psi: Range, signed: sp.Expr, z: sp.Expr, domain: Domain, work: Work) -> Ends | None:

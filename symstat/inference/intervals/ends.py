@@ -78,7 +78,9 @@ def on_target(e: Experiment, target: sp.Expr, core: sp.Expr, psi: Range, ends: E
     domain, x = under(data_domain(e), work), psi.symbol
     if target == core:
         whole = any(s.covariates for s in e.samples)  # an estimate and its error are best left apart
-        return sp.Tuple(*(_if_degenerate(end if whole else neatly(end, domain), domain) for end in ends))
+        return sp.Tuple(
+            *(_if_degenerate(end if whole else tidy_if_closed(end, domain), domain) for end in ends)
+        )
     g, way = target_map(e, target, core, psi, work)
 
     def image(end: sp.Expr, own: sp.Expr, side: int) -> sp.Expr:
@@ -88,7 +90,7 @@ def on_target(e: Experiment, target: sp.Expr, core: sp.Expr, psi: Range, ends: E
                 for bound, sign in ((psi.lower, 1), (psi.upper, -1))
             )
             end = end if inside else sp.Min(sp.Max(end, psi.lower, evaluate=False), psi.upper, evaluate=False)
-            value = neatly(g.xreplace({x: end}), domain)
+            value = tidy_if_closed(g.xreplace({x: end}), domain)
             if isinstance(end, Least) and own.is_finite and substituted(g, {x: own}).has(sp.zoo, sp.nan):
                 reached = sp.Eq(end, own, evaluate=False)
                 return sp.Piecewise((image(own, own, side), reached), (value, True))
@@ -126,7 +128,7 @@ def target_map(e: Experiment, target: sp.Expr, core: sp.Expr, psi: Range, work: 
     return g, way
 
 
-def neatly(value: sp.Expr, domain: Domain) -> sp.Expr:
+def tidy_if_closed(value: sp.Expr, domain: Domain) -> sp.Expr:
     return tidy(value, domain) if is_closed_form(value) and not value.has(sp.Piecewise) else value
 
 

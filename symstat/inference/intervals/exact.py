@@ -34,7 +34,7 @@ from symstat.inference.intervals.ends import (
     target_map,
     with_constant,
 )
-from symstat.inference.pivot_motion import almost_surely, way_of
+from symstat.inference.pivot_motion import at_fixed_data, way_of
 from symstat.inference.pivots import Pivot, core_of, estimator_of, in_terms_of, pivot_for, range_of_core
 from symstat.inference.restriction import restricted
 from symstat.inference.testing import nuisance, one_parameter
@@ -143,7 +143,7 @@ def between(
 
     A one-sided bound runs to the end of the range, though the data may rule part of that out.
     """
-    law, psi, way = pivot.tails, pivot.psi, way_of(pivot, e, work)
+    law, psi, way = pivot.law, pivot.psi, way_of(pivot, e, work)
     endless = {ZERO: -sp.oo, ONE: sp.oo} if one_sided else {}
     points = [endless[p] if p in endless else quantile(law, p) for p in (u, u + level)]
     if u == (1 - level) / 2 and centre_of(law) == 0:
@@ -168,13 +168,13 @@ def between(
 
 def pivot_end(e: Experiment, pivot: Pivot, way: int, point: sp.Expr, own: sp.Expr, work: Work) -> sp.Expr:
     """Where the pivot has this value. An endless or vanishing one gives `own`, an end of the range."""
-    x, r = pivot.psi.symbol, pivot.tails.support
+    x, r = pivot.psi.symbol, pivot.law.support
     if point.is_infinite:
         return own
     if any(s.covariates for s in e.samples) and (line := linear(pivot.quantity, x)):
         estimate, error = (plugged(part, {}, e, work) for part in (-line[1] / line[0], 1 / line[0] ** 2))
         return estimate + way * point * sp.sqrt(error)
-    masked, letters, domain, span = almost_surely(pivot, e, work)
+    masked, stand_ins, domain, span = at_fixed_data(pivot, e, work)
     if point in (r.lower, r.upper):
         if limit(masked, x, own, 1 if own == pivot.psi.lower else -1, domain.over(pivot.psi)) == point:
             return own
@@ -182,15 +182,16 @@ def pivot_end(e: Experiment, pivot: Pivot, way: int, point: sp.Expr, own: sp.Exp
     else:
         mark = sp.Dummy(**r.symbol.assumptions0)
         here = domain.over(replace(r, symbol=mark))
-    return crossing(way * (masked - mark), span, here).xreplace({mark: point} | letters)
+    end = crossing(way * (masked - mark), span, here)
+    return stand_ins.restore(stand_ins.spelled_out(end)).xreplace({mark: point})
 
 
 def shortest(e: Experiment, target: sp.Expr, level: sp.Expr) -> Answer:
     """Among the intervals from the pivot, the one of least length for every sample."""
     work, core = Work(), core_of(e, target)
     pivot = work.use(pivot_for(e, core))
-    law, way = pivot.tails, way_of(pivot, e, work)
-    masked, _, domain, span = almost_surely(pivot, e, work)
+    law, way = pivot.law, way_of(pivot, e, work)
+    masked, _, domain, span = at_fixed_data(pivot, e, work)
     here = domain.over(law.support)
     g = pivot.psi.symbol if target == core else target_map(e, target, core, pivot.psi, work)[0]
     end = g.xreplace({pivot.psi.symbol: crossing(way * (masked - law.variable), span, here)})
@@ -258,7 +259,7 @@ def unbiased(e: Experiment, target: sp.Expr, level: sp.Expr, side: str) -> Answe
 def _by_equivariance(e: Experiment, target: sp.Expr, level: sp.Expr, work: Work) -> Answer | None:
     """If the parameter shifts or scales the pivot, the same two quantiles serve for every null."""
     pivot = pivot_for(e, core_of(e, target))
-    q, x, law = pivot.value.quantity, pivot.value.psi.symbol, pivot.value.tails
+    q, x, law = pivot.value.quantity, pivot.value.psi.symbol, pivot.value.law
     for weight, rate in ((sp.S.One, derivative(q, x)), (law.variable, derivative(q, x) / q)):
         if not is_random(factor(rate)):
             height = height_of(law.density * weight, law)

@@ -17,9 +17,9 @@ from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Chain, Named
-from symstat.inference.intervals.ends import neatly, oriented
+from symstat.inference.intervals.ends import oriented, tidy_if_closed
 from symstat.inference.intervals.exact import pivot_end
-from symstat.inference.pivot_motion import almost_surely, way_of
+from symstat.inference.pivot_motion import at_fixed_data, way_of
 from symstat.inference.pivots import Pivot, pivot_for
 from symstat.probability.laws.tails import quantile
 
@@ -39,8 +39,8 @@ class Fiducial:
 def fiducial(e: Experiment, target: sp.Expr) -> Derivation[Fiducial]:
     work = Work()
     pivot = work.use(pivot_for(e, target))
-    way, law, psi = way_of(pivot, e, work), pivot.tails, pivot.psi
-    masked, _, domain, _ = almost_surely(pivot, e, work)
+    way, law, psi = way_of(pivot, e, work), pivot.law, pivot.psi
+    masked, _, domain, _ = at_fixed_data(pivot, e, work)
     ends = []
     for point, own, side in zip(
         oriented(law.support.lower, law.support.upper, way), (psi.lower, psi.upper), (1, -1), strict=True
@@ -55,7 +55,7 @@ def fiducial(e: Experiment, target: sp.Expr) -> Derivation[Fiducial]:
     t = sp.Dummy(psi.symbol.name, **psi.symbol.assumptions0)
     support, chance = Range(t, *ends), law.cdf.xreplace({law.variable: pivot.at(t)})
     below = chance if way > 0 else 1 - chance
-    density = neatly(derivative(below, t), under(data_domain(e), work).over(support))
+    density = tidy_if_closed(derivative(below, t), under(data_domain(e), work).over(support))
     text = "Hold the data fixed, and let the pivot keep its law. For {}, that gives {} this cdf."
     work.note("Fiducial argument", text, support, target, display=Chain(Named("H", t), below))
     work.note("Fiducial density", "Differentiate.", display=Chain(Named("h", t), density))
@@ -66,7 +66,7 @@ def at(derived: Derivation[Fiducial], what: str, point: sp.Expr) -> Derivation[s
     """The pdf, cdf or quantile."""
     work = Work()
     found = work.use(derived)
-    r, pivot, law = found.support, found.pivot, found.pivot.tails
+    r, pivot, law = found.support, found.pivot, found.pivot.law
     inside = Indicator(r.relation(point))
     if what == "quantile":
         value = pivot_end(

@@ -17,7 +17,7 @@ from symstat.core.nodes.functions import Indicator, NormalQuantile
 from symstat.core.nodes.implicit import Implicit, Least
 from symstat.core.nodes.quantiles import TabledQuantile
 from symstat.core.nodes.samples import is_random
-from symstat.inference.intervals.ends import neatly
+from symstat.inference.intervals.ends import tidy_if_closed
 from symstat.inference.testing.fits import is_almost_sure
 from symstat.probability.moments import means as moments
 from symstat.probability.sampling.chances import chance, summed
@@ -51,7 +51,7 @@ def coverage(e: Experiment, found: Derivation[sp.Basic], target: sp.Expr) -> Der
     if isinstance(claim, Covers) and claim.exactly and exists is sp.true:
         value = claim.level
     else:
-        value = neatly(chance(e, event, work), under(e.domain, work))
+        value = tidy_if_closed(chance(e, event, work), under(e.domain, work))
     work.note("Coverage", "The probability of that is", display=value)
     return concluded(work, value, e.domain, MeanOf(Indicator(event)))
 

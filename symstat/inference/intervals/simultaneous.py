@@ -68,7 +68,7 @@ def scheffe(e: Experiment, targets: sp.Tuple, method: str, level: sp.Expr) -> An
         raise InputError("Scheffe's intervals have method 'exact' or 'wald'.")
     pivots = [work.use(pivot_for(e, target)) for target in targets]
     rates = [derivative(pivot.quantity, pivot.psi.symbol) for pivot in pivots]
-    (name, *others) = {pivot.tails.name for pivot in pivots}
+    (name, *others) = {pivot.law.name for pivot in pivots}
     linear = not any(depends_on(*e.theta)(derivative(t, theta)) for t in targets for theta in e.theta)
     ratios = (factor(expand_sums((rate / rates[0]) ** 2, e.full_domain)) for rate in rates)
     shared = not any(map(is_random, ratios)) and not any(
@@ -91,7 +91,7 @@ def scheffe(e: Experiment, targets: sp.Tuple, method: str, level: sp.Expr) -> An
         low, high = (
             pivot_end(e, pivot, way, sign * way * sp.sqrt(square), sign * sp.oo, work) for sign in (-1, 1)
         )
-        claim = Covers(target, sp.Le(pivot.tails.statistic**2, square, evaluate=False), level, False)
+        claim = Covers(target, sp.Le(pivot.law.statistic**2, square, evaluate=False), level, False)
         parts.append(Derivation(on_target(e, target, target, pivot.psi, (low, high), work), claim=claim))
     return _joined(e, work, parts, level)
 

@@ -16,6 +16,7 @@ from symstat.algebra.signs.monotone import direction, extent
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.algebra.statistics.support import possible
 from symstat.core.claims.bayes import Ranked
 from symstat.core.derivation import Derivation, Work
@@ -29,7 +30,6 @@ from symstat.core.steps import Chain
 from symstat.estimation.equivariance import pitman
 from symstat.estimation.equivariance.groups import groups
 from symstat.inference.bayes.estimators import as_square
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.regions import Measure
 from symstat.inference.risk.conjugates import BayesRules
 from symstat.inference.risk.dominance import is_below, stated_risk
@@ -89,7 +89,7 @@ def _is_exact_somewhere(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) 
 def _by_karlin(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     """For the mean of T in an exponential family, (T + c)/(1 + k) is admissible if k >= 0 and the integral of
     exp(k A - c eta) over eta diverges at both ends."""
-    (r, *others), letters = e.params, Letters(e)
+    (r, *others), stand_ins = e.params, StandIns(e)
     if others or r.discrete or not (found := answer_or_none(lambda: exponential_family(e))):
         return False
     form, theta, domain = found.value, r.symbol, under(e.domain, work)
@@ -98,8 +98,8 @@ def _by_karlin(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     speed = derivative(form.eta[0], theta)
     mean = factor(derivative(form.log_partition, theta) / speed)
     scale = factor(derivative(target, theta) / derivative(mean, theta))
-    t, estimate = letters.abstract(form.statistic[0]), letters.abstract(w)
-    data = [s for s in symbols(t) if s in {own.symbol for own in letters.stand_ins.ranges}]
+    t, estimate = stand_ins.of(form.statistic[0]), stand_ins.of(w)
+    data = [s for s in symbols(t) if s in set(stand_ins.symbols)]
     if len(data) != 1 or depends_on(theta)(scale) or scale == 0 or not (line := linear(t, data[0])):
         return False
     own = linear(factor((estimate - factor(target - scale * mean)) / scale), data[0])
@@ -178,7 +178,7 @@ def _is_unique_bayes(e: Experiment, w: sp.Expr, loss: Loss, work: Work) -> bool:
         return False
     if not (values := rules.matching(w, [c.relation for c in work.conditions])):
         return False
-    measure = Measure.of(Prior(rules.found.prior.density.xreplace(values)), Letters(e))
+    measure = Measure.of(Prior(rules.found.prior.density.xreplace(values)), StandIns(e))
     guess = answer_or_none(lambda: measure.integral(loss.of(sp.S.One)))  # which bounds the Bayes risk
     if (
         not guess

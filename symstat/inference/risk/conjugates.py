@@ -15,6 +15,7 @@ from symstat.algebra.signs.deciding import assuming, decide, range_of
 from symstat.algebra.signs.monotone import extent
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
@@ -24,10 +25,12 @@ from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss, Prior
 from symstat.estimation.plug_in import definedness
 from symstat.inference.bayes.estimators import bayes_rule
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.posterior import Posterior, posterior, prior_total
 from symstat.inference.bayes.priors import conjugate_family, knowing
 from symstat.inference.bayes.regions import Measure
+from symstat.inference.bayes.restating import (
+    shortest_form,
+)
 from symstat.inference.risk.risk import bayes_risk
 
 Values = dict[sp.Symbol, sp.Expr]
@@ -61,12 +64,12 @@ class BayesRules:
             return None
         part = replace(e, params=params, known=e.known + fixed)
         family = conjugate_family(part, Work())
-        letters, prior = Letters(knowing(part, family)), Prior(family.density)
-        whole = prior_total(Measure.of(prior, letters), scratch := Work(), "a Bayes estimator")
+        stand_ins, prior = StandIns(knowing(part, family)), Prior(family.density)
+        whole = prior_total(Measure.of(prior, stand_ins), scratch := Work(), "a Bayes estimator")
         work.use(scratch.done(None), steps=False)
-        found = posterior(letters, prior, work)
+        found = posterior(stand_ins, prior, work)
         rule = bayes_rule(found, loss, work)
-        needs = _for_all_data([c.relation for c in work.conditions], letters)
+        needs = _for_all_data([c.relation for c in work.conditions], stand_ins)
         if needs is None or not is_closed_form((whole, rule)) or rule.has(NormalCDF, GammaCDF, BetaCDF):
             return None
         others = tuple(r.symbol for r in fixed)
@@ -75,24 +78,24 @@ class BayesRules:
         )
 
     @property
-    def letters(self) -> Letters:
-        return self.found.letters
+    def stand_ins(self) -> StandIns:
+        return self.found.stand_ins
 
     def where(self, given: Sequence[sp.Basic]) -> Domain:
-        return assuming(self.letters.domain, *given, *self.needs)
+        return assuming(self.stand_ins.data_domain, *given, *self.needs)
 
     def matching(self, w: sp.Expr, given: Sequence[sp.Basic]) -> Values | None:
         """Hyperparameters of a proper prior whose Bayes estimator is W."""
         gap, domain = (
-            self.letters.spelt(self.rule) - self.letters.abstract(w),
-            assuming(self.letters.domain, *given),
+            self.stand_ins.spelled_out(self.rule) - self.stand_ins.of(w),
+            assuming(self.stand_ins.data_domain, *given),
         )
-        data = depends_on(*(r.symbol for r in self.letters.stand_ins.ranges))
+        data = depends_on(*self.stand_ins.symbols)
         unknowns = [a for a in self.free if a not in self.fixes]
         equations = list(terms(factor(gap).as_numer_denom()[0], data).values())
         for values in solve_all(equations, unknowns, domain):
             values = {a: values.get(a, ONE).xreplace(dict.fromkeys(unknowns, ONE)) for a in unknowns}
-            ranges = (range_of(a, self.letters.domain).relation(values[a]) for a in unknowns)
+            ranges = (range_of(a, self.stand_ins.data_domain).relation(values[a]) for a in unknowns)
             needs = (
                 *self.needs,
                 *ranges,
@@ -106,24 +109,27 @@ class BayesRules:
 
     def least_risk(self, given: Sequence[sp.Basic], work: Work) -> tuple[sp.Expr, Domain] | None:
         """The Bayes risk of the rule, and where that formula holds."""
-        scratch, letters = Work(), self.letters
+        scratch, stand_ins = Work(), self.stand_ins
         found = replace(self.found, measure=replace(self.found.measure, given=(*given, *self.needs)))
-        data = depends_on(*(r.symbol for r in letters.stand_ins.ranges))
-        value = letters.spelt(
-            found.mean(letters.abstract(self.loss.cost).xreplace({self.loss.actions[0]: self.rule}), scratch)
+        data = depends_on(*stand_ins.symbols)
+        value = stand_ins.spelled_out(
+            found.mean(stand_ins.of(self.loss.cost).xreplace({self.loss.actions[0]: self.rule}), scratch)
         )
         if not data(value):
             text = "Its posterior mean loss is {} whatever the data, so that is its Bayes risk."
         else:
             scratch, text = Work(), "Averaged over the prior, its risk is {}."
             value = scratch.use(
-                bayes_risk(letters.e, letters.written(self.rule), self.found.prior, self.loss)
+                bayes_risk(stand_ins.e, shortest_form(self.rule, stand_ins), self.found.prior, self.loss)
             )
-        needs = _for_all_data([c.relation for c in scratch.conditions], letters)
+        needs = _for_all_data([c.relation for c in scratch.conditions], stand_ins)
         if needs is None or not is_closed_form(value):
             return None
-        work.use(replace(scratch.done(None), conditions=(), steps=letters.steps(scratch.steps)), routine=True)
-        work.note("Bayes risk", text, letters.plain(value))
+        work.use(
+            replace(scratch.done(None), conditions=(), steps=stand_ins.in_statistics(scratch.steps)),
+            routine=True,
+        )
+        work.note("Bayes risk", text, stand_ins.in_statistics(value))
         return value, assuming(self.where(given), *needs)
 
     def limits(self, value: sp.Expr, where: Domain, plain: Domain) -> Iterator[tuple[sp.Expr, Values]]:
@@ -131,7 +137,7 @@ class BayesRules:
         if not all(
             decide(fact, plain)
             for fact in where.facts
-            if symbols(fact) <= {r.symbol for r in self.letters.e.domain.ranges}
+            if symbols(fact) <= {r.symbol for r in self.stand_ins.e.domain.ranges}
         ):
             return
         if not all(
@@ -152,11 +158,12 @@ class BayesRules:
 
     def state(self, work: Work) -> None:
         """Put the derivation of the rule on the worksheet."""
-        letters = self.letters
+        stand_ins = self.stand_ins
         work.use(
-            replace(self.work.done(None), conditions=(), steps=letters.steps(self.work.steps)), routine=True
+            replace(self.work.done(None), conditions=(), steps=stand_ins.in_statistics(self.work.steps)),
+            routine=True,
         )
-        prior, shown = self.found.prior.density, letters.written(self.rule)
+        prior, shown = self.found.prior.density, shortest_form(self.rule, stand_ins)
         text = "Under the conjugate prior proportional to {}, "
         if self.fixes:
             work.note("Bayes estimator", text + "with {} held fixed, it is", prior, self.fixes, display=shown)
@@ -164,18 +171,18 @@ class BayesRules:
             work.note("Bayes estimator", text + "it is", prior, display=shown)
 
 
-def _for_all_data(needs: Sequence[sp.Basic], letters: Letters) -> tuple[sp.Basic, ...] | None:
+def _for_all_data(needs: Sequence[sp.Basic], stand_ins: StandIns) -> tuple[sp.Basic, ...] | None:
     """Statements without the data that imply these for every sample."""
-    ranges, found = letters.stand_ins.ranges, []
+    ranges, found = stand_ins.ranges, []
     data = depends_on(*(r.symbol for r in ranges))
-    for need in map(letters.spelt, needs):
+    for need in map(stand_ins.spelled_out, needs):
         if data(need):
             ends = (
                 need.is_Relational
                 and need.rel_op in "<>"
-                and extent(need.gts - need.lts, ranges, letters.domain)
+                and extent(need.gts - need.lts, ranges, stand_ins.data_domain)
             )
-            if not ends or ends[0].is_infinite or decide(ends[0] > 0, letters.domain) is False:
+            if not ends or ends[0].is_infinite or decide(ends[0] > 0, stand_ins.data_domain) is False:
                 return None
             need = ends[0] > 0
         found.append(need)

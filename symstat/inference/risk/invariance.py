@@ -12,6 +12,7 @@ from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, symbols
 from symstat.algebra.signs.deciding import decide, is_nonnegative
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
@@ -22,7 +23,6 @@ from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain
 from symstat.estimation.equivariance.groups import Group, groups
 from symstat.inference.bayes.estimators import bayes_estimator
-from symstat.inference.bayes.letters import Letters
 
 
 def best_equivariant(e: Experiment, loss: Loss, work: Work) -> sp.Expr | None:
@@ -115,14 +115,11 @@ def _holds_but_for_ties(need: sp.Basic, e: Experiment) -> bool:
     """Such as S2 > 0, which continuous data fail with probability 0."""
     if not (is_random(need) and need.is_Relational and need.rel_op in "<>"):
         return False
-    letters = Letters(e)
-    gap = factor(letters.abstract(need.gts - need.lts))
+    stand_ins = StandIns(e)
+    gap = factor(stand_ins.of(need.gts - need.lts))
     smooth = not need.has(*JUMPS, sp.Max, sp.Min)
     return (
         smooth
         and gap != 0
-        and (
-            is_nonnegative(gap, letters.stand_ins.domain)
-            or is_nonnegative(need.gts - need.lts, e.full_domain)
-        )
+        and (is_nonnegative(gap, stand_ins.domain) or is_nonnegative(need.gts - need.lts, e.full_domain))
     )

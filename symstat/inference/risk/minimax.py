@@ -73,7 +73,7 @@ def _by_a_sequence(e: Experiment, mine: sp.Expr, rules: BayesRules, work: Work) 
     rules.state(scratch)
     least = answer_or_none(lambda: rules.least_risk([c.relation for c in work.conditions], scratch))
     for bound, ends in rules.limits(*least, domain) if least else ():
-        bound = rules.letters.plain(bound)
+        bound = rules.stand_ins.in_statistics(bound)
         finite = mine != sp.oo and is_closed_form(mine)
         if bound != sp.oo and not (finite and is_nonnegative(factor(bound - mine), domain)):
             continue

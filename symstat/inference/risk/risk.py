@@ -12,6 +12,7 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import components, depends_on, linear, symbols
 from symstat.algebra.signs.conditions import concluded, require, under
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.calculus.integration import total
 from symstat.core.claims.bayes import BayesRisk
 from symstat.core.claims.general import Moment, NotIntegrable, NotReal
@@ -26,9 +27,12 @@ from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain, Named
 from symstat.estimation.plug_in import definedness
 from symstat.inference.bayes.estimators import as_square, bayes_estimator, own_costs
-from symstat.inference.bayes.letters import Letters
-from symstat.inference.bayes.posterior import concluded_in_statistics, in_statistics, prior_total, ratio
+from symstat.inference.bayes.posterior import prior_total, ratio
 from symstat.inference.bayes.regions import Measure, require_mass
+from symstat.inference.bayes.restating import (
+    restated,
+    restating_errors,
+)
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments import means as moments
 from symstat.probability.sampling.representation import represent
@@ -78,9 +82,9 @@ def _is_never_negative(loss: Loss, e: Experiment) -> bool:
 
 def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> Derivation[sp.Expr]:
     """The risk averaged over the normalised prior. Without an estimator, that of the Bayes estimator."""
-    letters, work = Letters(e), Work()
-    with in_statistics(letters, work):
-        measure = Measure.of(prior, letters)
+    stand_ins, work = StandIns(e), Work()
+    with restating_errors(stand_ins, work):
+        measure = Measure.of(prior, stand_ins)
         require_mass(measure)
         whole = prior_total(measure, work, "a Bayes risk")
         if w is None:
@@ -112,7 +116,7 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
             else answer_or_none(partial(_prior_first, e, w, loss, measure))
         )
         mean = swapped or answer_or_refusal(
-            partial(measure.integral, letters.abstract(found.value)), NotIntegrable
+            partial(measure.integral, stand_ins.of(found.value)), NotIntegrable
         )
         if isinstance(mean, NotApplicable):
             raise _infinite(w, mean, work)
@@ -125,7 +129,7 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
             work.note(
                 "Bayes risk", "Average the risk over the prior, whose total is {}.", whole, display=shown
             )
-    return concluded_in_statistics(letters, work, value, BayesRisk(prior, loss.of(w)))
+    return restated(stand_ins, work, value, BayesRisk(prior, loss.of(w)))
 
 
 def _infinite(w: sp.Basic, proof: NotApplicable, work: Work) -> NotApplicable:

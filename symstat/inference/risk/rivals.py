@@ -14,6 +14,7 @@ from symstat.algebra.expressions.terms import ZERO, depends_on, symbols, terms
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.monotone import extent
 from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.derivation import Work
 from symstat.core.domain import Range, in_dependency_order
 from symstat.core.experiment import Experiment
@@ -26,8 +27,10 @@ from symstat.estimation.plug_in import definedness
 from symstat.estimation.umvue import umvue
 from symstat.estimation.umvue.rao_blackwell import rao_blackwell
 from symstat.inference.bayes.estimators import as_square, bayes_estimator
-from symstat.inference.bayes.letters import Letters
 from symstat.inference.bayes.priors import jeffreys_prior
+from symstat.inference.bayes.restating import (
+    shortest_form,
+)
 from symstat.inference.risk.conjugates import solve_all
 from symstat.inference.risk.dominance import stated_risk
 from symstat.inference.risk.extremes import large_samples
@@ -63,10 +66,10 @@ def _require_real(e: Experiment, v: sp.Expr, work: Work) -> bool:
 
 def _proposals(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
     """Each with words on where it comes from."""
-    letters, seen = Letters(e), {w}
+    stand_ins, seen = StandIns(e), {w}
 
     def proposed(source: Callable[..., Proposals]) -> list[tuple[sp.Expr, str]]:
-        return [(letters.written(letters.abstract(v)), words) for v, words in source(e, w, loss)]
+        return [(shortest_form(stand_ins.of(v), stand_ins), words) for v, words in source(e, w, loss)]
 
     for source in _SOURCES:
         for v, words in answer_or_none(partial(proposed, source)) or ():

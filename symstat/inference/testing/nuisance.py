@@ -70,7 +70,7 @@ def unbiased_with_nuisance(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: W
     pivot, value = pivot_at_null(e, h.gaps[0], work)
     w = tidy(pivot.at(value), under(e.full_domain, work))
     way = given_the_others(e, w, parts, not h.side, work) * parts.way
-    test = tail_test(e, h, "umpu", alpha, replace(pivot.tails, statistic=w), null.rule, h.side * way)
+    test = tail_test(e, h, "umpu", alpha, replace(pivot.law, statistic=w), null.rule, h.side * way)
     return test if h.side else _balanced(test, way, work)
 
 

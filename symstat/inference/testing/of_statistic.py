@@ -37,7 +37,7 @@ def exact(
     w = one_dimensional(e) if w is None and len(e.theta) == 1 and given is None else w
     if w is None:
         pivot, value = pivot_at_null(e, h.gaps[0], work)
-        law = replace(pivot.tails, statistic=tidy(pivot.at(value), under(e.full_domain, work)))
+        law = replace(pivot.law, statistic=tidy(pivot.at(value), under(e.full_domain, work)))
         way = -way_of(pivot, e, work) * direction(pivot.core, theta, e.domain)
     else:
         general = law_given(e, w, given, work)

@@ -11,11 +11,9 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.signs.conditions import under
-from symstat.algebra.signs.deciding import assuming
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.stand_ins import StandIns, sign_assumption
-from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
@@ -44,52 +42,52 @@ def plugged(expr: sp.Expr, point: Point, e: Experiment, work: Work) -> sp.Expr:
 
 def _shortened(value: sp.Expr, e: Experiment, domain: Domain, work: Work) -> sp.Expr:
     """The shortest of a statistic's forms in centred moments, in raw ones, and as the fits wrote them."""
-    letters = StandIns(e)
-    abstract = letters.abstract(expand_sums(value, domain))
+    stand_ins = StandIns(e)
+    abstract = stand_ins.of(value, domain)
     if nodes(abstract):
         return shortest([value, tidy(value, domain)])
     facts = [c.relation for c in work.conditions if not is_random(c.relation)]
-    abstract = normal(abstract, assuming(letters.domain, *(v > 0 for v in letters.variances), *facts))
-    if len(letters.variances) > _MOST_SPREADS:
-        return shortest([value, letters.restore(factor(abstract))])
-    forms = [letters.written(shortest(with_cells_summed(abstract, letters)))]
-    if letters.variances:
-        forms += [tidy(forms[0], domain), _as_fitted(value, domain), _in_variances(abstract, letters, work)]
+    abstract = normal(abstract, stand_ins.with_spread(*facts))
+    if len(stand_ins.variances) > _MOST_SPREADS:
+        return shortest([value, stand_ins.restore(factor(abstract))])
+    forms = [stand_ins.written(shortest(with_cells_summed(abstract, stand_ins)))]
+    if stand_ins.variances:
+        forms += [tidy(forms[0], domain), _as_fitted(value, domain), _in_variances(abstract, stand_ins, work)]
     return min(forms, key=lambda form: len(re.findall(r"\\[A-Za-z]+|[^\s{}]", latex(form))))
 
 
-def _in_variances(abstract: sp.Expr, letters: StandIns, work: Work) -> sp.Expr:
+def _in_variances(abstract: sp.Expr, stand_ins: StandIns, work: Work) -> sp.Expr:
     """With S2 for each spread that the conditions make positive, as its sample then has 2 observations."""
     needs, rule, meanings = [c.relation for c in work.conditions], {}, {}
-    for letter in letters.variances:
-        spread = letters.restore(letter)
+    for symbol in stand_ins.variances:
+        spread = stand_ins.restore(symbol)
         (x, *others), n = columns(spread.body), spread.size
-        plain = not others and not any(sample.covariates for sample in letters.e.samples)
+        plain = not others and not any(sample.covariates for sample in stand_ins.e.samples)
         if plain and spread == Mean((x - Mean(x, n)) ** 2, n) and (spread > 0) in needs:
             meanings[s2 := sp.Dummy(positive=True)] = SampleVariance(x, n)
-            rule[letter] = (n - 1) * s2 / n
-    value = tidy(abstract, letters.domain) if rule else abstract
+            rule[symbol] = (n - 1) * s2 / n
+    value = tidy(abstract, stand_ins.domain) if rule else abstract
     if rule and size(excess := factor(value - 1)) < size(value):
         value = 1 + excess  # a ratio of spreads is 1 plus a multiple of a squared t or an F
-    return letters.restore(value.xreplace(rule).xreplace(meanings))
+    return stand_ins.restore(value.xreplace(rule).xreplace(meanings))
 
 
 def _as_fitted(value: sp.Expr, domain: Domain) -> sp.Expr:
     """Tidied with each statistic left as the fit wrote it."""
-    letters = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(value)}
-    value = tidy(value.xreplace(letters), domain)
+    hidden = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(value)}
+    value = tidy(value.xreplace(hidden), domain)
     powers = value.as_powers_dict()
-    for whole, letter in product(list(powers), letters.values()):  # as in (1 - 1/m)^2
+    for whole, symbol in product(list(powers), hidden.values()):  # as in (1 - 1/m)^2
         if (
             whole.is_Add
-            and whole.has(letter)
+            and whole.has(symbol)
             and powers[whole].is_Integer
-            and powers[whole] == -powers[letter]
+            and powers[whole] == -powers[symbol]
         ):
             value = (
                 value
-                / (whole / letter) ** powers[whole]
-                * sp.Add(*(term / letter for term in whole.args)) ** powers[whole]
+                / (whole / symbol) ** powers[whole]
+                * sp.Add(*(term / symbol for term in whole.args)) ** powers[whole]
             )
             break
-    return value.xreplace({letter: node for node, letter in letters.items()})
+    return value.xreplace({symbol: node for node, symbol in hidden.items()})

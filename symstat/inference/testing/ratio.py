@@ -21,7 +21,7 @@ from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.normal_form import normal_form
 from symstat.algebra.statistics.stand_ins import StandIns
-from symstat.algebra.statistics.sums import expand_sums, total
+from symstat.algebra.statistics.sums import total
 from symstat.algebra.statistics.support import is_inequality, possible
 from symstat.core.budget import cached
 from symstat.core.claims.inference import MonotoneRatio
@@ -90,17 +90,17 @@ def ordering(e: Experiment, t: sp.Expr | None = None) -> Derivation[Ordering] | 
     statistic = one_dimensional(e) if t is None else t
     if statistic is None:
         return None
-    form, letters = normal_form(e), StandIns(e)
+    form, stand_ins = normal_form(e), StandIns(e)
     natural = form.separates and len(form.eta) == 1 and not possible(e)
     if natural and (way := _way_of(form.eta[0], e)):
-        found = frozenset(way * s for s in _slope(form.statistic[0], statistic, letters))
+        found = frozenset(way * s for s in _slope(form.statistic[0], statistic, stand_ins))
         text = (
             "The log-likelihood is {} plus terms in the data alone or the parameter alone, and {} {} with {}."
         )
         parts = sp.Mul(form.eta[0], form.statistic[0]), form.eta[0], "rises" if way > 0 else "falls", theta
         work.note("Exponential family", text, *parts)
     else:
-        found, natural = _by_score(e, statistic, letters, work), False
+        found, natural = _by_score(e, statistic, stand_ins, work), False
     if len(found - {0}) != 1:
         work, natural = Work(), False
         found = _by_table(e, statistic, work)
@@ -123,14 +123,14 @@ def _way_of(eta: sp.Expr, e: Experiment) -> int:
     return sum(next(iter(steps))) if steps in ({frozenset((1,))}, {frozenset((-1,))}) else 0
 
 
-def _by_score(e: Experiment, statistic: sp.Expr, letters: StandIns, work: Work) -> Signs:
+def _by_score(e: Experiment, statistic: sp.Expr, stand_ins: StandIns, work: Work) -> Signs:
     """A log-ratio is an integral of the score, on the support that the two members share."""
     (theta,) = e.theta
     logs = [log_term(s, e) for s in e.samples]
     if any(depends_on(theta)(jump) for term in logs for jump in calls(term, JUMPS)):
         return ANY
     score = sp.Add(*(total(derivative(term, theta), s.size) for term, s in zip(logs, e.samples, strict=True)))
-    found = _slope(score, statistic, letters)
+    found = _slope(score, statistic, stand_ins)
     if nodes(score):
         work.note("Score", "The score is monotone in {}.", statistic, display=tidy(score, e.full_domain))
     for relation in possible(e):
@@ -138,11 +138,11 @@ def _by_score(e: Experiment, statistic: sp.Expr, letters: StandIns, work: Work) 
             return ANY
         room = relation.gts - relation.lts
         opening = (
-            signs(derivative(letters.abstract(room), theta), letters.domain)
+            signs(derivative(stand_ins.abstract(room), theta), stand_ins.domain)
             if not calls(room, JUMPS)
             else ANY
         )
-        found |= {-a * b for a in opening for b in _slope(room, statistic, letters)}
+        found |= {-a * b for a in opening for b in _slope(room, statistic, stand_ins)}
         work.note(
             "Support", "The likelihood is positive only if {}, a limit that moves with {}.", relation, theta
         )
@@ -173,13 +173,13 @@ def _by_table(e: Experiment, statistic: sp.Expr, work: Work) -> Signs:
     return frozenset().union(*(signs(minor, e.domain) for minor in minors))
 
 
-def _slope(u: sp.Expr, t: sp.Expr, letters: StandIns) -> Signs:
+def _slope(u: sp.Expr, t: sp.Expr, stand_ins: StandIns) -> Signs:
     """The signs that the change in U may have as T rises; any, unless U is shown to be a function of T."""
-    e = letters.e
-    u, t = (letters.abstract(expand_sums(part, e.full_domain)) for part in (u, t))
-    observed, domain = [x for s in e.samples for x in s.variables], letters.domain
-    used = {r.symbol for r in letters.ranges} & (symbols(u) | symbols(t))
-    random = sorted((letter for letter in used if letters.restore(letter).has(*observed)), key=order_key)
+    e = stand_ins.e
+    u, t = (stand_ins.of(part, e.full_domain) for part in (u, t))
+    observed, domain = [x for s in e.samples for x in s.variables], stand_ins.domain
+    used = set(stand_ins.symbols) & (symbols(u) | symbols(t))
+    random = sorted((symbol for symbol in used if stand_ins.restore(symbol).has(*observed)), key=order_key)
     if nodes(u) or nodes(t):
         return ANY
     if not depends_on(*random)(u):
@@ -232,10 +232,10 @@ def _score_turns(e: Experiment, t: sp.Expr, work: Work) -> bool:
 
 def _turns(u: sp.Expr, t: sp.Expr, e: Experiment, work: Work) -> bool:
     """Whether two pairs of samples are ordered alike by U and T, and oppositely."""
-    letters = StandIns(e)
-    u, t = (letters.abstract(expand_sums(part, e.full_domain)) for part in (u, t))
-    used = {r.symbol for r in letters.ranges}
-    points = draw(letters.domain, 12)
+    stand_ins = StandIns(e)
+    u, t = (stand_ins.of(part, e.full_domain) for part in (u, t))
+    used = set(stand_ins.symbols)
+    points = draw(stand_ins.domain, 12)
     if len(used) != 1 or not points:
         return False
     fixed = [points[0] | {x: point[x] for x in used} for point in points]
