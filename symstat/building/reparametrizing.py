@@ -10,7 +10,7 @@ import sympy as sp
 
 from symstat.algebra.limits.asymptotics import limits
 from symstat.algebra.signs.deciding import decide, is_continuous, is_negative, is_positive
-from symstat.algebra.signs.enclosure import holds
+from symstat.algebra.signs.enclosure import is_true_at
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions
@@ -78,7 +78,7 @@ def reparametrized(setting: Setting, equations: Any, params: Any) -> Setting:
     for r in (r.xreplace(rule) for r in e.params if r.symbol in old):
         if params is None or decide(r.relation(), moved.domain):  # ranges that we derived keep the old ones
             continue
-        if any(holds(r.relation(), point) is False for point in probes(moved.domain, 24)):
+        if any(is_true_at(r.relation(), point) is False for point in probes(moved.domain, 24)):
             raise InputError(f"The new ranges do not keep {text(r)}.")
         hypotheses += (Condition(r.relation(), UNPROVED),)
     samples = tuple(s.with_density(tidy(s.density, moved.full_domain)) for s in moved.samples)

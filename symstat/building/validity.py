@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.special import outer_calls
 from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative
-from symstat.algebra.signs.enclosure import enclose, holds, sign_at
+from symstat.algebra.signs.enclosure import enclose, is_true_at, sign_at
 from symstat.algebra.signs.zero import branches, is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.building.probing import Point, corners, lowest, probes
@@ -69,7 +69,7 @@ def checked(
         return density
     # Where the formula for the total may not hold, or says nothing, the density itself is added up.
     tried = [*probes(outer, 24), *corners(outer).values()] if doubts else probes(outer, 4)
-    points = [p for p in tried if not proved or not all(holds(d, p) for d in doubts)]
+    points = [p for p in tried if not proved or not all(is_true_at(d, p) for d in doubts)]
     finite = normalize and not proved
     tested = _refuse_in_numbers(total if finite else _written(density, support), points, finite)
     if not (tested or proved or finite or is_closed_form(total)):
@@ -104,7 +104,7 @@ def _require_room(support: tuple[Range, ...], outer: Domain, work: Work) -> None
         if decide(needed, domain):
             continue
         for point in (*probes(domain, 40), *corners(domain).values()):
-            if holds(needed, point) is False:
+            if is_true_at(needed, point) is False:
                 raise InputError(f"This is not a density: its support {text(r)} is empty{_at(point, width)}.")
         work.require(needed, UNPROVED)
 
@@ -126,7 +126,7 @@ def _refuse_total(total: sp.Expr, doubts: list[sp.Basic], domain: Domain, where:
     if not is_closed_form(total):
         return
     for point in probes(domain, 24):
-        if all(holds(doubt, point) for doubt in doubts) and sign_at(total - 1, point):
+        if all(is_true_at(doubt, point) for doubt in doubts) and sign_at(total - 1, point):
             raise InputError(
                 f"This is not a density: its total over {where} is {text(tidy(total, domain))}, not 1. "
                 "Check the support and the constant, or pass normalize=True."

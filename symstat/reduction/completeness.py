@@ -170,20 +170,20 @@ def _by_enumeration(t: Statistic) -> Derivation[sp.Expr | None] | None:
         return None
     text = "{} takes the values {}, with the probabilities {}."
     work.note("Enumeration", text, t.value, sp.Tuple(*map(whole, law)), sp.Tuple(*law.values()))
-    chances = list(law.values())[:-1]  # the last is 1 minus the others
-    found = span(chances, e.params, e.domain)
+    probabilities = list(law.values())[:-1]  # the last is 1 minus the others
+    found = span(probabilities, e.params, e.domain)
     cells = [Indicator(event(t.written, value)) for value in law]
-    for i in (i for i in range(len(chances)) if i not in found.basis):
+    for i in (i for i in range(len(probabilities)) if i not in found.basis):
         g = (
             cells[i]
             - found.constants[i]
             - sp.Add(*(w * cells[j] for w, j in zip(found.weights[i], found.basis, strict=True)))
         )
         return conclude(work, t, g, "They obey a linear relation, so {} has mean 0 for all parameters.")
-    if not are_independent(chances, e.params, e.domain):
+    if not are_independent(probabilities, e.params, e.domain):
         return None
     reason = "otherwise the probabilities may be linearly dependent"
-    if not stay_independent(work, [sp.S.One, *chances], e, e.domain, reason):
+    if not stay_independent(work, [sp.S.One, *probabilities], e, e.domain, reason):
         return None
     text = (
         "A non-zero minor shows these to be linearly independent, so only 0 has mean 0, and {} is complete."

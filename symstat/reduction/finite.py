@@ -32,14 +32,14 @@ def masses(statistic: sp.Tuple, e: Experiment) -> Masses | None:
         value = tuple(flattened(value_on(parts, data, e, {})))
         if not all(v.is_Rational for v in value):
             return None
-        chance = sp.S.One
+        probability = sp.S.One
         for listed, s in zip(data, e.samples, strict=True):
             counts = Counter(tuple(row.items()) for row in listed.rows)
             orders = math.factorial(len(listed.rows)) // math.prod(map(math.factorial, counts.values()))
-            chance *= sp.Mul(
+            probability *= sp.Mul(
                 1 if ordered else orders, *(s.density.xreplace(dict(row)) ** k for row, k in counts.items())
             )
-        found[value].append(chance)
+        found[value].append(probability)
     return {value: factor(normal(sp.Add(*found[value]), e.domain)) for value in sorted(found)}
 
 

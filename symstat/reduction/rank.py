@@ -11,7 +11,7 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on, from_terms, order_key, symbols, terms
 from symstat.algebra.signs.deciding import assuming, decide, is_nonzero, range_of
-from symstat.algebra.signs.enclosure import holds
+from symstat.algebra.signs.enclosure import is_true_at
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.points import draw
 from symstat.algebra.signs.zero import witness
@@ -99,4 +99,4 @@ def _is_reached(place: sp.Expr, r: Range, theta: sp.Symbol, domain: Domain) -> b
     inside = replace(range_of(theta, domain), lower_closed=False, upper_closed=False).relation(place)
     if r.discrete:
         return bool(decide(inside, _tail(r, domain)))
-    return any(holds(inside, point) for point in draw(domain, 24))
+    return any(is_true_at(inside, point) for point in draw(domain, 24))

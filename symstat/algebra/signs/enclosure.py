@@ -38,7 +38,7 @@ def _ball(expr: sp.Basic, point: Point) -> Ball:
     if expr in BALL_CONSTANTS:
         return BALL_CONSTANTS[expr]()
     if isinstance(expr, Indicator):
-        verdict = holds(expr.condition, point)
+        verdict = is_true_at(expr.condition, point)
         return arb.nan() if verdict is None else arb(int(verdict))
     if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp.p < 9:  # arb's pow is nan on a ball round 0
         return math.prod([_ball(expr.base, point)] * expr.exp.p)
@@ -79,7 +79,7 @@ def judge(relation: sp.Basic, atom: Callable[[sp.Basic], bool | None]) -> bool |
     return combine(verdicts) if combine else None
 
 
-def holds(relation: sp.Basic, point: Point) -> bool | None:
+def is_true_at(relation: sp.Basic, point: Point) -> bool | None:
     """Whether a statement is true at a point, when that can be proved."""
 
     def compare(atom: sp.Basic) -> bool | None:

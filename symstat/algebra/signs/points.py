@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import sympy as sp
 
 from symstat.algebra.expressions.terms import order_key, substituted, symbols
-from symstat.algebra.signs.enclosure import enclose, holds
+from symstat.algebra.signs.enclosure import enclose, is_true_at
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.nodes import samples
@@ -92,7 +92,7 @@ def _drawn(
                 break
             point[r.symbol] = value
         else:
-            if all(holds(fact, point) for fact in facts):
+            if all(is_true_at(fact, point) for fact in facts):
                 found.append(point)
         if len(found) == count:
             break

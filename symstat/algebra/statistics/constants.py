@@ -31,7 +31,7 @@ from symstat.algebra.expressions.terms import (
 )
 from symstat.algebra.signs.conditions import require, require_nonzero, under
 from symstat.algebra.signs.deciding import decide, is_nonzero
-from symstat.algebra.signs.enclosure import Point, holds, pivot_columns, proved_rank
+from symstat.algebra.signs.enclosure import Point, is_true_at, pivot_columns, proved_rank
 from symstat.algebra.signs.points import draw, plain_candidates, range_of
 from symstat.algebra.signs.powers import factors, normal, settled
 from symstat.algebra.solve.equations import roots
@@ -184,7 +184,7 @@ def _minors(
     seen = set()
     for rows in _tables(functions, space, fixed, general):
         for point in general:
-            usable = [row for row in rows if holds(row.valid, point)]
+            usable = [row for row in rows if is_true_at(row.valid, point)]
             columns = pivot_columns([(entry, point) for entry in row.entries] for row in usable)
             chosen = tuple(row for row, j in zip(usable, columns, strict=True) if j is not None)
             if len(chosen) == len(functions) and chosen not in seen:

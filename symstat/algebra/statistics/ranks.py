@@ -17,7 +17,7 @@ from symstat.algebra.expressions.special import calls, outer_calls
 from symstat.algebra.expressions.terms import ONE, depends_on, order_key, symbols, terms
 from symstat.algebra.signs.conditions import fewest, require, under
 from symstat.algebra.signs.deciding import decide
-from symstat.algebra.signs.enclosure import enclose, holds, sign_at
+from symstat.algebra.signs.enclosure import enclose, is_true_at, sign_at
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.points import draw, range_of
 from symstat.algebra.signs.zero import branches
@@ -286,7 +286,7 @@ def _minor_stays(work: Work, parts: Parts, here: Neighbourhood) -> bool:
         name: value_on(node, here.data, e, here.point).xreplace(here.point) for node, name in names.items()
     }
     while switches := outer_calls(outer, (*KINKS, Indicator)):
-        taken = [pair for pair in branches(switches[0]) if holds(pair[0], {**here.point, **values})]
+        taken = [pair for pair in branches(switches[0]) if is_true_at(pair[0], {**here.point, **values})]
         if not taken:
             return False
         case, value = taken[0]

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.signs.enclosure import enclose, holds, sign_at
+from symstat.algebra.signs.enclosure import enclose, is_true_at, sign_at
 from symstat.algebra.signs.points import draw, plain_points
 from symstat.algebra.signs.zero import branches
 from symstat.core.domain import Domain, Range
@@ -122,7 +122,7 @@ def near(expr: sp.Expr, point: Point) -> sp.Expr:
             if on_edge and not isinstance(switch, (sp.Min, sp.Max)):
                 return sp.nan
             if isinstance(switch, (*KINKS, Indicator)):
-                rule[switch] = next((v for case, v in branches(switch) if holds(case, point)), sp.nan)
+                rule[switch] = next((v for case, v in branches(switch) if is_true_at(case, point)), sp.nan)
             else:
                 rule[switch] = switch.xreplace(point)
             if rule[switch].has(sp.nan) or rule[switch] == switch:

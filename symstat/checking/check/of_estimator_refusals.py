@@ -110,9 +110,9 @@ def no_unbiased(claim: claims.NoUnbiased, e: Experiment, _: Any, case: Case) -> 
     if not 0 < len(samples := list(itertools.islice(every, _MOST_SAMPLES))) < _MOST_SAMPLES:
         return Finding("unclear", "there are too many samples to try every estimator")
     others = density.other_parameters(e, case, 10 * _MOST_SAMPLES, finest=0.3)
-    chances = [sp.Mul(*(sample.density.xreplace(row) for row in rows)) for rows in samples]
+    probabilities = [sp.Mul(*(sample.density.xreplace(row) for row in rows)) for rows in samples]
     shape = others[e.theta[0]].shape
-    table = np.hstack([np.broadcast_to(on_arrays(f, others), shape) for f in (claim.target, *chances)])
+    table = np.hstack([np.broadcast_to(on_arrays(f, others), shape) for f in (claim.target, *probabilities)])
     table = table[np.isfinite(table).all(axis=1)]
     table /= 1 + abs(table[:, :1])
     target, design = table[:, 0], table[:, 1:]

@@ -104,7 +104,9 @@ def covers(claim: Covers, e: Experiment, value: Any, case: Case) -> Finding:
     ends = every(_agreements(claim, e, value, case))
     if ends.outcome != "agrees":
         return ends
-    return every([_misses("the chance of a miss", e, case, claim.event, claim.level, claim.exactly), ends])
+    return every(
+        [_misses("the probability of a miss", e, case, claim.event, claim.level, claim.exactly), ends]
+    )
 
 
 def _hypothesised(claim: Accepts, e: Experiment, ends: Array, case: Case) -> Iterator[float]:
@@ -142,7 +144,7 @@ def jointly(claim: Jointly, e: Experiment, value: Any, case: Case) -> Finding:
             )
         events = [row.event for row in claim.rows if isinstance(row, Covers)]
         if len(events) == len(claim.rows):
-            yield _misses("the chance that any row misses", e, case, sp.And(*events), claim.level, False)
+            yield _misses("the probability that any row misses", e, case, sp.And(*events), claim.level, False)
 
     return every(findings())
 
@@ -150,7 +152,7 @@ def jointly(claim: Jointly, e: Experiment, value: Any, case: Case) -> Finding:
 def region(claim: Region, e: Experiment, value: Any, case: Case) -> Finding:
     if claim.test is None:
         continuous = not any(sample.discrete for sample in e.samples)
-        return _misses("the chance of a miss", e, case, value, claim.level, continuous)
+        return _misses("the probability of a miss", e, case, value, claim.level, continuous)
     return of_fit_tests.of_fits(claim.test, e, sp.Not(value).to_nnf(), moved(case, claim.values))
 
 
@@ -176,9 +178,9 @@ def fiducial(claim: OfFiducial, e: Experiment, value: Any, case: Case) -> Findin
         found = below(at)
     point = compared(f"the {claim.what} of that law", [claimed], exactly(found, tolerance=1e-5), scale=10)
     true = claim.below.xreplace({claim.t: claim.target})
-    chances = (
+    probabilities = (
         (p, mean(e, case, sp.Le(true, p, evaluate=False))) for p in (sp.Rational(1, 5), sp.Rational(3, 4))
     )
     return every(
-        [*(equals("its cdf at the true value being uniform", p, found) for p, found in chances), point]
+        [*(equals("its cdf at the true value being uniform", p, found) for p, found in probabilities), point]
     )

@@ -13,7 +13,7 @@ from symstat.checking.check.of_statistics import function_of
 from symstat.checking.oracles import density
 from symstat.checking.oracles.averages import Average, Weighted, estimate, simulated
 from symstat.checking.oracles.cases import Case, parts_of
-from symstat.checking.oracles.convolved import chance_of_sum
+from symstat.checking.oracles.convolved import probability_of_sum
 from symstat.checking.oracles.findings import Estimate, Finding, both, compared
 from symstat.core.claims import general as claims
 from symstat.core.experiment import Experiment
@@ -127,8 +127,8 @@ def of_law(claim: claims.OfLaw, e: Experiment, value: Any, case: Case) -> Findin
         place = level if claim.what == "quantile" else np.quantile(sample.each(w), level, method="lower")
         case = case.at({at: sp.nsimplify(round(place, 12), rational=True)})
         sample = replace(sample, case=case)
-    is_chance = claim.what in ("pdf", "cdf") and claim.given is None
-    if is_chance and (exact := chance_of_sum(e, w, at, claim.what == "cdf", case)):
+    is_probability = claim.what in ("pdf", "cdf") and claim.given is None
+    if is_probability and (exact := probability_of_sum(e, w, at, claim.what == "cdf", case)):
         return compared(f"the {claim.what} of the statistic", numbers(value, case), exact)
     equations = sp.And.make_args(claim.given) if claim.given is not None else ()
     pickers = [_near(eq.lhs, eq.rhs, sample) for eq in equations]

@@ -36,7 +36,7 @@ def _left_out(statistic: Callable[[Picks], Array], picks: Picks) -> list[Array]:
 
 
 def _bound_at(claim: Resampled, e: Experiment, case: Case) -> Callable[[float, float], float]:
-    """From a chance, and a number of standard errors of resampling to go beyond it, the bound."""
+    """From a probability, and a number of standard errors of resampling to go beyond it, the bound."""
     from scipy.stats import norm
 
     data, source = columns_of(case), np.random.default_rng(case.seed + 1)

@@ -1,4 +1,4 @@
-"""The chances of a sum of whole numbers, by convolution, which reaches values that simulation seldom does."""
+"""The law of a sum of whole numbers, by convolution, which reaches values that simulation seldom does."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ _WIDEST = 20_000
 _LEAST = 1e-10  # well above the mass that the rule leaves out
 
 
-def chance_of_sum(e: Experiment, w: sp.Expr, at: sp.Expr, cumulative: bool, case: Case) -> Estimate | None:
-    """P(W = at) or P(W <= at), where W rises linearly with one such sum and the chance is not near 0 or 1."""
+def probability_of_sum(
+    e: Experiment, w: sp.Expr, at: sp.Expr, cumulative: bool, case: Case
+) -> Estimate | None:
+    """P(W = at) or P(W <= at) if it is not near 0 or 1, where W rises linearly with one such sum."""
     (node, *others), (sample, *more) = nodes(w) or [None], e.samples
     if others or more or not isinstance(node, Total) or nodes(node.body) or sample.covariates:
         return None
@@ -33,11 +35,11 @@ def chance_of_sum(e: Experiment, w: sp.Expr, at: sp.Expr, cumulative: bool, case
     values = Weighted(case, {x: column[:, None] for x, column in rows.items()}, masses).each(term)
     if (values != values.round()).any() or not n * np.ptp(values) < _WIDEST:
         return None
-    one, chances = np.bincount((values - values.min()).astype(int), masses), np.ones(1)
+    one, probabilities = np.bincount((values - values.min()).astype(int), masses), np.ones(1)
     for _ in range(n):
-        chances = np.convolve(chances, one)
-    gaps = np.arange(len(chances)) + n * values.min() - case.number((at - line[1]) / line[0])
-    chance = chances[gaps < 1e-9 if cumulative else abs(gaps) < 1e-9].sum()
-    if not _LEAST < chance < 1 - 1e-3:
+        probabilities = np.convolve(probabilities, one)
+    gaps = np.arange(len(probabilities)) + n * values.min() - case.number((at - line[1]) / line[0])
+    probability = probabilities[gaps < 1e-9 if cumulative else abs(gaps) < 1e-9].sum()
+    if not _LEAST < probability < 1 - 1e-3:
         return None
-    return Estimate(np.array([chance]), np.array([1e-8 * chance + 1e-13]), "convolution")
+    return Estimate(np.array([probability]), np.array([1e-8 * probability + 1e-13]), "convolution")

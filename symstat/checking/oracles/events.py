@@ -23,8 +23,8 @@ from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.evaluate.evaluation import is_true_at
 from symstat.numeric.libraries import np
 
-_UNSEEN = 1e-4  # a chance that a simulation may miss altogether
-_CHANCE_SCALE = 0.2  # so chances must agree to 0.006 at worst
+_UNSEEN = 1e-4  # a probability that a simulation may miss altogether
+_PROBABILITY_SCALE = 0.2  # so probabilities must agree to 0.006 at worst
 
 
 def rational(number: float) -> sp.Expr:
@@ -67,37 +67,37 @@ def as_number(value: sp.Basic) -> sp.Expr:
 
 
 def frozen(expr: sp.Basic, case: Case) -> tuple[sp.Basic, Case]:
-    """With a letter for each constant that is slow to compute, so that the rest can run on arrays."""
-    letters: dict[sp.Basic, sp.Symbol] = {}
+    """With a symbol for each constant that is slow to compute, so that the rest can run on arrays."""
+    stand_ins: dict[sp.Basic, sp.Symbol] = {}
     walk = sp.preorder_traversal(expr)
     for part in walk:
         if is_vectorised(part):
             walk.skip()
         elif isinstance(part, sp.Expr) and not is_random(part) and not columns(part):
             if varying(part) <= case.values.keys():
-                letters.setdefault(part, sp.Dummy(real=True))
+                stand_ins.setdefault(part, sp.Dummy(real=True))
                 walk.skip()
         elif isinstance(part, Implicit):
             walk.skip()
-    values = {letter: rational(case.number(part)) for part, letter in letters.items()}
-    return expr.xreplace(letters), case.at(values)
+    values = {symbol: rational(case.number(part)) for part, symbol in stand_ins.items()}
+    return expr.xreplace(stand_ins), case.at(values)
 
 
 def _by_statistics(function: sp.Expr, samples: Weighted, seen: dict[tuple[float, ...], float]) -> Array:
     """A slow function at each sample, computed once for each value of its statistics; nan at rare ones."""
-    letters = {node: sp.Dummy(real=True) for node in sorted(nodes(function), key=str)}
-    bare, case = function.xreplace(letters), samples.case
-    table = np.column_stack([samples.each(node) for node in letters])
+    stand_ins = {node: sp.Dummy(real=True) for node in sorted(nodes(function), key=str)}
+    bare, case = function.xreplace(stand_ins), samples.case
+    table = np.column_stack([samples.each(node) for node in stand_ins])
     rows, where = np.unique(table, axis=0, return_inverse=True)
     masses = np.bincount(where.ravel(), samples.weights)
     for row, mass in zip(map(tuple, rows), masses, strict=True):
         if row not in seen and mass > _UNSEEN / 2:
-            seen[row] = case.at(dict(zip(letters.values(), map(rational, row), strict=True))).number(bare)
+            seen[row] = case.at(dict(zip(stand_ins.values(), map(rational, row), strict=True))).number(bare)
     return np.array([seen.get(tuple(row), np.nan) for row in rows])[where.ravel()]
 
 
 def mean(e: Experiment, case: Case, function: sp.Basic) -> Estimate:
-    """The mean of a function that may jump, or the chance of an event."""
+    """The mean of a function that may jump, or the probability of an event."""
     function, case = frozen(as_number(function), case)
     case = replace(case, data={k: v for k, v in case.data.items() if not isinstance(k, Variable)})
     if not is_random(function):
@@ -121,12 +121,12 @@ def exactly(value: Array, method: str = "direct evaluation", tolerance: float = 
 
 
 def equals(what: str, claimed: float, found: Estimate) -> Finding:
-    """Judge a chance."""
-    return compared(what, [claimed], found, scale=_CHANCE_SCALE)
+    """Judge a probability."""
+    return compared(what, [claimed], found, scale=_PROBABILITY_SCALE)
 
 
 def at_most(what: str, bound: float, found: Estimate) -> Finding:
-    """Judge the claim that a chance does not exceed the bound."""
+    """Judge the claim that a probability does not exceed the bound."""
     return equals(what, bound, replace(found, value=np.maximum(found.value, bound)))
 
 

@@ -18,7 +18,7 @@ from symstat.algebra.expressions.terms import (
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.conditions import concluded, plainly
 from symstat.algebra.signs.deciding import assuming, is_nonnegative, is_nonzero
-from symstat.algebra.signs.enclosure import holds, sign_at
+from symstat.algebra.signs.enclosure import is_true_at, sign_at
 from symstat.algebra.signs.points import on_three_observations
 from symstat.algebra.signs.zero import is_zero, witness
 from symstat.algebra.statistics.sums import expand_sums
@@ -116,7 +116,7 @@ def _witness(x: Expansion, miss: sp.Expr) -> Point:
     def allowed(q: dict[sp.Symbol, sp.Expr]) -> bool:
         # The ends are put to the values, since a symbol's own assumptions settle p > 0 before it has one.
         inside = (r.relation(q[r.symbol]) for r in domain.ranges if r.symbol in q)
-        return bool(holds(sp.And(*inside, *domain.facts), q) and sign_at(gap, q))
+        return bool(is_true_at(sp.And(*inside, *domain.facts), q) and sign_at(gap, q))
 
     for r in (r for r in x.e.known + x.e.params if r.symbol in point):  # round numbers read better
         values = (1, 2, 3, -1) if r.integer else (1, 2, 3, -1, sp.S.Half)

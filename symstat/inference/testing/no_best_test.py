@@ -13,7 +13,7 @@ from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.signs.conditions import require, require_generic
 from symstat.algebra.signs.deciding import assuming, decide
-from symstat.algebra.signs.enclosure import holds
+from symstat.algebra.signs.enclosure import is_true_at
 from symstat.algebra.signs.points import draw
 from symstat.algebra.signs.root_balls import proved_sign
 from symstat.algebra.statistics.normal_form import normal_form
@@ -107,7 +107,7 @@ def _power_bound(test: TailTest, point: Rule, wider: bool) -> sp.Expr | None:
     c = sp.Rational(f"{guess:.10g}")
     c -= outward * side * _MARGIN * (1 + abs(c))
     found = answer_or_none(lambda: law_with_cdf(test.e, test.null.statistic))
-    if found is None or not all(holds(need.relation, point) for need in found.conditions):
+    if found is None or not all(is_true_at(need.relation, point) for need in found.conditions):
         return None
     size, power = (
         1 - at_most(law, c) if side > 0 else at_most(law, c)
