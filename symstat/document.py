@@ -14,7 +14,7 @@ from typing import Any, Self
 import mpmath
 import sympy as sp
 
-from symstat.checking.check.run import Check
+from symstat.checking.check.plan import Check
 from symstat.core.errors import InputError, SymstatError
 from symstat.core.steps import Step
 from symstat.model import Model

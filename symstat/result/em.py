@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from symstat.checking.check.run import Check
+from symstat.checking.check.plan import Check
 from symstat.checking.verify.verdict import Verdict
 from symstat.core.derivation import Derivation
 from symstat.core.steps import Chain

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.checking.check.of_fits import check_fit
-from symstat.checking.check.run import Check
+from symstat.checking.check.plan import Check
 from symstat.core.fits import Fitted, Iterate
 from symstat.core.steps import Step
 from symstat.estimation.fitting.tables import figures, table_of

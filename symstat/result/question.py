@@ -15,7 +15,8 @@ from symstat.algebra.signs.conditions import fewest, for_every_observation
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
 from symstat.calculus.convergence import cannot_hold
-from symstat.checking.check.run import Check, check
+from symstat.checking.check.plan import Check
+from symstat.checking.check.run import check
 from symstat.core.claims.general import Maximiser, MomentMatch, NotIntegrable, NotReal, Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work

@@ -18,8 +18,9 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.numeric.evaluate.arrays import Array, on_arrays
-from symstat.numeric.libraries import np
+from symstat.numeric.libraries import np, stats
 
+SIZES = (12, 7, 25, 40)  # sizes at which an MLE is likely to exist
 _NAMES = {"lr": "likelihood-ratio", "wald": "Wald", "score": "score"}
 _RIVALS = 1500
 
@@ -96,8 +97,6 @@ def _is_signed(claim: OfFits) -> bool:
 
 
 def _tail(claim: OfFits, w: Array) -> Array:
-    from scipy import stats
-
     if _is_signed(claim):
         return stats.norm.sf(claim.side * w)
     tail = stats.chi2.sf(w, len(claim.gaps))
@@ -106,8 +105,6 @@ def _tail(claim: OfFits, w: Array) -> Array:
 
 def _excess(claim: OfFits, w: Array, alpha: float) -> Array:
     """How far the statistic is beyond its critical value."""
-    from scipy import stats
-
     if _is_signed(claim):
         return claim.side * w - stats.norm.isf(alpha)
     return w - stats.chi2.isf(alpha * (2 if claim.side else 1), len(claim.gaps))
@@ -133,8 +130,6 @@ def of_fits(claim: OfFits, e: Experiment, value: Any, case: Case) -> Finding:
 
 
 def local_power(claim: LocalPower, e: Experiment, value: Any, case: Case) -> Finding:
-    from scipy import stats
-
     test = claim.test
     null, alpha, k = on_boundary(e, case, test.boundary), case.number(test.alpha), len(test.gaps)
     (inverse, error), slopes = _inverse_information(e, null), _slopes(e, test.gaps, null)

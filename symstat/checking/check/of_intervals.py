@@ -8,7 +8,8 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.checking.check import of_decisions, of_fit_tests
+from symstat.checking.check import of_decisions, of_fit_tests, of_resamples
+from symstat.checking.check.plan import Plan
 from symstat.checking.oracles import density
 from symstat.checking.oracles.cases import Case
 from symstat.checking.oracles.events import (
@@ -26,11 +27,11 @@ from symstat.checking.oracles.events import (
 )
 from symstat.checking.oracles.findings import Finding, compared
 from symstat.core.claims.general import Decision
-from symstat.core.claims.inference import Accepts, Covers, Jointly, OfFiducial, Pivotal, Region
+from symstat.core.claims.inference import Accepts, Covers, Jointly, OfFiducial, Pivotal, Region, Resampled
 from symstat.core.experiment import Experiment
 from symstat.numeric.evaluate.arrays import Array, on_arrays
 from symstat.numeric.evaluate.evaluation import evaluate, is_true_at
-from symstat.numeric.libraries import np
+from symstat.numeric.libraries import np, stats
 
 _POINTS = 300
 _HAIR = 1e-6  # of the way between a point inside an interval and one outside
@@ -116,8 +117,6 @@ def _hypothesised(claim: Accepts, e: Experiment, ends: Array, case: Case) -> Ite
 
 
 def accepts(claim: Accepts, e: Experiment, value: Any, case: Case) -> Finding:
-    from scipy import stats
-
     ends, test = _ends(value, case), claim.test
     if (np.diff(ends) < 0).any():
         return Finding("differs", "the ends are out of order")
@@ -133,20 +132,17 @@ def accepts(claim: Accepts, e: Experiment, value: Any, case: Case) -> Finding:
     return every(compared("the test statistic at an end", [cutoff], w) for w in extended_to_small_samples)
 
 
+def _rows(claim: Jointly, e: Experiment, value: Any, case: Case) -> Iterator[Finding]:
+    for row, ends in zip(claim.rows, value.tolist(), strict=True):
+        plan = PLANS.get(type(row))
+        yield plan.test(row, e, sp.Tuple(*ends), case) if plan else Finding("unclear", "a row has no test")
+    events = [row.event for row in claim.rows if isinstance(row, Covers)]
+    if len(events) == len(claim.rows):
+        yield _misses("the probability that any row misses", e, case, sp.And(*events), claim.level, False)
+
+
 def jointly(claim: Jointly, e: Experiment, value: Any, case: Case) -> Finding:
-    from symstat.checking.check.plans import PLANS  # which holds this plan
-
-    def findings() -> Iterator[Finding]:
-        for row, ends in zip(claim.rows, value.tolist(), strict=True):
-            plan = PLANS.get(type(row))
-            yield (
-                plan.test(row, e, sp.Tuple(*ends), case) if plan else Finding("unclear", "a row has no test")
-            )
-        events = [row.event for row in claim.rows if isinstance(row, Covers)]
-        if len(events) == len(claim.rows):
-            yield _misses("the probability that any row misses", e, case, sp.And(*events), claim.level, False)
-
-    return every(findings())
+    return every(_rows(claim, e, value, case))
 
 
 def region(claim: Region, e: Experiment, value: Any, case: Case) -> Finding:
@@ -184,3 +180,14 @@ def fiducial(claim: OfFiducial, e: Experiment, value: Any, case: Case) -> Findin
     return every(
         [*(equals("its cdf at the true value being uniform", p, found) for p, found in probabilities), point]
     )
+
+
+PLANS: dict[type, Plan] = {
+    Pivotal: Plan(pivotal),
+    Covers: Plan(covers, (4, 3, 5, 6), on_sample=True),
+    Accepts: Plan(accepts, (6, *of_fit_tests.SIZES), points=1, on_sample=True),
+    Jointly: Plan(jointly, (6, 12, 25), on_sample=True),
+    Region: Plan(region, of_fit_tests.SIZES, on_sample=True),
+    Resampled: Plan(of_resamples.resampled, (15, 25), on_sample=True),
+    OfFiducial: Plan(fiducial, on_sample=True),
+}

@@ -17,7 +17,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.bootstrap import Bootstrap
 from symstat.numeric.draws import resampling
 from symstat.numeric.evaluate.arrays import Array
-from symstat.numeric.libraries import np
+from symstat.numeric.libraries import np, stats
 
 _RESAMPLES = 4000
 Picks = list[Array]  # for each sample, row numbers along the last axis
@@ -37,8 +37,6 @@ def _left_out(statistic: Callable[[Picks], Array], picks: Picks) -> list[Array]:
 
 def _bound_at(claim: Resampled, e: Experiment, case: Case) -> Callable[[float, float], float]:
     """From a probability, and a number of standard errors of resampling to go beyond it, the bound."""
-    from scipy.stats import norm
-
     data, source = columns_of(case), np.random.default_rng(case.seed + 1)
     rows = [np.arange(case.size(sample.size)) for sample in e.samples]
     draws = [source.integers(len(row), size=(_RESAMPLES, len(row))) for row in rows]
@@ -62,10 +60,10 @@ def _bound_at(claim: Resampled, e: Experiment, case: Case) -> Callable[[float, f
 
     def bound(p: float, beyond: float) -> float:
         if claim.method == "bca":
-            bias = norm.ppf(np.mean(values < centre) / 2 + np.mean(values <= centre) / 2)
+            bias = stats.norm.ppf(np.mean(values < centre) / 2 + np.mean(values <= centre) / 2)
             u = np.concatenate(_left_out(estimator, rows))
-            z = bias + norm.ppf(p)
-            p = norm.cdf(bias + z / (1 - z * (u**3).sum() / (6 * (u**2).sum() ** 1.5)))
+            z = bias + stats.norm.ppf(p)
+            p = stats.norm.cdf(bias + z / (1 - z * (u**3).sum() / (6 * (u**2).sum() ** 1.5)))
             beyond *= 1.5  # the bias is resampled too
         p = np.clip(p + beyond * np.sqrt(2 * p * (1 - p) / _RESAMPLES), 0, 1)
         return np.nan if np.isnan(p) else np.quantile(values, p) if 0 < p < 1 else beyond * np.inf

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.checking.check import of_fit_tests, of_intervals, of_powers, of_resamples
+from symstat.checking.check import of_fit_tests, of_powers
 from symstat.checking.check.plan import Plan
 from symstat.checking.oracles import density
 from symstat.checking.oracles.averages import floats, simulated, with_sample
@@ -32,7 +32,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Variable
 from symstat.numeric.evaluate.arrays import Array, on_arrays
 from symstat.numeric.evaluate.evaluation import is_true_at
-from symstat.numeric.libraries import np
+from symstat.numeric.libraries import np, stats
 
 _HAIR = 1e-6
 _NULL_DRAWS = 20_000
@@ -54,8 +54,6 @@ def size(claim: claims.Size, e: Experiment, value: Any, case: Case) -> Finding:
 
 
 def freedom(claim: claims.Freedom, e: Experiment, value: Any, case: Case) -> Finding:
-    from scipy import stats
-
     law = {"StudentT": stats.t, "ChiSquared": stats.chi2, "F": stats.f}[claim.law]
     cut = law.isf(0.1, *map(case.number, parts_of(value)))
     beyond = sp.Gt(claim.statistic, rational(cut), evaluate=False)
@@ -173,7 +171,6 @@ def same_law(claim: claims.SameLaw, e: Experiment, value: Any, case: Case) -> Fi
     return compared("the two likelihoods being equal at 100 samples", here, exactly(there))
 
 
-_FITTED = (12, 7, 25, 40)  # sizes at which an MLE is likely to exist
 PLANS: dict[type, Plan] = {
     claims.MonotoneRatio: Plan(monotone_ratio),
     claims.NoBestTest: Plan(no_best_test, points=1),
@@ -182,17 +179,10 @@ PLANS: dict[type, Plan] = {
     claims.Freedom: Plan(freedom),
     claims.TailProbability: Plan(tail_probability),
     claims.LeastLevel: Plan(least_level),
-    claims.OfFits: Plan(of_fit_tests.of_fits, _FITTED, on_sample=True),
+    claims.OfFits: Plan(of_fit_tests.of_fits, of_fit_tests.SIZES, on_sample=True),
     claims.Rank: Plan(of_fit_tests.rank),
-    claims.LocalPower: Plan(of_powers.local_power, _FITTED),
+    claims.LocalPower: Plan(of_powers.local_power, of_fit_tests.SIZES),
     claims.MeanOf: Plan(of_powers.mean_of),
     claims.LeastSize: Plan(of_powers.least_size, points=1),
     claims.OfPower: Plan(of_powers.of_power),
-    claims.Pivotal: Plan(of_intervals.pivotal),
-    claims.Covers: Plan(of_intervals.covers, (4, 3, 5, 6), on_sample=True),
-    claims.Accepts: Plan(of_intervals.accepts, (6, *_FITTED), points=1, on_sample=True),
-    claims.Jointly: Plan(of_intervals.jointly, (6, 12, 25), on_sample=True),
-    claims.Region: Plan(of_intervals.region, _FITTED, on_sample=True),
-    claims.Resampled: Plan(of_resamples.resampled, (15, 25), on_sample=True),
-    claims.OfFiducial: Plan(of_intervals.fiducial, on_sample=True),
 }

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
+from symstat.checking.check import plans
+from symstat.checking.check.plan import Check
 from symstat.checking.oracles.cases import Case
 from symstat.checking.oracles.findings import Finding
 from symstat.core.budget import SECOND, meter
@@ -15,26 +16,8 @@ from symstat.numeric.libraries import np
 _PATIENCE = 3 * SECOND  # the work after which one agreeing point will do
 
 
-@dataclass(frozen=True)
-class Check:
-    """True when the answer was confirmed. Otherwise it was `refuted`, or could not be tested."""
-
-    confirmed: bool
-    detail: str
-    refuted: bool = False
-
-    def __bool__(self) -> bool:
-        return self.confirmed
-
-    def __repr__(self) -> str:
-        return self.detail
-
-
 def check(e: Experiment, derivation: Derivation[Any]) -> Check:
     """Test the derivation's claim at a few seeded points."""
-
-    from symstat.checking.check import plans
-
     plan = plans.PLANS.get(type(derivation.claim))
     if plan is None:
         return Check(False, "Not confirmed: this answer makes no claim that can be tested numerically.")

@@ -34,7 +34,7 @@ from symstat.numeric.draws.sampler import Sampler
 from symstat.numeric.draws.tabulated import Discrete
 from symstat.numeric.evaluate.arrays import Array, is_vectorised, on_arrays
 from symstat.numeric.evaluate.evaluation import approximate, evaluate
-from symstat.numeric.libraries import np
+from symstat.numeric.libraries import np, stats
 
 _MOST_POINTS = 700_000
 _REPLICATES = 8
@@ -331,8 +331,6 @@ def rule_for_one(
 
 
 def _sobol(case: Case, needed: dict[Sample, int], whole: sp.Basic, doublings: int) -> Iterator[Weighted]:
-    from scipy.stats import qmc
-
     widths = [n * len(sample.support) for sample, n in needed.items()]
     if sum(widths) > 2000:
         raise Undecided("The sample is too large to simulate many times.")
@@ -341,7 +339,7 @@ def _sobol(case: Case, needed: dict[Sample, int], whole: sp.Basic, doublings: in
         power = 4 if whole.has(sp.Integral, Implicit) else 7
     source = np.random.default_rng(case.seed)
     for _ in range(_REPLICATES):
-        points = qmc.Sobol(sum(widths), seed=source).random_base2(power + doublings) + 2.0**-31
+        points = stats.qmc.Sobol(sum(widths), seed=source).random_base2(power + doublings) + 2.0**-31
         data = _fixed(case)
         for (sample, n), block in zip(
             needed.items(), np.split(points, np.cumsum(widths)[:-1], 1), strict=False

@@ -15,7 +15,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Sorted
 from symstat.numeric.evaluate.arrays import Array, on_arrays
 from symstat.numeric.evaluate.evaluation import is_true_at
-from symstat.numeric.libraries import np
+from symstat.numeric.libraries import np, optimize
 
 _DRAWS = 6000
 
@@ -77,8 +77,6 @@ def complete(e: Experiment, statistic: sp.Basic, case: Case) -> Finding:
 
 def identifiable(e: Experiment, case: Case) -> Finding:
     """Look for another parameter point with the same density: at random, then by least squares."""
-    from scipy.optimize import least_squares
-
     samples = Samples(e, case)
     rows, joint = samples.rows[:40], log_likelihood(e)
     data, here = samples.data(rows), samples.height(rows)[:, 0]
@@ -100,7 +98,7 @@ def identifiable(e: Experiment, case: Case) -> Finding:
     for start in starts[np.r_[np.argsort(near)[:6], np.arange(min(6, len(starts)))]]:
         end = start.copy()
         if free.any():
-            fit = least_squares(
+            fit = optimize.least_squares(
                 lambda z, s=start: gaps(np.where(free, z, s)), start, max_nfev=40, gtol=1e-14, xtol=1e-14
             )
             end = np.where(free, fit.x, start)

@@ -19,7 +19,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.priors import Prior
 from symstat.numeric.evaluate.arrays import Array, log_on_arrays, on_arrays
-from symstat.numeric.libraries import np
+from symstat.numeric.libraries import np, stats
 from symstat.numeric.optimize.search import from_line
 
 Total = Callable[[sp.Expr], float]
@@ -73,8 +73,6 @@ def _over(ranges: Sequence[Range], f: sp.Expr, case: Case) -> list[Total]:
 
 
 def _sampled(ranges: Sequence[Range], f: sp.Expr, case: Case) -> list[Total]:
-    from scipy import stats
-
     source, data = np.random.default_rng(case.seed), {k: np.array(v, float) for k, v in case.data.items()}
     width = len(ranges)
 
