@@ -10,7 +10,8 @@ _SCALE = (1, 1, 0.8, 0.7)
 _TOKEN = re.compile(r"\\\\(?:\[\w+\])?|\\(?:begin|end)\{\w+\}|\\operatorname\*?|\\[A-Za-z]+|\\.|\s+|.", re.S)
 _KINDS = {
     "binary": r"+ - \pm \mp \cdot \times \cup \cap",
-    "relation": r"= < > : \le \ge \leq \geq \ne \neq \sim \propto \in \mid \to \approx \xrightarrow",
+    "relation": r"= < > : \le \ge \leq \geq \ne \neq \sim \propto \in \mid \to \approx \xrightarrow"
+    r" \iff \implies",
     "comma": ", ;",
     "open": r"( [ \{ \lfloor \lceil",
     "close": r") ] \} \rfloor \rceil",
@@ -26,6 +27,7 @@ _ARGUMENTS = {r"\frac": 2, r"\binom": 2, r"\operatorname": 1, r"\operatorname*":
 _ARGUMENTS |= dict.fromkeys(_TAKES_ONE.split(), 1)
 _WIDTHS = {"m": 8.8, "w": 7.4, "M": 10.8, "W": 10.8, "I": 5.2, "i": 3.5, "l": 3.2, "t": 3.7, "e": 4.7, "n": 6}
 _WIDTHS |= {"|": 2.8, "!": 2.8, ".": 2.8, "'": 2.8, r"\infty": 10, r"\ldots": 15, r"\psi": 6.9, r"\Phi": 7.3}
+_WIDTHS |= {r"\iff": 24, r"\implies": 22}
 _WIDTHS |= {r"\,": 1.7, r"\;": 2.8, r"\quad": 10, r"\qquad": 20, r"\displaystyle": 0, r"\limits": 0}
 _BY_KIND = {"binary": 7.8, "relation": 7.8, "comma": 2.8, "open": 4.2, "close": 4.2}
 _GLUE = {"binary": 4.5, "relation": 5.6, "comma": 1.7, "large": 3.3, "name": 1.7, "fence": 2.5}

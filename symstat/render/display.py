@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.core.arguments import links
 from symstat.core.steps import Chain, Marked, Named
 from symstat.render.boxes import measure
 from symstat.render.breaking import lines
@@ -82,15 +83,20 @@ def _rows(printer: TexPrinter, thing: Any, room: float) -> list[Row]:
         return _entries(printer, printer._print(Named("M")), thing)
     if not isinstance(thing, Chain):
         return [("", printer._print(thing))]
-    label, *rest = map(printer._print, thing.terms)
-    last = thing.terms[-1]
-    if measure(printer._print(thing)) < 0.7 * room:  # one of several, and short enough for one line
-        rest = [f" {printer.SIGNS[thing.relation]} ".join(rest)] if rest else []
-    if isinstance(last, sp.MatrixBase) and measure(f"{label} = {rest[-1]}") > room:
-        return _entries(printer, label, last, thing.terms[0], printer.SIGNS[thing.relation])
-    return [
-        ("" if k else label, f"{printer.SIGNS[thing.relation]} {term}") for k, term in enumerate(rest)
-    ] or [("", label)]
+    pairs = list(links(thing))
+    if not pairs:
+        return [("", printer._print(thing))]
+    label, (_, relation, last) = printer._print(pairs[0][0]), pairs[-1]
+    if isinstance(last, sp.MatrixBase) and measure(f"{label} = {printer._print(last)}") > room:
+        return _entries(printer, label, last, pairs[0][0], printer.SIGNS[relation])
+    rest = [f"{printer.SIGNS[sign]} {printer._print(term)}" for _, sign, term in pairs]
+    joined = rest[:1]
+    for term in rest[1:]:  # a short link stays on the line of the one before
+        if measure(f"{label} {joined[-1]} {term}") < 0.85 * room:
+            joined[-1] += f" {term}"
+        else:
+            joined.append(term)
+    return [("" if k else label, term) for k, term in enumerate(joined)]
 
 
 def _entries(

@@ -8,6 +8,7 @@ from itertools import chain, count
 
 import sympy as sp
 
+from symstat.core.arguments import Argument, Line
 from symstat.core.errors import InputError
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import columns
@@ -24,7 +25,7 @@ WHERE = "where"  # the text of a step that defines letters
 class Solution:
     """A question, the steps taken, and how it ended, as a step whose rule is "Answer" or the like.
 
-    `where` defines the letters of the answer.
+    `where` defines the letters of the answer. An `argument` is read in place of the steps.
     """
 
     title: Step
@@ -33,6 +34,7 @@ class Solution:
     conditions: Sequence[Condition] = ()
     where: Sequence[Chain] = ()
     detail: str = "solution"
+    argument: Argument | None = None
 
 
 def checked(detail: object) -> str:
@@ -95,6 +97,16 @@ def edited(solution: Solution, detail: str, context: Iterable[sp.Symbol]) -> Sol
     context = tuple(context)
     shown = _with_distinct_letters(replace(solution, steps=steps, detail=detail), context)
     return _abbreviated(shown, context, solution.steps)
+
+
+def argued(solution: Solution, argument: Argument, context: Iterable[sp.Symbol]) -> Solution:
+    """With the lines of the argument for its steps."""
+    lines, outcome = argument.lines, solution.outcome
+    if argument.conclusion and argument.conclusion.display is None and outcome.rule == "Answer":
+        lines = (*lines, argument.conclusion)
+    elif argument.conclusion:
+        outcome = argument.conclusion
+    return _abbreviated(replace(solution, steps=lines, outcome=outcome), tuple(context), ())
 
 
 def _defined(step: Step) -> tuple[sp.Dummy, object] | None:
@@ -182,6 +194,12 @@ def _aliases(
     return aliases
 
 
+def _defining(step: Step, definitions: tuple[Chain, ...]) -> Step:
+    if isinstance(step, Line):
+        return Line("", "Here {:display}.", (definitions,))
+    return Step(step.rule, WHERE, display=definitions)
+
+
 def _abbreviated(solution: Solution, context: tuple[sp.Symbol, ...], taken: Sequence[Step]) -> Solution:
     steps = (*solution.steps, solution.outcome)
     relations = tuple(c.relation for c in solution.conditions)
@@ -217,7 +235,7 @@ def _abbreviated(solution: Solution, context: tuple[sp.Symbol, ...], taken: Sequ
                 replace(step, display=tuple(p for p in parts if not trivial(p)) or parts[0].terms[0])
             )
         else:
-            written += [step, *([Step(step.rule, WHERE, display=new)] if new else [])]
+            written += [step, *([_defining(step, new)] if new else [])]
     conditions = [replace(c, relation=c.relation.xreplace(aliases)) for c in solution.conditions]
     where = definitions((solution.outcome, relations), set())
     outcome = substituted(solution.outcome, aliases)

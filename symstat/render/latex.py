@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
+from symstat.core.arguments import InOrder, Over, Times
 from symstat.core.nodes import samples
 from symstat.core.nodes.functions import BetaCDF, Expected, GammaCDF, Inert
 from symstat.core.nodes.growth import Growth
@@ -42,7 +44,20 @@ _FUNCTIONS = {
 _LAWS = {"ChiSquared": r"\chi^{2}", "StudentT": "t", "FisherF": "F"}
 _BESSEL = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y"}
 _OPERATORS = {"Total": r"\sum", "Mean": r"\sum", "Product": r"\prod"}
-_LOOSE = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.factorial, sp.rf, sp.Integral)
+_LOOSE = (
+    sp.Add,
+    sp.Mul,
+    sp.Pow,
+    sp.exp,
+    sp.log,
+    sp.factorial,
+    sp.rf,
+    sp.Integral,
+    sp.Derivative,
+    InOrder,
+    Times,
+    Over,
+)
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)")
 
 
@@ -69,16 +84,13 @@ class TexPrinter(Textbook, LatexPrinter):
     SIGNS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
     SIGNS |= {"propto": r"\propto", "in": r"\in", "...": r"\ldots", "{": r"\{", "}": r"\}", "next": r",\;"}
     SIGNS |= {"real": r"\in (-\infty, \infty)", "integer": r"= 0, \pm 1, \pm 2, \ldots"}
+    SIGNS |= {"->": r"\to", "->d": r"\xrightarrow{d}", "->p": r"\xrightarrow{P}", "times": r" \cdot "}
+    SIGNS |= {"iff": r"\iff", "implies": r"\implies"}
     small = False  # in an exponent, where a slash reads better than a stacked fraction
 
     def bracketed(self, inside: str, pair: str = "()") -> str:
         left, right = (rf"\{c}" if c in "{}" else c for c in pair)
         return rf"\left{left}{inside}\right{right}" if _TALL.search(inside) else f"{left}{inside}{right}"
-
-    def factor(self, expr: sp.Expr) -> str:
-        """As one factor of a product."""
-        shown = self._print(expr)
-        return self.bracketed(shown) if expr.is_Add or shown.startswith("-") else shown
 
     def _script(self, expr: object) -> str:
         was, self.small = self.small, True
@@ -127,7 +139,10 @@ class TexPrinter(Textbook, LatexPrinter):
         if exponent == 1:
             return (
                 self.bracketed(shown)
-                if base.is_Add or base.is_Mul or (self._is_open(base) and not last)
+                if base.is_Add
+                or base.is_Mul
+                or isinstance(base, InOrder)
+                or (self._is_open(base) and not last)
                 else shown
             )
         if isinstance(base, sp.log) and exponent.is_Integer:
@@ -173,6 +188,19 @@ class TexPrinter(Textbook, LatexPrinter):
         top = [p for p in above if p not in beside]
         stack = rf"{'-' if negative else ''}\frac{{{self._side(top, True)}}}{{{self._side(below, True)}}}"
         return f"{stack} {self._side([p for p in above if p in beside], False)}" if beside else stack
+
+    def _print_Over(self, ratio: sp.Expr) -> str:
+        return r"\frac{{{}}}{{{}}}".format(*map(self._print, ratio.args))
+
+    def _print_Derivative(self, expr: sp.Derivative) -> str:
+        def raised(shown: str, order: sp.Expr) -> str:
+            return shown if order == 1 else f"{self.bracketed(shown) if '^' in shown else shown}^{{{order}}}"
+
+        top = raised(r"\partial", expr.derivative_count)
+        below = r" \, ".join(rf"\partial {raised(self._print(v), k)}" for v, k in expr.variable_count)
+        if expr.expr.is_Symbol or isinstance(expr.expr, AppliedUndef):
+            return rf"\frac{{{top} {self._print(expr.expr)}}}{{{below}}}"
+        return rf"\frac{{{top}}}{{{below}}} {self.factor(expr.expr)}"
 
     def _print_ExpBase(self, expr: sp.Expr, exp: object = None) -> str:
         return self._power(Power(sp.E, expr.args[0]))

@@ -6,20 +6,22 @@ import re
 import string
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import sympy as sp
 
+from symstat.core.arguments import Line
 from symstat.core.steps import Condition, Marked, Named, Step, Table
 from symstat.render.boxes import TEXT, measure
 from symstat.render.breaking import lines
 from symstat.render.display import NOTEBOOK, ROOM, displayed, in_parts
-from symstat.render.editing import WHERE, Solution, edited, ends_in_answer
+from symstat.render.editing import WHERE, Solution, argued, edited, ends_in_answer
 from symstat.render.latex import latex
 from symstat.render.legend import legend
 from symstat.render.names import LABEL, accented
 from symstat.render.prose import markdown_text, prose
+from symstat.render.sentences import as_lines, worded
 from symstat.render.text import text, wrapped
 from symstat.render.textbook import as_level, is_statement_list
 
@@ -28,6 +30,31 @@ __all__ = ["MarkdownWriter", "Solution", "Table", "TexWriter", "Writer", "provis
 WIDTH = 100
 _MOST_ROWS = 15  # of a table in one piece, so that a page may end inside a long one
 _HELD = "\0"  # a space inside a short formula, where a line should not break
+_APART = "\1"  # where a display interrupts a sentence
+
+
+@dataclass(frozen=True)
+class _Apart:
+    """A part of a sentence that is displayed."""
+
+    thing: object
+
+
+@dataclass(frozen=True)
+class _Boxed:
+    """A display that is the answer, with the conditions that stand in its box."""
+
+    thing: object
+    conditions: Sequence[Condition] = ()
+
+
+def _paragraphs(lines: Sequence[Step]) -> list[list[Step]]:
+    found: list[list[Step]] = []
+    for line in lines:
+        if not found or (isinstance(line, Line) and line.opens_paragraph):
+            found.append([])
+        found[-1].append(line)
+    return found
 
 
 def _runs(steps: Sequence[Step]) -> list[list[Step]]:
@@ -77,6 +104,8 @@ class Writer:
         return text(thing, self.context)
 
     def inline(self, thing: object) -> str:
+        if isinstance(thing, _Apart):
+            return self.inline(thing.thing)
         if isinstance(thing, (tuple, sp.Tuple)) and len(thing) == 1:
             return self.inline(thing[0])
         if decimal := as_level(thing):
@@ -85,11 +114,12 @@ class Writer:
 
     def sentence(self, step: Step, inline: Callable[[object], str] | None = None) -> str:
         parts, pieces, inline = iter(step.parts), [], inline or self.inline
-        for literal, field, _, _ in string.Formatter().parse(step.text):
+        for literal, field, displayed_apart, _ in string.Formatter().parse(step.text):
             for i, run in enumerate(LABEL.split(literal)):
                 pieces.append(inline(Named(run)) if i % 2 else self.ours(run))
             if field is not None:
-                pieces.append(inline(step.parts[int(field)] if field else next(parts)))
+                part = step.parts[int(field)] if field else next(parts)
+                pieces.append(inline(_Apart(part) if displayed_apart else part))
         return "".join(pieces)
 
     def reason(self, words: str) -> str:
@@ -117,26 +147,66 @@ class Writer:
         cells.insert(1, ["-" * w for w in widths])
         return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
-    def display(self, thing: object, indent: str) -> str:
+    def display(self, thing: object, indent: str = "", mark: str = "") -> str:
         if isinstance(thing, Table):
             return textwrap.indent(self.table(thing), indent)
-        room, thing = self.width - len(indent), thing.factors if isinstance(thing, Marked) else thing
-        apart = is_statement_list(thing) and len(self.formula(thing)) > 0.6 * room
-        shown = (wrapped(self.formula(part), room) for part in (thing if apart else [thing]))  # type: ignore[attr-defined]
-        return textwrap.indent("\n".join(shown), indent)
+        if isinstance(thing, _Boxed):
+            needs = self.conditions(thing.conditions, reasons=False)
+            shown = self.display(thing.thing, indent, "," * bool(needs))
+            fits = len(shown.splitlines()[-1]) + len(needs) + 5 <= self.width
+            beside = f" for {needs}" if fits else "\n" + self.filled(f"for {needs}", indent, indent)
+            return shown + beside * bool(needs)
+        room = self.width - len(indent)
+        parts: Sequence[object] = [thing]
+        if isinstance(thing, Marked):
+            labels = "*".join(self.formula(factor.terms[0]) for factor in thing.factors)
+            parts = [f"{self.formula(thing.whole)} = {labels}, where", *thing.factors]
+        elif isinstance(thing, (tuple, list, sp.Tuple)) and is_statement_list(thing):
+            parts = list(thing) if len(self.formula(thing)) > 0.6 * room else parts
+        return textwrap.indent("\n".join(wrapped(self.formula(part), room) for part in parts), indent) + mark
 
-    def step(self, step: Step, label: str = "") -> str:
-        def held(part: object) -> str:
-            shown = self.inline(part)
-            return (
-                shown if isinstance(part, str) or len(shown) > self.width / 2 else shown.replace(" ", _HELD)
+    def filled(self, words: str, first: str = "", indent: str = "") -> str:
+        wrapper = textwrap.TextWrapper(
+            self.width, first, indent, break_long_words=False, break_on_hyphens=False
+        )
+        return wrapper.fill(words).replace(_HELD, " ")
+
+    def held(self, part: object) -> str:
+        """A part of a sentence, in which a line will not break if it is short."""
+        shown = self.inline(part)
+        return shown if isinstance(part, str) or len(shown) > self.width / 2 else shown.replace(" ", _HELD)
+
+    def is_long(self, part: object) -> bool:
+        return len(self.formula(part)) > 0.7 * self.width
+
+    def flow(self, lines: Sequence[Step]) -> str:
+        """One paragraph: sentences that run on, round their displays."""
+        apart: list[object] = []
+
+        def inline(part: object) -> str:
+            if isinstance(part, (str, int)) or not (isinstance(part, _Apart) or self.is_long(part)):
+                return self.held(part)
+            apart.append(part.thing if isinstance(part, _Apart) else part)
+            return _APART
+
+        def said(line: Step) -> str:
+            label = (
+                [self.strong(self.ours(line.rule) + ".")] if line.rule and not isinstance(line, Line) else []
+            )
+            shown = [*label, self.sentence(line, inline)]
+            return " ".join(
+                filter(None, shown if line.display is None else [*shown, inline(_Apart(line.display))])
             )
 
+        first, *rest = re.split(f" ?{_APART}([.,;:]?) ?", " ".join(map(said, lines)))
+        blocks = [self.filled(first.strip())]
+        for thing, mark, words in zip(apart, rest[::2], rest[1::2], strict=True):
+            blocks += [self.display(thing, "    ", mark), self.filled(words.strip())]
+        return "\n".join(filter(None, blocks))
+
+    def step(self, step: Step, label: str = "") -> str:
         indent, rule = " " * len(label), (f"{step.rule}." if step.rule else "")
-        wrapper = textwrap.TextWrapper(
-            self.width, label, indent, break_long_words=False, break_on_hyphens=False
-        )
-        body = wrapper.fill(f"{rule} {self.sentence(step, held)}".strip()).replace(_HELD, " ")
+        body = self.filled(f"{rule} {self.sentence(step, self.held)}".strip(), label, indent)
         shown = [body.replace(rule, self.strong(rule), 1) if rule else body]
         if step.display is not None:
             shown.append(self.display(step.display, indent + "    "))
@@ -155,31 +225,71 @@ class Writer:
         shown = self.sentence(title)
         return f"{self.strong(shown)}\n{'-' * min(len(shown), self.width)}"
 
-    def ending(self, solution: Solution) -> list[str]:
-        """The steps, the answer and its conditions."""
-        parts = [self.steps(solution.steps, joined=True), self.step(solution.outcome)]
-        if solution.where:
-            parts.append(self.step(Step("", WHERE, display=tuple(solution.where))))
-        if solution.conditions:
-            provided = f"Provided that {self.conditions(solution.conditions)}."
-            parts.append(textwrap.fill(provided, self.width, break_long_words=False, break_on_hyphens=False))
-        return parts
+    def verdict(self, outcome: Step) -> str:
+        """The answer to a yes-or-no question."""
+        return self.step(outcome)
+
+    def remarks(self, solution: Solution) -> list[Step]:
+        """Sentences on the notation."""
+        return []
+
+    def reasons(self, conditions: Sequence[Condition]) -> str:
+        """Why the conditions in the box are there. They are named again only to tell them apart."""
+        why, *others = dict.fromkeys(c.reason for c in conditions)
+        if others:
+            return f"This needs {self.conditions([c for c in conditions if c.reason])}."
+        subject = "The conditions are" if len(conditions) > 1 else "The condition is"
+        return f"{subject} needed{'' if why.startswith(('so ', 'for ')) else ':'} {self.reason(why)}."
+
+    def page(self, solution: Solution, argued: bool = False) -> list[str]:
+        """The paragraphs of the working, which end in the answer and its conditions."""
+        steps, outcome, conditions = list(solution.steps), solution.outcome, solution.conditions
+        in_box = outcome.display is not None and not isinstance(outcome.display, Table)
+        before = steps[:-1] if steps and steps[-1].text == WHERE else steps  # its letters are defined below
+        if in_box and not argued and ends_in_answer(replace(solution, steps=before)):
+            *steps, last = before
+            words = worded(last, steps[-1] if steps else None).text if last.text else ""
+            outcome = (
+                Line("", words, last.parts, last.display) if words else replace(outcome, display=last.display)
+            )
+        if in_box:
+            outcome = replace(outcome, display=_Boxed(outcome.display, conditions))
+        ending = [outcome, *([Line("", WHERE, display=tuple(solution.where))] if solution.where else [])]
+        lines = steps if argued else list(as_lines(steps))
+        if isinstance(outcome, Line):
+            lines, ending = [*lines, *ending], []
+        shown = [self.flow(paragraph) for paragraph in _paragraphs(lines)]
+        if ending:
+            shown.append(self.verdict(outcome) if outcome.text in ("Yes.", "No.") else self.flow(ending))
+        if conditions and not in_box:
+            shown[-1] += "\n" + self.filled(f"This holds for {self.conditions(conditions, reasons=False)}.")
+        elif solution.detail != "solution" and any(c.reason for c in conditions):
+            shown[-1] += "\n" + self.filled(self.reasons(conditions))
+        for remark in self.remarks(solution):
+            shown[-1] += "\n" + self.flow([remark])
+        return shown
+
+    def body(self, paragraphs: list[str]) -> str:
+        return "\n".join(paragraphs)
 
     def solution(self, solution: Solution, detail: str = "solution") -> str:
-        solution = edited(solution, detail, self.context)
-        return "\n".join(filter(None, [self.heading(solution.title), *self.ending(solution)]))
+        """In full, the page is followed by the numbered steps by which the answer was found."""
+        steps = edited(solution, detail, self.context)
+        if solution.argument and detail != "answer":
+            read = replace(argued(solution, solution.argument, self.context), detail=detail)
+            shown = self.page(read, argued=True)
+            if detail == "full" and steps.steps:
+                shown += [self.strong("Side calculations."), self.steps(steps.steps, joined=True)]
+        elif detail == "full":
+            shown = [self.steps(steps.steps, joined=True), *self.page(replace(steps, steps=()))]
+        else:
+            shown = self.page(steps)
+        return self.heading(steps.title) + "\n" + self.body([part for part in shown if part])
 
 
 class TerminalWriter(Writer):
     def strong(self, shown: str) -> str:
         return f"\x1b[1m{shown}\x1b[0m"
-
-
-class _Boxed:
-    """A display that is the answer, with the conditions that stand in its box."""
-
-    def __init__(self, thing: object, conditions: Sequence[Condition] = ()) -> None:
-        self.thing, self.conditions = thing, conditions
 
 
 class TexWriter(Writer):
@@ -258,27 +368,17 @@ class TexWriter(Writer):
         )
         return self.OPEN + f"{self.CLOSE}\n{self.OPEN}".join(parts) + mark + self.CLOSE
 
-    def paragraph(self, step: Step) -> str:
-        """The sentence, with a formula that is long or tall on a line of its own."""
-        apart: list[object] = []
+    def filled(self, words: str, first: str = "", indent: str = "") -> str:
+        return first + words
 
-        def inline(part: object) -> str:
-            if isinstance(part, (str, int)) or measure(latex(part, self.context), TEXT) < 0.6 * self.room:
-                return self.inline(part)
-            apart.append(part)
-            return _HELD
+    def held(self, part: object) -> str:
+        return self.inline(part)
 
-        shown = self.sentence(step, inline)
-        return re.sub(
-            f" ?{_HELD}([.,;:]?) ?", lambda m: f"\n{self.display(apart.pop(0), mark=m[1])}\n", shown
-        ).strip()
+    def is_long(self, part: object) -> bool:
+        return measure(latex(part, self.context), TEXT) >= 0.6 * self.room
 
     def step(self, step: Step, label: str = "") -> str:
-        rule = self.strong(self.ours(step.rule) + ".") * bool(step.rule)
-        shown = [label + " ".join(filter(None, [rule, self.paragraph(step)]))]
-        if step.display is not None:
-            shown.append(self.display(step.display))
-        return "\n".join(filter(None, shown))
+        return label + self.flow([step])
 
     def steps(self, steps: Sequence[Step], joined: bool = False) -> str:
         runs = _runs(steps) if joined else [[step] for step in steps]
@@ -289,41 +389,15 @@ class TexWriter(Writer):
         larger = type(self)(self.context, self.room / 1.2)
         return rf"\subsection*{{\raggedright {larger.sentence(title)}}}"
 
-    def closing(self, shown: str) -> str:
-        return rf"{{\raggedright {shown}\par}}"
+    def verdict(self, outcome: Step) -> str:
+        return rf"{self.strong('Answer.')} $\boxed{{\text{{{outcome.text[:-1]}}}}}$"
 
-    def reasons(self, conditions: Sequence[Condition]) -> str:
-        """Why the conditions in the box are there. They are named again only to tell them apart."""
-        why, *others = dict.fromkeys(c.reason for c in conditions)
-        if others:
-            return f"This needs {self.conditions([c for c in conditions if c.reason])}."
-        subject = "The conditions are" if len(conditions) > 1 else "The condition is"
-        return f"{subject} needed{'' if why.startswith(('so ', 'for ')) else ':'} {self.reason(why)}."
+    def remarks(self, solution: Solution) -> list[Step]:
+        meaning = legend((solution.steps, solution.outcome))
+        return [meaning] if meaning else []
 
-    def ending(self, solution: Solution) -> list[str]:
-        steps, outcome, conditions = list(solution.steps), solution.outcome, solution.conditions
-        in_box = outcome.display is not None and not isinstance(outcome.display, Table)
-        before = steps[:-1] if steps and steps[-1].text == WHERE else steps  # its letters are defined below
-        if in_box and ends_in_answer(replace(solution, steps=before)):
-            *steps, last = before
-            if last.text:
-                steps.append(replace(last, display=_Boxed(last.display, conditions)))
-                said = []
-            else:
-                said = [replace(outcome, display=_Boxed(last.display, conditions))]
-        elif in_box:
-            said = [replace(outcome, display=_Boxed(outcome.display, conditions))]
-        else:
-            said = [outcome]
-        said += [Step("", WHERE, display=tuple(solution.where))] if solution.where else []
-        shown = [self.step(step) for step in said]
-        if outcome.rule == "Answer" and outcome.text in ("Yes.", "No."):
-            shown[0] = rf"{self.strong('Answer.')} $\boxed{{\text{{{outcome.text[:-1]}}}}}$"
-        if needs := [c for c in conditions if c.reason or not in_box]:
-            shown.append(self.reasons(conditions) if in_box else f"\nProvided that {self.conditions(needs)}.")
-        if meaning := legend((solution.steps, outcome)):
-            shown.append(self.step(meaning))
-        return [self.steps(steps, joined=True), self.closing("\n".join(shown)) if shown else ""]
+    def body(self, paragraphs: list[str]) -> str:
+        return "{\\raggedright " + "\n\n".join(paragraphs) + r"\par}"
 
 
 class MarkdownWriter(TexWriter):
@@ -359,5 +433,5 @@ class MarkdownWriter(TexWriter):
     def heading(self, title: Step) -> str:
         return f"### {self.sentence(title)}\n"
 
-    def closing(self, shown: str) -> str:
-        return shown.strip() + "\n"
+    def body(self, paragraphs: list[str]) -> str:
+        return "\n\n".join(paragraph.strip() for paragraph in paragraphs) + "\n"

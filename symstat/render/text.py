@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
+from symstat.core.arguments import InOrder, Over, Times
 from symstat.core.nodes import samples
 from symstat.core.nodes.functions import unfolded
 from symstat.core.nodes.implicit import Implicit, Root
@@ -77,14 +78,22 @@ def wrapped(shown: str, room: int) -> str:
 
 class TextPrinter(Textbook, StrPrinter):
     SIGNS = {sign: sign for sign in re.split(" ", "= < <= > >= != ~ and or not in real integer ... { }")}
-    SIGNS |= {"propto": "is proportional to", "next": ";"}
+    SIGNS |= {"propto": "is proportional to", "next": ";", "times": " * ", "->": "->", "implies": "implies"}
+    SIGNS |= {"->d": "->_d", "->p": "->_p", "iff": "if and only if"}
 
     def bracketed(self, inside: str) -> str:
         return f"({inside})"
 
     def _tight(self, expr: sp.Expr) -> str:
         """Bracketed unless it is a name, a whole number or a call."""
-        loose = expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, sp.factorial) or root_name(expr)
+        loose = (
+            isinstance(expr, (InOrder, Times, Over))
+            or expr.is_Add
+            or expr.is_Mul
+            or expr.is_Pow
+            or isinstance(expr, sp.factorial)
+            or root_name(expr)
+        )
         shown = self._print(expr)
         bare = (not loose and not (expr.is_Number and re.search("[-/]", shown))) or shown.isalnum()
         return shown if bare else f"({shown})"
@@ -110,6 +119,9 @@ class TextPrinter(Textbook, StrPrinter):
         if below:
             above += f"/({below})" if len(parts.below) > 1 else f"/{below}"
         return ("-" if parts.negative else "") + above
+
+    def _print_Over(self, ratio: sp.Expr) -> str:
+        return "/".join(map(self._tight, ratio.args))
 
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
         return (

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import sympy as sp
 from sympy.printing.printer import Printer
 
+from symstat.core.arguments import InOrder, links
 from symstat.core.domain import Range
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF, Probability
 from symstat.core.nodes.implicit import Implicit
@@ -31,6 +32,11 @@ def is_statement_list(thing: object) -> bool:
     """Whether it is several equations or ranges, as against a vector."""
     parts = thing if isinstance(thing, (tuple, list, sp.Tuple)) else ()
     return bool(parts) and all(isinstance(part, (Range, Chain, sp.Rel)) for part in parts)
+
+
+def is_sum(thing: sp.Basic) -> bool:
+    """Whether it prints as several terms."""
+    return isinstance(thing, InOrder) or (isinstance(thing, sp.Add) and not shared_denominator(thing))
 
 
 def as_level(thing: object) -> str | None:
@@ -92,11 +98,10 @@ class Textbook(Printer):
         return terms(total)
 
     def _signed(self, parts: Iterable[sp.Expr]) -> str:
-        first, *rest = (self._print(t) if not t.is_Add else self.bracketed(self._print(t)) for t in parts)
+        first, *rest = (self.bracketed(self._print(t)) if is_sum(t) else self._print(t) for t in parts)
         return " ".join([first, *(f"- {t[1:].lstrip()}" if t.startswith("-") else f"+ {t}" for t in rest)])
 
     def _print_InOrder(self, series: sp.Expr) -> str:
-        """A series, from its largest term down."""
         return self._signed(series.args)
 
     def _print_Add(self, expr: sp.Expr, order: object = None) -> str:
@@ -129,7 +134,19 @@ class Textbook(Printer):
         return f"{self.SIGNS['not']} {self.bracketed(self._print(expr.args[0]))}"
 
     def _print_Chain(self, chain: Chain) -> str:
-        return self.related(*[part for term in chain.terms for part in (chain.relation, term)][1:])
+        pairs = list(links(chain))
+        first = pairs[0][0] if pairs else chain.terms[0]
+        return self.related(first, *(part for _, relation, term in pairs for part in (relation, term)))
+
+    def factor(self, expr: sp.Expr) -> str:
+        """As one factor of a product."""
+        shown = self._print(expr)
+        return self.bracketed(shown) if is_sum(expr) or shown.startswith("-") else shown
+
+    def _print_Times(self, product: sp.Expr) -> str:
+        first, *rest = product.args
+        shown = [self.factor(first) if is_sum(first) else self._print(first), *map(self.factor, rest)]
+        return self.SIGNS["times"].join(shown)
 
     def _print_Marked(self, marked: Marked) -> str:
         return self._print(marked.factors)

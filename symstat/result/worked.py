@@ -12,12 +12,13 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 import sympy as sp
 
 from symstat.building.setting import Setting
+from symstat.core.arguments import Argument, Earlier
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.steps import Condition, Step, substituted
 from symstat.render.display import NOTEBOOK, displayed
-from symstat.render.editing import edited
+from symstat.render.editing import checked, edited
 from symstat.render.latex import latex
 from symstat.render.session import Source, display_markdown, in_notebook, terminal_writer
 from symstat.render.solutions import MarkdownWriter, Solution, Table, TexWriter, Writer, proviso
@@ -25,6 +26,7 @@ from symstat.result.arguments import Screened, screened
 from symstat.result.limits import allowed_to_print
 from symstat.result.pickling import verbatim
 from symstat.result.polishing import polished
+from symstat.solutions.writers import argued
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -108,6 +110,20 @@ class Worked(Screened):
         steps = tuple(polished(step, domain) for step in self._setting.steps + self._derivation.steps)
         return Solution(self._title, steps, self._outcome(), self._stated_conditions())
 
+    @in_time
+    def _argument(self, earlier: Earlier | None = None) -> Argument | None:
+        return argued(self._setting.experiment, self._proved(), self._title.parts, earlier or Earlier())
+
+    def _proved(self) -> Derivation[Any]:
+        return self._derivation
+
+    def _page(self, detail: str, earlier: Earlier | None = None) -> Solution:
+        """What is read at this level of detail. Only that is worked out."""
+        argument = None if checked(detail) == "answer" else self._argument(earlier)
+        if argument is not None and detail == "solution":
+            return Solution(self._title, (), self._outcome(), self._stated_conditions(), argument=argument)
+        return replace(self._solution(), argument=argument)
+
     @property
     def steps(self) -> Steps:
         """The derivation that was carried out. Each step has the name of its `.rule`."""
@@ -133,7 +149,7 @@ class Worked(Screened):
     def _written(
         self, writer: Callable[[tuple[sp.Symbol, ...]], Writer], detail: str, solution: Solution | None = None
     ) -> str:
-        return Source(writer(self._setting.symbols).solution(solution or self._solution(), detail))
+        return Source(writer(self._setting.symbols).solution(solution or self._page(detail), detail))
 
     def text(self, detail: str = "solution") -> str:
         """The worked solution as plain text. `detail` is "answer", "solution", or "full" for every step.
@@ -243,6 +259,9 @@ class Unfinished(Worked):
 
     def _outcome(self) -> Step:
         return self._derivation.value
+
+    def _proved(self) -> Derivation[Any]:
+        return replace(self._derivation, value=None)
 
     def __repr__(self) -> str:
         return self.text()

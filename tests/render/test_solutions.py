@@ -72,7 +72,7 @@ def test_three_levels_of_detail():
     for render in (result.text, result.latex, result.markdown):
         answer, solution, full = map(render, ("answer", "solution", "full"))
         assert solution == render()
-        assert "Factorisation" not in answer and "Factorisation" in solution
+        assert "sufficient" not in answer and "sufficient" in solution
         assert "minimal sufficient" not in solution and "minimal sufficient" in full
         assert all("n > 1" in shown for shown in (answer, solution, full))
     with pytest.raises(ss.InputError, match="'full'"):

@@ -13,6 +13,7 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE
 from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, signs
 from symstat.algebra.signs.zero import is_zero
+from symstat.core.arguments import InOrder
 from symstat.core.domain import Domain
 
 Order = tuple[sp.Expr, ...]  # the exponents of n, log(n) and log(log(n))
@@ -24,10 +25,6 @@ def order(power: object = 0, logs: object = 0, loglogs: object = 0) -> Order:
 
 CONSTANT, ROOT = order(), order(-sp.S.Half)
 o_p = sp.Function("o_p")
-
-
-class InOrder(sp.Expr):
-    """A sum that is shown with its terms as they stand, so that a series reads from the largest down."""
 
 
 def up_to_vanishing(limit: sp.Expr) -> InOrder:

@@ -1,0 +1,215 @@
+"""The page on which an argument is written. It alone hands out letters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from symstat.algebra.signs.deciding import assuming, decide
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.core.arguments import Argument, Earlier, Line
+from symstat.core.budget import limited
+from symstat.core.derivation import Derivation
+from symstat.core.domain import Range
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.fresh import fresh_name
+from symstat.core.nodes.samples import Variable, is_random
+from symstat.core.outcomes import answer_or_none
+from symstat.core.steps import Chain, Label, leaves, substituted
+
+T = TypeVar("T")
+
+
+class Page:
+    """`e` is the model, and `domain` has its ranges, the answer's conditions and the page's variables.
+
+    `derivation` is what the engine found, and `subjects` are the question's arguments as they were typed.
+    """
+
+    def __init__(
+        self, e: Experiment, derivation: Derivation[Any], subjects: Sequence[Any], earlier: Earlier
+    ) -> None:
+        self.e, self.derivation, self.subjects, self._earlier = e, derivation, tuple(subjects), earlier
+        self.domain = assuming(e.full_domain, *(c.relation for c in derivation.conditions))
+        self.lines: list[Line] = []
+        self.meanings: dict[sp.Symbol, Any] = {}
+        self._taken = {r.symbol.name for r in e.full_domain.ranges} | {
+            r.symbol.capital for r in e.full_domain.ranges if isinstance(r.symbol, Variable)
+        }
+        self._taken |= {name.removesuffix("^2") for name in self._taken}
+        self._variables: list[sp.Symbol] = []
+        self._introduced: set[sp.Symbol] = set()
+        self._facts: list[Hashable] = []
+        self._conclusion: Line | None = None
+        self._opens = False
+
+    # Letters
+
+    def name(self, wanted: Sequence[str], meaning: Any) -> sp.Symbol:
+        """A letter for a formula: the first free one of those wanted, unless the formula has one already."""
+        for letter, known in (*self.meanings.items(), *self._earlier.meanings.items()):
+            free = letter in self.meanings or letter.name not in self._taken
+            if free and self.meant(known) == self.meant(meaning):
+                break
+        else:
+            reserved = {letter.name for letter in self._earlier.meanings}
+            names = [name for name in wanted if name not in reserved] or wanted
+            facts = ("real", "positive", "nonnegative", "integer")
+            letter = Label(
+                fresh_name(names, self._taken),
+                **{f: True for f in facts if getattr(meaning, f"is_{f}", None)},
+            )
+        self._taken.add(letter.name)
+        self.meanings.setdefault(letter, meaning)
+        return letter
+
+    def variable(self, wanted: Sequence[str], span: Range | None = None) -> sp.Symbol:
+        """A letter for a variable, with the range of `span`. With none it is any real, or a function."""
+        name = fresh_name(wanted, self._taken)
+        facts = span.symbol.assumptions0 if span else {"real": True}
+        letter = sp.Symbol(name, **facts)
+        self._taken.add(name)
+        self._variables.append(letter)
+        if span:
+            self.domain = self.domain.over(replace(span, symbol=letter))
+        return letter
+
+    def definition(self, letter: sp.Symbol) -> Chain:
+        return Chain(letter, self.meanings[letter])
+
+    def lettered(self, thing: T) -> T:
+        """With the page's letters in place of what they stand for."""
+        rule = {self.meant(m): letter for letter, m in self.meanings.items() if isinstance(m, sp.Basic)}
+        return substituted(thing, rule)
+
+    def meant(self, thing: T) -> T:
+        """With what the page's letters stand for in place of them."""
+        for letter, meaning in reversed(self.meanings.items()):
+            thing = substituted(thing, {letter: meaning}) if isinstance(meaning, sp.Basic) else thing
+        return thing
+
+    # Sentences
+
+    def say(self, text: str, *parts: object, cites: str = "") -> None:
+        """Add sentences, whose chains are asserted. `cites` is the theorem that they apply."""
+        self.lines.append(self._line(Line(cites, text, parts)))
+
+    def suppose(self, text: str, *parts: object) -> None:
+        """Add sentences whose chains are hypotheses, or equations to be solved."""
+        self.lines.append(self._line(Line("", text, parts, supposed=True)))
+
+    def paragraph(self) -> None:
+        self._opens = True
+
+    def conclude(self, text: str, *parts: object, answer: object = None, cites: str = "") -> None:
+        """The last sentence. It leads to the `answer`, which is boxed with its conditions."""
+        self._conclusion = self._line(Line(cites, text, parts, answer))
+
+    def _line(self, line: Line) -> Line:
+        """A new letter that stands alone is shown with its meaning. Any other is defined beforehand."""
+        parts, own = [], []
+        for part in line.parts:
+            head = _head(part)
+            if head in self.meanings and head not in self._introduced and head not in own:
+                if part is head:
+                    part = self.definition(head)
+                if _states(part, self.meanings[head]):
+                    own.append(head)
+            parts.append(part)
+        line = replace(line, parts=tuple(parts))
+        self._introduced.update(own)
+        if new := self._undefined((line.parts, line.display)):
+            listed = ", ".join(["{}"] * (len(new) - 1)) + " and " * (len(new) > 1) + "{}"
+            definitions = tuple(map(self.definition, new))
+            self.lines.append(
+                Line("", f"Let {listed}.", definitions, defines=new, opens_paragraph=self._opens)
+            )
+            self._opens = False
+        used = {s for f in leaves((line.parts, line.display)) for s in f.atoms(sp.Symbol)}
+        own += [v for v in self._variables if v in used and v not in self._introduced]
+        self._introduced.update(own)
+        opens, self._opens = self._opens, False
+        return replace(line, defines=tuple(own), opens_paragraph=opens)
+
+    def _undefined(self, thing: object) -> tuple[sp.Symbol, ...]:
+        """The letters that it needs and that are new, in the order of their naming. They now are not."""
+        found: list[sp.Symbol] = []
+        for letter in reversed(self.meanings):
+            needs = leaves((thing, [self.meanings[k] for k in found]))
+            if letter not in self._introduced and any(f.has(letter) for f in needs):
+                found.insert(0, letter)
+        self._introduced.update(found)
+        return tuple(found)
+
+    # Earlier parts
+
+    def shown(self, fact: Hashable) -> None:
+        self._facts.append(fact)
+
+    def has_shown(self, fact: Hashable) -> bool:
+        """Whether this page showed it."""
+        return fact in self._facts
+
+    def by(self, *facts: Hashable) -> str | None:
+        """The words that cite the earlier parts that showed all these facts, to be a part of a sentence."""
+        if not all(fact in self._earlier.facts for fact in facts):
+            return None
+        parts = sorted({self._earlier.facts[fact] for fact in facts})
+        return "By " + " and ".join(f"({part})" for part in parts) if all(parts) else "As shown above"
+
+    # Calculation
+
+    def need(self, holds: object) -> None:
+        """Give this argument up unless something that it rests on was proved."""
+        if not holds:
+            raise self.gap()
+
+    def gap(self) -> Undecided:
+        return Undecided("This argument does not go through.")
+
+    def use(self, found: Derivation[T]) -> T:
+        """The value of a side calculation. It may need more observations than the answer, but no more."""
+        for needed in (c.relation for c in found.conditions):
+            if not (decide(needed, self.domain) or is_random(needed)):
+                self.need(needed.free_symbols <= set(self.e.sizes))
+                self.domain = assuming(self.domain, needed)
+                self.suppose("Take {}.", needed)
+        return found.value
+
+    def tidy(self, formula: sp.Expr) -> sp.Expr:
+        return tidy(formula, self.domain)
+
+    def equal(self, left: sp.Expr, right: sp.Expr) -> bool:
+        """Whether two formulas, which may be in the page's letters, are proved equal."""
+        gap = self.meant(left - right)
+        return bool(gap == 0 or is_zero(expand_sums(gap, self.domain), self.domain))
+
+    def attempt(self, part: Callable[[], T], work: float | None = None) -> T | None:
+        """Write a piece of an argument, or else leave the page as it was and return None."""
+        before = {k: v.copy() if isinstance(v, (list, set, dict)) else v for k, v in vars(self).items()}
+        done = answer_or_none(lambda: [part() if work is None else limited(work, part)])
+        if done is None:
+            vars(self).update(before)
+        return done[0] if done else None
+
+    def argument(self) -> Argument:
+        meanings = {letter: m for letter, m in self.meanings.items() if letter in self._introduced}
+        return Argument(tuple(self.lines), self._conclusion, meanings, self.domain, tuple(self._facts))
+
+
+def _head(part: object) -> Any:
+    """What a part begins with, if that is a letter."""
+    while isinstance(part, Chain):
+        part = part.terms[0]
+    return part if isinstance(part, sp.Symbol) else None
+
+
+def _states(part: object, meaning: object) -> bool:
+    """Whether a chain has this among its terms."""
+    return isinstance(part, Chain) and any(term == meaning or _states(term, meaning) for term in part.terms)
