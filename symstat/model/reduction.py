@@ -71,10 +71,7 @@ class ReductionQuestions(ModelBase):
         >>> Uniform(low=0, high="theta").minimal_sufficient()
         max(X)
         """
-        return self._about_parameters(
-            "Minimal sufficient statistic",
-            lambda e: sufficiency.for_general_design(sufficiency.minimal_sufficient(e), e),
-        )
+        return self._about_parameters("Minimal sufficient statistic", sufficiency.minimal_for_any_design)
 
     def is_sufficient(self, T: object) -> Result:
         """Whether the statistic T, which may be a vector, is sufficient.

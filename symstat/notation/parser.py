@@ -42,7 +42,7 @@ class Parser(Stream):
         tokens: Sequence[Token] | None = None,
     ) -> None:
         super().__init__(text, tokens)
-        self.scope, self.forms = scope, forms
+        self.scope, self.forms = scope, {**forms, **scope.forms}
         self.depth = 0
         self._counted: set[sp.Basic] = set()  # conditions written [c] or 1{c}, which may stand for numbers
         self.bar_closes = False  # whether a `|` after an operand ends something, or opens |...|

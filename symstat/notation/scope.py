@@ -6,6 +6,7 @@ import difflib
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import sympy as sp
 
@@ -28,6 +29,7 @@ class Scope:
     samples: tuple[Sample, ...] = ()
     invent: Callable[[str], sp.Expr | None] | None = None
     roots: Mapping[str, sp.Expr] = field(default_factory=dict)
+    forms: ClassVar[Mapping[str, Callable[..., sp.Basic]]] = {}  # those that a subclass reads otherwise
 
     def binding(self, *symbols: sp.Symbol) -> Scope:
         return replace(self, names={**self.names, **{key(s.name): s for s in symbols}})

@@ -155,6 +155,10 @@ def decided(work: Work, e: Experiment, answer: bool, claim: Decision) -> Derivat
     return for_general_design(found, e) if answer in _NEED_GENERAL_DESIGN.get(claim.question, ()) else found
 
 
+def minimal_for_any_design(e: Experiment) -> Derivation[sp.Basic]:
+    return for_general_design(minimal_sufficient(e), e)
+
+
 def for_general_design(found: Derivation[V], e: Experiment) -> Derivation[V]:
     """With the condition that the covariates, if there are any, are in general position."""
     return replace(found, conditions=tuple(dict.fromkeys((*found.conditions, *general_position(e)))))

@@ -38,6 +38,7 @@ from symstat.probability.moments import means as moments
 from symstat.render.names import root_name
 from symstat.render.solutions import Writer
 from symstat.render.text import text
+from symstat.result.dispatch import engine_for
 from symstat.result.limits import allowed
 from symstat.result.worked import Unfinished, Worked
 
@@ -139,7 +140,7 @@ class Question:
         return found
 
     def call(self, engine: Callable[..., T], *arguments: object) -> T:
-        return engine(self.setting.experiment, *arguments)
+        return engine_for(engine, self.setting.experiment)(self.setting.experiment, *arguments)
 
     # Reading arguments
 

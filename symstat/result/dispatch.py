@@ -1,0 +1,28 @@
+"""Which function answers a question, for each kind of sample.
+
+A question names the engine function for independent scalar observations. Another kind of sample lists, in
+`RULES`, its own function of the same arguments for each one that it can stand in for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment, Sample
+
+T = TypeVar("T")
+Rules = Mapping[Callable[..., Any], Callable[..., Any]]
+
+RULES: dict[type[Sample], Rules] = {}
+
+
+def engine_for(engine: Callable[..., T], e: Experiment) -> Callable[..., T]:
+    """A kind that is listed gets only its own rules, so none that was not written for it can misread it."""
+    for sample in e.samples:
+        if (rules := RULES.get(type(sample))) is not None:
+            if engine not in rules:
+                raise Undecided("No rule answers this question for a model of this kind.")
+            return rules[engine]
+    return engine
