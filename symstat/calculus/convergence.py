@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from symstat.algebra.expressions.terms import substituted
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -184,5 +186,5 @@ def at_zero(expr: sp.Expr, domain: Domain) -> sp.Expr | None:
     expr = factor(expr * EPSILON**order)
     for _ in range(order):
         expr = derivative(expr, EPSILON)
-    value = expr.xreplace({EPSILON: ZERO}) / sp.factorial(order)
+    value = substituted(expr, {EPSILON: ZERO}) / sp.factorial(order)
     return None if value.has(sp.nan, sp.zoo, sp.oo, sp.Derivative) else normal(value, domain)

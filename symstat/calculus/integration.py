@@ -237,6 +237,9 @@ def _over_pieces(weight: sp.Expr, density: sp.Expr, r: Range, domain: Domain) ->
     if r.discrete and (points := r.points(_FEW)) is not None:
         return _listed(weight * density, r, points, domain)
     if r.discrete:
+        for part in filter(depends_on(r.symbol), calls(weight, sp.Pow)):
+            if not part.exp.is_integer and depends_on(r.symbol)(part.exp) and is_negative(part.base, domain):
+                raise Undecided("We cannot tell whether {} is a real number.", part)
         return piecewise(weight * density, r, domain, _series)
     whole = weight * density
 

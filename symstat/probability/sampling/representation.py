@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -57,7 +59,7 @@ _MOST_WRITTEN = 8  # observations that are given a coordinate each, when nothing
 class Represented:
     """An expression in the coordinates, and in nodes over the pools, which are independent given those."""
 
-    expr: sp.Basic
+    expr: Any  # an expression, or a `Tuple` of them
     pools: tuple[Pool, ...]
     coordinates: tuple[Law, ...] = ()
 
