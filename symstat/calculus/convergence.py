@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from symstat.algebra.expressions.terms import substituted
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,7 +10,16 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, depends_on, linear, split, symbols
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    base_and_exponent,
+    depends_on,
+    linear,
+    split,
+    substituted,
+    symbols,
+)
 from symstat.algebra.limits.asymptotics import Leading, S, diverges, dominating, integrable, leading, towards
 from symstat.algebra.signs.conditions import plainly, require
 from symstat.algebra.signs.deciding import assuming, decide, is_negative, is_nonnegative
@@ -36,9 +43,9 @@ def require_convergence(work: Work, f: sp.Expr, r: Range, domain: Domain) -> boo
     ends = [
         End(r, end, side) for end, side in ((r.lower, 1), (r.upper, -1)) if end.is_infinite or not r.discrete
     ]
-    needs = [end.converges(f, domain) for end in ends]
-    hopeless = cannot_hold([need for need in needs if need is not None], domain)
-    if hopeless or None in needs:
+    needs = [need for end in ends if (need := end.converges(f, domain)) is not None]
+    hopeless = cannot_hold(needs, domain)
+    if hopeless or len(needs) < len(ends):
         _refute(work, f, ends, domain, hopeless)
         return False
     for need in needs:
@@ -79,7 +86,7 @@ class End:
     def converges(self, f: sp.Expr, domain: Domain) -> sp.Basic | None:
         """A statement under which |f| is integrable at this end."""
         term = self.size(f, domain) or dominating(self.stretched(f), domain)
-        return term and integrable(term, domain)
+        return integrable(term, domain) if term else None
 
 
 def _refute(work: Work, f: sp.Expr, ends: list[End], domain: Domain, hopeless: bool) -> None:

@@ -223,7 +223,7 @@ def _over(weight: sp.Expr, density: sp.Expr, r: Range, domain: Domain) -> Answer
     )
 
 
-def _case_that_matters(weight: sp.Expr, r: Range, found: Answer) -> Indicator | None:
+def _case_that_matters(weight: sp.Expr, r: Range, found: Answer) -> sp.Expr | None:
     """An indicator of what the conditions speak of: where it is 0, a term need not converge."""
     needed = frozenset().union(*(symbols(c.relation) for c in found.conditions))
     for case in sorted(outer_calls(weight, Indicator), key=order_key) if needed else ():
@@ -292,11 +292,12 @@ def _term(f: sp.Expr, x: sp.Symbol, point: sp.Expr, domain: Domain) -> sp.Expr:
 
 def _listed(f: sp.Expr, r: Range, points: Sequence[sp.Expr], domain: Domain) -> Answer:
     work, parts = Work(), [_term(f, r.symbol, point, domain) for point in points]
+    for point, part in zip(points, parts, strict=True):  # first, as a term that is not real has no size
+        if part.has(sp.I) and not part.has(sp.nan):
+            raise work.refuse(NotReal(f), "The term {} is not real at {}.", f, sp.Eq(r.symbol, point))
     for point, part in zip(points, parts, strict=True):
         if part.has(sp.nan):
             raise work.stuck("The term {} has no value at {}.", f, sp.Eq(r.symbol, point))
-        if part.has(sp.I):
-            raise work.refuse(NotReal(f), "The term {} is not real at {}.", f, sp.Eq(r.symbol, point))
         if part.has(sp.zoo, sp.oo, -sp.oo) and not part.has(sp.Integral, sp.Sum):
             term = leading(part.xreplace({sp.zoo: S, sp.oo: S, -sp.oo: -S}), domain)
             there = plainly(sp.Ne(term.coefficient, 0), domain) if term and trend(term, domain) == 1 else None

@@ -44,7 +44,7 @@ class Match:
     rates: tuple[sp.Expr, ...] = ()
 
 
-def _differentiated(normaliser: sp.Expr, *orders: tuple[sp.Symbol, int]) -> sp.Expr:
+def _differentiated(normaliser: sp.Expr, *orders: tuple[sp.Symbol, int | sp.Expr]) -> sp.Expr:
     for symbol, order in orders:
         for _ in range(order):
             normaliser = derivative(normaliser, symbol)

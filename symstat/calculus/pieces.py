@@ -131,7 +131,10 @@ def piecewise(expr: sp.Expr, r: Range, domain: Domain, smooth: Smooth) -> Answer
                 divisor, rule = degenerate
                 special = partial(_again, substituted(expr, rule), r.xreplace(rule), smooth)
                 return by_cases(sp.Ne(divisor, 0), domain, partial(_again, expr, r, smooth), special)
-            answer = (_cut_whole if r.discrete else _cut)(expr, g, switch, found, r, domain, smooth)
+            if r.discrete and switch is not None:
+                answer = _cut_whole(expr, g, switch, found, r, domain, smooth)
+            else:
+                answer = _cut(expr, g, switch, found, r, domain, smooth)
             if answer is not None:
                 return answer
     return smooth(expr, r, domain)
@@ -156,8 +159,9 @@ def _vanishing_divisor(
     """A constant that a root divides by and that may be 0, with the substitution that makes it so."""
     for root, _ in found:
         for power in sorted(calls(root, sp.Pow), key=order_key):
-            divisor = fixed_factor(power.base, x, domain) if power.exp.is_negative else None
-            for s in latest_first(symbols(divisor), domain) if divisor is not None else ():
+            if not power.exp.is_negative or (divisor := fixed_factor(power.base, x, domain)) is None:
+                continue
+            for s in latest_first(symbols(divisor), domain):
                 if (line := linear(divisor, s)) and line[0].is_Rational:
                     return divisor, {s: -line[1] / line[0]}
     return None

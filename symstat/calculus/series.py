@@ -188,7 +188,11 @@ def _series(t: Term, start: sp.Expr, domain: Domain) -> Match | None:
     if backs or len(above) > len(below) + 1 and not finite or not all(is_positive(b, domain) for b in below):
         return None
     needs = (
-        () if finite or len(above) <= len(below) else (sum(below) - sum(above),) if z == 1 else (1 - z, 1 + z)
+        ()
+        if finite or len(above) <= len(below)
+        else (sp.Add(*below) - sp.Add(*above),)
+        if z == 1
+        else (1 - z, 1 + z)
     )
     return Match("Hypergeometric series", first * hypergeometric(above, below, z), (), needs)
 
@@ -314,7 +318,7 @@ def _hypergeometric_tail(t: Term, r: Range, domain: Domain) -> Match | None:
             for k, c in parts
         )
     )
-    at_one = (sum(lower) - sum(upper) - parts[-1][0],)
+    at_one = (sp.Add(*lower) - sp.Add(*upper) - parts[-1][0],)
     return Match(
         "Hypergeometric series",
         value,

@@ -108,7 +108,7 @@ def substitution(g: sp.Expr, r: Range, domain: Domain) -> Substitution | None:
     inverse = the_one_inside(inverses, r, there)
     if inverse is None:
         return None
-    rule = {x: inverse.xreplace({v: u})}
+    rule: dict[sp.Expr, sp.Expr] = {x: inverse.xreplace({v: u})}
     scale, inner = split(g, depends_on(x))
     if isinstance(inner, sp.Function):  # atan(tan(u)) would not simplify
         rule[inner] = u / scale

@@ -110,7 +110,8 @@ def after_changes(
 ) -> tuple[sp.Expr, Range, list[Step]]:
     if not changes:
         return f, r, []
-    forward, old, before = r.symbol, r.symbol, unevaluated(f, r, fresh=False)
+    forward: sp.Expr = r.symbol
+    old, before = r.symbol, unevaluated(f, r, fresh=False)
     for change in changes:
         f, forward, r = change.applied(f), change.forward.xreplace({r.symbol: forward}), change.image
     new = sp.Dummy("v") if old.is_Dummy and old.name == "u" else r.symbol

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 
@@ -59,7 +59,7 @@ class Range:
     def xreplace(self, rule: Mapping[Any, sp.Basic]) -> Range:
         return replace(
             self,
-            symbol=self.symbol.xreplace(rule),
+            symbol=cast(sp.Symbol, self.symbol.xreplace(rule)),  # a value may take its place, for `relation`
             lower=self.lower.xreplace(rule),
             upper=self.upper.xreplace(rule),
             values=self.values and tuple(v.xreplace(rule) for v in self.values),

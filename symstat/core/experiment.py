@@ -129,7 +129,7 @@ class Experiment:
     @property
     def sizes(self) -> tuple[sp.Symbol, ...]:
         """The sample sizes that are symbols."""
-        return tuple(dict.fromkeys(s.size for s in self.samples if s.size.is_Symbol))
+        return tuple(dict.fromkeys(s.size for s in self.samples if isinstance(s.size, sp.Symbol)))
 
     @cached_property
     def domain(self) -> Domain:

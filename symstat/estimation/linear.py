@@ -43,7 +43,7 @@ class Design:
     matrix: sp.ImmutableMatrix
     offset: sp.ImmutableMatrix
     scale: sp.Expr
-    shape: sp.Basic
+    shape: Any
 
     @property
     def listed(self) -> bool:

@@ -45,9 +45,10 @@ def _equations(q: Question, psi: object, target: object) -> tuple[sp.Basic, tupl
     if target is None:
         return value, tuple(p for p in q.parameters() if p in value.free_symbols)
     unknowns = tuple(components(q.parse(target)))
-    if not all(u.is_Symbol and q.setting.experiment.domain.range_of(u) for u in unknowns):
+    named = tuple(u for u in unknowns if isinstance(u, sp.Symbol) and q.setting.experiment.domain.range_of(u))
+    if named != unknowns:
         raise InputError(f"target= names the unknowns of psi, and {text(unknowns)} does not.")
-    return value, unknowns
+    return value, named
 
 
 class LargeSampleQuestions(ModelBase):

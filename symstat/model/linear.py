@@ -238,7 +238,7 @@ def _design(q: Question, mean: Any, variance: Any) -> linear.Design:
     return linear.Design(q.setting.experiment, beta, matrix, offset, scale, shape)
 
 
-def _factored(q: Question, spread: sp.Basic, rows: int | None) -> tuple[sp.Expr, sp.Basic]:
+def _factored(q: Question, spread: Any, rows: int | None) -> tuple[sp.Expr, Any]:
     """The covariance as a factor that holds the parameters, where it can be, and the rest."""
     e = q.setting.experiment
     if isinstance(spread, sp.Tuple):

@@ -51,7 +51,8 @@ def _operand(q: Question, source: Any, like: Range | None = None) -> Any:
     if isinstance(source, Worked):  # it was derived for its own model's ranges, which may be narrower
         for r in source._setting.experiment.params + source._setting.experiment.known:
             ours = q.setting.scope.declared(r.symbol.name)
-            if ours is not None and r != range_of(ours, q.setting.experiment.domain):
+            same = isinstance(ours, sp.Symbol) and r == range_of(ours, q.setting.experiment.domain)
+            if ours is not None and not same:
                 _require_within(q, r, ours, "the range in the other model")
     return value
 
@@ -106,7 +107,7 @@ def substitution(q: Question, found: Derivation[Any], pairs: list[tuple[object, 
         old = q.parse(name.removesuffix("_") if isinstance(name, str) else name)
         if old.is_number:
             raise InputError(f"{name} is fixed at {old}.")
-        new = _operand(q, source, declared.range_of(old))
+        new = _operand(q, source, declared.range_of(old) if isinstance(old, sp.Symbol) else None)
         if not isinstance(new, sp.Expr) or new.is_Matrix:
             raise InputError(f"The value for {text(old)} must be a single number or formula.")
         if old.is_Pow and old.exp == sp.S.Half and old.base.is_Symbol:  # sigma, where its square is declared
@@ -129,9 +130,9 @@ def substitution(q: Question, found: Derivation[Any], pairs: list[tuple[object, 
         *((c.relation, c.reason) for c in found.conditions),
         *((f, "") for f in declared.facts),
     ]:
-        if decide(moved := relation.xreplace(rule), domain) is False:
+        if decide(needed := relation.xreplace(rule), domain) is False:
             raise InputError(f"This answer needs {text(relation)}, which these values do not meet.")
-        require(q.work, moved, domain, reason)
+        require(q.work, needed, domain, reason)
     result = _finished(q, found.value if isinstance(found.value, bool) else found.value.xreplace(rule))
     put = tuple(Chain(old, new) for old, new in rule.items())
     q.work.note(

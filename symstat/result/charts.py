@@ -135,7 +135,7 @@ def likelihood_label(log: bool = False) -> str:
 
 
 def against_bound(
-    canvas: Canvas, errors: Sequence[tuple[Label, Derivation[sp.Expr]]], bound: Derivation[sp.Expr] | None
+    canvas: Canvas, errors: Sequence[tuple[Label, Derivation[sp.Expr]]], bound: Derivation[Any] | None
 ) -> list[Curve]:
     """The variances or mean squared errors of estimators, and the Cramer-Rao bound as a dashed line."""
     named = [*errors, *([("Cramér–Rao bound", bound)] if bound else [])]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import sympy as sp
 
@@ -22,6 +22,7 @@ from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Inert, unfolded
 from symstat.core.nodes.samples import Observation, Variable, columns, is_random, nodes, observed
 from symstat.core.outcomes import answer_or_refusal
@@ -188,7 +189,7 @@ class Question:
             self.work.require(relation, condition.reason)
         return read(value.xreplace(rule), self.setting.scope)
 
-    def worked_out(self, value: sp.Basic) -> sp.Basic:
+    def worked_out(self, value: Formula) -> Formula:
         value = unfolded(value)
         if not value.has(Inert):
             return value
@@ -196,22 +197,23 @@ class Question:
         if isinstance(found, NotApplicable):
             self.unless += (NotIntegrable, NotReal)  # the question speaks of a moment that does not exist
             raise found
-        return self.work.use(found)
+        return cast(Formula, self.work.use(found))
 
-    def _subject(self, value: sp.Basic) -> sp.Basic:
+    def _subject(self, value: Formula) -> Formula:
         self._subjects.append(value)
         return self.worked_out(value)
 
-    def _numbers(self, value: sp.Basic, vector: bool) -> sp.Basic:
+    def _numbers(self, value: sp.Basic, vector: bool) -> Any:
+        """One expression; or, where a vector is allowed, a `Tuple` of them."""
         if vector and value.is_Matrix and 1 in value.shape:
             value = sp.Tuple(*value)
         parts = value if vector and isinstance(value, sp.Tuple) else [value]
         if not parts or not all(isinstance(part, sp.Expr) and not part.is_Matrix for part in parts):
             hint = " Write I(...) for the indicator of an event." if is_condition(value) else ""
-            raise InputError(f"{text(value)} is not a single number{' or a vector' * vector}.{hint}")
+            raise InputError(f"{text(value)} is not a single number{' or a vector' if vector else ''}.{hint}")
         return parts[0] if len(parts) == 1 else value
 
-    def _observed(self, value: sp.Basic, lenient: bool) -> sp.Basic:
+    def _observed(self, value: Formula, lenient: bool) -> Formula:
         """A bare X means X1, where nothing else could be meant."""
         bare = columns(value)
         single = all(self.setting.experiment.sample_of(column).size == 1 for column in bare)
@@ -222,7 +224,7 @@ class Question:
             )
         return observed(value, 1) if bare else value
 
-    def quantity(self, source: object, vector: bool = False) -> sp.Basic:
+    def quantity(self, source: object, vector: bool = False) -> Any:
         """A function of the data and the parameters."""
         return self._subject(
             self._observed(self._numbers(self._on_every_sample(source), vector), lenient=True)
@@ -248,7 +250,7 @@ class Question:
         return value
 
     def estimator(self, source: object) -> sp.Expr:
-        return self.statistic(source, vector=False)
+        return self._numbers(self.statistic(source, vector=False), vector=False)
 
     def event(self, source: object) -> sp.Basic:
         value = self.parse(source)
@@ -343,14 +345,14 @@ class Question:
             if (made := self.setting.scope.declared(name)) is not None:
                 return made
             bounding = (p for p in self.parameters() if p in ranges[stem].bound_symbols)
-            span = ranges[stem].xreplace({p: invent(p.name + mark) for p in bounding})
+            span = ranges[stem].xreplace({p: invent(p.name + mark) or p for p in bounding})
             return self.introduce(replace(span, symbol=sp.Symbol(name)))
 
         return replace(self.setting.scope, invent=invent)
 
     def member(self, source: object) -> tuple[sp.Expr, ...]:
         """The parameter values of another member of the family, from `theta = theta1`."""
-        values = dict(zip(self.parameters(), self.parameters(), strict=True))
+        values: dict[sp.Expr, sp.Expr] = dict(zip(self.parameters(), self.parameters(), strict=True))
         for left, right in read_equations(source, self.scope_with_values()):
             if left.is_Pow and left.exp == sp.S.Half and root_name(left.base) and right.is_nonnegative:
                 left, right = left.base, right**2

@@ -69,3 +69,17 @@ def test_a_joint_law_of_counts_off_the_integers():
     law = ss.Bernoulli(p="p", n=2).distribution("(X1/3, Xbar)")
     assert float(law.pdf("1/3", "1/2").evaluate(p=0.25)) == pytest.approx(0.25 * 0.75)
     assert ss.text(law.mean().value) == "(p/3, p)"
+
+
+def test_what_is_not_real_is_not_called_infinite():
+    signs = ss.Model("1/3", support="x in {-1, 0, 1}", n=1)
+    with pytest.raises(ss.NotApplicable) as caught:
+        signs.variance("log(Xbar)")
+    assert type(caught.value.claim).__name__ == "NotReal"
+    with pytest.raises(ss.Undecided, match="real number"):
+        ss.Model("1/((x + 1)*(x + 2))", support="x = 0, 1, ...").expectation("(-1)^Xbar*Xbar")
+
+
+def test_a_derivative_with_no_formula_is_not_taken_at_a_point():
+    zeta = ss.Model("x^(-theta - 1)/zeta(theta + 1)", support="x = 1, 2, ...", params="theta > 0")
+    assert float(zeta.crlb().evaluate(theta=1, n=1)) == pytest.approx(1 / 0.8844818, rel=1e-5)

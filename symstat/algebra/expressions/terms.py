@@ -88,7 +88,7 @@ def times(*factors: sp.Expr) -> sp.Expr:
     return product(base_and_exponent(part) for factor in factors for part in sp.Mul.make_args(factor))
 
 
-def split(expr: sp.Expr, varies: Callable[[sp.Basic], bool]) -> tuple[sp.Expr, sp.Expr]:
+def split(expr: sp.Expr, varies: Callable[[sp.Expr], bool]) -> tuple[sp.Expr, sp.Expr]:
     """A product as its constant factors and its varying ones."""
     parts = sp.Mul.make_args(expr)
     return multiply(*(p for p in parts if not varies(p))), multiply(*filter(varies, parts))

@@ -10,6 +10,7 @@ import flint
 import sympy as sp
 from flint import arb
 
+from symstat.algebra.expressions.terms import substituted
 from symstat.algebra.solve.gauss import reduced_rows
 from symstat.core.nodes.functions import Indicator
 from symstat.numeric.evaluate.functions import FUNCTIONS
@@ -58,7 +59,7 @@ def sign_at(expr: sp.Expr, point: Point) -> int | None:
     if ball.is_finite() and ball.contains(0) and not ball.is_zero():
         if any(not power.exp.is_Rational or power.exp.q > 4 for power in expr.atoms(sp.Pow)):
             return None  # SymPy would take high roots of huge integers
-        return 0 if expr.xreplace(point) == 0 else None
+        return 0 if substituted(expr, point) == 0 else None
     return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None
 
 

@@ -46,7 +46,11 @@ def between(z: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
 def at_the_ends(z: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
     """The value of a distribution function at or beyond an end of its support."""
     if z.is_number and z.is_extended_real:
-        return sp.S.Zero if z <= lower else sp.S.One if z >= upper else None
+        # A comparison would raise where z equals an end, and is not written so.
+        if (z - lower).is_extended_nonpositive:
+            return sp.S.Zero
+        if (z - upper).is_extended_nonnegative:
+            return sp.S.One
     return None
 
 

@@ -69,6 +69,10 @@ class Observation(SampleNode):
         return sp.Expr.__new__(cls, column, sp.S(index))
 
     @property
+    def body(self) -> sp.Symbol:
+        return self.args[0]
+
+    @property
     def index(self) -> sp.Expr:
         return self.args[1]
 

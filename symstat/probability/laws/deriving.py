@@ -92,7 +92,8 @@ def mean_over(weight: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> De
 def _through_a_law(term: sp.Expr, coordinates: Sequence[Law], domain: Domain) -> Derivation[sp.Expr] | None:
     """Write the term as g(w) for as simple a w as we can, and average g over the law of w."""
     random, work, mark = depends_on(*(c.variable for c in coordinates)), Work(), sp.Dummy(real=True)
-    g, w = mark, term
+    g: sp.Expr = mark
+    w = term
     while not w.is_Atom:
         inner = [arg for arg in w.args if random(arg)]
         powers = [base_and_exponent(part) for part in inner]

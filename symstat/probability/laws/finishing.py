@@ -20,6 +20,7 @@ from symstat.calculus.incomplete import beta_cdf, gamma_cdf
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator
 from symstat.core.nodes.samples import at_columns, nodes, written_out
 from symstat.core.outcomes import answer_or_none
@@ -156,14 +157,14 @@ def with_size(e: Experiment, rule: dict[sp.Symbol, sp.Expr]) -> Experiment:
 
 
 def extended_to_small_samples(
-    e: Experiment, subject: sp.Basic, derive: Callable[[Experiment, sp.Basic], Derivation[sp.Expr]]
+    e: Experiment, subject: Formula, derive: Callable[[Experiment, Formula], Derivation[sp.Expr]]
 ) -> Derivation[sp.Expr]:
     """Derive; then, where the method needed n > k, work out n = k alone to see if the formula holds there."""
     found = derive(e, subject)
     for n in e.sizes:
         room = [c for c in found.conditions if c.reason is Reason.ROOM and symbols(c.relation) == {n}]
         k = range_of(n, assuming(e.domain, *(c.relation for c in room))).lower - 1
-        others = [c for c in found.conditions if c not in room]
+        others: list[Condition] = [c for c in found.conditions if c not in room]
         if (
             not room
             or not k.is_Integer

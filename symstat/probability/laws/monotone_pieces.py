@@ -95,7 +95,8 @@ def _of_continuous(h: sp.Expr, base: Law, statistic: sp.Expr, work: Work) -> Law
         raise work.stuck("We cannot tell where {} rises and where it falls.", h)
     images = [limits(g, r, domain) if way else (g, g) for r, g, way in stretches]
     spans = [image and image[:: way or 1] for image, (_, _, way) in zip(images, stretches, strict=True)]
-    lower, upper = (_extreme([span and span[i] for span in spans], 2 * i - 1, domain) for i in (0, 1))
+    lower = _extreme([span[0] if span else None for span in spans], -1, domain)
+    upper = _extreme([span[1] if span else None for span in spans], 1, domain)
     atoms = tuple(dict.fromkeys(g for _, g, way in stretches if not way))
     t = sp.Dummy("t", real=True, positive=(not atoms and is_nonnegative(lower, domain)) or None)
     support, below = Range(t, lower, upper), ZERO

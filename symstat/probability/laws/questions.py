@@ -128,8 +128,8 @@ def with_cdf(law: Law, work: Work) -> Law:
     if law.atoms or law.off_integers:
         raise work.stuck("The law of {} has atoms that we cannot put in order.", law.statistic)
     if r.values is not None:
-        cdf = sp.Add(*(p * Indicator(y >= value) for value, p in tails.table(law).items()))
-        return replace(law, known_cdf=cdf)
+        steps = (p * Indicator(y >= value) for value, p in tails.table(law).items())
+        return replace(law, known_cdf=sp.Add(*steps))
     t = sp.Dummy(y.name, integer=True) if r.integer else y  # it may then be one step below the support
     if (cdf := tabled_cdf(law, t)) is None:
         at = sp.Dummy(y.name, **y.assumptions0)

@@ -159,8 +159,10 @@ def _crossing(law: Law, p: sp.Expr) -> sp.Expr:
     """Where the distribution function passes p: solved, piece by piece if need be, or else implicit."""
     r, t = law.support, law.variable
     if not any(map(depends_on(t), calls(law.cdf, (Implicit, sp.Sum, sp.Integral)))):
-        level = p if p.is_Rational or p.is_Symbol and not p.is_Dummy else sp.Dummy(positive=True)
-        domain = law.domain if level == p else law.domain.over(Range(level, ZERO, ONE))
+        level, domain = p, law.domain
+        if not p.is_Atom or p.is_Dummy:  # a symbol for it keeps the equation simple
+            level = mark = sp.Dummy(positive=True)
+            domain = domain.over(Range(mark, ZERO, ONE))
         root = None if law.atoms else rising_root(law.cdf - level, r, domain)
         if root is not None:
             return root.xreplace({level: p})
@@ -180,7 +182,7 @@ def _reaches(law: Law, probability: sp.Expr, p: sp.Expr) -> bool:
     return found
 
 
-def _as_number(root: Root) -> sp.Expr:
+def _as_number(root: sp.Expr) -> sp.Expr:
     """A whole quantile that holds no symbol, once the signs on both sides of it are proved."""
     if symbols(root) or not (r := root.ranges[0]).integer and not all(v.is_Rational for v in r.values or ()):
         return root

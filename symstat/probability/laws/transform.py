@@ -161,7 +161,7 @@ def _open_signs(f: sp.Expr, domain: Domain) -> list[sp.Expr]:
 
 def _within(t: sp.Expr, r: Range) -> sp.Expr:
     """The indicator of an open range, one end at a time so that each can be settled alone."""
-    return (1 if r.lower == -sp.oo else Indicator(t > r.lower)) * (
+    return (ONE if r.lower == -sp.oo else Indicator(t > r.lower)) * (
         1 if r.upper == sp.oo else Indicator(t < r.upper)
     )
 

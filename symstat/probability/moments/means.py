@@ -171,8 +171,9 @@ def _covariance(e: Experiment, w: sp.Expr, v: sp.Expr, work: Work) -> sp.Expr:
     forms = [terms(expand_sums(z, e.full_domain), is_random) for z in (w, v)]
     keys = [key for form in forms for key in form if key is not ONE]
     if not all(isinstance(key, Total) and not any(map(is_random, nodes(key.body))) for key in keys):
-        product = work.use(mean(e, w * v))
-        left, right = (work.use(mean(e, z)) for z in (w, v))
+        left, right, product = (
+            work.use(mean(e, z)) for z in (w, v, w * v)
+        )  # a square may hide what is not real
         work.note(
             "Definition",
             "",
@@ -398,8 +399,10 @@ def _as_a_whole(state: Represented, domain: Domain, work: Work) -> sp.Expr:
         ):
             continue
         (r,) = pool.sample.support
-        first = min((k.index for k in found if isinstance(k, Observation)), key=order_key, default=None)
-        rest = {k: sp.Dummy("r", real=True) for k in nodes(state.expr) if is_random(k)}
+        first = min((k.index for k in found if isinstance(k, Observation)), key=order_key, default=ONE)
+        rest: dict[sp.Expr, sp.Expr] = {
+            k: sp.Dummy("r", real=True) for k in nodes(state.expr) if is_random(k)
+        }
         for k in found:
             if isinstance(k, Total) or k.index == first:
                 rest[k] = k.body + (rest[k] if isinstance(k, Total) else 0)

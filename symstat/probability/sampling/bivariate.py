@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -30,7 +31,7 @@ from symstat.probability.families.additive import Family, Gamma, Normal
 from symstat.probability.laws.coordinates import Pool, of_family, over
 from symstat.probability.laws.transform import trimmed
 
-Represent = Callable[[Experiment, sp.Basic, Work], tuple[sp.Basic, tuple[Law, ...]]]
+Represent = Callable[[Experiment, sp.Basic, Work], tuple[Any, tuple[Law, ...]]]
 
 
 def halves(pool: Pool, found: list[sp.Expr], domain: Domain) -> list[Pool] | None:

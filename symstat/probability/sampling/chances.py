@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import sympy as sp
 
@@ -46,9 +47,7 @@ def _directly(e: Experiment, event: sp.Basic, work: Work) -> sp.Expr:
     return work.use(moments.probability(e, event))
 
 
-def summed(
-    e: Experiment, w: sp.Expr, work: Work, letters: Mapping[sp.Symbol, sp.Expr] | None = None
-) -> sp.Expr:
+def summed(e: Experiment, w: sp.Expr, work: Work, letters: Mapping[Any, sp.Expr] | None = None) -> sp.Expr:
     """The mean of a function of statistics, or of `letters` for them, as a sum or integral over their law."""
     letters = letters or {node: node for node in nodes(w) if is_random(node)}
     found = list(letters.values())

@@ -100,9 +100,8 @@ def _solved(state: Represented, parts: sp.Tuple, domain: Domain) -> dict[sp.Symb
     found: dict[sp.Symbol, sp.Expr] = {}
     while unknown:
         for expr, value in equations:
-            x, *others = [v for v in unknown if v in symbols(expr)] or [None]
-            line = x and not others and linear(expr, x)
-            if line and is_nonzero(line[0], domain):
+            present = [v for v in unknown if v in symbols(expr)]
+            if len(present) == 1 and (line := linear(expr, x := present[0])) and is_nonzero(line[0], domain):
                 found[x] = ((value - line[1]) / line[0]).xreplace(found)
                 unknown.remove(x)
                 break

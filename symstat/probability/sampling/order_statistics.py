@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 
 import sympy as sp
 
@@ -72,7 +72,7 @@ def ordered(
     )
     if law is None or law.off_integers or (sums and not (plain and all(isinstance(s, Total) for s in sums))):
         raise work.stuck("The joint law of {} is not known.", sp.Tuple(*found))
-    ranked.sort(key=cmp_to_key(lambda a, b: _precedence(a, b, domain, work)))
+    ranked.sort(key=cmp_to_key(partial(_precedence, domain=domain, work=work)))
     ranks = [ZERO, *(node.rank for node in ranked), n + 1]
     for low, high in zip(ranks, ranks[1:], strict=False):
         domain = require(work, high > low, domain, Reason.ROOM)
@@ -83,8 +83,8 @@ def ordered(
     for node in ranked:
         stem = "v" if isinstance(node, Maximum) and len(ranked) > 1 else "m"
         m = sp.Dummy(fresh_name(stem, over(domain, coordinates)), **y.assumptions0)
-        start = {"lower": coordinates[-1].variable} if coordinates and r.values is None else {}
-        coordinates.append(Law.on(replace(r, symbol=m, **start), ONE, statistic=node))
+        lower = coordinates[-1].variable if coordinates and r.values is None else r.lower
+        coordinates.append(Law.on(replace(r, symbol=m, lower=lower), ONE, statistic=node))
     points = [c.variable for c in coordinates]
     at = _point_like(y)
     here = domain.over(r.xreplace({y: at}))
@@ -111,20 +111,20 @@ def ordered(
     named = tuple(Chain(m, node) for m, node in zip(points, ranked, strict=True))
     names = named if len(named) > 1 else named[0]
     text = "Counting the observations on each side, the {} of {} is"
-    parts = ["pmf" if law.discrete else "density", names]
+    parts: list[object] = ["pmf" if law.discrete else "density", names]
     if pool.taken:
         kinds = {Minimum: "least", Maximum: "greatest"}
         text = "Counting the observations on each side, this is the law of the {} of the other {}."
         parts = [" and ".join(kinds[type(node)] for node in ranked), n]
     work.note("Order statistics", text, *parts, display=Chain(Named("f", *points), density))
-    rule = dict(zip(ranked, points, strict=True))
+    rule: dict[sp.Expr, sp.Expr] = dict(zip(ranked, points, strict=True))
     if not sums:
         return coordinates, rule, None
     left = n - len(points)
     rule |= {s: sp.Add(*(at_columns(s.body, {body: m}) for m in points)) + Total(s.body, left) for s in sums}
     i = 1 if isinstance(ranked[0], Minimum) else 0
     ends = [r.lower, *points, r.upper]
-    between = Range(body, ends[i], ends[i + 1])
+    between = Range(pool.sample.variables[0], ends[i], ends[i + 1])
     work.note(
         "Order statistics",
         "Given that, the other {} observations are a sample from the density cut down to {}.",

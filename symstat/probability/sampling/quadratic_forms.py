@@ -34,7 +34,7 @@ class Built:
     support: Range
     below: sp.Expr
     name: Named
-    rule: dict[sp.Symbol, sp.Expr]
+    rule: dict[sp.Expr, sp.Expr]
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import sympy as sp
 
@@ -236,7 +235,8 @@ def require_indices(indices: list[sp.Expr], size: sp.Expr, domain: Domain, work:
 def _observations(
     expr: sp.Basic, indices: list[sp.Expr], pool: Pool, domain: Domain, work: Work
 ) -> tuple[list[Law], sp.Basic, Pool | None]:
-    sample, coordinates, rows = pool.sample, [], {}
+    sample, coordinates = pool.sample, []
+    rows: dict[sp.Expr, dict[sp.Expr, sp.Expr]] = {}
     require_indices([*indices, *pool.taken], sample.size, domain, work)
     rest = Pool(sample, pool.taken + tuple(indices))
     for i in indices:
