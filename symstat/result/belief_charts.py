@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import sympy as sp
+
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.inference.bayes.laws import Future, TargetPosterior, prior_law
@@ -16,21 +18,16 @@ from symstat.result.curves import Canvas
 def curves(canvas: Canvas, found: Derivation[TargetPosterior]) -> tuple[list[Curve], str]:
     """The curves, and the name of their height. The axis is where the posterior is, and a little more."""
     about, law = found.value, found.value.shown
-    if law is None:
+    if isinstance(about.subject, sp.Tuple):
         raise InputError(
             f"Draw one parameter at a time, as in .marginal('{about.posterior.measure.theta[0]}').plot(data)."
         )
     height = "probability" if law.discrete else "density"
-    alone = isinstance(about.subject, Future) or not about.exact
-    label = (
-        "predictive"
-        if isinstance(about.subject, Future)
-        else "posterior"
-        if about.exact
-        else "normal approximation"
-    )
-    after = charts.law_curves(canvas, Derivation(law, found.conditions), label)
-    before = None if alone else prior_law(about)
+    if isinstance(about.subject, Future) or not about.exact:
+        label = "predictive" if about.exact else "normal approximation"
+        return charts.law_curves(canvas, Derivation(law, found.conditions), label), height
+    after = charts.law_curves(canvas, Derivation(law, found.conditions), "posterior")
+    before = prior_law(about.posterior, about.subject)
     if before is None:
         return after, height
     x = np.concatenate([curve.x for curve in after])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,60 +11,51 @@ import sympy as sp
 from symstat.algebra.signs.conditions import fewest
 from symstat.core.claims.bayes import NoMode, NoPosteriorMean, NoPredictiveMean, NoPriorDensity, NoValueAtAtom
 from symstat.core.claims.estimation import NoMLE, NotRegular
-from symstat.core.claims.general import Refusal
 from symstat.core.derivation import Derivation
-from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.law import Law
 from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Chain, Named, Step
 from symstat.inference.bayes import questions
 from symstat.inference.bayes.approximation import normal_approximation
-from symstat.inference.bayes.laws import TargetPosterior, marginal_law
+from symstat.inference.bayes.laws import marginal_law
 from symstat.render.text import text
 from symstat.result import belief_charts, charts
-from symstat.result.compound import LawAnswer
+from symstat.result.compound import Distribution, LawAnswer
 from symstat.result.formula import Result
 from symstat.result.question import Question
 
-_ANY = sp.Dummy()
-_NO_MOMENT = (NoPosteriorMean, NoPredictiveMean)
 
-
-class LawGivenData(LawAnswer):
+class LawGivenData(Distribution):
     """A posterior or a predictive law. It prints by name when it has one."""
 
+    _questions = questions
+    _refusals = (NoPosteriorMean, NoPredictiveMean, NoMode, NoValueAtAtom)
+    _subject = LawAnswer._subject
+
     @property
-    def _law(self) -> Any:
+    def _law(self) -> Law:
         return self._derivation.value.shown
 
     def _density(self) -> tuple[object, ...]:
-        if self._law is not None:
-            return super()._density()
-        about: TargetPosterior = self._derivation.value
-        joint = Chain(Named("f", *about.posterior.measure.theta), about.density)
-        return about.stand_ins.in_statistics((joint, *about.ranges))
+        law = self._law
+        if isinstance(law.statistic, sp.Tuple):
+            return (Chain(Named("f", *law.statistic), law.density), *law.ranges)
+        return super()._density()
 
-    def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
+    def _about_it(self, title: str) -> Question:
         """With what was needed to read the prior, which came before the law's own working."""
-        question, found = Question(title, self._setting, self._time_limit, unless), self._derivation
+        question, found = super()._about_it(title), self._derivation
         count = len(found.steps) - len(found.value.working.steps)
         question.work.use(replace(found, steps=found.steps[: max(count, 0)]))
         return question
 
-    def _ask(
-        self,
-        what: str,
-        derive: Callable[[Question, TargetPosterior], Derivation[Any]],
-        unless: Iterable[type[Refusal]] = (),
-    ) -> Result:
-        question = self._question(what, unless)
-
-        def job(q: Question) -> Derivation[Any]:
-            found = derive(q, self._derivation.value)
+    def _ask(self, what: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
+        def with_fewest_conditions(q: Question) -> Derivation[Any]:
+            found = derive(q)
             return replace(found, conditions=fewest(found.conditions, q.setting.experiment.domain))
 
-        subject = f" of the {self._title.text[0].lower()}{self._title.text[1:]}"
-        return self._titled(question.answer(Result, job), question, what, subject)
+        return super()._ask(what, with_fewest_conditions)
 
     def pdf(self, t: object = None) -> Result:
         """The density at `t`, or the probability when the law is discrete; for several parameters, a point.
@@ -73,40 +64,22 @@ class LawGivenData(LawAnswer):
         >>> Exponential(rate="lam", n=1).posterior("exp(-lam)").pdf(1)
         (X1 + 1)^2*exp(-X1 - 1)
         """
+        if not isinstance(self._law.statistic, sp.Tuple):
+            return super().pdf(t)
 
-        def derive(q: Question, about: TargetPosterior) -> Derivation[Any]:
-            if about.law is not None:
-                span = Range(_ANY, integer=about.law.support.integer)
-                return questions.pdf(about, self._place(q, t, span))
+        def derive(q: Question) -> Derivation[Any]:
             point = q.target(t)
             if not isinstance(point, sp.Tuple) or len(point) != len(q.parameters()):
-                raise InputError(f"Give a value for each of {text(about.subject)}.")
-            return questions.pdf(about, point)
+                raise InputError(f"Give a value for each of {text(self._law.statistic)}.")
+            return questions.pdf(self._derivation, point)
 
         return self._ask("Density at {}", derive)
 
     pmf = pdf
 
-    def cdf(self, t: object = None) -> Result:
-        """The probability of a value at most `t`."""
-        title = "Distribution function at {}"
-        return self._ask(title, lambda q, about: questions.cdf(about, self._place(q, t)))
-
-    def quantile(self, p: object = None) -> Result:
-        """The least point at which the distribution function reaches `p`."""
-        return self._ask("Quantile at {}", lambda q, about: questions.quantile(about, self._level(q, p)))
-
     def median(self) -> Result:
         """The quantile at one half."""
-        return self._ask("Median", lambda q, about: questions.quantile(about, sp.S.Half))
-
-    def mean(self) -> Result:
-        """The mean; for several parameters, the vector of them."""
-        return self._ask("Mean", lambda q, about: questions.mean(about), _NO_MOMENT)
-
-    def variance(self) -> Result:
-        """The variance; for several parameters, the covariance matrix."""
-        return self._ask("Variance", lambda q, about: questions.variance(about), _NO_MOMENT)
+        return self._ask("Median", lambda q: questions.quantile(self._derivation, sp.S.Half))
 
     def mode(self) -> Result:
         """The point of highest density or probability.
@@ -115,7 +88,7 @@ class LawGivenData(LawAnswer):
         >>> Exponential(rate="lam").posterior("exp(-lam)").mode()
         n/(sum(X) + 1)
         """
-        return self._ask("Mode", lambda q, about: questions.mode(about), (NoMode,))
+        return self._ask("Mode", lambda q: questions.mode(self._derivation.value))
 
     def plot(
         self,
@@ -135,9 +108,8 @@ class LawGivenData(LawAnswer):
 
         canvas = charts.Canvas(self._setting, data, at, values)
         canvas.between(between)
-        items, height = self._question("Plot").run(lambda: belief_charts.curves(canvas, self._derivation))
-        name = self._derivation.value.shown.statistic
-        return canvas.draw(*items, title=self._title, xlabel=name, ylabel=height, ax=ax)
+        items, height = self._about_it("Plot").run(lambda: belief_charts.curves(canvas, self._derivation))
+        return canvas.draw(*items, title=self._title, xlabel=self._law.statistic, ylabel=height, ax=ax)
 
 
 class PosteriorLaw(LawGivenData):
@@ -155,7 +127,7 @@ class PosteriorLaw(LawGivenData):
         InverseGamma(n, scale = sum(X))
         """
         self._about_parameters()
-        return self._question("Posterior distribution of {}", (NoValueAtAtom,)).answer(
+        return self._about_it("Posterior distribution of {}").answer(
             PosteriorLaw, lambda q: marginal_law(self._derivation.value, q.target(target, vector=False))
         )
 
@@ -171,7 +143,7 @@ class PosteriorLaw(LawGivenData):
         def derive(q: Question) -> Derivation[Any]:
             return questions.probability(self._derivation.value, q.event(event))
 
-        return self._question("Posterior probability that {}").answer(Result, derive)
+        return self._about_it("Posterior probability that {}").answer(Result, derive)
 
     def normal_approximation(self) -> LawGivenData:
         """The normal law about the MLE that the posterior approaches (Bernstein-von Mises).

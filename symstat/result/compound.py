@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from types import ModuleType
 from typing import Any
 
 import sympy as sp
 
-from symstat.core.claims.general import NO_MEAN
+from symstat.core.claims.general import NO_MEAN, Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
+from symstat.core.law import Law
 from symstat.core.steps import Chain, Named, Step
 from symstat.probability.laws import questions as law_questions
 from symstat.reduction import exponential
@@ -29,8 +31,11 @@ _LINE = Range(sp.Dummy())
 class LawAnswer(Worked):
     """What the law of a statistic shares with a law given the data. It prints by name when it has one."""
 
+    _questions: ModuleType = law_questions  # its pdf, cdf and quantile take the derivation and a point
+    _refusals: tuple[type[Refusal], ...] = NO_MEAN
+
     @property
-    def _law(self) -> Any:
+    def _law(self) -> Law:
         return self._derivation.value
 
     def _density(self) -> tuple[object, ...]:
@@ -40,35 +45,35 @@ class LawAnswer(Worked):
         return (*masses, *spread)
 
     def _answer(self) -> object:
-        return (self._law and self._law.name) or self._density()
+        return self._law.name or self._density()
 
     def _outcome(self) -> Step:
-        name = self._law and self._law.name
+        name = self._law.name
         return Step("Answer", "The law is {}." if name else "", (name,) if name else (), self._density())
 
-    def _titled(self, result: Result, question: Question, what: str, subject: str) -> Result:
+    def _subject(self) -> str:
+        """The words that follow "Density" in a title."""
+        return f" of the {self._title.text[0].lower()}{self._title.text[1:]}"
+
+    def _about_it(self, title: str) -> Question:
+        return Question(title, self._setting, self._time_limit, self._refusals)
+
+    def _ask(self, what: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
         """With the subject inside the title, as in "Density of min(X) at t"."""
-        words = f"{what.split(' at ')[0]}{subject}{' at {}' if ' at ' in what else ''}"
+        question = self._about_it(what)
+        result = question.answer(Result, derive)
+        words = f"{what.split(' at ')[0]}{self._subject()}{' at {}' if ' at ' in what else ''}"
         result._title = Step("", words, self._title.parts + question.title.parts)
         return result
 
-    def _place(self, q: Question, source: object, span: Range = _LINE, letters: str = "tuvws") -> sp.Expr:
-        return q.place(fresh_name(letters, q.setting.scope.names) if source is None else source, span)
+    def _place(self, q: Question, source: object, span: Range = _LINE, names: str = "tuvws") -> sp.Expr:
+        return q.place(fresh_name(names, q.setting.scope.names) if source is None else source, span)
 
     def _level(self, q: Question, source: object) -> sp.Expr:
         level = self._place(q, source, replace(_LINE, lower=sp.S.Zero, upper=sp.S.One), "pquvw")
         if level.is_nonpositive or (level - 1).is_nonnegative:
             raise InputError(f"A quantile needs a probability strictly between 0 and 1, not {text(level)}.")
         return level
-
-
-class Distribution(LawAnswer):
-    """The law of a statistic. It prints by name when it has one."""
-
-    def _ask(self, what: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
-        question = Question(what, self._setting, self._time_limit, NO_MEAN)
-        subject = self._title.text.removeprefix("Distribution")
-        return self._titled(question.answer(Result, derive), question, what, subject)
 
     def pdf(self, t: object = None) -> Result:
         """The density at `t`, or the probability when the law is discrete. A new name stands for any point.
@@ -77,31 +82,38 @@ class Distribution(LawAnswer):
         >>> Exponential(rate="lam").distribution("min(X)").pdf(1)
         n*lam*exp(-n*lam)
         """
-        law = self._derivation.value
+        law = self._law
         whole = law.discrete and law.support.integer and all(point.is_integer for point, _ in law.atoms)
         span, title = replace(_LINE, integer=whole), "Probability at {}" if law.discrete else "Density at {}"
-        return self._ask(title, lambda q: law_questions.pdf(self._derivation, self._place(q, t, span)))
+        return self._ask(title, lambda q: self._questions.pdf(self._derivation, self._place(q, t, span)))
 
     pmf = pdf
 
     def cdf(self, t: object = None) -> Result:
         """The probability of a value at most `t`."""
         title = "Distribution function at {}"
-        return self._ask(title, lambda q: law_questions.cdf(self._derivation, self._place(q, t)))
+        return self._ask(title, lambda q: self._questions.cdf(self._derivation, self._place(q, t)))
 
     def quantile(self, p: object = None) -> Result:
         """The least point at which the distribution function reaches `p`."""
         return self._ask(
-            "Quantile at {}", lambda q: law_questions.quantile(self._derivation, self._level(q, p))
+            "Quantile at {}", lambda q: self._questions.quantile(self._derivation, self._level(q, p))
         )
 
+
+class Distribution(LawAnswer):
+    """The law of a statistic. It prints by name when it has one."""
+
+    def _subject(self) -> str:
+        return self._title.text.removeprefix("Distribution")
+
     def mean(self) -> Result:
-        """The mean of the law."""
-        return self._ask("Mean", lambda q: law_questions.mean(self._derivation))
+        """The mean of the law; for several parameters, the vector of means."""
+        return self._ask("Mean", lambda q: self._questions.mean(self._derivation))
 
     def variance(self) -> Result:
-        """The variance of the law."""
-        return self._ask("Variance", lambda q: law_questions.variance(self._derivation))
+        """The variance of the law; for several parameters, the covariance matrix."""
+        return self._ask("Variance", lambda q: self._questions.variance(self._derivation))
 
     def plot(
         self,

@@ -10,9 +10,8 @@ import sympy as sp
 from symstat.core.claims.general import NotIntegrable, Refusal
 from symstat.core.claims.inference import NotDefined, Resampled
 from symstat.core.derivation import Derivation
-from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.fresh import fresh_name
+from symstat.core.law import Law
 from symstat.core.nodes.bootstrap import Bootstrap
 from symstat.core.steps import Chain, Named, Step
 from symstat.estimation.likelihood import likelihood
@@ -23,11 +22,11 @@ from symstat.numeric.evaluate import binding
 from symstat.numeric.libraries import np
 from symstat.render.plots import Shade
 from symstat.result import charts
+from symstat.result.compound import LawAnswer
 from symstat.result.formula import Result
 from symstat.result.question import Question
-from symstat.result.tests import continued, probability
+from symstat.result.tests import continued
 from symstat.result.values import bound_values
-from symstat.result.worked import Worked
 
 
 class Interval(Result):
@@ -128,30 +127,14 @@ class BootstrapInterval(Interval):
         return self._question("Evaluation").run(job)
 
 
-class FiducialLaw(Worked):
+class FiducialLaw(LawAnswer):
     """A fiducial law. Its quantiles are exact confidence bounds."""
 
-    def _answer(self) -> object:
-        found = self._derivation.value
-        return Chain(Named("h", found.support.symbol), found.density), found.support
+    _questions = fiducial
 
-    def _at(self, title: str, what: str, read: Callable[[Question], sp.Expr]) -> Result:
-        question = Question(f"Fiducial {title} at {{}}", self._setting, self._time_limit)
-        return question.answer(Result, lambda q: fiducial.at(self._derivation, what, read(q)))
+    @property
+    def _law(self) -> Law:
+        return self._derivation.value.law
 
-    def _point(self, t: object) -> Callable[[Question], sp.Expr]:
-        return lambda q: q.place(
-            fresh_name("tuvws", q.setting.scope.names) if t is None else t, Range(sp.Dummy())
-        )
-
-    def pdf(self, t: object = None) -> Result:
-        """The density at `t`. A new name stands for any point."""
-        return self._at("density", "pdf", self._point(t))
-
-    def cdf(self, t: object = None) -> Result:
-        """The fiducial probability of a value at most `t`."""
-        return self._at("distribution function", "cdf", self._point(t))
-
-    def quantile(self, p: object) -> Result:
-        """The upper confidence bound of level `p`."""
-        return self._at("quantile", "quantile", lambda q: probability(q, p, "p"))
+    def _density(self) -> tuple[object, ...]:
+        return Chain(Named("h", self._law.variable), self._law.density), self._law.support

@@ -140,3 +140,13 @@ def test_a_power_that_may_be_whole_does_not_make_a_posterior_improper():
     model = ss.Model("(q - 1)^(2 - 2*y)*(q*(2 - q))^y", "y in {0, 1}", "0 < q < 1")
     with pytest.raises(ss.Undecided, match="real number"):
         model.posterior("1")
+
+
+def test_an_atom_below_the_range_of_a_density_with_no_formula_counts():
+    law = ss.Model("1/(pi*(1 + (x - t)^2))", support="x real", params="t").posterior(
+        "exp(-t)*I(t > 1) + I(t = 0)"
+    )
+    data = [1, 2, 0]
+    # The likelihood is 1/10 at 0, and SciPy's quad gives 0.0514730 for the rest.
+    assert float(law.cdf(0.5).evaluate(data, digits=6)) == pytest.approx(0.660183, rel=1e-5)
+    assert law.quantile(0.3).evaluate(data, digits=6) == 0

@@ -20,7 +20,7 @@ from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.laws import law_of_target
 from symstat.inference.bayes.modes import Profile, centre_of, kernel_of, profile
 from symstat.inference.bayes.posterior import posterior
-from symstat.inference.bayes.quantiles import Quantiles, quantile_of_law
+from symstat.inference.bayes.quantiles import quantile_function, quantile_of_law
 from symstat.inference.bayes.restating import (
     restated,
     restating_errors,
@@ -37,7 +37,7 @@ def credible(
     """Posterior quantiles. A one-sided interval runs to the end of the target's range."""
     stand_ins, work = StandIns(e), Work()
     with restating_errors(stand_ins, work):
-        quantile = Quantiles(posterior(stand_ins, prior, work), stand_ins.of(target), work)
+        quantile = quantile_function(posterior(stand_ins, prior, work), stand_ins.of(target), work)
         if side == "both":
             ends = sp.Tuple(quantile((1 - level) / 2), quantile((1 + level) / 2))
             work.note(

@@ -56,7 +56,7 @@ from symstat.inference.bayes.posterior import (
     Posterior,
     posterior,
 )
-from symstat.inference.bayes.quantiles import Quantiles
+from symstat.inference.bayes.quantiles import quantile_function
 from symstat.inference.bayes.restating import restated, restating_errors
 from symstat.probability.laws.finishing import simplified
 
@@ -141,7 +141,7 @@ def _by_kink(found: Posterior, cost: sp.Expr, d: sp.Symbol, work: Work) -> sp.Ex
     require(work, sp.And(p > 0, p < 1), found.measure.domain, "so that both errors cost something")
     if weight != 1:
         work.note("Weighted loss", "The loss has the factor {}, which we move into the posterior.", weight)
-    quantile = Quantiles(found.reweighted(weight, work), target, work)
+    quantile = quantile_function(found.reweighted(weight, work), target, work)
     if p == sp.S.Half:
         work.note("Absolute loss", "The mean distance from {} is least at its posterior median.", target)
     else:

@@ -63,8 +63,9 @@ def _by_one_marginal(measure: Measure, g: sp.Expr, work: Work) -> bool:
         inner = trial.use(measure.iterated(g, [p]))
         if not is_closed_form(inner):
             raise trial.stuck("The marginal has no closed form.")
-        region = measure.region(next(measure.orders([p])))
-        trial.use(over_ranges(ONE, inner, region.ranges[:1], measure.granting(trial).domain, prove=True))
+        trial.use(
+            over_ranges(ONE, inner, measure.outer_ranges([p]), measure.granting(trial).domain, prove=True)
+        )
 
     return any(_proved(work, partial(outermost, p)) for p in measure.theta if signed <= {p})
 
@@ -87,7 +88,7 @@ def _by_the_model(measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason
     if is_random(weight):
         raise work.stuck("We could not show that {}, which depends on the data, has an integral.", weight)
     if len(measure.theta) == 1:
-        spans = [m.region(measure.theta).ranges for m in (before, measure)]
+        spans = [m.region().ranges for m in (before, measure)]
         if all(spans):
             (whole,), (allowed,) = stand_ins.in_statistics(spans)
             e = replace(stand_ins.e, known=(*stand_ins.e.known, *measure.outer))
@@ -159,7 +160,7 @@ def _off_zero(measure: Measure, g: sp.Expr) -> sp.Expr:
     """A parameter that is bounded on one side is at most a multiple of 1 plus its distance from that end."""
     for p, k in factors(_signed_part(measure, g), measure.inside).items():
         if p in measure.theta and k.is_positive:
-            r = measure.region(next(measure.orders([p]))).ranges[0]
+            r = measure.region([p]).ranges[0]
             if gaps := [gap for gap in (p - r.lower, r.upper - p) if not gap.has(sp.oo, -sp.oo)]:
                 g *= ((1 + gaps[0]) / p) ** k
     return g
@@ -184,7 +185,7 @@ def _bound(measure: Measure, g: sp.Expr, work: Work) -> None:
     weighted = measure.times(normal(g / signed, measure.inside))
     mass, square = (work.use(weighted.iterated(h, keep)) for h in (ONE, signed**2))
     ranges, domain = (
-        measure.region(next(measure.orders(keep))).ranges[: len(keep)],
+        measure.outer_ranges(keep),
         measure.granting(work).domain,
     )
     inside = domain.with_ranges(*ranges)
@@ -207,7 +208,7 @@ def _by_order(measure: Measure, g: sp.Expr, signed: sp.Expr, work: Work) -> None
         return
     outer, rest = split(g, lambda part: symbols(part) & set(measure.theta) != set(own))
     inner = work.use(measure.integral(rest, own))
-    ranges = measure.region(next(measure.orders(own))).ranges[:1]
+    ranges = measure.outer_ranges(own)
     work.use(over_ranges(outer, inner, ranges, measure.granting(work).domain, prove=True))
 
 

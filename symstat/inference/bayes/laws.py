@@ -61,39 +61,47 @@ class Future:
 
 @dataclass(frozen=True)
 class TargetPosterior:
-    """A target or a future observation, given the data. `law` and `working` are in the stand-ins.
+    """A target, the vector of parameters or a future observation, given the data.
 
-    A vector target has no `law`, but a joint `density` on `ranges`. `shown` is the law in the statistics.
+    `law` and `working` are in the stand-ins, and `shown` is the law in the statistics.
     """
 
     posterior: Posterior
-    subject: sp.Basic | Future
+    subject: sp.Expr | sp.Tuple | Future
     working: Derivation[None]
-    law: Law | None = None
-    shown: Law | None = None
-    density: sp.Expr = ZERO
-    ranges: tuple[Range, ...] = ()
+    law: Law
+    shown: Law
     exact: bool = True
 
     @property
     def stand_ins(self) -> StandIns:
         return self.posterior.stand_ins
 
+    @property
+    def scalar_law(self) -> Law:
+        if isinstance(self.subject, sp.Tuple):
+            name = self.posterior.measure.theta[0].name
+            raise InputError(f"This is the law of several parameters. Pick one, as in .marginal('{name}').")
+        return self.law
+
 
 def is_numeric(law: Law) -> bool:
     """Whether the variable stands inside a statistic or an integral, where no kernel can match."""
     buried = (*nodes(law.density), *calls(law.density, (sp.Integral, sp.Sum)))
-    return any(map(depends_on(law.variable), buried))
+    return any(map(depends_on(*law.variables), buried))
 
 
-def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[TargetPosterior]:
+def posterior_law(e: Experiment, prior: Prior, target: sp.Expr | sp.Tuple) -> Derivation[TargetPosterior]:
     """The law of the target given the data; for the vector of parameters, their joint density."""
     stand_ins, work = StandIns(e), Work()
     with restating_errors(stand_ins, work):
         found = posterior(stand_ins, prior, work)
-        if isinstance(target, sp.Tuple):
-            return _joint(found, target, work)
-        return finished_law(found, target, law_of_target(found, target, work), work)
+        law = (
+            _joint(found, target, work)
+            if isinstance(target, sp.Tuple)
+            else law_of_target(found, target, work)
+        )
+        return finished_law(found, target, law, work)
 
 
 def marginal_law(about: TargetPosterior, target: sp.Expr) -> Derivation[TargetPosterior]:
@@ -104,40 +112,33 @@ def marginal_law(about: TargetPosterior, target: sp.Expr) -> Derivation[TargetPo
         return finished_law(about.posterior, target, law_of_target(about.posterior, target, work), work)
 
 
-def prior_law(about: TargetPosterior) -> tuple[Law, bool] | None:
-    """The prior law of the same target, and whether it is proper; None if we cannot find its density."""
-    stand_ins, work = about.stand_ins, Work()
-    prior = about.posterior.prior
+def prior_law(found: Posterior, target: sp.Expr) -> tuple[Law, bool] | None:
+    """The prior law of a target, and whether it is proper; None if we cannot find its density."""
+    stand_ins, prior, work = found.stand_ins, found.prior, Work()
     measure = Measure.of(prior, stand_ins)
     mass = outcome(measure.integral)
     if isinstance(mass, Unknown):
         return None
     constant = work.use(mass.found) if isinstance(mass, Finite) else ONE
     normalised = Posterior(prior, measure.granting(work), constant)
-    law = answer_or_none(lambda: law_of_target(normalised, about.subject, work))
+    law = answer_or_none(lambda: law_of_target(normalised, target, work))
     return None if law is None else (_in_statistics(law, stand_ins), isinstance(mass, Finite))
 
 
 def _in_statistics(law: Law, stand_ins: StandIns) -> Law:
-    density, support, atoms = stand_ins.in_statistics((law.density, law.support, law.atoms))
-    return replace(
-        law,
-        density=density,
-        ranges=(support,),
-        atoms=atoms,
-        name=mapped(law.name, lambda part: shortest_form(part, stand_ins)),
-    )
+    density, ranges, atoms = stand_ins.in_statistics((law.density, law.ranges, law.atoms))
+    name = mapped(law.name, lambda part: shortest_form(part, stand_ins))
+    return replace(law, density=density, ranges=ranges, atoms=atoms, name=name)
 
 
 def finished_law(
-    found: Posterior, subject: sp.Basic | Future, law: Law, work: Work
+    found: Posterior, subject: sp.Expr | sp.Tuple | Future, law: Law, work: Work
 ) -> Derivation[TargetPosterior]:
-    shown = _in_statistics(law, found.stand_ins)
-    done = restated(found.stand_ins, work, None)
-    return replace(done, value=TargetPosterior(found, subject, work.done(None), law, shown))
+    about = TargetPosterior(found, subject, work.done(None), law, _in_statistics(law, found.stand_ins))
+    return replace(restated(found.stand_ins, work, None), value=about)
 
 
-def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[TargetPosterior]:
+def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Law:
     measure = found.measure
     if tuple(target) != measure.theta:
         raise InputError("Ask for the law of one target, or leave it out for all the parameters together.")
@@ -145,18 +146,13 @@ def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Derivation[TargetP
         cells = (m * Indicator(sp.And(*map(sp.Eq, measure.theta, point))) for point, m in measure.atoms)
         density, ranges = sp.Add(*cells) / found.constant, measure.params
     else:
-        region = measure.region(next(measure.orders()))
+        region = measure.region()
         density, ranges = measure.kernel * region.gate / found.constant, region.ranges
         density = _tidied(density, reduce(Domain.over, ranges, measure.domain), *measure.theta)
-    work.note("Posterior", "Divide by the total. For {},", ranges, display=Chain(_label(*target), density))
-    done = restated(found.stand_ins, work, None)
-    return replace(
-        done, value=TargetPosterior(found, target, work.done(None), density=density, ranges=ranges)
+    work.note(
+        "Posterior", "Divide by the total. For {},", ranges, display=Chain(Named("pi_n", *target), density)
     )
-
-
-def _label(*targets: sp.Expr) -> Named:
-    return Named("pi_n", *targets)
+    return Law(ranges, density, measure.granting(work).domain, statistic=target, given=DATA)
 
 
 def _tidied(density: sp.Expr, domain: Domain, *variables: sp.Symbol) -> sp.Expr:
@@ -211,7 +207,7 @@ def _with_atoms(measure: Measure, spread: Law | None, scale: sp.Expr, target: sp
 def _spread(measure: Measure, scale: sp.Expr, target: sp.Expr, used: list[sp.Symbol], work: Work) -> Law:
     if len(used) > 1 and (sheared := _sheared(measure, target, work)):
         return _spread(sheared[0], scale, sheared[1], [sheared[1]], work)
-    region = measure.region(next(measure.orders(used)))
+    region = measure.region(used)
     ranges, kernel = region.ranges[: len(used)], measure.kernel * region.gate
     if others := tuple(p for p in measure.theta if p not in used):
         work.note("Marginal posterior", "Integrate out {}.", others)

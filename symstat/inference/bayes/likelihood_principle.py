@@ -39,7 +39,7 @@ def proportional_likelihoods(e: Experiment, count: int) -> Derivation[sp.Basic |
         measures = [Measure.of(Prior(ONE), stand_ins).times(kernel) for kernel in kernels]
         if not all(m.is_separated and not m.atoms and not m.kernel.has(Indicator) for m in measures):
             raise work.stuck("The data do not separate from the parameters, so the ratio cannot be read off.")
-        regions = [m.region(next(m.orders())) for m in measures]
+        regions = [m.region() for m in measures]
         gaps = [] if regions[0] == regions[1] else _edges(regions, work)
         inside = stand_ins.data_domain.with_ranges(*(r for r in e.domain.ranges if r.symbol in e.theta))
         logarithm = sp.Add(

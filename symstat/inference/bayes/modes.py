@@ -133,7 +133,7 @@ def joint_mode(found: Posterior, targets: Sequence[sp.Expr], work: Work) -> sp.T
     measure = found.measure
     if set(targets) != set(measure.theta) or measure.atoms:
         raise work.stuck("A joint mode is available for all the parameters, under a prior with no masses.")
-    region = measure.region(next(measure.orders()))
+    region = measure.region()
     height = measure.stand_ins.spelled_out(sp.log(measure.kernel * region.gate))
     ranges = [_closure(mapped(r, measure.stand_ins.spelled_out)) for r in region.ranges]
     point = dict(zip((r.symbol for r in ranges), Argmax.over(height, ranges), strict=True))

@@ -247,8 +247,7 @@ def _on_the_rest(
             text = "The prior is improper in {}, and a Bayes factor needs a proper one for what is tested."
             raise work.refuse(ImproperPrior(), text, tuple(pins)).after(found)
         density = work.use(found)
-        region = measure.region(next(measure.orders(rest)))
-        density *= sp.Mul(*(Indicator(r.relation()) for r in region.ranges[: len(rest)] if r.values is None))
+        density *= sp.Mul(*(Indicator(r.relation()) for r in measure.outer_ranges(rest) if r.values is None))
         density = stand_ins.in_statistics(density)
     work.note("Nuisance parameters", "Where {}, let {} have the marginal prior {}.", statement, rest, density)
     fixed = tuple(Range(p, value, value, True, True, values=(value,)) for p, value in pins.items())

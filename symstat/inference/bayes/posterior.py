@@ -132,7 +132,7 @@ def _shown(kernel: sp.Expr, measure: Measure) -> sp.Expr:
 
 def _normalised(prior: Prior, measure: Measure, work: Work) -> Posterior:
     if measure.kernel != 0:
-        region = measure.region(next(measure.orders()))
+        region = measure.region()
         work.note(
             "Kernel",
             "So for {} the posterior density is proportional to",

@@ -1,9 +1,10 @@
-"""The distribution function of a posterior law, and its inverse."""
+"""Which law gives the posterior quantiles of a target."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -16,22 +17,12 @@ from symstat.core.errors import Undecided
 from symstat.core.law import Law
 from symstat.core.nodes.densest import Cut
 from symstat.core.nodes.functions import Indicator
-from symstat.core.steps import Chain, Named
 from symstat.inference.bayes import modes
-from symstat.inference.bayes.integrals import as_integral
 from symstat.inference.bayes.laws import is_numeric, law_of_target
 from symstat.inference.bayes.posterior import Posterior
 from symstat.inference.bayes.slices import Slices
 from symstat.probability.laws import questions as law_questions
 from symstat.probability.laws import tails
-
-
-def mass_below(law: Law, at: sp.Expr) -> sp.Expr:
-    r = law.support
-    masses = sp.Add(*(mass * Indicator(point <= at) for point, mass in law.atoms))
-    if r.values is not None:
-        return as_integral(law.density * Indicator(law.variable <= at), [r])
-    return masses + as_integral(law.density, [replace(r, upper=at)])
 
 
 def joint_mass_below(found: Posterior, target: sp.Expr, at: sp.Expr) -> sp.Expr:
@@ -46,18 +37,11 @@ def quantile_of_law(law: Law, p: sp.Expr, work: Work) -> sp.Expr:
         with suppress(Undecided):  # the definition serves where the quantile may not be unique
             if not (found := law_questions.quantile(Derivation(law), p)).value.has(sp.Integral):
                 return work.use(found)
-    q = sp.Dummy("q", **law.variable.assumptions0)
-    span, cdf = replace(law.support, symbol=q), mass_below(law, q)
-    value = _least(replace(law.xreplace({law.variable: q}), known_cdf=cdf), p, work)
-    if not law.continuous or calls(kernel := modes.kernel_of(law), (sp.Integral, sp.Sum, Indicator)):
+    law = law_questions.with_integral_cdf(law)
+    value, kernel = law_questions.quantile_from_cdf(law, p, work), modes.kernel_of(law)
+    if not law.continuous or calls(kernel, (sp.Integral, sp.Sum, Indicator)):
         return value
-    return Cut.over(sp.Tuple(cdf - p, kernel.xreplace({law.variable: q}), p), [span])[0]
-
-
-def _least(law: Law, p: sp.Expr, work: Work) -> sp.Expr:
-    text = "It is the least {} at which this reaches {}."
-    work.note("Quantile", text, law.variable, p, display=Chain(Named("F", law.variable), law.cdf))
-    return tails.quantile(law, p)
+    return Cut.over(sp.Tuple(law.cdf - p, kernel, p), [law.support])[0]
 
 
 def _is_costly(law: Law) -> bool:
@@ -65,34 +49,23 @@ def _is_costly(law: Law) -> bool:
     return is_numeric(law) or any(map(depends_on(law.variable), special))
 
 
-class Quantiles:
+def quantile_function(found: Posterior, target: sp.Expr, work: Work) -> Callable[[sp.Expr], sp.Expr]:
     """The posterior quantiles of a target, by the plainest law that gives them."""
-
-    def __init__(self, found: Posterior, target: sp.Expr, work: Work) -> None:
-        self.found, self.target, self.work, self.way = found, target, work, 0
-        used = [r for r in found.measure.params if r.symbol in symbols(target)]
-        if len(used) == 1 and not target.is_Symbol and not used[0].discrete and not found.measure.atoms:
-            self.law: Law | None = law_of_target(found, used[0].symbol, work)
-            self.way = direction(target, used[0].symbol, self.law.domain.over(self.law.support))
-        if self.way:
-            way = "increasing" if self.way > 0 else "decreasing"
-            work.note("Monotone map", f"{{}} is {way}, so it carries quantiles to quantiles.", target)
-            return
-        try:
-            self.law = law_of_target(found, target, work)
-        except Undecided:
-            self.law = None  # the joint posterior still gives each probability
-        if self.law and len(used) > 1 and not self.law.name and _is_costly(self.law):
-            self.law = None
-
-    def __call__(self, p: sp.Expr) -> sp.Expr:
-        law, found = self.law, self.found
-        if law is None:
-            q = sp.Dummy("q", real=True)
-            return _least(
-                tails.from_cdf(Range(q), joint_mass_below(found, self.target, q), found.measure.domain),
-                p,
-                self.work,
+    used = [r for r in found.measure.params if r.symbol in symbols(target)]
+    if len(used) == 1 and not target.is_Symbol and not used[0].discrete and not found.measure.atoms:
+        inner = law_of_target(found, used[0].symbol, work)
+        if way := direction(target, used[0].symbol, inner.domain.over(inner.support)):
+            text = (
+                f"{{}} is {'increasing' if way > 0 else 'decreasing'}, so it carries quantiles to quantiles."
             )
-        value = quantile_of_law(law, 1 - p if self.way < 0 else p, self.work)
-        return self.target.xreplace({law.variable: value}) if self.way else value
+            work.note("Monotone map", text, target)
+            return lambda p: target.xreplace(
+                {inner.variable: quantile_of_law(inner, p if way > 0 else 1 - p, work)}
+            )
+    with suppress(Undecided):  # the joint posterior still gives each probability
+        law = law_of_target(found, target, work)
+        if len(used) == 1 or law.name or not _is_costly(law):
+            return partial(quantile_of_law, law, work=work)
+    q = sp.Dummy("q", real=True)
+    by_joint = tails.from_cdf(Range(q), joint_mass_below(found, target, q), found.measure.domain)
+    return partial(law_questions.quantile_from_cdf, by_joint, work=work)

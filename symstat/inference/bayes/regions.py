@@ -106,7 +106,7 @@ class Measure:
     @property
     def inside(self) -> Domain:
         """With the parameters in the ranges that the measure leaves them."""
-        ranges = () if self.atoms else self.region(next(self.orders())).ranges
+        ranges = () if self.atoms else self.region().ranges
         return self.domain.with_ranges(*(ranges or in_dependency_order(self.stand_ins.e.params)))
 
     def satisfies(self, relation: sp.Basic) -> bool:
@@ -137,7 +137,15 @@ class Measure:
         new = (c.relation for source in sources for c in source.conditions)
         return replace(self, given=tuple(dict.fromkeys((*self.given, *new))))
 
-    def region(self, order: Sequence[sp.Symbol]) -> Region:
+    def region(self, first: Sequence[sp.Symbol] = ()) -> Region:
+        """Triangular ranges in the best order that begins with `first`."""
+        return self._region_in(next(self._orders(first)))
+
+    def outer_ranges(self, first: Sequence[sp.Symbol]) -> tuple[Range, ...]:
+        """The ranges of these parameters when the others are integrated out."""
+        return self.region(first).ranges[: len(first)]
+
+    def _region_in(self, order: Sequence[sp.Symbol]) -> Region:
         """Triangular ranges in this order, the last being innermost."""
         declared, moves = {r.symbol: r for r in self.params}, depends_on(*self.theta)
         solvable = [c for c in self.within if is_inequality(c) and not nodes(c)]
@@ -182,7 +190,7 @@ class Measure:
             end = self.stand_ins.name(end)
         return end, all(c.closed for c in ends)
 
-    def orders(self, first: Sequence[sp.Symbol] = ()) -> Iterator[tuple[sp.Symbol, ...]]:
+    def _orders(self, first: Sequence[sp.Symbol] = ()) -> Iterator[tuple[sp.Symbol, ...]]:
         """Orders of integration that begin with `first`. Parameters over the whole line go innermost."""
         rest = [r for r in in_dependency_order(self.params) if r.symbol not in first]
         rest.sort(key=lambda r: (r.values is None, r.lower == -sp.oo and not r.bound_symbols))
@@ -239,8 +247,8 @@ class Measure:
     def _in_best_order(self, g: sp.Expr, keep: Sequence[sp.Symbol], prove: bool) -> Derivation[sp.Expr]:
         tries, gated = [], self.gated
         numeric = not self.is_separated or any(map(depends_on(*self.theta), nodes(g)))
-        for order in self.orders((*keep, *self._signed(g, keep)) if numeric else keep):
-            region, work = self.region(order), Work()
+        for order in self._orders((*keep, *self._signed(g, keep)) if numeric else keep):
+            region, work = self._region_in(order), Work()
             if region.gate == 0 or any(decide(need, self.domain) is False for need in region.needs):
                 return Derivation(ZERO)
             domain, inner = assuming(self.domain, *region.needs), region.ranges[len(keep) :]
@@ -321,5 +329,5 @@ def varying_part(expr: sp.Expr, theta: Sequence[sp.Symbol], domain: Domain) -> s
 
 
 def require_mass(measure: Measure) -> None:
-    if not measure.atoms and (measure.kernel == 0 or measure.region(next(measure.orders())).gate == 0):
+    if not measure.atoms and (measure.kernel == 0 or measure.region().gate == 0):
         raise InputError(_NO_MASS)

@@ -43,7 +43,7 @@ class Slices:
             return None
         for last in sorted(used, key=lambda r: (not linear(target, r.symbol), r.lower != -sp.oo)):
             order = [*(r.symbol for r in used if r != last), last.symbol]
-            region = measure.region(next(measure.orders(order)))
+            region = measure.region(order)
             *outer, inner = map(interior, region.ranges[: len(order)])
             domain = reduce(Domain.over, outer, measure.domain)
             way = 0 if inner.discrete else direction(target, inner.symbol, domain.over(inner))

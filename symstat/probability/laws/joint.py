@@ -31,6 +31,7 @@ from symstat.core.nodes.samples import OrderStatistic, Sorted
 from symstat.core.steps import Chain, Named
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.laws.questions import expect
+from symstat.probability.laws.tails import in_support
 from symstat.probability.laws.transform import trimmed
 from symstat.probability.sampling.conditioning import is_off_the_integers, joint_law
 from symstat.probability.sampling.representation import Represented, represent
@@ -139,10 +140,7 @@ def pdf(derived: Derivation[Law], at: sp.Tuple) -> Derivation[sp.Expr]:
     if moments := _normal_moments(law):
         require_nonzero(work, adjugate(moments[1])[0], law.domain, "so that there is a density")
     rule = dict(zip(law.variables, at, strict=True))
-    inside = sp.And(
-        *(replace(r.xreplace(rule), symbol=r.symbol).relation(rule[r.symbol]) for r in law.ranges),
-        *(sp.Eq(sp.floor(rule[r.symbol]), rule[r.symbol]) for r in law.ranges if r.integer),
-    )
+    inside = sp.And(*in_support(law, at))
     value = (
         ZERO
         if decide(inside, law.domain) is False

@@ -10,11 +10,11 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.size import shortest
-from symstat.algebra.expressions.terms import ONE, components
+from symstat.algebra.expressions.terms import ONE, components, depends_on, split
 from symstat.algebra.signs.conditions import require, under
 from symstat.algebra.signs.deciding import decide, is_continuous, is_nonnegative
 from symstat.algebra.signs.points import natural_range
-from symstat.calculus.pieces import at_most
+from symstat.calculus.termwise import unevaluated
 from symstat.core.claims.general import OfLaw
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -34,15 +34,7 @@ What = Literal["pdf", "cdf", "quantile", "mean", "variance"]
 
 
 def pdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
-    law = derived.value
-
-    def compute(work: Work) -> sp.Expr:
-        inside = Indicator(law.support.relation(at))
-        if law.support.integer:
-            inside *= Indicator(sp.Eq(sp.floor(at), at))
-        return inside and inside * law.density.xreplace({law.variable: at})
-
-    return _question(derived, "pdf", at, Named("f", at), compute)
+    return _question(derived, "pdf", at, Named("f", at), lambda work: tails.density_at(derived.value, at))
 
 
 def cdf(derived: Derivation[Law], at: sp.Expr) -> Answer:
@@ -116,7 +108,10 @@ def _rising_image(law: Law, p: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
 
 
 def _quantile(law: Law, p: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
-    law = with_cdf(replace(law, domain=domain), work)
+    return quantile_from_cdf(with_cdf(replace(law, domain=domain), work), p, work)
+
+
+def quantile_from_cdf(law: Law, p: sp.Expr, work: Work) -> sp.Expr:
     text = "It is the least {} at which this reaches {}."
     work.note("Quantile", text, law.variable, p, display=Chain(Named("F", law.variable), law.cdf))
     return tails.quantile(law, p)
@@ -142,19 +137,30 @@ def with_cdf(law: Law, work: Work) -> Law:
     return replace(law.xreplace({y: t}), known_cdf=cdf, name=law.name)
 
 
+def with_integral_cdf(law: Law) -> Law:
+    """The law, in a new variable, with its distribution function left as the integral that defines it."""
+    if law.support.values is not None:
+        return with_cdf(law, Work())
+    q = sp.Dummy("q", real=True) if law.atoms else sp.Dummy("q", **law.variable.assumptions0)
+    r, (constant, kernel) = law.support, split(law.density, depends_on(law.variable))
+    top: sp.Expr = q
+    if law.atoms:  # one may lie outside the range, so the formula must be right on the whole line
+        top = sp.floor(q) if r.integer else q
+        top = (
+            top if r.lower.is_infinite else sp.Max(top, r.lower - 1 if r.integer else r.lower, evaluate=False)
+        )
+        top = top if r.upper.is_infinite else sp.Min(top, r.upper, evaluate=False)
+    masses = sp.Add(*(mass * Indicator(point <= q) for point, mass in law.atoms))
+    cdf = masses + constant * unevaluated(kernel, replace(r, upper=top))
+    return replace(law.xreplace({law.variable: q}), known_cdf=cdf)
+
+
 def below(law: Law, at: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
     """P(W <= at)."""
     r, (w, coordinates) = law.support, law.source or (None, ())
     if len(coordinates) != 1 or w != coordinates[0].variable or coordinates[0].known_cdf is None or r.values:
         return expect(law, Indicator(law.variable <= at), domain, work)
-    inside = Indicator(
-        sp.And(
-            at_most(r.lower, at) if r.discrete or r.lower == -sp.oo else at > r.lower,
-            r.upper == sp.oo or at < r.upper,
-        )
-    )
-    value = inside and inside * coordinates[0].cdf.xreplace({w: sp.floor(at) if r.discrete else at})
-    return value + Indicator(at_most(r.upper, at))
+    return tails.cdf_by_cases(replace(r, symbol=coordinates[0].variable), coordinates[0].cdf, at)
 
 
 def expect(law: Law, g: sp.Expr, domain: Domain, work: Work) -> sp.Expr:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -14,6 +16,7 @@ from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.enclosure import sign_at
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.inversion import rising_root
+from symstat.calculus import pieces
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
@@ -54,6 +57,33 @@ def table(law: Law) -> dict[sp.Expr, sp.Expr]:
     points = r.points() if r.integer and symbols(law.density) == {t} else None
     rows = {point: law.density.xreplace({t: point}) for point in points or ()}
     return rows if all(p.is_Rational for p in rows.values()) else {}
+
+
+def in_support(law: Law, point: Sequence[sp.Expr]) -> tuple[sp.Basic, sp.Basic]:
+    """That a value for each variable is within its bounds, and that it is whole where it has to be."""
+    rule = dict(zip(law.variables, point, strict=True))
+    bounds = (replace(r.xreplace(rule), symbol=r.symbol).relation(rule[r.symbol]) for r in law.ranges)
+    whole = (sp.Eq(sp.floor(rule[r.symbol]), rule[r.symbol]) for r in law.ranges if r.integer)
+    return sp.And(*bounds), sp.And(*whole)
+
+
+def density_at(law: Law, *point: sp.Expr) -> sp.Expr:
+    """The density, or the pmf, at any value of each variable."""
+    inside = sp.Mul(*map(Indicator, in_support(law, point)))
+    return inside and inside * law.density.xreplace(dict(zip(law.variables, point, strict=True)))
+
+
+def cdf_by_cases(r: Range, cdf: sp.Expr, x: sp.Expr) -> sp.Expr:
+    """P(W <= x) with indicators, from a formula in the symbol of r that may have no value outside r."""
+    above = pieces.at_most(r.lower, x) if r.discrete or r.lower == -sp.oo else x > r.lower
+    inside = Indicator(sp.And(above, r.upper == sp.oo or x < r.upper))
+    value = inside and inside * cdf.xreplace({r.symbol: sp.floor(x) if r.discrete else x})
+    return value + Indicator(pieces.at_most(r.upper, x))
+
+
+def is_symmetric(f: sp.Expr, centre: sp.Expr, law: Law) -> bool:
+    """Whether a function of the law's variable is proved the same on both sides of the centre."""
+    return is_zero(f - f.xreplace({law.variable: 2 * centre - law.variable}), law.domain.over(law.support))
 
 
 def at_most(law: Law, x: sp.Expr, inside: Law | None = None) -> sp.Expr:
@@ -123,8 +153,7 @@ def centre_of(law: Law) -> sp.Expr | None:
     middle = ZERO if isinstance(middle, TQuantile) else middle
     if middle.has(Least):
         return None
-    mirrored = density.xreplace({r.symbol: 2 * middle - r.symbol})
-    return middle if is_zero(density - mirrored, law.domain.over(r)) else None
+    return middle if is_symmetric(density, middle, law) else None
 
 
 def quantile(law: Law, p: sp.Expr) -> sp.Expr:
