@@ -4,7 +4,7 @@ import pytest
 
 import symstat as ss
 from symstat.core.claims import limits as claims
-from symstat.estimation.large_samples.regularity import consistent_mle, normal_mle
+from symstat.estimation.large_samples.regularity import consistent_mle, normal_mle, normal_root
 
 NORMAL = ss.Normal(mean="mu", sd=1)
 CAUCHY = ss.Cauchy(location=0, scale=1)
@@ -47,6 +47,32 @@ def test_ordinary_families_are_proved_regular(model):
 def test_a_likelihood_with_spikes_is_not(model):
     with pytest.raises(ss.Undecided):
         consistent_mle(experiment(*model))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ("a*b*x^(a - 1)*(1 - x^a)^(b - 1)", "0 < x < 1", "a > 0; b > 0"),
+        ("a*b*exp(b*x)*exp(-a*(exp(b*x) - 1))", "x > 0", "a > 0; b > 0"),
+        ("a*b*exp(-b*x)*(1 - exp(-b*x))^(a - 1)", "x > 0", "a > 0; b > 0"),
+    ],
+)
+def test_without_a_proof_of_consistency_cramers_theorem_is_stated(model):
+    needs = [str(c.relation) for c in normal_root(experiment(*model)).conditions]
+    assert needs == ["the consistent root of the likelihood equations in a, b"]
+
+
+def test_the_consistent_root_has_a_variance_but_does_not_prove_the_mle_consistent():
+    model = ss.Model(
+        "(1 - r^2)/(2*pi*(1 + r^2 - 2*r*cos(x - mu)))",
+        support="-pi < x < pi",
+        params="-pi < mu < pi; 0 < r < 1",
+    )
+    variance = model.asymptotic_variance(model.mle("r"))
+    assert "for the consistent root of the likelihood equations in mu, r" in repr(variance)
+    assert float(variance.evaluate(r=0.5)) == pytest.approx((1 - 0.5**2) ** 2 / 2)
+    with pytest.raises(ss.Undecided):
+        model.is_consistent(model.mle())
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,12 @@ class GeneralPosition(Growth):
     words = "{} in general position"
 
 
+class ConsistentRoot(Growth):
+    """The estimate is the root of the likelihood equations that tends to the truth, as Cramer's does."""
+
+    words = "the consistent root of the likelihood equations in {}"
+
+
 def general_position(e: Experiment) -> list[Condition]:
     """What a proof needs that takes the covariates as free variables."""
     covariates = [Str(r.symbol.name) for s in e.samples for r in s.covariates]

@@ -27,7 +27,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.core.nodes.growth import SettledDesign
+from symstat.core.nodes.growth import ConsistentRoot, SettledDesign
 from symstat.core.nodes.implicit import Root
 from symstat.core.nodes.samples import is_random, nodes
 from symstat.core.steps import Chain, Condition
@@ -47,6 +47,9 @@ def is_consistent(e: Experiment, w: sp.Basic, target: sp.Basic) -> Derivation[bo
             "Say what is estimated with target=."
         )
     work, cases = Work(), expanded_cases(e, sp.Tuple(w, target), _failure, 0)
+    needs = (c for case in cases if isinstance(case.found, Derivation) for c in case.found.conditions)
+    if any(isinstance(needed.relation, ConsistentRoot) for needed in needs):
+        raise work.stuck("We cannot prove that the MLE is consistent, but only that one root is.")
     for case in cases:
         if isinstance(case.found, Derivation) and case.found.value is not None:
             if len(cases) > 1:

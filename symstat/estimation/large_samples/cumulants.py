@@ -25,7 +25,7 @@ from symstat.estimation.large_samples.cases import by_indicators, combine_cases,
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.laws import limit_of
 from symstat.estimation.large_samples.pieces import answer_or_doubt
-from symstat.estimation.large_samples.regularity import normal_mle
+from symstat.estimation.large_samples.regularity import normal_root
 from symstat.estimation.large_samples.wald import is_dominated_nearby
 from symstat.estimation.mle import mle
 from symstat.probability.laws.finishing import simplified
@@ -44,7 +44,7 @@ class Cumulants:
     """kappa(r, s, ...) is the mean of that derivative of the log-likelihood, in a smooth model."""
 
     def __init__(self, e: Experiment, work: Work) -> None:
-        work.use(normal_mle(e))
+        work.use(normal_root(e))
         self.e, self.work, self.indices = interior(e), work, range(len(e.theta))
         self.information = work.use(information_matrix(e), routine=True)
         shown = self.information if len(e.theta) > 1 else self.information[0]

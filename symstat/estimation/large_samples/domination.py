@@ -8,6 +8,7 @@ the density.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 
@@ -24,6 +25,7 @@ from symstat.algebra.signs.deciding import (
     POSITIVE,
     decide,
     is_continuous,
+    is_negative,
     is_nonnegative,
     is_nonpositive,
     is_nonzero,
@@ -47,6 +49,7 @@ _EPSILON = sp.Dummy("epsilon", positive=True)  # tends to 0 with the width of th
 _UNIT = Leading(ONE)
 _CONSTANT = frozenset([_UNIT])
 _BOUNDED = (Indicator, sp.sign, sp.sin, sp.cos, sp.atan, sp.tanh, sp.erf, sp.erfc, NormalCDF)
+_HIGH_POWER = sp.Integer(12)  # any is valid, and this outweighs the powers that a score brings
 _REASON = "so that the terms have an integrable bound"
 
 
@@ -126,7 +129,14 @@ class _Bounds:
             self.domain = require(self.work, needs, self.domain, _REASON)
 
     def _is_bounded(self, order: Leading) -> bool:
-        return order == _UNIT or trend(order, self.domain) in (0, -1)
+        return order == _UNIT or trend(order, self.domain) in (0, -1) or self._vanishes(order)
+
+    def _vanishes(self, order: Leading) -> bool:
+        """Whether it falls like a power or faster. That is strict, so epsilon may be put to 0 to see it."""
+        if order.growth == 0:
+            return is_negative(order.power.xreplace({_EPSILON: ZERO}), self.domain)
+        rate = leading(order.growth, self.domain)
+        return rate is not None and is_negative(rate.coefficient.xreplace({_EPSILON: ZERO}), self.domain)
 
     def _order_of(self, expr: sp.Expr, exact: bool = False) -> Orders:
         """The order of a function that does not move; if `exact`, it is a lower bound too."""
@@ -201,7 +211,7 @@ class _Bounds:
             if is_nonpositive(k, self.domain):
                 return frozenset(order**-k for order in self._reciprocal(base))
         if base is sp.E and self.random(k) and not self._separates(k) and is_nonpositive(k, self.inside):
-            return _CONSTANT
+            return self._decay(k)
         if fixed and k == 1 and not isinstance(base, sp.gamma):
             raise _NoBound
         # By the mean value theorem, the logarithm moves by at most epsilon times a bound on its slope.
@@ -218,6 +228,14 @@ class _Bounds:
                 self._reciprocal(base)
             return _CONSTANT
         return self._product(self._order_of(centred), self._exponential(drift))
+
+    def _decay(self, k: sp.Expr) -> Orders:
+        """Bounds on exp(k) for k <= 0: it is below 1, and below a multiple of any power of 1/|k|."""
+        if self.end is not None:
+            with suppress(_NoBound):
+                if all(map(self._vanishes, small := self._reciprocal(k))):
+                    return frozenset(order**_HIGH_POWER for order in small)
+        return _CONSTANT
 
     def _log_slope(self, base: sp.Expr, u: sp.Symbol) -> sp.Expr:
         if isinstance(base, sp.gamma):
@@ -271,6 +289,11 @@ class _Bounds:
             for part in parts:
                 if self._order_of(part.xreplace(self.centre)) == {size}:
                     return self.above(1 / part)
+        # Whatever the signs, a sum is as large as a term beside which the others vanish.
+        for part in parts if len(parts) > 1 else ():
+            inverse = self.above(1 / part)
+            if all(map(self._vanishes, self._product(self.above(h - part), inverse))):
+                return inverse
         raise _NoBound
 
     def _stays_positive(self, term: sp.Expr) -> bool:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
 import sympy as sp
+from sympy.core.symbol import Str
 
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.matrices import determinant
@@ -20,7 +22,7 @@ from symstat.algebra.statistics.support import interior as inside
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.nodes.growth import growth_conditions
+from symstat.core.nodes.growth import ConsistentRoot, growth_conditions
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import nodes
 from symstat.estimation.information import information_matrix
@@ -30,7 +32,8 @@ from symstat.estimation.large_samples import wald
 from symstat.estimation.large_samples.pieces import Pieces, Submodel, answer_or_doubt
 from symstat.reduction.identifiability import is_identifiable
 
-_RULES = (
+Rule = Callable[[Experiment, Work], bool]
+_RULES: tuple[Rule, ...] = (
     wald.exponential_family,
     wald.location_and_scale,
     wald.concave,
@@ -41,28 +44,38 @@ _IDENTIFYING = (wald.location_and_scale, wald.converging_law)  # they find the p
 _INTERIOR = "so that the parameter is not at an end of its range"
 
 
-@cached
-def _consistency(e: Experiment) -> Derivation[object]:
-    """The value is the rule that proves it."""
-    work = Work()
+def _require_growing_samples(e: Experiment, work: Work) -> None:
     work.conditions += growth_conditions(e)
     if any(depends_on(*e.sizes)(s.density) or not s.size.is_Symbol for s in e.samples):
         raise work.stuck(
             "The theory of the MLE needs samples that all grow, from densities that do not change."
         )
+
+
+@cached
+def _sufficient_condition(e: Experiment) -> Derivation[Rule] | None:
+    """The first rule for consistency that applies, with its step."""
     for rule in _RULES:
         if rule(e, proof := Work()):
-            break
-    else:
+            return proof.done(rule)
+    return None
+
+
+@cached
+def _consistency(e: Experiment) -> Derivation[Rule]:
+    """The value is the rule that proves it."""
+    work = Work()
+    _require_growing_samples(e, work)
+    if (proof := _sufficient_condition(e)) is None:
         raise work.stuck(
             "We cannot prove that the MLE is consistent. The model is not shown to be an exponential "
             "family, to have a concave log-likelihood, or to meet Wald's conditions."
         )
-    if rule not in _IDENTIFYING:
+    if proof.value not in _IDENTIFYING:
         _require_identifiable(e, work)
     for r in e.params if len(e.theta) > 1 else ():
         require(work, r.relation() if r.discrete else inside(r).relation(), e.domain, _INTERIOR)
-    return work.done(work.use(proof.done(rule)))
+    return work.done(work.use(proof))
 
 
 def _require_identifiable(e: Experiment, work: Work) -> None:
@@ -85,7 +98,32 @@ def consistent_mle(e: Experiment) -> Derivation[None]:
 def normal_mle(e: Experiment) -> Derivation[None]:
     """The proof that the model is locally normal and that the MLE is efficient in it, or `Undecided`."""
     work = Work()
-    rule = work.use(_consistency(e))
+    _require_local_normality(e, work.use(_consistency(e)), work)
+    return work.done(None)
+
+
+@cached
+def normal_root(e: Experiment) -> Derivation[None]:
+    """As `normal_mle`; or, if no rule proves consistency, Cramer's theorem, with a condition that says so."""
+    work = Work()
+    _require_growing_samples(e, work)
+    if _sufficient_condition(e) is not None:
+        return normal_mle(e)
+    if any(r.discrete for r in e.params) or any(any(switches(s.density, *e.theta)) for s in e.samples):
+        return normal_mle(e)  # there are no likelihood equations to fall back on
+    _require_local_normality(e, None, work)
+    text = (
+        "So, with probability tending to 1, the likelihood has a peak near the true value, and that root of "
+        "the likelihood equations is consistent. What follows is proved for it."
+    )
+    work.note("Cramer's theorem", text)
+    names = (Str(p.name) for p in e.theta)
+    work.require(ConsistentRoot(*names), "we have not proved that the highest peak is that one")
+    return work.done(None)
+
+
+def _require_local_normality(e: Experiment, rule: Rule | None, work: Work) -> None:
+    """That the score may be linearised near the true value. `rule` is what proved consistency, if any did."""
     for r in e.params:
         require(work, inside(r).relation(), e.domain, _INTERIOR)
     information, e = work.use(answer_or_doubt(lambda: information_matrix(e)), routine=True), interior(e)
@@ -96,17 +134,16 @@ def normal_mle(e: Experiment) -> Derivation[None]:
         )
     if rule is wald.exponential_family and _is_smooth(e, sp.Tuple(*normal_form(e).eta), work):
         work.note("Regularity", "The natural parameters are smooth, and derivatives pass under the integral.")
-        return work.done(None)
+        return
     if not (rule is wald.location_and_scale or _has_continuous_information(e, information, work)):
         raise work.stuck("We cannot show that the information is continuous in the parameters.")
     if _has_dominated_score(e, work):
         text = "the square of the score has an integrable bound near the true value"
-    elif rule is wald.concave or wald.concave(e, Work()):
+    elif rule is wald.concave or (rule is not None and wald.concave(e, Work())):
         text = "the log-likelihood is concave"
     else:
         raise work.stuck("We cannot find an integrable bound on the score near the true value.")
     work.note("Regularity", f"The information is continuous, and {text}. So the score may be linearised.")
-    return work.done(None)
 
 
 def _is_definite(e: Experiment) -> bool:

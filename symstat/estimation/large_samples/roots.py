@@ -33,7 +33,7 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.information import information_matrix
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.pieces import Pieces, answer_or_doubt
-from symstat.estimation.large_samples.regularity import consistent_mle, normal_mle
+from symstat.estimation.large_samples.regularity import consistent_mle, normal_root
 from symstat.estimation.large_samples.series import CONSTANT, ROOT, NeedsMoreTerms, Series
 from symstat.estimation.large_samples.wald import is_semidefinite
 from symstat.estimation.mle import mle
@@ -79,7 +79,7 @@ def _of_likelihood(x: Expansion, node: Implicit) -> list[Series]:
             "{} is not this model's MLE, so its limit is unknown. For an M-estimator, ask sandwich_variance."
         )
         raise x.work.stuck(text, node)
-    proof = _where(normal_mle(e) if x.depth else consistent_mle(e), fixed)
+    proof = _where(normal_root(e) if x.depth else consistent_mle(e), fixed)
     if any(decide(c.relation, x.domain) is False for c in proof.conditions):
         raise x.work.stuck("The usual theory of the MLE does not apply at these parameter values.")
     x.work.use(proof)
