@@ -22,6 +22,7 @@ from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.independence import finite_points
 from symstat.algebra.statistics.normal_form import log_density
 from symstat.algebra.statistics.sums import total as summed
+from symstat.algebra.statistics.trials import whole
 from symstat.calculus.integration import total
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
@@ -82,8 +83,8 @@ class Expectation:
 
     def written(self, e: Experiment) -> sp.Expr:
         """Q in sums of simple terms, less those that hold no new value."""
-        whole = sp.Add(*(summed(body, s.size) for body, s in zip(self.bodies, e.samples, strict=True)))
-        parts = terms(whole, depends_on(*e.theta))
+        q = sp.Add(*(summed(body, s.size) for body, s in zip(self.bodies, e.samples, strict=True)))
+        parts = terms(q, depends_on(*e.theta))
         return sp.Add(*(key * c for key, c in parts.items() if key is not ONE))
 
 
@@ -131,18 +132,18 @@ def e_step(problem: Incomplete) -> Derivation[Expectation]:
     if problem.complete == e and not any(problem.statuses):
         raise InputError("EM needs something unobserved: a model with latent=, or censoring with status=.")
     letters, bodies, ranges, shares = _Letters(problem, work), [], [], []
-    for sample, whole, d in zip(e.samples, problem.complete.samples, problem.statuses, strict=True):
-        hidden, letters.ranges = whole.support[len(sample.support) :], []
+    for sample, complete, d in zip(e.samples, problem.complete.samples, problem.statuses, strict=True):
+        hidden, letters.ranges = complete.support[len(sample.support) :], []
         if hidden and d is not None:
             raise work.stuck("EM is not available for a sample that is both censored and latent.")
-        if any(r.bound_symbols & set(e.theta) for r in whole.support) and (hidden or d is not None):
+        if any(r.bound_symbols & set(e.theta) for r in complete.support) and (hidden or d is not None):
             raise work.stuck("The support of the complete data moves with the parameters, so EM can stall.")
         points = finite_points(hidden) if hidden and not any(r.bound_symbols for r in hidden) else None
         if points and len(points) <= _MOST_CLASSES:
-            bodies.append(_by_classes(problem, sample, whole, points, letters))
+            bodies.append(_by_classes(problem, sample, complete, points, letters))
             shares.append(tuple(r.symbol for r in letters.ranges))
         elif hidden:
-            bodies.append(_by_moments(problem, sample, whole, letters))
+            bodies.append(_by_moments(problem, sample, complete, letters))
         elif d is not None:
             bodies.append(_by_tails(problem, sample, d, letters))
         else:
@@ -165,18 +166,18 @@ def _stated(work: Work, log_f: sp.Expr, e: Experiment) -> None:
 def _by_classes(
     problem: Incomplete,
     sample: Sample,
-    whole: Sample,
+    complete: Sample,
     points: list[dict[sp.Symbol, sp.Expr]],
     letters: _Letters,
 ) -> sp.Expr:
     """A latent variable with a few values: the chance of each is its weight, by Bayes' theorem."""
     e, domain = problem.observed, problem.observed.full_domain
-    _stated(letters.work, sp.log(whole.density, evaluate=False), e)
-    parts = [whole.density.xreplace(point) for point in points]
+    _stated(letters.work, sp.log(complete.density, evaluate=False), e)
+    parts = [complete.density.xreplace(point) for point in points]
     pairs = [(point, part) for point, part in zip(points, parts, strict=True) if part != 0]
     common = frozenset.intersection(*(frozenset(sp.Mul.make_args(part)) for _, part in pairs))
     shares, found = [sp.Mul(*(f for f in sp.Mul.make_args(part) if f not in common)) for _, part in pairs], []
-    given = sample.variables[0] if len(sample.support) == 1 else sp.Tuple(*sample.variables)
+    given = whole(sample.variables)
     for (point, part), share in zip(pairs, shares, strict=True):
         event = sp.And(*(sp.Eq(z, v, evaluate=False) for z, v in point.items()))
         found.append(
@@ -226,17 +227,17 @@ def _with_old(problem: Incomplete, domain: Domain) -> Domain:
     return domain.with_ranges(*ranges)
 
 
-def _by_moments(problem: Incomplete, sample: Sample, whole: Sample, letters: _Letters) -> sp.Expr:
-    hidden, inner = whole.support[len(sample.support) :], problem.complete.full_domain
+def _by_moments(problem: Incomplete, sample: Sample, complete: Sample, letters: _Letters) -> sp.Expr:
+    hidden, inner = complete.support[len(sample.support) :], problem.complete.full_domain
     domain = _with_old(problem, problem.observed.full_domain)
 
     def mean(g: sp.Expr) -> sp.Expr:
-        top = letters.work.use(total(g * whole.density, hidden, domain), routine=True)
+        top = letters.work.use(total(g * complete.density, hidden, domain), routine=True)
         return simplified(normal(top / sample.density, domain), domain)
 
-    given = sample.variables[0] if len(sample.support) == 1 else sp.Tuple(*sample.variables)
+    given = whole(sample.variables)
     symbols = tuple(r.symbol for r in hidden)
-    return _averaged(problem, log_density(whole, inner), symbols, inner, given, mean, letters)
+    return _averaged(problem, log_density(complete, inner), symbols, inner, given, mean, letters)
 
 
 def _by_tails(problem: Incomplete, sample: Sample, d: sp.Symbol, letters: _Letters) -> sp.Expr:
@@ -337,10 +338,6 @@ def _unlettered(problem: Incomplete, work: Work, value: sp.Basic) -> Derivation[
     return work.done(value.xreplace(rule))
 
 
-def _vector(parts: tuple[sp.Expr, ...] | list[sp.Expr]) -> sp.Basic:
-    return parts[0] if len(parts) == 1 else sp.Tuple(*parts)
-
-
 def update(problem: Incomplete) -> Derivation[sp.Basic]:
     """One iteration: the new values as a function of the current ones."""
     work = Work()
@@ -352,7 +349,7 @@ def update(problem: Incomplete) -> Derivation[sp.Basic]:
         Named("Q"),
     )
     claim = OfEM("update", problem.complete, problem.statuses)
-    return replace(_unlettered(problem, work, _vector(point)), claim=claim)
+    return replace(_unlettered(problem, work, whole(point)), claim=claim)
 
 
 def algorithm(problem: Incomplete) -> Derivation[sp.Basic]:
@@ -367,7 +364,7 @@ def conditional_means(problem: Incomplete) -> Derivation[sp.Basic]:
         raise work.stuck(
             "We found no function of the hidden data that separates from the parameters. See q_function()."
         )
-    return work.done(_vector(means))
+    return work.done(whole(means))
 
 
 def q_function(problem: Incomplete) -> Derivation[sp.Expr]:
@@ -389,7 +386,7 @@ def score(problem: Incomplete) -> Derivation[sp.Basic]:
         "The score of the observed data is the mean, given them, of the score of the complete data. That is "
         "the slope of {} at the current values.",
         Named("Q"),
-        display=Chain(Named("U", *e.theta), _vector(parts)),
+        display=Chain(Named("U", *e.theta), whole(parts)),
     )
     claim = OfEM("score", problem.complete, problem.statuses)
-    return replace(_unlettered(problem, work, _vector(parts)), claim=claim)
+    return replace(_unlettered(problem, work, whole(parts)), claim=claim)

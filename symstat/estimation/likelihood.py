@@ -18,12 +18,13 @@ from symstat.algebra.statistics.normal_form import log_density
 from symstat.algebra.statistics.stand_ins import sign_assumption
 from symstat.algebra.statistics.sums import total, varies
 from symstat.algebra.statistics.support import data_domain, possible, vanishing_factors
+from symstat.algebra.statistics.trials import whole
 from symstat.core.budget import cached
 from symstat.core.claims.estimation import NoScore
 from symstat.core.claims.general import OfLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.experiment import Experiment, Independent, Sample
+from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Product, Total, nodes, written_out
 from symstat.core.steps import Chain, Named
@@ -63,14 +64,14 @@ def score(e: Experiment) -> Derivation[sp.Basic]:
     """The gradient of the log-likelihood."""
     work = Work()
     parts = _score(work, e)
-    return work.done(sp.Tuple(*parts) if len(parts) > 1 else parts[0], OfLikelihood("score"))
+    return work.done(whole(parts), OfLikelihood("score"))
 
 
 def mle_equations(e: Experiment) -> Derivation[sp.Basic]:
     """The score set to 0."""
     work = Work()
     equations = [sp.Eq(part, 0, evaluate=False) for part in _score(work, e)]
-    value = sp.Tuple(*equations) if len(equations) > 1 else equations[0]
+    value = whole(equations)
     work.note(
         "Likelihood equations",
         "At a maximum that is inside the range, and where the log-likelihood is differentiable, the "
@@ -113,7 +114,7 @@ def log_term(sample: Sample, e: Experiment) -> sp.Expr:
     if any(map(moves, calls(sample.density, Indicator))):
         cut, smooth = split(sample.density, lambda part: not any(map(moves, calls(part, Indicator))))
         if not all(_has_known_zeros(part, domain) for part in sp.Mul.make_args(cut)):
-            return log_density(Independent.of(smooth, sample.support, sample.size), domain) + sp.log(cut)
+            return log_density(sample.with_density(smooth), domain) + sp.log(cut)
     return log_density(sample, domain)
 
 
@@ -130,8 +131,8 @@ def _has_known_zeros(part: sp.Expr, domain: Domain) -> bool:
 @cached
 def written_log_likelihood(e: Experiment) -> sp.Expr:
     """The log-likelihood, with each square and logarithm as the density has it."""
-    whole = sp.Add(*(_over(_typed_log(s, e), s.size, e.domain) for s in e.samples))
-    return written_out(whole) if all(s.size == 1 for s in e.samples) else whole
+    value = sp.Add(*(_over(_typed_log(s, e), s.size, e.domain) for s in e.samples))
+    return written_out(value) if all(s.size == 1 for s in e.samples) else value
 
 
 def _logarithm(work: Work, e: Experiment) -> sp.Expr:
@@ -258,8 +259,8 @@ def _typed_factors(expr: sp.Expr, domain: Domain) -> list[tuple[sp.Expr, sp.Expr
     for base, k in map(base_and_exponent, sp.Mul.make_args(expr)):
         if base.is_Rational and base.p == 1:
             base, k = 1 / base, -k
-        whole = base.is_Mul and varies(base) and all(is_positive(part, domain) for part in base.args)
-        found += [(b, j * k) for b, j in _typed_factors(base, domain)] if whole else [(base, k)]
+        splits = base.is_Mul and varies(base) and all(is_positive(part, domain) for part in base.args)
+        found += [(b, j * k) for b, j in _typed_factors(base, domain)] if splits else [(base, k)]
     return found
 
 

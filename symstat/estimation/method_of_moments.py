@@ -15,10 +15,10 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import NEGATIVE, POSITIVE, is_continuous, is_nonnegative, signs
-from symstat.algebra.signs.enclosure import proved_rank
 from symstat.algebra.signs.points import draw
 from symstat.algebra.signs.powers import OPAQUE
 from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.elimination import jacobian_rank
 from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.algebra.statistics.support import interior
 from symstat.core.budget import cached
@@ -120,15 +120,8 @@ def _full_rank(values: list[sp.Expr], e: Experiment, domain: Domain) -> bool:
     """Whether the Jacobian is proved non-singular at some point; one function needs only to vary."""
     if len(values) == 1:
         return True
-    # The rows of the Jacobian are one row of functions, at points that switch on one parameter each.
-    switches = [sp.Dummy(real=True) for _ in e.theta]
-    row = [sp.Add(*(s * derivative(v, t) for s, t in zip(switches, e.theta, strict=True))) for v in values]
-
-    return any(
-        proved_rank(row, [{**point, **{s: sp.S(int(s is on)) for s in switches}} for on in switches])
-        == len(row)
-        for point in draw(domain, 2, also=frozenset().union(*map(symbols, row)) - set(switches))
-    )
+    points = draw(domain, 2, also=symbols(sp.Tuple(*values)) | set(e.theta))
+    return any(jacobian_rank(values, e.theta, point) == len(values) for point in points)
 
 
 def _describe(work: Work, moments: tuple[Moment, ...], found: Inversion, e: Experiment) -> None:

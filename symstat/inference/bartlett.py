@@ -13,7 +13,8 @@ from symstat.core.claims.limits import Bartlett
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
-from symstat.estimation.large_samples.cumulants import Cumulants, is_smooth
+from symstat.estimation.information.differentiability import is_smooth
+from symstat.estimation.large_samples.cumulants import Cumulants
 from symstat.estimation.large_samples.series import InOrder
 from symstat.inference.restriction import restricted
 from symstat.probability.laws.finishing import simplified

@@ -30,3 +30,8 @@ def inverse(matrix: sp.MatrixBase) -> sp.Matrix:
     """The inverse of a matrix that is known not to be singular."""
     value, cofactors = adjugate(matrix)
     return (cofactors / value).applyfunc(factor)
+
+
+def scalar_if_single(matrix: sp.MatrixBase) -> sp.Basic:
+    """The one entry of a 1 by 1 matrix, and any other matrix whole."""
+    return matrix[0] if matrix.shape == (1, 1) else sp.ImmutableMatrix(matrix)

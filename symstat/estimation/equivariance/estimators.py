@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
@@ -12,14 +10,13 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ONE, depends_on, order_key, split, symbols
 from symstat.algebra.signs.conditions import fewest
 from symstat.algebra.signs.deciding import assuming, decide
-from symstat.algebra.signs.enclosure import sign_at
-from symstat.algebra.signs.points import draw
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.constants import known_constants
 from symstat.algebra.statistics.sums import expand_sums
 from symstat.algebra.statistics.support import data_domain, possible, separates
+from symstat.algebra.statistics.trials import least_size, whole
 from symstat.calculus.integration import iterated
 from symstat.core.claims.estimation import NoGroup, PitmanDiverges
 from symstat.core.claims.general import Decision, NotIntegrable, Pitman
@@ -30,15 +27,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import (
-    Aggregate,
-    Column,
-    Median,
-    Observation,
-    OrderStatistic,
-    map_nodes,
     nodes,
-    observed,
-    written_out,
 )
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Named
@@ -46,10 +35,10 @@ from symstat.estimation.equivariance.groups import Group, groups, is_proved_neit
 from symstat.estimation.equivariance.likelihood_tails import require_integrable
 from symstat.estimation.likelihood import likelihood
 from symstat.estimation.mle.problem import Maximisation, extreme
-from symstat.estimation.nonzero import is_somewhere_nonzero
+from symstat.estimation.nonzero import is_somewhere_nonzero, sample_where_nonzero
 from symstat.estimation.plug_in import definedness, hat, require_of_data
 
-_WITNESS_SIZE = 5
+_WITNESS_SIZE = 5  # enough for the mean, the median and the extremes to differ
 
 
 def pitman(e: Experiment) -> Derivation[sp.Expr]:
@@ -60,15 +49,14 @@ def pitman(e: Experiment) -> Derivation[sp.Expr]:
     (group,) = _groups(work, e)
     theta = group.theta
     weights = (theta, ONE) if group.kind == "location" else (theta**-2, theta**-3)
-    whole, name = e.params[0], Named("L", theta)
     loss = "error" if group.kind == "location" else "relative error"
     work.note(
         "Pitman's theorem",
         f"Under squared {loss}, no equivariant estimator has less risk than the ratio of the integrals "
         "of {} and of {} times {}, over {}.",
         *weights,
-        name,
-        whole,
+        Named("L", theta),
+        e.params[0],
     )
     value = answer_or_refusal(lambda: _ratio_of_integrals(work, e, weights), NotIntegrable)
     if isinstance(value, NotApplicable):
@@ -127,14 +115,11 @@ def _groups(work: Work, e: Experiment) -> tuple[Group, ...]:
             f"that {{}} has "
             "the same model with {} in place of {}.",
             group.theta,
-            *(_listed(part) for part in (group.data.values(), group.parameters.values(), group.parameters)),
+            whole([*group.data.values()]),
+            whole([*group.parameters.values()]),
+            whole([*group.parameters]),
         )
     return found
-
-
-def _listed(parts: Iterable[sp.Expr]) -> sp.Basic:
-    whole = sp.Tuple(*parts)
-    return whole[0] if len(whole) == 1 else whole
 
 
 def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Expr]) -> sp.Expr:
@@ -243,40 +228,13 @@ def _follows(work: Work, e: Experiment, group: Group, theta: sp.Symbol, w: sp.Ex
 
 def _counterexample(gap: sp.Expr, e: Experiment) -> tuple[Chain, ...] | None:
     """A sample, and values of the symbols, at which ball arithmetic proves that `gap` is not 0."""
-    places = [node.args[1] for node in calls(gap, (Observation, OrderStatistic))]
-    n = sp.Integer(max([_WITNESS_SIZE, *(p + 1 for p in places if p.is_Integer)]))
-    sizes = dict.fromkeys(e.sizes, n)
-    for seed, point in enumerate(
-        draw(e.domain, 3, also=symbols(gap) - {c for s in e.samples for c in s.columns})
-    ):
-        fixed = {s: v for s, v in (point | sizes).items() if not isinstance(s, Column)}
-        rows: dict[sp.Symbol, list[dict]] = {}
-        for sample in e.samples:
-            count = int(sample.size.xreplace(fixed))
-            drawn = draw(
-                Domain(tuple(r.xreplace(fixed) for r in sample.covariates + sample.support)), count, seed
-            )
-            rows |= dict.fromkeys(sample.columns, drawn if len(drawn) == count else [])
-        if all(rows.values()) and sign_at(_on_rows(gap.xreplace(fixed), rows), {}):
-            used = sorted(symbols(gap), key=order_key)
-            return tuple(
-                Chain(s, sp.Tuple(*(row[s] for row in rows[s])) if s in rows else fixed[s]) for s in used
-            )
-    return None
-
-
-def _on_rows(expr: sp.Expr, rows: dict[sp.Symbol, list[dict]]) -> sp.Expr:
-    """The exact value of a statistic on a small sample."""
-
-    def ranked(node: sp.Expr) -> sp.Expr:
-        if not isinstance(node, (Median, OrderStatistic)):
-            return written_out(node) if isinstance(node, Aggregate) else node
-        values = sorted((valued(observed(node.body, i + 1)) for i in range(node.size)), key=float)
-        if isinstance(node, Median):
-            return (values[node.size // 2] + values[(node.size - 1) // 2]) / 2
-        return values[node.rank - 1]
-
-    def valued(part: sp.Expr) -> sp.Expr:
-        return part.xreplace({o: rows[o.body][o.index - 1][o.body] for o in calls(part, Observation)})
-
-    return map_nodes(expr, lambda node: valued(ranked(node)))
+    size = max(_WITNESS_SIZE, least_size([gap]) + 1)
+    if (found := sample_where_nonzero(gap, e, e.domain, size)) is None:
+        return None
+    point, data = found
+    values: dict[sp.Symbol, sp.Basic] = dict(point)
+    for sample, listed in zip(e.samples, data, strict=True):
+        repeats = int(sample.size.xreplace(point)) - len(listed.rows)
+        rows = [*listed.rows, *filter(None, [listed.filler] * repeats)]
+        values |= {c: sp.Tuple(*(row[c] for row in rows)) for c in sample.columns}
+    return tuple(Chain(s, values[s]) for s in sorted(symbols(gap), key=order_key) if s in values)

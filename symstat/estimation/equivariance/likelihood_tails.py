@@ -37,6 +37,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator, NormalCDF, NormalPDF
 from symstat.core.nodes.samples import columns
+from symstat.estimation.large_samples.domination import without_absolute_values
 from symstat.estimation.plug_in import definedness
 
 _WITHOUT_POLES = (Indicator, NormalCDF, NormalPDF, sp.exp, sp.sin, sp.cos, sp.atan, sp.Abs, sp.sign, sp.floor)
@@ -183,7 +184,7 @@ def _splits(sample: Sample, e: Experiment) -> Iterator[Split]:
 
 def _cells(density: sp.Expr, splits: list[Split], statement: sp.Basic, domain: Domain) -> list[_Cell] | None:
     """Divide until each part has a leading term that is not 0, and whose growth has one sign."""
-    tail = leading(density := _without_kinks(density, domain), domain)
+    tail = leading(density := without_absolute_values(density, domain), domain)
     if tail is not None and tail.growth != 0 and trend(replace(tail, power=ZERO, logs=ZERO), domain) != -1:
         tail = None
     if tail is not None and (tail.coefficient == 0 or is_nonzero(tail.coefficient, domain)):
@@ -209,16 +210,6 @@ def _cells(density: sp.Expr, splits: list[Split], statement: sp.Basic, domain: D
             return None
         found += more
     return found
-
-
-def _without_kinks(density: sp.Expr, domain: Domain) -> sp.Expr:
-    """Far enough along the path, what is inside an absolute value keeps one sign."""
-    for call in filter(depends_on(S), calls(density, sp.Abs)):
-        term = leading(call.args[0], domain)
-        for sign in (1, -1):
-            if term and decide(sign * term.coefficient > 0, domain):
-                density = density.xreplace({call: sign * call.args[0]})
-    return density
 
 
 def _product(own: Leading, samples: list[tuple[Sample, list[_Cell]]], domain: Domain) -> _Verdict | None:

@@ -5,13 +5,9 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import components, depends_on
 from symstat.algebra.signs.conditions import concluded, require_generic, require_nonzero, under
-from symstat.algebra.signs.deciding import range_of
-from symstat.algebra.signs.enclosure import sign_at
-from symstat.algebra.signs.points import draw
-from symstat.algebra.signs.zero import is_zero, witness
+from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.constants import known_constants
 from symstat.algebra.statistics.normal_form import log_density, normal_form
@@ -22,18 +18,16 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Variance
-from symstat.core.nodes.samples import Observation, Total, written_out
+from symstat.core.nodes.samples import Total
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import Vector, eliminated, inner
 from symstat.estimation.information.differentiability import interior, switches
 from symstat.estimation.information.fisher import information_matrix
 from symstat.estimation.information.regularity import has_independent_scores
-from symstat.estimation.nonzero import is_somewhere_nonzero
+from symstat.estimation.nonzero import is_somewhere_nonzero, sample_where_nonzero
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.means import expectation, variance
 from symstat.reduction.exponential import is_exponential_family
-
-_MOST_WRITTEN_OUT = 12  # observations; for more, a sample of equal values is tried
 
 
 def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) -> tuple[Vector, list[Vector]]:
@@ -145,31 +139,13 @@ def efficient_estimator(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr |
 def _varies(slope: sp.Expr, e: Experiment, domain: Domain, work: Work) -> bool:
     """Whether the slope is not 0 throughout, for all the known constants that meet the conditions."""
     why = "otherwise it may be free of the parameters"
-    if not _varies_on_a_sample(slope, e, domain):
+    if not sample_where_nonzero(slope, e, domain, least=len(e.theta) + 2):
         return False
     if not depends_on(*known_constants(e))(slope):
         require_generic(work, slope, e, domain, why)
         return True
     at_equal_values = slope.replace(lambda node: isinstance(node, Total), lambda node: node.size * node.body)
     return is_somewhere_nonzero(work, expand_sums(at_equal_values, domain), e, domain, why)
-
-
-def _varies_on_a_sample(slope: sp.Expr, e: Experiment, domain: Domain) -> bool:
-    """Whether the expression is proved non-zero on some small sample."""
-    sizes = {n: sp.Max(range_of(n, domain).lower, len(e.theta) + 2 + i) for i, n in enumerate(e.sizes)}
-    if any(s.size.xreplace(sizes) > _MOST_WRITTEN_OUT for s in e.samples):
-        written = slope.replace(lambda node: isinstance(node, Total), lambda node: node.size * node.body)
-        return not any(s.covariates for s in e.samples) and bool(
-            witness(expand_sums(written, domain).xreplace(sizes), domain)
-        )
-    written, ranges = written_out(slope.xreplace(sizes)), []
-    for sample in e.samples:
-        for i in range(1, sample.size.xreplace(sizes) + 1):
-            row = {x: sp.Dummy(**x.assumptions0) for x in sample.columns}
-            written = written.xreplace({Observation(x, i): copy for x, copy in row.items()})
-            ranges += [r.xreplace(row) for r in sample.covariates + sample.support]
-    plain = Domain(tuple(r.xreplace(sizes) for r in (*domain.ranges, *ranges) if r.symbol not in sizes))
-    return not calls(written, Observation) and any(sign_at(written, point) for point in draw(plain, 6))
 
 
 def attains_crlb(e: Experiment, target: sp.Basic) -> Derivation[bool]:

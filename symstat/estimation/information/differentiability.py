@@ -35,6 +35,12 @@ def switches(expr: sp.Expr, *moving: sp.Symbol) -> Iterator[tuple[sp.Basic, sp.E
         yield switch, turning(switch)
 
 
+def is_smooth(e: Experiment) -> bool:
+    """Whether the parameters are continuous, and move neither the support nor a kink or jump."""
+    piecewise = any(any(switches(sample.density, *e.theta)) for sample in e.samples)
+    return not (piecewise or e.support_moves() or any(r.discrete for r in e.params))
+
+
 def jumps(
     expr: sp.Expr, x: sp.Symbol, turns: list[tuple[sp.Basic, sp.Expr]], domain: Domain
 ) -> list[tuple[sp.Expr, sp.Expr]] | None:

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.logarithms import with_logs_joined
+from symstat.algebra.expressions.matrices import scalar_if_single
 from symstat.algebra.expressions.special import calls, outer_calls
 from symstat.algebra.expressions.terms import (
     ONE,
@@ -26,7 +27,7 @@ from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.normal_form import log_density, normal_form
 from symstat.calculus.integration import iterated, total
-from symstat.calculus.pieces import SWITCHES, at_most, by_cases, inner_point
+from symstat.calculus.pieces import at_most, by_cases, inner_point
 from symstat.core.budget import cached
 from symstat.core.claims.estimation import InfiniteDivergence, InfiniteInformation
 from symstat.core.claims.general import Divergence, Information, NotIntegrable, Stabilizer
@@ -39,7 +40,7 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Total, Variable
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Named
-from symstat.estimation.information.differentiability import interior, require_differentiable
+from symstat.estimation.information.differentiability import interior, is_smooth, require_differentiable
 from symstat.probability.laws.coordinates import Pool
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.cumulants import mean_of
@@ -52,15 +53,14 @@ def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[
     """The variance of the score, of the sample or of a statistic's law."""
     work = Work()
     matrix = work.use(information_matrix(e)) if statistic is None else _of_statistic(e, statistic, work)
-    return work.done(matrix[0] if len(e.theta) == 1 else matrix, Information(statistic))
+    return work.done(scalar_if_single(matrix), Information(statistic))
 
 
 @cached
 def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
     work, e = Work(), interior(e)
     require_differentiable(e, work)
-    smooth = not any(map(depends_on(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), SWITCHES)))
-    by_hessian = smooth and not e.support_moves() and normal_form(e).separates
+    by_hessian = is_smooth(e) and normal_form(e).separates
     if by_hessian:
         text = "In an exponential family such as this, the information is minus the mean second derivative."
         work.note("Information identity", text)
@@ -73,9 +73,14 @@ def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
     matrix = sp.ImmutableMatrix(
         [[entries.get((a, b), entries.get((b, a))) for b in e.theta] for a in e.theta]
     )
-    shown = Chain(Named("I", *e.theta), matrix[0] if len(e.theta) == 1 else matrix)
+    shown = stated_information(e, matrix)
     work.note("Additivity", "Information adds over independent observations.", display=shown)
     return concluded(work, matrix, e.domain)
+
+
+def stated_information(e: Experiment, matrix: sp.MatrixBase) -> Chain:
+    """The line I(theta) = ..., to display."""
+    return Chain(Named("I", *e.theta), scalar_if_single(matrix))
 
 
 def _of_one(
@@ -161,9 +166,7 @@ def _observing(e: Experiment, density: sp.Expr, support: list[Range], work: Work
 
 def _with_atoms(e: Experiment, statistic: sp.Expr, work: Work) -> sp.ImmutableMatrix | None:
     """The squared score of a law with fixed atoms is integrated over its density, and summed over those."""
-    try:
-        found = distribution(e, statistic)
-    except Undecided:
+    if (found := answer_or_none(lambda: distribution(e, statistic))) is None:
         return None  # sufficiency may still answer
     law = found.value
     if any(depends_on(*e.theta)(point) for point, _ in law.atoms) or law.off_integers:
@@ -182,9 +185,7 @@ def _with_atoms(e: Experiment, statistic: sp.Expr, work: Work) -> sp.ImmutableMa
 
     matrix = sp.ImmutableMatrix([[entry(a, b) for b in e.theta] for a in e.theta])
     text = "Average the squared score over the density and the atoms."
-    work.note(
-        "Information", text, display=Chain(Named("I", *e.theta), matrix[0] if len(e.theta) == 1 else matrix)
-    )
+    work.note("Information", text, display=stated_information(e, matrix))
     return matrix
 
 

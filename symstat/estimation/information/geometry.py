@@ -26,14 +26,14 @@ from symstat.core.claims.limits import (
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
-from symstat.core.experiment import Experiment, Independent
+from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Total
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information.differentiability import interior
-from symstat.estimation.information.fisher import information_matrix, variance_stabilizer
+from symstat.estimation.information.fisher import information_matrix, stated_information, variance_stabilizer
 from symstat.probability.laws.coordinates import Pool
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.cumulants import mean_of
@@ -70,7 +70,7 @@ def entropy_slope(e: Experiment) -> Derivation[sp.Expr]:
                 else replace(q.xreplace(back), symbol=q.symbol)
                 for q in sample.support
             )
-            moved = Independent.of(sample.density.xreplace(back), support, sample.size, sample.covariates)
+            moved = sample.with_density(sample.density.xreplace(back), support)
             shifted = Experiment((moved,), (Range(shift),), e.known + e.params)
             found = answer_or_refusal(partial(information_matrix, shifted), InfiniteInformation, MovingEdge)
             if isinstance(found, NotApplicable):
@@ -92,7 +92,7 @@ def fisher_rao_distance(e: Experiment, other: tuple[sp.Expr, ...]) -> Derivation
     work, there = Work(), dict(zip(e.theta, other, strict=True))
     metric = work.use(information_matrix(e), routine=True)
     domain = under(interior(e).full_domain, work)
-    shown = Chain(Named("I", *e.theta), metric if len(other) > 1 else metric[0])
+    shown = stated_information(e, metric)
     work.note("Fisher-Rao metric", "Lengths are measured by the information.", display=shown)
     if not depends_on(*e.theta)(sp.Tuple(*metric)) and not any(
         r.bound_symbols & set(e.theta) for r in e.params
@@ -113,7 +113,7 @@ def fisher_rao_distance(e: Experiment, other: tuple[sp.Expr, ...]) -> Derivation
 def _on_the_simplex(e: Experiment, there: dict[sp.Symbol, sp.Expr], work: Work) -> sp.Expr | None:
     """Where the parameters are all the cell probabilities but one, their roots lie on a sphere."""
     sample, *more = e.samples
-    points = sample.support[0].points() if len(sample.support) == 1 and not more else None
+    points = sample.support[0].points() if len(sample.columns) == 1 and not more else None
     cells = [
         factor(normal(sample.density.xreplace({sample.variables[0]: v}), e.domain)) for v in points or ()
     ]

@@ -16,6 +16,7 @@ from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.trials import specialised
 from symstat.core.claims.limits import (
     EventuallyConstant,
     NoRootNLimit,
@@ -178,16 +179,12 @@ def _zeros(on: sp.Expr, domain: Domain) -> list[tuple[sp.Symbol, sp.Expr]] | Non
 
 
 def _fixing(submodel: Submodel, p: sp.Symbol, value: sp.Expr) -> Submodel:
-    rule, e = {p: value}, submodel.e
-
-    def each(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
-        return tuple(r.xreplace(rule) for r in ranges if r.symbol != p)
-
-    samples = tuple(s.xreplace(rule) for s in e.samples)
+    rule = {p: value}
+    ranges = tuple(r.xreplace(rule) for r in submodel.domain.ranges if r.symbol != p)
     facts = [(submodel.domain.range_of(p) or Range(p)).relation(value), *submodel.domain.facts]
-    domain = assuming(Domain(each(submodel.domain.ranges)), *(fact.xreplace(rule) for fact in facts))
+    domain = assuming(Domain(ranges), *(fact.xreplace(rule) for fact in facts))
     fixed = {q: v.xreplace(rule) for q, v in submodel.fixed.items()} | rule
-    return Submodel(submodel.origin, Experiment(samples, each(e.params), each(e.known)), domain, fixed)
+    return Submodel(submodel.origin, specialised(submodel.e, rule), domain, fixed)
 
 
 def _expanded_as_needed(submodel: Submodel, w: sp.Basic, goal: Goal[T], least: int) -> Derivation[T]:
@@ -246,9 +243,7 @@ def _of_observation(x: Expansion, node: sp.Expr, sample: Sample) -> Series:
                 x.require_nonzero(gap, "so that the observations are different ones")
         rule = {v: x.new("V", **v.assumptions0) for v in sample.variables}
         rule |= {r.symbol: Observation(r.symbol, node.index) for r in sample.covariates}
-        x.others[key] = tuple(
-            Law.on(c.support.xreplace(rule), c.density.xreplace(rule)) for c in one_observation(sample)
-        )
+        x.others[key] = tuple(Law(c.ranges, c.density).xreplace(rule) for c in one_observation(sample))
     v = x.others[key][sample.variables.index(node.body)].variable
     x.work.note("One observation", "The law of {} does not change as the sample grows; call it {}.", node, v)
     return Series.of(v)

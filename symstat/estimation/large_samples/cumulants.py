@@ -20,7 +20,8 @@ from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.samples import Total
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information import information_matrix
-from symstat.estimation.information.differentiability import interior, switches
+from symstat.estimation.information.differentiability import interior, is_smooth, switches
+from symstat.estimation.information.fisher import stated_information
 from symstat.estimation.large_samples.cases import by_indicators, combine_cases, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.laws import limit_of
@@ -35,11 +36,6 @@ from symstat.probability.moments.means import bias
 Index = tuple[int, ...]
 
 
-def is_smooth(e: Experiment) -> bool:
-    rough = any(any(switches(s.density, *e.theta)) for s in e.samples)
-    return not (rough or e.support_moves() or any(r.discrete for r in e.params))
-
-
 class Cumulants:
     """kappa(r, s, ...) is the mean of that derivative of the log-likelihood, in a smooth model."""
 
@@ -47,8 +43,7 @@ class Cumulants:
         work.use(normal_root(e))
         self.e, self.work, self.indices = interior(e), work, range(len(e.theta))
         self.information = work.use(information_matrix(e), routine=True)
-        shown = self.information if len(e.theta) > 1 else self.information[0]
-        work.note("Information", "", display=Chain(Named("I", *e.theta), shown))
+        work.note("Information", "", display=stated_information(e, self.information))
         self.inverse = inverse(self.information)
         self._means: dict[Index, list[sp.Expr]] = {}
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import sympy as sp
 
+from symstat.algebra.expressions.matrices import scalar_if_single
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, components, terms
 from symstat.algebra.signs.conditions import concluded
@@ -165,11 +166,7 @@ def _normal(law: Normal, domain: Domain) -> Law:
 def state_covariance(x: Expansion, g: sp.Basic) -> None:
     if zs := x.normals(g):
         matrix = x.covariance_of(zs).applyfunc(x.tidied)
-        subject, law = (
-            (zs[0], Named("Normal", ZERO, matrix[0]))
-            if len(zs) == 1
-            else (tuple(zs), Named("Normal", ZERO, matrix))
-        )
+        subject, law = zs[0] if len(zs) == 1 else tuple(zs), Named("Normal", ZERO, scalar_if_single(matrix))
         x.work.note("Central limit theorem", "In the limit,", display=Chain(subject, law, relation="~"))
 
 

@@ -9,7 +9,7 @@ from itertools import product
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, derivative
-from symstat.algebra.expressions.matrices import adjugate, inverse
+from symstat.algebra.expressions.matrices import adjugate, inverse, scalar_if_single
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, linear, split
 from symstat.algebra.signs.conditions import concluded, require_nonzero
@@ -23,6 +23,7 @@ from symstat.algebra.signs.zero import witness
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions, the_one_inside
 from symstat.algebra.statistics.sums import total
+from symstat.algebra.statistics.trials import whole
 from symstat.calculus.integration import total as integral
 from symstat.core.claims.limits import (
     JumpingEquation,
@@ -59,10 +60,6 @@ def _sample(e: Experiment, psi: sp.Basic, unknowns: Sequence[sp.Symbol]) -> Samp
     return samples.pop()
 
 
-def _shaped(matrix: sp.MatrixBase) -> sp.Basic:
-    return matrix[0] if matrix.rows == 1 else sp.ImmutableMatrix(matrix)
-
-
 def m_estimator(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, ...]) -> Derivation[sp.Basic]:
     """The root of sum(psi) = 0, as a formula where we find one."""
     work, n = Work(), _sample(e, psi, unknowns).size
@@ -74,8 +71,7 @@ def m_estimator(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, ...]) -
         point = dict(zip(unknowns, _implicit(e, psi, ranges, n, work), strict=True))
     else:
         work.note("Solution", "", display=stated(point))
-    value = sp.Tuple(*point.values()) if len(unknowns) > 1 else point[unknowns[0]]
-    return work.done(value, Solves(sums, unknowns))
+    return work.done(whole(list(point.values())), Solves(sums, unknowns))
 
 
 def _implicit(e: Experiment, psi: sp.Basic, ranges: list[Range], n: sp.Expr, work: Work) -> Sequence[sp.Expr]:
@@ -186,16 +182,18 @@ def sandwich_variance(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, .
             raise x.work.refuse(NoSandwich(psi), "The variance of {} is infinite.", psi).after(proof)
     b = sp.Matrix([[x.tidied(square(g, h)) for h in at] for g in at])
     named = (Named("B"), Variance(at[0])) if len(at) == 1 else (Named("B"),)
-    x.work.note("Variance", "", display=Chain(*named, _shaped(b)))
+    x.work.note("Variance", "", display=Chain(*named, scalar_if_single(b)))
     a = sp.Matrix([[x.tidied(mean_slope(x, g, u, centre, sample)) for u in centre] for g in parts])
-    x.work.note("Slope", "The derivative of the mean of {} is", psi, display=Chain(Named("A"), _shaped(a)))
+    x.work.note(
+        "Slope", "The derivative of the mean of {} is", psi, display=Chain(Named("A"), scalar_if_single(a))
+    )
     if len(parts) == 1 and (found := _sides(parts[0], sample.variables[0], ranges[0].symbol, e.domain)):
         rise = found[0] * a[0]
         if is_closed_form(rise) and any(sign_at(rise, point) == 1 for point in draw(x.domain, 12)):
             x.require(rise < 0, "so that the root is a minimum of the loss, and not a maximum")
     x.require_invertible(a, "slope of the equations")
     bread = inverse(a)
-    value = _shaped((bread * b * bread.T).applyfunc(x.tidied))
+    value = scalar_if_single((bread * b * bread.T).applyfunc(x.tidied))
     text = (
         "Linearise the equation about the limit: the variance of the limit law is B, divided by A on each"
         " side."
@@ -219,9 +217,9 @@ def empirical_sandwich(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, 
     point = dict(zip(unknowns, components(work.use(m_estimator(e, psi, unknowns))), strict=True))
     a = sp.Matrix([[Mean(derivative(g, u), n) for u in unknowns] for g in parts])
     b = sp.Matrix([[Mean(g * h, n) for h in parts] for g in parts])
-    shown = (Chain(Named("A"), _shaped(a)), Chain(Named("B"), _shaped(b)))
+    shown = (Chain(Named("A"), scalar_if_single(a)), Chain(Named("B"), scalar_if_single(b)))
     work.note(
         "Sandwich formula", "Take these at the estimate, and divide B by A on each side.", display=shown
     )
     determinant, cofactors = adjugate(a)
-    return work.done(_shaped(cofactors * b * cofactors.T / determinant**2).xreplace(point))
+    return work.done(scalar_if_single(cofactors * b * cofactors.T / determinant**2).xreplace(point))

@@ -77,13 +77,10 @@ def _stable(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
         law = found.value
         if not (found.conditions or law.atoms or n in symbols(sp.Tuple(law.density, law.support.packed()))):
             c = x.new("C", **law.variable.assumptions0)
-            rule = {law.variable: c}
-            x.others[node], x.dependent[c] = (
-                (Law.on(law.support.xreplace(rule), law.density.xreplace(rule)),),
-                sample,
-            )
+            limit = Law(law.ranges, law.density).xreplace({law.variable: c})
+            x.others[node], x.dependent[c] = (limit,), sample
             text = "The terms have no mean. For every {}, {} has this density."
-            shown = Chain(Named("f", c), law.density.xreplace(rule))
+            shown = Chain(Named("f", c), limit.density)
             x.work.note("Stable law", text, n, Chain(c, node / n ** (power - 1)), display=shown)
             return Series.of(c * x.ratios.get(n, ONE) ** (power - 1), order(power - 1))
     error = NoMean("The terms of {} have no mean, and its limit law is not known.", node, steps=x.work.steps)

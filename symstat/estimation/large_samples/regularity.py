@@ -26,7 +26,7 @@ from symstat.core.nodes.growth import ConsistentRoot, growth_conditions
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import nodes
 from symstat.estimation.information import information_matrix
-from symstat.estimation.information.differentiability import interior, switches
+from symstat.estimation.information.differentiability import interior, is_smooth, switches
 from symstat.estimation.information.regularity import has_independent_scores
 from symstat.estimation.large_samples import wald
 from symstat.estimation.large_samples.pieces import Pieces, Submodel, answer_or_doubt
@@ -107,10 +107,8 @@ def normal_root(e: Experiment) -> Derivation[None]:
     """As `normal_mle`; or, if no rule proves consistency, Cramer's theorem, with a condition that says so."""
     work = Work()
     _require_growing_samples(e, work)
-    if _sufficient_condition(e) is not None:
+    if _sufficient_condition(e) is not None or not is_smooth(e):
         return normal_mle(e)
-    if any(r.discrete for r in e.params) or any(any(switches(s.density, *e.theta)) for s in e.samples):
-        return normal_mle(e)  # there are no likelihood equations to fall back on
     _require_local_normality(e, None, work)
     text = (
         "So, with probability tending to 1, the likelihood has a peak near the true value, and that root of "
@@ -132,7 +130,7 @@ def _require_local_normality(e: Experiment, rule: Rule | None, work: Work) -> No
         x.require_invertible(
             information.applyfunc(lambda entry: x.in_sizes(x.in_ratios(entry / x.n))), "information"
         )
-    if rule is wald.exponential_family and _is_smooth(e, sp.Tuple(*normal_form(e).eta), work):
+    if rule is wald.exponential_family and _has_continuous_slopes(e, sp.Tuple(*normal_form(e).eta), work):
         work.note("Regularity", "The natural parameters are smooth, and derivatives pass under the integral.")
         return
     if not (rule is wald.location_and_scale or _has_continuous_information(e, information, work)):
@@ -171,7 +169,7 @@ def _is_definite(e: Experiment) -> bool:
     return is_nonzero(minor, domain) or any(is_nonzero(c, domain) for c in weights)
 
 
-def _is_smooth(e: Experiment, values: sp.Tuple, work: Work) -> bool:
+def _has_continuous_slopes(e: Experiment, values: sp.Tuple, work: Work) -> bool:
     domain = under(e.domain, work)
     return all(
         is_continuous(derivative(as_gamma(g), p), q, domain) for g in values for p in e.theta for q in e.theta

@@ -10,7 +10,7 @@ from typing import TypeVar
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, derivative
-from symstat.algebra.expressions.matrices import inverse
+from symstat.algebra.expressions.matrices import inverse, scalar_if_single
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, linear, substituted, terms
@@ -31,6 +31,7 @@ from symstat.core.nodes.samples import Mean, Total, columns, is_random, map_node
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information import information_matrix
+from symstat.estimation.information.fisher import stated_information
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.pieces import Pieces, answer_or_doubt
 from symstat.estimation.large_samples.regularity import consistent_mle, normal_root
@@ -88,9 +89,7 @@ def _of_likelihood(x: Expansion, node: Implicit) -> list[Series]:
         return [Series(Series.of(p.xreplace(fixed)).terms, CONSTANT) for p in own]
     information = information_matrix(e)
     whole = sp.ImmutableMatrix(x.use(_where(information, fixed))).xreplace(fixed)
-    x.work.note(
-        "Information", "", display=Chain(Named("I", *e.theta), whole if len(e.theta) > 1 else whole[0])
-    )
+    x.work.note("Information", "", display=stated_information(e, whole))
     matrix = whole.applyfunc(lambda entry: x.in_ratios(entry / x.n))
     if any(map(x.varies_with_n, matrix)):
         raise x.work.stuck("The information does not grow in proportion to {}.", x.n)
@@ -262,7 +261,7 @@ def _of_root(x: Expansion, node: Root) -> list[Series]:
         "In the limit the equations hold at {}, and their slope there is {}. So they have a root near that "
         "point, and they have no other. It is",
         tuple(centre.values()) if len(centre) > 1 else centre[node.unknowns[0]],
-        sp.ImmutableMatrix(slopes) if len(centre) > 1 else slopes[0],
+        scalar_if_single(slopes),
         display=tuple(
             Chain(Named(f"{u.name}_hat"), x.written(s)) for u, s in zip(centre, found, strict=True)
         ),

@@ -7,6 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.matrices import determinant
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ONE, depends_on, terms
@@ -128,9 +129,7 @@ def is_natural(e: Experiment) -> bool:
     if possible(e) or not (form := normal_form(e)).separates or len(form.eta) != len(e.theta):
         return False
     jacobian = sp.Matrix([[derivative(eta, theta) for theta in e.theta] for eta in form.eta])
-    return is_nonzero(
-        factor(jacobian.det(method="berkowitz")), e.domain.with_ranges(*map(interior, e.params))
-    )
+    return is_nonzero(determinant(jacobian), e.domain.with_ranges(*map(interior, e.params)))
 
 
 def _argmax(work: Work, objective: sp.Expr, ranges: tuple[Range, ...]) -> dict[sp.Symbol, sp.Expr]:

@@ -8,22 +8,21 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, symbols
-from symstat.algebra.signs.deciding import assuming, decide, is_continuous, is_positive, signs
+from symstat.algebra.expressions.terms import ONE, ZERO, symbols
+from symstat.algebra.signs.deciding import assuming, is_continuous, is_positive, signs
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.normal_form import log_density
+from symstat.calculus.pieces import with_sign
 from symstat.core.domain import Domain, Range
-from symstat.core.experiment import Independent, Sample
+from symstat.core.experiment import Sample
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Median, OrderStatistic, Total, columns
 from symstat.core.steps import Chain, Named, Step
+from symstat.estimation.information.differentiability import switches
 from symstat.estimation.mle.moves import Move, clipped
 from symstat.estimation.mle.problem import Maximisation, Section
-
-_SWITCHES = (sp.Abs, sp.sign, sp.Min, sp.Max, Indicator)
 
 
 def quantile_move(problem: Maximisation, r: Range) -> Move | None:
@@ -33,11 +32,10 @@ def quantile_move(problem: Maximisation, r: Range) -> Move | None:
     if len(holders) != 1 or r.discrete or e.support_moves():
         return None
     sample, domain = holders[0], e.full_domain
-    switches = sorted(filter(depends_on(theta), calls(sample.density, _SWITCHES)), key=order_key)
-    kink = _kink(switches, theta, domain)
+    kink = _kink(sample, theta, domain)
     if kink is None or (section := problem.section(r)) is None:
         return None
-    left, right = (_side(sample, switches, side, theta, domain) for side in (theta < kink, theta > kink))
+    left, right = (_side(sample, side, theta, domain) for side in (theta < kink, theta > kink))
     if left is None or right is None or not is_zero((left - right).xreplace({theta: kink}), domain):
         return None
     rise, fall = factor(derivative(left, theta)), factor(-derivative(right, theta))
@@ -95,34 +93,21 @@ def _middle_of_allowed(
     return (first[0] + last[0]) / 2, needs, [Step("Restricted range", text, (first[0], last[0]))]
 
 
-def _kink(switches: list[sp.Expr], theta: sp.Symbol, domain: Domain) -> sp.Expr | None:
+def _kink(sample: Sample, theta: sp.Symbol, domain: Domain) -> sp.Expr | None:
     """The one value of the parameter at which the first switch turns."""
-    if not switches:
-        return None
-    first = switches[0]
-    if isinstance(first, Indicator):
-        if not first.condition.is_Relational:
-            return None
-        gap = first.condition.lhs - first.condition.rhs
-    else:
-        gap = first.args[0] - sp.Add(*first.args[1:2])
-    found = solutions(gap, theta, domain) or []
+    first = next(switches(sample.density, theta), None)
+    found = (first and solutions(first[1], theta, domain)) or []
     return found[0] if len(found) == 1 and columns(found[0]) else None
 
 
-def _side(
-    sample: Sample, switches: list[sp.Expr], side: sp.Basic, theta: sp.Symbol, domain: Domain
-) -> sp.Expr | None:
+def _side(sample: Sample, side: sp.Basic, theta: sp.Symbol, domain: Domain) -> sp.Expr | None:
     """The log-density on one side of the kink."""
-    here = assuming(domain, side)
-    rule = {}
-    for switch in switches:
-        if isinstance(switch, Indicator) and (verdict := decide(switch.condition, here)) is not None:
-            rule[switch] = Indicator(verdict)
-        elif isinstance(switch, sp.Abs) and len(way := signs(switch.args[0], here)) == 1:
-            rule[switch] = sum(way) * switch.args[0]
-    density = normal(sample.density.xreplace(rule), here)
-    if density == 0 or any(map(depends_on(theta), calls(density, _SWITCHES))):
+    here, density = assuming(domain, side), sample.density
+    for switch, turn in switches(density, theta):
+        if len(way := signs(turn, here)) == 1:
+            density = with_sign(density, switch, sum(way))
+    density = normal(density, here)
+    if density == 0 or any(switches(density, theta)):
         return None
-    found = log_density(Independent.of(density, sample.support, sample.size), domain)
+    found = log_density(sample.with_density(density), domain)
     return found if is_continuous(found, theta, domain) else None

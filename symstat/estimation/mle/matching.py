@@ -7,12 +7,11 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
-from symstat.algebra.expressions.terms import ZERO
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import witness
+from symstat.algebra.solve.gauss import reduced_rows
 from symstat.algebra.statistics.normal_form import normal_form
 from symstat.core.derivation import Work
-from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected
 from symstat.core.steps import Chain
@@ -62,25 +61,14 @@ def _means(e: Experiment) -> list[sp.Expr] | None:
     form = normal_form(e)
     constant = sp.Add(*(s.size * part.constant for s, part in zip(e.samples, form.parts, strict=True)))
     rows = [[factor(derivative(f, theta)) for f in (*form.eta, -constant)] for theta in e.theta]
-    return _solve_linear(rows, e.domain)
 
+    def pivot_of(_: int, row: list[sp.Expr]) -> int | None:
+        shortest_first = sorted(range(len(rows)), key=lambda j: size(row[j]))
+        return next((j for j in shortest_first if row[j] != 0 and witness(row[j], e.domain)), None)
 
-def _solve_linear(rows: list[list[sp.Expr]], domain: Domain) -> list[sp.Expr] | None:
-    """Gauss-Jordan elimination on an augmented matrix; None if we find no pivot."""
-    done: list[list[sp.Expr]] = []
-    for j in range(len(rows)):
-        usable = sorted((row for row in rows if row[j] != 0), key=lambda row: sum(map(size, row)))
-        pivot = next((row for row in usable if witness(row[j], domain)), None)
-        if pivot is None:
+    means: dict[int, sp.Expr] = {}
+    for row, j in reversed(list(reduced_rows(rows, pivot_of, factor))):
+        if j is None:
             return None
-        rows = [row for row in rows if row is not pivot]
-        unit = [factor(entry / pivot[j]) for entry in pivot]
-        rows, done = (
-            [
-                [a if ZERO in (row[j], b) else factor(a - row[j] * b) for a, b in zip(row, unit, strict=True)]
-                for row in part
-            ]
-            for part in (rows, done)
-        )
-        done.append(unit)
-    return [row[-1] for row in done]
+        means[j] = factor((row[-1] - sp.Add(*(row[k] * mean for k, mean in means.items()))) / row[j])
+    return [means[j] for j in range(len(rows))]

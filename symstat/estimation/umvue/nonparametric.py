@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 
 import sympy as sp
-from sympy.utilities.iterables import multiset_partitions
 
 from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, terms
 from symstat.algebra.simplify.tidy import tidy
@@ -15,13 +13,15 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Covariance, Expected, Indicator, Inert, Probability, Variance
-from symstat.core.nodes.samples import Observation, Sorted, Total, is_random, nodes, observed
+from symstat.core.nodes.samples import Observation, Sorted, is_random, nodes, observed
+from symstat.probability.moments.exchangeability import sum_over_distinct
 
 _HIGHEST_DEGREE = 7  # the U-statistic has a term for each partition of this many: 877
 
 
 def _sorted(e: Experiment) -> sp.Expr:
-    return Sorted(e.samples[0].variables[0], e.samples[0].size)
+    (sample,) = e.samples
+    return Sorted(sample.common_law.variable, sample.size)
 
 
 def _note_complete(e: Experiment, work: Work) -> None:
@@ -112,7 +112,7 @@ def _outermost(expr: sp.Basic) -> list[sp.Basic]:
 def umvue(e: Experiment, target: sp.Expr) -> Derivation[sp.Expr]:
     """A product of k means is estimated by averaging over all lists of k different observations."""
     work, (sample,) = Work(), e.samples
-    (x,), n = sample.variables, sample.size
+    x, n = sample.common_law.variable, sample.size
     if is_random(target.xreplace(dict.fromkeys(_outermost(target), ONE))):
         raise InputError("A target is a function of the density, such as E(X)^2, Var(X) or P(X < 0).")
     plain, value, most = _in_moments(target, x, work), ZERO, 1
@@ -132,7 +132,7 @@ def umvue(e: Experiment, target: sp.Expr) -> Derivation[sp.Expr]:
         gs = [b.args[0] for b, k in powers for _ in range(k)]
         if len(gs) > _HIGHEST_DEGREE:
             raise work.stuck(f"The target has a degree above {_HIGHEST_DEGREE}.")
-        value += c * _over_distinct(gs, n) / sp.Mul(*(n - i for i in range(len(gs))))
+        value += c * sum_over_distinct(gs, n) / sp.Mul(*(n - i for i in range(len(gs))))
         most = max(most, len(gs))
     if (n >= most) is sp.false:
         raise work.stuck("The U-statistic needs {} observations.", most)
@@ -146,13 +146,3 @@ def umvue(e: Experiment, target: sp.Expr) -> Derivation[sp.Expr]:
     _note_complete(e, work)
     work.note("Lehmann-Scheffe theorem", "The average is a function of {}, so it is the UMVUE.", _sorted(e))
     return work.done(value)
-
-
-def _over_distinct(gs: list[sp.Expr], n: sp.Expr) -> sp.Expr:
-    """The sum of g1(X_i) g2(X_j) ... over distinct indices, by inclusion and exclusion of their ties."""
-
-    def block(indices: list[int]) -> sp.Expr:
-        weight = (-1) ** (len(indices) - 1) * math.factorial(len(indices) - 1)
-        return weight * Total(sp.Mul(*(gs[i] for i in indices)), n)
-
-    return sp.Add(*(sp.Mul(*map(block, blocks)) for blocks in multiset_partitions(len(gs)))) if gs else ONE

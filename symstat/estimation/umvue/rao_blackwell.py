@@ -16,6 +16,7 @@ from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.statistic import is_function_of
 from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.trials import whole
 from symstat.core.budget import SECOND, limited
 from symstat.core.claims.estimation import NotSufficient
 from symstat.core.claims.general import ConditionalMean, NotIntegrable
@@ -25,7 +26,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected, Variance
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Observation, Sorted
-from symstat.core.outcomes import Finite, NotFinite, answer_or_refusal, outcome
+from symstat.core.outcomes import Finite, NotFinite, answer_or_none, answer_or_refusal, outcome
 from symstat.core.steps import Chain, Condition
 from symstat.estimation.umvue import unbiased_function
 from symstat.probability.laws.finishing import extended_to_small_samples
@@ -83,11 +84,8 @@ def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> D
 
 def _is_complete(e: Experiment, statistic: sp.Basic | None) -> Derivation[bool] | None:
     """The proof of completeness, if one is found with little work."""
-    try:
-        found = limited(_WORK_FOR_A_ROUTE, lambda: is_complete(e, statistic))
-    except Undecided:
-        return None
-    return found if found.value else None
+    found = answer_or_none(lambda: limited(_WORK_FOR_A_ROUTE, lambda: is_complete(e, statistic)))
+    return found if found and found.value else None
 
 
 def _conditioned(e: Experiment, subject: sp.Basic) -> Derivation[sp.Expr]:
@@ -118,12 +116,9 @@ def _by_symmetry(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.E
     sample, trial = e.samples[0], Work()
     if not isinstance(given, sp.Tuple) or calls(given, Observation) or not calls(w, Observation):
         return None
-    whole = sp.Tuple(*sample.variables) if len(sample.variables) > 1 else sample.variables[0]
-    try:
-        average = symmetrised(e, w, Sorted(whole, sample.size), trial)
-    except Undecided:
-        return None
-    if not is_function_of(average, given, e):
+    order_statistic = Sorted(whole(sample.variables), sample.size)
+    average = answer_or_none(lambda: symmetrised(e, w, order_statistic, trial))
+    if average is None or not is_function_of(average, given, e):
         return None
     trial.note(
         "Tower property",

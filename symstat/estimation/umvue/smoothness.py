@@ -14,7 +14,7 @@ from symstat.core.claims.estimation import NoUnbiased
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
-from symstat.estimation.information.differentiability import jumps, switches
+from symstat.estimation.information.differentiability import is_smooth, jumps, switches
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.reduction.exponential import is_full_rank
 
@@ -35,17 +35,15 @@ def require_smooth(e: Experiment, target: sp.Expr, work: Work) -> None:
 
 
 def _is_smooth_family(e: Experiment) -> bool:
-    rough = any(any(switches(sample.density, *e.theta)) for sample in e.samples)
-    if rough or e.support_moves() or not (form := normal_form(e)).separates:
+    if not is_smooth(e) or not (form := normal_form(e)).separates:
         return False
     slopes = (derivative(part, p) for part in (*form.eta, *(s.constant for s in form.parts)) for p in e.theta)
     inside = e.full_domain.with_ranges(*(Range(r.symbol, r.lower, r.upper) for r in e.params))
-    return all(is_continuous(slope, p, inside) for slope in slopes for p in e.theta) and _is_open(e)
-
-
-def _is_open(e: Experiment) -> bool:
-    """With full rank, each parameter point is inside the natural space, where means are smooth."""
-    return not any(r.discrete for r in e.params) and bool(is_full_rank(e).value)
+    if not all(is_continuous(slope, p, inside) for slope in slopes for p in e.theta):
+        return False
+    return is_full_rank(
+        e
+    ).value  # each parameter point is then inside the natural space, where means are smooth
 
 
 def _is_inside(e: Experiment, p: sp.Symbol, point: sp.Expr) -> bool:

@@ -85,15 +85,18 @@ def symmetrised(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.Ex
             groups[min(indices)] = groups.get(min(indices), ONE) * bare
         require_indices(list(groups), n, e.domain, work)
         bodies = [fold(g) for g in groups.values()]
-        for blocks in (
-            multiset_partitions(len(bodies)) if bodies else [[]]
-        ):  # distinct indices, by Mobius inversion
-            sums = (
-                (-1) ** (len(b) - 1) * sp.factorial(len(b) - 1) * total(sp.Mul(*(bodies[j] for j in b)), n)
-                for b in blocks
-            )
-            value += c * sp.Mul(*sums) / sp.ff(n, len(bodies))
+        value += c * sum_over_distinct(bodies, n) / sp.ff(n, len(bodies))
     return value
+
+
+def sum_over_distinct(gs: list[sp.Expr], n: sp.Expr) -> sp.Expr:
+    """The sum of g1(X_i) g2(X_j) ... over distinct indices, by inclusion and exclusion of their ties."""
+
+    def tied(block: list[int]) -> sp.Expr:
+        weight = (-1) ** (len(block) - 1) * sp.factorial(len(block) - 1)
+        return weight * total(sp.Mul(*(gs[i] for i in block)), n)
+
+    return sp.Add(*(sp.Mul(*map(tied, blocks)) for blocks in multiset_partitions(len(gs)))) if gs else ONE
 
 
 def _folding(e: Experiment, body: sp.Expr, work: Work) -> Callable[[sp.Expr], sp.Expr]:
