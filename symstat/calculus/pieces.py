@@ -33,6 +33,7 @@ from symstat.core.claims.general import NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Variable
 from symstat.core.outcomes import answer_or_refusal
@@ -206,7 +207,7 @@ def _with_poles(found: list, g: sp.Expr, x: sp.Symbol, domain: Domain) -> list |
     return found + poles
 
 
-def with_sign(expr: sp.Expr, switch: sp.Basic, sign: int) -> sp.Expr:
+def with_sign(expr: Formula, switch: sp.Basic, sign: int) -> Formula:
     """The expression where the switch's function has this sign."""
     first, *rest = switch.args
     if switch.is_Relational:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import sympy as sp
 
+from symstat.algebra.expressions.terms import components
 from symstat.core.budget import SECOND, limited, meter
 from symstat.core.claims.estimation import IRREGULAR, ConstantEstimator, NoMLE, NoUnbiased, TooFewMoments
 from symstat.core.claims.general import NotIntegrable, Refusal
@@ -50,7 +51,7 @@ def compare(e: Experiment, estimators: dict[str, sp.Expr], target: sp.Expr) -> D
     """The bias, variance, MSE and efficiency of the MLE, the UMVUE, the moment estimator and those given."""
     work, end = Work(), meter().spent + _WORK_FOR_THE_TABLE
 
-    def cell(name: str, column: str, derive: Callable[[], Derivation[sp.Expr]]) -> Cell:
+    def cell(name: str, column: str, derive: Callable[[], Derivation[sp.Basic]]) -> Cell:
         allowance = min(_WORK_FOR_A_CELL, max(end - meter().spent, _LEAST_WORK))
         try:
             found = answer_or_refusal(partial(limited, allowance, derive), *_SETTLED_BY[column])
@@ -68,7 +69,7 @@ def compare(e: Experiment, estimators: dict[str, sp.Expr], target: sp.Expr) -> D
             work.note(name, f"The {column} is {{}}, for {{}}.", found.value, sp.And(*needs))
         else:
             work.note(name, f"The {column} is {{}}.", found.value)
-        return found.value
+        return components(found.value)[0]
 
     methods = {"MLE": mle, "UMVUE": umvue, "moments": moment_estimator}
     formulas = {name: cell(name, "estimator", partial(method, e, target)) for name, method in methods.items()}

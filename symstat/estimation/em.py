@@ -15,7 +15,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest, size
-from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, order_key, terms
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
@@ -103,7 +103,7 @@ class _Letters:
     def named(
         self, stems: str, found: Sequence[tuple[object, sp.Expr, Range]], first: int = 1
     ) -> list[sp.Symbol]:
-        letters = []
+        letters: list[sp.Symbol] = []
         for name, (_, value, r) in zip(self._names(stems, len(found) > 1, first), found, strict=False):
             sign = "real" if r.lower != 0 else "nonnegative" if r.lower_closed else "positive"
             letters.append(letter := Covariate(name, **{sign: True}))
@@ -111,19 +111,16 @@ class _Letters:
             self.ranges.append(replace(r, symbol=letter))
         self.taken |= {letter.name for letter in letters}
         for letter, (meaning, value, _) in zip(letters, found, strict=True):
-            text = "For each observation, at the current parameter values:" * (letter == letters[0])
+            text = "For each observation, at the current parameter values:" if letter == letters[0] else ""
             self.work.note("E-step", text, display=Chain(letter, meaning, value))
         return letters
 
 
 def _range(g: sp.Expr, domain: Domain, upper: sp.Expr = sp.oo) -> Range:
-    if is_positive(g, domain):
-        return Range(g, ZERO, upper, False, upper != sp.oo)
-    return (
-        Range(g, ZERO, upper, True, upper != sp.oo)
-        if upper != sp.oo or is_nonnegative(g, domain)
-        else Range(g)
-    )
+    """Where a conditional mean of g lies, for a symbol that is yet to be named."""
+    if upper == sp.oo and not is_nonnegative(g, domain):
+        return Range(sp.Dummy())
+    return Range(sp.Dummy(), ZERO, upper, not is_positive(g, domain), upper != sp.oo)
 
 
 @cached
@@ -265,7 +262,8 @@ def m_step(problem: Incomplete) -> Derivation[tuple[sp.Expr, ...]]:
         Independent.of(sp.exp(body), s.support, s.size, s.covariates + ranges)
         for s, body, ranges in zip(e.samples, found.bodies, found.ranges, strict=True)
     )
-    olds = tuple(r.xreplace(problem.old) for r in e.params) * found.objective(e).has(*problem.old.values())
+    uses_old = found.objective(e).has(*problem.old.values())
+    olds = tuple(r.xreplace(problem.old) for r in e.params) if uses_old else ()
     best = mle(Experiment(samples, e.params, e.known + olds), sp.Tuple(*e.theta))
     ordered = [r for r in e.params if r.bound_symbols & set(e.theta)]
     if ordered and not is_closed_form(best.value):  # a maximum over more values serves, if it is in order
@@ -277,7 +275,7 @@ def m_step(problem: Incomplete) -> Derivation[tuple[sp.Expr, ...]]:
                 Condition(r.relation().xreplace(there), "or the maximum leaves the range") for r in ordered
             )
             best = replace(free, conditions=(*free.conditions, *needs))
-    point = tuple(_as_textbook(value, found) for value in work.use(best, routine=True))
+    point = tuple(_as_textbook(value, found) for value in components(work.use(best, routine=True)))
     work.note(
         "M-step",
         "With the conditional means held fixed, {} is greatest here.",

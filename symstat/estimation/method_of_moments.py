@@ -28,6 +28,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Expected, NormalCDF
 from symstat.core.nodes.implicit import Root
 from symstat.core.nodes.samples import Maximum, Mean, Minimum
@@ -48,7 +49,7 @@ def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     moments, found, stand_ins, domain = work.use(_solved(e))
     means = stand_ins.abstract(sp.Tuple(*(mean for _, mean, _ in moments)))
 
-    def at(expr: sp.Basic) -> sp.Basic:
+    def at(expr: Formula) -> Formula:
         return found.at(expr).xreplace(dict(zip(found.levels, means, strict=True)))
 
     implicit = _root(work, found, [stand_ins.written(at(q)) for q in found.left], e, domain)

@@ -18,6 +18,7 @@ from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.equations import roots
 from symstat.core.domain import Domain
+from symstat.core.formulas import Formula
 
 _NO_INVERSE = (sp.gamma, sp.polygamma, sp.beta, sp.zeta, sp.besseli, sp.besselk, sp.Integral, sp.Sum)
 
@@ -42,7 +43,7 @@ class Inversion:
     needs: tuple[sp.Basic, ...]
     chose: bool
 
-    def at(self, expr: sp.Basic) -> sp.Basic:
+    def at(self, expr: Formula) -> Formula:
         """`expr` in the levels and the unsolved parameters."""
         for _ in self.solved:
             expr = expr.xreplace(self.solved)

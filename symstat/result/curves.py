@@ -112,9 +112,11 @@ class Canvas:
         if missing := sorted(s.name for s in free - {self.axis}):
             which = "all but one of " if self.axis is None else ""
             raise InputError(f"This plot needs a value for {which}{', '.join(missing)}.")
-        return self.axis
+        return self.range().symbol
 
     def range(self) -> Range:
+        if self.axis is None:
+            raise InputError("Give one name a range, as (low, high).")
         return range_of(self.axis, self.setting.experiment.domain)
 
     def function(
@@ -126,7 +128,8 @@ class Canvas:
         step = max(1, _CELLS // max(map(len, data.values()), default=1))
 
         def part(x: Any) -> Any:
-            found = (log_on_arrays if log else on_arrays)(formula, {**values, self.axis: x[:, None]}, data)
+            along = {} if self.axis is None else {self.axis: x[:, None]}
+            found = (log_on_arrays if log else on_arrays)(formula, values | along, data)
             return np.broadcast_to(np.asarray(found, dtype=float), (len(x), 1))[:, 0]
 
         def heights(points: Any) -> Any:
@@ -205,7 +208,7 @@ class Canvas:
         With `mass` the formulas are densities on that range, whose symbol is the axis.
         """
         bare = [formula for _, formula, _ in formulas]
-        self.over(*bare, default=mass and mass.symbol)
+        self.over(*bare, default=mass.symbol if mass else None)
         span, drawn, stretches = mass or self.range(), [], []
         for marks, numbers in self.settings(*bare):
             ends = self.limits(span, numbers)

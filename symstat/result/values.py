@@ -28,11 +28,12 @@ def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dic
             if value != meaning:
                 raise InputError(f"The sample size is fixed at {meaning}, so {name} cannot be {value}.")
             continue
-        if not meaning.is_Symbol:  # sigma, where the parameter is its square
+        if not isinstance(meaning, sp.Symbol):  # sigma, where the parameter is its square
             if not (isinstance(value, sp.Expr) and value.is_nonnegative):
                 raise InputError(f"{name} cannot be {value}: it is a positive number.")
-            meaning, value = meaning.base, value**2
-        if meaning in values:
+            value = value**2
+        (symbol,) = meaning.free_symbols
+        if symbol in values:
             raise InputError(f"The value of {name} is given twice.")
-        values[meaning] = value
+        values[symbol] = value
     return values

@@ -12,6 +12,7 @@ from symstat.algebra.expressions.terms import order_key, substituted, symbols
 from symstat.algebra.signs.enclosure import enclose, is_true_at
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
+from symstat.core.formulas import Formula
 from symstat.core.nodes import samples
 
 _TRIES = 40
@@ -56,7 +57,7 @@ def _copy(column: sp.Symbol, i: int) -> sp.Symbol:
     return sp.Dummy(**column.assumptions0) if i % 3 else column
 
 
-def on_three_observations(expr: sp.Expr, domain: Domain) -> tuple[sp.Expr, Domain]:
+def on_three_observations(expr: Formula, domain: Domain) -> tuple[Formula, Domain]:
     """A stand-in for a statistic, as if the sample repeated three values. It guides, and proves nothing."""
     loose = [s for s in symbols(expr) if isinstance(s, samples.Column) and not domain.range_of(s)]
     domain = domain.with_ranges(*map(natural_range, sorted(loose, key=order_key)))

@@ -80,7 +80,7 @@ class StandIns:
             return expr
         return self.abstract(expand_sums(expr, data_domain(self.e) if domain is None else domain))
 
-    def abstract(self, expr: sp.Expr) -> sp.Expr:
+    def abstract(self, expr: Formula) -> Formula:
         """Put a symbol for each statistic; a sum that holds a parameter stays, as a mean."""
         expr = self._by_halves(expr)
         found = sorted(nodes(expr), key=lambda node: (isinstance(node, Total), size(node), order_key(node)))
@@ -154,7 +154,7 @@ class StandIns:
             rule[r.symbol] = node
         return mapped(thing, lambda expr: self.spelled_out(expr).xreplace(rule))
 
-    def _by_halves(self, expr: sp.Expr) -> sp.Expr:
+    def _by_halves(self, expr: Formula) -> Formula:
         """Where a sum occurs whole and over one cell, split it in the two cells, where it has a sign."""
         totals, rule = [node for node in nodes(expr) if isinstance(node, Total)], {}
         for part in (node for node in totals if node.body.is_Mul and not depends_on(*self._theta)(node.body)):
@@ -167,7 +167,7 @@ class StandIns:
     def restore(self, expr: Formula) -> Formula:
         return expr.xreplace(self._statistic)
 
-    def written(self, expr: sp.Basic) -> sp.Basic:
+    def written(self, expr: Formula) -> Formula:
         """In the statistics, and as short as centred or raw moments, and means or sums, can make it."""
         if isinstance(expr, sp.Tuple):
             return sp.Tuple(*map(self.written, expr))

@@ -7,7 +7,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, depends_on, order_key, split, symbols
+from symstat.algebra.expressions.terms import ONE, components, depends_on, order_key, split, symbols
 from symstat.algebra.signs.conditions import fewest
 from symstat.algebra.signs.deciding import assuming, decide
 from symstat.algebra.signs.powers import normal
@@ -73,7 +73,12 @@ def is_equivariant(e: Experiment, w: sp.Basic) -> Derivation[bool]:
     found = _groups(work, e)
     if isinstance(w, sp.Tuple) and len(w) != len(e.theta):
         raise InputError(f"An estimator of {len(e.theta)} parameter(s) cannot have {len(w)} parts.")
-    readings = [dict(zip(e.theta, w, strict=True))] if isinstance(w, sp.Tuple) else [{t: w} for t in e.theta]
+    parts = components(w)
+    readings = (
+        [dict(zip(e.theta, parts, strict=True))]
+        if isinstance(w, sp.Tuple)
+        else [{t: parts[0]} for t in e.theta]
+    )
     claim, verdicts = Decision("is_equivariant", (w,)), []
     for reading in readings:
         if not any(theta in group.parameters for group in found for theta in reading):
@@ -133,21 +138,21 @@ def _ratio_of_integrals(work: Work, e: Experiment, weights: tuple[sp.Expr, sp.Ex
         extreme(kind, [end.value for end in side] or [far])
         for kind, side, far in ((sp.Max, section.lower, -sp.oo), (sp.Min, section.upper, sp.oo))
     ]
+    shown = Range(theta, stand_ins.restore(ends[0]), stand_ins.restore(ends[1]))
     if nodes(problem.objective):
-        return _as_integrals(work, e, weights, Range(theta, *map(stand_ins.restore, ends)))
-    # Each end that depends on the data is a letter, so that the two are plainly in order.
-    letters = [sp.Dummy(**theta.assumptions0) if symbols(end) else end for end in ends]
-    below = Range(letters[0], e.params[0].lower)
-    extra = [r for r in (below, Range(letters[1], letters[0])) if r.symbol.is_Symbol]
+        return _as_integrals(work, e, weights, shown)
+    # Each end that depends on the data is a symbol, so that the two are plainly in order.
+    lower, upper = (sp.Dummy(**theta.assumptions0) if symbols(end) else end for end in ends)
+    ordered = ((lower, e.params[0].lower), (upper, lower))
+    extra = [Range(end, below) for end, below in ordered if isinstance(end, sp.Symbol)]
     # A mean of squares is 0 only for special data, which we set aside.
     used = symbols(problem.objective) - set(stand_ins.variances)
     generic = [r.symbol > 0 for r in stand_ins.ranges if r.symbol in used and r.lower == 0 and r.lower_closed]
     domain = assuming(Domain((*(r for r in stand_ins.domain.ranges if r.symbol != theta), *extra)), *generic)
-    back = {letter: end for letter, end in zip(letters, ends, strict=True) if letter.is_Symbol}
-    span = Range(theta, *letters)
+    back = {name: end for name, end in zip((lower, upper), ends, strict=True) if name.is_Symbol}
+    span = Range(theta, lower, upper)
     kernel = normal(sp.exp(problem.objective), domain.with_ranges(span))
     parts = answer_or_none(lambda: [iterated(weight * kernel, [span], domain) for weight in weights])
-    shown = Range(theta, *map(stand_ins.restore, ends))
     if parts is None or not all(is_closed_form(part.value) for part in parts):
         return _as_integrals(work, e, weights, shown)
 

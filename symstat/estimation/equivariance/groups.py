@@ -16,6 +16,7 @@ from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.formulas import Formula
 from symstat.core.nodes.samples import Observation, at_columns, map_nodes, observed
 from symstat.estimation.nonzero import is_somewhere_nonzero
 from symstat.reduction.invariance import invariance
@@ -39,7 +40,7 @@ class Group:
     data: Rule
     parameters: Rule
 
-    def moved(self, statistic: sp.Basic) -> sp.Basic:
+    def moved(self, statistic: Formula) -> Formula:
         """The statistic of the moved data."""
 
         def move(node: sp.Expr) -> sp.Expr:

@@ -222,8 +222,8 @@ def _product(own: Leading, samples: list[tuple[Sample, list[_Cell]]], domain: Do
         return None
     rate, logs, fast, exact = growth.coefficient if growth else own.power + 1, own.logs, [], True
     for sample, cells in samples:
-        rates = {cell: _rate(cell, growth) for cell in cells}
-        if None in rates.values():
+        rates = {cell: found for cell in cells if (found := _rate(cell, growth)) is not None}
+        if set(cells) - rates.keys():
             return None
         slow = [cell for cell in cells if rates[cell] != -sp.oo]
         if not slow:

@@ -82,7 +82,7 @@ def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     )
     text, least = f"For any unbiased estimator W of {{}}{regular},", value
     if len(e.theta) == 1 and not isinstance(target, sp.Tuple):
-        slope = tidy(derivative(target, e.theta[0]), domain)
+        slope = tidy(derivative(components(target)[0], e.theta[0]), domain)
         least = Chain(slope**2 / sp.Function("I")(*e.theta), value)
     else:
         text += " multiply the inverse information on each side by the gradient."
@@ -93,7 +93,7 @@ def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
     work = Work()
-    bound = work.use(crlb(e, work.use(expectation(e, w))))
+    (bound,) = components(work.use(crlb(e, work.use(expectation(e, w)))))
     spread = work.use(variance(e, w))
     domain = under(interior(e).full_domain, work)
     if is_zero(spread, domain):

@@ -29,7 +29,7 @@ def interior(e: Experiment) -> Experiment:
     return replace(e, params=tuple(map(support.interior, e.params)))
 
 
-def switches(expr: sp.Expr, *moving: sp.Symbol) -> Iterator[tuple[sp.Basic, sp.Expr]]:
+def switches(expr: sp.Basic, *moving: sp.Symbol) -> Iterator[tuple[sp.Basic, sp.Expr]]:
     """The comparisons, absolute values and extremes that move with these symbols, and where each turns."""
     for switch in sorted(filter(depends_on(*moving), calls(expr, SWITCHES)), key=order_key):
         yield switch, turning(switch)

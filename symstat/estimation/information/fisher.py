@@ -85,7 +85,7 @@ def stated_information(e: Experiment, matrix: sp.MatrixBase) -> Chain:
 
 def _of_one(
     sample: Sample, e: Experiment, by_hessian: bool, work: Work
-) -> dict[tuple[sp.Symbol, ...], sp.Expr]:
+) -> dict[tuple[sp.Symbol, sp.Symbol], sp.Expr]:
     """The information in one observation."""
     log_f = log_density(sample, e.full_domain)
     work.note("Log-density", "For one observation,", display=Chain(Named("ell", *e.theta), log_f))

@@ -241,7 +241,7 @@ def _of_observation(x: Expansion, node: sp.Expr, sample: Sample) -> Series:
             if isinstance(other, tuple) and other[0] == sample:
                 _, gap, _ = x.first(x.of(node.index - other[1]))
                 x.require_nonzero(gap, "so that the observations are different ones")
-        rule = {v: x.new("V", **v.assumptions0) for v in sample.variables}
+        rule: dict[sp.Symbol, sp.Expr] = {v: x.new("V", **v.assumptions0) for v in sample.variables}
         rule |= {r.symbol: Observation(r.symbol, node.index) for r in sample.covariates}
         x.others[key] = tuple(Law(c.ranges, c.density).xreplace(rule) for c in one_observation(sample))
     v = x.others[key][sample.variables.index(node.body)].variable

@@ -161,12 +161,13 @@ def _cox_snell(e: Experiment, target: sp.Basic, work: Work) -> list[sp.Expr]:
 def _from_exact(e: Experiment, target: sp.Expr, work: Work) -> sp.Expr:
     """Where the likelihood is not smooth, expand the exact bias."""
     work.note("Regularity", "The likelihood is not smooth in the parameters, so we expand the exact bias.")
-    exact = bias(e, mle(e, target).value, target)
+    exact = bias(e, components(mle(e, target).value)[0], target)
     work.steps += exact.steps
     for needed in (c for c in exact.conditions if not depends_on(*e.sizes)(c.relation)):
         work.require(needed.relation, needed.reason)
 
     def term(x: Expansion, b: sp.Basic) -> sp.Expr:
-        return x.tidied(limit_of(x, x.of(x.n * b), x.n * b)) / x.n
+        scaled = x.n * components(b)[0]
+        return x.tidied(limit_of(x, x.of(scaled), scaled)) / x.n
 
     return by_indicators(combine_cases(expanded_cases(e, exact.value, term, 1), work), e.domain)

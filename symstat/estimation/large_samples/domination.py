@@ -148,7 +148,7 @@ class _Bounds:
         return frozenset([replace(term, coefficient=ONE)])
 
     def _leading(self, expr: sp.Expr) -> Leading | None:
-        if len(self.support) > 1:
+        if self.end is None or len(self.support) > 1:
             return None
         return leading(without_absolute_values(expr.xreplace(self.end), self.domain), self.domain)
 

@@ -50,11 +50,9 @@ class Expansion(Pieces):
     ) -> None:
         super().__init__(submodel, Work())
         self.depth, self.without_clt, self._of_statistic = depth, without_clt, of_statistic
-        self.conditional: set[sp.Symbol] = set()  # sums whose variance is finite only under a condition
-        self.infinite_variance: dict[
-            sp.Expr, sp.Expr
-        ] = {}  # the limits of means whose terms have an infinite variance
-        self.levels: dict[sp.Symbol, tuple[sp.Expr, sp.Expr]] = {}  # the variable and level of a quantile
+        self.conditional: set[sp.Expr] = set()  # sums whose variance is finite only under a condition
+        self.infinite_variance: dict[sp.Expr, sp.Expr] = {}  # each such mean, with its limit
+        self.levels: dict[sp.Expr, tuple[sp.Expr, sp.Expr]] = {}  # the variable and level of a quantile
         self.known: dict[sp.Expr, Series] = {self.n: Series.of(ONE, order(1))}
         self.known |= {m: Series.of(r, order(1)) for m, r in self.ratios.items()}
 

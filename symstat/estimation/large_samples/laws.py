@@ -143,8 +143,11 @@ def _limit(x: Expansion, w: sp.Basic, normalize: bool) -> _Limit:
     x.work.note("Continuous mapping theorem", "The limit is the law of {}.", Chain(mark, x.in_sizes(value)))
     value = x.in_sizes(value)
     coordinates = [replace(c, density=x.in_sizes(c.density)) for c in coordinates]
-    if isinstance(value, sp.Tuple):
-        return _Limit(subject, stated_jointly(joint_of(value, coordinates, x.domain, x.work), mark, x.work))
+    if not isinstance(value, sp.Expr):
+        return _Limit(
+            subject,
+            stated_jointly(joint_of(sp.Tuple(*value.args), coordinates, x.domain, x.work), mark, x.work),
+        )
     found = replace(x.use(law_of(value, coordinates, x.domain)), statistic=mark)
     return _Limit(subject, stated(found, x.work, _name(x, value, coordinates)))
 

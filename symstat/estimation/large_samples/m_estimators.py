@@ -85,7 +85,10 @@ def _implicit(e: Experiment, psi: sp.Basic, ranges: list[Range], n: sp.Expr, wor
         )
         work.note("Monotonicity", text)
         return Root.over(sums, ranges)
-    if not others and (rho := _loss(psi, _sample(e, psi, [u]).variables[0], u, e.domain)) is not None:
+    if (
+        not others
+        and (rho := _loss(components(psi)[0], _sample(e, psi, [u]).variables[0], u, e.domain)) is not None
+    ):
         text = (
             "The equation may have several roots. They are the turning points of this loss; take its minimum."
         )
@@ -136,6 +139,7 @@ def _formulas(
     left, point, trial = [total(part, n) for part in psi], dict[sp.Symbol, sp.Expr](), Work()
     if any(map(depends_on(*unknowns), nodes(sp.Tuple(*left)))):
         return None
+    root: sp.Expr | None
     for r in ranges:
         for h in left:
             if (line := linear(h, r.symbol)) and line[0] != 0 and not depends_on(*unknowns)(line[0]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from functools import partial, reduce
 from itertools import combinations_with_replacement
+from typing import Any
 
 import sympy as sp
 
@@ -94,7 +95,7 @@ def plug_in_form(
     """A function of one observation with letters for the statistics in it; their limits; and their errors."""
     inner: dict[sp.Expr, sp.Symbol] = {}
 
-    def masked(part: sp.Basic) -> sp.Basic:
+    def masked(part: Any) -> Any:
         if not x.varies_with_n(part):
             return part
         if isinstance(part, sp.Expr) and not varies(part):

@@ -27,6 +27,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.formulas import Formula
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.samples import Mean, Total, at_columns, columns, observed
@@ -86,15 +87,17 @@ class Pieces(Arithmetic):
     def __init__(self, submodel: Submodel, work: Work) -> None:
         self.submodel, self.e, self.work = submodel, submodel.e, work
         self.n = min(self.e.sizes, key=lambda size: size.name != "n", default=sp.Dummy("n", positive=True))
-        self.ratios = {m: sp.Dummy("r", positive=True) for m in self.e.sizes if m != self.n}
+        self.ratios: dict[sp.Expr, sp.Symbol] = {
+            m: sp.Dummy("r", positive=True) for m in self.e.sizes if m != self.n
+        }
         self.domain = submodel.domain
-        self.sums: dict[sp.Symbol, Terms] = {}
-        self.covariances: dict[frozenset[sp.Symbol], sp.Expr] = {}
+        self.sums: dict[sp.Expr, Terms] = {}
+        self.covariances: dict[frozenset[sp.Expr], sp.Expr] = {}
         self.tails: dict[sp.Symbol, Tail] = {}
         self.others: dict[Hashable, tuple[Law, ...]] = {}
         self.dependent: dict[sp.Symbol, Sample] = {}  # of unknown joint law with the rest of that sample
         self.random: set[sp.Symbol] = set()
-        self.variances_used: set[sp.Symbol] = set()
+        self.variances_used: set[sp.Expr] = set()
 
     def use(self, found: Derivation[T], steps: bool = True) -> T:
         """Take over a derivation, whose steps are routine here."""
@@ -165,7 +168,7 @@ class Pieces(Arithmetic):
         )
         return factor(at_columns(value, {m: r * self.n for m, r in self.ratios.items()}))
 
-    def in_sizes(self, value: sp.Basic) -> sp.Basic:
+    def in_sizes(self, value: Formula) -> Formula:
         return value.xreplace({r: m / self.n for m, r in self.ratios.items()})
 
     def new(self, stem: str, **assumptions: bool) -> sp.Symbol:
@@ -174,7 +177,7 @@ class Pieces(Arithmetic):
         self.random.add(symbol)
         return symbol
 
-    def standardised(self, summed: Terms) -> sp.Symbol:
+    def standardised(self, summed: Terms) -> sp.Expr:
         """The sum less its mean, over the root of n."""
         z = next((z for z, old in self.sums.items() if old == summed), None) or self.new("Z", real=True)
         self.sums[z] = summed
@@ -183,14 +186,14 @@ class Pieces(Arithmetic):
     def is_random(self, value: sp.Basic) -> bool:
         return not self.random.isdisjoint(symbols(value))
 
-    def normals(self, value: sp.Basic) -> list[sp.Symbol]:
+    def normals(self, value: sp.Basic) -> list[sp.Expr]:
         return [z for z in self.sums if z in symbols(value)]
 
     @property
     def here(self) -> Domain:
         return over(self.domain, [c for group in self.others.values() for c in group])
 
-    def covariance(self, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+    def covariance(self, a: sp.Expr, b: sp.Expr) -> sp.Expr:
         self.variances_used |= {a, b}
         if (key := frozenset((a, b))) not in self.covariances:
             pairs = ((s, g, h) for s, g in self.sums[a] for t, h in self.sums[b] if s == t)
@@ -291,7 +294,7 @@ class Pieces(Arithmetic):
         if len(bodies) > len({s for s, _ in bodies}) or any(samples.count(s) > 1 for s in stable):
             raise self.work.stuck("The joint limit law of the pieces of {} is not known.", value)
 
-    def independent(self, value: sp.Basic) -> tuple[sp.Basic, list[Law]]:
+    def independent(self, value: Formula) -> tuple[Formula, list[Law]]:
         """The value in coordinates for all but its normal pieces."""
         self._require_joint_law(value)
         held, found = symbols(value), list[Law]()

@@ -26,7 +26,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator, NormalCDF
-from symstat.core.nodes.implicit import Argmax, Implicit, Root
+from symstat.core.nodes.implicit import Implicit, Root
 from symstat.core.nodes.samples import Mean, Total, columns, is_random, map_nodes, nodes
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named
@@ -49,7 +49,7 @@ def of_implicit(x: Expansion, node: Implicit) -> Series:
         raise NeedsMoreTerms
     if x.depth and any(r.discrete for r in node.ranges):
         raise x.work.stuck("The limit law of the whole number {} is not known.", node)
-    found = _of_likelihood(x, node) if isinstance(node, Argmax) else _of_root(x, node)
+    found = _of_root(x, node) if isinstance(node, Root) else _of_likelihood(x, node)
     for i, series in enumerate(found):
         x.known[node.func(*node.args[:2], sp.Integer(i))] = series
     return found[node.coordinate]
@@ -131,11 +131,11 @@ def limit_of_root(
     """Where equations in sample means hold in expectation: at the parameters they are named for, if so."""
     named = {p.name: p.xreplace(x.submodel.fixed) for p in x.submodel.origin.theta}
     unknowns = [r.symbol for r in ranges]
-    for guess in [[named.get(u.name) for u in unknowns]] + [
-        [p] for p in named.values() if len(unknowns) == 1
-    ]:
+    guesses = [[named[u.name] for u in unknowns]] if all(u.name in named for u in unknowns) else []
+    guesses += [[p] for p in named.values() if len(unknowns) == 1]
+    for guess in guesses:
         steps, centre = list(x.work.steps), dict(zip(unknowns, guess, strict=True))
-        if None not in guess and all(is_zero(_expected(x, h.xreplace(centre)), x.domain) for h in equations):
+        if all(is_zero(_expected(x, h.xreplace(centre)), x.domain) for h in equations):
             return centre
         x.work.steps[:] = steps
     outer, needs = x.domain, len(x.work.conditions)

@@ -51,6 +51,7 @@ def _with_signs(product: sp.Expr) -> sp.Expr:
 def continuous_value(x: Pieces, f: sp.Expr, y: sp.Symbol, point: sp.Expr) -> sp.Expr:
     """A density at a point where it is shown to be finite and continuous."""
     left: sp.Expr | None
+    right: sp.Expr | None
     if not any(map(depends_on(y), calls(f, JUMPS))):
         left = right = normal(f.xreplace({y: point}), x.domain)
     elif is_closed_form(point):

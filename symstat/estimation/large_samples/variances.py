@@ -53,7 +53,8 @@ def _variance(x: Expansion, w: sp.Basic) -> sp.ImmutableMatrix:
         state_covariance(x, sp.Tuple(*limits))
         matrix = x.covariance_of(limits)
     else:
-        gs, coordinates = in_coordinates(x, sp.Tuple(*limits))
+        vector, coordinates = in_coordinates(x, sp.Tuple(*limits))
+        gs = components(vector)
 
         def mean(g: sp.Expr) -> sp.Expr:
             return x.use(mean_over(g, coordinates, x.domain))
@@ -120,7 +121,7 @@ def _refuse_heavy_tails(x: Expansion, w: sp.Expr, centre: sp.Expr) -> None:
 def relative_efficiency(e: Experiment, w: sp.Expr, v: sp.Expr) -> Derivation[sp.Expr]:
     """The asymptotic variance of V over that of W."""
     work = Work()
-    own, other = (work.use(asymptotic_variance(e, z)) for z in (w, v))
+    own, other = (components(work.use(asymptotic_variance(e, z)))[0] for z in (w, v))
     domain = under(e.domain, work)
     if is_zero(own, domain):
         raise work.refuse(

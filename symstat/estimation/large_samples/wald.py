@@ -203,7 +203,7 @@ def location_and_scale(e: Experiment, work: Work) -> bool:
         point = {p: drawn[p] for p in e.theta}
     else:
         return False
-    forms = [(x, sample.density, r.lower, r.upper)]
+    forms: list[tuple[sp.Expr, ...]] = [(x, sample.density, r.lower, r.upper)]
     if is_nonnegative(r.lower, e.domain):
         lower = -sp.oo if r.lower == 0 else sp.log(r.lower)
         forms.append((sp.log(x), sample.density * x, lower, sp.log(r.upper)))
@@ -219,7 +219,7 @@ def location_and_scale(e: Experiment, work: Work) -> bool:
         ]
         if any(map(depends_on(*e.theta, *sample.columns), ends)):
             continue
-        span, place = Range(z, *ends), location + scale * z
+        span, place = Range(z, ends[0], ends[1]), location + scale * z
         within = e.domain.over(span)
         g = scale * f.xreplace({x: place if y == x else sp.exp(place)})
         standard = normal(g.xreplace(point).xreplace({t.symbol: ONE for t in sample.covariates}), within)

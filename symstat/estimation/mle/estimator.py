@@ -185,7 +185,7 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
             work.use(trial.done(None))
             raise _no_maximum(work, problem, move.unbounded)
         moves.append(move)
-        problem = _after(trial, problem, move)
+        problem = _after(trial, problem, move, move.value)
     if len(problem.unknown) > 1 and (matched := by_matching(work, start)):
         return _checked(work, _Fit(matched[1], matched[0], {}), inside=False)
     implicit: Point = {}
@@ -209,19 +209,19 @@ def _next_move(problem: Maximisation, first: bool) -> tuple[Maximisation, Move] 
         for r in problem.unknown:
             if move := quantile_move(problem, r):
                 return problem, move
-    found: list[tuple[Maximisation, Move]] = []
+    found: list[tuple[Maximisation, Move, sp.Expr]] = []
     for attempt in (lambda p: p, _with_spread, _pairs_written_out):
         if (tried := attempt(problem)) is None:
             continue
-        waiting = [r for r in tried.unknown if all(move.theta != r.symbol for _, move in found)]
+        waiting = [r for r in tried.unknown if all(move.theta != r.symbol for _, move, _ in found)]
         for r in sorted(waiting, key=lambda r: r.lower != -sp.oo):  # a location is the likeliest to be easy
             if move := best_value(tried, r):
                 if move.value is None or (not move.needs and move.value.is_polynomial(*tried.theta)):
                     return tried, move
-                found.append((tried, move))
-        if any(_is_plain(move.value, problem) for _, move in found):
+                found.append((tried, move, move.value))
+        if any(_is_plain(value, problem) for *_, value in found):
             break
-    return min(found, key=lambda p: (problem.moves(p[1].value), size(p[1].value)), default=None)
+    return min(found, key=lambda p: (problem.moves(p[2]), size(p[2])))[:2] if found else None
 
 
 def _is_plain(value: sp.Expr, problem: Maximisation) -> bool:
@@ -242,16 +242,16 @@ def _pairs_written_out(problem: Maximisation) -> Maximisation | None:
     return replace(problem, objective=written) if pairs else None
 
 
-def _after(work: Work, problem: Maximisation, move: Move) -> Maximisation:
+def _after(work: Work, problem: Maximisation, move: Move, best: sp.Expr) -> Maximisation:
     """Put the best value in, and say what is left."""
-    objective = problem.objective.xreplace({move.theta: move.value}) if move.profile is None else move.profile
+    objective = problem.objective.xreplace({move.theta: best}) if move.profile is None else move.profile
     left = problem.granting(move.needs).without(move.theta, objective, move.rest)
     if left.unknown:
         restore = problem.stand_ins.restore
         work.note(
             "Profile likelihood",
             "With {}, the log-likelihood is as follows, up to a constant.",
-            Chain(hat(move.theta), restore(move.value)),
+            Chain(hat(move.theta), restore(best)),
             display=Chain(Named("ell_p", *left.theta), restore(left.objective)),
         )
     return left

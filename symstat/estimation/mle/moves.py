@@ -99,7 +99,9 @@ def _ratio(problem: Maximisation, theta: sp.Symbol) -> tuple[sp.Expr, Step]:
 
 
 def _allowed(problem: Maximisation, section: Section) -> sp.Basic:
-    ends = [(end.value, section.theta, end.closed) for end in section.lower]
+    ends: list[tuple[sp.Expr, sp.Expr, bool]] = [
+        (end.value, section.theta, end.closed) for end in section.lower
+    ]
     ends += [(section.theta, end.value, end.closed) for end in section.upper]
     return sp.And(*((sp.Le if closed else sp.Lt)(a, b, evaluate=False) for a, b, closed in ends))
 

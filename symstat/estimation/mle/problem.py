@@ -57,9 +57,7 @@ class Section:
     integer: bool
     lower: tuple[Constraint, ...]
     upper: tuple[Constraint, ...]
-    rest: tuple[
-        Constraint, ...
-    ]  # on the other unknowns, including those under which the section is not empty
+    rest: tuple[Constraint, ...]  # on the other unknowns, such as that the section is not empty
 
     @property
     def is_open(self) -> bool:
@@ -202,7 +200,10 @@ class Maximisation:
                 found = [p for p in found if is_zero(p[0].xreplace({level: sign * u}) - theta, self.domain)]
             if len(found) != 1 or not is_continuous(found[0][0], level, assuming(self.domain, found[0][1])):
                 continue
-            root, exists = (part.xreplace({level: sign * value}) for part in found[0])
+            root, exists = (
+                found[0][0].xreplace({level: sign * value}),
+                found[0][1].xreplace({level: sign * value}),
+            )
             if exists is sp.false:
                 return None
             wanted = [(sign * value, kind == "positive")] if sided else []

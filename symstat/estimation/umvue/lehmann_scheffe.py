@@ -94,16 +94,15 @@ def unbiased_function(e: Experiment, target: sp.Expr, statistic: sp.Basic, work:
         raise work.stuck("No method is known for functions of the order statistic.")
     trial = Work()
     try:
-        found = answer_or_refusal(
+        solved = answer_or_refusal(
             lambda: _by_inversion(e, target, reduced(e, statistic, trial), trial), NoUnbiased
         )
     except Undecided:
-        found = None  # the law of the statistic is not known, but its moments may be
-    if isinstance(found, NotApplicable):
-        raise work.refuse(NoUnbiased(target), "No unbiased estimator of {} exists.", target).after(found)
-    if found is not None:
-        work.use(trial.done(None))
-        return found
+        solved = None  # the law of the statistic is not known, but its moments may be
+    if isinstance(solved, NotApplicable):
+        raise work.refuse(NoUnbiased(target), "No unbiased estimator of {} exists.", target).after(solved)
+    if solved is not None:
+        return work.use(trial.done(solved))
     found = match_polynomial(e, target, parts, (1, 2, 3) if len(parts) < 3 else (1, 2), work)
     if found is None:
         work.use(trial.done(None))
@@ -140,7 +139,9 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
         else limit(target, r.symbol, last[0], 1 if last[0] == r.lower else -1, e.domain)
     )
     c = law.coordinates[0]
-    clipped = replace(c, ranges=(replace(span, **{"lower" if side == 1 else "upper": fixed[0]}),))
+    clipped = replace(
+        c, ranges=(replace(span, lower=fixed[0]) if side == 1 else replace(span, upper=fixed[0]),)
+    )
     if edge is None or edge.is_finite is False:
         return None
     # Less its value at the clip, the target is the mean of a function that is 0 up to the clip.
@@ -216,7 +217,7 @@ def _in_their_own_parameters(
             replace(natural_range(level), upper=sp.S.One if is_positive(1 - value, e.domain) else sp.oo)
         )
         standard = replace(c.family, **{name: level})
-        moved.append(replace(c, family=standard, density=standard.density(c.variable)))  # type: ignore[union-attr]
+        moved.append(replace(c, family=standard, density=standard.density(c.variable)))
     fixed = Domain(tuple(r for r in e.domain.ranges if r.symbol not in e.theta))
     domain, rewritten = (
         over(under(fixed.with_ranges(*ranges), work), moved),

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import sympy as sp
 
+from symstat.algebra.expressions.special import outer_calls
 from symstat.algebra.expressions.terms import ONE, ZERO, base_and_exponent, terms
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.statistic import is_function_of
@@ -94,10 +95,10 @@ def _in_moments(target: sp.Expr, x: sp.Symbol, work: Work) -> sp.Expr:
             raise work.stuck("{} is a conditional mean.", node)
         return mean(Indicator(a) if isinstance(node, Probability) else a)
 
-    def inside_out(part: sp.Basic) -> sp.Basic:
+    def inside_out(part: sp.Expr) -> sp.Expr:
         if not part.has(Inert):
             return part
-        held = {inner: sp.Dummy(real=True) for arg in part.args for inner in _outermost(arg)}
+        held = {inner: sp.Dummy(real=True) for arg in part.args for inner in outer_calls(arg, Inert)}
         shell = part.xreplace(held)
         value = written(shell) if isinstance(part, Inert) else shell
         return value.xreplace({mark: inside_out(inner) for inner, mark in held.items()})
@@ -105,15 +106,11 @@ def _in_moments(target: sp.Expr, x: sp.Symbol, work: Work) -> sp.Expr:
     return inside_out(target)
 
 
-def _outermost(expr: sp.Basic) -> list[sp.Basic]:
-    return [expr] if isinstance(expr, Inert) else [found for arg in expr.args for found in _outermost(arg)]
-
-
 def umvue(e: Experiment, target: sp.Expr) -> Derivation[sp.Expr]:
     """A product of k means is estimated by averaging over all lists of k different observations."""
     work, (sample,) = Work(), e.samples
     x, n = sample.common_law.variable, sample.size
-    if is_random(target.xreplace(dict.fromkeys(_outermost(target), ONE))):
+    if is_random(target.xreplace(dict.fromkeys(outer_calls(target, Inert), ONE))):
         raise InputError("A target is a function of the density, such as E(X)^2, Var(X) or P(X < 0).")
     plain, value, most = _in_moments(target, x, work), ZERO, 1
     work.note(

@@ -89,7 +89,7 @@ def _is_complete(e: Experiment, statistic: sp.Basic | None) -> Derivation[bool] 
 
 
 def _conditioned(e: Experiment, subject: sp.Basic) -> Derivation[sp.Expr]:
-    work, (w, given) = Work(), subject
+    work, (w, given) = Work(), subject.args
     domain = e.full_domain
     w = expand_sums(w, domain)
     if calls(given, Sorted):

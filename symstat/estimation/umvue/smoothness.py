@@ -48,13 +48,8 @@ def _is_smooth_family(e: Experiment) -> bool:
 
 def _is_inside(e: Experiment, p: sp.Symbol, point: sp.Expr) -> bool:
     """Whether p = point is away from every edge of the parameter space, as a = b is not where b > a."""
-    edges = [
-        Range(r.symbol, *(end.xreplace({p: point}) for end in (r.lower, r.upper))).relation(
-            point if r.symbol == p else r.symbol
-        )
-        for r in e.params
-        if r.symbol == p or p in r.bound_symbols
-    ]
+    near = (r for r in e.params if r.symbol == p or p in r.bound_symbols)
+    edges = [Range(r.symbol, r.lower, r.upper).xreplace({p: point}).relation() for r in near]
     facts = [fact.xreplace({p: point}) for fact in e.domain.facts]
     return all(decide(relation, e.domain) for relation in edges + facts)
 

@@ -63,7 +63,7 @@ def differentiate_in_the_end(p: MeanEquation) -> sp.Expr | None:
     if rewrite is None:
         return None
     whole, domain = rewrite(p.target / q), p.domain.over(reach)
-    covered = replace(r, **{"upper" if side == 1 else "lower": a})
+    covered = replace(r, upper=a) if side == 1 else replace(r, lower=a)
     shown = Chain(unevaluated(sp.Function("W")(t) * w, covered, fresh=False), sp.powsimp(whole))
     text = "With {}, the mean of {} is the target just when"
     p.work.note("Truncation", text, Chain(a, end), Named("W", t), display=shown)

@@ -18,6 +18,7 @@ from symstat.calculus.pieces import SWITCHES
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
+from symstat.core.formulas import Formula
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.samples import Observation, Total, nodes
@@ -40,7 +41,7 @@ class Reduced:
     def density(self) -> sp.Expr:
         return sp.Mul(*(c.density for c in self.coordinates))
 
-    def in_data(self, expr: sp.Basic) -> sp.Basic:
+    def in_data(self, expr: Formula) -> Formula:
         return expr.xreplace({c.variable: t for c, t in zip(self.coordinates, self.statistics, strict=True)})
 
 
