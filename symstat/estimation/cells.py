@@ -18,7 +18,7 @@ def cell_indicator(point: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
 
 
 def few_cells(sample: Sample) -> list[dict[sp.Symbol, sp.Expr]]:
-    """The points of a small support that holds no constant; otherwise none."""
+    """The points of a small support that depends on no constant; otherwise none."""
     if any(r.bound_symbols - set(sample.variables) for r in sample.support):
         return []
     points = finite_points(sample.support) or []

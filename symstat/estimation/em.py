@@ -1,6 +1,6 @@
 """The EM algorithm, for latent variables and for censoring.
 
-The E-step gives each conditional mean a letter, which is a covariate: known, and different in each row. The
+The E-step gives each conditional mean a name, which is a covariate: known, and different in each row. The
 M-step is then an ordinary maximum likelihood problem in those covariates.
 """
 
@@ -38,7 +38,7 @@ from symstat.estimation.censoring import beyond, mean_beyond, survival
 from symstat.estimation.mle import mle
 from symstat.probability.laws.finishing import simplified
 
-_MOST_CLASSES = 12
+_MOST_CLASSES = 12  # with more, a weight for each class is longer than the moments of the latent variable
 
 
 @dataclass(frozen=True)
@@ -71,49 +71,49 @@ class Incomplete:
 @dataclass(frozen=True)
 class Expectation:
     """The E-step. `means` are in the current parameters; each of `bodies` is one observation's term of Q,
-    in the letters of the means, the new parameters, and the old ones by the names of `Incomplete.old`."""
+    in the names of the means, the new parameters, and the old ones by the names of `Incomplete.old`."""
 
     means: dict[sp.Symbol, sp.Expr]
     bodies: tuple[sp.Expr, ...]
     ranges: tuple[tuple[Range, ...], ...]
-    shares: tuple[tuple[sp.Symbol, ...], ...]  # letters that add up to 1
+    shares: tuple[tuple[sp.Symbol, ...], ...]  # weights that add up to 1
 
     def objective(self, e: Experiment) -> sp.Expr:
         return sp.Add(*(Total(body, s.size) for body, s in zip(self.bodies, e.samples, strict=True)))
 
     def written(self, e: Experiment) -> sp.Expr:
-        """Q in sums of simple terms, less those that hold no new value."""
+        """Q in sums of simple terms, less those free of the new values."""
         q = sp.Add(*(summed(body, s.size) for body, s in zip(self.bodies, e.samples, strict=True)))
         parts = terms(q, depends_on(*e.theta))
         return sp.Add(*(key * c for key, c in parts.items() if key is not ONE))
 
 
-class _Letters:
+class _NamedMeans:
     """Names the conditional means, and states each."""
 
     def __init__(self, problem: Incomplete, work: Work) -> None:
         self.taken = {r.symbol.name.lower() for r in problem.complete.full_domain.ranges}
-        self.work, self.means = work, dict[sp.Symbol, sp.Expr]()
+        self.work, self.values = work, dict[sp.Symbol, sp.Expr]()
         self.ranges: list[Range] = []
 
     def _names(self, stems: str, many: bool, first: int) -> Iterator[str]:
         stem = next((s for s in stems if not any(t.rstrip("0123456789_") == s for t in self.taken)), "em")
         return (f"{stem}{k}" for k in count(first)) if many or stem == "em" else iter([stem])
 
-    def named(
+    def add(
         self, stems: str, found: Sequence[tuple[object, sp.Expr, Range]], first: int = 1
     ) -> list[sp.Symbol]:
-        letters: list[sp.Symbol] = []
+        names: list[sp.Symbol] = []
         for name, (_, value, r) in zip(self._names(stems, len(found) > 1, first), found, strict=False):
             sign = "real" if r.lower != 0 else "nonnegative" if r.lower_closed else "positive"
-            letters.append(letter := Covariate(name, **{sign: True}))
-            self.means[letter] = value
-            self.ranges.append(replace(r, symbol=letter))
-        self.taken |= {letter.name for letter in letters}
-        for letter, (meaning, value, _) in zip(letters, found, strict=True):
-            text = "For each observation, at the current parameter values:" if letter == letters[0] else ""
-            self.work.note("E-step", text, display=Chain(letter, meaning, value))
-        return letters
+            names.append(symbol := Covariate(name, **{sign: True}))
+            self.values[symbol] = value
+            self.ranges.append(replace(r, symbol=symbol))
+        self.taken |= {symbol.name for symbol in names}
+        for symbol, (meaning, value, _) in zip(names, found, strict=True):
+            text = "For each observation, at the current parameter values:" if symbol == names[0] else ""
+            self.work.note("E-step", text, display=Chain(symbol, meaning, value))
+        return names
 
 
 def _range(g: sp.Expr, domain: Domain, upper: sp.Expr = sp.oo) -> Range:
@@ -128,25 +128,25 @@ def e_step(problem: Incomplete) -> Derivation[Expectation]:
     work, e = Work(), problem.observed
     if problem.complete == e and not any(problem.statuses):
         raise InputError("EM needs something unobserved: a model with latent=, or censoring with status=.")
-    letters, bodies, ranges, shares = _Letters(problem, work), [], [], []
+    means, bodies, ranges, shares = _NamedMeans(problem, work), [], [], []
     for sample, complete, d in zip(e.samples, problem.complete.samples, problem.statuses, strict=True):
-        hidden, letters.ranges = complete.support[len(sample.support) :], []
+        hidden, means.ranges = complete.support[len(sample.support) :], []
         if hidden and d is not None:
             raise work.stuck("EM is not available for a sample that is both censored and latent.")
         if any(r.bound_symbols & set(e.theta) for r in complete.support) and (hidden or d is not None):
             raise work.stuck("The support of the complete data moves with the parameters, so EM can stall.")
         points = finite_points(hidden) if hidden and not any(r.bound_symbols for r in hidden) else None
         if points and len(points) <= _MOST_CLASSES:
-            bodies.append(_by_classes(problem, sample, complete, points, letters))
-            shares.append(tuple(r.symbol for r in letters.ranges))
+            bodies.append(_by_classes(problem, sample, complete, points, means))
+            shares.append(tuple(r.symbol for r in means.ranges))
         elif hidden:
-            bodies.append(_by_moments(problem, sample, complete, letters))
+            bodies.append(_by_moments(problem, sample, complete, means))
         elif d is not None:
-            bodies.append(_by_tails(problem, sample, d, letters))
+            bodies.append(_by_tails(problem, sample, d, means))
         else:
             bodies.append(log_density(sample, e.full_domain))
-        ranges.append(tuple(letters.ranges))
-    found = Expectation(letters.means, tuple(bodies), tuple(ranges), tuple(shares))
+        ranges.append(tuple(means.ranges))
+    found = Expectation(means.values, tuple(bodies), tuple(ranges), tuple(shares))
     work.note(
         "Expected log-likelihood",
         "Given the data, the complete-data log-likelihood has this mean, up to a constant.",
@@ -165,11 +165,11 @@ def _by_classes(
     sample: Sample,
     complete: Sample,
     points: list[dict[sp.Symbol, sp.Expr]],
-    letters: _Letters,
+    means: _NamedMeans,
 ) -> sp.Expr:
-    """A latent variable with a few values: the chance of each is its weight, by Bayes' theorem."""
+    """A latent variable with a few values: the probability of each is its weight, by Bayes' theorem."""
     e, domain = problem.observed, problem.observed.full_domain
-    _stated(letters.work, sp.log(complete.density, evaluate=False), e)
+    _stated(means.work, sp.log(complete.density, evaluate=False), e)
     parts = [complete.density.xreplace(point) for point in points]
     pairs = [(point, part) for point, part in zip(points, parts, strict=True) if part != 0]
     common = frozenset.intersection(*(frozenset(sp.Mul.make_args(part)) for _, part in pairs))
@@ -186,7 +186,7 @@ def _by_classes(
         )
     first = 0 if all(v == 0 for v in pairs[0][0].values()) else 1  # so that w0 belongs to z = 0
     logs = (log_density(sample.with_density(part), domain) for _, part in pairs)
-    return sp.Add(*(w * log_f for w, log_f in zip(letters.named("wruv", found, first), logs, strict=True)))
+    return sp.Add(*(w * log_f for w, log_f in zip(means.add("wruv", found, first), logs, strict=True)))
 
 
 def _averaged(
@@ -196,23 +196,23 @@ def _averaged(
     domain: Domain,
     given: sp.Basic,
     mean: Callable[[sp.Expr], sp.Expr],
-    letters: _Letters,
+    means: _NamedMeans,
 ) -> sp.Expr:
     """`log_f`, with each function of the hidden variables replaced by its conditional mean."""
     theta, old = problem.observed.theta, problem.old
-    _stated(letters.work, log_f, problem.observed)
+    _stated(means.work, log_f, problem.observed)
     parts = terms(log_f, depends_on(*hidden))
     body, moves = parts.pop(ONE, ZERO), depends_on(*theta)
     plain = sorted(
         (g for g in parts if moves(parts[g]) and not moves(g)), key=lambda g: (size(g), order_key(g))
     )
     found = [(Expected(g, given), mean(g), _range(g, domain)) for g in plain]
-    body += sp.Add(*(parts[g] * t for g, t in zip(plain, letters.named("utvr", found), strict=True)))
+    body += sp.Add(*(parts[g] * t for g, t in zip(plain, means.add("utvr", found), strict=True)))
     if tangled := sp.Add(*(parts[g] * g for g in parts if moves(g))):
         # The new values wait under the names for the old, and the two are then exchanged.
         value = mean(tangled.xreplace(old)).xreplace(old | {new: p for p, new in old.items()})
-        text = "This part holds the new values, so its mean is a function of them; {} is the current {}."
-        letters.work.note(
+        text = "This part depends on the new values, so its mean is a function of them; {} is the current {}."
+        means.work.note(
             "E-step", text, old[theta[0]], theta[0], display=Chain(Expected(tangled, given), value)
         )
         body += value
@@ -224,38 +224,38 @@ def _with_old(problem: Incomplete, domain: Domain) -> Domain:
     return domain.with_ranges(*ranges)
 
 
-def _by_moments(problem: Incomplete, sample: Sample, complete: Sample, letters: _Letters) -> sp.Expr:
+def _by_moments(problem: Incomplete, sample: Sample, complete: Sample, means: _NamedMeans) -> sp.Expr:
     hidden, inner = complete.support[len(sample.support) :], problem.complete.full_domain
     domain = _with_old(problem, problem.observed.full_domain)
 
     def mean(g: sp.Expr) -> sp.Expr:
-        top = letters.work.use(total(g * complete.density, hidden, domain), routine=True)
+        top = means.work.use(total(g * complete.density, hidden, domain), routine=True)
         return simplified(normal(top / sample.density, domain), domain)
 
     given = whole(sample.variables)
     symbols = tuple(r.symbol for r in hidden)
-    return _averaged(problem, log_density(complete, inner), symbols, inner, given, mean, letters)
+    return _averaged(problem, log_density(complete, inner), symbols, inner, given, mean, means)
 
 
-def _by_tails(problem: Incomplete, sample: Sample, d: sp.Symbol, letters: _Letters) -> sp.Expr:
+def _by_tails(problem: Incomplete, sample: Sample, d: sp.Symbol, means: _NamedMeans) -> sp.Expr:
     e, z, (x,) = problem.observed, beyond(sample), sample.variables
-    tail, domain = letters.work.use(survival(sample, e)), _with_old(problem, e.full_domain)
+    tail, domain = means.work.use(survival(sample, e)), _with_old(problem, e.full_domain)
     text = "Let {} be the true value. It is {} where {}, and is known only to exceed {} where {}."
-    letters.work.note("Censoring", text, z.symbol, x, Chain(d, ONE), x, Chain(d, ZERO))
+    means.work.note("Censoring", text, z.symbol, x, Chain(d, ONE), x, Chain(d, ZERO))
 
     def mean(g: sp.Expr) -> sp.Expr:
-        top = letters.work.use(mean_beyond(g, z, sample, domain), routine=True)
+        top = means.work.use(mean_beyond(g, z, sample, domain), routine=True)
         seen, unseen = g.xreplace({z.symbol: x}), simplified(normal(top / tail, domain), domain)
         return shortest([d * seen + (1 - d) * unseen, seen + (1 - d) * tidy(unseen - seen, domain)])
 
     log_f = log_density(sample, e.full_domain).xreplace({x: z.symbol})
     inner = e.full_domain.with_ranges(replace(sample.support[0], symbol=z.symbol))
-    return _averaged(problem, log_f, (z.symbol,), inner, sp.Tuple(x, d), mean, letters)
+    return _averaged(problem, log_f, (z.symbol,), inner, sp.Tuple(x, d), mean, means)
 
 
 @cached
 def m_step(problem: Incomplete) -> Derivation[tuple[sp.Expr, ...]]:
-    """The new value of each parameter, in the letters of the E-step."""
+    """The new value of each parameter, in the names of the E-step."""
     work, e = Work(), problem.observed
     found = work.use(e_step(problem))
     samples = tuple(
@@ -307,14 +307,14 @@ def _as_textbook(value: sp.Expr, found: Expectation) -> sp.Expr:
     """The weights of an observation add up to 1, and a weighted variance is taken about the weighted mean."""
     if not is_closed_form(value):
         return value
-    for letters, n in {
-        (letters, m.size) for letters in found.shares for m in nodes(value) if m.has(*letters)
+    for weights, n in {
+        (weights, m.size) for weights in found.shares for m in nodes(value) if m.has(*weights)
     }:
         value = value.xreplace(
-            {sp.Add(*(kind(w, n) for w in letters)): k for kind, k in ((Mean, ONE), (Total, n))}
+            {sp.Add(*(kind(w, n) for w in weights)): k for kind, k in ((Mean, ONE), (Total, n))}
         )
         squares = [
-            (w, m, m.body / w) for w in letters for m in nodes(value) if m.has(w) and type(m) in (Mean, Total)
+            (w, m, m.body / w) for w in weights for m in nodes(value) if m.has(w) and type(m) in (Mean, Total)
         ]
         for w, node, g in ((w, m, g.base) for w, m, g in squares if g.is_Pow and g.exp == 2):
             weight, spread, centre = sp.Dummy(positive=True), sp.Dummy(positive=True), sp.Dummy(real=True)
@@ -329,7 +329,7 @@ def _as_textbook(value: sp.Expr, found: Expectation) -> sp.Expr:
     return value
 
 
-def _unlettered(problem: Incomplete, work: Work, value: sp.Basic) -> Derivation[sp.Basic]:
+def _in_data(problem: Incomplete, work: Work, value: sp.Basic) -> Derivation[sp.Basic]:
     """In the data and the current parameters alone."""
     rule = e_step(problem).value.means | {old: p for p, old in problem.old.items()}
     work.conditions = [replace(c, relation=c.relation.xreplace(rule)) for c in work.conditions]
@@ -347,11 +347,11 @@ def update(problem: Incomplete) -> Derivation[sp.Basic]:
         Named("Q"),
     )
     claim = OfEM("update", problem.complete, problem.statuses)
-    return replace(_unlettered(problem, work, whole(point)), claim=claim)
+    return replace(_in_data(problem, work, whole(point)), claim=claim)
 
 
 def algorithm(problem: Incomplete) -> Derivation[sp.Basic]:
-    """The update, with its conditions left in the letters of the E-step."""
+    """The update, with its conditions left in the names of the E-step."""
     return replace(update(problem), conditions=m_step(problem).conditions)
 
 
@@ -366,10 +366,10 @@ def conditional_means(problem: Incomplete) -> Derivation[sp.Basic]:
 
 
 def q_function(problem: Incomplete) -> Derivation[sp.Expr]:
-    """Q in the new parameters and the old ones, less terms that hold no new one."""
+    """Q in the new parameters and the old ones, less terms free of the new ones."""
     work = Work()
     found = work.use(e_step(problem))
-    means = {letter: mean.xreplace(problem.old) for letter, mean in found.means.items()}
+    means = {symbol: mean.xreplace(problem.old) for symbol, mean in found.means.items()}
     return work.done(found.written(problem.observed).xreplace(means))
 
 
@@ -387,4 +387,4 @@ def score(problem: Incomplete) -> Derivation[sp.Basic]:
         display=Chain(Named("U", *e.theta), whole(parts)),
     )
     claim = OfEM("score", problem.complete, problem.statuses)
-    return replace(_unlettered(problem, work, whole(parts)), claim=claim)
+    return replace(_in_data(problem, work, whole(parts)), claim=claim)

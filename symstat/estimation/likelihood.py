@@ -30,6 +30,8 @@ from symstat.core.nodes.samples import Product, Total, nodes, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.cells import cell_indicator, few_cells
 
+_MOST_SHORTENING = 1.5  # the factor by which tidying may be hoped to shorten a formula
+
 
 def likelihood(e: Experiment) -> Derivation[sp.Expr]:
     """The joint density, with its constants and the indicator of a support that moves."""
@@ -180,9 +182,8 @@ def _summed(e: Experiment, by: tuple[sp.Symbol, ...], sign: sp.Expr) -> sp.Expr:
         linear = total(body, sample.size)
         if by and not any(map(depends_on(*e.theta), calls(linear, Total))):
             sums = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(linear)}
-            if size(factor(masked := linear.xreplace(sums))) < 1.5 * min(
-                map(size, forms)
-            ):  # or it cannot win
+            masked = linear.xreplace(sums)
+            if size(factor(masked)) < _MOST_SHORTENING * min(map(size, forms)):
                 forms.append(tidy(masked, e.domain).xreplace({v: k for k, v in sums.items()}))
         parts.append(shortest(forms))
     return sp.Add(*parts)

@@ -87,7 +87,7 @@ def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, St
 
 
 def _moments(work: Work, e: Experiment, earlier: list[Moment]) -> Iterator[Moment]:
-    """The raw moments that hold a parameter, lowest first. The caller adds each to `earlier`."""
+    """The raw moments that depend on a parameter, lowest first. The caller adds each to `earlier`."""
     for order in range(1, 2 * len(e.theta) + _SPARE_ORDERS + 1):
         for sample in e.samples:
             weighted = [(t.symbol, x) for t in sample.covariates for x in sample.variables if order == 1]
@@ -112,7 +112,7 @@ def _moments(work: Work, e: Experiment, earlier: list[Moment]) -> Iterator[Momen
                 else:
                     work.note(
                         "Moments",
-                        "{} holds no parameter, so it is of no use.",
+                        "{} depends on no parameter, so it is of no use.",
                         Chain(Expected(mean), derived.value),
                     )
 
@@ -180,7 +180,7 @@ def _root(
 
 
 def _real(r: Range, found: Inversion, e: Experiment) -> Range:
-    """The range over the reals, without the bounds that hold a parameter which was solved for."""
+    """The range over the reals, without the bounds that depend on a parameter which was solved for."""
     lower, upper = (
         far if symbols(end) & set(found.solved) else end for end, far in ((r.lower, -sp.oo), (r.upper, sp.oo))
     )

@@ -51,7 +51,7 @@ def definedness(expr: sp.Basic, domain: Domain) -> Iterator[sp.Basic]:
 
 
 def require_of_data(work: Work, summary: StandIns, relations: Iterable[sp.Basic], reason: str) -> None:
-    """Make conditions of the statements about letters that neither the model nor the others imply."""
+    """Make conditions of the statements about stand-ins that neither the model nor the others imply."""
     kept = [relation for relation in dict.fromkeys(relations) if relation is not sp.true]
     for relation in reversed(list(kept)):
         others = [other for other in kept if other != relation]

@@ -23,8 +23,8 @@ from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import columns
 
-_MOST_CELLS = 1000
-_WORK_FOR_A_CUT = 100
+_MOST_CELLS = 1000  # combinations of listed values; with more, the covariates stay symbols
+_WORK_FOR_A_CUT = 100  # charged to the budget, as each cut may treble the parts
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def is_buried(theta: sp.Symbol, expr: sp.Basic) -> bool:
 class Inversion:
     """The equations `function = level`, solved as far as formulas go.
 
-    `solved` is in the order of solving, and each value may hold any other parameter. The parameters that
+    `solved` is in the order of solving, and each value may depend on any other parameter. The parameters that
     are not there solve `left = 0`. `needs` says when the roots taken are real. `chose` is whether some
     root was passed over because it does not always give back the parameter.
     """
@@ -76,7 +76,7 @@ def invert(
         equations.remove(equation)
         solved[symbol] = value
         needs.append(exists)
-        if symbols(value) & set(unknown):  # otherwise it is known, and is best kept as a letter
+        if symbols(value) & set(unknown):  # otherwise it is known, and is best kept as a symbol
             equations = [normal(aligned(q.xreplace({symbol: value})), domain) for q in equations]
     return Inversion(levels, solved, tuple(equations), tuple(needs), chose)
 

@@ -139,7 +139,7 @@ class Canvas:
         return heights
 
     def number(self, formula: sp.Basic, numbers: Mapping[sp.Symbol, Any]) -> float:
-        """The value of a formula that does not hold the axis."""
+        """The value of a formula that does not depend on the axis."""
         if formula in (sp.oo, -sp.oo):
             return float(formula)
         if missing := sorted(s.name for s in varying(formula) - numbers.keys()):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,12 +23,8 @@ from symstat.reduction.invariance import invariance
 
 SHIFT, STRETCH = sp.Dummy("c", real=True), sp.Dummy("c", positive=True)
 Rule = dict[sp.Symbol, sp.Expr]
-_POWERS = (
-    ONE,
-    sp.S.Half,
-    -ONE,
-    -sp.S.Half,
-)  # beside a location, a scale may be a variance, a rate or a precision
+# Beside a location, a scale may also be a variance, a rate or a precision.
+_POWERS = (ONE, sp.S.Half, -ONE, -sp.S.Half)
 
 
 @dataclass(frozen=True)
@@ -73,15 +69,18 @@ def is_proved_neither(e: Experiment, work: Work) -> bool:
         return False
     if any(q.discrete for s in e.samples for q in s.support):
         return not e.support_moves()  # a fixed countable set does not survive every shift or stretch
-    tries = [(r.symbol + SHIFT, lambda x: x + SHIFT)] * _is_line(r)
-    tries += [(r.symbol * STRETCH, lambda x: x * STRETCH)] * _is_half_line(r)
+    moves: list[Callable[[sp.Expr], sp.Expr]] = []
+    if _is_line(r):
+        moves.append(lambda x: x + SHIFT)
+    if _is_half_line(r):
+        moves.append(lambda x: x * STRETCH)
     return all(
         any(
             is_somewhere_nonzero(work, gap, e, e.full_domain, "otherwise it may be one")
             for s in e.samples
-            for gap in _gaps(s, {x: g(x) for x in s.variables}, {r.symbol: new})
+            for gap in _gaps(s, {x: g(x) for x in s.variables}, {r.symbol: g(r.symbol)})
         )
-        for new, g in tries
+        for g in moves
     )
 
 

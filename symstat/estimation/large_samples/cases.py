@@ -200,7 +200,7 @@ def _expanded_as_needed(submodel: Submodel, w: sp.Basic, goal: Goal[T], least: i
 
     for depth in range(least, _DEEPEST + 1):
         x, found = attempt(depth, frozenset())
-        if found is not None:  # a variance that the limit does not hold need not be finite
+        if found is not None:  # a variance that the limit does not involve need not be finite
             idle = frozenset(x.sums[z] for z in x.conditional - x.variances_used)
             return (attempt(depth, idle)[1] if idle else None) or found
     raise x.work.stuck("The terms of the expansion that we can find do not settle the limit.")

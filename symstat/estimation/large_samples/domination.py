@@ -158,10 +158,10 @@ class _Bounds:
             return
         value = normal(value.xreplace(self.centre), self.inside)
         needed = value > 0 if positive else sp.Ne(value, 0)
-        holds = decide(needed, self.inside)
-        if not holds and (holds is False or self.random(value)):
+        verdict = decide(needed, self.inside)
+        if not verdict and (verdict is False or self.random(value)):
             raise _NoBound
-        if not holds:
+        if not verdict:
             self.domain = require(self.work, needed, self.domain, "so that the terms are smooth at the limit")
 
     def above(self, g: sp.Expr) -> Orders:

@@ -54,7 +54,7 @@ def _sample(e: Experiment, psi: sp.Basic, unknowns: Sequence[sp.Symbol]) -> Samp
         raise InputError("psi is a function of one observation and the parameter, such as x - theta.")
     if len(components(psi)) != len(unknowns) or not all(depends_on(u)(psi) for u in unknowns):
         raise InputError(
-            f"psi has {len(components(psi))} parts, and needs one for each unknown that it holds. "
+            f"psi has {len(components(psi))} parts, and needs one for each unknown in it. "
             "Name the unknowns with target=; other parameters are then taken as known."
         )
     return samples.pop()
@@ -167,7 +167,7 @@ def sandwich_variance(e: Experiment, psi: sp.Basic, unknowns: tuple[sp.Symbol, .
     x = Pieces(Submodel(own, own, e.domain), Work())
     x.work.conditions += growth_conditions(own)
     ranges = [range_of(u, e.domain).xreplace(free) for u in unknowns]
-    for part in parts:  # the terms that hold no unknown have a mean, or psi has none anywhere
+    for part in parts:  # the terms with no unknown have a mean, or psi has none anywhere
         rest = sp.Add(*(term for term in sp.Add.make_args(part) if not depends_on(*free.values())(term)))
         if not columns(part - rest) and (proof := x.no_mean(rest, sample)):
             raise x.work.refuse(NoSandwich(psi), "{} has no mean, and so no sandwich.", psi).after(proof)

@@ -1,4 +1,4 @@
-"""The series of a sample mean, whose terms may hold estimates."""
+"""The series of a sample mean, whose terms may contain estimates."""
 
 from __future__ import annotations
 
@@ -92,7 +92,7 @@ def _stable(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
 def plug_in_form(
     x: Expansion, g: sp.Expr
 ) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr], dict[sp.Symbol, Series]]:
-    """A function of one observation with letters for the statistics in it; their limits; and their errors."""
+    """A function of one observation with symbols for the statistics in it; their limits; and their errors."""
     inner: dict[sp.Expr, sp.Symbol] = {}
 
     def masked(part: Any) -> Any:
@@ -106,12 +106,12 @@ def plug_in_form(
     for part, u in inner.items():
         centre[u], steps[u] = x.about_limit(x.of(part))
         if x.is_random(centre[u]):
-            raise x.work.stuck("The terms {} hold {}, which does not tend to a constant.", g, part)
+            raise x.work.stuck("The terms {} contain {}, which does not tend to a constant.", g, part)
     return body, centre, {u: step for u, step in steps.items() if step.size}
 
 
 def _with_estimates(x: Expansion, g: sp.Expr, sample: Sample) -> Series:
-    """Expand each term about the limits of the statistics that it holds."""
+    """Expand each term about the limits of the statistics in it."""
     body, centre, steps = plug_in_form(x, g)
     body = with_signs(body)
 

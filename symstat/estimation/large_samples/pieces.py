@@ -284,9 +284,9 @@ class Pieces(Arithmetic):
 
     def _require_joint_law(self, value: sp.Basic) -> None:
         """Pieces whose dependence is unknown may even be equal, as those of max(X) and max(2 X) are."""
-        held = symbols(value)
-        tails = [tail for g, tail in self.tails.items() if g in held]
-        stable = [s for z, s in self.dependent.items() if z in held]
+        present = symbols(value)
+        tails = [tail for g, tail in self.tails.items() if g in present]
+        stable = [s for z, s in self.dependent.items() if z in present]
         samples = (
             [s for z in self.normals(value) for s, _ in self.sums[z]] + [t.sample for t in tails] + stable
         )
@@ -297,8 +297,8 @@ class Pieces(Arithmetic):
     def independent(self, value: Formula) -> tuple[Formula, list[Law]]:
         """The value in coordinates for all but its normal pieces."""
         self._require_joint_law(value)
-        held, found = symbols(value), list[Law]()
-        tails = {g: tail for g, tail in self.tails.items() if g in held}
+        present, found = symbols(value), list[Law]()
+        tails = {g: tail for g, tail in self.tails.items() if g in present}
         rule = {}
         for end in dict.fromkeys((t.sample, t.side) for t in tails.values()):
             ranks = {t.rank: g for g, t in tails.items() if (t.sample, t.side) == end}
@@ -312,7 +312,7 @@ class Pieces(Arithmetic):
                 reached, so_far = rank, so_far + gap
                 rule[ranks[rank]] = so_far
         found += [
-            c for group in self.others.values() if any(c.variable in held for c in group) for c in group
+            c for group in self.others.values() if any(c.variable in present for c in group) for c in group
         ]
         return value.xreplace(rule), found
 

@@ -41,6 +41,7 @@ from symstat.probability.laws import questions as law_questions
 from symstat.probability.laws.coordinates import Pool
 from symstat.probability.sampling.convolution import law_of_term
 
+_MOST_SUBSTITUTIONS = 2  # in a tail: a logarithm and a shift, as for the log-normal
 _MOST_COUNTED, _MOST_SPLIT = 100, 3  # values, and values where the answer turns on the parameters
 _UNIQUE = "so that the quantile is unique"
 
@@ -172,7 +173,9 @@ def _extreme(x: Expansion, node: sp.Expr, law: Law, tail: Tail) -> Series:
     e = next((e for e, old in x.tails.items() if old == tail), None) or x.new("E", positive=True)
     x.tails[e] = tail
     place = towards(y, end, tail.side)[y]
-    far = _extreme_quantile(x, law.density.xreplace({y: place}) * abs(derivative(place, S)), e, 2)
+    far = _extreme_quantile(
+        x, law.density.xreplace({y: place}) * abs(derivative(place, S)), e, _MOST_SUBSTITUTIONS
+    )
     if far is None:
         return _limit_at_end(x, node, law, end)
     if end.is_infinite:

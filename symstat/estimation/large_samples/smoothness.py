@@ -1,4 +1,4 @@
-"""Terms that hold estimates: that they have an integrable bound, and the slope of their mean."""
+"""Terms that contain estimates: that they have an integrable bound, and the slope of their mean."""
 
 from __future__ import annotations
 

@@ -41,7 +41,7 @@ from symstat.algebra.statistics.support import interior
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.nodes.functions import NormalCDF
+from symstat.core.nodes.functions import Indicator, NormalCDF
 from symstat.estimation.large_samples.domination import is_dominated
 
 _RULE = "Consistency of the MLE"
@@ -319,11 +319,11 @@ def one_parameter(e: Experiment, work: Work) -> bool:
 
 def _is_bounded(g: sp.Expr, ranges: tuple[Range, ...], domain: Domain) -> bool:
     """Whether g is proved bounded over all the ranges together."""
-    held = [r for r in ranges if depends_on(r.symbol)(g)]
-    if not held or isinstance(g, (NormalCDF, sp.sin, sp.cos, *JUMPS[:2])):
+    involved = [r for r in ranges if depends_on(r.symbol)(g)]
+    if not involved or isinstance(g, (NormalCDF, sp.sin, sp.cos, Indicator, sp.sign)):
         return True
-    continuous = len(held) == 1 and is_continuous(as_gamma(g), held[0].symbol, domain)
-    if continuous and (ends := limits(g, held[0], domain)) and not any(end.is_infinite for end in ends):
+    continuous = len(involved) == 1 and is_continuous(as_gamma(g), involved[0].symbol, domain)
+    if continuous and (ends := limits(g, involved[0], domain)) and not any(end.is_infinite for end in ends):
         return True
     if g.is_Add:
         return all(_is_bounded(term, ranges, domain) for term in g.args)

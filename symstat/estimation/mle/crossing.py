@@ -14,7 +14,7 @@ from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, product, sy
 from symstat.algebra.signs.deciding import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, is_continuous
 from symstat.algebra.signs.powers import factors
 from symstat.core.nodes.samples import nodes
-from symstat.estimation.mle.problem import Maximisation, Section, extreme
+from symstat.estimation.mle.problem import Constraint, Maximisation, Section, extreme
 from symstat.estimation.systems import is_buried
 
 
@@ -123,8 +123,10 @@ def _quadratic(
         level = u.xreplace({theta: end})
         return None if level.has(sp.oo, -sp.oo, sp.zoo, sp.nan) else factor(a * level**2 + b * level + c)
 
-    def anchored(ends: tuple, side: int) -> bool:
-        values = [at(end.value) for end in ends] + [c] * problem.proves(side * u)
+    def anchored(ends: tuple[Constraint, ...], side: int) -> bool:
+        values = [at(end.value) for end in ends]
+        if problem.proves(side * u):
+            values.append(c)  # the value at u = 0, which is beyond the section on this side
         return any(value is not None and problem.proves(side * value) for value in values)
 
     lead = problem.signs(a)

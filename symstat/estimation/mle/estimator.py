@@ -44,7 +44,7 @@ Point = dict[sp.Symbol, sp.Expr]
 
 @dataclass(frozen=True)
 class _Fit:
-    """`formulas` are in the letters of the problem and in the parameters that are `implicit`."""
+    """`formulas` are in the stand-ins of the problem and in the parameters that are `implicit`."""
 
     problem: Maximisation | None
     formulas: Point

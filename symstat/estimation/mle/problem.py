@@ -244,7 +244,7 @@ def declared_constraints(r: Range) -> list[Constraint]:
 
 
 def _without(r: Range, gone: set[sp.Symbol]) -> Range:
-    """The range with each bound that holds one of these symbols let go."""
+    """The range with each bound that depends on one of these symbols let go."""
     wide = natural_range(r.symbol)
     if symbols(r.lower) & gone:
         r = replace(r, lower=wide.lower, lower_closed=wide.lower_closed)

@@ -24,6 +24,8 @@ from symstat.core.steps import Chain, Named
 from symstat.numeric.evaluate.evaluation import approximate
 
 Path = dict[sp.Symbol, sp.Expr]
+_NEAR, _MIDWAY, _FAR = 2, 10**4, 10**8  # places along a path, tried in doubles before any proof
+_UNDERFLOW = 1e-300
 
 
 def refuse_unbounded(work: Work, e: Experiment) -> None:
@@ -86,8 +88,8 @@ def _is_hopeless(density: sp.Expr, x: sp.Symbol, path: Path, point: sp.Symbol, d
             finite = all(map(math.isfinite, moved.values()))
             return approximate(density, {**values, **moved, x: values[place]}) if finite else math.nan
 
-        fades = height(x, 10**8) < 1e-300 < height(x, 2)
-        return fades or height(point, 10**8) <= height(point, 10**4) < math.inf
+        fades = height(x, _FAR) < _UNDERFLOW < height(x, _NEAR)
+        return fades or height(point, _FAR) <= height(point, _MIDWAY) < math.inf
     return False
 
 

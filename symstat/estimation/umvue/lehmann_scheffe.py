@@ -195,7 +195,7 @@ def _by_inversion(e: Experiment, target: sp.Expr, law: Reduced, work: Work) -> s
 def _in_their_own_parameters(
     e: Experiment, target: sp.Expr, coordinates: Sequence[Law], work: Work
 ) -> sp.Expr | None:
-    """Where standard laws share parameters, as a rate a + b and a chance a/(a + b) do, solve in those."""
+    """Where standard laws share parameters, as a rate a + b and a ratio a/(a + b) do, solve in those."""
     moves = depends_on(*e.theta)
     own = [
         (c, name, value)
@@ -248,7 +248,7 @@ def _solved(
     alone: bool,
     work: Work,
 ) -> sp.Expr | None:
-    """Remove one parameter at a time, each by the one coordinate whose law holds it."""
+    """Remove one parameter at a time, each by the one coordinate whose law depends on it."""
     if not depends_on(*(r.symbol for r in params))(target):
         return target
     for i, c in enumerate(coordinates):

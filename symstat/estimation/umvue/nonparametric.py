@@ -64,7 +64,7 @@ def is_complete(e: Experiment, t: sp.Basic | None) -> Derivation[bool]:
     if t is not None and t != _sorted(e):
         if t.has(Observation):
             raise work.stuck(
-                "We can tell only for symmetric statistics, and {} holds single observations.", t
+                "We can tell only for symmetric statistics, and {} involves single observations.", t
             )
         work.note("Functions", "{} is symmetric, and a function of a complete statistic is complete.", t)
     return work.done(True)
@@ -98,10 +98,10 @@ def _in_moments(target: sp.Expr, x: sp.Symbol, work: Work) -> sp.Expr:
     def inside_out(part: sp.Expr) -> sp.Expr:
         if not part.has(Inert):
             return part
-        held = {inner: sp.Dummy(real=True) for arg in part.args for inner in outer_calls(arg, Inert)}
-        shell = part.xreplace(held)
+        marks = {inner: sp.Dummy(real=True) for arg in part.args for inner in outer_calls(arg, Inert)}
+        shell = part.xreplace(marks)
         value = written(shell) if isinstance(part, Inert) else shell
-        return value.xreplace({mark: inside_out(inner) for inner, mark in held.items()})
+        return value.xreplace({mark: inside_out(inner) for inner, mark in marks.items()})
 
     return inside_out(target)
 

@@ -219,12 +219,9 @@ def _binomial(b: sp.Expr, s: sp.Expr, j: sp.Expr, p: MeanEquation) -> sp.Expr:
 def _refute(p: MeanEquation, target: sp.Expr, disc: Range) -> None:
     """Raise if the target cannot be the mean of any function of the count."""
     law, rough = p.coordinate.family, target
-    for order in range(4):
+    for what in ("the target", "its first derivative", "its second derivative", "its third derivative"):
         end = limit(rough, _Z, ZERO, 1, p.domain)
         if end is not None and end.is_infinite:
-            what = ("the target", "its first derivative", "its second derivative", "its third derivative")[
-                order
-            ]
             text = "Every mean is a ratio of power series, and so is smooth at {}; but {} is unbounded there."
             p.work.note("Power series", text, Chain(_Z, ZERO), what)
             raise p.no_solution()

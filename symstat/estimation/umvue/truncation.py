@@ -30,7 +30,7 @@ from symstat.probability.laws.coordinates import over
 def _separated(
     density: sp.Expr, params: list[sp.Symbol], variables: list[sp.Symbol], domain: Domain
 ) -> tuple[sp.Expr, sp.Expr] | None:
-    """q, which holds the parameters, and w, which holds the variables."""
+    """q, a function of the parameters, and w, a function of the variables."""
     unknown, random = depends_on(*params), depends_on(*variables)
     q, w = list[tuple[sp.Expr, sp.Expr]](), list[tuple[sp.Expr, sp.Expr]]()
     for base, k in factors(density, domain).items():
