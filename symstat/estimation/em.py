@@ -106,7 +106,8 @@ class _NamedMeans:
         names: list[sp.Symbol] = []
         for name, (_, value, r) in zip(self._names(stems, len(found) > 1, first), found, strict=False):
             sign = "real" if r.lower != 0 else "nonnegative" if r.lower_closed else "positive"
-            names.append(symbol := Covariate(name, **{sign: True}))
+            symbol: sp.Symbol = Covariate(name, **{sign: True})
+            names.append(symbol)
             self.values[symbol] = value
             self.ranges.append(replace(r, symbol=symbol))
         self.taken |= {symbol.name for symbol in names}

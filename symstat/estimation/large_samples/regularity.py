@@ -14,6 +14,7 @@ from symstat.algebra.expressions.matrices import determinant
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import aligned, as_gamma, calls
 from symstat.algebra.expressions.terms import ONE, coefficients, depends_on
+from symstat.algebra.limits.asymptotics import leading, towards
 from symstat.algebra.signs.conditions import require, under
 from symstat.algebra.signs.deciding import is_continuous, is_nonzero, is_positive
 from symstat.algebra.signs.powers import normal
@@ -166,7 +167,10 @@ def _is_definite(e: Experiment) -> bool:
         return False
     minor = factor(normal(determinant(sp.Matrix(rows)), domain))
     weights = coefficients(sp.numer(minor), r.symbol) or ()
-    return is_nonzero(minor, domain) or any(is_nonzero(c, domain) for c in weights)
+    if is_nonzero(minor, domain) or any(is_nonzero(c, domain) for c in weights):
+        return True
+    term = None if r.discrete else leading(minor.xreplace(towards(r.symbol, r.lower, 1)), e.domain)
+    return term is not None and is_nonzero(term.coefficient, e.domain)
 
 
 def _has_continuous_slopes(e: Experiment, values: sp.Tuple, work: Work) -> bool:
