@@ -1,9 +1,12 @@
 """The hypotheses of the limit theorems are proved, or stated in the answer, or the answer is undecided."""
 
 import pytest
+import sympy as sp
 
 import symstat as ss
 from symstat.core.claims import limits as claims
+from symstat.core.derivation import Work
+from symstat.estimation.large_samples.domination import is_dominated
 from symstat.estimation.large_samples.regularity import consistent_mle, normal_mle, normal_root
 
 NORMAL = ss.Normal(mean="mu", sd=1)
@@ -87,6 +90,14 @@ def test_the_consistent_root_has_a_variance_but_does_not_prove_the_mle_consisten
 def test_terms_with_no_integrable_bound(model, statistic, target):
     with pytest.raises(ss.Undecided):
         model.is_consistent(statistic, target)
+
+
+@pytest.mark.parametrize(("centre", "dominated"), [(1, True), (0, False)])
+def test_a_term_that_vanishes_at_the_limit_bounds_nothing(centre, dominated):
+    e, u = experiment("exp(-a*x)*a", "x > 0", "0 < a < 1"), sp.Dummy(real=True)
+    (x,) = e.samples[0].variables
+    for g in (1 / (u + sp.exp(-x)), sp.exp(x) * sp.exp(-(u**2) * (sp.exp((1 + u**2) * x) - 1))):
+        assert is_dominated(Work(), g, {u: sp.S(centre)}, e.samples[0], e.domain) is dominated
 
 
 def test_terms_with_an_integrable_bound():

@@ -231,7 +231,7 @@ class _Bounds:
 
     def _decay(self, k: sp.Expr) -> Orders:
         """Bounds on exp(k) for k <= 0: it is below 1, and below a multiple of any power of 1/|k|."""
-        if self.end is not None:
+        if self.end is not None and is_negative(k.xreplace(self.centre), self.inside):
             with suppress(_NoBound):
                 if all(map(self._vanishes, small := self._reciprocal(k))):
                     return frozenset(order**_HIGH_POWER for order in small)
@@ -290,7 +290,9 @@ class _Bounds:
                 if self._order_of(part.xreplace(self.centre)) == {size}:
                     return self.above(1 / part)
         # Whatever the signs, a sum is as large as a term beside which the others vanish.
-        for part in parts if len(parts) > 1 else ():
+        for part in parts:
+            if len(parts) == 1 or not is_nonzero(part.xreplace(self.centre), self.inside):
+                continue
             inverse = self.above(1 / part)
             if all(map(self._vanishes, self._product(self.above(h - part), inverse))):
                 return inverse
