@@ -11,6 +11,7 @@ import sympy as sp
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.nodes.densest import Densest
+from symstat.core.nodes.first_root import FirstRoot
 from symstat.core.nodes.functions import Covariance, Expected, Probability, Variance
 from symstat.core.nodes.implicit import Argmax, Implicit, Least, Root, SubLevel
 from symstat.core.nodes.samples import (
@@ -36,7 +37,12 @@ from symstat.notation.stream import BRACKETS
 from symstat.notation.tokens import Token, key
 from symstat.notation.vocabulary import FUNCTIONS, derivatives, power
 
-_OF_ONE_UNKNOWN: dict[type, int] = {Least: 1, Densest: 2, SubLevel: 3}  # how many expressions each takes
+_OF_ONE_UNKNOWN: dict[type, int] = {
+    Least: 1,
+    FirstRoot: 1,
+    Densest: 2,
+    SubLevel: 1,
+}  # how many expressions each takes
 
 
 def _numbers(parser: Parser, *counts: int) -> list[sp.Expr]:
@@ -337,6 +343,7 @@ FORMS: dict[str, Callable[[Parser], sp.Basic]] = {
     "in": pieces.membership,
     "root": partial(_implicit, Root),
     "least": partial(_implicit, Least),
+    "firstroot": partial(_implicit, FirstRoot),
     "sublevel": partial(_implicit, SubLevel),
     "densest": partial(_implicit, Densest),
     "argmax": partial(_implicit, Argmax),

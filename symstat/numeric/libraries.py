@@ -10,7 +10,7 @@ import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-__all__ = ["Array", "np", "optimize", "quietly", "special", "stats"]
+__all__ = ["Array", "elementwise", "np", "optimize", "quietly", "special", "stats"]
 
 Array = Any
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,8 +31,9 @@ class _Deferred:
 if TYPE_CHECKING:
     import numpy as np
     from scipy import optimize, special, stats
+    from scipy.optimize import elementwise
 else:
-    np = _Deferred("numpy")
+    np, elementwise = _Deferred("numpy"), _Deferred("scipy.optimize.elementwise")
     optimize, special, stats = (_Deferred(f"scipy.{name}") for name in ("optimize", "special", "stats"))
 
 

@@ -11,7 +11,7 @@ from sympy.printing.str import StrPrinter
 from symstat.core.arguments import InOrder, Over, Times
 from symstat.core.nodes import samples
 from symstat.core.nodes.functions import unfolded
-from symstat.core.nodes.implicit import Implicit, Root
+from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.quantiles import CDFS, as_decimal
 from symstat.core.steps import Named
 from symstat.render.layout import HALF, Fraction, Power
@@ -210,7 +210,9 @@ class TextPrinter(Textbook, StrPrinter):
 
     def _print_Implicit(self, node: Implicit) -> str:
         several = len(node.unknowns) > 1
-        definition = node.args[0][0] if isinstance(node, Root) and not several else node.args[0]
+        definition = (
+            node.args[0][0] if isinstance(node.args[0], sp.Tuple) and len(node.args[0]) == 1 else node.args[0]
+        )
         shown = f"{type(node).__name__.lower()}({self._print(definition)}; {self._print(node.ranges)})"
         return f"{shown}[{node.coordinate + 1}]" if several and node.coordinate >= 0 else shown
 

@@ -8,9 +8,9 @@ from flint import fmpq
 import symstat as ss
 from symstat.core.nodes.samples import Mean, Variable
 from symstat.numeric.data import observations
-from symstat.numeric.data.exact import exact
+from symstat.numeric.data.exact import exact, symbolic
 from symstat.numeric.data.observations import Observations
-from symstat.numeric.evaluate import aggregates, evaluation
+from symstat.numeric.evaluate import aggregates, evaluation, extended, long_sums
 
 source = np.random.default_rng(3)
 N = 2500
@@ -27,8 +27,18 @@ def test_doubles_become_the_decimals_that_they_print_as():
     x = np.r_[x, [float(f"{v:.6g}") for v in x[:500]], 0, 0.1, 1e9 + 0.1, 0.001, 1000, 999.9999999999999]
     x = np.r_[x, 2.0 ** np.arange(-40, 60), np.nextafter(10.0 ** np.arange(-9, 16), 0), 1e300, -5e-324]
     x = np.r_[x, source.uniform(1e12, 1e14, 3000), source.random(20_000)]
-    numerators, denominator = Observations(x, "x").scaled(slice(None))
-    assert [fmpq(numerator, denominator) for numerator in numerators] == [*map(exact, x.tolist())]
+    digits, places = (part.tolist() for part in observations.printed_decimals(x))
+    assert [d / fmpq(10) ** k for d, k in zip(digits, places, strict=True)] == [*map(exact, x.tolist())]
+
+
+def test_a_polynomial_is_summed_exactly():
+    x, y = Variable("x", real=True), Variable("y", real=True)
+    data = {v: source.normal(size=N) * 10.0 ** source.integers(-20, 20, N) for v in (x, y)}
+    total = sum(
+        exact(a) ** 3 * exact(b) ** 2 for a, b in zip(data[x].tolist(), data[y].tolist(), strict=True)
+    )
+    long = {v: Observations(column, v.name) for v, column in data.items()}
+    assert evaluation.evaluate(N * Mean(x**3 * y**2, N) - symbolic(total), {}, long) == 0
 
 
 def rows_of_short_samples(body, size, rows=aggregates.rows):
@@ -64,6 +74,31 @@ def test_the_digits_are_those_of_the_exact_route(answer, data, values, monkeypat
     aggregates.compiled.cache_clear()
     monkeypatch.setattr(observations, "LONG", N)
     assert str(quickly) == str(result.evaluate(data, **values))
+
+
+def blocks_of_short_samples(count):
+    assert count < N, "the sum was taken exactly"
+    return [slice(0, count)]
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="there is no extended precision here")
+@pytest.mark.parametrize(
+    ("model", "data", "is_enough"),
+    [
+        (ss.Model("a/x^(a + 1)", "x > 1", "a > 0"), POSITIVE + 1, True),
+        (GAMMA, POSITIVE + 1e4, False),
+        (WEIBULL, POSITIVE, True),
+        (LOGISTIC, POSITIVE, True),
+        (LOGISTIC, np.r_[POSITIVE, -POSITIVE, 1e-6], False),
+    ],
+)
+def test_extended_precision_answers_only_when_it_has_the_digits(model, data, is_enough, monkeypatch):
+    result = model.mle()
+    exactly = str(result.evaluate(data))
+    monkeypatch.setattr(extended, "FEWEST_ROWS", N)
+    if is_enough:
+        monkeypatch.setattr(long_sums, "_blocks", blocks_of_short_samples)
+    assert str(result.evaluate(data)) == exactly
 
 
 def test_what_the_bounds_leave_in_doubt_is_settled_exactly():

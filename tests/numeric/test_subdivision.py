@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 import sympy as sp
+from scipy import special, stats
 
 import symstat as ss
 from symstat.core.domain import Range
+from symstat.core.nodes.densest import Densest
+from symstat.core.nodes.first_root import FirstRoot
 from symstat.core.nodes.functions import NormalCDF
-from symstat.core.nodes.implicit import Argmax
+from symstat.core.nodes.implicit import Argmax, Root
 from symstat.core.nodes.samples import Total, Variable
 from symstat.numeric.evaluate.evaluation import evaluate
 from symstat.numeric.optimize.enclosures import Curve
@@ -72,3 +75,50 @@ def test_gamma_functions_are_bounded_out_to_infinity():
     density = "gamma((v + 1)/2)/(gamma(v/2)*sqrt(pi*v))*(1 + x^2/v)^(-(v + 1)/2)"
     with pytest.raises(ss.InputError, match="v tends to infinity"):
         ss.Model(density, "x real", "v > 0").fit([0.1, -0.5, 1, -1])
+
+
+WEIBULL = ss.Model("k/b*(x/b)^(k - 1)*exp(-(x/b)^k)", "x > 0", "k > 0; b > 0")
+TIMES = np.array([0.8, 1.9, 2.4, 0.5, 3.1, 1.2, 1.7, 4.2, 0.9, 2.2, 1.4, 2.8, 0.7, 1.1, 3.5, 1.6, 2, 1.3])
+
+
+def test_a_profile_set_is_proved_to_be_an_interval():
+    found = WEIBULL.interval("b", method="lr")
+    assert "concave" in found.text(detail="full")
+    top = stats.weibull_min.nnlf(stats.weibull_min.fit(TIMES, floc=0), TIMES)
+    for end in map(float, found.evaluate(TIMES, digits=8)):
+        profile = stats.weibull_min.nnlf(stats.weibull_min.fit(TIMES, floc=0, fscale=end), TIMES)
+        assert 2 * (profile - top) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
+
+
+def test_a_score_interval_with_a_moving_fit_ends_where_the_test_rejects():
+    for scale in map(float, ss.Gamma(shape="a", scale="b").interval("b", method="score").evaluate(TIMES)):
+        shape = stats.gamma.fit(TIMES, floc=0, fscale=scale)[0]
+        information = shape - 1 / special.polygamma(1, shape)
+        statistic = len(TIMES) * (TIMES.mean() / scale - shape) ** 2 / information
+        assert statistic == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-2)
+
+
+def test_a_first_crossing_is_not_given_past_a_narrow_one():
+    v = sp.Symbol("v", positive=True)
+    (cube_root,) = Root.over(sp.Tuple(v**3 - u), [Range(v, sp.S.Zero)])
+
+    def first(bump):
+        excess = cube_root - 2 + bump / (1 + 10**10 * (u - sp.Rational(37, 10)) ** 2)
+        return evaluate(FirstRoot.over(sp.Tuple(excess), [Range(u, sp.S.One)])[0], {})
+
+    assert first(0) == 8
+    with pytest.raises(ss.Undecided, match="earlier"):
+        first(5)
+
+
+def test_a_most_probable_set_is_not_given_without_a_remote_peak():
+    k = sp.Symbol("k", integer=True, nonnegative=True)
+
+    def most_probable(height):
+        kernel = sp.exp(-k) + height * sp.exp(-((k - 7777) ** 2))
+        whole = Range(k, sp.S.Zero, lower_closed=True, integer=True)
+        return evaluate(Densest.over(sp.Tuple(kernel, sp.Rational(9, 10)), [whole])[0], {})
+
+    assert most_probable(0) == (0, 2)
+    with pytest.raises(ss.Undecided, match="narrow"):
+        most_probable(sp.Rational(1, 10))

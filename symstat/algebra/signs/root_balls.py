@@ -11,6 +11,7 @@ from symstat.algebra.expressions.terms import order_key
 from symstat.algebra.signs.deciding import is_negative, is_nonnegative
 from symstat.algebra.signs.enclosure import Ball, enclose
 from symstat.core.domain import Domain, Range
+from symstat.core.nodes.first_root import FirstRoot
 from symstat.core.nodes.implicit import Least
 from symstat.core.nodes.quantiles import CDFS, FCDF, TCDF, Tabled, TabledQuantile
 from symstat.numeric.evaluate.evaluation import approximate
@@ -24,7 +25,8 @@ def proved_sign(constant: sp.Expr) -> int | None:
     rule: dict[sp.Expr, sp.Expr] = {}
     constant = _in_gamma_and_beta(constant)
     for root in sorted(
-        (r for r in calls(constant, (Least, TabledQuantile)) if not r.free_symbols), key=order_key
+        (r for r in calls(constant, (Least, TabledQuantile)) if not r.free_symbols and not r.has(FirstRoot)),
+        key=order_key,
     ):
         (r, rising), guess = _equation(root), approximate(root, {})
         if math.isfinite(guess):

@@ -79,14 +79,14 @@ class Least(Root):
 
 
 class SubLevel(Implicit):
-    """The part of one range where e1 <= 0, given `Tuple(e1, centre, scale)`, which say where to look.
+    """The part of one range where e1 <= 0, given `Tuple(e1)`.
 
     It evaluates to the ends of an interval, or to a pair of them for each of several.
     """
 
     @property
     def equations(self) -> tuple[sp.Expr, ...]:
-        return self.args[0][:1]
+        return tuple(self.args[0])
 
 
 class Argmax(Implicit):

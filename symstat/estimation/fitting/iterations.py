@@ -21,6 +21,7 @@ from symstat.numeric.libraries import np
 from symstat.numeric.optimize import climbing, search
 from symstat.numeric.optimize.climbing import Climb
 from symstat.numeric.optimize.surface import Surface
+from symstat.numeric.roots.on_arrays import roots_on_line
 
 Method = Callable[[Array, int], Climb]
 _HALVED = " A step is halved until it stays in the range and the log-likelihood does not fall."
@@ -159,12 +160,11 @@ def _by_quadrature(work: Work, likelihood: Likelihood, problem: em.Incomplete) -
 
 
 def _quantiles(sample: Sample, tail: sp.Expr, point: Arrays, levels: Array) -> Array:
-    """Where the logarithm of the survival function has fallen by each level, by bisection."""
-    (r,) = sample.support
-    wanted, upper = log_on_arrays(tail, point) + levels, on_arrays(r.upper, point)
-    z, width = np.zeros(wanted.shape), 64.0
-    for _ in range(44):
-        width /= 2
-        there = search.from_line(z, point[r.symbol], upper)
-        z += np.where(log_on_arrays(tail, {**point, r.symbol: there}) > wanted, width, -width)
-    return np.minimum(search.from_line(z, point[r.symbol], upper), np.nextafter(upper, -np.inf))
+    """Where the logarithm of the survival function has fallen by each level."""
+    (r,), wanted = sample.support, sp.Dummy(real=True)
+    ends = point[r.symbol], on_arrays(r.upper, point)
+    values = {**point, wanted: log_on_arrays(tail, point) + levels}
+    places = roots_on_line(sp.log(tail, evaluate=False) - wanted, r.symbol, ends, values, {})
+    # A level that doubles cannot resolve is one that is reached at once.
+    found = search.from_line(np.nan_to_num(places, nan=-search.FAR), *ends)
+    return np.minimum(found, np.nextafter(ends[1], -np.inf))

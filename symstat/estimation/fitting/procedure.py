@@ -124,8 +124,10 @@ def _iterated(
         (x, inverse), height = polished, likelihood.height(polished[0])
     if matrix:
         inverse = _inverse(likelihood, matrix(np.array([*map(float, x)])), x)
-    remark = "This is a local maximum, which need not be the global one." * request.local
-    remark = remark or "The maximum is not single: another peak is as high, as peaks() shows." * ties
+    if request.local:
+        remark = "This is a local maximum, which need not be the global one."
+    else:
+        remark = "The maximum is not single: another peak is as high, as peaks() shows." if ties else ""
     found = _fitted(likelihood, name, x, height, inverse, "expected" if matrix else "observed", remark)
     return replace(found, iterates=_iterates(likelihood, run.path))
 
@@ -204,20 +206,18 @@ def _highest(
         if run and run.end.height >= top.height - 1e-6 - 4 * top.height_noise:
             return run, ties
         start, peaks = _rounded(surface, top), len(found.peaks)
-        text = "That is a lower peak, so we start again. " * bool(run)
+        text = "That is a lower peak, so we start again. " if run else ""
         if len(surface.ranges) == 1 and not request.local:
             text += "Bounds on the log-likelihood over the whole range single out its highest peak. "
             peaks = 1
         else:
             text += f"A search of the range finds {'one peak' if peaks == 1 else f'{peaks} peaks'}. "
-        work.note(
-            "Start", text + f"We start from round numbers near {'it' if peaks == 1 else 'the highest'}."
-        )
         if name == "newton" and surface.cost > _LONG_CLIMB and len(surface.ranges) == 1 and run is None:
-            work.steps.pop()
             work.note("Start", text + "We start there.")
             _tabulate(work, likelihood, Climb([top], True), "")
             return Climb([top], True), ties
+        text += f"We start from round numbers near {'it' if peaks == 1 else 'the highest'}."
+        work.note("Start", text)
     run = method(start, most)
     if top and len(run.path) <= most and not (run.converged and climbing.is_near(top, run.end.x)):
         run = method(top.x, most)  # the round numbers led elsewhere
@@ -339,7 +339,9 @@ def _directly(work: Work, likelihood: Likelihood, is_censored: bool) -> Fitted:
             else:
                 inverse, kind = likelihood.inverse_information(x), "expected"
                 remark += "the information is singular."
-    return _fitted(likelihood, "direct", x, likelihood.height(x), inverse, kind, remark * (inverse is None))
+    return _fitted(
+        likelihood, "direct", x, likelihood.height(x), inverse, kind, remark if inverse is None else ""
+    )
 
 
 @quietly
@@ -358,5 +360,7 @@ def peaks(problem: em.Incomplete, request: Request) -> Derivation[tuple[Iterate,
         raise work.stuck("The search found no peak inside the range.")
     text = "Newton's method from many starts finds these points, at which the score is 0 and the observed "
     text += "information is positive definite. This is a search, so it does not prove that there are no more."
-    work.note("Search", text + " The likelihood is higher still towards an edge." * (not found.is_clear))
+    if not found.is_clear:
+        text += " The likelihood is higher still towards an edge."
+    work.note("Search", text)
     return work.done(_iterates(likelihood, searches.ranked(places)))

@@ -32,4 +32,4 @@ def table_of(
     ]
     if most and len(cells) > most:
         cells[most - 4 : -3] = [("...",) * len(cells[0])]
-    return Table(("peak" if first else "step", *theta, "log-likelihood"), cells)
+    return Table(("peak" if first else "step", *theta, "log-likelihood"), cells)  # type: ignore[arg-type]

@@ -20,10 +20,12 @@ from symstat.core.claims.inference import Accepts, OfFits
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
+from symstat.core.nodes.first_root import FirstRoot
 from symstat.core.nodes.functions import NormalQuantile
-from symstat.core.nodes.implicit import Implicit, SubLevel, is_closed_form
+from symstat.core.nodes.implicit import Argmax, Implicit, Root, SubLevel, is_closed_form
 from symstat.core.nodes.quantiles import ChiSquaredQuantile
 from symstat.core.nodes.samples import is_random, nodes
+from symstat.estimation.fitting.one_peak import is_concave_when_rescaled
 from symstat.inference.intervals.ends import (
     Ends,
     crossing,
@@ -57,10 +59,6 @@ def _z(level: sp.Expr, side: str) -> sp.Expr:
 def standard_error(e: Experiment, target: sp.Expr, work: Work) -> tuple[Point, sp.Expr, sp.Expr]:
     """The MLE of the parameters, that of the target, and its standard error."""
     _regular(e, "wald", work)
-    return _estimate_and_error(e, target, work)
-
-
-def _estimate_and_error(e: Experiment, target: sp.Expr, work: Work) -> tuple[Point, sp.Expr, sp.Expr]:
     point = fits.fitted(e, work)
     variance = plugged(fits.gap_variance(e, (target,), point, work)[0], point, e, work)
     return (
@@ -140,18 +138,77 @@ def by_test(e: Experiment, target: sp.Expr, method: str, level: sp.Expr, side: s
         if free is not None
         else _of_score(e, psi, signed, z, work)
     )
+    is_whole_set = ends is not None or not _keeps_one_piece(e, core, x, statistic, method)
+    if not is_whole_set:
+        ends = _nearest_ends(e, core, psi, statistic - cutoff, method, work)
     if ends is None:
-        value: sp.Basic = _scanned(e, target, core, psi, statistic - cutoff, side, work)
+        value: sp.Basic = _all_pieces(e, target, core, psi, statistic - cutoff, side, work)
     else:
         ends = (psi.lower if side == "upper" else ends[0], psi.upper if side == "lower" else ends[1])
         value = on_target(e, target, core, psi, ends, work)
     points = fits.in_order(e, free), fits.in_order(e, tied)
     fit = OfFits(method, gaps, 0, null.pairs, *points, _two_sided_alpha(level, side))
-    if asked == "both":
+    event: sp.Basic
+    if asked == "both" and is_whole_set:
         event = sp.Le(statistic.xreplace({x: core}), cutoff, evaluate=False)
     else:
-        event = sp.Le(*((value[0], target) if asked == "lower" else (target, value[1])), evaluate=False)
+        above, below = (
+            sp.Le(value.args[0], target, evaluate=False),
+            sp.Le(target, value.args[1], evaluate=False),
+        )
+        event = (
+            sp.And(above, below, evaluate=False) if asked == "both" else above if asked == "lower" else below
+        )
     return concluded(work, value, e.domain, Accepts(target, x, core, fit, event))
+
+
+def _is_continuous(e: Experiment, core: sp.Expr) -> bool:
+    """A pole, as in a ratio of means, cuts the set in two."""
+    inside = e.domain.with_ranges(*map(interior, e.params))
+    return all(is_continuous(core, theta, inside) for theta in e.theta)
+
+
+def _moving(x: sp.Symbol, statistic: sp.Expr) -> list[Implicit]:
+    """The fits with no formula that depend on the hypothesised value."""
+    return [node for node in calls(statistic, Implicit) if x in node.free_symbols]
+
+
+def _with_stationary_fits(e: Experiment, core: sp.Expr, x: sp.Symbol, statistic: sp.Expr) -> sp.Expr:
+    """With a parameter fixed, a concave log-likelihood is greatest in an open range where its score is 0."""
+    roots = {
+        node: Root(sp.Tuple(*node.equations), *node.args[1:])
+        for node in _moving(x, statistic)
+        if isinstance(node, Argmax) and all(r == interior(r) for r in node.ranges)
+    }
+    return (
+        statistic.xreplace(roots) if roots and core in e.theta and is_concave_when_rescaled(e) else statistic
+    )
+
+
+def _keeps_one_piece(e: Experiment, core: sp.Expr, x: sp.Symbol, statistic: sp.Expr, method: str) -> bool:
+    """Far from the MLE no bounds follow a fit, and a fitted nuisance parameter can let the score fade."""
+    has_nuisance = method == "score" and len(e.theta) > 1 and _is_continuous(e, core)
+    return has_nuisance or bool(_moving(x, statistic))
+
+
+def _nearest_ends(e: Experiment, core: sp.Expr, psi: Range, excess: sp.Expr, method: str, work: Work) -> Ends:
+    """The first rejected value on each side of the MLE."""
+    x = psi.symbol
+    excess = _with_stationary_fits(e, core, x, excess)
+    if method == "score" and any(isinstance(node, Argmax) for node in _moving(x, excess)):
+        raise work.stuck("The fit at a fixed value of {} may jump between peaks. Try method='lr'.", core)
+    inner = Work()
+    peak = plugged(core, fits.fitted(e, inner, closure=True), e, inner)
+    work.use(inner.done(None), steps=False)
+    work.note(
+        "Nearest ends",
+        "Values far from the MLE may be accepted too. We keep the interval about the MLE, up to the first "
+        "rejected value on each side. On data, bounds show that every value between is accepted.",
+    )
+    mirror = sp.Dummy("u", real=True)
+    (low,) = FirstRoot.over(sp.Tuple(excess.xreplace({x: -mirror})), [Range(mirror, -peak, -psi.lower)])
+    (high,) = FirstRoot.over(sp.Tuple(excess), [replace(psi, lower=peak)])
+    return -low, high
 
 
 def _of_ratio(
@@ -163,12 +220,16 @@ def _of_ratio(
     free: Point,
     work: Work,
 ) -> Ends | None:
-    inside = e.domain.with_ranges(*map(interior, e.params))
-    if not all(is_continuous(core, theta, inside) for theta in e.theta) or not fits.is_concave(e, work):
-        return None  # a pole, as in a ratio of means, cuts the set in two
-    text = (
-        "The log-likelihood is concave in the natural parameters, so this set is an interval about the MLE."
-    )
+    if not _is_continuous(e, core):
+        return None
+    if fits.is_concave(e, work):
+        coordinates = "in the natural parameters"
+    elif len(e.theta) > 1 and is_concave_when_rescaled(e):
+        coordinates = "in suitable parameters"
+        statistic = _with_stationary_fits(e, core, psi.symbol, statistic)
+    else:
+        return None
+    text = f"The log-likelihood is concave {coordinates}, so this set is an interval about the MLE."
     work.note("One peak", text)
     peak, mark = plugged(core, free, e, work), sp.Dummy(positive=True)
     domain = under(e.full_domain, work)
@@ -213,15 +274,12 @@ def _solved_score(psi: Range, signed: sp.Expr, z: sp.Expr, domain: Domain, work:
     return found[0].xreplace({mark: z}), found[1].xreplace({mark: z})
 
 
-def _scanned(
+def _all_pieces(
     e: Experiment, target: sp.Expr, core: sp.Expr, psi: Range, excess: sp.Expr, side: str, work: Work
 ) -> sp.Basic:
     """A set that may have several pieces, on the target's scale."""
     if side != "both":
         raise work.stuck("The accepted set may have several pieces, so it gives no one-sided bound.")
-    side_work = Work()
-    _, centre, scale = _estimate_and_error(e, target, side_work)
-    work.use(side_work.done(None), steps=False)
     if target != core:
         g, span = target_map(e, target, core, psi, work)[0], range_of_core(e, target)
         span = replace(span, symbol=sp.Dummy("psi", **span.symbol.assumptions0))
@@ -230,7 +288,5 @@ def _scanned(
         )
         excess, psi = excess.xreplace({psi.symbol: back}), span
     text = "This set need not be an interval. On data, bounds over the whole range give all its pieces."
-    if any(psi.symbol in node.free_symbols for node in calls(excess, Implicit)):
-        text = "This set need not be an interval. On data we give those of its pieces that a scan finds."
     work.note("Several pieces", text)
-    return SubLevel.over(sp.Tuple(excess, centre, scale), [psi])[0]
+    return SubLevel.over(sp.Tuple(excess), [psi])[0]

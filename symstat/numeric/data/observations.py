@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -16,6 +15,7 @@ from symstat.numeric.data.exact import exact, symbolic
 from symstat.numeric.libraries import Array, np, quietly
 
 LONG = 2000  # a longer column is read by NumPy, and summed a block at a time
+BLOCK = 8192
 _MOST_DISTINCT = 3000  # values that are summed with their frequencies
 
 
@@ -25,7 +25,7 @@ class Observations(Sequence[Any]):
     def __init__(self, entries: Any, name: str, lines: Sequence[int] | None = None) -> None:
         self._entries, self.name, self.lines = entries, name, lines
         self.is_long = len(entries) > LONG
-        self.power_sums: dict[Any, Any] = {}  # kept here, as they serve at every value of the parameters
+        self.sums: dict[Any, Any] = {}  # kept here, as they serve at every value of the parameters
         self._decimals: dict[tuple[int, int], tuple[Array, Array]] = {}
         self._doubles = self._read_at_once() if self.is_long else None
         if self._doubles is None:
@@ -106,16 +106,11 @@ class Observations(Sequence[Any]):
             return sorted(self.exact)[rank - 1]
         return exact(float(np.partition(self.doubles, rank - 1)[rank - 1]))
 
-    def scaled(self, rows: slice) -> tuple[list[Any], int]:
-        """The numerators of these entries over one denominator. Python's integers are quick to add."""
-        if not self.prints_as_doubles:
-            return self.exact[rows], 1
+    def decimals(self, rows: slice) -> tuple[Array, Array]:
+        """The `printed_decimals` of these rows."""
         if (key := (rows.start, rows.stop)) not in self._decimals:
             self._decimals[key] = printed_decimals(self.doubles[rows])
-        digits, places = self._decimals[key]
-        least, most = int(places.min()), max(int(places.max()), 0)
-        shifts = np.array([10**k for k in range(most - least + 1)], object)
-        return [*map(operator.mul, digits.tolist(), shifts[most - places].tolist())], 10**most
+        return self._decimals[key]
 
     def __len__(self) -> int:
         return len(self._entries)

@@ -15,9 +15,9 @@ from symstat.core.nodes.samples import nodes
 from symstat.numeric.evaluate.arrays import Array, Arrays, is_vectorised, on_arrays
 from symstat.numeric.libraries import np, stats
 from symstat.numeric.optimize.search import from_line
+from symstat.numeric.roots.on_arrays import roots_on_line
 
 _BATCH = 2_000_000  # numbers in memory at once
-_HALVINGS = 45
 
 
 def _simple_roots(expr: sp.Basic) -> list[Root]:
@@ -36,29 +36,15 @@ def is_quick(expr: sp.Basic) -> bool:
 
 def on_resamples(expr: sp.Expr, values: Arrays, data: Arrays) -> Array:
     """The statistic at samples that run along the last axis."""
-    letters = {node: sp.Dummy(real=True) for node in _simple_roots(expr)}
-    solved = {symbol: _bisected(node, values, data) for node, symbol in letters.items()}
-    return on_arrays(expr.xreplace(letters), {**values, **solved}, data)[..., 0]
+    symbols = {node: sp.Dummy(real=True) for node in _simple_roots(expr)}
+    solved = {symbol: _solved(node, values, data) for node, symbol in symbols.items()}
+    return on_arrays(expr.xreplace(symbols), {**values, **solved}, data)[..., 0]
 
 
-def _bisected(node: Root, values: Arrays, data: Arrays) -> Array:
-    """Widen a bracket on the range's chart until the sign changes, then halve it; nan if it never does."""
+def _solved(node: Root, values: Arrays, data: Arrays) -> Array:
     (r,), (equation,) = node.ranges, node.equations
-    ends = [on_arrays(end, values, data) for end in (r.lower, r.upper)]
-
-    def sign(z: Array) -> Array:
-        return np.sign(on_arrays(equation, {**values, r.symbol: from_line(z, *ends)}, data))
-
-    first = sign(np.float64(0))
-    near, far = np.zeros(first.shape), np.where(first == 0, 0, np.nan)
-    for z in (way * 2.0**k for k in range(6) for way in (1, -1)):
-        if np.isnan(far).any():
-            far = np.where(np.isnan(far) & (sign(np.float64(z)) == -first), z, far)
-    for _ in range(_HALVINGS):
-        middle = (near + far) / 2
-        same = sign(middle) == first
-        near, far = np.where(same, middle, near), np.where(same, far, middle)
-    return from_line(far, *ends)
+    ends = on_arrays(r.lower, values, data), on_arrays(r.upper, values, data)
+    return from_line(roots_on_line(equation, r.symbol, ends, values, data), *ends)
 
 
 def bounds(
@@ -76,7 +62,8 @@ def bounds(
 
     def at(expr: sp.Expr, *picks: Array) -> Array:
         table = {c: data[c][pick] for kept, pick in zip(samples, picks, strict=True) for c in kept}
-        sizes = {e.sample_of(c).size: column.shape[-1] for c, column in table.items()}
+        counts = ((e.sample_of(c).size, column.shape[-1]) for c, column in table.items())
+        sizes = {size: count for size, count in counts if isinstance(size, sp.Symbol)}
         if not nodes(expr):  # a standard error may be known
             return on_arrays(expr, {**values, **sizes})
         return on_resamples(expr, {**values, **sizes}, table)

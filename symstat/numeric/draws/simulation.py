@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -29,7 +29,7 @@ def simulate(
     `values` gives the parameters and constants, each covariate as a sequence, and the sample sizes that
     `size` or the covariates do not.
     """
-    listed = {
+    listed: dict[sp.Symbol, Sequence[Any]] = {
         k: exact_column(v, k.name) for k, v in values.items() if isinstance(k, Column) and is_sequence(v)
     }
     numbers = exact_values({k: v for k, v in values.items() if k not in listed})
@@ -66,7 +66,8 @@ def simulate(
 def _count(
     sample: Sample, size: Any, numbers: Mapping[sp.Symbol, Any], listed: Mapping[sp.Symbol, Any]
 ) -> int:
-    stated = sample.size if sample.size.is_Integer else symbolic(numbers.get(sample.size))
+    given = numbers.get(sample.size) if isinstance(sample.size, sp.Symbol) else None
+    stated = sample.size if sample.size.is_Integer else symbolic(given)
     count = stated if size is None else size
     if count is None:
         raise InputError(f"To simulate, give the sample size: size=... or {sample.size}=....")

@@ -27,6 +27,7 @@ from symstat.numeric.evaluate.compiler import (
     unmoved,
     varying,
 )
+from symstat.numeric.evaluate.extended import estimated_total
 from symstat.numeric.evaluate.limits import continuous
 from symstat.numeric.evaluate.long_sums import ball_total, has_ball_form, monomials, polynomial_total
 from symstat.numeric.evaluate.scope import ONE, ZERO, Compiled, Number, Scope, whole
@@ -36,7 +37,7 @@ _REMEMBERED_ROWS = 4096  # enough for counts, and no burden on data with no ties
 
 
 @build.register(SampleNode)
-def _node(node: SampleNode, bound: Bound) -> Compiled:
+def _node(node: Observation | Aggregate, bound: Bound) -> Compiled:
     work = _observation(node) if isinstance(node, Observation) else _aggregate(node)
     reads = tuple(varying(node))
     if reads and not isinstance(node, Observation) and varying(node.body):
@@ -152,7 +153,8 @@ def _ranked(node: Aggregate, listed: Compiled) -> Compiled:
             ranks = [_count(rank, s, count, "order statistic")]
         else:
             ranks = [pick(1, count)] if pick else [(count + 1) // 2, count // 2 + 1]
-        if isinstance(column := s.data.get(node.body), Observations) and count == len(column):
+        column = s.data[node.body] if isinstance(node.body, sp.Symbol) else None
+        if isinstance(column, Observations) and count == len(column):
             values = [*map(column.order_statistic, ranks)]
         elif pick:
             return pick(_comparable(s, listed(s)))
@@ -191,14 +193,16 @@ def _total(body: sp.Expr, size: sp.Expr, averaged: bool) -> Compiled:
     term = continuous(compiled(body, frozenset(columns(body))), body)
 
     def total(s: Scope) -> Number:
-        count, value = counted(s), None
-        if is_summed_in_balls(body, count, s):
-            value = ball_total(body, count, s)
-        elif tally := _tally(body, count, s):
+        count = counted(s)
+        if tally := _tally(body, count, s):
             at = at_point(term, s, *columns(body))
             value = s.add([s.multiply((at(x), frequency)) for x, frequency in tally])
-        elif _is_long(body, s):
+        elif _is_long(body, s) and monomials(body):
             value = polynomial_total(body, count, s)
+        else:
+            value = estimated_total(body, count, s) if s.estimates else None
+            if value is None and is_summed_in_balls(body, count, s):
+                value = ball_total(body, count, s)
         if value is None:
             value = s.add(listed(s))
         return s.multiply((value, fmpq(1, count))) if averaged else value

@@ -134,7 +134,7 @@ def _plain(expr: sp.Basic) -> Closure:
     return lambda s: function(*[part(s) for part in parts])
 
 
-def _where_reliable(call: sp.Expr) -> Closure:
+def _where_reliable(call: sp.Basic) -> Closure:
     """SciPy's function where that is right and quick, and mpmath's elsewhere."""
     function, reliable = _forms(call).array, _forms(call).reliable
     assert function and reliable
@@ -215,9 +215,8 @@ def _logged(expr: sp.Basic) -> Closure:
     if expr.is_Pow:
         base, exponent = _logged(expr.base), _plain(expr.exp)
         return lambda s: _log_power(exponent(s), *base(s))
-    level, rest = expr.as_coeff_Add() if expr.is_Add else (0, expr)
-    if level == 1 and (tail := _forms(-rest).log_survival):  # with no cancellation
-        parts = [_plain(arg) for arg in (-rest).args]
+    if isinstance(expr, sp.Add) and expr.args[0] == 1 and (tail := _forms(1 - expr).log_survival):
+        parts = [_plain(arg) for arg in (1 - expr).args]  # so that nothing cancels
         return lambda s: (tail(*[part(s) for part in parts]), 1.0)
     steep = expr.has(*_STEEP) or any(map(_is_steep, expr.atoms(sp.Pow)))
     if expr.is_Add and steep:

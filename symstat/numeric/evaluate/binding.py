@@ -113,15 +113,16 @@ def set_sizes(e: Experiment, table: Mapping[sp.Symbol, Sequence[Any]], numbers: 
     source: dict[sp.Expr, str] = {}
     for column, entries in table.items():
         size, count = e.sample_of(column).size, len(entries)
-        has = f"{column.name} has {count} observation{'s' * (count != 1)}"
-        if size.is_Symbol and size not in numbers:
+        has = f"{column.name} has {count} {'observation' if count == 1 else 'observations'}"
+        if not isinstance(size, sp.Symbol):
+            if size.is_Integer and size != count:
+                raise InputError(f"The sample size is fixed at {size}, but {has}.")
+        elif size not in numbers:
             numbers[size], source[size] = fmpq(count), has
         elif size in source and numbers[size] != count:
             raise InputError(f"The columns must be of one length, but {source[size]} and {has}.")
-        elif size.is_Symbol and numbers[size] != count:
+        elif numbers[size] != count:
             raise InputError(f"{size.name} = {shown(numbers[size])} contradicts the data: {has}.")
-        elif size.is_Integer and size != count:
-            raise InputError(f"The sample size is fixed at {size}, but {has}.")
 
 
 def _require(condition: Condition, evaluator: Evaluator, known: Summary | None) -> None:

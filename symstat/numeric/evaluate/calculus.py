@@ -66,7 +66,7 @@ def _refuse_growth(s: Scope, f: Function, ends: tuple[Number, Number], value: Nu
             grows = False
         watch.lost, watch.vanished, watch.depth = before
         if grows:
-            raise Divergent(f"The {what} diverges at {'-' * (side < 0)}infinity.")
+            raise Divergent(f"The {what} diverges at {'-infinity' if side < 0 else 'infinity'}.")
 
 
 @build.register(sp.Integral)
@@ -83,7 +83,7 @@ def _integral(expr: sp.Integral, bound: Bound) -> Compiled:
             order = s.compare(a, b)
         if not order:
             return ZERO
-        f, (a, b) = function(s), (a, b)[::-order]
+        f, (a, b) = function(s), (a, b) if order < 0 else (b, a)
         value = _between(s, f, found, x, a, b)
         if elementary:
             _refuse_growth(s, f, (a, b), value, "integral")

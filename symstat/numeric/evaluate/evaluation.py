@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,15 +15,16 @@ from symstat.core.errors import InputError, Undecided
 from symstat.numeric.data.exact import exact
 from symstat.numeric.data.observations import LONG, Observations
 from symstat.numeric.errors import Singular, Undefined
-from symstat.numeric.evaluate import reported
-from symstat.numeric.evaluate.compiler import compiled
+from symstat.numeric.evaluate import extended, reported
+from symstat.numeric.evaluate.compiler import SIGNS, compiled
 from symstat.numeric.evaluate.limits import continuous
-from symstat.numeric.evaluate.scope import SLACK, Compiled, Scope, accurately, context
+from symstat.numeric.evaluate.scope import SLACK, Compiled, Estimates, Number, Scope, accurately, context
 
 Data = Mapping[sp.Symbol, Sequence[Any]]
 """The observations of each column."""
 
 MOST_DIGITS = 1000
+_MOST_ESTIMATED_BITS = 58  # extended numbers have 64
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,12 @@ def evaluate(value: Any, values: Mapping[sp.Symbol, Any], data: Data | None = No
 
 def is_true_at(relation: sp.Basic, values: Mapping[sp.Symbol, Any], data: Data | None = None) -> bool:
     """Whether a relation is true. Here an equation is a statement."""
-    return _Point(values, data, [relation]).at(compiled(relation), 80)
+    point = _Point(values, data, [relation])
+    if isinstance(relation, sp.Rel) and extended.applies(relation.args, point.data):
+        gap = sp.Add(relation.lhs, sp.Mul(-1, relation.rhs, evaluate=False), evaluate=False)
+        if found := _estimated([gap], point, bits=4).get(gap):
+            return (1 if found > 0 else -1) in SIGNS[relation.rel_op]
+    return point.at(compiled(relation), 80)
 
 
 def approximate(expr: sp.Basic, values: Mapping[sp.Symbol, Any], data: Data | None = None) -> float:
@@ -140,7 +147,7 @@ def _settled(parts: list[sp.Basic], point: _Point, digits: int) -> dict[sp.Basic
     s, bits = point.scope, math.ceil((max(digits, 10) + 1) * math.log2(10))
     first = bits + SLACK + 4
     last: dict[sp.Basic, Any] = {}
-    done: dict[sp.Basic, Any] = {}
+    done = {entry: _wrapped(s, value, digits) for entry, value in _estimated(parts, point, bits).items()}
     for prec in (first, first + 16, 2 * first, 4 * first, 8 * first):
         for entry in [entry for entry in dict.fromkeys(parts) if entry not in done]:
             value = point.at(continuous(compiled(entry), entry), prec)
@@ -149,9 +156,33 @@ def _settled(parts: list[sp.Basic], point: _Point, digits: int) -> dict[sp.Basic
                 if is_exact or (entry in last and _agree(s, last[entry], value, bits)):
                     done[entry] = _wrapped(s, value, digits)
             last[entry] = value
-        if len(done) == len(last):
+        if len(done) == len(set(parts)):
             return done
     raise Undecided("The value does not settle to {} digits as the precision rises.", digits)
+
+
+def _estimated(parts: list[sp.Basic], point: _Point, bits: int) -> dict[sp.Basic, Number]:
+    """The entries that sums in extended precision give to these bits, whatever their errors."""
+    if bits > _MOST_ESTIMATED_BITS or not point.rational or not extended.applies(parts, point.data):
+        return {}
+    moved, starts = copy.copy(point), dict[Any, Any]()
+
+    def numbers(shifts: dict[sp.Basic, int], prec: int) -> list[Number]:
+        moved.scope = Scope(context(), point.values, point.data, estimates=Estimates(shifts, starts))
+        return moved.at(lambda s: [s.rounded(s.real(compiled(entry)(s))) for entry in parts], prec)
+
+    terms: dict[sp.Basic, int] = {}
+    try:
+        values = numbers(terms, 96)  # this lists the terms that are summed
+        moves = [[numbers({term: way}, 80) for way in (1, -1)] for term in terms]
+    except (Undefined, Undecided):  # it may be the rounding's fault, so exact sums decide
+        return {}
+    return {
+        entry: value
+        for i, (entry, value) in enumerate(zip(parts, values, strict=True))
+        if moves and type(value) is point.scope.ctx.mpf
+        if sum(max(abs(up[i] - value), abs(down[i] - value)) for up, down in moves) < abs(value) / 2**bits
+    }
 
 
 def _agree(s: Scope, a: Any, b: Any, bits: int) -> bool:

@@ -19,7 +19,7 @@ from symstat.numeric.evaluate.special import (
     regularised_beta,
     regularised_gamma,
 )
-from symstat.numeric.roots.line import Chart, Function, sign_change
+from symstat.numeric.roots.line import Chart, Function, bracket_of_rising, sign_change
 
 _LARGEST_MEAN = 10**8
 
@@ -53,11 +53,7 @@ def _inverse(s: Scope, cdf: Rule, shapes: tuple[Number, ...], p: Number, top: Nu
         return s.rounded(accurately(lambda s: s.add((cdf(s, *shapes, x), -p)), s, s.ctx.prec + 64))
 
     step = s.ctx.sqrt(sum(1 / s.rounded(shape) for shape in shapes))
-    at_a = excess(a := chart.at(start)[0])
-    step *= -1 if at_a > 0 else 1
-    while at_a and (at_b := excess(b := chart.at(start + step)[0])) * at_a > 0:
-        a, at_a, step = b, at_b, 2 * step
-    root = sign_change(s, excess, a, b, at_a, at_b) if at_a and at_b else b if at_a else a
+    root = sign_change(s, excess, *bracket_of_rising(excess, chart, start, step, s.ctx.inf))
     s.watch.lost, s.watch.vanished = lost, vanished
     s.amplified(-s.ctx.mag(s.rounded(s.add((ONE, -p)))))  # near 1 the cdf is flat
     return root

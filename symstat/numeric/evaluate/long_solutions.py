@@ -22,31 +22,42 @@ from symstat.numeric.evaluate.long_sums import USUAL_BITS, ball_totals, midpoint
 from symstat.numeric.evaluate.scope import SLACK, Number, Scope, accurately, as_fraction
 from symstat.numeric.libraries import Array, np, quietly
 from symstat.numeric.optimize import climbing, escapes, peaks
+from symstat.numeric.optimize.search import in_doubles
 from symstat.numeric.optimize.separation import balanced
 from symstat.numeric.optimize.surface import Surface, is_smooth, thinned
 
 _JACOBIAN_ERROR = 1e-10  # relative; what a step leaves is its length times this
+_EXTENDED_ROUNDING = 2.0**-64
 _SCOUTED_ROWS = 200
 
 
 @quietly
 def long_solution(node: Implicit, s: Scope) -> list[Number] | None:
     """The point, or None if this method cannot vouch for it."""
-    if not _moving(node.args[0], node) or not is_smooth(node.args[0], node.ranges):
+    if not _moving(node.args[0], node):
         return None
+    found = _corrected(node, s) if is_smooth(node.args[0], node.ranges) else None
+    if found is None and s.estimates:
+        raise Undecided("A search compares sums at several points, and so needs them exactly.")
+    return found
+
+
+def _corrected(node: Implicit, s: Scope) -> list[Number] | None:
     key = long_solution, *node.args[:2], *map(s.values.get, sorted(varying(node), key=str))
     if key not in s.cache:
-        values = {
-            symbol: float(s.rounded(s.real(s.values[symbol]))) for symbol in varying(node) & s.values.keys()
-        }
-        data = {column: doubles(entries) for column, entries in s.data.items()}
-        found = (_peak if isinstance(node, Argmax) else _root)(node, values, data)
+        starts = s.estimates.starts if s.estimates else {}
+        if key not in starts:
+            values = in_doubles(node, (), s)[0]
+            data = {column: doubles(entries) for column, entries in s.data.items()}
+            starts[key] = (_peak if isinstance(node, Argmax) else _root)(node, values, data)
+        found = starts[key]
         s.cache[key] = found and ([as_fraction(s.ctx.mpf(v)) for v in found[0]], found[1], np.inf)
     if not s.cache[key]:
         return None
     (point, inverse, error), bits = s.cache[key], max(s.ctx.prec, USUAL_BITS)
+    tolerance = _EXTENDED_ROUNDING if s.estimates else 2.0 ** (SLACK - bits)
     for _ in range(bits // 16):
-        if np.all(error < abs(np.array([*map(float, point)])) * 2.0 ** (SLACK - bits)):
+        if np.all(error < abs(np.array([*map(float, point)])) * tolerance):
             return [*map(s.rounded, point)]
         if (residuals := _residuals(node, point, s, bits + 32)) is None:
             break
@@ -67,8 +78,8 @@ def _residuals(node: Implicit, point: list[Number], s: Scope, bits: int) -> list
     inner, equations = s.inner(), sp.Tuple(*node.equations)
     inner.values.update(zip(node.unknowns, point, strict=True))
     sums = [part for part in _moving(equations, node) if isinstance(part, (Total, Mean))]
-    counts = {part: row_count(part.body, part.size)(inner) for part in sums}
-    symbols = {part: sp.Dummy(real=True) for part in sums if is_summed_in_balls(part.body, counts[part], s)}
+    counts = {part: row_count(part.body, part.size)(inner) for part in sums if not s.estimates}
+    symbols = {part: sp.Dummy(real=True) for part in counts if is_summed_in_balls(part.body, counts[part], s)}
     with s.ctx.workprec(bits):
         for count in set(counts.values()):
             parts = [part for part in symbols if counts[part] == count]

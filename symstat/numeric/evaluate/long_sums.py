@@ -22,11 +22,13 @@ from symstat.core.budget import spend
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import columns
-from symstat.numeric.data.observations import LONG, Observations
+from symstat.numeric.data.observations import BLOCK, LONG, Observations
 from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluate.compiler import SIGNS, compiled, varying
+from symstat.numeric.evaluate.extended import constant_parts
 from symstat.numeric.evaluate.functions import FUNCTIONS
 from symstat.numeric.evaluate.scope import ZERO, Number, Scope, accurately
+from symstat.numeric.libraries import Array, np
 from symstat.numeric.precision import ball_precision
 
 Ball = Any
@@ -34,18 +36,13 @@ Join = Callable[[Iterable[Ball]], Ball]  # `sum` or `math.prod`
 
 USUAL_BITS = 96  # enough for both of the precisions at which 15 digits are compared
 _BITS, _BITS_OF_PRODUCTS = 128, 700  # a product costs hardly more on long balls, but exp and log do
-_BLOCK = 4096
 _HIGHEST_DEGREE = 8
-_FOLDED = {sp.Add: operator.add, sp.Mul: operator.mul}
+_LIMB = 20  # bits; three hold 17 digits
+_FOLDED: dict[type, Callable[[Any, Any], Any]] = {sp.Add: operator.add, sp.Mul: operator.mul}
 
 
 def _blocks(count: int) -> list[slice]:
-    return [slice(start, min(start + _BLOCK, count)) for start in range(0, count, _BLOCK)]
-
-
-def _constant_parts(expr: sp.Basic) -> set[sp.Basic]:
-    """The largest parts that are the same for all observations."""
-    return set().union(*map(_constant_parts, expr.args)) if columns(expr) else {expr}
+    return [slice(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK)]
 
 
 @functools.lru_cache(maxsize=256)
@@ -62,7 +59,7 @@ def monomials(body: sp.Expr) -> list[tuple[dict[sp.Symbol, int], sp.Expr]] | Non
     if degree(body) > _HIGHEST_DEGREE:
         return None
     used = sorted(columns(body), key=str)
-    symbols = {part: sp.Dummy() for part in _constant_parts(body) if not part.is_Rational}
+    symbols = {part: sp.Dummy() for part in constant_parts(body) if not part.is_Rational}
     back = {symbol: part for part, symbol in symbols.items()}
     terms = sp.Poly(body.xreplace(symbols), *used).terms()
     return [(dict(zip(used, powers, strict=True)), weight.xreplace(back)) for powers, weight in terms]
@@ -81,16 +78,36 @@ def _power_sum(powers: dict[sp.Symbol, int], count: int, s: Scope) -> Number:
     factors: list[Any] = [s.data[column] for column, power in powers.items() for _ in range(power)]
     if not factors:
         return fmpq(count)
-    known, key = factors[0].power_sums, (count, *factors)
+    known, key = factors[0].sums, (count, *factors)
     if key not in known:
-        total = ZERO
-        for rows in _blocks(count):
-            spend(len(factors) * _BLOCK / 100)
-            scaled = {column: column.scaled(rows) for column in set(factors)}
-            numerators, denominators = zip(*map(scaled.__getitem__, factors), strict=True)
-            total += sum(_entrywise(operator.mul, numerators)) / fmpq(math.prod(denominators))
-        known[key] = total
+        known[key] = sum((_sum_of_products(factors, rows) for rows in _blocks(count)), ZERO)
     return known[key]
+
+
+def _sum_of_products(factors: list[Observations], rows: slice) -> Number:
+    """The decimals' digits are multiplied and added in limbs, which 64 bits hold exactly."""
+    spend(len(factors) * BLOCK / 300)
+    if not all(column.prints_as_doubles for column in factors):
+        return sum(_entrywise(operator.mul, (column.exact[rows] for column in factors)))
+    digits, places = zip(*(column.decimals(rows) for column in factors), strict=True)
+    limbs = (np.array([d % 2**_LIMB, (d >> _LIMB) % 2**_LIMB, d >> 2 * _LIMB]) for d in digits)
+    scales = np.sum(places, 0, int)
+    least = int(scales.min())
+    totals = np.array([np.bincount(scales - least, limb) for limb in functools.reduce(_long_product, limbs)])
+    return sum(
+        sum(int(limb) << _LIMB * i for i, limb in enumerate(totals[:, k])) / fmpq(10) ** (least + k)
+        for k in np.flatnonzero(totals.any(0)).tolist()
+    )
+
+
+def _long_product(a: Array, b: Array) -> Array:
+    product = np.zeros((len(a) + len(b), a.shape[1]), np.int64)
+    for i, limb in enumerate(b):
+        product[i : i + len(a)] += a * limb
+    for low, high in itertools.pairwise(product):
+        high += low >> _LIMB
+        low &= 2**_LIMB - 1
+    return product
 
 
 def _entrywise(operation: Callable[[Any, Any], Any], lists: Iterable[Iterable[Any]]) -> Iterable[Any]:
@@ -138,7 +155,7 @@ def midpoint(ball: Ball, s: Scope) -> Number:
 def ball_totals(bodies: Sequence[sp.Expr], count: int, s: Scope, bits: int, join: Join = sum) -> list[Ball]:
     """Several sums in one pass, which computes once what they share."""
     try:
-        parts = set().union(*map(_constant_parts, bodies))
+        parts = set().union(*map(constant_parts, bodies))
         constants = {part: accurately(compiled(part), s) for part in parts}
     except Undefined:  # an indicator may guard it, as the general route will find
         return [arb.nan()] * len(bodies)
@@ -197,10 +214,11 @@ class _Block:
         return map(function, *parts)
 
     def _column(self, data: Sequence[Number]) -> Iterable[Ball]:
-        if not isinstance(data, Observations):
+        if not (isinstance(data, Observations) and data.prints_as_doubles):
             return [_ball(x, self.s) for x in data[self.rows]]
-        numerators, denominator = data.scaled(self.rows)
-        return map((1 / arb(denominator)).__mul__, numerators)
+        digits, places = (part.tolist() for part in data.decimals(self.rows))
+        units = {k: arb(10) ** -k for k in set(places)}
+        return map(operator.mul, map(units.get, places), digits)
 
 
 def _indicator(gap: Ball, relation: str) -> Ball:

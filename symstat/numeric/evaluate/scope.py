@@ -59,6 +59,15 @@ class Watch:
 
 
 @dataclass(slots=True)
+class Estimates:
+    """While long sums are taken in extended precision: by how many error bounds to move the sum of each
+    term, and the roots and maxima in double precision, which serve for every such move."""
+
+    shifts: dict[sp.Basic, int]
+    starts: dict[Any, Any]
+
+
+@dataclass(slots=True)
 class Scope:
     """The values of symbols and columns. While a limit is taken, `still` holds the unmoved ones."""
 
@@ -69,6 +78,7 @@ class Scope:
     cache: dict[Any, Any] = field(default_factory=dict)
     hoisted: dict[Any, Any] = field(default_factory=dict)
     still: Scope | None = None
+    estimates: Estimates | None = None
 
     def inner(self) -> Scope:
         """A scope in which to bind the variable of a sum, integral or equation."""

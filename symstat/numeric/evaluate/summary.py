@@ -37,7 +37,7 @@ class Summary:
     def __init__(self, given: Mapping[sp.Expr, sp.Expr], values: Mapping[sp.Symbol, Any]) -> None:
         self.given = given
         self.numbers = {symbol: symbolic(v) for symbol, v in values.items()}
-        self.unknowns: dict[sp.Expr, sp.Dummy] = {}
+        self.unknowns: dict[sp.Expr, sp.Symbol] = {}
         self.solved: dict[sp.Dummy, sp.Expr] = {}
         waiting = sorted(given, key=sp.count_ops)
         for _ in given:  # an equation with two roots may have one after another is solved
@@ -148,7 +148,8 @@ def _require_possible(
     e: Experiment, known: Summary, column: sp.Symbol, size: sp.Expr, values: Mapping[sp.Symbol, Any]
 ) -> None:
     def number(node: sp.Expr) -> sp.Expr | None:
-        return known.numbers.get(known.applied(node))
+        symbol = known.applied(node)
+        return known.numbers.get(symbol) if isinstance(symbol, sp.Symbol) else None
 
     low, mean, high, spread = (
         number(kind(column, size)) for kind in (Minimum, Mean, Maximum, SampleVariance)

@@ -78,7 +78,7 @@ def _switches(expr: sp.Basic, x: sp.Symbol, sample: bool) -> Iterator[Switch]:
         soft = [] if (rate := expr.exp.diff(x)).has(sp.Derivative, sp.re) else [rate]
     elif expr.is_Add and slope(expr, x) is not None:
         soft = [expr]
-    elif expr.is_Add:
+    elif isinstance(expr, sp.Add):
         yield from _modes(expr, x, sample)
     for g in hard + soft:
         if not g.has(sp.oo, -sp.oo):
@@ -144,8 +144,8 @@ def slope(g: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
     if not (g.is_Add or g.is_Mul):
         return None
     moving = [arg for arg in g.args if x in varying(arg)]
-    slopes = [slope(arg, x) for arg in moving]
-    if any(part is None for part in slopes) or (g.is_Mul and len(moving) > 1):
+    slopes = [rate for arg in moving if (rate := slope(arg, x)) is not None]
+    if len(slopes) < len(moving) or (g.is_Mul and len(moving) > 1):
         return None
     return sp.Add(*slopes) if g.is_Add else sp.Mul(*slopes, *(arg for arg in g.args if arg not in moving))
 

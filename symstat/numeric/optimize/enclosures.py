@@ -23,12 +23,12 @@ from symstat.numeric.optimize.far_ends import Growth, IfZero, LogRatio, Stirling
 from symstat.numeric.optimize.interval_arithmetic import BOUNDS, LINE, ONE, ZERO, Interval, point, where
 from symstat.numeric.optimize.interval_derivatives import Bounds
 from symstat.numeric.optimize.jets import stand_ins
-from symstat.numeric.optimize.surface import Surface, as_call, log_gammas
+from symstat.numeric.optimize.separation import GAMMAS, log_gammas
+from symstat.numeric.optimize.surface import Surface, as_call
 
 _BLOCK = 16_000  # intervals times rows, so that the working arrays stay in the cache
 _ENTRIES_PER_UNIT = 40
 _FAR = 8.0  # the least size, or inverse distance from an end, at which `far_ends` is used
-_GAMMAS = (sp.gamma, sp.factorial, sp.beta, sp.binomial)
 _ORDERED = {samples.Minimum: "min", samples.Maximum: "max", samples.Median: "median"}
 _SPELT: dict[Any, Any] = {
     NormalPDF: lambda z: sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi),
@@ -93,7 +93,7 @@ class _Walk:
             return self.logged(expr.args[0])
         if isinstance(expr, (sp.exp, sp.Abs)):
             return (rules.exp if isinstance(expr, sp.exp) else rules.absolute)(self.of(expr.args[0]))
-        if isinstance(expr, (*_GAMMAS, samples.Product)):
+        if isinstance(expr, (*GAMMAS, samples.Product)):
             return rules.exp(self.logged(expr))
         if isinstance(expr, (Total, Mean)):
             return self._summed(expr, lambda rows: rows.of(expr.body))
@@ -115,7 +115,7 @@ class _Walk:
             return rules.added(expr.args, map(self.logged, expr.args))
         if expr.is_Pow:
             return rules.times(self.of(expr.exp), self.logged(expr.base))
-        if isinstance(expr, _GAMMAS):
+        if isinstance(expr, GAMMAS):
             return self.of(log_gammas(expr))
         if isinstance(expr, samples.Product):
             return self._summed(expr, lambda rows: rows.logged(expr.body))
@@ -237,13 +237,13 @@ def _has_far_parts(expr: sp.Basic) -> bool:
 
 
 class Curve:
-    """A surface with one unknown. With `most_groups`, like rows of the data are bounded together."""
+    """A surface along its first unknown. With `most_groups`, like rows of the data are bounded together."""
 
     def __init__(self, surface: Surface, most_groups: int | None = None) -> None:
         self.surface, self.most_groups = surface, most_groups
-        (self.range,) = surface.ranges
+        self.range = surface.ranges[0]
         self.expr = sp.Add(*surface.terms, evaluate=False)
-        self.lower, self.upper = (float(end[0]) for end in surface.bounds(np.zeros(1)))
+        self.lower, self.upper = (float(end[0]) for end in surface.bounds(np.zeros(len(surface.ranges))))
         self.rows = max(1, min(surface.cost, most_groups or surface.cost))
         self.groups = functools.cache(self._groups)
 
@@ -276,10 +276,14 @@ class Curve:
 
     def over(self, a: Array, b: Array) -> Bounds:
         """On the intervals from each `a` to its `b`."""
-        return self._blocks(self.expr, a, b, ONE)
+        return self._blocks(self.expr, a, b, 0)
+
+    def over_boxes(self, low: Array, high: Array, along: int) -> Bounds:
+        """With a row for each box, and a column for each unknown. The derivatives are in one of them."""
+        return self._blocks(self.expr, low, high, along)
 
     def at(self, x: Array) -> Interval:
-        return self._blocks(self.expr, x, x, ZERO).value
+        return self._blocks(self.expr, x, x, None).value
 
     def near(self, side: int, a: Array, b: Array) -> Interval:
         """The values again, by the form that suits the lower (-1) or upper (1) end."""
@@ -289,21 +293,26 @@ class Curve:
         found, far = Interval(np.full(len(a), -np.inf), np.full(len(a), np.inf)), size.low >= _FAR
         if far.any():
             form = near_end(self.expr, self.range.symbol, None if np.isinf(place) else end, side)
-            value = self._blocks(form, a[far], b[far], ZERO, Interval(size.low[far], size.high[far])).value
+            value = self._blocks(form, a[far], b[far], None, Interval(size.low[far], size.high[far])).value
             found.low[far], found.high[far] = value.low, value.high
         return found
 
     @quietly
     def _blocks(
-        self, expr: sp.Expr, a: Array, b: Array, slope: Interval, size: Interval | None = None
+        self, expr: sp.Expr, a: Array, b: Array, along: int | None, size: Interval | None = None
     ) -> Bounds:
         found, step = np.empty((3, 2, len(a), 1)), max(1, _BLOCK // self.rows)
         for start in range(0, len(a), step):
             rows = slice(start, start + step)
             spend(50 + len(a[rows]) * self.rows // _ENTRIES_PER_UNIT)
-            x = point(a[rows, None]) if a is b else Interval(a[rows, None], b[rows, None])
+            given: dict[sp.Basic, Bounds] = {}
+            for i, r in enumerate(self.surface.ranges):
+                low, high = (end.reshape(len(end), -1)[rows, [i]].reshape(-1, 1) for end in (a, b))
+                given[r.symbol] = Bounds(
+                    point(low) if a is b else Interval(low, high), ONE if i == along else ZERO
+                )
             here = LINE if size is None else Interval(size.low[rows, None], size.high[rows, None])
-            walk = _Walk(self, {self.range.symbol: Bounds(x, slope)}, here)
+            walk = _Walk(self, given, here)
             for into, part in zip(found, walk.of(expr), strict=True):
                 into[0, rows], into[1, rows] = part.low, part.high
         return Bounds(*(Interval(low, high) for low, high in found[..., 0]))

@@ -16,7 +16,7 @@ import sympy as sp
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Mean, Product, Total, columns
 from symstat.numeric.evaluate.compiler import varying
-from symstat.numeric.optimize.surface import log_gammas
+from symstat.numeric.optimize.separation import GAMMAS, log_gammas
 
 Order = tuple[Any, Any]  # (j, k)
 Series = dict[Order, sp.Expr]
@@ -142,7 +142,7 @@ class _Expansion:
             return _product(self.of(expr.exp), self._log(expr.base))
         if isinstance(expr, (sp.exp, sp.Abs)):
             return (self.of if isinstance(expr, sp.exp) else self._log)(expr.args[0])
-        if isinstance(expr, (sp.gamma, sp.factorial, sp.beta, sp.binomial)):
+        if isinstance(expr, GAMMAS):
             return self.of(log_gammas(expr))
         if isinstance(expr, Product):
             return self.of(Total(sp.log(expr.body, evaluate=False), expr.size))

@@ -102,11 +102,8 @@ def log_sum(a: Bounds, b: Bounds) -> Bounds:
 
 
 def total(terms: Interval, weights: Array) -> Interval:
-    extended_to_small_samples = ia.outwards(terms.low * weights, terms.high * weights, ia.LIBRARY_ERROR / 8)
-    return ia.outwards(
-        extended_to_small_samples.low.sum(-1, keepdims=True),
-        extended_to_small_samples.high.sum(-1, keepdims=True),
-    )
+    weighted = ia.outwards(terms.low * weights, terms.high * weights, ia.LIBRARY_ERROR / 8)
+    return ia.outwards(weighted.low.sum(-1, keepdims=True), weighted.high.sum(-1, keepdims=True))
 
 
 def hull(rows: Interval) -> Interval:

@@ -95,7 +95,7 @@ def _on_line(problem: Objective, key: object, s: Scope) -> Iterator[Candidate]:
             yield Candidate(height, only)
         return
     if key not in s.cache:
-        s.cache[key] = subdivision.summits(subdivision.surface_of(objective, r, s))
+        s.cache[key] = subdivision.summits(subdivision.surface_of(objective, [r], s))
     for summit in s.cache[key]:
         x, end = s.ctx.mpf(summit.x), upper if summit.end > 0 else lower
         if summit.end and s.ctx.isinf(end):

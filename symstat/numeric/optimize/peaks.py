@@ -141,7 +141,7 @@ def _searched_further(surface: Surface, found: Survey, thorough: bool, whole: bo
 def _along_axis(surface: Surface, x: Array, i: int, places: Array) -> tuple[Array, Array]:
     """The points that differ from `x` by having one of the places as coordinate i, and their heights."""
     lower, upper = surface.bounds(x)
-    places = np.r_[places[(lower[i] < places) & (places < upper[i])]]
+    places = places[(lower[i] < places) & (places < upper[i])]
     points = np.where(np.arange(len(x)) == i, places[:, None], x)
     return points, surface.heights_at(points) if len(points) else places
 
@@ -164,7 +164,8 @@ def _survey(surface: Surface, thorough: bool, whole: bool) -> Survey:
     for k, start in enumerate(starts):
         run = climb(surface, start, charted=True, goal=lambda place: _is_known(peaks, place, reach))
         if not run.converged:
-            lost += [run] * run.end.is_finite
+            if run.end.is_finite:
+                lost.append(run)
         elif _is_known(peaks, run.end, reach):
             again += 1
         else:
@@ -239,7 +240,7 @@ def _starts(surface: Surface, thorough: bool, whole: bool) -> list[Array]:
 def summits(surface: Surface, found: Survey) -> list[Place]:
     """The whole sample's peaks that may be the highest, in order, from a survey of it or of a part."""
     if not found.is_clear or surface.cost == found.rows:
-        return found.peaks * found.is_clear
+        return found.peaks if found.is_clear else []
     # A part misjudges which peak is higher, but a climb from its peak gains little on the whole.
     starts = np.array([peak.x for peak in found.peaks])
     if len(starts) > 1:

@@ -172,16 +172,3 @@ def roots(search: Search) -> list[list[float]]:
     starts = [np.zeros(len(search.ranges)), *spread_out(z, merit, 8 if search.effort > 5000 else 2)]
     fits = [optimize.least_squares(residuals, start, method="lm", xtol=1e-14, ftol=1e-14) for start in starts]
     return [search.coordinates(fit.x) for fit in sorted(fits, key=lambda fit: fit.cost)]
-
-
-def crossing(search: Search) -> float | None:
-    """The chart coordinate at which the one part changes sign, nearest the middle."""
-    z = np.sinh(np.linspace(-4.4, 4.4, 25))
-    for _ in range(40):
-        signs = np.sign(search.at(z[:, None])[:, 0])
-        changes = np.flatnonzero(signs[:-1] * signs[1:] <= 0)
-        if not changes.size:
-            return None
-        i = changes[np.argmin(abs(z[changes]))]
-        z = np.linspace(z[i], z[i + 1], 3)
-    return float(z[1])

@@ -17,6 +17,7 @@ import sympy as sp
 from symstat.core.nodes.samples import Mean, Total, columns, nodes
 from symstat.numeric.evaluate.compiler import varying
 
+GAMMAS = (sp.gamma, sp.factorial, sp.beta, sp.binomial)
 _MOST_MOMENTS = 40
 
 
@@ -87,7 +88,7 @@ def separated(expr: sp.Expr, unknowns: frozenset[sp.Symbol]) -> Separated:
 
 
 @lru_cache(maxsize=256)
-def balanced(expr: sp.Basic) -> sp.Basic:
+def balanced(expr: sp.Expr) -> sp.Expr:
     """With e^a + e^b as e^a (1 + e^(b - a)), which overflows only where a and b are far apart."""
     if not expr.has(sp.exp):
         return expr
@@ -132,11 +133,22 @@ def _logs(f: sp.Expr) -> Iterator[sp.Expr]:
         yield from _terms(f.exp)
     elif f.is_Pow:
         yield from (f.exp * term for term in _logs(f.base))
-    elif isinstance(f, (sp.gamma, sp.factorial)):
-        yield sp.loggamma(f.args[0] + int(isinstance(f, sp.factorial)), evaluate=False)
-    elif isinstance(f, sp.beta):
-        a, b = f.args
-        yield from (way * sp.loggamma(z, evaluate=False) for way, z in ((1, a), (1, b), (-1, a + b)))
+    elif isinstance(f, (sp.gamma, sp.factorial, sp.beta)):
+        yield from sp.Add.make_args(log_gammas(f))
     else:
         signed = f.is_Add or not f.is_nonnegative  # SymPy is slow to find the sign of a sum
         yield sp.log(sp.Abs(f, evaluate=False) if signed else f, evaluate=False)
+
+
+@lru_cache(maxsize=256)
+def log_gammas(f: sp.Expr) -> sp.Expr:
+    a, b = f.args[0], f.args[-1]
+    above, below = {
+        sp.gamma: ([a], []),
+        sp.factorial: ([a + 1], []),
+        sp.beta: ([a, b], [a + b]),
+        sp.binomial: ([a + 1], [b + 1, a - b + 1]),
+    }[type(f)]
+    return sp.Add(
+        *(way * sp.loggamma(z, evaluate=False) for way, zs in ((1, above), (-1, below)) for z in zs)
+    )

@@ -7,7 +7,7 @@ piece can lie unseen between two points, however narrow it is or however far out
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
@@ -39,19 +39,16 @@ class Unsettled(Undecided):
     """The bounds do not decide some part of the range."""
 
 
-def surface_of(expr: sp.Expr, r: Range, s: Scope) -> Surface:
-    """In doubles, with each root or maximum that the unknown does not move found once."""
-    fixed = {
-        node: sp.Dummy(real=True)
-        for node in expr.atoms(Implicit)
-        if varying(node) <= s.values.keys() - {r.symbol}
-    }
-    bare = expr.xreplace(fixed)
-    values, data = in_doubles(sp.Tuple(bare, r.packed()), [r], s)
+def surface_of(expr: sp.Expr, ranges: Sequence[Range], s: Scope) -> Surface:
+    """In doubles, with each root or maximum that the unknowns do not move found once."""
+    whole, given = sp.Tuple(expr, *(r.packed() for r in ranges)), s.values.keys() - {r.symbol for r in ranges}
+    fixed = {node: sp.Dummy(real=True) for node in whole.atoms(Implicit) if varying(node) <= given}
+    bare = whole.xreplace(fixed)
+    values, data = in_doubles(bare, ranges, s)
     known = {
         symbol: float(s.rounded(compiled(node)(s))) for node, symbol in fixed.items() if bare.has(symbol)
     }
-    return Surface(bare, [r], {**values, **known}, data)
+    return Surface(expr.xreplace(fixed), [r.xreplace(fixed) for r in ranges], {**values, **known}, data)
 
 
 def _interval(cells: Array, name: str) -> Interval:
@@ -89,9 +86,8 @@ class _Subdivision:
             cells = np.concatenate([self.cells[~chosen], children])
             order = np.argsort(cells["a"], kind="stable")
             self.cells, fresh = cells[order], order >= len(cells) - len(children)
-            if (
-                fresh := fresh & (is_open(self.cells) | self.is_tiny(self.cells))
-            ).any():  # their parents' bounds have decided the rest
+            fresh &= is_open(self.cells) | self.is_tiny(self.cells)  # their parents' bounds decide the rest
+            if fresh.any():
                 self.cells[fresh] = self._bounded(self.cells[fresh])
             if not (chosen := is_open(self.cells)).any():
                 return
@@ -225,11 +221,11 @@ class _Maximisation(_Subdivision):
             decided |= concave & inner & (room < 0.1)
         for side, end in ((1, "at_a"), (-1, "at_b")):
             leads = self.reaches(cells, side) & (
-                cells[end][:, 0] >= best - 4 * noise * (not self.curve.most_groups)
+                cells[end][:, 0] >= best - (0 if self.curve.most_groups else 4 * noise)
             )
             # A concave function that is level to rounding gains nothing that doubles can show.
             level = concave & (
-                np.abs(cells["slope"][:, (side + 1) // 2] * cells["a" if side > 0 else "b"]) <= 8 * noise
+                np.abs(cells["slope"][:, 1 if side > 0 else 0] * cells["a" if side > 0 else "b"]) <= 8 * noise
             )
             decided |= leads & (self.towards(cells, side) | level)
         return self.contenders(cells) & ~decided & ~self.is_tiny(cells)
@@ -347,3 +343,21 @@ def sign_changes(surface: Surface) -> list[float]:
     crossed = cells[is_crossed(cells)]
     points = np.unique(np.r_[crossed["a"], crossed["b"]] if len(crossed) else cells["a"][len(cells) // 2])
     return [x for x in points.tolist() if search.curve.lower < x < search.curve.upper]
+
+
+@quietly
+def is_negative(surface: Surface) -> bool:
+    """Whether the function is below 0 on its whole range."""
+    search = _Subdivision(Curve(surface))
+
+    def is_open(cells: Array) -> Array:
+        is_refuted = (cells["at_a"][:, 0] >= 0).any()
+        return (cells["value"][:, 1] >= 0) & ~search.is_tiny(cells) & ~is_refuted
+
+    search.run(is_open)
+    cells = search.cells
+    doubted = cells[cells["value"][:, 1] >= 0]
+    if not search.curve.range.integer or not search.is_tiny(doubted).all():
+        return not len(doubted)
+    ends = np.r_[doubted["a"], doubted["b"]]  # the ends of the range itself have no bounds yet
+    return bool((search.curve.at(ends).high < 0).all())

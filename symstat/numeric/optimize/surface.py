@@ -20,7 +20,7 @@ from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.libraries import np, quietly
 from symstat.numeric.optimize import jets
 from symstat.numeric.optimize.jets import Jet, Signed
-from symstat.numeric.optimize.separation import separated
+from symstat.numeric.optimize.separation import GAMMAS, log_gammas, separated
 
 BLOCK = 32000  # rows at a time, so that the working arrays stay in the cache
 _LONG_BLOCK = 65536  # for a formula without derivatives
@@ -221,7 +221,7 @@ class Surface:
             yield rule(bare, values | rows)
 
     def _column(self, part: sp.Expr, rule: Any) -> Array:
-        if part.is_Symbol and rule is on_arrays:
+        if isinstance(part, sp.Symbol) and rule is on_arrays:
             return self.rows[part]
         whole = np.empty(self._length(part, self.rows))
         for k, block in enumerate(self._blocks(part, rule)):
@@ -256,7 +256,7 @@ class Surface:
         return now.seen[expr]
 
     def _plain(self, expr: sp.Expr, now: _Pass) -> Jet:
-        if expr.is_Symbol:
+        if isinstance(expr, sp.Symbol):
             return now.point[expr]
         if expr.is_Add or expr.is_Mul:
             parts = [self._jet(arg, now) for arg in _cheapest_first(expr, self.unknowns)]
@@ -301,7 +301,7 @@ class Surface:
             blocks = (_log_summed(*self._logged(expr.body, part), part) for part in self._passes(expr, now))
             size, sign = functools.reduce(jets.log_sum, blocks)
             return jets.added([size, Jet(np.log(self._weight(expr)))]), sign
-        if isinstance(expr, (sp.gamma, sp.factorial, sp.beta, sp.binomial)):
+        if isinstance(expr, GAMMAS):
             return self._jet(log_gammas(expr), now), 1.0
         if isinstance(expr, sp.Function) and not isinstance(expr, sp.log):
             return self._applied(expr, now, logged=True)
@@ -374,21 +374,7 @@ def _cheapest_first(expr: sp.Expr, unknowns: frozenset[sp.Symbol]) -> list[sp.Ex
 def _is_steep(expr: sp.Expr, unknowns: frozenset[sp.Symbol]) -> bool:
     """Whether it may be too large or too small for a float."""
     powers = [p for p in expr.atoms(sp.Pow) if not p.exp.is_Number]
-    return bool(powers) or expr.has(sp.exp, sp.gamma, sp.factorial, sp.binomial, sp.beta)
-
-
-@functools.lru_cache(maxsize=256)
-def log_gammas(f: sp.Expr) -> sp.Expr:
-    a, b = f.args[0], f.args[-1]
-    above, below = {
-        sp.gamma: ([a], []),
-        sp.factorial: ([a + 1], []),
-        sp.beta: ([a, b], [a + b]),
-        sp.binomial: ([a + 1], [b + 1, a - b + 1]),
-    }[type(f)]
-    return sp.Add(
-        *(way * sp.loggamma(z, evaluate=False) for way, zs in ((1, above), (-1, below)) for z in zs)
-    )
+    return bool(powers) or expr.has(sp.exp, *GAMMAS)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -6,6 +6,7 @@ The density is integrated once between the first guesses. A step then adds only 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -20,13 +21,19 @@ from symstat.numeric.draws import tabulated
 from symstat.numeric.evaluate.arrays import log_on_arrays
 from symstat.numeric.evaluate.compiler import Bound, build, compiled, varying
 from symstat.numeric.evaluate.scope import Compiled, Number, Scope, as_fraction
-from symstat.numeric.libraries import np
+from symstat.numeric.libraries import Array, np
 from symstat.numeric.optimize import search, subdivision
 from symstat.numeric.optimize.search import from_line
-from symstat.numeric.roots.equations import bounds, function_of, newton, solved_once
-from symstat.numeric.roots.line import Chart, sign_change
+from symstat.numeric.roots.edges import as_set
+from symstat.numeric.roots.equations import bounds, function_of, newton, of_one_unknown, solved_once
+from symstat.numeric.roots.line import Chart, bracket_of_rising, sign_change
 
-_CELLS, _ROUGH_BITS, _FARTHEST = 4000, 38, 100
+_CELLS = 4000  # of the table that gives the first guesses
+_ROUGH_BITS = 38  # the precision of integrals that only place a guess
+_FARTHEST = 100  # on the chart's line
+_TIE = 1e-11  # probabilities this close, relatively, go into a set together
+_ROUNDED_TOTAL = 1e-13  # how far a total of probabilities may miss a level that it equals
+_MISSED = "The density has a peak or a dip too narrow for its highest region to be found."
 _ENDS = sp.symbols("a b", cls=sp.Dummy, real=True)
 
 
@@ -93,53 +100,63 @@ def _rough_crossing(cdf: Callable[..., Any], p: Any, chart: Chart, s: Scope) -> 
         return gap if abs(gap) > 1e-4 else ctx.zero
 
     with ctx.workprec(_ROUGH_BITS):
-        here = excess(x := s.rounded(chart.at(ctx.zero)[0]))
-        step = ctx.mpf(-0.5 if here > 0 else 0.5)
-        while (there := excess(y := s.rounded(chart.at(step)[0]))) * here > 0:
-            if abs(step) > _FARTHEST:
-                return x, 0
-            x, here, step = y, there, 2 * step
-        root = s.rounded(x if not here else y if not there else sign_change(s, excess, x, y, here, there))
+        x, y, at_x, at_y = bracket_of_rising(excess, chart, 0, 0.5, _FARTHEST)
+        if at_x * at_y > 0:
+            return x, 0
+        root, x, y = map(s.rounded, (sign_change(s, excess, x, y, at_x, at_y), x, y))
         h = (y - x) * 1e-5
         return root, (s.rounded(cdf([root + h])) - s.rounded(cdf([root - h]))) / (2 * h)
 
 
 def _densest(kernel: sp.Expr, level: Any, r: Range, s: Scope) -> tuple[Any, ...]:
-
     table = _table(kernel, r, s)
-    if not r.discrete:
-        x = from_line((table.z[:, 1:] + table.z[:, :-1]) / 2, table.lower, table.upper)[0]
-        heights = np.nan_to_num(table.log_density(x), nan=-np.inf)
-    elif table.tails:
-        raise Undecided("The probabilities fall off too slowly for the highest to be listed.")
-    else:
-        x, heights = table.points[0], table.shares[0]
+    return as_set((_most_probable if r.discrete else _highest_region)(table, kernel, level, r, s))
+
+
+def _kept(heights: Array, shares: Array, level: Any, tie: float = 0) -> tuple[Array, Array]:
+    """Whether each cell is among the highest that reach the level, and the cells at which that changes."""
     order = np.argsort(-heights)
-    last = order[np.searchsorted(table.shares[0][order].cumsum(), float(level) - 1e-13)]
-    inside = heights >= heights[last] * (1 - 1e-11 * r.discrete)  # equal probabilities go in together
-    turns = np.flatnonzero(np.diff(np.r_[False, inside, False]))
-    if r.discrete:
-        ends = [fmpq(int(x[i - k % 2])) for k, i in enumerate(turns)]
-    else:
-        guesses, (lower, upper) = (
-            [(x[i - 1] + x[i]) / 2 for i in turns if 0 < i < len(x)],
-            bounds(r, [], [], s),
-        )
-        inner = _refined(kernel, level, r, guesses, bool(inside[0]), s)
-        _require_no_other_cut(kernel, r, inner, s)
-        ends = [lower] * bool(inside[0]) + inner + [upper] * bool(inside[-1])
-    return tuple(ends) if len(ends) == 2 else tuple(zip(ends[::2], ends[1::2], strict=True))
+    last = order[np.searchsorted(shares[order].cumsum(), float(level) - _ROUNDED_TOTAL)]
+    inside = heights >= heights[last] * (1 - tie)
+    return inside, np.flatnonzero(np.diff(np.r_[False, inside, False]))
 
 
-def _require_no_other_cut(kernel: sp.Expr, r: Range, cuts: list[Number], s: Scope) -> None:
-    """The table may have missed a narrow peak or dip, so bounds count the crossings of the cuts' density."""
-    height = function_of(kernel, [r], s)
-    level = s.rounded(height(cuts[:1]))
-    shortfall = sp.Rational(float(s.ctx.ln(abs(level)))) - sp.log(kernel, evaluate=False)
-    marks = subdivision.sign_changes(subdivision.surface_of(shortfall, r, s))
-    above = [s.rounded(height([s.ctx.mpf(x)], 64)) >= level for x in marks]
-    if sum(a != b for a, b in pairwise(above)) != len(cuts):
-        raise Undecided("The density has a peak or a dip too narrow for its highest region to be found.")
+def _most_probable(table: Any, kernel: sp.Expr, level: Any, r: Range, s: Scope) -> list[Number]:
+    """The table covers a window about the mode. Bounds show that no point outside it is as probable."""
+    if table.tails:
+        raise Undecided("The probabilities fall off too slowly for the highest to be listed.")
+    x, shares, (lower, upper) = table.points[0], table.shares[0], bounds(r, [], [], s)
+    first, last = sp.Integer(int(x[0])), sp.Integer(int(x[-1]))
+    outside = [replace(r, upper=first - 1, upper_closed=True)] if s.rounded(lower) <= x[0] - 1 else []
+    outside += [replace(r, lower=last + 1, lower_closed=True)] if s.rounded(upper) >= x[-1] + 1 else []
+    log_total = table.log_total[0]
+    if outside:  # the window need not hold all the probability
+        total = s.rounded(compiled(sp.Sum(kernel, (r.symbol, r.lower, r.upper)))(s))
+        log_total = float(s.ctx.ln(total))
+        shares = shares * np.exp(table.log_total[0] - log_total)
+    if shares.sum() < float(level) - _ROUNDED_TOTAL:
+        raise Undecided(_MISSED)
+    inside, turns = _kept(shares, shares, level, _TIE)
+    excess = sp.log(kernel, evaluate=False) - sp.Rational(np.log(shares[inside].min()) + log_total - _TIE)
+    if not all(subdivision.is_negative(subdivision.surface_of(excess, [part], s)) for part in outside):
+        raise Undecided(_MISSED)
+    pieces = zip(turns[::2], turns[1::2] - 1, strict=True)
+    return [fmpq(int(x[i])) for piece in pieces for i in piece]
+
+
+def _highest_region(table: Any, kernel: sp.Expr, level: Any, r: Range, s: Scope) -> list[Number]:
+    x = from_line((table.z[:, 1:] + table.z[:, :-1]) / 2, table.lower, table.upper)[0]
+    inside, turns = _kept(np.nan_to_num(table.log_density(x), nan=-np.inf), table.shares[0], level)
+    guesses = [(x[i - 1] + x[i]) / 2 for i in turns if 0 < i < len(x)]
+    cuts, (lower, upper) = _refined(kernel, level, r, guesses, bool(inside[0]), s), bounds(r, [], [], s)
+    # The table may have missed a narrow peak or dip, so bounds count the crossings of the cuts' density.
+    height = of_one_unknown(kernel, r, s)
+    least = height(cuts[0])
+    shortfall = sp.Rational(float(s.ctx.ln(abs(least)))) - sp.log(kernel, evaluate=False)
+    marks = subdivision.sign_changes(subdivision.surface_of(shortfall, [r], s))
+    if sum(a != b for a, b in pairwise(height(s.ctx.mpf(mark)) >= least for mark in marks)) != len(cuts):
+        raise Undecided(_MISSED)
+    return [*([lower] if inside[0] else []), *cuts, *([upper] if inside[-1] else [])]
 
 
 def _refined(
@@ -159,9 +176,8 @@ def _refined(
         slivers = (ctx.quad(share, pair, method="gauss-legendre") for pair in zip(starts, point, strict=True))
         moved = ctx.fsum((-1) ** (k + (not first)) * sliver for k, sliver in enumerate(slivers))
         excess = held / whole + moved - level
-        excess *= abs(excess) > ctx.ldexp(
-            min(level, 1 - level), 12 - ctx.prec
-        )  # or rounding keeps a cut at 0 from settling
+        if abs(excess) <= ctx.ldexp(min(level, 1 - level), 12 - ctx.prec):
+            excess = ctx.zero  # or rounding keeps a cut at 0 from settling
         return [excess, *(share(x) / share(point[0]) - 1 for x in point[1:])]
 
     def in_order(point: list[Any]) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,18 +12,21 @@ from flint import fmpq
 
 from symstat.core.domain import Range
 from symstat.core.errors import Undecided
+from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import nodes
 from symstat.numeric.errors import NotAttained, Undefined
 from symstat.numeric.evaluate.compiler import compiled, remembered, varying
 from symstat.numeric.evaluate.limits import continuous
 from symstat.numeric.evaluate.scope import SLACK, ZERO, Compiled, Number, Scope, accurately
 from symstat.numeric.optimize import search
-from symstat.numeric.roots.line import Chart, is_finite, sign_change
+from symstat.numeric.roots.line import Chart, Function, brackets, is_finite, sign_change
+from symstat.numeric.roots.on_arrays import roots_on_line
 
 Point = list[Number]
 
 _LARGE = 300  # more observations than this are searched in double precision first
-_REACH = 3000
+_REACH = 3000  # on the chart's line
+_MOST_DOUBLINGS = 200
 
 
 def function_of(expr: sp.Basic, ranges: Sequence[Range], s: Scope) -> Callable[..., Any]:
@@ -39,18 +44,29 @@ def function_of(expr: sp.Basic, ranges: Sequence[Range], s: Scope) -> Callable[.
     return function
 
 
-def solved_once(node: sp.Basic, solution: Compiled) -> Compiled:
-    """Remembered for each point. Each value on the way guards itself, so what a search cancels is no loss."""
+def solved_once(node: Implicit, solution: Compiled, zero_is_rounded: bool = False) -> Compiled:
+    """Remembered for each point. Each value on the way guards itself, so what a search cancels is no loss.
+
+    With `zero_is_rounded`, a coordinate that vanished is sought again at a higher precision.
+    """
     reads = sorted(varying(node), key=str)
 
     def found(s: Scope) -> Any:
-        kept = s.watch.lost, s.watch.vanished, s.watch.depth
+        watch = s.watch
+        lost, depth = watch.lost, watch.depth
         try:
-            return solution(s)
+            point = solution(s)
         finally:
-            s.watch.lost, s.watch.vanished, s.watch.depth = kept
+            vanished = watch.vanished
+            watch.lost, watch.vanished, watch.depth = lost, False, depth
+        watch.vanished = zero_is_rounded and vanished and not all(point)
+        return point
 
-    return lambda s: remembered(s.cache, (node, *((type(v), v) for v in map(s.values.get, reads))), found, s)
+    def value(s: Scope) -> Any:
+        key = type(node), *node.args[:2], *((type(v), v) for v in map(s.values.get, reads))
+        return remembered(s.cache, key, found, s)
+
+    return value
 
 
 def _parts(expr: sp.Basic) -> Sequence[sp.Basic]:
@@ -91,37 +107,53 @@ def solve(equations: sp.Tuple, ranges: Sequence[Range], s: Scope) -> Point:
 
 
 def _least_whole(equation: sp.Expr, r: Range, s: Scope) -> Number:
+    """The equation does not fall, so a bracket is widened by doubling, and then bisected."""
     f = function_of(equation, [r], s)
 
-    def reached(k: Any) -> bool:
-        return s.compare(f([fmpq(k)]), ZERO) >= 0
+    def is_reached(k: Number) -> bool:
+        return s.compare(f([k]), ZERO) >= 0
 
     if r.values is not None:
-        for value in (compiled(v)(s) for v in r.values):
-            if s.compare(f([value]), ZERO) >= 0:
-                return value
-        raise _no_root([r])
+        if (value := next(filter(is_reached, (compiled(v)(s) for v in r.values)), None)) is None:
+            raise _no_root([r])
+        return value
     a, b = bounds(r, [], [], s)
-    first, last = (
-        int(s.floor(sign * end)) * sign if is_finite(s, end) else None for sign, end in ((-1, a), (1, b))
-    )
-    low = high = next((end for end in (first, last) if end is not None), 0)
-    step = 1
-    while not reached(high):
-        if high == last or step > 2**200:
-            raise _no_root([r])
-        low, high, step = high, high + step if last is None else min(high + step, last), 2 * step
-    while low == high or (step < 0 and reached(low)):
-        if low == first:
-            return fmpq(low)
-        if step < -(2**200):
-            raise _no_root([r])
-        step = min(2 * step, -1) if step < 0 else -1
-        low, high = low + step if first is None else max(low + step, first), low
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if reached(middle) else (middle, high)
-    return fmpq(high)
+    first = -int(s.floor(-a)) if is_finite(s, a) else -math.inf
+    last = int(s.floor(b)) if is_finite(s, b) else math.inf
+    near = next((end for end in (first, last) if isinstance(end, int)), 0)
+    is_high = is_reached(fmpq(near))
+    for bits in range(_MOST_DOUBLINGS):
+        if is_high and near == first:
+            return fmpq(near)
+        far = int(max(near - 2**bits, first) if is_high else min(near + 2**bits, last))
+        if far == near:
+            break
+        if is_reached(fmpq(far)) != is_high:
+            low, high = sorted((near, far))
+            while high - low > 1:
+                middle = (low + high) // 2
+                low, high = (low, middle) if is_reached(fmpq(middle)) else (middle, high)
+            return fmpq(high)
+        near = far
+    raise _no_root([r])
+
+
+def of_one_unknown(expr: sp.Basic, r: Range, s: Scope) -> Function:
+    """`expr` as a float, for a search of its sign."""
+    f = function_of(expr, [r], s)
+    return lambda x: s.rounded(f([x], 64))
+
+
+def _first_guess(equation: sp.Expr, r: Range, s: Scope) -> tuple[float, float]:
+    """A place on the chart's line, and a first step from it."""
+    reads_rows = any(r.symbol in varying(node) for node in nodes(equation))
+    if reads_rows and max(map(len, s.data.values())) > _LARGE:
+        values, data = search.in_doubles(sp.Tuple(equation, r.packed()), [r], s)
+        lower, upper = (float(s.rounded(end)) for end in bounds(r, [], [], s))
+        if not math.isnan(guess := roots_on_line(equation, r.symbol, (lower, upper), values, data).item()):
+            return guess, 1e-10
+    # A term that vanishes in the middle, as log(1) does, calls for more digits than a quadrature can afford.
+    return (0.125 if equation.has(sp.Integral) else 0), 0.5
 
 
 def _on_line(equation: sp.Expr, r: Range, s: Scope) -> Number:
@@ -129,47 +161,24 @@ def _on_line(equation: sp.Expr, r: Range, s: Scope) -> Number:
     a, b = bounds(r, [], [], s)
     if s.compare(a, b) >= 0:
         raise _no_root([r])
-    f, chart = function_of(equation, [r], s), Chart(s, a, b)
-    # A term that vanishes in the middle, as log(1) does, calls for more digits than a quadrature can afford.
-    start, step = 0.125 * equation.has(sp.Integral), 0.5
-    is_long = (
-        any(r.symbol in varying(node) for node in nodes(equation)) and max(map(len, s.data.values())) > _LARGE
-    )
-    if is_long and (guess := search.crossing(search.Search(equation, [r], s))) is not None:
-        start, step = guess, 1e-10
-
-    def at(x: Number) -> tuple[Number, Number] | None:
-        try:
-            return x, s.rounded(f([x]))
-        except (Undefined, Undecided):  # the equation has no value here, so this is no end of a bracket
-            return None
-
-    latest = dict.fromkeys((-1, 1), at(chart.at(s.ctx.mpf(start))[0]))
-    valued, sides = latest[1] is not None, [1, -1]
-    while sides and step < _REACH:
-        for side in tuple(sides):
-            last, now = latest[side], at(chart.at(s.ctx.mpf(start + side * step))[0])
-            if now is None:
-                if last and step > 30:
-                    sides.remove(side)
-                continue
-            latest[side], valued = now, True
-            if last and not last[1] and now[1]:
-                return last[0]
-            if last and last[1] * now[1] < 0:
-                root = sign_change(s, lambda x: f([x], 64), last[0], now[0], last[1], now[1])
-                beside = s.rounded(f([s.rounded(root) * (1 + 256 * s.ctx.eps)], 64))
-                if root and not beside:  # a multiple root, about which the equation is flat
-                    with s.ctx.workprec(5 * s.ctx.prec):
-                        return sign_change(s, lambda x: f([x], 64), last[0], now[0], last[1], now[1])
-                if abs(beside) <= max(abs(last[1]), abs(now[1])):  # or the sign changed at a pole
-                    return root
-        step *= 1.6 if step > 0.1 else 30
+    exact, f = function_of(equation, [r], s), of_one_unknown(equation, r, s)
+    for bracket in brackets(
+        lambda x: s.rounded(exact([x])), Chart(s, a, b), *_first_guess(equation, r, s), _REACH
+    ):
+        if not bracket.at_x and bracket.at_y:
+            return bracket.x
+        if bracket.at_x * bracket.at_y < 0:
+            root = sign_change(s, f, *bracket)
+            beside = f(s.rounded(root) * (1 + 256 * s.ctx.eps))
+            if root and not beside:  # a multiple root, about which the equation is flat
+                with s.ctx.workprec(5 * s.ctx.prec):
+                    return sign_change(s, f, *bracket)
+            if abs(beside) <= max(abs(bracket.at_x), abs(bracket.at_y)):  # or the sign changed at a pole
+                return root
     for end, closed in ((a, r.lower_closed), (b, r.upper_closed)):
-        if closed and (there := at(end)) and not there[1]:
-            return end
-    if not valued:
-        f([chart.at(s.ctx.zero)[0]])  # raises with the cause
+        with contextlib.suppress(Undefined, Undecided):  # with no value there, it is no root
+            if closed and not exact([end]):
+                return end
     raise _no_root([r])
 
 

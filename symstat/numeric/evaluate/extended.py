@@ -1,0 +1,181 @@
+"""Very long sums in NumPy's extended precision, each with a running bound on its error.
+
+An answer from them stands only if it keeps its digits as each sum moves by its bound.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+from flint import fmpq
+
+from symstat.core.budget import spend
+from symstat.core.errors import Undecided
+from symstat.core.nodes.implicit import Argmax, Implicit, Root
+from symstat.core.nodes.samples import Aggregate, Mean, SampleVariance, Total, columns
+from symstat.numeric.data.observations import BLOCK, Observations
+from symstat.numeric.evaluate.compiler import compiled
+from symstat.numeric.evaluate.functions import FUNCTIONS
+from symstat.numeric.evaluate.scope import ZERO, Number, Scope, accurately, as_fraction
+from symstat.numeric.libraries import Array, np, quietly
+
+FEWEST_ROWS = 20_000  # on fewer, exact sums are as quick
+_LIBRARY_ERROR = 4  # roundings allowed to the C library's exp and log
+_UNSTEADY = (sp.Integral, sp.Sum, sp.Product, sp.Derivative, sp.Piecewise, sp.Rel)
+
+
+class _Rounded(NamedTuple):
+    """Extended numbers, and doubles that bound their errors to first order, in units of one rounding."""
+
+    value: Array
+    error: Array
+
+    @property
+    def size(self) -> Array:
+        return abs(np.asarray(self.value, float))
+
+
+def applies(parts: Iterable[sp.Basic], data: Mapping[sp.Symbol, Sequence[Number]]) -> bool:
+    """Whether the parts are continuous in sums that have this form, over very long columns of doubles."""
+    if not data or not all(isinstance(c, Observations) and len(c) >= FEWEST_ROWS for c in data.values()):
+        return False
+    whole = sp.Tuple(*parts)
+    sums = [node for node in whole.atoms(Aggregate) if isinstance(node, (Total, Mean, SampleVariance))]
+    return (
+        not all(node.body.is_polynomial(*columns(node.body)) for node in sums)  # those are quick exactly
+        and np.finfo(np.longdouble).nmant >= 63  # on some machines it is only a double
+        and all(_has_form(node.body) for node in sums)
+        and all(type(node) in (Root, Argmax) for node in whole.atoms(Implicit))
+        and not whole.has(*_UNSTEADY, *(kind for kind, forms in FUNCTIONS.items() if forms.jumps))
+    )
+
+
+def _has_form(body: sp.Basic) -> bool:
+    if body.is_Symbol or not columns(body):
+        return True
+    return isinstance(body, (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.Abs)) and all(
+        map(_has_form, body.args)
+    )
+
+
+def constant_parts(expr: sp.Basic) -> set[sp.Basic]:
+    """The largest parts that are the same for all observations."""
+    return set().union(*map(constant_parts, expr.args)) if columns(expr) else {expr}
+
+
+@quietly
+def estimated_total(body: sp.Expr, count: int, s: Scope) -> Number | None:
+    """The sum, moved by as much of its error bound as the scope asks. None leaves it to exact sums."""
+    data = {symbol: s.data[symbol] for symbol in sorted(columns(body), key=str)}
+    long = {k: c for k, c in data.items() if isinstance(c, Observations) and c.prints_as_doubles}
+    if s.estimates is None or s.still or len(long) < len(data) or not _has_form(body):
+        return None
+    constants = {part: _constant(accurately(compiled(part), s), s) for part in constant_parts(body)}
+    known, key = next(iter(long.values())).sums, (body, count, *long.values(), frozenset(constants.items()))
+    if key not in known:
+        total = error = ZERO
+        for start in range(0, count, BLOCK):
+            rows = slice(start, min(start + BLOCK, count))
+            given = dict(constants)
+            given.update((symbol, _column(column, rows)) for symbol, column in long.items())
+            block_total, block_error = _summed(_terms(body, given))
+            total, error = total + block_total, error + block_error
+        known[key] = total, error
+    total, error = known[key]
+    return s.rounded(total + s.estimates.shifts.setdefault(body, 0) * error)
+
+
+def _exact(x: Array) -> Number:
+    if not np.isfinite(x):
+        raise Undecided("A term is beyond extended precision.")
+    return fmpq(*x.as_integer_ratio())
+
+
+def _constant(x: Number, s: Scope) -> _Rounded:
+    rounded = s.rounded(s.real(x))
+    if rounded and not 1e-300 < abs(rounded) < 1e300:
+        raise Undecided("A term is beyond extended precision.")
+    value = np.longdouble(float(rounded)) + float(rounded - float(rounded))
+    return _Rounded(value, 0.0 if _exact(value) == as_fraction(x) else 2 * abs(float(value)))
+
+
+@functools.cache
+def _powers_of_ten() -> Array:
+    """Those that are exact in 64 bits."""
+    return np.cumprod(np.r_[1, [10] * 27].astype(np.longdouble))
+
+
+def _column(column: Observations, rows: slice) -> _Rounded:
+    """The decimals that the doubles print as."""
+    (digits, places), powers, size = column.decimals(rows), _powers_of_ten(), abs(column.doubles[rows])
+    if places.min() >= 0 and places.max() < len(powers):
+        return _Rounded(digits / powers[places], size)
+    return _Rounded(digits / np.longdouble(10) ** places, (1 + _LIBRARY_ERROR) * size)
+
+
+def _terms(expr: sp.Basic, known: dict[sp.Basic, _Rounded]) -> _Rounded:
+    if expr in known:
+        return known[expr]
+    spend(BLOCK / 300)
+    parts = [_terms(arg, known) for arg in expr.args]
+    if expr.is_Add or expr.is_Mul:
+        found = functools.reduce(_plus if expr.is_Add else _times, parts)
+    elif isinstance(expr, sp.Pow) and expr.exp.is_Integer and 0 < abs(expr.exp) <= 8:
+        base = parts[0] if expr.exp > 0 else _reciprocal(parts[0])
+        found = functools.reduce(_times, [base] * abs(int(expr.exp)))
+    elif isinstance(expr, sp.Pow):
+        found = _exp(_times(parts[1], _terms(sp.log(expr.base, evaluate=False), known)))
+    elif isinstance(expr, sp.Abs):
+        found = _Rounded(abs(parts[0].value), parts[0].error)
+    else:
+        found = (_exp if isinstance(expr, sp.exp) else _log)(parts[0])
+    known[expr] = found
+    return found
+
+
+def _unit() -> float:
+    return float(np.finfo(np.longdouble).eps) / 2
+
+
+def _result(value: Array, inherited: Array, roundings: int = 1) -> _Rounded:
+    """A term too small for its bound to be a double is still allowed the least error that is one."""
+    return _Rounded(value, inherited + roundings * abs(np.asarray(value, float)) + 1e-280)
+
+
+def _relative(error: Array, size: Array) -> Array:
+    """Infinite where it is too large for a bound of the first order."""
+    ratio = error / size
+    return np.where(ratio * _unit() < 1e-6, ratio, np.inf)
+
+
+def _plus(a: _Rounded, b: _Rounded) -> _Rounded:
+    return _result(a.value + b.value, a.error + b.error)
+
+
+def _times(a: _Rounded, b: _Rounded) -> _Rounded:
+    return _result(a.value * b.value, a.error * (b.size + b.error * _unit()) + b.error * a.size)
+
+
+def _reciprocal(a: _Rounded) -> _Rounded:
+    return _result(1 / a.value, _relative(a.error, a.size) / a.size)
+
+
+def _exp(a: _Rounded) -> _Rounded:
+    value = np.exp(a.value)
+    return _result(value, _relative(a.error, 1.0) * value.astype(float), _LIBRARY_ERROR)
+
+
+def _log(a: _Rounded) -> _Rounded:
+    return _result(np.log(a.value), _relative(a.error, a.size), _LIBRARY_ERROR)
+
+
+def _summed(terms: _Rounded) -> tuple[Number, Number]:
+    """The sum and its error. The terms' leading parts lie on one grid, and so add exactly."""
+    grid = np.ldexp(np.longdouble(4 * BLOCK), np.frexp(terms.size.max())[1])
+    leading = (terms.value + grid) - grid
+    rest = terms.value - leading
+    error = terms.error.sum() + BLOCK * float(abs(rest).sum())
+    return _exact(leading.sum()) + _exact(rest.sum()), _exact(np.float64(1.001 * error * _unit()))
