@@ -35,6 +35,7 @@ class Setting:
     steps: tuple[Step, ...] = ()
     joints: tuple[Sample, ...] = ()
     hypotheses: tuple[Condition, ...] = ()
+    functions: Mapping[str, sp.Lambda] = field(default_factory=dict)  # the declared ones, by `key`
 
     @cached_property
     def complete(self) -> Experiment:
@@ -54,7 +55,7 @@ class Setting:
 
     @cached_property
     def scope(self) -> Scope:
-        names = {**self.fixed, **names_of(self.symbols)}
+        names = {**self.fixed, **self.functions, **names_of(self.symbols)}
         squares = {root: s for s in self.symbols if (root := printed_root(s, names)) and s.is_nonnegative}
         roots = {root: sp.Pow(s, sp.S.Half, evaluate=False) for root, s in squares.items()}
         return Scope(names, self.experiment.samples, roots=roots)

@@ -43,7 +43,7 @@ from symstat.calculus import series, summands
 from symstat.calculus.convergence import EPSILON, at_zero, cannot_hold, is_proviso, require_convergence
 from symstat.calculus.majorants import is_locally_bounded, majorants
 from symstat.calculus.pieces import SWITCHES, Answer, added, by_cases, cut_at, piecewise
-from symstat.calculus.substitution import centre, path, substitution
+from symstat.calculus.substitution import Substitution, centre, path, substitution
 from symstat.calculus.termwise import DEPTH, Collected, after_changes, collected, expansion, unevaluated
 from symstat.core.budget import cached
 from symstat.core.claims.general import NO_MEAN, NotIntegrable, NotReal
@@ -53,6 +53,7 @@ from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Column
+from symstat.core.nodes.unknown import UnknownFunction
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Reason
 
@@ -157,7 +158,7 @@ def require_integrable(
     here, varies = reduce(Domain.over, ranges, domain), depends_on(*(r.symbol for r in ranges))
     bounds = [g for g in majorants(weight, varies, here) if varies(g) or not of_a_law]
     if not bounds or all(r.discrete and not (r.lower.is_infinite or r.upper.is_infinite) for r in ranges):
-        return
+        return None
     density = sp.Mul(*densities)
 
     def by_tails(g: sp.Expr) -> Answer:
@@ -182,6 +183,9 @@ def require_integrable(
     proof = (answer_or_none(partial(by_tails, weight)) if len(ranges) == 1 else None) or answer_or_none(
         by_terms
     )
+    if proof is None and (weight * density).has(UnknownFunction):  # it turns on the function
+        size = reduce(unevaluated, reversed(ranges), abs(weight * density))
+        return work.require(sp.Lt(size, sp.oo, evaluate=False), Reason.CONVERGENCE)
     if proof is None:
         raise work.stuck(
             "We cannot tell whether {} converges absolutely.",
@@ -318,6 +322,9 @@ def _listed(f: sp.Expr, r: Range, points: Sequence[sp.Expr], domain: Domain) -> 
 
 def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: bool = True) -> Answer:
     """The integral of a smooth function, by the substitution that suits `guide`."""
+    if change := _by_a_primitive(f, r, domain):
+        g, image, steps = after_changes(f, r, (change,), domain)
+        return added(Derivation(ZERO, (), tuple(steps)), _integral(g, g, image, domain))
     changes = path(guide, r, domain)
     g, image, steps = after_changes(f, r, changes or (), domain)
     changed, parts = image, expansion(g, image, domain)
@@ -341,6 +348,15 @@ def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: boo
         if not calls(halves.value, sp.Integral) - calls(f, sp.Integral):
             return added(Derivation(ZERO, (), tuple(steps) if image is not r else ()), halves)
     return _settled(found, f, r, parts, image, domain)
+
+
+def _by_a_primitive(f: sp.Expr, r: Range, domain: Domain) -> Substitution | None:
+    """u = G(x), where the unknown function G is the integral of a factor of f."""
+    for call in sorted(calls(f, UnknownFunction), key=order_key):
+        own = call.declared
+        if own.integrand and call.order == 0 and f.has(own.integrand(r.symbol)):
+            return substitution(own(r.symbol), r, domain)
+    return None
 
 
 def _by_symmetry(original: sp.Expr, first: Range, f: sp.Expr, r: Range, domain: Domain) -> Answer | None:

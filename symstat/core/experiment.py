@@ -12,7 +12,8 @@ import sympy as sp
 
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import Undecided
-from symstat.core.law import Law, UnknownFunction
+from symstat.core.law import Law
+from symstat.core.nodes.unknown import UnknownFunction, UnknownLaw
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,14 +58,16 @@ class Sample(ABC):
         law = self.law
         if law.atoms:
             raise Undecided("This rule needs a law without atoms.")
-        if isinstance(law.density, UnknownFunction):
+        if isinstance(law.density, UnknownLaw):
             raise Undecided("This needs the law of the observations, and the model does not give it.")
         return law.density
 
     @property
     def positivity(self) -> sp.Expr:
         """An expression that is positive just where an observation in the support is possible."""
-        return sp.S.One if isinstance(self.law.density, UnknownFunction) else self.density
+        density = self.law.density
+        unknown = isinstance(density, UnknownLaw) or (density.has(UnknownFunction) and density.is_positive)
+        return sp.S.One if unknown else self.density
 
     def with_density(self, density: sp.Expr, support: tuple[Range, ...] | None = None) -> Independent:
         """Independent observations, as many and with the same covariates, of another density."""

@@ -16,10 +16,6 @@ Atom = tuple[sp.Expr, sp.Expr]  # a point, and its probability
 _ANYWHERE = Domain()
 
 
-class UnknownFunction(sp.Function):
-    """`UnknownFunction(x)` is the density of a law of which only declared facts are known."""
-
-
 @dataclass(frozen=True)
 class Law:
     """A density on `ranges`, and masses at `atoms`. Over discrete ranges the density is the pmf.

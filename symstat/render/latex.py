@@ -16,6 +16,7 @@ from symstat.core.nodes.functions import BetaCDF, Expected, GammaCDF, Inert
 from symstat.core.nodes.growth import Growth
 from symstat.core.nodes.implicit import Implicit, Least, Root, SubLevel
 from symstat.core.nodes.quantiles import Noncentral, Tabled, TabledCDF, TabledQuantile, as_decimal
+from symstat.core.nodes.unknown import UnknownFunction
 from symstat.core.steps import Label, Named
 from symstat.render.boxes import SCRIPT, measure
 from symstat.render.layout import HALF, QUANTILE, Fraction, Power, is_negated
@@ -279,6 +280,10 @@ class TexPrinter(Textbook, LatexPrinter):
 
     def _print_Function(self, expr: sp.Expr, exp: object = None) -> str:
         return self._applied(rf"\operatorname{{{prose(type(expr).__name__)}}}", *expr.args)
+
+    def _print_UnknownFunction(self, call: UnknownFunction, exp: object = None) -> str:
+        mark = "^{-1}" if call.order == -1 else "'" * call.order
+        return self._applied(self._print(sp.Symbol(call.declared.name)) + mark, *call.args)
 
     def _print_factorial(self, expr: sp.Expr, exp: object = None) -> str:
         shown = self._print(expr.args[0])

@@ -220,7 +220,7 @@ class TextPrinter(Textbook, StrPrinter):
         return "[" + ", ".join(f"[{self.listed(row)}]" for row in matrix.tolist()) + "]"
 
     def _print_Growth(self, statement: sp.Basic) -> str:
-        return statement._sympystr(self)
+        return statement.words.format(self.listed(statement.subjects))
 
     def _print_Named(self, named: Named) -> str:
         name = label_name(named, self.context)

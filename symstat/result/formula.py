@@ -18,9 +18,9 @@ from symstat.core.errors import InputError
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.steps import Step
 from symstat.numeric.evaluate import binding
-from symstat.result import arithmetic, charts
+from symstat.result import arithmetic, charts, instances
 from symstat.result.curves import Canvas
-from symstat.result.question import Question
+from symstat.result.question import Question, checked
 from symstat.result.values import bound_values
 from symstat.result.worked import Worked, substituted
 
@@ -166,10 +166,15 @@ class Result(Worked):
         0.5
         """
 
-        question, found = self._question("Evaluation"), self._derivation
+        question = self._question("Evaluation")
 
         def job() -> Any:
-            known = bound_values(self._setting, at, values)
+            functions, numbers = instances.given_functions(self._setting, at, values)
+            found = self._derivation
+            if self._setting.functions:
+                e, found = instances.instance(self._setting, found, functions)
+                question.setting = replace(question.setting, experiment=e)
+            known = bound_values(self._setting, *numbers)
             statistics = summary and {question.estimator(name): value for name, value in summary.items()}
             return question.call(
                 binding.evaluate_answer, found.value, found.conditions, data, statistics, known, digits
@@ -200,9 +205,7 @@ class Result(Worked):
         >>> bool(Poisson(mean="lam").information().check())
         True
         """
-
-        question = self._question("Numerical check")
-        return question.run(lambda: question.call(checking.check, self._derivation))
+        return checked(self._derivation, self._setting, self._time_limit)
 
     def verify(self, claim: object) -> Verdict:
         """Judge a claimed answer. The verdict is true when it is right, and otherwise says why not.
@@ -221,6 +224,8 @@ class Result(Worked):
             claimed = _TRUTHS.get(claimed.strip().lower(), claimed) if isinstance(claimed, str) else claimed
             if not isinstance(claimed, bool):
                 claimed = question.claim(claimed)
+            if instances.is_general(self._setting):
+                return instances.verdict(self._setting, self._derivation, claimed)
             return question.call(verifying.verify, self._derivation, claimed)
 
         verdict = question.run(job)

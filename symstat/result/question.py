@@ -40,6 +40,7 @@ from symstat.render.names import root_name
 from symstat.render.solutions import Writer
 from symstat.render.text import text
 from symstat.result.dispatch import engine_for
+from symstat.result.instances import example, is_general
 from symstat.result.limits import allowed
 from symstat.result.worked import Unfinished, Worked
 
@@ -373,4 +374,6 @@ class Question:
 def checked(derivation: Derivation[Any], setting: Setting, time_limit: float | None) -> Check:
     """The numerical test of an answer or a refusal."""
     question = Question("Numerical check", setting, time_limit)
+    if is_general(setting):
+        return question.run(lambda: check(*example(setting, derivation)))
     return question.run(lambda: question.call(check, derivation))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import as_gamma, calls
 from symstat.algebra.expressions.terms import (
@@ -19,6 +19,7 @@ from symstat.algebra.expressions.terms import (
     depends_on,
     from_terms,
     order_key,
+    substituted,
     symbols,
     terms,
 )
@@ -41,6 +42,7 @@ from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
 from symstat.core.nodes.functions import GammaCDF, Indicator, NormalCDF, NormalPDF
 from symstat.core.nodes.quantiles import Tabled
+from symstat.core.nodes.unknown import UnknownFunction
 
 S = sp.Dummy("s", positive=True)  # the variable that tends to infinity
 _DEPTH = 5  # uses of L'Hopital's rule in a row
@@ -112,6 +114,8 @@ def trend(term: Leading, domain: Domain) -> int | None:
 
 def limit(expr: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, domain: Domain) -> sp.Expr | None:
     """The limit, perhaps infinite, as x approaches `end` from above (side 1) or below (side -1)."""
+    if any(depends_on(x)(call) for call in calls(expr, UnknownFunction)):
+        return _at_the_anchor(expr, x, end, domain)
     term = leading(expr.xreplace(towards(x, end, side)), domain)
     if term is None or term.coefficient == 0:
         return term and ZERO
@@ -119,6 +123,17 @@ def limit(expr: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, domain: Domain) 
     if way == 1:
         return {POSITIVE: sp.oo, NEGATIVE: -sp.oo}.get(signs(term.coefficient, domain))
     return None if way is None else ZERO if way else factor(term.coefficient)
+
+
+def _at_the_anchor(expr: sp.Expr, x: sp.Symbol, end: sp.Expr, domain: Domain) -> sp.Expr | None:
+    """Only an unknown integral has known limits: it is continuous, up to the end at which it starts."""
+    unknown = [call for call in calls(expr, UnknownFunction) if depends_on(x)(call)]
+    if not all(call.declared.integrand and call.args[0] == x for call in unknown) or calls(expr, JUMPS):
+        return None
+    if end.is_infinite and any(call.declared.anchor != end for call in unknown):
+        return None
+    value = substituted(expr, {x: end})
+    return None if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) else value
 
 
 def limits(expr: sp.Expr, r: Range, domain: Domain) -> tuple[sp.Expr, sp.Expr] | None:

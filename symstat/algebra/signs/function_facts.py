@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import sympy as sp
 
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalQuantile
 from symstat.core.nodes.quantiles import BetaQuantile, TabledCDF
+from symstat.core.nodes.unknown import UnknownFunction
 
 
 class FractionalPart(sp.Function):
@@ -68,4 +70,8 @@ _NOTHING = Facts()
 
 
 def facts_of(call: sp.Basic) -> Facts:
+    if isinstance(call, UnknownFunction):
+        slope = call.declared.slope if call.order <= 0 else 0
+        inverse = partial(call.declared, order=-1 - call.order) if slope else None
+        return Facts("everywhere", rises=slope == 1, inverse=inverse)
     return next((FACTS[kind] for kind in type(call).__mro__ if kind in FACTS), _NOTHING)

@@ -50,6 +50,16 @@ class ConsistentRoot(Growth):
     words = "the consistent root of the likelihood equations in {}"
 
 
+class TendsToZero(Growth):
+    """`TendsToZero(f, x, end, side)`: a hypothesis on an unknown function, tested once that is given."""
+
+    words = "{} tending to 0 with bounded variation at the fixed end of the range"
+
+    @property
+    def subjects(self) -> list[sp.Symbol]:
+        return [self.args[0]]
+
+
 def general_position(e: Experiment) -> list[Condition]:
     """What a proof needs that takes the covariates as free variables."""
     covariates = [Str(r.symbol.name) for s in e.samples for r in s.covariates]

@@ -21,6 +21,8 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.growth import TendsToZero
+from symstat.core.nodes.unknown import UnknownFunction
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information.differentiability import jumps, switches
 from symstat.estimation.umvue.mean_equation import FINITE_MEAN, MeanEquation
@@ -106,6 +108,9 @@ def _is_continuous(f: sp.Expr, a: sp.Symbol, domain: Domain) -> bool:
 def _vanishes(f: sp.Expr, a: sp.Symbol, end: sp.Expr, side: int, domain: Domain, work: Work) -> bool:
     """Whether f tends to 0 at the end, under a condition if need be."""
     term = leading(f.xreplace(towards(a, end, side)), domain)
+    if term is None and f.has(UnknownFunction):
+        work.require(TendsToZero(f, a, end, sp.S(side)), FINITE_MEAN)
+        return True
     if term is None:
         return False
     if term.coefficient == 0 or (way := trend(term, domain)) is not None:

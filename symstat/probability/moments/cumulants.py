@@ -25,10 +25,12 @@ from symstat.core.experiment import Sample
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Product, Total, at_columns, is_random, observed
+from symstat.core.nodes.unknown import UnknownFunction, UnknownLaw
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.probability.laws.coordinates import Pool, average, one_observation
 from symstat.probability.moments.score_identity import by_the_score
+from symstat.probability.moments.unknown import by_tilting, from_moments
 
 Index = tuple[int, ...]
 _HIGHEST_DEGREE = 24
@@ -40,6 +42,12 @@ def mean_of(g: sp.Expr, sample: Sample, domain: Domain) -> Derivation[sp.Expr]:
     random = depends_on(*sample.variables)
     if not random(g):
         return Derivation(g)
+    if isinstance(density := sample.law.density, UnknownLaw):
+        return from_moments(g, density)
+    if density.has(UnknownFunction) and (
+        known := by_the_score(g, sample, domain) or by_tilting(g, sample, domain)
+    ):
+        return known
     parts = terms(g, random) if len(sample.support) > 1 else {}
     if len(parts) > 1:  # monomials in several variables recur, and each costs a multiple integral
         # The terms may diverge and cancel: the whole then decides.
@@ -64,7 +72,8 @@ def stated_mean(g: sp.Expr, sample: Sample, domain: Domain, work: Work) -> sp.Ex
     if is_random(g):
         shown = Expected(g if sample.covariates else observed(g, 1))
         (r, *others) = sample.support
-        written = [] if others or r.values is not None else [unevaluated(g * sample.density, r, fresh=False)]
+        plain = others or r.values is not None or isinstance(sample.law.density, UnknownLaw)
+        written = [] if plain else [unevaluated(g * sample.density, r, fresh=False)]
         work.note("Expectation", "", display=Chain(shown, *written, tidy(value, under(domain, work))))
     return value
 
