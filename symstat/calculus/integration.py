@@ -158,7 +158,7 @@ def require_integrable(
     here, varies = reduce(Domain.over, ranges, domain), depends_on(*(r.symbol for r in ranges))
     bounds = [g for g in majorants(weight, varies, here) if varies(g) or not of_a_law]
     if not bounds or all(r.discrete and not (r.lower.is_infinite or r.upper.is_infinite) for r in ranges):
-        return None
+        return
     density = sp.Mul(*densities)
 
     def by_tails(g: sp.Expr) -> Answer:
@@ -185,7 +185,8 @@ def require_integrable(
     )
     if proof is None and (weight * density).has(UnknownFunction):  # it turns on the function
         size = reduce(unevaluated, reversed(ranges), abs(weight * density))
-        return work.require(sp.Lt(size, sp.oo, evaluate=False), Reason.CONVERGENCE)
+        work.require(sp.Lt(size, sp.oo, evaluate=False), Reason.CONVERGENCE)
+        return
     if proof is None:
         raise work.stuck(
             "We cannot tell whether {} converges absolutely.",

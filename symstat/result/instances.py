@@ -76,7 +76,7 @@ def instance(setting: Setting, found: Derivation[Any], definitions: Definitions)
         for call in sorted(calls(part, UnknownFunction), key=str):
             name, argument = call.declared.name, call.declared.argument
             raise InputError(
-                f"No function was given for {name}. Give it as text in {argument}, as in {name}='{argument}^2'."
+                f"No function was given for {name}. Give it as text, as in {name}='{argument}^2'."
             )
     samples = (s if _unknown_law(s) or not setting.functions else _sample_with(s, put) for s in e.samples)
     conditions = tuple(replace(c, relation=_tested(c.relation, e.domain)) for c in found.conditions)

@@ -13,8 +13,8 @@ import sympy as sp
 class Declared:
     """A smooth function of one argument, with its `sign` (1 or -1) if it has one.
 
-    One with an `integrand` is the integral of that from `anchor` up to its argument, or, if `direction` is -1,
-    from its argument up to `anchor`.
+    One with an `integrand` is the integral of that from `anchor` up to its argument; or, if `direction`
+    is -1, from its argument up to `anchor`.
     """
 
     name: str
@@ -75,7 +75,7 @@ def _kind(declared: Declared, order: int) -> Any:
 
 
 class UnknownLaw(sp.Function):
-    """`UnknownLaw(x, mean, m2, m3, ...)` is any density on the line with this mean and these central moments."""
+    """`UnknownLaw(x, mean, m2, m3, ...)` is any density on the line with that mean and central moments."""
 
     @property
     def moments(self) -> tuple[sp.Expr, ...]:

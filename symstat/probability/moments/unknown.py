@@ -26,7 +26,7 @@ def from_moments(g: sp.Expr, law: UnknownLaw) -> Derivation[sp.Expr]:
     if weights is None:
         raise Undecided("The mean of {} depends on more of the law than its moments.", observed(g, 1))
     if len(weights) - 1 > len(law.moments):
-        text = "This needs moments up to the order {}. Name them, as in UnknownDensity(moments='mu, sigma2, mu3')."
+        text = "This needs moments up to the order {}. Name them, as in moments='mu, sigma2, mu3'."
         raise Undecided(text, len(weights) - 1)
     central = (ONE, ZERO, *law.moments[1:])
     return Derivation(factor(sp.Add(*(w * m for w, m in zip(weights, central, strict=False)))))
