@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.building.declaring import Declarations, sample_size
+from symstat.building.functions import declared_functions
 from symstat.building.setting import Setting
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
@@ -43,7 +44,13 @@ def resized(setting: Setting, sizes: Sequence[object]) -> Setting:
     return replace(setting, experiment=experiment, own=own, fixed=fixed, chosen=setting.chosen - {"n"})
 
 
-def assumed(setting: Setting, known: Any) -> Setting:
+def assumed(setting: Setting, known: Any, functions: Any = None) -> Setting:
+    if functions is not None:
+        setting = replace(
+            setting, functions={**setting.functions, **declared_functions(functions, setting.scope.names)}
+        )
+        if known is None:
+            return setting
     declared = Declarations(setting.scope.names, setting.experiment.domain)
     declared.add("known", known)
     declared.drop_idle("known")

@@ -11,11 +11,12 @@ import sympy as sp
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on, split
 from symstat.algebra.signs.deciding import is_positive
+from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.unknown import Declared, UnknownFunction
-from symstat.core.steps import Chain, Step
+from symstat.core.steps import Chain
 from symstat.notation.tokens import key, tokenize
 
 Functions = Mapping[str, sp.Lambda]  # by their keys
@@ -68,13 +69,13 @@ def _declared(source: object) -> Declared:
 
 
 def with_total_of_one(
-    density: sp.Expr, support: tuple[Range, ...], outer: Domain, functions: Functions
-) -> tuple[sp.Expr, dict[str, sp.Lambda], tuple[Step, ...]]:
+    density: sp.Expr, support: tuple[Range, ...], outer: Domain, functions: Functions, work: Work
+) -> tuple[sp.Expr, dict[str, sp.Lambda]]:
     """Where g(x) c(theta) has a range that ends at theta, 1/c is the integral of g up to that end.
 
     That needs the end to come as near as we like to the other one, and to go as far as it can.
     """
-    unchanged = density, dict(functions), ()
+    unchanged = density, dict(functions)
     (r, *others) = support
     constant, shape = split(density, depends_on(r.symbol))
     normalisers = calls(constant, UnknownFunction)
@@ -113,5 +114,5 @@ def with_total_of_one(
         renamed[key(old.declared.name)] = sp.Lambda(meaning.variables, 1 / meaning.expr)
     whole = sp.Integral(shape, (r.symbol, r.lower, r.upper))
     sides = dict.fromkeys((primitive(end), 1 / constant if constant == old else primitive(end), whole))
-    step = Step("Total", "The density totals 1, so", display=Chain(*sides))
-    return shape / primitive(end), {**functions, **renamed}, (step,)
+    work.note("Total", "The density totals 1, so", display=Chain(*sides))
+    return shape / primitive(end), {**functions, **renamed}

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.signs.deciding import decide
 from symstat.building.declaring import Declarations, name_in, sample_size
+from symstat.building.functions import declared_functions, with_total_of_one
 from symstat.building.setting import Setting
 from symstat.building.stated import Formula, declare_support, each, refuse_unequal
 from symstat.building.supports import narrowed
@@ -36,9 +37,10 @@ def build(
     var: Any = None,
     n: Any = None,
     normalize: bool = False,
+    functions: Any = None,
 ) -> Setting:
     """The setting. Where text has two readings, it is that of the one which is a density."""
-    arguments = density, support, params, known, covariates, latent, var, n, normalize
+    arguments = density, support, params, known, covariates, latent, var, n, normalize, functions
     setting, choices = only_reading(lambda: _built(*arguments), lambda a, b: a.experiment == b.experiment)
     text = "Of the ways to read what was typed, only {} gives a density."
     chosen = (Step("Reading", text, (" with ".join(choices),)),) if choices else ()
@@ -55,6 +57,7 @@ def _built(
     var: Any,
     n: Any,
     normalize: bool,
+    functions: Any,
 ) -> Setting:
     size = sample_size("n" if n is None else n)
     declared = Declarations({}, Domain())
@@ -80,7 +83,8 @@ def _built(
         raise InputError(f"The sample size {size} must be declared as {size} = 1, 2, ..., or not at all.")
     weights = declared.solve("covariates")
     outer, ranges = declared.domain, declared.solve("support")
-    value, *others = formula.read(Scope(declared.names))
+    unknown = declared_functions(functions, declared.names, formula.source)
+    value, *others = formula.read(Scope({**declared.names, **unknown}))
     value, narrow = narrowed(value, ranges, outer)
     refuse_unequal((value, narrow), [narrowed(other, ranges, outer) for other in others], outer)
     ranges = narrow
@@ -93,6 +97,7 @@ def _built(
 
     work = Work()
     value = checked(value, ranges, outer, normalize or formula.proportional, work)
+    value, unknown = with_total_of_one(value, ranges, outer, unknown, work)
     joints = (Independent.of(value, ranges, size, weights),) if hidden else ()
     if hidden:
         value, ranges = _marginal(value, ranges[: -len(hidden)], ranges[-len(hidden) :], outer, work)
@@ -100,7 +105,7 @@ def _built(
     fixed = {} if size.is_Symbol else {"n": size}
     chosen = frozenset({"n"} if n is None else ())
     steps, hypotheses = tuple(work.steps), tuple(work.conditions)
-    return Setting(experiment, declared.own, fixed, chosen, steps, joints, hypotheses).numbered()
+    return Setting(experiment, declared.own, fixed, chosen, steps, joints, hypotheses, unknown).numbered()
 
 
 def _declare_size(declared: Declarations, size: sp.Expr, default: bool) -> None:

@@ -20,6 +20,7 @@ from symstat.core.errors import InputError, Undecided
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Variable
+from symstat.core.nodes.unknown import UnknownFunction
 from symstat.core.outcomes import Finite, NotFinite, answer_or_none, outcome
 from symstat.core.steps import Chain, Named
 from symstat.numeric.errors import Divergent, Undefined
@@ -43,6 +44,8 @@ def checked(
     if not answer_or_none(lambda: limited(_WORK_FOR_A_PROOF, partial(_is_never_negative, density, domain))):
         _refuse_negative(density, domain)
         work.require(sp.Ge(f, 0, evaluate=False), UNPROVED)
+    if density.has(UnknownFunction) and not normalize:
+        return density  # its total of 1 is part of what is declared of the functions
     where = ", ".join(map(text, support))
     found = outcome(lambda: limited(_WORK_FOR_A_PROOF, lambda: integration.total(density, support, outer)))
     if isinstance(found, NotFinite):

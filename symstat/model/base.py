@@ -58,12 +58,16 @@ class ModelBase(Screened):
         n: Any = None,
         normalize: bool = False,
         time_limit: float | None = None,
+        *,
+        functions: Any = None,
     ) -> None:
         self.time_limit = time_limit
 
         def make() -> Setting:
             if not is_random_variable(density):
-                return build(density, support, params, known, covariates, latent, var, n, normalize)
+                return build(
+                    density, support, params, known, covariates, latent, var, n, normalize, functions
+                )
             return from_random_variable(density, support, params, known, covariates, var, n)
 
         self._setting = within(allowed(self._time_limit), make)
@@ -112,14 +116,14 @@ class ModelBase(Screened):
         """
         return self._changed(lambda setting: changes.resized(setting, sizes))
 
-    def assume(self, known: object) -> Self:
-        """The same model with further known constants.
+    def assume(self, known: object = None, functions: object = None) -> Self:
+        """The same model with further known constants, or with unspecified `functions` such as "g(theta)".
 
         >>> from symstat import Exponential
         >>> Exponential(rate="lam").assume("c > 0").probability("X1 > c")
         exp(-c*lam)
         """
-        return self._changed(lambda setting: changes.assumed(setting, known))
+        return self._changed(lambda setting: changes.assumed(setting, known, functions))
 
     def reparametrize(self, equations: object, params: object = None) -> Self:
         """The same family in new parameters. `params` gives their ranges where these cannot be derived.

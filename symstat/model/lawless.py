@@ -3,20 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from symstat.building.declaring import name_in
+from symstat.building.setting import Setting
 from symstat.building.typed import build
 from symstat.core.claims.general import Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import Inert
+from symstat.core.nodes.unknown import UnknownLaw
 from symstat.result.arguments import Screened
 from symstat.result.formula import Result
 from symstat.result.limits import as_seconds
 from symstat.result.question import Question
+
+
+def without_a_law(var: Any, params: Any, known: Any, covariates: Any, n: Any) -> Setting:
+    """Independent observations on the line, of which nothing else is known."""
+    x = name_in(var, "var")
+    setting = build(
+        f"density({x})", f"{x} real", params, known, covariates, n=n, functions=f"density({x}) > 0"
+    )
+    return with_moments(replace(setting, functions={}), ())
+
+
+def with_moments(setting: Setting, moments: tuple[sp.Expr, ...]) -> Setting:
+    """With the mean and then the central moments of an observation."""
+    e = setting.experiment
+    sample = e.samples[0].with_density(UnknownLaw(*e.samples[0].variables, *moments))
+    return replace(setting, experiment=replace(e, samples=(sample,)))
 
 
 class Lawless(Screened):
@@ -25,8 +44,7 @@ class Lawless(Screened):
     def __init__(
         self, var: Any, params: Any, known: Any, covariates: Any, n: Any, time_limit: float | None
     ) -> None:
-        x = name_in(var, "var")
-        self._setting = build(f"exp(-{x}^2/2)/sqrt(2*pi)", f"{x} real", params, known, covariates, n=n)
+        self._setting = without_a_law(var, params, known, covariates, n)
         self._time_limit = None if time_limit is None else as_seconds(time_limit)
 
     def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:

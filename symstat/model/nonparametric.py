@@ -2,32 +2,78 @@
 
 from __future__ import annotations
 
+import math
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
 
+from symstat.building.declaring import name_in
+from symstat.building.stated import each
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import unfolded
+from symstat.core.steps import Step
 from symstat.estimation.umvue import nonparametric
-from symstat.model.lawless import Lawless, without_moments
+from symstat.model import Model
+from symstat.model.lawless import with_moments, without_a_law
 from symstat.result.arguments import screened
 from symstat.result.formula import Result
 from symstat.result.question import Question
 
 
-class UnknownDensity(Lawless):
-    """Independent observations on the line, with any density for which the target's moments are finite.
+def _ranges(names: list[str], cumulants: bool) -> Iterator[str]:
+    """The variance is positive, and the fourth moment exceeds what a law on two points has."""
+    for order, name in enumerate(names, 1):
+        if order == 4:
+            yield f"{name} > {names[2]}^2/{names[1]} {'- 2*' if cumulants else '+ '}{names[1]}^2"
+        else:
+            yield f"{name} > 0" if order == 2 or (order % 2 == 0 and not cumulants) else f"{name} real"
+
+
+def _central_moments(cumulants: tuple[sp.Symbol, ...]) -> tuple[sp.Expr, ...]:
+    """The mean, and then each central moment from the lower ones."""
+    central = [sp.S.One, sp.S.Zero]
+    for r in range(2, len(cumulants) + 1):
+        parts = (math.comb(r - 1, j - 1) * cumulants[j - 1] * central[r - j] for j in range(2, r + 1))
+        central.append(sp.expand(sp.Add(*parts)))
+    return (*cumulants[:1], *central[2:])
+
+
+class UnknownDensity(Model):
+    """Independent observations on the line, with any density for which the moments in question are finite.
+
+    `moments` names the mean and then the central moments, and `cumulants` names the cumulants instead.
 
     >>> UnknownDensity().umvue("Var(X)")
     S2, for n > 1
+    >>> UnknownDensity(moments="mu, sigma2, mu3").covariance("Xbar", "S2")
+    mu3/n, for n > 1
     """
 
     @screened
     def __init__(
-        self, known: Any = None, var: Any = "x", n: Any = None, time_limit: float | None = None
+        self,
+        known: Any = None,
+        var: Any = "x",
+        n: Any = None,
+        time_limit: float | None = None,
+        *,
+        moments: Any = None,
+        cumulants: Any = None,
     ) -> None:
-        super().__init__(var, None, known, None, n, time_limit)
+        if moments is not None and cumulants is not None:
+            raise InputError("Name the moments or the cumulants, and not both.")
+        self.time_limit = time_limit
+        listed = moments if cumulants is None else cumulants
+        names = [
+            name_in(name.strip() if isinstance(name, str) else name, "moments")
+            for name in (re.split("[,;]", listed) if isinstance(listed, str) else each(listed))
+        ]
+        setting = without_a_law(var, "; ".join(_ranges(names, cumulants is not None)) or None, known, None, n)
+        theta = setting.experiment.theta
+        self._setting = with_moments(setting, theta if cumulants is None else _central_moments(theta))
 
     def minimal_sufficient(self) -> Result:
         """The order statistic, with the reasons.
@@ -49,7 +95,7 @@ class UnknownDensity(Lawless):
 
         return self._ask(
             "Is {} sufficient?",
-            lambda q: q.call(nonparametric.is_sufficient, q.statistic(without_moments(q, T))),
+            lambda q: q.call(nonparametric.is_sufficient, q.statistic(T)),
         )
 
     def is_complete(self, T: object = None) -> Result:
@@ -63,11 +109,9 @@ class UnknownDensity(Lawless):
             return self._ask(
                 "Is the order statistic complete?", lambda q: q.call(nonparametric.is_complete, None)
             )
-        return self._ask(
-            "Is {} complete?", lambda q: q.call(nonparametric.is_complete, q.statistic(without_moments(q, T)))
-        )
+        return self._ask("Is {} complete?", lambda q: q.call(nonparametric.is_complete, q.statistic(T)))
 
-    def umvue(self, target: object) -> Result:
+    def umvue(self, target: object = None) -> Result:
         """The U-statistic for a polynomial in means, such as `E(X)^2` or `P(X < 0)`.
 
         >>> UnknownDensity().umvue("P(X < 0)")
@@ -75,7 +119,7 @@ class UnknownDensity(Lawless):
         """
 
         def derive(q: Question) -> Derivation[Any]:
-            value = unfolded(q.parse(target))
+            value = unfolded(q.target(None, vector=False) if target is None else q.parse(target))
             if not isinstance(value, sp.Expr) or value.is_Matrix:
                 raise InputError("A target is one number, such as E(X)^2, Var(X) or P(X < 0).")
             q._subjects.append(value)
@@ -83,5 +127,14 @@ class UnknownDensity(Lawless):
 
         return self._ask("UMVUE of {}", derive)
 
-    def __repr__(self) -> str:
-        return f"A sample of size {self._setting.experiment.samples[0].size} from an unknown density"
+    def _description(self, typeset: bool = False) -> list[Step]:
+        e = self._setting.experiment
+        lines = [Step("", "A sample of size {} from an unknown density.", (e.samples[0].size,))]
+        return lines + [
+            Step("", name + ": {}.", (ranges,))
+            for name, ranges in (("Moments", e.params), ("Known", e.known))
+            if ranges
+        ]
+
+    def _repr_latex_(self) -> str:
+        return self.latex()

@@ -353,10 +353,21 @@ class Parser(Stream):
                 raise self.error(self.scope.undeclared(name).replace(f" Did you mean '{name}'?", "") + hint)
             return self._named()
         self.advance()
+        if isinstance(value, sp.Lambda):
+            return self._applied(value, name)
         indexed = self.sees("[") and not self.token.spaced and bool(self.scope.samples)
         if isinstance(value, Column) and (indexed or self.accept("_")):
             return self._member(value)
         return value
+
+    def _applied(self, function: sp.Lambda, name: str) -> sp.Expr:
+        """A declared function, or with primes one of its derivatives, at one argument."""
+        start, value = self.token, function.expr
+        while self.accept("'"):
+            value = value.diff(function.variables[0])
+        if not self.sees(*BRACKETS) or len(arguments := self.arguments()) != 1:
+            raise self.error(f"{name} is a function of one argument, as in {name}(...).", start)
+        return value.xreplace({function.variables[0]: self.number(arguments[0], start)})
 
     def _split_letters(self) -> bool:
         """Read `abx` as `a b x`, if each letter has a meaning."""

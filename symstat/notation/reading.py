@@ -16,7 +16,7 @@ from symstat.notation.layout import unwrapped
 from symstat.notation.parser import Parser
 from symstat.notation.scope import Scope
 from symstat.notation.series import over_sample
-from symstat.notation.tokens import tokenize
+from symstat.notation.tokens import key, tokenize
 from symstat.notation.vocabulary import decimal, within_limit
 
 
@@ -70,8 +70,14 @@ def exact(source: object) -> sp.Basic:
 def _renamed(value: sp.Basic, scope: Scope) -> sp.Basic:
     """Resolve symbols by their names, and read `Indexed` and `Sum` as statistics."""
     value = value.xreplace({index: index.label for index in value.atoms(sp.Idx)})
-    if unknown := value.atoms(sp.core.function.AppliedUndef):
-        raise InputError(f"The function {unknown.pop().func} has no definition.")
+
+    def applied(call: sp.Expr) -> sp.Expr:
+        function = scope.names.get(key(call.name))
+        if not isinstance(function, sp.Lambda) or len(call.args) != 1:
+            raise InputError(f"The function {call.func} has no definition. Declare it with functions=.")
+        return function(*call.args)
+
+    value = value.replace(lambda part: isinstance(part, sp.core.function.AppliedUndef), applied)
 
     def resolve(symbol: sp.Symbol) -> sp.Basic:
         meaning = scope.declared(symbol.name)

@@ -112,7 +112,11 @@ def umvue(e: Experiment, target: sp.Expr) -> Derivation[sp.Expr]:
     x, n = sample.common_law.variable, sample.size
     if is_random(target.xreplace(dict.fromkeys(outer_calls(target, Inert), ONE))):
         raise InputError("A target is a function of the density, such as E(X)^2, Var(X) or P(X < 0).")
-    plain, value, most = _in_moments(target, x, work), ZERO, 1
+    law, defined = sample.law.density, dict[sp.Expr, sp.Expr]()
+    for order, (name, moment) in enumerate(zip(e.theta, law.moments, strict=True), 1):
+        about = Expected(x) if order == 1 else Expected((x - Expected(x)) ** order)
+        defined[name] = about - (moment - name).xreplace(defined)
+    plain, value, most = _in_moments(target.xreplace(defined), x, work), ZERO, 1
     work.note(
         "Moments",
         "In the means of functions of one observation, which are finite for the densities of this model, "
