@@ -45,8 +45,8 @@ from symstat.reduction.variation import (
     attempted,
     changes,
     closed_mean,
+    for_some_parameter,
     generators,
-    without_parameter_conditions,
 )
 
 
@@ -157,8 +157,9 @@ def by_moments(u: Statistic) -> Derivation[bool] | None:
     products = [a * b for i, a in enumerate(parts) for b in parts[: i + 1]]
     for w in (*parts, *products):
         work, found = Work(), closed_mean(e, w)
-        if found and changes(work, found.value, e, under(e.domain, found)):
-            work.use(without_parameter_conditions(found, e), steps=False)
+        moves = found and changes(work, found.value, e, under(e.domain, found))
+        if found and moves and (witness := for_some_parameter(found, e)):
+            work.use(witness, steps=False)
             text = "{}, which changes with the parameters. So the law of {} does."
             work.note("Moments", text, Chain(Expected(w), tidy(found.value, e.domain)), u.value)
             return work.done(False)

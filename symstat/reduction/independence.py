@@ -48,9 +48,9 @@ from symstat.reduction.sufficiency import decided, reduction
 from symstat.reduction.variation import (
     attempted,
     closed_mean,
+    for_some_parameter,
     generators,
     is_not_zero,
-    without_parameter_conditions,
 )
 
 
@@ -243,14 +243,12 @@ def _by_covariance(t: Statistic, u: Statistic) -> Derivation[bool] | None:
             else:
                 break
         else:
-            work, value, domain = (
-                Work(),
-                means[2].value - means[0].value * means[1].value,
-                under(e.domain, *means),
-            )
-            for found in means:
-                work.use(without_parameter_conditions(found, e), steps=False)
-            if is_not_zero(work, value, e, domain):
+            work, needs = Work(), Work()
+            first, second, joint = (needs.use(found, steps=False) for found in means)
+            value, domain = joint - first * second, under(e.domain, needs)
+            if (witness := for_some_parameter(needs.done(value), e)) is None:
+                continue
+            if is_not_zero(work, work.use(witness), e, domain):
                 text = "Functions of independent statistics are uncorrelated, but this covariance is not 0:"
                 work.note("Covariance", text, display=Chain(Covariance(a**j, b**k), tidy(value, domain)))
                 return work.done(False)
@@ -376,12 +374,13 @@ def _by_sufficiency(t: Statistic, u: Statistic) -> Derivation[bool] | None:
                 if held:
                     work.note("Subfamily", "Hold {} fixed.", whole(held))
                 for proof in (least.factorisation, recovered, moves):
-                    work.use(without_parameter_conditions(proof, t.experiment))
+                    work.use(proof)
                 text = (
                     "If {} were independent of the sufficient statistic {}, its law would be its "
                     "conditional law,"
                     " which holds no parameter as the support is fixed. So they are not independent."
                 )
                 work.note("Converse of Basu's theorem", text, second.value, first.value)
-                return work.done(False)
+                if witness := for_some_parameter(work.done(False), t.experiment):
+                    return witness
     return None

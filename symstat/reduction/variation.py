@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -10,8 +11,10 @@ import sympy as sp
 
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on, symbols
+from symstat.algebra.signs.conditions import require, under
+from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.enclosure import sign_at
-from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.points import draw, plain_candidates, range_of
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.constants import stay_nonzero
 from symstat.algebra.statistics.statistic import Statistic
@@ -27,6 +30,7 @@ from symstat.probability.moments.means import mean
 
 V = TypeVar("V")
 
+_MOST_CANDIDATES = 60  # plain parameter values, which may be formulas in the constants
 _WORK_FOR_ONE = 10 * SECOND  # for one candidate, so that a hard one leaves time for the next
 
 
@@ -40,11 +44,26 @@ def closed_mean(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr] | None:
     return found if found and is_closed_form(found.value) else None
 
 
-def without_parameter_conditions(found: Derivation[V], e: Experiment) -> Derivation[V]:
-    """For a counterexample it is enough that some parameter values meet the conditions."""
-    return replace(
-        found, conditions=tuple(c for c in found.conditions if not depends_on(*e.theta)(c.relation))
-    )
+def for_some_parameter(found: Derivation[V], e: Experiment) -> Derivation[V] | None:
+    """A counterexample needs only some parameter value that meets the conditions. None if none is found.
+
+    What that value needs of the sizes and the known constants remains a condition.
+    """
+    on_parameters = [c for c in found.conditions if depends_on(*e.theta)(c.relation)]
+    if not on_parameters:
+        return found
+    work = Work()
+    work.conditions += [c for c in found.conditions if c not in on_parameters]
+    outer, inner = under(e.domain, work), under(e.domain, found)
+    wanted = sp.And(*(c.relation for c in on_parameters), *(r.relation() for r in e.params))
+    ranges = [range_of(theta, inner) for theta in e.theta]
+    plain = itertools.islice(itertools.product(*map(plain_candidates, ranges)), _MOST_CANDIDATES)
+    if not any(decide(wanted.xreplace(dict(zip(e.theta, values, strict=True))), outer) for values in plain):
+        if not (points := draw(inner, 1)):
+            return None
+        value = {theta: points[0][theta] for theta in e.theta}
+        require(work, wanted.xreplace(value), outer, "so that the witness exists")
+    return replace(found, conditions=tuple(work.conditions))
 
 
 def generators(t: Statistic, atoms: bool) -> list[sp.Expr]:

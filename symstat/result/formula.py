@@ -231,4 +231,4 @@ class Result(Worked):
         verdict = question.run(job)
         point = verdict.counterexample and {self._outward(s): v for s, v in verdict.counterexample.items()}
         right, zero = self._outward(verdict.right), self._outward(verdict.zero)
-        return replace(verdict, right=right, zero=zero, counterexample=point)
+        return replace(verdict, right=right, zero=zero, counterexample=point, hypotheses=self.hypotheses)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
+from symstat.algebra.expressions.derivative import KINKS
 from symstat.algebra.expressions.rational import vanishes
 from symstat.algebra.expressions.special import aligned, angles_split, calls, duplicated, outer_calls
 from symstat.algebra.expressions.terms import ZERO, expanded, substituted, symbols
@@ -61,7 +62,7 @@ def _is_zero(expr: sp.Expr, domain: Domain, cases: int) -> bool:
     for x in latest_first(symbols(expr) - inside, domain):
         if (points := range_of(x, domain).points(24)) is not None:
             return all(_is_zero(substituted(expr, {x: v}), domain, cases - 1) for v in points)
-    for switch in outer_calls(expr, (Indicator, sp.Abs, sp.Min, sp.Max))[:1]:
+    for switch in (outer_calls(expr, Indicator) or outer_calls(expr, KINKS))[:1]:
         return all(
             decide(relation, domain) is False
             or _is_zero(

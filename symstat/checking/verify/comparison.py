@@ -18,7 +18,7 @@ from symstat.checking.verify import ties
 from symstat.checking.verify.analytic import Continuation, breaks, hidden_parts, unconfirmed
 from symstat.checking.verify.crossings import gates, straddling
 from symstat.checking.verify.probes import Probes
-from symstat.checking.verify.proofs import proved_equal
+from symstat.checking.verify.proofs import proved_between, proved_equal
 from symstat.checking.verify.verdict import Verdict, reason
 from symstat.core.budget import SECOND, limited, meter
 from symstat.core.claims import general as claims
@@ -26,7 +26,7 @@ from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.nodes.functions import Indicator, NormalQuantile
+from symstat.core.nodes.functions import Indicator, NormalQuantile, unfolded
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.quantiles import TabledQuantile
 from symstat.core.nodes.samples import Column, nodes
@@ -71,12 +71,11 @@ def _unbound(expr: sp.Basic) -> sp.Basic:
 
 
 def is_copy(ours: Sequence[sp.Basic], theirs: Sequence[sp.Basic]) -> bool:
-    return all(
-        a == b or (a.has(sp.Dummy) and _unbound(a) == _unbound(b)) for a, b in zip(ours, theirs, strict=True)
-    )
+    pairs = zip(map(unfolded, ours), map(unfolded, theirs), strict=True)
+    return all(a == b or (a.has(sp.Dummy) and _unbound(a) == _unbound(b)) for a, b in pairs)
 
 
-def _as_number(part: sp.Basic) -> sp.Basic:
+def _as_number(part: Any) -> Any:
     return part if isinstance(part, (sp.Expr, sp.Tuple)) else Indicator(part)
 
 
@@ -112,6 +111,9 @@ class Comparison:
         aside = " It has no value in some boundary cases, which the answer covers." if self.gaps else ""
         if not self.tied and self._proved:
             return Verdict(True, right, reason("It is equal to the answer." + aside), proved=True)
+        if self.tied and (ends := self._flat_top()):
+            text = "It always lies between {} and {}, where the likelihood is as great as at the answer."
+            return Verdict(True, right, reason(text + aside, *ends), proved=True)
         if (wrong := self._first_fault(self._further())) is not None:
             return wrong
         if (wrong := self._tiny_fault()) is not None:
@@ -126,6 +128,14 @@ class Comparison:
         if self.skipped:
             aside += f" At {self.skipped} remote points no number was found."
         return Verdict(True, right, reason(text + aside, digits, count), digits=digits)
+
+    def _flat_top(self) -> tuple[sp.Expr, ...]:
+        """The ends of an interval of maximisers, if the claim is proved never to leave it."""
+        claim = self.derivation.claim
+        if not isinstance(claim, claims.Maximiser) or not claim.flat or claim.target not in self.e.theta:
+            return ()
+        (low, high), (said,) = claim.flat, self.theirs
+        return claim.flat if proved_between(low, said, high, domain_of(self.e, self.derivation)) else ()
 
     def _edges(self) -> Iterator[Case]:
         special = self.probes.special(self.bases, not self.is_density)

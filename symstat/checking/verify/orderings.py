@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
 from symstat.algebra.signs.monotone import direction
+from symstat.algebra.signs.points import natural_range
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.solve.monotone_maps import without_monotone_maps
@@ -18,21 +19,19 @@ from symstat.checking.oracles.events import on_boundary
 from symstat.checking.oracles.pairs import Reading, Samples, refuted, separation
 from symstat.checking.verify.comparison import domain_of
 from symstat.checking.verify.probes import Probes
-from symstat.checking.verify.proofs import WORK_FOR_A_PROOF
+from symstat.checking.verify.proofs import proved_equal, with_little_work
 from symstat.checking.verify.verdict import Verdict, reason
-from symstat.core.budget import limited
 from symstat.core.claims.inference import Size
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.nodes.samples import columns, is_random, nodes
-from symstat.core.outcomes import answer_or_none
+from symstat.core.nodes.samples import at_columns, columns, is_random, nodes
 from symstat.numeric.evaluate.arrays import Array
 from symstat.numeric.libraries import np
 
 _ROWS, _CROSSINGS, _HALVINGS = 400, 16, 32
-_TIED, _DIGITS = 1e-12, 6
+_TIED = 1e-12  # relatively
 _RESCALED = " Its critical values are not ours."
 
 
@@ -66,10 +65,11 @@ def as_test_statistic(e: Experiment, derivation: Derivation[Any], said: sp.Expr)
             text = "It does not order these samples as the test does: " + "; ".join(["[{}]"] * len(fault))
             return refuted(right, fault, text + ".", "It gives another test.")
     # Samples cannot show that a function stays monotone beyond them, so that much must be proved.
-    if not (tried and folded and _is_folded(said, right, domain)):
+    centred = _centred(said, right, domain) if tried and folded else None
+    if centred is None or not with_little_work(lambda: _is_even_in(function, centred, domain)):
         raise Undecided("The claim serves on the samples tried, but that it does on all was not proved.")
-    text = "It is monotone in the distance of {} from a centre; on the samples tried, one tail rejects."
-    return Verdict(True, right, reason(text + _RESCALED, right), digits=_DIGITS)
+    text = "It is monotone in the size of {}, and the test is symmetric in that, so it gives the same test."
+    return Verdict(True, right, reason(text + _RESCALED, centred), proved=True)
 
 
 def _points(e: Experiment, derivation: Derivation[Any], exprs: list[sp.Basic]) -> Iterator[Case]:
@@ -80,41 +80,54 @@ def _points(e: Experiment, derivation: Derivation[Any], exprs: list[sp.Basic]) -
         yield on_boundary(e, case, boundaries[i % len(boundaries)])
 
 
+def _in_terms_of(t: sp.Symbol, statistic: sp.Expr, expr: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
+    """The ways of writing `expr` with t for the statistic, by solving for one of its nodes."""
+    if not is_random(plain := expr.xreplace({statistic: t})):
+        yield plain
+    u = sp.Dummy(real=True)
+    written = sp.Tuple(statistic, expr)
+    for statistic, expr in dict.fromkeys([written, expand_sums(written, domain)]):
+        for node in nodes(statistic):
+            found = solutions(at_columns(statistic, {node: u}) - t, u, domain) or []
+            if len(found) == 1 and not is_random(form := tidy(expr.xreplace({node: found[0]}), domain)):
+                yield form
+
+
 def _is_monotone(said: sp.Expr, right: sp.Expr, domain: Domain) -> bool:
     """Whether the claim is proved to be a strictly monotone function of our statistic alone."""
-
-    def by_solving(node: sp.Expr) -> bool:
-        t = sp.Dummy(**{"positive" if is_nonnegative(right, domain) else "real": True})
-        u = sp.Dummy(real=True)
-        wider = domain.with_ranges(Range(t, sp.S.Zero) if t.is_positive else Range(t))
-        found = solutions(expand_sums(right, domain).xreplace({node: u}) - t, u, wider) or []
-        if len(found) != 1:
-            return False
-        g = tidy(expand_sums(said, domain).xreplace({node: found[0]}), wider)
-        return not is_random(g) and direction(g, t, wider) != 0
 
     def proof() -> bool:
         cores = (without_monotone_maps(side, is_random, domain)[0] for side in (said, right))
         for ratio in (tidy(r, domain) for r in (said / right, next(cores) / next(cores))):
             if not is_random(ratio) and (is_positive(ratio, domain) or is_positive(-ratio, domain)):
                 return True
-        return any(map(by_solving, dict.fromkeys(nodes(expand_sums(right, domain)))))
+        t = sp.Dummy(positive=True) if is_nonnegative(right, domain) else sp.Dummy(real=True)
+        wider = domain.with_ranges(natural_range(t))
+        return any(direction(g, t, wider) for g in _in_terms_of(t, right, said, wider))
 
-    return bool(answer_or_none(lambda: limited(WORK_FOR_A_PROOF, proof)))
+    return with_little_work(proof)
 
 
-def _is_folded(said: sp.Expr, right: sp.Expr, domain: Domain) -> bool:
-    """Whether the claim is proved to be monotone in |u|, where u is our statistic or monotone in it."""
+def _is_even_in(function: sp.Expr, u: sp.Expr, domain: Domain) -> bool:
+    """Whether the critical function is proved to be the same at u and at -u."""
+    t = sp.Dummy(real=True)
+    wider = domain.with_ranges(Range(t))
+    forms = _in_terms_of(t, u, function, wider)
+    return any(proved_equal([g], [g.xreplace({t: -t})], wider) for g in forms)
+
+
+def _centred(said: sp.Expr, right: sp.Expr, domain: Domain) -> sp.Expr | None:
+    """Our statistic or a monotone function u of it, such that the claim is proved to be monotone in |u|."""
     folds = [p for p in sp.preorder_traversal(said) if isinstance(p, sp.Abs) or (p.is_Pow and p.exp.is_even)]
     centred = dict.fromkeys([right, *(p.args[0] for p in folds if is_random(p) and not columns(p))])
     size = sp.Dummy(positive=True)
     for u in (u for u in centred if u == right or _is_monotone(u, right, domain)):
         outer = said.xreplace({p: p.func(size, *p.args[1:]) for p in folds if p.args[0] == u})
         if not is_random(outer) and direction(outer, size, domain.with_ranges(Range(size, sp.S.Zero))):
-            return True
+            return u
         if _is_monotone(said**2 if is_nonnegative(said, domain) and said.has(sp.Abs) else said, u**2, domain):
-            return True
-    return False
+            return u
+    return None
 
 
 def _disorder(samples: Samples, rows: Array, far: Array, value: Reading, key: Reading) -> tuple[Case, ...]:

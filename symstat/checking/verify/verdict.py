@@ -29,7 +29,7 @@ class Verdict:
     `digits`. A wrong one has the `right` answer, the likely `slip`, and a `counterexample`: values by symbol,
     and a tuple of observations by column. There the claim is `claimed_value` and the answer is `right_value`.
     `cause` is the property that it lacks; `zero` is an unbiased estimator of zero with which a claimed UMVUE
-    is correlated.
+    is correlated. The verdict rests on the model's `hypotheses`, which were assumed and not proved.
     """
 
     correct: bool
@@ -44,6 +44,7 @@ class Verdict:
     cause: Step | None = None
     zero: sp.Expr | None = None
     claim: Any = None
+    hypotheses: tuple[sp.Basic, ...] = ()
     symbols: tuple[sp.Symbol, ...] = field(default=(), repr=False)
 
     def __bool__(self) -> bool:
@@ -53,7 +54,10 @@ class Verdict:
     def steps(self) -> tuple[Step, ...]:
         answer = ("yes" if self.right else "no") if isinstance(self.right, bool) else self.right
         mended = () if self.correct else (Step("Answer", "The right answer is {}.", (answer,)),)
-        return (self.reason, *map(_inline, filter(None, [self.cause])), *mended, *filter(None, [self.slip]))
+        cause = () if self.cause is None else (_inline(self.cause),)
+        slip = () if self.slip is None else (self.slip,)
+        assumed = (reason("This assumes that {}, which is not proved.", h) for h in self.hypotheses)
+        return (self.reason, *cause, *mended, *slip, *assumed)
 
     def _heading(self) -> Step:
         word = "Wrong" if not self.correct else "Right, and proved" if self.proved else "Right, numerically"

@@ -125,11 +125,15 @@ class Divergence(Claim):
 
 @dataclass(frozen=True)
 class Maximiser(Claim):
-    """The likelihood is greatest at `point`, and the value is the target there."""
+    """The likelihood is greatest at `point`, and the value is the target there.
+
+    With one parameter, it may be known to be as great between the two ends of `flat`.
+    """
 
     target: sp.Basic
     point: tuple[sp.Expr, ...]
     unique: bool = True
+    flat: tuple[sp.Expr, ...] = ()
 
 
 @dataclass(frozen=True)

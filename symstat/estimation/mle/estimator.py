@@ -50,6 +50,7 @@ class _Fit:
     formulas: Point
     implicit: Point
     unique: bool = True
+    flat: tuple[sp.Expr, ...] = ()
 
 
 def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
@@ -93,7 +94,7 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
         )
     anywhere = {theta: draw(e.domain, 1)[0][theta] for theta in free}
     return work.done(
-        value, Maximiser(target, tuple(v.xreplace(anywhere) for v in point.values()), fit.unique)
+        value, Maximiser(target, tuple(v.xreplace(anywhere) for v in point.values()), fit.unique, fit.flat)
     )
 
 
@@ -200,7 +201,8 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
         formulas[move.theta] = sp.S(move.value).xreplace(formulas)
     unique = all(is_zero(move.width.xreplace(formulas), problem.domain) for move in moves)
     unique &= not any(isinstance(value, Argmax) for value in implicit.values())
-    return _checked(work, _Fit(problem, formulas, implicit, unique), all(move.inside for move in moves))
+    flat = tuple(problem.stand_ins.restore(end) for move in moves for end in move.flat if len(e.theta) == 1)
+    return _checked(work, _Fit(problem, formulas, implicit, unique, flat), all(move.inside for move in moves))
 
 
 def _next_move(problem: Maximisation, first: bool) -> tuple[Maximisation, Move] | None:

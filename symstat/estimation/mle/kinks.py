@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, symbols
+from symstat.algebra.expressions.terms import ONE, symbols
 from symstat.algebra.signs.deciding import assuming, is_continuous, is_positive, signs
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
@@ -68,18 +68,23 @@ def quantile_move(problem: Maximisation, r: Range) -> Move | None:
     ]
     peak = problem.stand_ins.abstract(peak)
     found = clipped(problem.refreshed(), section, peak, lambda end: peak - end)
-    if low != high and found != (peak, [], []):
-        low, high = map(problem.stand_ins.abstract, (low, high))
-        found = _middle_of_allowed(problem.refreshed(), section, low, high)
-    if found is None:
+    if low == high:
+        return found and Move(theta, found[0], steps + found[2], section.rest, found[1])
+    low, high = map(problem.stand_ins.abstract, (low, high))
+    if found == (peak, [], []):
+        return Move(theta, peak, steps, section.rest, width=ONE, flat=(low, high))
+    if (allowed := _allowed_part(problem.refreshed(), section, low, high)) is None:
         return None
-    return Move(theta, found[0], steps + found[2], section.rest, found[1], ZERO if low == high else ONE)
+    first, last, needs = allowed
+    text = "The range cuts the peak, and leaves the values from {} to {}; we take their midpoint."
+    steps.append(Step("Restricted range", text, (first, last)))
+    return Move(theta, (first + last) / 2, steps, section.rest, needs, ONE, flat=(first, last))
 
 
-def _middle_of_allowed(
+def _allowed_part(
     problem: Maximisation, section: Section, low: sp.Expr, high: sp.Expr
-) -> tuple[sp.Expr, list[sp.Basic], list[Step]] | None:
-    """The midpoint of what the range leaves of a flat top, which must reach past each open end."""
+) -> tuple[sp.Expr, sp.Expr, list[sp.Basic]] | None:
+    """The ends of what the range leaves of a flat top, which must reach past each open end."""
     lower, upper = (
         tuple(replace(end, closed=True) for end in ends) for ends in (section.lower, section.upper)
     )
@@ -89,8 +94,7 @@ def _middle_of_allowed(
     rooms += [end.value - low for end in section.upper if not end.closed]
     if first is None or last is None or (needs := problem.all_needs((room, True) for room in rooms)) is None:
         return None
-    text = "The range cuts the peak, and leaves the values from {} to {}; we take their midpoint."
-    return (first[0] + last[0]) / 2, needs, [Step("Restricted range", text, (first[0], last[0]))]
+    return first[0], last[0], needs
 
 
 def _kink(sample: Sample, theta: sp.Symbol, domain: Domain) -> sp.Expr | None:

@@ -38,6 +38,7 @@ class Move:
     profile: sp.Expr | None = None
     unbounded: bool = False
     inside: bool = False  # proved to be short of each end
+    flat: tuple[sp.Expr, ...] = ()  # the ends of an interval of maximisers
 
 
 def best_value(problem: Maximisation, r: Range) -> Move | None:
@@ -125,7 +126,8 @@ def _flat(problem: Maximisation, section: Section) -> Move | None:
         "we take the midpoint.",
         (section.theta, _allowed(problem, section)),
     )
-    return Move(section.theta, middle, [step], section.rest, width=high - low)
+    flat = () if section.integer else (low, high)
+    return Move(section.theta, middle, [step], section.rest, width=high - low, flat=flat)
 
 
 def _monotone(problem: Maximisation, section: Section, way: int) -> Move | None:

@@ -10,9 +10,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import flint
 import sympy as sp
 from flint import arb, fmpq
 
+from symstat.core.budget import spend
 from symstat.core.nodes import quantiles
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
 from symstat.numeric.evaluate import array_functions as on_arrays
@@ -53,17 +55,36 @@ def _ball_polygamma(k: Any, z: Any) -> Any:
     return (-1) ** (k + 1) * (k + 1).gamma() * (k + 1).zeta(z) if k.is_integer() else arb.nan()
 
 
+# With large shapes FLINT integrates, in one call whose time we cannot limit.
+_LARGE_SHAPE, _HUGE_SHAPE, _FEW_BITS = 100, 10**6, 256
+_MOST_TERMS = 20_000
+
+
 def _ball_gamma_cdf(a: Any, z: Any) -> Any:
     if not a >= 0:
         return arb.nan()
-    return z.gamma_lower(a, regularized=1) if z > 0 else arb(0) if z <= 0 else arb(0.5, 0.5)
+    if not z > 0:
+        return arb(0) if z <= 0 else arb(0.5, 0.5)
+    bits = flint.ctx.prec
+    if not a > _LARGE_SHAPE or z > 2 * a or z > a + 2 * (a * bits).sqrt() + bits:
+        return z.gamma_lower(a, regularized=1)
+    total, term, negligible = arb(0), arb(1), arb(2) ** -bits
+    for k in range(1, _MOST_TERMS):  # of the series of z^k / ((a + 1) ... (a + k))
+        spend(0.2)
+        total, ratio = total + term, z / (a + k)
+        term *= ratio
+        if ratio < 1 and term < negligible * total:  # the rest is less than a geometric series
+            total += arb(0).union(term / (1 - ratio))
+            return (a * z.log() - z - (a + 1).lgamma()).exp() * total
+    return arb.nan()
 
 
 def _ball_beta_cdf(a: Any, b: Any, z: Any) -> Any:
     if not (a > 0 and b > 0):
         return arb.nan()
     if 0 < z < 1:
-        return z.beta_lower(a, b, regularized=1)
+        is_slow = a > _HUGE_SHAPE and b > _HUGE_SHAPE and flint.ctx.prec > _FEW_BITS
+        return arb.nan() if is_slow else z.beta_lower(a, b, regularized=1)
     return arb(0) if z <= 0 else arb(1) if z >= 1 else arb(0.5, 0.5)
 
 
