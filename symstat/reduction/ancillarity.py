@@ -30,9 +30,8 @@ from symstat.core.nodes.samples import (
     Variable,
     at_columns,
     is_random,
-    map_nodes,
     nodes,
-    observed,
+    transformed,
 )
 from symstat.core.steps import Chain
 from symstat.probability.sampling.distribution import distribution
@@ -74,7 +73,7 @@ def is_ancillary(e: Experiment, u: sp.Basic) -> Derivation[bool]:
     raise work.stuck("We find no invariance that leaves {} alone, and nothing about its law that changes.", u)
 
 
-def _standardised(work: Work, u: Statistic) -> sp.Basic | None:
+def _standardised(work: Work, u: Statistic) -> sp.Tuple | None:
     e, used = u.experiment, symbols(u.value)
 
     def ordered(s: Sample) -> Sample:
@@ -179,14 +178,11 @@ def by_law(u: Statistic) -> Derivation[bool] | None:
             if len(u.written) == 1:
                 work.note("Ancillarity", "This law holds no parameter, so {} is ancillary.", part)
                 return work.done(True)
-        elif any(
-            changes(work, v, e, law.domain.over(law.support))
-            for v in (
-                law.density,
-                *(m for _, m in law.atoms),
-                *ends * is_positive(law.density, law.domain.over(law.support)),
-            )
-        ):
+            continue
+        inside = law.domain.over(law.support)
+        features = [law.density, *(mass for _, mass in law.atoms)]
+        features += ends if is_positive(law.density, inside) else []
+        if any(changes(work, feature, e, inside) for feature in features):
             work.note("Ancillarity", "This law changes with the parameters, so {} is not ancillary.", u.value)
             return work.done(False)
     return None
@@ -270,16 +266,8 @@ def _by_rotation(u: Statistic) -> Derivation[bool] | None:
         return None
     angle = Variable(x.name, real=True)  # free of the sign that the range gives x
 
-    def turned(by: sp.Expr) -> sp.Basic:
-        def turn(node: sp.Expr) -> sp.Expr:
-            body = at_columns(node.body, {x: angle + by})
-            return (
-                observed(body, node.index)
-                if isinstance(node, Observation)
-                else node.func(body, *node.args[1:])
-            )
-
-        return angles_split(map_nodes(sp.Tuple(*u.written), turn))
+    def turned(by: sp.Expr) -> sp.Tuple:
+        return angles_split(transformed(sp.Tuple(*u.written), {x: angle + by}))
 
     still, f = turned(ZERO), angles_split(f.xreplace({x: angle}))
     waves = [wave(v) for wave in (sp.sin, sp.cos) for v in (angle, *calls(still, Observation))]

@@ -19,6 +19,7 @@ from symstat.algebra.signs.deciding import (
     signs,
 )
 from symstat.algebra.signs.monotone import direction, extent
+from symstat.algebra.signs.points import interval
 from symstat.algebra.solve.elimination import express, with_signs
 from symstat.algebra.solve.equations import roots
 from symstat.algebra.statistics.support import possible, separates
@@ -214,5 +215,5 @@ def _reach_every_corner(found: tuple[Edge, ...], e: Experiment) -> bool:
         return False
     at = dict(zip((r.symbol for r in used), solved.values, strict=True))
     # The ends of an open range are reached in the limit, which is enough.
-    closures = (Range(at[r.symbol], r.lower.xreplace(at), r.upper.xreplace(at), True, True) for r in used)
-    return all(decide(closure.relation(), domain) for closure in closures)
+    closures = (interval(r.lower.xreplace(at), r.upper.xreplace(at), True, True) for r in used)
+    return all(decide(closure.relation(v), domain) for closure, v in zip(closures, at.values(), strict=True))

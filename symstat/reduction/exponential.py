@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from math import comb, prod
@@ -194,7 +194,7 @@ def enough_observations(form: NormalForm) -> Derivation[None]:
     for count in range(1, k + 1):
         sums, covariates, supports = [ZERO] * k, [], []
         for part, s in zip(form.parts, e.samples, strict=True):
-            for _ in range(min(count, s.size) if s.size.is_Integer else count):
+            for _ in range(min(count, int(s.size)) if s.size.is_Integer else count):
                 rule = {c: sp.Dummy(**c.assumptions0) for c in s.columns}
                 sums = [old + t.xreplace(rule) for old, t in zip(sums, part.t, strict=True)]
                 covariates += [r.xreplace(rule) for r in s.covariates]
@@ -209,7 +209,7 @@ def enough_observations(form: NormalForm) -> Derivation[None]:
 
 def _part(e: Experiment, what: str, read: Any) -> Derivation[sp.Basic]:
     found = exponential_family(e)
-    return replace(found, value=read(found.value), claim=found.value.claim(what))
+    return Derivation(read(found.value), found.conditions, found.steps, found.value.claim(what))
 
 
 def statistic(e: Experiment) -> Derivation[sp.Basic]:

@@ -26,7 +26,7 @@ from symstat.algebra.solve.equations import solutions
 from symstat.algebra.solve.independence import finite_points
 from symstat.algebra.statistics.normal_form import log_density
 from symstat.algebra.statistics.support import interior, possible
-from symstat.algebra.statistics.trials import Point, whole
+from symstat.algebra.statistics.trials import ENOUGH, Point, whole
 from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import in_dependency_order
@@ -105,8 +105,8 @@ def _at_observations(work: Work, fact: sp.Expr, e: Experiment) -> list[sp.Expr]:
     if levels := finite_points(sample.covariates):
         count = min(count, len(levels))
     if n.is_Integer:
-        count = min(count, n)
-    require(work, n >= count, e.domain, "there are enough observations")
+        count = min(count, int(n))
+    require(work, n >= count, e.domain, ENOUGH)
     return [observed(fact, i + 1) for i in range(count)]
 
 
@@ -259,7 +259,7 @@ def _grid(e: Experiment, constants: Point) -> Iterator[Point]:
     """Plain parameter values, with the closed ends of their ranges and, for an angle, whole turns."""
     ends = [v for r in e.params for v, shut in ((r.lower, r.lower_closed), (r.upper, r.upper_closed)) if shut]
     angular = any(calls(s.density, (sp.sin, sp.cos, sp.tan)) for s in e.samples)
-    also = [*(v for v in ends if v.is_number), *[2 * sp.pi, sp.pi, -sp.pi] * angular]
+    also = [*(v for v in ends if v.is_number), *([2 * sp.pi, sp.pi, -sp.pi] if angular else [])]
     most = max(3, int(_MOST_POINTS ** (1 / len(e.params))))
     return islice(plain_points(in_dependency_order(e.params), constants, most, also), 3 * _MOST_POINTS)
 

@@ -24,12 +24,11 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Covariance, Probability
 from symstat.core.nodes.samples import (
+    RANKED,
     Maximum,
     Mean,
-    Median,
     Minimum,
     Observation,
-    OrderStatistic,
     SampleNode,
     Sorted,
     Total,
@@ -174,8 +173,9 @@ def _by_basu(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     e, parts = used_part(Work(), t.experiment, sp.Tuple(sp.Tuple(*t.written), sp.Tuple(*u.written)))
     for family, passage in _families(e):
         complete = complete_sufficient(family)
-        for first, second in (parts, parts[::-1]) if complete else ():
-            assert complete is not None
+        if complete is None:
+            continue
+        for first, second in (parts, reversed(parts)):
             recovered = Statistic(tuple(first), family).recovered_from(complete.value)
             ancillary = recovered and by_invariance(Statistic(tuple(second), family))
             if not recovered or not ancillary:
@@ -204,7 +204,7 @@ def _by_standardising(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     """If U - T or U/T^k is independent of T, then the law of U given T is shifted or stretched with T."""
     e = t.experiment
     for first, second in ((t, u), (u, t)) if len(t.written) == len(u.written) == 1 else ():
-        a, b = first.value, second.value
+        (a,), (b,) = first.written, second.written
         if isinstance(a, Sorted) or isinstance(b, Sorted) or not _is_reduced(first):
             continue
         positive = not any(s.discrete for s in e.samples) and is_nonnegative(a, e.full_domain)
@@ -336,18 +336,15 @@ def _has_degree(expr: sp.Expr, variables: tuple[sp.Symbol, ...], degree: int) ->
 
 def _by_order(t: Statistic, u: Statistic) -> Derivation[bool] | None:
     """Two statistics that share their range are dependent if one never exceeds the other."""
-    between = (Minimum, Maximum, Median, Mean, OrderStatistic, Observation)
+    between = (*RANKED, Mean, Observation)
     for a, b in product(t.written, u.written):
-        if not (isinstance(a, between) and isinstance(b, between) and a.body == b.body and a.body.is_Symbol):
+        if not (isinstance(a, between) and isinstance(b, between) and a.body == b.body):
             continue
         low, high = (a, b) if isinstance(a, Minimum) or isinstance(b, Maximum) else (b, a)
         extreme = isinstance(low, Minimum) or isinstance(high, Maximum)
-        if (
-            extreme
-            and not t.experiment.sample_of(a.body).covariates
-            and (varies := Statistic((a,), t.experiment).varies())
-            and varies.value
-        ):
+        if not extreme or not isinstance(a.body, sp.Symbol) or t.experiment.sample_of(a.body).covariates:
+            continue
+        if (varies := Statistic((a,), t.experiment).varies()) and varies.value:
             work = Work()
             work.use(varies, steps=False)
             text = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy as sp
 
@@ -22,7 +23,7 @@ from symstat.algebra.expressions.terms import (
     symbols,
     terms,
 )
-from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.limits.asymptotics import limits
 from symstat.algebra.signs.deciding import is_nonnegative, is_nonpositive, is_positive
 from symstat.algebra.signs.enclosure import enclose
 from symstat.algebra.signs.monotone import direction
@@ -36,9 +37,10 @@ from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.formulas import Formula
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.functions import Indicator
-from symstat.core.nodes.samples import Observation, Sorted, Variable, at_columns, map_nodes, observed
+from symstat.core.nodes.samples import Sorted, Variable, observed, transformed
 from symstat.core.steps import Chain
 from symstat.reduction.separation import is_free
 
@@ -82,33 +84,21 @@ class Invariance:
                     "Invariance", text, written, observed(a.standard, _I), observed(a.chart, _I), self.kind(a)
                 )
 
-    def standardised(self, statistic: sp.Basic) -> sp.Basic:
+    def standardised(self, statistic: Formula) -> Formula:
         """The statistic in the standard variables and the parameters, with what cancels cancelled."""
         rule = {a.variable: a.value for a in self.actions}
-
-        def moved(node: sp.Expr) -> sp.Expr:
-            body = at_columns(node.body, rule)
-            return (
-                observed(body, node.index)
-                if isinstance(node, Observation)
-                else node.func(body, *node.args[1:])
-            )
-
         domain, moves = self.standard.full_domain, depends_on(*self.standard.theta)
 
-        def plain(expr: sp.Basic) -> sp.Basic:
+        def plain(expr: Any) -> Any:
             if isinstance(expr, sp.Tuple):
                 return sp.Tuple(*map(plain, expr))
             if isinstance(expr, Sorted):
                 return Sorted(plain(expr.body), expr.size)
             value = factor(normal(expr, domain))
-            return (
-                tidy(value, domain)
-                if moves(value) and calls(value, (sp.Function, Indicator, sp.Min, sp.Max))
-                else value
-            )
+            may_cancel = moves(value) and calls(value, (sp.Function, Indicator, sp.Min, sp.Max))
+            return tidy(value, domain) if may_cancel else value
 
-        return plain(expand_sums(map_nodes(statistic, moved), domain))
+        return plain(expand_sums(transformed(statistic, rule), domain))
 
 
 _I = sp.Symbol("i", integer=True, positive=True)
@@ -155,12 +145,10 @@ def _standardised(
                 end if end.is_infinite else factor(normal((end - a) / b, here))
                 for end in (span.lower, span.upper)
             ]
-            sign = (
-                {"nonnegative" if span.lower_closed else "positive": True}
-                if is_nonnegative(ends[0], here)
-                else {}
-            )
-            z = Variable(name, real=True, **sign, **({"integer": True} if r.integer else {}))
+            kinds = {"real": True, "integer": r.integer or None}
+            if is_nonnegative(ends[0], here):
+                kinds["nonnegative" if span.lower_closed else "positive"] = True
+            z = Variable(name, **{kind: True for kind, known in kinds.items() if known})
             values = r.values and tuple(factor(v - a) for v in r.values)
             standard = replace(span, symbol=z, lower=ends[0], upper=ends[1], values=values)
             rule = {r.symbol: normal(inverse.xreplace({y: a + b * z}), here.over(standard))}
@@ -214,10 +202,10 @@ def _in_chart(r: Range, chart: sp.Expr, y: sp.Symbol, domain: Domain) -> tuple[s
     if chart == x:
         return y, replace(r, symbol=y)
     way, inverse = direction(chart, x, domain), solutions(chart - y, x, domain)
-    ends = [limit(chart, x, end, side, domain) for end, side in ((r.lower, 1), (r.upper, -1))]
-    if not way or not inverse or len(inverse) > 1 or None in ends:
+    ends = limits(chart, r, domain)
+    if not way or not inverse or len(inverse) > 1 or ends is None:
         return None
-    lower, upper = ends[::way]
+    lower, upper = ends if way > 0 else reversed(ends)
     return inverse[0], Range(y, lower, upper)
 
 

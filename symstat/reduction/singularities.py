@@ -168,8 +168,9 @@ def _zeros(
         elif call != 1:
             return None
     found, kinds = [], set()
+    kind: sp.Expr | tuple[sp.Expr, object]  # features of different kinds may hide each other
     for base, weight in weights.items():
-        if calls(base, (*KINKS, *JUMPS)) and any(theta in symbols(s) for s in calls(base, (*KINKS, *JUMPS))):
+        if any(map(depends_on(theta), calls(base, (*KINKS, *JUMPS)))):
             return None
         if isinstance(base, sp.gamma):
             line = linear(base.args[0], theta)
@@ -180,26 +181,22 @@ def _zeros(
             step = Step("Poles", text, (theta, base, Chain(theta, place)))
             found.append(Feature(place, step, weight, (int(sp.sign(line[0])),), rational=True))
         elif (polynomial := polynomial_in(base, theta, (x,))) and is_irreducible(polynomial[1], domain):
-            kind, parts = polynomial
+            u, parts = polynomial
             if len(parts) == 2:
-                place = factor(-parts[0] / parts[1])
-                text, shown = "As a function of {}, the factor {} vanishes just where {}.", Chain(kind, place)
+                kind, place = u, factor(-parts[0] / parts[1])
+                text = "As a function of {}, the factor {} vanishes just where {}."
+                step = Step("Zeros", text, (theta, base, Chain(u, place)))
             else:
                 place, what = factor(-parts[1] / (2 * parts[2])), "real part"
                 if x not in symbols(place):
                     place, what = factor(parts[0] / parts[2]), "product"
-                kind = kind, what
-                text, shown = (
-                    f"As a polynomial in {{}}, the factor {{}} has two complex zeros, with {what} {{}}.",
-                    place,
-                )
-            step = Step("Zeros", text, (polynomial[0] if len(parts) == 3 else theta, base, shown))
+                kind = u, what
+                text = f"As a polynomial in {{}}, the factor {{}} has two complex zeros, with {what} {{}}."
+                step = Step("Zeros", text, (u if len(parts) == 3 else theta, base, place))
             found.append(Feature(place, step, weight, rational=kind == theta))
         elif (pair := two_terms(base, x, theta, domain)) and (rate := _rate(pair, x, theta)):
             kind, place = (rate[0], len(found)), rate[1]
-            if x in symbols(factor(pair - rate[0] * place)) or theta in symbols(
-                factor(pair - rate[0] * place)
-            ):
+            if depends_on(x, theta)(factor(pair - rate[0] * place)):
                 return None
             text = (
                 "As a function of {}, the factor {} has a row of complex zeros, spaced in inverse "

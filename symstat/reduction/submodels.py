@@ -16,6 +16,7 @@ from symstat.algebra.statistics.trials import sample_number
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
+from symstat.core.formulas import Formula
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.samples import Observation, SampleNode, is_random
 
@@ -38,7 +39,7 @@ def subfamilies(e: Experiment) -> Iterator[tuple[tuple[sp.Symbol, ...], Experime
                 yield held[::-1], fixing(e, held)
 
 
-def used_part(work: Work, e: Experiment, statistics: sp.Basic) -> tuple[Experiment, sp.Basic]:
+def used_part(work: Work, e: Experiment, statistics: Formula) -> tuple[Experiment, Formula]:
     """The experiment of just the observations that the statistics use, numbered from 1, and them in it."""
     found = sorted(filter(is_random, calls(statistics, SampleNode)), key=order_key)
     samples = []
@@ -85,6 +86,5 @@ def enlarged(e: Experiment, shift: bool, stretch: bool) -> Experiment | None:
             lower, upper = (end if end.is_infinite else by + scale * end for end in (r.lower, r.upper))
             support.append(replace(r, lower=lower, upper=upper))
         samples.append(s.with_density(density, tuple(support)))
-    return replace(
-        larger, samples=tuple(samples), params=larger.params + ((Range(scale, ZERO),) if stretch else ())
-    )
+    added = (Range(scale, ZERO),) if isinstance(scale, sp.Symbol) else ()
+    return replace(larger, samples=tuple(samples), params=larger.params + added)

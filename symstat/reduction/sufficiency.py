@@ -304,12 +304,11 @@ def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | 
     ratio = sp.Mul(constant, sp.exp(sp.Add(*gaps), evaluate=False), evaluate=False)
     text = "Let {} and {} be the values of {} in the two. With {} free of the parameters, the ratio is"
     work.note("Likelihood ratio", text, whole(first), whole(second), whole(t), constant, display=ratio)
-    text = (
-        "As {} is not constant"
-        if len(a) == 1
-        else "A non-zero minor shows that the parts of {} and 1 are linearly independent. So"
-    )
-    text += "," * (len(a) == 1) + " the ratio is free of the parameters just when {}."
+    if len(a) == 1:
+        text = "As {} is not constant,"
+    else:
+        text = "A non-zero minor shows that the parts of {} and 1 are linearly independent. So"
+    text += " the ratio is free of the parameters just when {}."
     work.note("Linear independence", text, whole(a), Chain(whole(first), whole(second)))
     return None
 
@@ -318,6 +317,7 @@ def _of_finitely_many(work: Work, points: list[Point], e: Experiment) -> Reducti
     """The likelihood at each parameter value, over the first of them or, if that may be 0, their sum."""
     proof, theta = Work(), whole(e.theta)
     found = [sp.Mul(*(Product(s.density.xreplace(p), s.size) for s in e.samples)) for p in points]
+    ratios: list[sp.Expr | None]
     ratios = [_log_ratio(p, points[0], e) for p in points[1:]] if is_always_positive(e) else [None]
     h, name = found[0], "log-ratios"
     if None in ratios:

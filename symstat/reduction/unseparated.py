@@ -153,7 +153,7 @@ def _shown(
                     for f in found or ()
                 }
                 feature = outermost_feature(list(moved), x, domain)
-                body = feature and _visible(feature, term, x, theta, sample, e, domain)
+                body = _visible(feature, term, x, theta, e, domain) if feature else None
                 if feature is None or body is None:
                     continue
                 work = Work()
@@ -172,13 +172,7 @@ def _shown(
 
 
 def _visible(
-    feature: Feature,
-    term: sp.Expr,
-    x: sp.Symbol,
-    theta: sp.Symbol,
-    sample: Sample,
-    e: Experiment,
-    domain: Domain,
+    feature: Feature, term: sp.Expr, x: sp.Symbol, theta: sp.Symbol, e: Experiment, domain: Domain
 ) -> sp.Expr | None:
     """The function of x that a feature shows on the parameter's actual range."""
     r, eta = range_of(theta, e.domain), sp.Tuple(*normal_form(e).eta)
@@ -194,7 +188,7 @@ def _visible(
         return x
     if possible(e) or depends_on(*e.theta)(feature.place) or not r.bound_symbols.isdisjoint(e.theta):
         return None
-    body = x
+    body: sp.Expr = x
     for end, inside, clip in ((r.lower, sp.Ge, sp.Max), (r.upper, sp.Le, sp.Min)):
         if end.is_infinite or decide(inside(feature.place, end), domain):
             continue

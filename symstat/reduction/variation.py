@@ -72,7 +72,7 @@ def generators(t: Statistic, atoms: bool) -> list[sp.Expr]:
     for part in t.written:
         if isinstance(part, Sorted):
             bodies = [b for b in flattened(part.body) if is_random(b)]
-            mixed = [sp.Mul(*flattened(part.body))] if isinstance(part.body, sp.Tuple) else []
+            mixed = [sp.Mul(*flattened(part.body))] if len(flattened(part.body)) > 1 else []
             found += [Total(b, part.size) for b in (*bodies, *mixed, *(b**2 for b in bodies))]
         else:
             found.append(part)

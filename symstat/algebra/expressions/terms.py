@@ -60,7 +60,7 @@ def substituted(expr: Formula, rule: Mapping[Any, Any]) -> Formula:
         return rule.get(expr, expr)
     args = [substituted(arg, rule) for arg in expr.args]
     if isinstance(expr, sp.Derivative) and not all(arg[0].is_Symbol for arg in args[1:]):
-        return sp.nan  # a derivative with no formula has none at a point either
+        return sp.S.NaN  # a derivative with no formula has none at a point either
     compares = not isinstance(expr, sp.Expr) or isinstance(expr, (sp.Min, sp.Max))
     if any(arg is sp.nan or (compares and arg.has(sp.nan, sp.zoo, sp.I)) for arg in args):
         return sp.S.NaN

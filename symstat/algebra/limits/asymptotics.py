@@ -118,7 +118,7 @@ def limit(expr: sp.Expr, x: sp.Symbol, end: sp.Expr, side: int, domain: Domain) 
         return _at_the_anchor(expr, x, end, domain)
     term = leading(expr.xreplace(towards(x, end, side)), domain)
     if term is None or term.coefficient == 0:
-        return term and ZERO
+        return None if term is None else ZERO
     way = trend(term, domain)
     if way == 1:
         return {POSITIVE: sp.oo, NEGATIVE: -sp.oo}.get(signs(term.coefficient, domain))
@@ -138,8 +138,8 @@ def _at_the_anchor(expr: sp.Expr, x: sp.Symbol, end: sp.Expr, domain: Domain) ->
 
 def limits(expr: sp.Expr, r: Range, domain: Domain) -> tuple[sp.Expr, sp.Expr] | None:
     """The limits at the two ends of a range."""
-    ends = limit(expr, r.symbol, r.lower, 1, domain), limit(expr, r.symbol, r.upper, -1, domain)
-    return None if None in ends else ends
+    first, last = limit(expr, r.symbol, r.lower, 1, domain), limit(expr, r.symbol, r.upper, -1, domain)
+    return None if first is None or last is None else (first, last)
 
 
 def integrable(term: Leading, domain: Domain) -> sp.Basic | None:
@@ -151,7 +151,7 @@ def integrable(term: Leading, domain: Domain) -> sp.Basic | None:
         return sp.true
     if term.growth != 0:
         rate = leading(term.growth, domain)
-        return rate and rate.coefficient < 0
+        return None if rate is None else rate.coefficient < 0
     excess = factor(term.power + 1)
     return term.logs < -1 if excess == 0 else excess < 0
 

@@ -51,6 +51,7 @@ from symstat.core.nodes.growth import Growth
 from symstat.core.nodes.implicit import Implicit
 
 _DEPTH = 6  # rules applied one inside another; the search grows several times with each
+_HIGHEST_DEGREE = 12  # of a polynomial whose sign is sought on an interval
 
 
 def signs(expr: sp.Expr, domain: Domain) -> Signs:
@@ -115,8 +116,8 @@ def _narrowed(domain: Domain, relation: sp.Basic) -> Domain | None:
         return None
     excess, closed = relation.gts - relation.lts, relation.rel_op in (">=", "<=")
     x = next(iter(latest_first(symbols(excess), domain)), None)
-    line = x and linear(excess, x)
-    if not line or (direction := signs(line[0], domain)) not in (POSITIVE, NEGATIVE):
+    line = None if x is None else linear(excess, x)
+    if x is None or line is None or (direction := signs(line[0], domain)) not in (POSITIVE, NEGATIVE):
         return None
     old, bound, rising = range_of(x, domain), factor(-line[1] / line[0]), direction == POSITIVE
     if old.values is not None or (domain.range_of(x) is None and symbols(bound)):
@@ -238,9 +239,9 @@ def _of_polynomial(expr: sp.Expr, domain: Domain, depth: int) -> Signs:
     if not flat:  # the search branches on every atom, so a larger expression is searched less deeply
         depth = max(depth - (len(atoms) - 1) // 2 - int(size(expr)) // 40, 0)
     present = set(samples.nodes(expr))  # a bound that brings in another statistic leads nowhere
-    plain = latest_first((atom for atom in atoms if atom.is_Symbol), domain)
+    plain = latest_first((atom for atom in atoms if isinstance(atom, sp.Symbol)), domain)
     for atom in plain[:1] if flat else [*(a for a in atoms if not a.is_Symbol), *plain]:
-        if not bottom.is_constant() or top.degrees()[atoms[atom]] > 12:
+        if not bottom.is_constant() or top.degrees()[atoms[atom]] > _HIGHEST_DEGREE:
             continue
         parts = [field.expr(part / bottom) for part in field.coefficients(top, atoms[atom])]
         for bounds in bounds_of(atom, domain, _judge(domain, depth)):

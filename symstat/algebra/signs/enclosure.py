@@ -34,7 +34,7 @@ def _ball(expr: sp.Basic, point: Point) -> Ball:
         return expr
     if expr.is_Rational:
         return arb(flint.fmpq(expr.p, expr.q))
-    if expr.is_Symbol:
+    if isinstance(expr, sp.Symbol):
         return _ball(point[expr], {}) if expr in point else arb.nan()
     if expr in BALL_CONSTANTS:
         return BALL_CONSTANTS[expr]()

@@ -59,9 +59,10 @@ def extent(expr: sp.Expr, ranges: Sequence[Range], domain: Domain) -> tuple[sp.E
             if r.symbol not in symbols(value):
                 continue
             way = direction(value, r.symbol, domain) * wanted
-            value = way and limit(value, r.symbol, r.upper if way > 0 else r.lower, -way, domain)
-            if not way or value is None:
+            end = limit(value, r.symbol, r.upper if way > 0 else r.lower, -way, domain) if way else None
+            if end is None:
                 return None
+            value = end
         ends.append(value)
     return ends[0], ends[1]
 

@@ -15,7 +15,11 @@ from symstat.core.domain import Domain, Range
 from symstat.core.formulas import Formula
 from symstat.core.nodes import samples
 
+Point = dict[sp.Symbol, sp.Expr]
+
+_UNNAMED = sp.Dummy("value", real=True)
 _TRIES = 40
+_MARGIN = 0.06  # the share of a range, at each end, in which no random point is put
 _GRID = 1009  # a prime, so that no point is a special value by chance
 _PLAIN = [sp.Rational(v) for v in ("1", "2", "0", "-1", "3", "-2", "1/2", "4", "-3")]
 _SHARES = [sp.Rational(k, 8) for k in (4, 2, 6, 1, 3, 5, 7)]
@@ -35,13 +39,18 @@ def natural_range(symbol: sp.Symbol) -> Range:
     return Range(symbol, integer=whole)
 
 
+def interval(
+    lower: sp.Expr = -sp.oo, upper: sp.Expr = sp.oo, lower_closed: bool = False, upper_closed: bool = False
+) -> Range:
+    """A range for a quantity that is no symbol, such as a statistic."""
+    return Range(_UNNAMED, lower, upper, lower_closed, upper_closed)
+
+
 def range_of(symbol: sp.Symbol, domain: Domain) -> Range:
     return domain.range_of(symbol) or natural_range(symbol)
 
 
-def draw(
-    domain: Domain, count: int, seed: int = 0, also: Iterable[sp.Symbol] = ()
-) -> list[dict[sp.Symbol, sp.Expr]]:
+def draw(domain: Domain, count: int, seed: int = 0, also: Iterable[sp.Symbol] = ()) -> list[Point]:
     """Up to `count` points of moderate size; fewer if the domain's facts are hard to meet.
 
     Symbols in `also` that the domain lacks are drawn from their natural ranges.
@@ -81,12 +90,10 @@ def on_three_observations(expr: Formula, domain: Domain) -> tuple[Formula, Domai
 
 
 @cached
-def _drawn(
-    ranges: tuple[Range, ...], facts: tuple[sp.Basic, ...], count: int, seed: int
-) -> list[dict[sp.Symbol, sp.Expr]]:
+def _drawn(ranges: tuple[Range, ...], facts: tuple[sp.Basic, ...], count: int, seed: int) -> list[Point]:
     source, found = random.Random(seed), []
     for attempt in range(count + _TRIES):
-        point: dict[sp.Symbol, sp.Expr] = {}
+        point: Point = {}
         for r in ranges:
             value = _value(r, point, source, 3 + max(attempt - count, 0))
             if value is None:
@@ -100,7 +107,7 @@ def _drawn(
     return found
 
 
-def _value(r: Range, point: dict[sp.Symbol, sp.Expr], source: random.Random, reach: int) -> sp.Expr | None:
+def _value(r: Range, point: Point, source: random.Random, reach: int) -> sp.Expr | None:
     if r.values is not None:
         return source.choice(r.values).xreplace(point)
     lower, upper = (float(end) if end.is_Number else float(enclose(end, point)) for end in (r.lower, r.upper))
@@ -118,7 +125,29 @@ def _value(r: Range, point: dict[sp.Symbol, sp.Expr], source: random.Random, rea
     if lower == upper:
         return None
     grid = _GRID * 10 ** max(0, -math.floor(math.log10(upper - lower)))
-    return sp.Rational(round((lower + (upper - lower) * source.uniform(0.06, 0.94)) * grid), grid)
+    return sp.Rational(round((lower + (upper - lower) * source.uniform(_MARGIN, 1 - _MARGIN)) * grid), grid)
+
+
+def value_at(r: Range, point: Point, share: sp.Expr, reach: sp.Expr) -> sp.Expr | None:
+    """The exact value that share of the way along a range, whose endless sides are cut at `reach`."""
+    if r.values is not None:
+        return r.values[int(share * len(r.values))].xreplace(point)
+    lower, upper = (end.xreplace(point) for end in (r.lower, r.upper))
+    if lower.is_infinite and upper.is_infinite:
+        lower, upper = -reach, reach
+    lower = upper - reach if lower.is_infinite else lower
+    upper = lower + reach if upper.is_infinite else upper
+    if r.integer:
+        first, last = sp.ceiling(lower), sp.floor(upper)
+        return first + int(share * (last - first + 1)) if first <= last else None
+    place = lower + (upper - lower) * share
+    return place if place.is_Rational else sp.Rational(str(place.evalf(15)))
+
+
+def stretched(point: Point, ranges: Sequence[Range], by: int) -> Point:
+    """The point with its endless real coordinates farther out, if the other ranges allow that."""
+    far = point | {r.symbol: by * point[r.symbol] for r in ranges if r.upper == sp.oo and not r.discrete}
+    return far if all(is_true_at(r.relation(), far) for r in ranges) else point
 
 
 def plain_candidates(r: Range) -> list[sp.Expr]:
@@ -135,7 +164,7 @@ def plain_candidates(r: Range) -> list[sp.Expr]:
     return [*_PLAIN, *(end + way * k for end, way in ends for k in range(1, 6))]
 
 
-def plain_values(r: Range, point: dict[sp.Symbol, sp.Expr], also: Sequence[sp.Expr] = ()) -> list[sp.Expr]:
+def plain_values(r: Range, point: Point, also: Sequence[sp.Expr] = ()) -> list[sp.Expr]:
     """Those that are inside, given the symbols that bound the range, after any of `also` that are."""
     r = r.xreplace({s: point[s] for s in r.bound_symbols})
     if r.values is not None:
@@ -149,8 +178,8 @@ def plain_values(r: Range, point: dict[sp.Symbol, sp.Expr], also: Sequence[sp.Ex
 
 
 def plain_points(
-    ranges: Sequence[Range], point: dict[sp.Symbol, sp.Expr], most: int, also: Sequence[sp.Expr] = ()
-) -> Iterator[dict[sp.Symbol, sp.Expr]]:
+    ranges: Sequence[Range], point: Point, most: int, also: Sequence[sp.Expr] = ()
+) -> Iterator[Point]:
     """Points of triangular ranges with at most `most` plain values of each symbol."""
     if not ranges:
         yield point

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import Any
 
 import sympy as sp
 
@@ -83,7 +84,6 @@ def _positive_factors(expr: sp.Expr, domain: Domain) -> Factors:
     return found
 
 
-@cached
 def normal(expr: Formula, domain: Domain) -> Formula:
     """Split every power and logarithm, and resolve each absolute value, extreme or indicator that we can.
 
@@ -91,13 +91,14 @@ def normal(expr: Formula, domain: Domain) -> Formula:
     >>> normal(sp.log((x / a) ** k), Domain())
     -k*log(a) + k*log(x)
     """
-    if (
-        expr.is_Symbol
-        and not isinstance(expr, Column)
-        and (r := domain.range_of(expr))
-        and r.lower == r.upper
-    ):
-        return normal(r.lower, domain)  # a case has pinned it
+    return _normal(expr, domain)
+
+
+@cached
+def _normal(expr: sp.Basic, domain: Domain) -> Any:
+    r = domain.range_of(expr) if isinstance(expr, sp.Symbol) and not isinstance(expr, Column) else None
+    if r and r.lower == r.upper:
+        return _normal(r.lower, domain)  # a case has pinned it
     if expr.is_Atom or isinstance(expr, OPAQUE):
         return expr
     if isinstance(expr, SampleNode):
@@ -105,7 +106,7 @@ def normal(expr: Formula, domain: Domain) -> Formula:
         return expr if body == expr.body else expr.func(body, *expr.args[1:])
     if isinstance(expr, Indicator):
         return Indicator(settled(expr.condition, domain))
-    args = tuple(normal(arg, domain) for arg in expr.args)
+    args = tuple(_normal(arg, domain) for arg in expr.args)
     if expr.is_Pow and not args[1].is_Integer:
         return _power(args[0], args[1], domain)
     if isinstance(expr, sp.exp):

@@ -36,8 +36,8 @@ def proved_sign(constant: sp.Expr) -> int | None:
             below = _sign(high - r.upper) == 1 or _sign(rising.xreplace({r.symbol: high})) == 1
             if not (above and below and _sign(high - r.lower) == _sign(r.upper - low) == 1):
                 return None
-            rule[root] = sp.Dummy(real=True)
-            balls[rule[root]] = enclose(low, {}).union(enclose(high, {}))
+            rule[root] = symbol = sp.Dummy(real=True)
+            balls[symbol] = enclose(low, {}).union(enclose(high, {}))
         elif is_nonnegative(rising, Domain((r,))):
             rule[root] = r.lower
         elif is_negative(rising, Domain((r,))):

@@ -15,6 +15,7 @@ from symstat.algebra.signs.powers import canonical_arguments, normal
 from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.budget import cached
 from symstat.core.domain import Domain
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import SampleNode, at_columns, nodes
 
@@ -22,7 +23,7 @@ _MOST_CASES = 4  # nested case distinctions
 
 
 @cached
-def canonical(expr: sp.Expr, domain: Domain) -> sp.Expr:
+def canonical(expr: Formula, domain: Domain) -> Formula:
     """A form in which equal expressions are, as far as we can arrange, equal ratios of polynomials."""
     if calls(expr, SampleNode):
         expr = expand_sums(expr, domain)

@@ -97,7 +97,7 @@ def _multiple(exponent: sp.Expr, unit: sp.Expr) -> sp.Expr | None:
 
 def with_binomials(found: Factors, domain: Domain) -> Factors:
     """Write Gamma functions as binomial coefficients, beta functions and factorials, where shorter."""
-    gammas = {b.args[0]: k for b, k in found.items() if isinstance(b, sp.gamma) and k.is_Integer}
+    gammas = {b.args[0]: int(k) for b, k in found.items() if isinstance(b, sp.gamma) and k.is_Integer}
     if not gammas:
         return found
     found = defaultdict(lambda: ZERO, found)

@@ -50,6 +50,7 @@ from symstat.core.nodes.samples import (
 V = TypeVar("V")
 _MOST_NESTED = 4
 _LONGEST = 600  # beyond this size only the plain factored form is tried
+_PROMISING = 1.3  # a form this much longer than the best, when factored, may still arrange better
 _FACTORED_BONUS = 1.5  # a sum must be this much shorter than the factored form to be preferred
 _SELF_CONTAINED = (NormalCDF, GammaCDF, BetaCDF, sp.Min, sp.Max)  # their statistics are arranged once, apart
 _SPECIAL = (sp.Function, sp.Integral, sp.Sum, Indicator, sp.Min, sp.Max)
@@ -90,7 +91,7 @@ def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
     if len(forms) > 1:  # factoring is cheap and arranging is not, so only the promising ones are arranged
         rough = {form: size(factor(form)) for form in forms}
         forms = sorted(forms, key=rough.__getitem__)[:3]
-        forms = [form for form in forms if rough[form] <= 1.3 * rough[forms[0]] + 2]
+        forms = [form for form in forms if rough[form] <= _PROMISING * rough[forms[0]] + 2]
     forms = [_arranged(form, domain) for form in forms]
     return with_logs_joined(shortest([*forms, _inside(expr, domain)]))
 
@@ -110,27 +111,17 @@ def _sample_forms(expr: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
     means = {t: t.size * Mean(t.body, t.size) for t in totals}
     plain = {t: mean for t, mean in means.items() if t.body.is_Symbol}
     yield from (expr.xreplace(rule) for rule in ([means] if plain in ({}, means) else [means, plain]))
-    centred, variances = {}, {}
+    in_sums, in_means, in_variances = {}, {}, {}
     for a, b in combinations_with_replacement(totals, 2):
         n, (g, h) = a.size, (a.body, b.body)
         if (raw := Total(g * h, n)) in totals and b.size == n:
-            rest = n * Mean(g, n) * Mean(h, n)
-            centred[raw] = Total((g - Mean(g, n)) * (h - Mean(h, n)), n) + rest
-            variances[raw] = n * Mean((g - Mean(g, n)) * (h - Mean(h, n)), n) + rest
+            centred, rest = (g - Mean(g, n)) * (h - Mean(h, n)), n * Mean(g, n) * Mean(h, n)
+            in_sums[raw] = Total(centred, n) + rest
+            in_means[raw] = in_variances[raw] = n * Mean(centred, n) + rest
             if a == b and isinstance(g, Variable) and n != 1:
-                variances[raw] = (n - 1) * SampleVariance(g, n) + rest
-    if centred:
-        yield expr.xreplace({**means, **centred})
-        yield expr.xreplace({**means, **variances})
-        yield expr.xreplace(
-            {
-                **means,
-                **{
-                    k: v.replace(lambda e: isinstance(e, Total), lambda t: t.size * Mean(*t.args))
-                    for k, v in centred.items()
-                },
-            }
-        )
+                in_variances[raw] = (n - 1) * SampleVariance(g, n) + rest
+    if in_sums:
+        yield from (expr.xreplace(means | rule) for rule in (in_sums, in_variances, in_means))
 
 
 def _arranged(expr: sp.Expr, domain: Domain) -> sp.Expr:
@@ -188,17 +179,15 @@ def _algebraic(expr: sp.Expr, domain: Domain) -> sp.Expr:
 
 def _completed_squares(main: sp.Expr, domain: Domain) -> Iterator[sp.Expr]:
     """A second moment of a logarithm reads best as a square plus a variance."""
-    for atom in sorted(calls(main, (sp.polygamma, sp.log)), key=order_key)[:3] + [sp.EulerGamma] * main.has(
-        sp.EulerGamma
-    ):
+    atoms = sorted(calls(main, (sp.polygamma, sp.log)), key=order_key)[:3]
+    for atom in [*atoms, sp.EulerGamma] if main.has(sp.EulerGamma) else atoms:
         parts = terms(main, methodcaller("has", atom))
         if atom**2 in parts and atom in parts and parts.keys() <= {ONE, atom, atom**2}:
             shift = factor(parts[atom] / (2 * parts[atom**2]))
             rest = factor(parts.get(ONE, ZERO) - parts[atom**2] * shift**2)
             if size(rest) < size(main):
-                yield _factored(parts[atom**2], domain) * _inside(atom + shift, domain) ** 2 + _algebraic(
-                    rest, domain
-                )
+                square = _factored(parts[atom**2], domain) * _inside(atom + shift, domain) ** 2
+                yield square + _algebraic(rest, domain)
 
 
 def _piece(expr: sp.Expr, coefficient: sp.Expr, main: sp.Expr, domain: Domain) -> sp.Expr:
@@ -270,7 +259,7 @@ def _logs_joined(expr: sp.Expr, domain: Domain) -> sp.Expr:
 
 
 @cached
-def _inside(expr: sp.Basic, domain: Domain) -> sp.Basic:
+def _inside(expr: sp.Expr, domain: Domain) -> sp.Expr:
     """Tidy the arguments of the functions, and leave the outer arrangement alone."""
     if expr.is_Atom or isinstance(expr, (*OPAQUE, SampleNode, sp.hyper)):
         return expr

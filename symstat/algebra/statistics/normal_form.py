@@ -145,7 +145,8 @@ def _separate(sample: Sample, e: Experiment) -> tuple[dict[sp.Expr, sp.Expr], Se
     """{t: eta} before any reduction, and the other parts."""
     domain = e.full_domain
     unknown, random, column = depends_on(*e.theta), depends_on(*sample.variables), depends_on(*sample.columns)
-    pairs, constant, carrier, remainder = defaultdict(list), [], [], []
+    pairs, constant, carrier = defaultdict(list), [], []
+    remainder: list[sp.Expr] = []
     for base, exponent in _factors(sample, domain).items():
         whole = power(base, exponent)
         if not unknown(whole):

@@ -25,7 +25,9 @@ from symstat.algebra.solve.elimination import jacobian_rank, pivots, with_signs
 from symstat.algebra.statistics.constants import known_constants, stay_independent, stay_nonzero
 from symstat.algebra.statistics.support import data_domain
 from symstat.algebra.statistics.trials import (
+    ENOUGH,
     Listed,
+    Parts,
     Point,
     at_size,
     drawn_rows,
@@ -54,11 +56,8 @@ from symstat.core.nodes.samples import (
     nodes,
 )
 
-Parts = tuple[sp.Expr, ...]
-
 _LISTED = 9  # observations that vary; any others share one value
 _SEEDS = 8
-_ENOUGH = "there are enough observations"
 _NO_MINOR = "otherwise the minor may be 0"
 
 
@@ -87,7 +86,7 @@ def _from_some_size(t: Parts, u: Parts, e: Experiment, stagger: int) -> Derivati
         return None
     work, (part, rank, here) = Work(), found
     for n, value in at_size(e, least, stagger)[1].items():
-        require(work, n >= value, e.domain, _ENOUGH)
+        require(work, n >= value, e.domain, ENOUGH)
     parts = tuple(_in_one_sum(p, e) for p in (*u, part))
     if not (_nodes_stay_free(work, parts, e) and _minor_stays(work, parts, here)):
         return None
@@ -249,7 +248,7 @@ def _nodes_stay_free(work: Work, parts: Parts, e: Experiment) -> bool:
         needed = len(slopes) + len(mine) - len(totals) + sum(isinstance(node, Median) for node in middle)
         if decide(s.size >= needed, e.domain) is False:
             return False
-        require(work, s.size >= needed, under(e.domain, work), _ENOUGH)
+        require(work, s.size >= needed, under(e.domain, work), ENOUGH)
         if slopes and not stay_independent(work, slopes, e, e.full_domain, _NO_MINOR):
             return False
     return True

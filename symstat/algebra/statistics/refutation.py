@@ -27,7 +27,9 @@ from symstat.algebra.statistics.constants import known_constants, require_one_no
 from symstat.algebra.statistics.ranks import Neighbourhood
 from symstat.algebra.statistics.support import possible
 from symstat.algebra.statistics.trials import (
+    ENOUGH,
     Listed,
+    Parts,
     Point,
     at_size,
     drawn_rows,
@@ -43,9 +45,8 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import (
-    Maximum,
+    RANKED,
     Median,
-    Minimum,
     Observation,
     OrderStatistic,
     Sorted,
@@ -53,13 +54,11 @@ from symstat.core.nodes.samples import (
 )
 from symstat.core.steps import Chain
 
-Parts = tuple[sp.Expr, ...]
 Key = tuple[float, ...]
 
 
 _SEARCHED, _ENUMERATED = 260, 3000  # samples in one round of a search, and in a whole sample space
 _MISSES = 300  # pairs that agree only by accident, before a search gives up
-_ENOUGH = "there are enough observations"
 
 
 def by_enumeration(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
@@ -131,7 +130,7 @@ def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
         least -= 1
     work = Work()
     for n, value in at_size(e, least, stagger)[1].items():
-        require(work, n >= value, e.domain, _ENOUGH)
+        require(work, n >= value, e.domain, ENOUGH)
     work.use(found[0])
     if least < size:
         text = "That takes {} observations. A search finds such a pair for each size from {}."
@@ -245,7 +244,8 @@ def _confirmed(
     def value(of: sp.Basic, data: Sequence[Listed]) -> sp.Basic:
         return whole([factor(v) for v in flattened(value_on(of, data, e, point))])
 
-    text, parts = "Take the samples {} and {}.", [shown(data, e) for data in pair]
+    text = "Take the samples {} and {}."
+    parts: list[object] = [shown(data, e) for data in pair]
     if any(listed.filler for listed in one):
         text = "Take the samples that begin {} and {}, and go on with copies of {} and of {}."
         parts += [shown([Listed((x.filler or x.rows[-1],)) for x in data], e) for data in pair]
@@ -263,7 +263,7 @@ def _confirmed(
 
 def _is_ordered_alike(parts: Parts, data: Sequence[Listed], e: Experiment, point: Point) -> bool:
     """Whether the order that ranked values have at the point is theirs for all known constants."""
-    ranked = calls(sp.Tuple(*parts), (Minimum, Maximum, Median, OrderStatistic, Sorted))
+    ranked = calls(sp.Tuple(*parts), (*RANKED, Sorted))
     for node in filter(depends_on(*known_constants(e)), ranked):
         listed = data[sample_number(node, e)]
         values = [at_columns(node.body, row) for row in (*listed.rows, *filter(None, [listed.filler]))]

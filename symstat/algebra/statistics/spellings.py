@@ -19,17 +19,17 @@ from symstat.algebra.solve.elimination import express, labelled
 from symstat.algebra.solve.independence import finite_points, span
 from symstat.algebra.statistics.sums import expand_sums, total
 from symstat.algebra.statistics.support import data_domain, possible
-from symstat.algebra.statistics.trials import flattened, sample_number
+from symstat.algebra.statistics.trials import Parts, flattened, sample_number
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import (
+    RANKED,
     Aggregate,
     Maximum,
     Median,
     Minimum,
     Observation,
-    OrderStatistic,
     Product,
     Sorted,
     Total,
@@ -41,9 +41,8 @@ from symstat.core.nodes.samples import (
     written_out,
 )
 
-Parts = tuple[sp.Expr, ...]
-
 SOME_FUNCTION = sp.Function("g", real=True)  # its first argument tells one from another
+_FEW = 6  # the largest sample whose ranks are written out
 _WRITTEN = 24  # the largest sample whose sums are written out
 
 
@@ -60,7 +59,7 @@ def spellings(t: Parts, u: Parts, e: Experiment) -> Iterator[tuple[Parts, Parts]
     most = _WRITTEN if calls(both, (Observation, Sorted)) else len(nodes(both))
     if not any(s.size.is_Integer and s.size <= most for s in e.samples):
         return
-    ranked = calls(both, (Minimum, Maximum, Median, OrderStatistic, Sorted))
+    ranked = calls(both, (*RANKED, Sorted))
     for in_order in (True, False) if ranked and not calls(both, Observation) else (False,):
         yield _written(t, e, in_order), _written(u, e, in_order)
 
@@ -70,7 +69,7 @@ def _given_order(t: Parts, u: Parts, e: Experiment) -> tuple[Parts, Parts]:
     lists = [part for part in u if isinstance(part, Sorted)]
     if not lists:
         return t, u
-    known: dict[sp.Basic, sp.Basic] = {}
+    known: dict[sp.Expr, sp.Expr] = {}
 
     def mark(node: sp.Expr) -> sp.Expr:
         if isinstance(node, Aggregate) and is_random(node) and not any(map(is_random, nodes(node.body))):
@@ -88,7 +87,7 @@ def _given_order(t: Parts, u: Parts, e: Experiment) -> tuple[Parts, Parts]:
     return targets, tuple(part if part in lists else map_nodes(part, mark) for part in u)
 
 
-def _is_symmetric(part: sp.Expr, lists: list[sp.Expr], e: Experiment) -> bool:
+def _is_symmetric(part: sp.Expr, lists: list[Sorted], e: Experiment) -> bool:
     """Whether a part that is written in the observations of a small sample is a function of their order."""
     found = [node for node in nodes(part) if is_random(node)]
     if not found or not all(isinstance(node, Observation) and node.index.is_Integer for node in found):
@@ -203,16 +202,14 @@ def _written(parts: Parts, e: Experiment, in_order: bool) -> Parts:
         if isinstance(node, (Total, Product)):
             return written_out(node)
         if in_order and len(sample.columns) == 1 and node.body.is_Symbol:
-            if isinstance(node, (Sorted, Median)):
-                return (
-                    sp.Tuple(*values)
-                    if isinstance(node, Sorted)
-                    else (values[n // 2] + values[(n - 1) // 2]) / 2
-                )
+            if isinstance(node, Sorted):
+                return sp.Tuple(*values)
+            if isinstance(node, Median):
+                return (values[n // 2] + values[(n - 1) // 2]) / 2
             return values[int(node.rank) - 1]
-        if isinstance(node, Sorted) and not isinstance(node.body, sp.Tuple) and n <= 6:
+        if isinstance(node, Sorted) and not isinstance(node.body, sp.Tuple) and n <= _FEW:
             return sp.Tuple(*(sp.Add(*(v**k for v in values)) for k in range(1, n + 1)))
-        if (isinstance(node, Median) and n == 2) or (isinstance(node, (Minimum, Maximum)) and n <= 6):
+        if (isinstance(node, Median) and n == 2) or (isinstance(node, (Minimum, Maximum)) and n <= _FEW):
             return written_out(node)
         name = sp.Function(f"{type(node).__name__}{node.args[1:]}", real=True)
         return name(*flattened(sp.Tuple(*values)))

@@ -27,7 +27,7 @@ from symstat.algebra.signs.deciding import (
     range_of,
     signs,
 )
-from symstat.algebra.signs.points import natural_range
+from symstat.algebra.signs.points import interval, natural_range
 from symstat.algebra.signs.powers import factors, normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.independence import finite_points
@@ -35,9 +35,9 @@ from symstat.algebra.statistics.sums import expand_sums, total
 from symstat.algebra.statistics.support import data_domain
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import (
-    Formula,
     Maximum,
     Mean,
     Minimum,
@@ -170,9 +170,10 @@ class StandIns:
     def written(self, expr: Formula) -> Formula:
         """In the statistics, and as short as centred or raw moments, and means or sums, can make it."""
         if isinstance(expr, sp.Tuple):
-            return sp.Tuple(*map(self.written, expr))
-        if expr.is_Matrix:
-            return expr.applyfunc(self.written)
+            return expr.func(*map(self.written, expr))
+        return expr.applyfunc(self.written) if expr.is_Matrix else self._written(expr)
+
+    def _written(self, expr: Any) -> Any:
         if expr.is_Atom:
             return self.restore(expr)
         hidden = {node: sp.Dummy(**sign_assumption(node)) for node in nodes(expr)}
@@ -201,24 +202,22 @@ class StandIns:
 
     def _gathered(self, expr: sp.Expr, meaning: dict[sp.Symbol, sp.Expr]) -> sp.Expr | None:
         """With each combination of means as one mean, as of (X - mu)^2; `meaning` gains its symbol."""
-        means = {s: m for s in symbols(expr) if isinstance(m := meaning.get(s), Mean)}
+        means: dict[sp.Expr, Mean] = {s: m for s in symbols(expr) if isinstance(m := meaning.get(s), Mean)}
         rows = (self._between_extremes(r) for s in self.e.samples for r in s.support)
         rule, domain = {}, Domain((*self.domain.ranges, *rows))
         for whole in calls(expr, sp.Add):
-            parts = terms(whole, depends_on(*means))
-            sizes = {means[key].size if key in means else None for key in parts if key is not ONE}
-            if (
-                len(sizes) == 1
-                and None not in sizes
-                and not all(means[k].body.is_Symbol for k in parts if k is not ONE)
-            ):
-                body = sp.Add(*(c * (means[key].body if key in means else ONE) for key, c in parts.items()))
-                way = -1 if is_nonpositive(body, domain) else 1
-                number, body = tidy(way * body, domain).as_coeff_Mul()
-                if symbols(body) & set(self.e.sizes):  # b + sum(X) is no sum of anything
-                    continue
+            parts = terms(whole, lambda part: not symbols(part).isdisjoint(means))
+            used = [means[key] for key in parts if key in means]
+            if not parts.keys() <= {ONE, *means} or all(mean.body.is_Symbol for mean in used):
+                continue
+            if len({mean.size for mean in used}) > 1:
+                continue
+            body = sp.Add(*(c * (means[key].body if key in means else ONE) for key, c in parts.items()))
+            way = -1 if is_nonpositive(body, domain) else 1
+            number, body = tidy(way * body, domain).as_coeff_Mul()
+            if symbols(body).isdisjoint(self.e.sizes):  # b + sum(X) is no sum of anything
                 symbol = sp.Dummy(real=True)
-                meaning[symbol] = Mean(body.xreplace(meaning), sizes.pop())
+                meaning[symbol] = Mean(body.xreplace(meaning), used[0].size)
                 rule[whole] = way * number * symbol
         return expr.xreplace(rule) if rule else None
 
@@ -300,7 +299,7 @@ class StandIns:
         for (a, g), (b, h) in combinations_with_replacement(plain, 2):
             if times(g, h) == body:
                 centred = Mean((g - Mean(g, n)) * (h - Mean(h, n)), n)
-                symbol = self._stand_in(centred, Range(node, ZERO, sp.oo, True) if a == b else Range(node))
+                symbol = self._stand_in(centred, interval(ZERO, sp.oo, True) if a == b else interval())
                 self.variances += [symbol] * (a == b)
                 self._raw[symbol] = self.restore(node), a * b
                 return symbol + a * b
@@ -322,7 +321,7 @@ class StandIns:
     def _range(self, node: sp.Expr) -> Range:
         """Bounds that hold whenever some parameter value makes the data possible."""
         if isinstance(node, (Product, SampleVariance)):  # the others lie between the least and greatest term
-            return Range(node, ZERO, lower_closed=True) if node.is_nonnegative else Range(node)
+            return interval(ZERO, lower_closed=True) if node.is_nonnegative else interval()
         body, e = node.body, self.e
         domain = Domain((*e.domain.ranges, *self.ranges)).with_ranges(*e.full_domain.ranges)
         if body.is_Mul:  # a term that is switched off is 0, so the sign is the one that it has when on
@@ -330,8 +329,8 @@ class StandIns:
             body = body.xreplace(
                 {p: sp.Dummy(nonnegative=True) for p in body.args if isinstance(p, Indicator)}
             )
-        r = Range(node, ZERO, ONE, True, True) if isinstance(body, Indicator) else Range(node)
-        if body.is_Symbol:
+        r = interval(ZERO, ONE, True, True) if isinstance(body, Indicator) else interval()
+        if isinstance(body, sp.Symbol):
             declared = range_of(body, domain)
             lower, upper = (self._bound(end, node) for end in (declared.lower, declared.upper))
             if lower is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, filterfalse
+from typing import Any
 
 import sympy as sp
 
@@ -20,7 +21,7 @@ from symstat.algebra.statistics.ranks import by_rank, named_nodes, require_sprea
 from symstat.algebra.statistics.refutation import by_enumeration, by_pair
 from symstat.algebra.statistics.spellings import SOME_FUNCTION, spellings
 from symstat.algebra.statistics.sums import expand_sums
-from symstat.algebra.statistics.trials import flattened, whole
+from symstat.algebra.statistics.trials import Parts, flattened, whole
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
@@ -33,8 +34,6 @@ from symstat.core.nodes.samples import (
     nodes,
 )
 from symstat.core.steps import Chain, Step
-
-Parts = tuple[sp.Expr, ...]
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def _as_written(step: Step, names: dict[sp.Expr, sp.Expr]) -> Step:
             return Chain(named(part.terms[0]), *part.terms[1:])
         if isinstance(part, sp.Tuple):
             return sp.Tuple(*map(named, part))
-        return names.get(part, part)
+        return names.get(part, part) if isinstance(part, sp.Expr) else part
 
     return replace(step, parts=tuple(map(named, step.parts)))
 
@@ -218,10 +217,10 @@ def _with_switches_named(
     yield both.xreplace(rule), list(names.values())
 
 
-def _outermost(expr: sp.Basic, kinds: tuple[type, ...]) -> list[sp.Expr]:
-    return (
-        [expr] if isinstance(expr, kinds) else [call for arg in expr.args for call in _outermost(arg, kinds)]
-    )
+def _outermost(expr: sp.Basic, kinds: tuple[type, ...]) -> list[Any]:
+    if isinstance(expr, kinds):
+        return [expr]
+    return [call for arg in expr.args for call in _outermost(arg, kinds)]
 
 
 def _greatest(

@@ -128,8 +128,8 @@ def _solved(relation: sp.Basic, e: Experiment) -> sp.Basic:
         if way in (POSITIVE, NEGATIVE) and len(found) == 1 and found[0][1] is sp.true:
             inside = e.full_domain.with_ranges(interior(allowed))
             if is_continuous(excess, theta, inside):
-                pair = (found[0][0], theta)
-                return _ordered(*(pair if way == POSITIVE else pair[::-1]), relation)
+                root = found[0][0]
+                return _ordered(root, theta, relation) if way == POSITIVE else _ordered(theta, root, relation)
     return relation
 
 

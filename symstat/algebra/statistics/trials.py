@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.signs.enclosure import enclose, is_true_at, sign_at
-from symstat.algebra.signs.points import draw, plain_points
+from symstat.algebra.signs.points import Point, draw, plain_points
 from symstat.algebra.signs.zero import branches
-from symstat.core.domain import Domain, Range
+from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
@@ -31,7 +32,8 @@ from symstat.core.nodes.samples import (
     map_nodes,
 )
 
-Point = dict[sp.Symbol, sp.Expr]
+Parts = tuple[sp.Expr, ...]  # of a statistic
+ENOUGH = "there are enough observations"
 
 
 @dataclass(frozen=True)
@@ -52,17 +54,8 @@ def sample_number(node: sp.Expr, e: Experiment) -> int:
 def at_size(e: Experiment, size: int, stagger: int = 0) -> tuple[Experiment, Point]:
     """The experiment with its symbolic sample sizes fixed, `stagger` apart, and that substitution."""
     rule = {n: sp.Integer(size + i * stagger) for i, n in enumerate(e.sizes)}
-    return specialised(e, rule), rule
-
-
-def specialised(e: Experiment, rule: Point) -> Experiment:
-    """The experiment with values for some sizes or constants."""
-
-    def each(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
-        return tuple(r.xreplace(rule) for r in ranges if r.symbol not in rule)
-
-    samples = (s.xreplace(rule) for s in e.samples)
-    return Experiment(tuple(samples), each(e.params), each(e.known))
+    known = tuple(r for r in e.known if r.symbol not in rule)
+    return replace(e, known=known).xreplace(rule), rule
 
 
 def value_on(expr: Formula, data: Sequence[Listed], e: Experiment, point: Point) -> Formula:
@@ -80,11 +73,8 @@ def value_on(expr: Formula, data: Sequence[Listed], e: Experiment, point: Point)
         spare = [] if listed.filler is None else [at_columns(node.body, listed.filler)]
         if isinstance(node, Observation):
             i = node.index.xreplace(point)
-            return (
-                (values + spare)[min(i - 1, len(values))]
-                if i.is_Integer and (spare or i <= len(values))
-                else sp.nan
-            )
+            exists = i.is_Integer and (spare or i <= len(values))
+            return (values + spare)[min(int(i) - 1, len(values))] if exists else sp.nan
         copies = node.size - len(values)
         if isinstance(node, Total):
             return sp.Add(*values, *(copies * v for v in spare))
@@ -103,7 +93,7 @@ def value_on(expr: Formula, data: Sequence[Listed], e: Experiment, point: Point)
     return map_nodes(expr, of)
 
 
-def flattened(value: sp.Basic) -> list[sp.Expr]:
+def flattened(value: Any) -> list[sp.Expr]:
     """The entries of nested vectors."""
     if isinstance(value, (sp.Tuple, sp.MatrixBase)):
         return [entry for part in value for entry in flattened(part)]
@@ -112,8 +102,8 @@ def flattened(value: sp.Basic) -> list[sp.Expr]:
 
 def near(expr: sp.Expr, point: Point) -> sp.Expr:
     """The smooth expression that `expr` is around the point; nan on a kink or a jump that moves with it."""
-    while switches := calls(expr, (*KINKS, Indicator, sp.sign, sp.floor, sp.ceiling)):
-        rule = {}
+    while switches := calls(expr, (*KINKS, *JUMPS)):
+        rule: dict[sp.Expr, sp.Expr] = {}
         for switch in switches:
             edges = [r.lhs - r.rhs for r in switch.atoms(sp.Rel)] or [switch.args[0]]
             if isinstance(switch, (sp.floor, sp.ceiling)):

@@ -17,6 +17,7 @@ from symstat.checking.oracles.posterior_grid import Total, estimated, totals
 from symstat.core.claims import bayes as claims
 from symstat.core.claims.general import Moment
 from symstat.core.domain import Range
+from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected, Indicator
 from symstat.core.nodes.samples import Observation, at_columns, is_random, written_out
@@ -73,7 +74,7 @@ def _posterior(e: Experiment, case: Case, prior: Prior, w: sp.Expr) -> _Given:
     return _Given(totals(e, case, prior, density.likelihood(e)), w, counted)
 
 
-def _feature(what: str, law: _Given, at: sp.Expr | None, value: Any, case: Case) -> Finding:
+def _feature(what: str, law: _Given, at: sp.Basic | None, value: Any, case: Case) -> Finding:
     w, (claimed,) = law.w, numbers(value, case)
     if np.isnan(claimed):
         return Finding("unclear", "the answer has no value there")
@@ -93,6 +94,8 @@ def _feature(what: str, law: _Given, at: sp.Expr | None, value: Any, case: Case)
             found.value[0],
             replace(found, value=highest, error=found.error[:1]),
         )
+    if at is None:
+        raise Undecided("There is no numerical test of this feature of a law.")
     point = case.number(at)
     if what == "quantile":
         gap = 1e-9 * law.counted

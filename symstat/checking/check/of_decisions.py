@@ -33,17 +33,27 @@ def _elsewhere(e: Experiment, case: Case) -> Case:
     return case.at({p: sp.Rational(f"{others[p][i, 0]:.6g}") for p in e.theta})
 
 
-def _vanishes(what: str, found: Estimate, otherwise: str) -> Finding:
-    finding = compared(what, np.zeros_like(found.value), found, scale=1)
-    return replace(finding, what=otherwise) if finding.outcome == "differs" else finding
+def _worded(finding: Finding, if_differs: str) -> Finding:
+    return replace(finding, what=if_differs) if finding.outcome == "differs" else finding
+
+
+def _vanishes(what: str, found: Estimate, otherwise: str, scale: float = 1) -> Finding:
+    return _worded(compared(what, np.zeros_like(found.value), found, scale), otherwise)
+
+
+def _means(e: Experiment, case: Case, functions: list[sp.Expr]) -> Estimate:
+    return estimate(e, case, functions, lambda average: [average.mean(g) for g in functions])
+
+
+def _difference(one: Estimate, other: Estimate) -> Estimate:
+    return Estimate(one.value - other.value, one.error + other.error, one.method)
 
 
 def _ancillary(claim: Decision, e: Experiment, case: Case) -> Finding:
     if not (functions := bounded_functions(claim.subjects[0], pilot(e, case))):
         return Finding("unclear", "the statistic was constant on the samples drawn")
     other = _elsewhere(e, case)
-    here, there = (estimate(e, c, functions, lambda a: [a.mean(g) for g in functions]) for c in (case, other))
-    found = Estimate(here.value - there.value, here.error + there.error, here.method)
+    found = _difference(_means(e, case, functions), _means(e, other, functions))
     changed = f"the law of the statistic is different at {Case({p: other.values[p] for p in e.theta})}"
     return _vanishes("bounded functions of the statistic having the same means at two points", found, changed)
 
@@ -74,10 +84,9 @@ def _complete(claim: Decision, e: Experiment, case: Case) -> Finding:
     if any(len(mean.args) > 1 for mean in means):
         return Finding("unclear", "there is no numerical test of a witness that holds a conditional mean")
     if means:  # it is a statistic only if these are free of the parameters, so compare two points
-        other, parts = _elsewhere(e, case), [mean.args[0] for mean in means]
-        there = estimate(e, other, parts, lambda a: [a.mean(part) for part in parts])
-        here = estimate(e, case, parts, lambda a: [a.mean(part) for part in parts])
-        steady = Estimate(here.value - there.value, here.error + there.error, here.method)
+        parts = [mean.args[0] for mean in means]
+        here = _means(e, case, parts)
+        steady = _difference(here, _means(e, _elsewhere(e, case), parts))
         if _vanishes("", steady, "").outcome != "agrees":
             return Finding("unclear", "the means in the witness were not seen to be free of the parameters")
         g = g.xreplace(dict(zip(means, map(sp.Float, here.value), strict=True)))
@@ -122,7 +131,7 @@ def _attains(claim: Decision, e: Experiment, case: Case) -> Finding:
         "the estimator that attains the bound being the same at two points", readings[0], found
     )
     changed = "the only estimator that could attain the bound changes with the parameters"
-    return replace(finding, what=changed) if finding.outcome == "differs" else finding
+    return _worded(finding, changed)
 
 
 def _regular(claim: Decision, e: Experiment, case: Case) -> Finding:
@@ -141,13 +150,12 @@ def _regular(claim: Decision, e: Experiment, case: Case) -> Finding:
     if np.linalg.eigvalsh(matrix.value)[0] <= len(e.theta) * matrix.error.max():
         return Finding("unclear", "the information was not seen to be positive definite")
     what = "a positive definite information, and with both derivatives of the total probability being zero"
-    finding = compared(what, np.zeros_like(zeros.value), zeros, scale=abs(matrix.value).max())
-    return replace(finding, what="an information identity fails") if finding.outcome == "differs" else finding
+    return _vanishes(what, zeros, "an information identity fails", scale=abs(matrix.value).max())
 
 
 def _identifiable(claim: Decision, e: Experiment, case: Case) -> Finding:
     """A "no" is tested by its two parameter points."""
-    if claim.witness is None:
+    if not isinstance(claim.witness, sp.Tuple):
         return kernels.identifiable(e, case)
     one, other = (
         {p: v.xreplace(case.values) for p, v in zip(e.theta, point, strict=True)} for point in claim.witness

@@ -153,7 +153,9 @@ def region(claim: Region, e: Experiment, value: Any, case: Case) -> Finding:
 
 
 def fiducial(claim: OfFiducial, e: Experiment, value: Any, case: Case) -> Finding:
-    if claim.at.is_Symbol and claim.what != "quantile":  # any point will do, so take one where the mass is
+    if (
+        isinstance(claim.at, sp.Symbol) and claim.what != "quantile"
+    ):  # any point will do, so take one where the mass is
         case = moved(case, [(claim.at, claim.target)])
     lower, upper = _ends(sp.Tuple(*claim.ends), case)
     claimed, at = case.number(value), case.number(claim.at)

@@ -75,9 +75,9 @@ def _spread(values: Array) -> Array:
 def _influence(e: Experiment, case: Case, w: sp.Basic) -> Array:
     """The covariance of the change that one more observation makes to an evenly spread sample."""
     (sample, *more), count = e.samples, 2000
-    if more or len(sample.columns) > 1:
+    if more or len(sample.columns) > 1 or not isinstance(n := sample.size, sp.Symbol):
         raise Undecided("An estimator with no formula is tested only on one column of data.")
-    (x,), n = sample.variables, sample.size
+    (x,) = sample.variables
     pool = np.sort(simulated(e, case.at({n: sp.Integer(count)}), 100)[x].ravel())
     even = pool[50::100].tolist()
     points, weights = np.unique(pool, return_counts=True)
@@ -133,7 +133,7 @@ def of_limit(claim: claims.OfLimit, e: Experiment, value: Any, case: Case) -> Fi
         return Finding("unclear", "there is no numerical test of this limit law")
     draws = {times: _draws(e, case, w, times, 6000) for times in (_SMALL, _LARGE)}
     sd, at = np.sqrt(np.diag(_spread(draws[_LARGE]))), claim.at
-    if at is not None and at.is_Symbol and at not in (r.symbol for r in e.params):
+    if isinstance(at, sp.Symbol) and at not in e.theta:
         place = 0.6 if claim.what == "quantile" else np.quantile(draws[_LARGE], 0.6)
         case = case.at({at: sp.Float(place)})
     claimed, t = np.array(numbers(value, case)), 0.0 if at is None else case.number(at)

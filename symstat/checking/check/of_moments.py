@@ -23,6 +23,8 @@ from symstat.numeric.errors import Divergent, Singular
 from symstat.numeric.evaluate.arrays import Array
 from symstat.numeric.libraries import np
 
+_GOLDEN = 0.618  # its multiples spread evenly over (0, 1)
+
 
 def pilot(e: Experiment, case: Case) -> Weighted:
     """A small simulation, to find where a statistic lives."""
@@ -119,11 +121,11 @@ def _near(w: sp.Expr, at: sp.Expr, sample: Weighted) -> Callable[[float], sp.Exp
 
 
 def of_law(claim: claims.OfLaw, e: Experiment, value: Any, case: Case) -> Finding:
-    w, at, sample = observed(claim.statistic, 1), claim.at, pilot(e, case)
+    w, at, sample = observed(claim.statistic, 1), sp.S(claim.at), pilot(e, case)
     if not isinstance(w, sp.Expr):
         return Finding("unclear", "there is no numerical test of a joint law")
-    if at is not None and at.is_Symbol and at not in (r.symbol for r in e.domain.ranges):
-        level = 0.25 + 0.5 * (case.seed * 0.618 % 1)  # the argument is free, so put it where the mass is
+    if isinstance(at, sp.Symbol) and not e.domain.range_of(at):
+        level = 0.25 + 0.5 * (case.seed * _GOLDEN % 1)  # the argument is free, so put it where the mass is
         place = level if claim.what == "quantile" else np.quantile(sample.each(w), level, method="lower")
         case = case.at({at: sp.nsimplify(round(place, 12), rational=True)})
         sample = replace(sample, case=case)
@@ -154,15 +156,17 @@ def of_law(claim: claims.OfLaw, e: Experiment, value: Any, case: Case) -> Findin
 
     weights = [picked(1), *(picker(1) for picker in pickers if picker)]
     smoothed = any(weight.has(sp.Float) for weight in weights)
-    subjects = [w, *weights] + [Indicator(sp.Le(w, 0, evaluate=False))] * (claim.what in ("cdf", "quantile"))
+    subjects = [w, *weights]
+    if claim.what in ("cdf", "quantile"):
+        subjects.append(Indicator(sp.Le(w, 0, evaluate=False)))
     widths = (0.2, 0.4) if smoothed else (1,)
     scale = spread(sample.each(w)) if claim.what == "mean" else 0.0
     found = estimate(e, case, subjects, lambda a: [answer(a, h) for h in widths], not smoothed, scale)
     # The wider kernel shows how much the narrower one may be biased.
     best, error = found.value[0], found.error[0] + abs(found.value[0] - found.value[-1]) / 2
-    method = found.method + " with kernel smoothing" * smoothed
+    method = f"{found.method} with kernel smoothing" if smoothed else found.method
     if claim.what == "quantile":  # right when P(W < q) <= p <= P(W <= q)
-        p = case.number(claim.at)
+        p = case.number(sp.S(claim.at))
         nearest = Estimate(np.clip(p, best[1], best[0]), error.max(), method)
         return compared("the probability up to the quantile", [p], nearest)
     if claim.what in ("cdf", "pdf") and (best[0] < 1e-6 or (claim.what == "cdf" and best[0] > 1 - 1e-3)):
@@ -214,9 +218,7 @@ def information(claim: claims.Information, e: Experiment, value: Any, case: Case
         bias = bias + 4e-3 * abs(pair.value[0]).max()
     found = Estimate(pair.value[0], pair.error[0] + bias, pair.method)
     what = "the mean square of the score's regression on the statistic"
-    return compared(
-        what, numbers(value, case), found, 1e-12
-    )  # the square of a rounding error is no information
+    return compared(what, numbers(value, case), found, 1e-12)  # a squared rounding error is no information
 
 
 def _propagated(function: Callable[[Array], Array], found: Estimate) -> Estimate:

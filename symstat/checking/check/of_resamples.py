@@ -43,7 +43,7 @@ def _bound_at(claim: Resampled, e: Experiment, case: Case) -> Callable[[float, f
 
     def at(expr: sp.Expr, picks: Picks) -> Array:
         table = {c: data[c][pick] for s, pick in zip(e.samples, picks, strict=True) for c in s.columns}
-        sizes = {s.size: pick.shape[-1] for s, pick in zip(e.samples, picks, strict=True)}
+        sizes: dict[Any, int] = {s.size: pick.shape[-1] for s, pick in zip(e.samples, picks, strict=True)}
         return resampling.on_resamples(expr, floats(case) | sizes, table)
 
     def estimator(picks: Picks) -> Array:

@@ -109,7 +109,7 @@ class _OneObservation:
         return float(evaluate(whole, values, self.case.data, 10)) if math.isnan(value) else value
 
 
-def floats(case: Case) -> dict[sp.Symbol, float]:
+def floats(case: Case) -> dict[sp.Symbol, Array]:
     return {symbol: float(value) for symbol, value in case.values.items()}
 
 
@@ -147,7 +147,7 @@ def simulated(e: Experiment, case: Case, count: int, seed: int = 0) -> dict[sp.S
 
 def with_sample(e: Experiment, case: Case, seed: int = 0) -> Case:
     """The case with one random sample drawn."""
-    drawn = {
+    drawn: dict[sp.Symbol, list[float]] = {
         k: rows[0].tolist() for k, rows in simulated(e, case, 1, seed).items() if isinstance(k, Variable)
     }
     return replace(case, data={**case.data, **drawn})

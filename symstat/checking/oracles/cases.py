@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.signs.points import draw
+from symstat.algebra.signs.points import draw, stretched
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Column, Covariate, Observation, OrderStatistic, nodes
@@ -19,6 +19,8 @@ from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.evaluate.evaluation import approximate, is_true_at
 
 _LARGER = (6, 8, 12, 20, 40, 100)
+_DRAWN = 60  # points for each sample size
+_STRETCHES = {2: 12, 4: 24}  # the third and fifth points are moved this many times farther out
 
 
 @dataclass(frozen=True)
@@ -103,18 +105,12 @@ def _at_size(
         return
     fixed = [Range(size, k, k, True, True, True, (k,)) for size, k in counts.items()]
     ranges = tuple(r for r in e.domain.with_ranges(*fixed).ranges if not isinstance(r.symbol, Covariate))
-    for seed, point in enumerate(draw(Domain(ranges), 60, seed=n, also=also), 100 * n):
-        if seed % 100 in (2, 4):
-            point = _stretched(point, ranges, 6 * (seed % 100))
-        case = with_covariates(e, Case(point, seed=seed))
+    for i, point in enumerate(draw(Domain(ranges), _DRAWN, seed=n, also=also)):
+        if i in _STRETCHES:
+            point = stretched(point, ranges, _STRETCHES[i])
+        case = with_covariates(e, Case(point, seed=100 * n + i))
         if case and meets(case, conditions):
             yield case
-
-
-def _stretched(point: dict[sp.Symbol, sp.Expr], ranges: Sequence[Range], by: int) -> dict[sp.Symbol, sp.Expr]:
-    """The point with its endless real coordinates farther out, if the other ranges allow that."""
-    far = point | {r.symbol: by * point[r.symbol] for r in ranges if r.upper == sp.oo and not r.discrete}
-    return far if all(is_true_at(r.relation(), far) for r in ranges) else point
 
 
 def with_covariates(e: Experiment, case: Case) -> Case | None:

@@ -20,8 +20,10 @@ def probability_of_sum(
     e: Experiment, w: sp.Expr, at: sp.Expr, cumulative: bool, case: Case
 ) -> Estimate | None:
     """P(W = at) or P(W <= at) if it is not near 0 or 1, where W rises linearly with one such sum."""
-    (node, *others), (sample, *more) = nodes(w) or [None], e.samples
-    if others or more or not isinstance(node, Total) or nodes(node.body) or sample.covariates:
+    if len(nodes(w)) != 1 or len(e.samples) > 1:
+        return None
+    (node,), (sample,) = nodes(w), e.samples
+    if not isinstance(node, Total) or nodes(node.body) or sample.covariates:
         return None
     t = sp.Dummy(real=True)
     line = linear(w.xreplace({node: t}), t)

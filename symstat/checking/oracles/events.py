@@ -1,4 +1,4 @@
-"""Chances of events and means of critical functions, at chosen values of the parameters."""
+"""Probabilities of events and means of critical functions, at chosen values of the parameters."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from symstat.checking.oracles.findings import Estimate, Finding, both, compared
 from symstat.core.claims.inference import Boundary
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import Variable, columns, is_random, nodes
@@ -66,7 +67,7 @@ def as_number(value: sp.Basic) -> sp.Expr:
     return value if isinstance(value, sp.Expr) else Indicator(value)
 
 
-def frozen(expr: sp.Basic, case: Case) -> tuple[sp.Basic, Case]:
+def frozen(expr: Formula, case: Case) -> tuple[Formula, Case]:
     """With a symbol for each constant that is slow to compute, so that the rest can run on arrays."""
     stand_ins: dict[sp.Basic, sp.Symbol] = {}
     walk = sp.preorder_traversal(expr)
@@ -96,9 +97,9 @@ def _by_statistics(function: sp.Expr, samples: Weighted, seen: dict[tuple[float,
     return np.array([seen.get(tuple(row), np.nan) for row in rows])[where.ravel()]
 
 
-def mean(e: Experiment, case: Case, function: sp.Basic) -> Estimate:
+def mean(e: Experiment, case: Case, subject: sp.Basic) -> Estimate:
     """The mean of a function that may jump, or the probability of an event."""
-    function, case = frozen(as_number(function), case)
+    function, case = frozen(as_number(subject), case)
     case = replace(case, data={k: v for k, v in case.data.items() if not isinstance(k, Variable)})
     if not is_random(function):
         return exactly(case.number(function))

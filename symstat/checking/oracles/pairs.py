@@ -50,7 +50,9 @@ class Samples:
         return np.reshape(rows, (-1, self.rows.shape[1]))
 
     def shown(self, row: Array) -> Case:
-        columns = {k: v.tolist() for k, v in self.data(row).items() if k in self.variables}
+        columns: dict[sp.Symbol, list[float]] = {
+            k: v.tolist() for k, v in self.data(row).items() if k in self.variables
+        }
         return replace(self.case, data={**self.case.data, **columns})
 
     def statistic(self, value: sp.Basic) -> Reading:

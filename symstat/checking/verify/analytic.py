@@ -36,7 +36,6 @@ _NEVER_ANALYTIC = (
     *(sp.Mod, sp.frac, sp.Piecewise, sp.Heaviside, sp.KroneckerDelta, sp.DiracDelta, sp.atan2, sp.arg),
     *(sp.rf, sp.ff, sp.Product, Argmax, Least, SubLevel),
 )
-_RANKED = (samples.Minimum, samples.Maximum, samples.Median, samples.OrderStatistic, samples.Sorted)
 _MOST_SPLITS, _POINTS, _DIGITS = 6, 3, 13
 _NUDGE, _NOTICED = sp.Rational(101, 100), 1e-9
 
@@ -52,7 +51,9 @@ def breaks(whole: sp.Basic, domain: Domain) -> list[sp.Basic]:
 
     def found(part: sp.Basic) -> list[sp.Basic]:
         inner = [other for argument in part.args for other in found(argument)]
-        is_ranked = isinstance(part, _RANKED) and (ordered or not part.body.is_Symbol)
+        is_ranked = isinstance(part, (*samples.RANKED, samples.Sorted)) and (
+            ordered or not part.body.is_Symbol
+        )
         encloses = inner and isinstance(part, (sp.Integral, sp.Sum, Implicit, samples.OrderStatistic))
         return [part] if is_ranked or encloses or (part.free_symbols and _may_break(part, domain)) else inner
 
@@ -98,7 +99,7 @@ def _counts(part: sp.Basic, domain: Domain) -> bool:
     return any(range_of(s, domain).discrete or s.is_integer for s in part.free_symbols)
 
 
-def masked(whole: sp.Basic, domain: Domain) -> sp.Basic:
+def masked(whole: sp.Tuple, domain: Domain) -> sp.Tuple:
     """With an arbitrary analytic function in the place of each break. What then holds, holds for any."""
 
     def stand_in(place: int, part: sp.Basic) -> sp.Expr:
@@ -123,7 +124,7 @@ def hidden_parts(theirs: sp.Tuple, ours: sp.Basic, cases: Sequence[Case]) -> Ite
     """Terms and calls that are too small or too saturated to matter at the cases, but may elsewhere."""
     values = [(case, found) for case in cases[: 2 * _POINTS] if (found := _numbers(theirs, case))]
     for part, nudged in _nudges(theirs, set(sp.preorder_traversal(ours))):
-        moved = ((found, _numbers(nudged, case)) for case, found in values)
+        moved = ((found, _numbers(nudged.args, case)) for case, found in values)
         if all(other and _close(found, other, _NOTICED) for found, other in moved):
             yield part
 

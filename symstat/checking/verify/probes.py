@@ -11,7 +11,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS
-from symstat.algebra.signs.points import natural_range
+from symstat.algebra.signs.points import range_of, value_at
 from symstat.algebra.solve.equations import solutions
 from symstat.checking.oracles.cases import Case, cases, indexed, meets, rows_of, with_covariates
 from symstat.core.budget import spend
@@ -61,7 +61,7 @@ class Probes:
     def thresholds(self, bases: Sequence[Case]) -> Iterator[Case]:
         """Data and parameters beyond the numbers at which a formula changes its form, however far out."""
         numbers = {abs(c) for call in self.whole.atoms(*JUMPS, *KINKS) for c in call.atoms(sp.Rational) if c}
-        size = max((max(c, 1 / c) for c in numbers), default=1)
+        size = sp.Max(1, *numbers, *(1 / c for c in numbers))
         for base in bases[:1] if size > 2 else ():
             for reach in (4 * size, 4 * size**2, 1 / (4 * size), 1 / (4 * size**2)):
                 for style in ("plain", "low", "high") if self.reads_data else ():
@@ -177,7 +177,7 @@ class Probes:
 
     def _ranges(self, case: Case) -> list[Range]:
         used = varying(self.whole) | (set(self.e.theta) if self.reads_data else set())
-        return [self.e.domain.range_of(k) or natural_range(k) for k in case.values if k in used]
+        return [range_of(k, self.e.domain) for k in case.values if k in used]
 
     def _far(self, r: Range, case: Case, i: int) -> list[sp.Expr]:
         if r.values is not None:
@@ -233,36 +233,33 @@ class Probes:
         for attempt in range(12):
             spend(_WORK_FOR_A_ROW)
             row = {**case.values, **{r.symbol: case.data[r.symbol][i] for r in sample.covariates}}
+            way = style if attempt < 2 else "plain"
             for r in sample.support:
-                row[r.symbol] = self._value(r, row, style if attempt < 2 else "plain", i, reach)
-            if None not in row.values() and _happens(sample, row):
-                return row
+                value = value_at(r, row, self._share(way, i), reach or _reach(way, r))
+                if value is None:
+                    break
+                row[r.symbol] = value
+            else:
+                if _happens(sample, row):
+                    return row
         return None
 
-    def _value(
-        self, r: Range, row: dict[sp.Symbol, sp.Expr], style: str, i: int, reach: sp.Expr | None
-    ) -> sp.Expr | None:
-        if None in row.values():
-            return None
-        u = {"low": 0.0, "high": 1.0, "ends": float(i % 2)}.get(style, self.source.random())
-        if r.values is not None:
-            return r.values[min(int(u * len(r.values)), len(r.values) - 1)].xreplace(row)
-        lower, upper = (end.xreplace(row) for end in (r.lower, r.upper))
-        reach = reach or {"wide": 60, "narrow": 2 if r.integer else sp.Rational(1, 20)}.get(
-            style, 6 if r.integer else 4
-        )
-        if lower.is_infinite:
-            lower = (0 if upper.is_infinite else upper) - sp.S(reach)
-        upper = lower + reach * (2 if r.lower.is_infinite else 1) if upper.is_infinite else upper
-        if r.integer:
-            first, last = sp.ceiling(lower), sp.floor(upper)
-            return first + min(int(u * (last - first + 1)), last - first) if first <= last else None
-        if u in (0, 1):  # inside, but so near an end as to pin a moving support to one part in 10^8
-            share = abs(int(u) - sp.Rational(self.source.randrange(1, 1000), 10**11))
-        else:
-            share = sp.Rational(int(u * 999) + 1, 1000)
-        place = lower + (upper - lower) * share
-        return place if place.is_Rational else sp.Rational(str(place.evalf(15)))
+    def _share(self, style: str, i: int) -> sp.Expr:
+        """How far along its range the i-th observation is."""
+        if style not in ("low", "high", "ends"):
+            return sp.Rational(int(self.source.random() * 999) + 1, 1000)
+        # Inside, but so near an end as to pin a moving support to one part in 10^8.
+        hair = sp.Rational(self.source.randrange(1, 1000), 10**11)
+        return 1 - hair if style == "high" or (style == "ends" and i % 2) else hair
+
+
+def _reach(style: str, r: Range) -> sp.Expr:
+    """How far observations go along an endless range."""
+    if style == "wide":
+        return sp.Integer(60)
+    if style == "narrow":
+        return sp.Integer(2) if r.integer else sp.Rational(1, 20)
+    return sp.Integer(6 if r.integer else 4)
 
 
 def _happens(sample: Sample, row: Mapping[sp.Symbol, sp.Expr]) -> bool:

@@ -22,6 +22,7 @@ from symstat.core.nodes.functions import Indicator, NormalCDF, NormalQuantile, u
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.quantiles import TCDF, ChiSquaredQuantile, GammaQuantile, TQuantile
 from symstat.core.nodes.samples import (
+    RANKED,
     Column,
     Maximum,
     Median,
@@ -38,7 +39,6 @@ from symstat.core.outcomes import answer_or_none
 
 WORK_FOR_A_PROOF = 1.5 * SECOND
 ORDERS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
-_RANKED = (Minimum, Maximum, Median, OrderStatistic)
 _HUGE = sp.Dummy(positive=True)
 _FINITE = {sp.oo: _HUGE, -sp.oo: -_HUGE}  # formulas that are equal however large it is are equal in the limit
 
@@ -156,7 +156,7 @@ def _observed_as_symbols(exprs: sp.Tuple, domain: Domain) -> tuple[sp.Tuple, Dom
     """Each observed or ranked value as any of its column, so that a case such as max(X) < 2 bounds it."""
     rule: dict[sp.Expr, sp.Expr] = {}
     for node in nodes(exprs):
-        if isinstance(node, (Observation, *_RANKED)) and isinstance(column := node.body, Column):
+        if isinstance(node, (Observation, *RANKED)) and isinstance(column := node.body, Column):
             r = domain.range_of(column)
             if r and not any(isinstance(bound, Column) for bound in r.bound_symbols):
                 if isinstance(node, Median):  # it may lie between two values of the column
@@ -171,7 +171,7 @@ def _observed_as_symbols(exprs: sp.Tuple, domain: Domain) -> tuple[sp.Tuple, Dom
 
 def _is_never_above(one: sp.Expr, other: sp.Expr) -> bool:
     """Whether the first has no greater rank among the same values, be their number odd or even."""
-    if not (isinstance(one, _RANKED) and isinstance(other, _RANKED)):
+    if not (isinstance(one, RANKED) and isinstance(other, RANKED)):
         return False
     if (one.body, one.size) != (other.body, other.size):
         return False

@@ -139,6 +139,7 @@ def _whole(e: Experiment, right: Any) -> Iterator[Guess]:
             _step("It is {} times too large: a sum for a mean, or one observation for the sample.", size),
         )
     held = {node: node for part in parts for node in nodes(part)}
+    swaps: list[tuple[sp.Expr, sp.Expr]]
     swaps = [pair for n in e.sizes for k in (-1, 1, -2) for pair in ((n, n + k), (n + k, n))]
     swaps += [(n - 1, n - 2) for n in e.sizes]
     for written, meant in swaps:

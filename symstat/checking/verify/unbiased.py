@@ -25,9 +25,7 @@ _WORK = 1.5 * SECOND
 def _moment(
     moment: Callable[[Experiment, sp.Expr], Derivation[Any]], e: Experiment, w: sp.Expr
 ) -> sp.Expr | None:
-    found = answer_or_none(
-        lambda: limited(_WORK, lambda: moment(e, w))
-    )  # the counterexample stands without it
+    found = answer_or_none(lambda: limited(_WORK, lambda: moment(e, w)))  # the verdict stands without it
     return found.value if found and is_closed_form(found.value) else None
 
 
@@ -35,7 +33,12 @@ def explained(
     e: Experiment, derivation: Derivation[Any], target: sp.Basic, claimed: Any, verdict: Verdict
 ) -> Verdict:
     """The verdict against a claimed UMVUE, with the property that the claim lacks."""
-    if not all(isinstance(part, sp.Expr) and not part.is_Matrix for part in (claimed, target)):
+    if (
+        not isinstance(claimed, sp.Expr)
+        or not isinstance(target, sp.Expr)
+        or claimed.is_Matrix
+        or target.is_Matrix
+    ):
         return verdict
     if claimed.has(*e.theta):
         return replace(verdict, cause=Step("Cause", "It holds a parameter, so it is no estimator."))

@@ -198,6 +198,9 @@ class OrderStatistic(Aggregate):
         return self.args[1]
 
 
+RANKED = (Minimum, Maximum, Median, OrderStatistic)
+
+
 def columns(expr: sp.Basic) -> set[sp.Symbol]:
     """The columns that stand in `expr` outside every node."""
     if isinstance(expr, Column):
@@ -229,14 +232,26 @@ def observed(expr: Formula, index: sp.Expr | int) -> Formula:
     return at_columns(expr, {column: Observation(column, index) for column in columns(expr)})
 
 
-def map_nodes(expr: Formula, change: Callable[[sp.Expr], sp.Expr]) -> Formula:
+def map_nodes(expr: Formula, change: Callable[[sp.Expr], sp.Basic]) -> Formula:
     """Apply `change` to every node, innermost first."""
 
-    def inside_out(node: sp.Expr) -> sp.Expr:
+    def inside_out(node: sp.Expr) -> sp.Basic:
         rebuilt = node.func(map_nodes(node.body, change), *node.args[1:])
         return change(rebuilt) if isinstance(rebuilt, type(node)) else rebuilt
 
     return expr.xreplace({node: inside_out(node) for node in nodes(expr)})
+
+
+def transformed(expr: Formula, rule: Mapping[Any, sp.Basic]) -> Formula:
+    """The same statistic of other data: each column is replaced inside every node."""
+
+    def of(node: sp.Expr) -> sp.Expr:
+        body = at_columns(node.body, rule)
+        return (
+            observed(body, node.index) if isinstance(node, Observation) else node.func(body, *node.args[1:])
+        )
+
+    return map_nodes(expr, of)
 
 
 def written_out(expr: Formula) -> Formula:
