@@ -54,8 +54,13 @@ def sample_number(node: sp.Expr, e: Experiment) -> int:
 def at_size(e: Experiment, size: int, stagger: int = 0) -> tuple[Experiment, Point]:
     """The experiment with its symbolic sample sizes fixed, `stagger` apart, and that substitution."""
     rule = {n: sp.Integer(size + i * stagger) for i, n in enumerate(e.sizes)}
-    known = tuple(r for r in e.known if r.symbol not in rule)
-    return replace(e, known=known).xreplace(rule), rule
+    return specialised(e, rule), rule
+
+
+def specialised(e: Experiment, rule: Point) -> Experiment:
+    """The experiment with values for some sizes, constants or parameters."""
+    params, known = (tuple(r for r in ranges if r.symbol not in rule) for ranges in (e.params, e.known))
+    return replace(e, params=params, known=known).xreplace(rule)
 
 
 def value_on(expr: Formula, data: Sequence[Listed], e: Experiment, point: Point) -> Formula:
