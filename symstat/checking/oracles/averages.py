@@ -72,9 +72,12 @@ class Weighted:
         ].copy()
         bad = ~np.isfinite(values)
         values[bad & (self.weights < 1e-13)] = 0
+        found: dict[str, float] = {}  # a sample of counts, such as all zeros, comes again and again
         for i in np.flatnonzero(bad & (self.weights >= 1e-13))[:200]:  # removable singularities, mostly
             row = {k: column[min(i, len(column) - 1)].tolist() for k, column in self.data.items()}
-            values[i] = approximate(expr, self.case.values, row)
+            if (key := repr(list(row.values()))) not in found:
+                found[key] = approximate(expr, self.case.values, row)
+            values[i] = found[key]
         return values
 
     def mean(self, expr: sp.Expr) -> float:
