@@ -150,3 +150,23 @@ def test_an_atom_below_the_range_of_a_density_with_no_formula_counts():
     # The likelihood is 1/10 at 0, and SciPy's quad gives 0.0514730 for the rest.
     assert float(law.cdf(0.5).evaluate(data, digits=6)) == pytest.approx(0.660183, rel=1e-5)
     assert law.quantile(0.3).evaluate(data, digits=6) == 0
+
+
+@pytest.mark.parametrize(
+    ("family", "prior", "data"),
+    [
+        (ss.Cauchy, "1/s", [1, 1, 1, 2]),
+        (ss.Cauchy, "exp(-s - mu^2)", [1, 1, 1, 1, 2]),
+        (ss.Logistic, "1/s", [1, 1, 1, 1]),
+    ],
+)
+def test_ties_that_make_a_posterior_improper_are_refused(family, prior, data):
+    with pytest.raises(ss.SymstatError, match="for a proper posterior"):
+        family(location="mu", scale="s").posterior(prior).mode().evaluate(data)
+
+
+def test_a_few_ties_do_no_harm():
+    mode = (
+        ss.Cauchy(location="mu", scale="s").posterior("1/s").mode().evaluate([-3, 0, 0, 3, 1, -1], digits=3)
+    )
+    assert float(mode[0]) == pytest.approx(0, abs=1e-3)

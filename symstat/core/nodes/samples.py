@@ -182,6 +182,12 @@ class Sorted(Aggregate):
     """All the values in increasing order: a vector, to be used whole. The body may be a `Tuple`."""
 
 
+class MostTied(sp.Function):
+    """`MostTied(Sorted(x, n))` is the greatest number of observations that are equal: 1 without ties."""
+
+    is_integer = is_positive = True
+
+
 class OrderStatistic(Aggregate):
     """`OrderStatistic(body, k, n)` is the k-th smallest value."""
 

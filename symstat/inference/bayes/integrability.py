@@ -16,7 +16,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
-from symstat.core.nodes.samples import is_random
+from symstat.core.nodes.samples import MostTied, is_random
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Prior
 from symstat.estimation.equivariance.likelihood_tails import require_integrable
@@ -93,13 +93,14 @@ def _by_the_model(measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason
             (whole,), (allowed,) = stand_ins.in_statistics(spans)
             e = replace(stand_ins.e, known=(*stand_ins.e.known, *measure.outer))
             require_integrable(tails, e, stand_ins.in_statistics(g * prior.density), whole, allowed, reason)
-    elif not _by_the_prior(before, g, tails) and not require_location_scale(
-        tails, stand_ins.e, weight, reason
-    ):
+    elif _by_the_prior(before, g, tails):  # which says nothing of the samples with ties
+        require_location_scale(ties := Work(), stand_ins.e, weight, reason)
+        tails.conditions += [c for c in ties.conditions if is_random(c.relation)]
+    elif not require_location_scale(tails, stand_ins.e, weight, reason):
         raise work.stuck("We could not show that {} times the likelihood has an integral.", g * prior.density)
     work.steps += [step for step in tails.steps if step not in work.steps]
     for need in tails.conditions:
-        work.require(stand_ins.of(need.relation), reason)
+        work.require(need.relation if need.relation.has(MostTied) else stand_ins.of(need.relation), reason)
 
 
 def _by_the_prior(prior: Measure, g: sp.Expr, work: Work) -> bool:

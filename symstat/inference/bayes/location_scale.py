@@ -1,8 +1,8 @@
-"""Convergence of an integral against the likelihood of a location and a scale, for data without ties.
+"""Convergence of an integral against the likelihood of a location and a scale.
 
 Let the density be g((x - m)/s)/s, with g bounded and at most C |z|^(-1 - v). If v n + n > j + 1, the integral
 of (1 + |m|)^j times the likelihood over m is at most C s^(j + 1 - n) for large s. For small s it is at most
-C s^(v (n - 1)), since m can be near one observation only.
+C s^(v (n - k) - (k - 1)), where m can be near no more than k observations, as no more are tied.
 """
 
 from __future__ import annotations
@@ -20,7 +20,8 @@ from symstat.algebra.signs.deciding import decide, is_continuous
 from symstat.algebra.signs.powers import normal
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.nodes.samples import Maximum, Minimum, MostTied, Sorted
 from symstat.estimation.equivariance.likelihood_tails import poles
 
 _Z, _LOCATION = Range(sp.Dummy("z", real=True)), Range(sp.Dummy("m", real=True))
@@ -34,13 +35,15 @@ def require_location_scale(work: Work, e: Experiment, weight: sp.Expr, reason: s
     for standard, change in _standard_forms(e, domain):
         (a, b), m, s = change.values(), _LOCATION.symbol, _SCALE.symbol
         jacobian = abs(derivative(a, m) * derivative(b, s))
-        parts = split(_reduced(weight.xreplace(change) * jacobian, domain), depends_on(m))
-        need = None if depends_on(s)(parts[1]) else _need(standard, *parts, e.samples[0].size, domain)
-        if need is None or (need := plainly(need, domain)) is sp.false:
+        parts = split(
+            sp.expand_power_exp(_reduced(weight.xreplace(change) * jacobian, domain)), depends_on(m)
+        )
+        need = None if depends_on(s)(parts[1]) else _need(standard, *parts, e.samples[0], domain)
+        if need is None or (without_ties := plainly(need[0], domain)) is sp.false:
             continue
-        for part in sp.And.make_args(need):
+        for part in (*sp.And.make_args(without_ties), need[1]):
             work.require(part, reason)
-        text = "The model has a location and a scale. For data without ties, its likelihood offsets {}."
+        text = "The model has a location and a scale. Unless many data are tied, its likelihood offsets {}."
         work.note("Comparison test", text, weight, routine=True)
         return True
     return False
@@ -69,9 +72,10 @@ def _reduced(expr: sp.Expr, domain: Domain) -> sp.Expr:
 
 
 def _need(
-    standard: sp.Expr, of_scale: sp.Expr, of_location: sp.Expr, n: sp.Expr, domain: Domain
-) -> sp.Basic | None:
-    z, s = _Z.symbol, _SCALE.symbol
+    standard: sp.Expr, of_scale: sp.Expr, of_location: sp.Expr, sample: Sample, domain: Domain
+) -> tuple[sp.Basic, sp.Basic] | None:
+    """What data without ties need, and how many ties there may then be."""
+    z, s, (x,), n = _Z.symbol, _SCALE.symbol, sample.variables, sample.size
     if not is_continuous(standard, z, domain) or any(
         poles(part, r, domain) != [] for part, r in ((of_scale, _SCALE), (of_location, _LOCATION))
     ):
@@ -82,14 +86,25 @@ def _need(
     if tail is None or growth is None or small is None or large is None:
         return None
     j = -ONE if decide(growth < -1, domain) else sp.Max(growth, 0)  # an integrable weight counts as -1
+
+    def near_zero(tied: sp.Expr) -> sp.Basic | None:
+        """With light tails, one observation that is not tied makes the likelihood vanish."""
+        lost = ZERO if tail == -sp.oo else (tail + 1) * (n - tied)
+        need = integrable(small * Leading(ONE, power=lost + tied - 1), domain)
+        return None if need is None else plainly(need, domain)
+
+    k = sp.Dummy(positive=True, integer=True)
+    alone, far = near_zero(ONE), integrable(large * Leading(ONE, power=j + 1 - n), domain)
+    with_ties = near_zero(k if tail != -sp.oo else n)
+    if alone is None or far is None or with_ties is None:
+        return None
     if tail != -sp.oo:
-        needs = [tail * n + j + 1 < 0, integrable(small * Leading(ONE, power=(tail + 1) * (n - 1)), domain)]
-    elif (alone := integrable(small, domain)) is not None and small.growth == 0:
-        needs = [sp.Or(plainly(alone, domain), n > 1)]
-    else:
-        needs = [alone]
-    needs.append(integrable(large * Leading(ONE, power=j + 1 - n), domain))
-    return None if None in needs else sp.And(*needs)
+        return sp.And(tail * n + j + 1 < 0, alone, far), with_ties.xreplace({k: MostTied(Sorted(x, n))})
+    if small.growth != 0:
+        return sp.And(alone, far), sp.true
+    return sp.And(sp.Or(alone, n > 1), far), sp.Or(
+        with_ties, sp.Gt(Maximum(x, n), Minimum(x, n), evaluate=False)
+    )
 
 
 def _order(f: sp.Expr, x: sp.Symbol, domain: Domain) -> sp.Expr | None:

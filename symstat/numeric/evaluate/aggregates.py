@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import sympy as sp
@@ -50,6 +51,12 @@ def _node(node: Observation | Aggregate, bound: Bound) -> Compiled:
 
         return latest
     return lambda s: remembered(s.cache, (node, *map(s.values.get, reads)), work, s)
+
+
+@build.register(samples.MostTied)
+def _most_tied(node: samples.MostTied, bound: Bound) -> Compiled:
+    ordered = compiled(node.args[0])
+    return lambda s: fmpq(max(len(list(run)) for _, run in groupby(ordered(s))))
 
 
 def _column(s: Scope, column: sp.Symbol) -> Sequence[Number]:

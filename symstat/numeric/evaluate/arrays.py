@@ -109,6 +109,9 @@ def _plain(expr: sp.Basic) -> Closure:
         return lambda s: _constant(expr)
     if isinstance(expr, SampleNode):
         return _once(expr, _node(expr))
+    if isinstance(expr, samples.MostTied):
+        ordered = _plain(expr.args[0])
+        return lambda s: _longest_run(ordered(s))
     if isinstance(expr, sp.log) and _is_mild(expr.args[0]):
         inside = _plain(expr.args[0])
         return lambda s: np.log(inside(s))
@@ -309,6 +312,13 @@ def _node(node: SampleNode) -> Closure:
         return values[..., k - 1 : k]
 
     return picked
+
+
+def _longest_run(ordered: Array) -> Array:
+    """Of equal values in a row, along the last axis."""
+    place = np.arange(ordered.shape[-1])
+    starts = np.where(np.diff(ordered, prepend=np.nan) != 0, place, 0)
+    return np.max(place - np.maximum.accumulate(starts, axis=-1), axis=-1, keepdims=True) + 1.0
 
 
 def _sorted(values: Array) -> Array:
