@@ -10,13 +10,12 @@ from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, product, sp
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive, signs
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.powers import normal
-from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.law import Law
 from symstat.core.nodes.implicit import Least
-from symstat.probability.laws.tails import centre_of, quantile
+from symstat.probability.laws.tails import centre_of, is_symmetric, quantile
 
 
 def height_of(value: sp.Expr, law: Law) -> sp.Expr:
@@ -47,7 +46,7 @@ def level_split(law: Law, height: sp.Expr, level: sp.Expr, work: Work) -> sp.Exp
     if not any(direction(factor(slope * scale), t, here) < 0 for scale in (divisor, ONE)):
         raise work.stuck("We cannot show that {} has one peak.", height)
     centre = centre_of(law)
-    if centre is not None and is_zero(height - height.xreplace({t: 2 * centre - t}), here):
+    if centre is not None and is_symmetric(height, centre, law):
         work.note("Symmetry", "It has one peak, and is symmetric like the law. So the tails are equal.")
         return alpha / 2
     u = sp.Dummy("u", positive=True)

@@ -43,6 +43,7 @@ from symstat.reduction import ancillarity
 from symstat.reduction.sufficiency import decided
 from symstat.reduction.variation import attempted, changes, closed_mean
 
+_MOMENTS = 4  # a quantity that is no pivot nearly always shows it in these
 # For each tabled law: its name, the arguments that follow its shapes there, and its support.
 _TABLED = {
     NormalCDF: ("Normal", (0, 1), -sp.oo, sp.oo),
@@ -95,14 +96,14 @@ def _by_cdf(u: Statistic) -> Derivation[bool] | None:
 
 
 def _by_moments(u: Statistic) -> Derivation[bool] | None:
-    e = u.experiment
-    for k in range(1, 5):
-        work, found = Work(), closed_mean(e, u.value**k)
+    e, (q,) = u.experiment, u.parts
+    for k in range(1, _MOMENTS + 1):
+        work, found = Work(), closed_mean(e, power := q**k)
         if found and changes(work, found.value, e, under(e.domain, found)):
             for need in found.conditions:
                 if not depends_on(*e.theta)(need.relation):
                     work.require(need.relation, need.reason)
-            shown = Chain(Expected(u.value**k), tidy(found.value, e.domain))
+            shown = Chain(Expected(power), tidy(found.value, e.domain))
             work.note("Moments", "{}, which changes with the parameters. So it is not a pivot.", shown)
             return work.done(False)
     return None
@@ -125,7 +126,7 @@ def core_of(e: Experiment, target: sp.Expr) -> sp.Expr:
 
 def range_of_core(e: Experiment, core: sp.Expr) -> Range:
     """The values that a function of the parameters takes, or more, under a new symbol unless it is one."""
-    r = e.domain.range_of(core) if core.is_Symbol else None
+    r = e.domain.range_of(core) if isinstance(core, sp.Symbol) else None
     if r and r.bound_symbols.isdisjoint(e.theta):
         return r
     ends = extent(core, e.params, e.domain) or (ZERO if is_positive(core, e.domain) else -sp.oo, sp.oo)

@@ -1,4 +1,4 @@
-"""The submodel that equations in the parameters cut out."""
+"""Parts of the parameter set: the submodel that equations cut out, and the range of a target."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.terms import depends_on, substituted, symbols
 from symstat.algebra.signs.conditions import require_nonzero
 from symstat.algebra.signs.deciding import assuming, decide, is_nonzero
+from symstat.algebra.signs.monotone import extent
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.equations import roots
@@ -50,6 +51,11 @@ def restricted(e: Experiment, gaps: tuple[sp.Expr, ...]) -> Derivation[Restricti
         e, step = _eliminated(e, gap, work)
         rule = {theta: value.xreplace(step) for theta, value in rule.items()} | step
     return work.done(Restriction(e, tuple(rule.items())))
+
+
+def range_of_target(e: Experiment, target: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Bounds on a function of the parameters, which are infinite where we find none."""
+    return extent(target, in_dependency_order(e.params), e.domain) or (-sp.oo, sp.oo)
 
 
 def at_values(e: Experiment, rule: Rule, params: Sequence[Range] | None = None) -> Experiment:

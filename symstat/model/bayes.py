@@ -50,10 +50,9 @@ class BayesQuestions(ModelBase):
         >>> Poisson(mean="lam").posterior(Gamma(shape="a", rate="b"))
         Gamma(a + sum(X), rate = b + n)
         """
-
         question = self._question("Posterior distribution of {}", (NoPosterior, NoValueAtAtom))
         return question.answer(
-            PosteriorLaw, lambda q: q.call(laws.posterior_law, *_in_turn(q, prior, lambda: q.target(target)))
+            PosteriorLaw, lambda q: q.call(laws.posterior_law, read_prior(q, prior), q.target(target))
         )
 
     def predictive(
@@ -67,11 +66,10 @@ class BayesQuestions(ModelBase):
         >>> Poisson(mean="lam").predictive("exp(-lam)").mean()
         (sum(X) + 1)/(n + 1)
         """
-
         question = self._question("Predictive distribution of a new observation", (NoPosterior,))
         return question.answer(
             LawGivenData,
-            lambda q: q.call(laws.predictive_law, *_in_turn(q, prior, lambda: _future(q, variable, at))),
+            lambda q: q.call(laws.predictive_law, read_prior(q, prior), _future(q, variable, at)),
         )
 
     def bayes_estimator(self, prior: object, target: object = None, loss: object = "squared") -> Result:
@@ -85,8 +83,8 @@ class BayesQuestions(ModelBase):
         """
 
         def derive(q: Question) -> Derivation[Any]:
-            arguments = _in_turn(q, prior, lambda: read_target_and_loss(q, target, loss))
-            return q.call(estimators.bayes_estimator, *arguments)
+            before = read_prior(q, prior)  # first, as the loss may use its hyperparameters
+            return q.call(estimators.bayes_estimator, before, read_target_and_loss(q, target, loss))
 
         return self._ask("Bayes estimator of {}", derive, (NoPosterior, NoBayesRule, NoMode))
 
@@ -113,7 +111,6 @@ class BayesQuestions(ModelBase):
         >>> Poisson(mean="lam").jeffreys_prior()
         1/sqrt(lam)
         """
-
         return self._about_parameters(
             "Jeffreys' prior", priors.jeffreys_prior, (*IRREGULAR, SingularInformation)
         )
@@ -125,7 +122,6 @@ class BayesQuestions(ModelBase):
         >>> Exponential(rate="lam").bayes_factor("lam = 1", alternative="lam = 2")
         2^n*exp(-sum(X))
         """
-
         title = "Bayes factor against {}"
         return self._ask(
             title, lambda q: _weigh(q, odds.bayes_factor, null, prior, alternative, None), _NO_ODDS
@@ -143,7 +139,6 @@ class BayesQuestions(ModelBase):
         >>> Exponential(rate="lam").posterior_odds("lam = 1", alternative="lam = 2", null_probability=0.2)
         4*2^n*exp(-sum(X))
         """
-
         title = "Posterior odds against {}"
         return self._ask(
             title,
@@ -172,8 +167,8 @@ class BayesQuestions(ModelBase):
             costs = q.parse(losses)
             if not isinstance(costs, sp.Tuple) or len(costs) != 2:
                 raise InputError("Give two losses: of rejecting a true null, and of keeping a false one.")
-            costs = tuple(_constant(q, cost, "A loss", sp.oo) for cost in costs)
-            return _weigh(q, odds.bayes_test, null, prior, alternative, null_probability, costs)
+            pair = tuple(_constant(q, cost, "A loss", sp.oo) for cost in costs)
+            return _weigh(q, odds.bayes_test, null, prior, alternative, null_probability, pair)
 
         return self._question("When the Bayes test rejects {}", _NO_ODDS).answer(Statement, derive)
 
@@ -185,7 +180,6 @@ class BayesQuestions(ModelBase):
         >>> fixed.proportional_likelihoods(NegativeBinomial(successes=3, p="p", n=1))
         X1 = 3 and X1 + Y1 = 12
         """
-
         if not isinstance(other, ModelBase):
             raise InputError("Give the other experiment as a model.")
         mine, theirs = self._setting, other._setting
@@ -202,14 +196,7 @@ class BayesQuestions(ModelBase):
         return question.answer(Statement, lambda q: q.call(proportional_likelihoods, count))
 
 
-def _in_turn(q: Question, prior: object, then: Any) -> tuple[Any, Any]:
-    """The prior is read first, as the other argument may use its hyperparameters."""
-
-    return read_prior(q, prior), then()
-
-
 def _future(q: Question, variable: object, at: Mapping[Any, object] | None) -> laws.Future:
-
     samples = q.setting.experiment.samples
     variables = [v for sample in samples for v in sample.variables]
     chosen = (
@@ -222,7 +209,9 @@ def _future(q: Question, variable: object, at: Mapping[Any, object] | None) -> l
         value = given.pop(r.symbol, None)
         if value is None:
             value = q.introduce(replace(r, symbol=sp.Symbol(f"{r.symbol.name}_new")))
-        elif decide(r.relation(value), q.setting.experiment.domain) is False:
+        elif (
+            not isinstance(value, sp.Expr) or decide(r.relation(value), q.setting.experiment.domain) is False
+        ):
             raise InputError(f"{text(value)} is outside the range {text(r)}.")
         values.append(value)
     if given:
@@ -232,15 +221,14 @@ def _future(q: Question, variable: object, at: Mapping[Any, object] | None) -> l
 
 def _constant(q: Question, value: sp.Basic, what: str, top: sp.Expr) -> sp.Expr:
     e = q.setting.experiment
-    is_number = isinstance(value, sp.Expr) and not value.is_Matrix
-    fixed = is_number and value.free_symbols <= {*e.sizes, *(r.symbol for r in e.known)}
-    need = sp.And(value > 0, value < top) if fixed else sp.false
-    if (verdict := decide(need, e.domain)) is False:
-        ceiling = " and below 1" if top == 1 else ""
-        raise InputError(f"{what} is a constant above 0{ceiling}, not {text(value)}.")
-    if verdict is None:
-        q.work.require(need, f"for {what.lower()}")
-    return value
+    constants = {*e.sizes, *(r.symbol for r in e.known)}
+    if isinstance(value, sp.Expr) and not value.is_Matrix and value.free_symbols <= constants:
+        need = sp.And(value > 0, value < top)
+        if (verdict := decide(need, e.domain)) is None:
+            q.work.require(need, f"for {what.lower()}")
+        if verdict is not False:
+            return value
+    raise InputError(f"{what} is a constant above 0{' and below 1' if top == 1 else ''}, not {text(value)}.")
 
 
 def _weigh(
@@ -252,7 +240,6 @@ def _weigh(
     probability: object,
     *rest: object,
 ) -> Derivation[Any]:
-
     statement = hypothesis(q, null)
     q._subjects.append(statement)
     rivals = odds.Hypotheses(

@@ -49,7 +49,6 @@ class IntervalQuestions(ModelBase):
         >>> bool(Exponential(rate="lam").is_pivot("lam*sum(X)"))
         True
         """
-
         return self._ask("Is {} a pivot?", lambda q: q.call(pivots.is_pivot, q.quantity(Q)))
 
     def pivot(self, target: object = None) -> Result:
@@ -59,7 +58,6 @@ class IntervalQuestions(ModelBase):
         >>> Normal(mean="mu", var="v").pivot("mu")
         sqrt(n)*(Xbar - mu)/S, for n > 1
         """
-
         return self._ask("A pivot for {}", lambda q: q.call(pivots.pivot, q.target(target, vector=False)))
 
     def interval(
@@ -86,7 +84,6 @@ class IntervalQuestions(ModelBase):
         >>> print(Normal(mean="mu", var="v").interval("mu").evaluate([1.2, 3.4, 2.1, 4.6], digits=4))
         (0.4564, 5.194)
         """
-
         kind = _one_of("method", method or ("exact" if prior is None else "credible"), _TITLES)
         side = _one_of("side", side, ("both", "lower", "upper"))
         jointly = _one_of("simultaneous", simultaneous, ("bonferroni", "scheffe"))
@@ -152,7 +149,6 @@ class IntervalQuestions(ModelBase):
         >>> Normal(mean="mu", var="v").confidence_region().evaluate([1, 2, 4, 7], mu=3, v=4)
         True
         """
-
         kind = _one_of("method", method, ("wald", "score", "lr"))
         return self._ask(
             f"{_TITLES[kind]} region for {{}}, at level {{}}",
@@ -166,7 +162,6 @@ class IntervalQuestions(ModelBase):
         >>> print(Uniform(low=0, high="theta").fiducial().cdf(4).evaluate([1, 2]))
         0.75
         """
-
         question = self._question("Fiducial distribution of {}")
         return question.answer(
             FiducialLaw, lambda q: q.call(fiducial.fiducial, q.target(target, vector=False))

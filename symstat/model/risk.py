@@ -87,7 +87,6 @@ class RiskQuestions(ModelBase):
         >>> Bernoulli(p="p").is_minimax("(sum(X) + sqrt(n)/2)/(n + sqrt(n))")
         True
         """
-
         return self._ask("Is {} minimax for {}?", _judging(minimax.is_minimax, W, target, loss))
 
     def is_admissible(self, W: object, target: object = None, loss: object = "squared") -> Result:
@@ -97,7 +96,6 @@ class RiskQuestions(ModelBase):
         >>> Exponential(scale="theta").is_admissible("Xbar")
         False
         """
-
         return self._ask("Is {} admissible for {}?", _judging(admissibility.is_admissible, W, target, loss))
 
     def james_stein(self, dimension: object = "p", towards: object = 0) -> Shrinkage:
@@ -137,7 +135,6 @@ class RiskQuestions(ModelBase):
         >>> len(Bernoulli(p="p").plot_risk("Xbar", "(sum(X) + 1)/(n + 2)", n=10).lines)
         2
         """
-
         named = [pair for W in estimators for pair in (W.items() if isinstance(W, Mapping) else [(None, W)])]
         if not named:
             raise InputError("Give at least one estimator, such as 'Xbar' or m.mle().")
@@ -174,7 +171,6 @@ def _size(w: sp.Basic) -> int:
 
 
 def _loss(q: Question, target: object, loss: object, w: sp.Basic | None) -> Loss:
-
     return read_target_and_loss(q, target, loss, None if w is None else _size(w))
 
 
@@ -190,7 +186,6 @@ def _judging(
 
 def _of_each_observation(q: Question, target: object, loss: object, *estimators: object) -> list[Any] | None:
     """The estimators and the target, if that differs from one observation to the next."""
-
     e = q.setting.experiment
     aim = None if target is None else q.parse(target)
     if not (

@@ -37,7 +37,6 @@ class TestingQuestions(ModelBase):
         >>> bool(Poisson(mean="lam").has_mlr("sum(X)"))
         True
         """
-
         title = "Is the likelihood ratio monotone" + ("?" if T is None else " in {}?")
         return self._ask(title, lambda q: q.call(ratio.has_mlr, None if T is None else q.estimator(T)))
 
@@ -63,7 +62,6 @@ class TestingQuestions(ModelBase):
         >>> Normal(mean="mu", var="v").test("mu <= 0")
         reject when sqrt(n)*Xbar/S > TQuantile(n - 1, 0.95), for n > 1
         """
-
         method = method.lower() if isinstance(method, str) else method
         if method is not None and method not in choice.METHODS:
             raise InputError(f"method is one of {', '.join(choice.METHODS)}, not {method!r}.")

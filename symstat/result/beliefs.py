@@ -105,7 +105,6 @@ class LawGivenData(Distribution):
         >>> len(Poisson(mean="lam").posterior("exp(-lam)").plot([2, 0, 3]).lines)
         2
         """
-
         canvas = charts.Canvas(self._setting, data, at, values)
         canvas.between(between)
         items, height = self._about_it("Plot").run(lambda: belief_charts.curves(canvas, self._derivation))

@@ -69,7 +69,6 @@ class Interval(Result):
 
         Other parameters are held at their estimates.
         """
-
         if self._target not in self._setting.experiment.theta:
             raise InputError("The likelihood is drawn over a parameter, so the target must be one.")
         found, q = self.evaluate(data, at=at, **values), self._question("Plot")
@@ -104,7 +103,6 @@ class BootstrapInterval(Interval):
         **values: object,
     ) -> Any:
         """The ends, from resamples of the data."""
-
         if summary:
             raise InputError("Resampling needs the data themselves, not a summary.")
         found, e = self._derivation, self._setting.experiment
@@ -113,7 +111,7 @@ class BootstrapInterval(Interval):
 
         def job() -> Any:
             known = bound_values(self._setting, at, values)
-            parts = [found.value, *[plan.error] * (plan.error is not None)]
+            parts = [found.value] if plan.error is None else [found.value, plan.error]
             evaluator, _ = binding.bound(e, parts, found.conditions, data, None, known)
             chances = binding.evaluated(
                 sp.Tuple(*(end.args[1] for end in ends)), found.conditions, evaluator, None, 15

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, linear, symbols, terms
 from symstat.algebra.signs.deciding import decide, range_of
 from symstat.algebra.signs.enclosure import enclose
 from symstat.building.probing import probes
@@ -27,6 +27,7 @@ from symstat.result.question import Question
 from symstat.result.worked import Worked
 
 _JEFFREYS, _FLAT = {"jeffreys", "jeffreys'", "jeffrey's", "jeffreys's", "jeffreys’"}, {"flat", "uniform"}
+_PROBES = 40  # points at which we look for a negative density
 _LAW = re.compile(r"\s*(\w+\s*~\s*)?\\?([A-Z][A-Za-z]*|beta|gamma|normal|uniform)\s*\([^()]*,[^()]*\)\s*")
 
 
@@ -47,6 +48,24 @@ def read_prior(q: Question, source: object) -> Prior:
         prior = _one(q, source, theta)
     _refuse_negative(q, prior)
     return prior
+
+
+def _is_number(value: sp.Basic) -> TypeGuard[sp.Expr]:
+    return isinstance(value, sp.Expr) and not value.is_Matrix
+
+
+def _constant(q: Question, value: sp.Basic) -> sp.Expr:
+    """A key or an entry of a table."""
+    if not _is_number(value) or depends_on(*q.parameters())(value) or is_random(value):
+        raise _bad_table(q)
+    return value
+
+
+def _bad_table(q: Question) -> InputError:
+    names = ", ".join(p.name for p in q.parameters())
+    return InputError(
+        f"A table for a prior maps values of {names} to probabilities, or their names to priors."
+    )
 
 
 def _family_of(source: object) -> Setting | None:
@@ -78,11 +97,12 @@ def _one(q: Question, source: object, theta: tuple[sp.Symbol, ...]) -> Prior:
             )
     value = q.parse(source)
     parts = value if isinstance(value, sp.Tuple) else [value]
-    if sum(not is_condition(part) for part in parts) > 1 or value.is_Matrix:
+    factors = [Indicator(part) if is_condition(part) else part for part in parts]
+    if sum(not is_condition(part) for part in parts) > 1 or not all(map(_is_number, factors)):
         raise InputError(
             f"A prior is one density in the parameters, not {text(value)}. Multiply independent ones."
         )
-    density = q.worked_out(sp.Mul(*(Indicator(part) if is_condition(part) else part for part in parts)))
+    density = q.worked_out(sp.Mul(*filter(_is_number, factors)))
     if is_random(density) or columns(density):
         raise InputError(f"A prior is a function of the parameters, but {text(density)} depends on the data.")
     return _with_atoms(q, density)
@@ -121,18 +141,17 @@ def _with_atoms(q: Question, density: sp.Expr) -> Prior:
 
 
 def _atom(q: Question, point: object, mass: object) -> Atom:
-    place, weight = q.parse(point), q.parse(mass)
-    place = tuple(place) if isinstance(place, sp.Tuple) else (place,)
-    moves = depends_on(*q.parameters())
-    plain = all(
-        isinstance(part, sp.Expr) and not moves(part) and not is_random(part) for part in (*place, weight)
-    )
-    if len(place) != len(q.parameters()) or not plain:
-        names = ", ".join(p.name for p in q.parameters())
-        raise InputError(
-            f"A table for a prior maps values of {names} to probabilities, or their names to priors."
-        )
-    return _inside(q, place, weight)
+    place = tuple(_constant(q, part) for part in components(q.parse(point)))
+    if len(place) != len(q.parameters()):
+        raise _bad_table(q)
+    return _inside(q, place, _constant(q, q.parse(mass)))
+
+
+def _mass(q: Question, source: object) -> sp.Expr:
+    """In the table of one parameter, where it may depend on the others."""
+    if not _is_number(value := q.parse(source)):
+        raise _bad_table(q)
+    return value
 
 
 def _inside(q: Question, point: tuple[sp.Expr, ...], mass: sp.Expr) -> Atom:
@@ -154,7 +173,7 @@ def _independent(q: Question, parts: dict[Any, object]) -> Prior:
     density, support = ONE, []
     for p, source in parts.items():
         if isinstance(source, Mapping):
-            masses = {q.parse(point): q.parse(mass) for point, mass in source.items()}
+            masses = {_constant(q, q.parse(point)): _mass(q, mass) for point, mass in source.items()}
             _refuse_negative(q, Prior(ZERO, atoms=tuple(((v,), mass) for v, mass in masses.items())))
             values = tuple(sorted(masses) if all(v.is_number for v in masses) else masses)
             density *= sp.Add(*(mass * Indicator(sp.Eq(p, v, evaluate=False)) for v, mass in masses.items()))
@@ -183,8 +202,10 @@ def _from_family(q: Question, family: Setting, theta: tuple[sp.Symbol, ...]) -> 
             f"The prior needs one variable for each parameter. Give a family for each, as in {{{names}}}."
         )
     (sample,) = theirs.samples
-    named = [_parameter(q, v.name) for v in sample.variables]
-    rule = dict(zip(sample.variables, named if set(named) == set(theta) else theta, strict=True))
+    named = [p for v in sample.variables if (p := _parameter(q, v.name)) is not None]
+    rule: dict[sp.Symbol, sp.Expr] = dict(
+        zip(sample.variables, named if set(named) == set(theta) else theta, strict=True)
+    )
     for r in (r for r in theirs.domain.ranges if r in theirs.params + theirs.known):
         meaning = q.setting.scope.declared(r.symbol.name)
         if meaning in theta or (meaning is not None and (is_random(meaning) or columns(meaning))):
@@ -214,12 +235,10 @@ def _refuse_negative(q: Question, prior: Prior) -> None:
         raise InputError("The prior is 0 all over the range of the parameters.")
     if prior.support or decide(prior.density >= 0, domain):
         return
-    for point in probes(domain, 40):
+    for point in probes(domain, _PROBES):
         if enclose(prior.density, point) < 0:
             place = ", ".join(
                 f"{text(s)} = {text(v)}" for s, v in point.items() if s in symbols(prior.density)
             )
-            hint = " Say where it holds with a factor I(...)." if place else ""
-            raise InputError(
-                f"The prior {text(prior.density)} is negative{' at ' * bool(place)}{place}.{hint}"
-            )
+            where = f" at {place}. Say where it holds with a factor I(...)" if place else ""
+            raise InputError(f"The prior {text(prior.density)} is negative{where}.")

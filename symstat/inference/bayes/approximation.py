@@ -7,6 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.matrices import inverse
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import components, split
 from symstat.algebra.signs.deciding import POSITIVE, decide, is_continuous, is_positive
@@ -56,22 +57,19 @@ def normal_approximation(exact: Derivation[TargetPosterior]) -> Derivation[Targe
         raise work.refuse(
             NotRegular(), "The model is not regular, so the Bernstein-von Mises theorem does not apply."
         )
-    estimate = mle(e, sp.Tuple(*e.theta) if e.theta[1:] else e.theta[0])
-    work.use(estimate, routine=True)
-    point = dict(zip(e.theta, components(estimate.value), strict=True))
-    curvature = sp.Matrix(
-        [[j]]
-        if isinstance(j := work.use(observed_information(e), routine=True), sp.Expr) and not j.is_Matrix
-        else j
-    )
+    estimate = work.use(mle(e, sp.Tuple(*e.theta) if e.theta[1:] else e.theta[0]), routine=True)
+    point = dict(zip(e.theta, components(estimate), strict=True))
+    information = work.use(observed_information(e), routine=True)
+    curvature = sp.Matrix(information if information.is_Matrix else [information])
     with restating_errors(stand_ins, work):
         curvature = curvature.applyfunc(lambda entry: _at(stand_ins, entry, point))
         slope = sp.Matrix([_at(stand_ins, derivative(target, p), point) for p in e.theta])
         if slope.is_zero_matrix:
             raise work.stuck("The target is flat at the MLE, so the first-order approximation is degenerate.")
-        hidden = {entry: sp.Dummy() for entry in curvature if entry != 0}
-        inverse = curvature.xreplace(hidden).inv(method="ADJ").xreplace({v: k for k, v in hidden.items()})
-        centre, variance = _at(stand_ins, target, point), _at(stand_ins, (slope.T * inverse * slope)[0], {})
+        centre, variance = (
+            _at(stand_ins, target, point),
+            _at(stand_ins, (slope.T * inverse(curvature) * slope)[0], {}),
+        )
         gates = split(prior.density, lambda part: isinstance(part, Indicator))[1]
         inside = [part for gate in gates.atoms(Indicator) for part in sp.And.make_args(gate.condition)]
         for need in inside + [c for r in (*e.params, *prior.support) for c in bounds(interior(r))]:

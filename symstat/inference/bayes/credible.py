@@ -6,12 +6,11 @@ from typing import Literal
 
 import sympy as sp
 
-from symstat.algebra.signs.monotone import extent
 from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.calculus.termwise import unevaluated
 from symstat.core.claims.bayes import Credible
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Range, in_dependency_order
+from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
 from symstat.core.law import Law
 from symstat.core.nodes.densest import Densest
@@ -25,6 +24,7 @@ from symstat.inference.bayes.restating import (
     restated,
     restating_errors,
 )
+from symstat.inference.restriction import range_of_target
 
 
 def credible(
@@ -44,7 +44,7 @@ def credible(
                 "Credible interval", "Leave {} of the posterior in each tail.", (1 - level) / 2, display=ends
             )
         else:
-            bottom, top = extent(target, in_dependency_order(e.params), e.domain) or (-sp.oo, sp.oo)
+            bottom, top = range_of_target(e, target)
             ends = (
                 sp.Tuple(quantile(1 - level), top) if side == "lower" else sp.Tuple(bottom, quantile(level))
             )
@@ -63,7 +63,7 @@ def hpd(e: Experiment, target: sp.Expr, prior: Prior, level: sp.Expr) -> Derivat
         if law.atoms or law.support.values is not None or law.off_integers:
             raise work.stuck("An HPD set is available for a density, or for a pmf on a run of whole numbers.")
         shape = profile(law)
-        value = _by_quantiles(law, shape, level, work) if shape else None
+        value: sp.Basic | None = _by_quantiles(law, shape, level, work) if shape else None
         if value is None:
             _describe(law, shape, level, work)
             value = Densest.over(sp.Tuple(stand_ins.spelled_out(kernel_of(law)), level), [law.support])[0]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 
 import sympy as sp
 
@@ -31,7 +30,6 @@ from symstat.algebra.signs.deciding import (
     is_positive,
     signs,
 )
-from symstat.algebra.signs.monotone import extent
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.solve.equations import roots, the_one_inside
 from symstat.algebra.statistics.stand_ins import StandIns
@@ -39,12 +37,12 @@ from symstat.algebra.statistics.support import is_inequality
 from symstat.calculus.pieces import SWITCHES, turning
 from symstat.core.claims.bayes import BayesRule, NoBayesRule, NoPosteriorMean
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain, Range, in_dependency_order
-from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.domain import Domain, Range
+from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected, Indicator
 from symstat.core.nodes.implicit import Argmax, Root, is_closed_form
-from symstat.core.outcomes import answer_or_refusal
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Loss, Prior, missing
 from symstat.core.steps import Chain, Named
 from symstat.estimation.plug_in import definedness
@@ -58,6 +56,7 @@ from symstat.inference.bayes.posterior import (
 )
 from symstat.inference.bayes.quantiles import quantile_function
 from symstat.inference.bayes.restating import restated, restating_errors
+from symstat.inference.restriction import range_of_target
 from symstat.probability.laws.finishing import simplified
 
 _NO_RULE = "Every estimate has an infinite posterior mean loss."
@@ -99,21 +98,24 @@ def bayes_rule(found: Posterior, loss: Loss, work: Work) -> sp.Basic:
         raise work.stuck("The loss must be a sum of one loss for each estimate.")
     values = []
     for d, target, own in zip(loss.actions, loss.targets, map(found.stand_ins.of, costs), strict=True):
-        value = _by_kink(found, own, d, work)
-        if value is None:
-            span = _actions(found, own, d, target)
-            own = own.xreplace({d: span.symbol})
-            value = answer_or_refusal(
-                partial(_by_derivative, found, own, span, work), NoPosteriorMean, NoBayesRule
-            )
-            if isinstance(value, NotApplicable):
-                value = _without_a_mean(found, own, span, value, work)
-            if value is None or isinstance(value, Root):
-                centre = _by_symmetry(found, own, span.symbol, target, work)
-                value = centre if centre is not None else value or _by_search(found, own, span, work)
+        value = _least_loss(found, own, d, target, work)
         work.note("Bayes estimator", "", display=Chain(Named("delta"), value))
         values.append(value)
     return values[0] if len(values) == 1 else sp.Tuple(*values)
+
+
+def _least_loss(found: Posterior, cost: sp.Expr, d: sp.Symbol, target: sp.Expr, work: Work) -> sp.Expr:
+    if (at_kink := _by_kink(found, cost, d, work)) is not None:
+        return at_kink
+    span = _actions(found, cost, d, target)
+    cost = cost.xreplace({d: span.symbol})
+    root = answer_or_refusal(lambda: _by_derivative(found, cost, span, work), NoPosteriorMean, NoBayesRule)
+    if isinstance(root, NotApplicable):
+        return _without_a_mean(found, cost, span, root, work)
+    if root is not None and not isinstance(root, Root):
+        return root
+    centre = _by_symmetry(found, cost, span.symbol, target, work)
+    return centre if centre is not None else root or _by_search(found, cost, span, work)
 
 
 def _by_kink(found: Posterior, cost: sp.Expr, d: sp.Symbol, work: Work) -> sp.Expr | None:
@@ -157,7 +159,7 @@ def _actions(found: Posterior, cost: sp.Expr, d: sp.Symbol, target: sp.Expr) -> 
     """The whole line, or the range of the target where the loss has no meaning beyond that."""
     e, inside = found.stand_ins.e, found.measure.inside
     needs = [need for need in definedness(cost, inside) if d in symbols(need) and not decide(need, inside)]
-    ends = extent(target, in_dependency_order(e.params), e.domain) or (-sp.oo, sp.oo)
+    ends = range_of_target(e, target)
     if not needs or (ends == (-sp.oo, sp.oo) and all(isinstance(need, sp.Ne) for need in needs)):
         return Range(sp.Dummy(d.name, real=True))
     lower, upper = (ZERO, sp.oo) if ends == (-sp.oo, sp.oo) else ends
@@ -274,9 +276,7 @@ def _by_symmetry(
     over, under = (normal(cost.xreplace({d: target + k * u}), inside) for k in (1, -1))
     if over != under or depends_on(*found.measure.theta)(over) or not _grows(over, u, inside):
         return None
-    try:
-        law = law_of_target(found, target, scratch)
-    except Undecided:
+    if (law := answer_or_none(lambda: law_of_target(found, target, scratch))) is None:
         return None  # the search needs no density
     shape = modes.profile(law)
     if shape is None or (centre := modes.centre_of(law, shape)) is None:

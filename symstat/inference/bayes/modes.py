@@ -137,7 +137,7 @@ def joint_mode(found: Posterior, targets: Sequence[sp.Expr], work: Work) -> sp.T
     height = measure.stand_ins.spelled_out(sp.log(measure.kernel * region.gate))
     ranges = [_closure(mapped(r, measure.stand_ins.spelled_out)) for r in region.ranges]
     point = dict(zip((r.symbol for r in ranges), Argmax.over(height, ranges), strict=True))
-    value = sp.Tuple(*(point[p] for p in targets))
+    value = sp.Tuple(*targets).xreplace(point)
     work.note("Mode", "The highest point of the joint density is found numerically.", display=value)
     return value
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
@@ -51,19 +52,15 @@ class Hypotheses:
     null_probability: sp.Expr | None = None
 
 
-def bayes_factor(e: Experiment, rivals: Hypotheses) -> Derivation[sp.Expr]:
+def bayes_factor(e: Experiment, rivals: Hypotheses, factor_only: bool = True) -> Derivation[sp.Expr]:
     """The ratio of the marginal likelihoods, with the prior normalised within each hypothesis."""
     stand_ins, work = StandIns(e), Work()
     with restating_errors(stand_ins, work):
-        value, claim = _odds(stand_ins, rivals, work, factor_only=True)
+        value, claim = _odds(stand_ins, rivals, work, factor_only)
     return restated(stand_ins, work, value, claim)
 
 
-def posterior_odds(e: Experiment, rivals: Hypotheses) -> Derivation[sp.Expr]:
-    stand_ins, work = StandIns(e), Work()
-    with restating_errors(stand_ins, work):
-        value, claim = _odds(stand_ins, rivals, work, factor_only=False)
-    return restated(stand_ins, work, value, claim)
+posterior_odds = partial(bayes_factor, factor_only=False)
 
 
 def bayes_test(e: Experiment, rivals: Hypotheses, costs: tuple[sp.Expr, sp.Expr]) -> Derivation[sp.Basic]:
@@ -105,7 +102,8 @@ def _solved(odds: sp.Expr, threshold: sp.Expr, stand_ins: StandIns, work: Work) 
 def _odds(stand_ins: StandIns, rivals: Hypotheses, work: Work, factor_only: bool) -> tuple[sp.Expr, Odds]:
     null, alternative, weighed, matched = _priors(stand_ins, rivals, work)
     measures = [Measure.of(prior, stand_ins) for prior in (null, alternative)]
-    normalise = not matched and (factor_only or not weighed or rivals.null_probability is not None)
+    reweighed = not weighed or rivals.null_probability is not None
+    normalise = not matched and (factor_only or reweighed)
     totals = [prior_total(m, work, "a Bayes factor") if normalise else ONE for m in measures]
     for total, measure, name in zip(totals, measures, ("null", "alternative"), strict=True):
         if total == 0 or (measure.kernel == 0 and not measure.atoms):
@@ -126,11 +124,11 @@ def _odds(stand_ins: StandIns, rivals: Hypotheses, work: Work, factor_only: bool
     if bottom == 0:
         raise work.refuse(NoOdds(), "The null gives the data no probability, so the ratio is not finite.")
     value = ratio(marginals[1], bottom, measures[0].granting(work))
-    if factor_only or not (weighed and rivals.null_probability is None):
+    if factor_only or reweighed:
         work.note("Bayes factor", "Take the ratio.", display=Chain(Named("B_10"), value))
     scale = ONE
     if not factor_only:
-        if not weighed or rivals.null_probability is not None:
+        if reweighed:
             p = sp.S.Half if rivals.null_probability is None else rivals.null_probability
             scale = (1 - p) / p
             work.note(

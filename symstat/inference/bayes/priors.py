@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symstat.algebra.expressions import matrices
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import as_gamma
 from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, order_key, product, split, terms
@@ -49,10 +49,7 @@ def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
     matrix = work.use(information_matrix(e), routine=True)
     domain = under(e.domain, work)
     work.note("Information", "The information is", display=matrix if matrix.rows > 1 else matrix[0])
-    entries = {entry: sp.Dummy() for entry in matrix if entry != 0}  # so that SymPy multiplies out nothing
-    determinant = (
-        matrix.xreplace(entries).det(method="berkowitz").xreplace({v: k for k, v in entries.items()})
-    )
+    determinant = matrices.determinant(matrix)
     if is_closed_form(determinant):
         if is_zero(determinant, domain):
             raise work.refuse(SingularInformation(), "The information is singular, so Jeffreys' prior is 0.")
@@ -83,7 +80,7 @@ class Family:
 
 def conjugate_family(e: Experiment, work: Work) -> Family:
     """A hyperparameter takes the place of each statistic that multiplies a function of the parameters."""
-    names = _unused(e)
+    names = fresh_names("abckrs", {r.symbol.name for r in e.full_domain.ranges})
     coefficients, density, ranges, updated = _coefficients(e, work), ONE, [], []
     for key, (whole, way) in coefficients.items():
         a = sp.Symbol(next(names), **{"positive" if way else "real": True})
@@ -109,11 +106,6 @@ def conjugate_family(e: Experiment, work: Work) -> Family:
         ranges.append(Range(a, ZERO) if positive else Range(a))
         updated.append(extreme(sp.Max if edge == need.lts else sp.Min, [a, edge]))
     return Family(density, tuple(ranges), tuple(updated))
-
-
-def _unused(e: Experiment) -> Iterator[str]:
-    taken = {r.symbol.name for r in e.full_domain.ranges}
-    return fresh_names("abckrs", taken)
 
 
 def _coefficients(e: Experiment, work: Work) -> dict[sp.Expr, tuple[sp.Expr, int]]:

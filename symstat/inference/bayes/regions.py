@@ -39,7 +39,7 @@ from symstat.inference.bayes.restating import (
     is_proved,
 )
 
-_MOST_ORDERS = 6
+_MOST_ORDERS = 6  # all those of three parameters
 _NO_MASS = "The prior is 0 all over the range of the parameters."
 POSSIBLE = "otherwise the prior rules out these data"
 
@@ -267,11 +267,9 @@ class Measure:
             )
             if any(depends_on(*keep, *(r.symbol for r in self.outer))(c.relation) for c in found.conditions):
                 found = Derivation(as_integral(g * kernel, inner))
-            for need in found.conditions:
-                work.require(
-                    sp.Or(need.relation, sp.Not(gate.condition)) if gate != 1 else need.relation,
-                    self.purpose or need.reason,
-                )
+            for c in found.conditions:
+                need = sp.Or(c.relation, sp.Not(gate.condition)) if gate != 1 else c.relation
+                work.require(need, self.purpose or c.reason)
             work.steps += found.steps
             tries.append(work.done(gate * found.value))
             if prove or is_closed_form(found.value):

@@ -104,7 +104,7 @@ def _in_sample_variances(value: sp.Expr, stand_ins: StandIns) -> sp.Expr | None:
     return stand_ins.restore(scaled.xreplace(spreads)) if size(scaled) < size(value) else None
 
 
-def _sample_variances(stand_ins: StandIns) -> dict[sp.Symbol, SampleVariance]:
+def _sample_variances(stand_ins: StandIns) -> dict[sp.Symbol, sp.Expr]:
     means = {v: nodes(stand_ins.restore(v).args[0])[0] for v in stand_ins.variances}
     return {v: SampleVariance(*mean.args) for v, mean in means.items() if is_random(mean)}
 

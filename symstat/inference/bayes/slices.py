@@ -64,7 +64,9 @@ class Slices:
     def below(self, t: sp.Expr) -> sp.Expr:
         """The mass where the target is at most t."""
         cut = sp.Dummy("c", **self.inner.symbol.assumptions0)
-        part = self._mass(replace(self.inner, **{"upper" if self.way > 0 else "lower": cut}), cut)
+        part = self._mass(
+            replace(self.inner, upper=cut) if self.way > 0 else replace(self.inner, lower=cut), cut
+        )
         value = self._inside(t) * part.xreplace({cut: self.inverse.xreplace({self.image.symbol: t})})
         top = self.image.upper
         beyond = ZERO if top == sp.oo else Indicator(t >= top) * self._mass(self.inner, cut)

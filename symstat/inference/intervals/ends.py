@@ -107,7 +107,7 @@ def on_target(e: Experiment, target: sp.Expr, core: sp.Expr, psi: Range, ends: E
 def _if_degenerate(end: sp.Expr, domain: Domain) -> sp.Expr:
     """With counts at an extreme a quantile is at the edge of its law, where the end may be infinite."""
     for quantile in sorted(calls(end, (BetaQuantile, ChiSquaredQuantile, GammaQuantile)), key=order_key):
-        q, top = sp.Dummy(positive=True), type(quantile).ends[1]
+        q, top = sp.Dummy(positive=True), sp.S.One if isinstance(quantile, BetaQuantile) else sp.oo
         formula, inside = end.xreplace({quantile: q}), domain.over(Range(q, sp.S.Zero, top))
         for shape, edge, side in zip(quantile.args[:-1], (sp.S.Zero, top), (1, -1), strict=False):
             singular = substituted(formula, {q: edge}).has(sp.zoo, sp.nan)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -31,7 +31,7 @@ from symstat.inference.testing.large_sample import FitTest, by_fits
 Answer = Derivation[sp.Basic]
 
 
-def _joined(e: Experiment, work: Work, parts: list[Answer], level: sp.Expr) -> Answer:
+def _joined(e: Experiment, work: Work, parts: Sequence[Answer], level: sp.Expr) -> Answer:
     rows = [work.use(part) for part in parts]
     if not all(isinstance(row, sp.Tuple) for row in rows):
         raise work.stuck("One of these sets may have several pieces. Ask for it alone, at the level shown.")
@@ -79,8 +79,8 @@ def scheffe(e: Experiment, targets: sp.Tuple, method: str, level: sp.Expr) -> An
             "The targets are not linear in normal estimates with one variance. Try method='wald'."
         )
     if name.name == "StudentT":
-        square = rank * FQuantile(rank, name.arguments[0], level)
-        law = Named("F", sp.S(rank), name.arguments[0])
+        (df,) = sp.Tuple(*name.arguments)
+        square, law = rank * FQuantile(rank, df, level), Named("F", sp.S(rank), df)
         work.note("Scheffe's method", text.replace("is {}", "is {} times {}"), rank, law, sp.sqrt(square))
     else:
         square = ChiSquaredQuantile(rank, level)

@@ -12,7 +12,7 @@ from symstat.algebra.expressions.terms import depends_on, linear, substituted, s
 from symstat.algebra.limits.asymptotics import S, diverges, leading, towards
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.deciding import decide, is_nonnegative, is_positive
-from symstat.algebra.signs.monotone import direction, extent
+from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions
@@ -31,6 +31,7 @@ from symstat.estimation.equivariance import pitman
 from symstat.estimation.equivariance.groups import groups
 from symstat.inference.bayes.estimators import as_square
 from symstat.inference.bayes.regions import Measure
+from symstat.inference.restriction import range_of_target
 from symstat.inference.risk.conjugates import BayesRules
 from symstat.inference.risk.dominance import is_below, stated_risk
 from symstat.inference.risk.rivals import rivals
@@ -155,7 +156,7 @@ def _by_stein(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     if not best or best.conditions or not is_closed_form(best.value) or not is_same(e, w, best.value):
         return False
     fourth = answer_or_none(lambda: expectation(e, (w - target) ** 4))
-    if not fourth or any(depends_on(target)(c.relation) for c in fourth.conditions):
+    if not fourth or any(depends_on(*e.theta)(c.relation) for c in fourth.conditions):
         return False
     work.use(best, routine=True)
     work.use(fourth, routine=True)
@@ -212,8 +213,7 @@ def _a_better_one(
 
 
 def _leaves_the_range(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
-    ranges = in_dependency_order(e.params)
-    lower, upper = extent(target, ranges, e.domain) or (-sp.oo, sp.oo)
+    lower, upper = range_of_target(e, target)
     for end, kind in ((lower, sp.Lt), (upper, sp.Gt)):
         chance = may_happen(e, kind(w, end), under(e.domain, work), work) if end.is_finite else None
         if chance is not None:

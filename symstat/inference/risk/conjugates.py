@@ -70,7 +70,9 @@ class BayesRules:
         found = posterior(stand_ins, prior, work)
         rule = bayes_rule(found, loss, work)
         needs = _for_all_data([c.relation for c in work.conditions], stand_ins)
-        if needs is None or not is_closed_form((whole, rule)) or rule.has(NormalCDF, GammaCDF, BetaCDF):
+        if needs is None or not isinstance(rule, sp.Expr):
+            return None
+        if not is_closed_form((whole, rule)) or rule.has(NormalCDF, GammaCDF, BetaCDF):
             return None
         others = tuple(r.symbol for r in fixed)
         return BayesRules(

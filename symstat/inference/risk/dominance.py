@@ -69,7 +69,9 @@ def dominates(e: Experiment, w: sp.Basic, v: sp.Basic, loss: Loss) -> Derivation
 def _improves(e: Experiment, w: sp.Basic, v: sp.Basic, loss: Loss, work: Work) -> bool:
     """Whether W is V cut off at the target's range, which V does leave."""
     scratch = Work()
-    events = truncations(e, w, v, loss, scratch) if len(loss.actions) == 1 else None
+    events = (
+        truncations(e, w, v, loss, scratch) if isinstance(w, sp.Expr) and isinstance(v, sp.Expr) else None
+    )
     if events and any(may_happen(e, event, under(e.domain, work), scratch) is not None for event in events):
         work.use(scratch.done(None))
         return True

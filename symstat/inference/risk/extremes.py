@@ -16,7 +16,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.steps import Step
 
-_MOST_SIZES = 12
+_MOST_SIZES = 12  # textbook comparisons need n above a small number
 _UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo)
 
 
@@ -90,9 +90,9 @@ def upper_bound(expr: sp.Expr, ranges: Sequence[Range], domain: Domain) -> sp.Ex
             return None
         places = r.values or [*(end for end in (r.lower, r.upper) if r.integer and end.is_finite)]
         places = [*places, *(() if r.discrete else _turning_points(expr, r, domain))]
-        heights = [substituted(expr, {r.symbol: point}) for point in places]
-        heights += [limit(expr, r.symbol, end, side, domain) for end, side in _ends(r)]
-        finite = (factor(h) for h in heights if h is not None and not h.has(*_UNDEFINED))
+        values: list[sp.Expr | None] = [substituted(expr, {r.symbol: point}) for point in places]
+        values += [limit(expr, r.symbol, end, side, domain) for end, side in _ends(r)]
+        finite = (factor(h) for h in values if h is not None and not h.has(*_UNDEFINED))
         if (top := next((h for h in finite if is_nonnegative(h - expr, domain)), None)) is None:
             return None
         expr = top

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, derivative
+from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, symbols
-from symstat.algebra.signs.deciding import decide, is_nonnegative
+from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
-from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment
@@ -23,6 +22,8 @@ from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain
 from symstat.estimation.equivariance.groups import Group, groups
 from symstat.inference.bayes.estimators import bayes_estimator
+from symstat.inference.restriction import at_values
+from symstat.inference.testing.fits import is_almost_sure
 
 
 def best_equivariant(e: Experiment, loss: Loss, work: Work) -> sp.Expr | None:
@@ -40,8 +41,10 @@ def best_equivariant(e: Experiment, loss: Loss, work: Work) -> sp.Expr | None:
     haar = sp.Mul(*(1 / abs(group.theta) for group in moves if group.kind == "scale"))
     if (best := answer_or_none(lambda: bayes_estimator(whole, Prior(haar), loss))) is None:
         return None
-    needs = [c for c in best.conditions if not _holds_but_for_ties(c.relation, whole)]
-    if not is_closed_form(best.value) or any(is_random(c.relation) for c in needs):
+    needs = [c for c in best.conditions if not (is_random(c.relation) and is_almost_sure(c.relation, whole))]
+    if not isinstance(best.value, sp.Expr) or not is_closed_form(best.value):
+        return None
+    if any(is_random(c.relation) for c in needs):
         return None
     for group in moves:
         text = f"{{}} is a {group.kind} parameter: moving the data to {{}} moves it to {{}}."
@@ -91,9 +94,7 @@ def _wider(r: Range, e: Experiment) -> list[Range]:
 
 
 def _with_range(e: Experiment, old: Range, new: Range) -> Experiment:
-    rule = {old.symbol: new.symbol}
-    samples = (s.xreplace(rule) for s in e.samples)
-    return replace(e, samples=tuple(samples), params=tuple(new if r == old else r for r in e.params))
+    return at_values(e, {old.symbol: new.symbol}, [new if r == old else r for r in e.params])
 
 
 def _is_invariant(loss: Loss, group: Group, e: Experiment) -> bool:
@@ -109,17 +110,3 @@ def _is_invariant(loss: Loss, group: Group, e: Experiment) -> bool:
     action = sp.Dummy(positive=True) if loss.cost.has(sp.log) and shift == 0 else d
     cost = loss.of(action)
     return is_zero(cost.xreplace({action: slope * action + shift, **group.parameters}) - cost, e.domain)
-
-
-def _holds_but_for_ties(need: sp.Basic, e: Experiment) -> bool:
-    """Such as S2 > 0, which continuous data fail with probability 0."""
-    if not (is_random(need) and need.is_Relational and need.rel_op in "<>"):
-        return False
-    stand_ins = StandIns(e)
-    gap = factor(stand_ins.of(need.gts - need.lts))
-    smooth = not need.has(*JUMPS, sp.Max, sp.Min)
-    return (
-        smooth
-        and gap != 0
-        and (is_nonnegative(gap, stand_ins.domain) or is_nonnegative(need.gts - need.lts, e.full_domain))
-    )

@@ -123,7 +123,9 @@ def _a_better_one(
     for v, theirs, scratch in rivals(e, w, loss):
         domain = under(e.domain, work, scratch)
         top = upper_bound(theirs, ranges, domain) if theirs != sp.oo and is_closed_form(theirs) else None
-        for needs, where in large_samples(e.sizes, domain) if top is not None else ():
+        if top is None:
+            continue
+        for needs, where in large_samples(e.sizes, domain):
             place = Step("", "") if mine == sp.oo else positive_somewhere(mine - top, ranges, where)
             if place is not None:
                 work.use(scratch.done(None))

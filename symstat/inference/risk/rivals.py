@@ -10,13 +10,12 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ZERO, depends_on, symbols, terms
+from symstat.algebra.expressions.terms import depends_on, symbols, terms
 from symstat.algebra.signs.deciding import decide
-from symstat.algebra.signs.monotone import extent
+from symstat.algebra.signs.points import natural_range
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.core.derivation import Work
-from symstat.core.domain import Range, in_dependency_order
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import is_random
@@ -31,13 +30,14 @@ from symstat.inference.bayes.priors import jeffreys_prior
 from symstat.inference.bayes.restating import (
     shortest_form,
 )
+from symstat.inference.restriction import range_of_target
 from symstat.inference.risk.conjugates import solve_all
 from symstat.inference.risk.dominance import stated_risk
 from symstat.inference.risk.extremes import large_samples
 from symstat.inference.risk.invariance import best_equivariant
 from symstat.inference.risk.risk import risk
 
-Proposals = Iterator[tuple[sp.Expr, str]]
+Proposals = Iterator[tuple[sp.Basic, str]]
 
 _SLOPE, _SHIFT = sp.Symbol("c'", positive=True), sp.Symbol("k'", real=True)
 
@@ -64,7 +64,7 @@ def _require_real(e: Experiment, v: sp.Expr, work: Work) -> bool:
     return False
 
 
-def _proposals(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
+def _proposals(e: Experiment, w: sp.Expr, loss: Loss) -> Iterator[tuple[sp.Expr, str]]:
     """Each with words on where it comes from."""
     stand_ins, seen = StandIns(e), {w}
 
@@ -84,7 +84,7 @@ def _proposals(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
 
 
 def _with(e: Experiment, *constants: sp.Symbol) -> Experiment:
-    return replace(e, known=e.known + tuple(Range(c, ZERO) if c.is_positive else Range(c) for c in constants))
+    return replace(e, known=(*e.known, *map(natural_range, constants)))
 
 
 def _best_of_a_line(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
@@ -110,8 +110,8 @@ def _of_constant_risk(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
 
 def _shrunk(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
     """For a bounded target, the line through the middle of its range that is best at the ends."""
-    ends = extent(loss.targets[0], in_dependency_order(e.params), e.domain)
-    if ends and ends[0].is_finite and ends[1].is_finite and (square := as_square(loss.cost, loss.actions[0])):
+    ends = range_of_target(e, loss.targets[0])
+    if ends[0].is_finite and ends[1].is_finite and (square := as_square(loss.cost, loss.actions[0])):
         middle, room = (ends[0] + ends[1]) / 2, (ends[1] - ends[0]) ** 2 / 4
         spread = factor(risk(e, w, loss).value / square[0])
         yield middle + room / (room + spread) * (w - middle), "drawn towards the middle of the range"
@@ -123,22 +123,32 @@ def _equivariant(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
         yield best, "the best equivariant estimator"
 
 
-def _classical(
-    engine: Callable[[Experiment, sp.Expr, Loss], sp.Expr], words: str
-) -> Callable[..., Proposals]:
-    return lambda e, w, loss: iter([(engine(e, w, loss), words)])
+def _conditioned(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
+    yield rao_blackwell(e, w).value, "its mean given a sufficient statistic"
+
+
+def _unbiased(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
+    yield umvue(e, loss.targets[0]).value, "the UMVUE"
+
+
+def _pitman(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
+    yield pitman(e).value, "Pitman's estimator"
+
+
+def _jeffreys(e: Experiment, w: sp.Expr, loss: Loss) -> Proposals:
+    yield (
+        bayes_estimator(e, Prior(jeffreys_prior(e).value), loss).value,
+        "the Bayes estimator under Jeffreys' prior",
+    )
 
 
 _SOURCES = (
     _best_of_a_line,
     _of_constant_risk,
     _shrunk,
-    _classical(lambda e, w, loss: rao_blackwell(e, w).value, "its mean given a sufficient statistic"),
-    _classical(lambda e, w, loss: umvue(e, loss.targets[0]).value, "the UMVUE"),
-    _classical(lambda e, w, loss: pitman(e).value, "Pitman's estimator"),
+    _conditioned,
+    _unbiased,
+    _pitman,
     _equivariant,
-    _classical(
-        lambda e, w, loss: bayes_estimator(e, Prior(jeffreys_prior(e).value), loss).value,
-        "the Bayes estimator under Jeffreys' prior",
-    ),
+    _jeffreys,
 )

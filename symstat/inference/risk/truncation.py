@@ -12,10 +12,10 @@ from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range, in_dependency_order
-from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import is_random
+from symstat.core.outcomes import answer_or_none
 from symstat.core.priors import Loss
 from symstat.inference.risk.extremes import positive_somewhere
 from symstat.probability.moments.means import probability
@@ -59,10 +59,11 @@ def _rises(e: Experiment, loss: Loss, side: int) -> bool:
 
 def may_happen(e: Experiment, event: sp.Basic, domain: Domain, work: Work) -> sp.Expr | None:
     """The probability of the event, if that is proved positive for some parameter value."""
-    try:
-        found = probability(e, event)
-    except Undecided:
-        return None
-    if found.conditions or not positive_somewhere(found.value, in_dependency_order(e.params), domain):
+    found = answer_or_none(lambda: probability(e, event))
+    if (
+        not found
+        or found.conditions
+        or not positive_somewhere(found.value, in_dependency_order(e.params), domain)
+    ):
         return None
     return work.use(found, routine=True)

@@ -7,15 +7,17 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symstat.algebra.expressions import matrices
 from symstat.algebra.expressions.derivative import JUMPS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, terms
-from symstat.algebra.signs.deciding import decide, is_continuous, is_nonzero
+from symstat.algebra.signs.deciding import decide, is_continuous, is_nonnegative, is_nonzero
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.algebra.statistics.sums import total
-from symstat.algebra.statistics.support import interior, possible
+from symstat.algebra.statistics.support import interior, is_inequality, possible
 from symstat.core.budget import cached
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
@@ -172,7 +174,7 @@ def _is_locally_one_to_one(e: Experiment) -> bool:
     inside = e.domain.with_ranges(*map(interior, e.params))
     slopes = sp.Matrix([[derivative(eta, theta) for theta in e.theta] for eta in normal_form(e).eta])
     smooth = all(is_continuous(eta, theta, inside) for eta in normal_form(e).eta for theta in e.theta)
-    pieces = sp.Mul.make_args(factor(slopes.det(method="berkowitz")))
+    pieces = sp.Mul.make_args(matrices.determinant(slopes))
     return (
         smooth and 0 not in pieces and all(is_nonzero(p, inside) for p in pieces if depends_on(*e.theta)(p))
     )
@@ -190,4 +192,12 @@ def is_sure(relation: sp.Basic, e: Experiment) -> bool:
 
 def is_almost_sure(relation: sp.Basic, e: Experiment) -> bool:
     """Whether it fails only by a tie, such as S2 = 0, which has probability 0."""
-    return not any(s.discrete for s in e.samples) and not relation.has(*JUMPS) and is_sure(relation, e)
+    if any(s.discrete for s in e.samples) or relation.has(*JUMPS):
+        return False
+    if is_sure(relation, e):
+        return True
+    if not is_inequality(relation) or not is_random(relation) or relation.has(sp.Max, sp.Min, sp.Piecewise):
+        return False
+    stand_ins = StandIns(e)  # which know that max(X) is at least min(X)
+    gap = factor(stand_ins.of(relation.gts - relation.lts))
+    return gap != 0 and is_nonnegative(gap, stand_ins.domain)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symstat.algebra.expressions import matrices
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import depends_on, symbols
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import assuming, is_nonzero, range_of
@@ -32,7 +32,7 @@ from symstat.inference.restriction import Restriction, restricted
 from symstat.inference.testing import fits, nuisance
 from symstat.inference.testing.of_statistic import growth
 from symstat.inference.testing.plugging import Point, plugged
-from symstat.inference.testing.procedures import CRITICAL, Claimed, TailTest, Test, one_tail
+from symstat.inference.testing.procedures import CRITICAL, Claimed, Test, tail_test
 from symstat.inference.testing.ratio import ordering
 from symstat.inference.testing.regularity import doubt_of_limit, irregularity
 from symstat.probability.laws.tails import less_than
@@ -76,7 +76,7 @@ class FitTest(Test):
     def claim(self, part: sp.Basic) -> Claim:
         return replace(self.fit, what="statistic" if part == self.statistic else "region")
 
-    def p_value(self, work: Work, exact: bool) -> Claimed:
+    def p_value(self, work: Work, exact: bool) -> Claimed[sp.Expr]:
         if exact or self.doubt:
             w = self.statistic * (self.fit.side if self._signed else 1)
             law = exact_law(w, self.null, work)
@@ -103,7 +103,7 @@ class FitTest(Test):
                 error
             ) from None
 
-    def local_power(self, work: Work) -> Claimed:
+    def local_power(self, work: Work) -> Claimed[sp.Expr]:
         cutoff, gaps, e = self._cutoff(), self.fit.gaps, self.e
         variance = fits.gap_variance(e, gaps, self.null.rule, work).xreplace(self.null.rule)
         if self.fit.side:
@@ -117,7 +117,7 @@ class FitTest(Test):
         work.note("Local alternatives", "Near the null, the statistic is about {}.", law)
         return 1 - NoncentralChiSquaredCDF(len(gaps), shift, cutoff), LocalPower(self.fit)
 
-    def df(self, work: Work) -> Claimed:
+    def df(self, work: Work) -> Claimed[sp.Basic]:
         self._cutoff()
         work.conditions = [c for c in work.conditions if not is_random(c.relation)]
         work.note("Degrees of freedom", "Count the parameters that the null's equations remove.")
@@ -168,7 +168,7 @@ def _has_full_rank(gaps: tuple[sp.Expr, ...], null: Restriction) -> bool:
         return False
     domain = null.experiment.domain
     slopes = sp.Matrix([[derivative(gap, theta) for theta in null.rule] for gap in gaps]).xreplace(null.rule)
-    determinant = factor(slopes.det(method="berkowitz"))
+    determinant = matrices.determinant(slopes)
     if determinant == 0 or determinant.has(sp.nan, sp.zoo):
         return False
     divisors = {base for v in null.rule.values() for base, k in factors(v, domain).items() if k.is_negative}
@@ -317,17 +317,8 @@ def _exactly(test: FitTest, trouble: str | None, impossible: sp.Basic, work: Wor
     )
     try:
         law = exact_law(test.statistic, test.null, work)
-        exact = TailTest(
-            e=test.e,
-            hypotheses=test.hypotheses,
-            method=test.method,
-            alpha=test.alpha,
-            statistic=shown,
-            boundaries=test.boundaries,
-            null=law,
-            lower=one_tail(way),
-            impossible=impossible,
-        )
+        exact = tail_test(test.e, test.hypotheses, test.method, test.alpha, law, test.null.rule, way)
+        exact = replace(exact, statistic=shown, impossible=impossible)
         exact.region()  # which needs a quantile
         _require_level(test, work)
     except Undecided as error:

@@ -29,8 +29,7 @@ from symstat.inference.pivots import Pivot, core_of, pivot_for
 from symstat.inference.restriction import Restriction, restricted
 from symstat.inference.testing.cuts import Cut
 from symstat.inference.testing.one_parameter import require_full, two_tailed, with_slope
-from symstat.inference.testing.procedures import TailTest, equal_tails
-from symstat.inference.testing.simple import tail_test
+from symstat.inference.testing.procedures import TailTest, equal_tails, tail_test
 from symstat.probability.laws.coordinates import over
 from symstat.probability.laws.tails import centre_of, mass_at
 from symstat.probability.sampling.cdfs import conditional_law_with_cdf, law_with_cdf
@@ -84,7 +83,7 @@ def split(e: Experiment, gap: sp.Expr, null: Restriction, work: Work) -> Split:
         raise work.stuck(
             "The exponential family is curved, so conditioning does not remove the nuisance parameters."
         )
-    for order in (range(len(form.eta))[::-1], range(len(form.eta))):
+    for order in (range(len(form.eta) - 1, -1, -1), range(len(form.eta))):
         eta, t = ([whole[i] for i in order] for whole in (form.eta, form.statistic))
         found = span([normal(part.xreplace(null.rule), sub.domain) for part in eta], sub.params, sub.domain)
         if len(found.basis) != len(eta) - 1 or not all(is_nonzero(p, sub.domain) for p in found.pivots):

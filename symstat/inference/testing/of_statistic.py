@@ -20,7 +20,7 @@ from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.pivot_motion import way_of
 from symstat.inference.restriction import restricted
 from symstat.inference.testing.nuisance import pivot_at_null
-from symstat.inference.testing.procedures import TailTest, equal_tails, one_tail
+from symstat.inference.testing.procedures import TailTest, tail_test
 from symstat.inference.testing.ratio import one_dimensional, ordering
 from symstat.probability.laws.tails import centre_of
 from symstat.probability.sampling.cdfs import conditional_law_with_cdf, counted, law_with_cdf
@@ -55,16 +55,8 @@ def exact(
         law.statistic,
         alpha,
     )
-    return TailTest(
-        e=e,
-        hypotheses=h,
-        method="exact",
-        alpha=alpha,
-        statistic=law.statistic,
-        boundaries=(null.pairs,),
-        null=law,
-        lower=one_tail(way) if h.side else equal_tails,
-        mean=None if h.side else centre_of(law),
+    return replace(
+        tail_test(e, h, "exact", alpha, law, null.rule, way), mean=None if h.side else centre_of(law)
     )
 
 

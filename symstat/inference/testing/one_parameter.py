@@ -13,7 +13,6 @@ from symstat.algebra.expressions.terms import depends_on, linear, split
 from symstat.algebra.signs.conditions import require_nonzero
 from symstat.algebra.signs.points import draw
 from symstat.algebra.signs.powers import normal
-from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.equations import solutions, the_one_inside
 from symstat.algebra.statistics.support import possible
 from symstat.core.claims.inference import NoBestTest, SameLaw
@@ -27,19 +26,17 @@ from symstat.inference.heights import height_of
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.cuts import Cut, Slope, balanced
 from symstat.inference.testing.no_best_test import refute
-from symstat.inference.testing.procedures import TailTest, Test, equal_tails
+from symstat.inference.testing.procedures import TailTest, Test, equal_tails, extreme, tail_test
 from symstat.inference.testing.ratio import Ordering, ordering
 from symstat.inference.testing.simple import (
     Rule,
     by_moving_ends,
-    extreme,
     fixed_point,
     is_simple,
     neyman_pearson,
     one_sided,
-    tail_test,
 )
-from symstat.probability.laws.tails import centre_of
+from symstat.probability.laws.tails import centre_of, is_symmetric
 from symstat.probability.sampling.cdfs import law_with_cdf
 
 
@@ -153,11 +150,7 @@ def two_tailed(test: TailTest, law: Law, theta: sp.Symbol, way: int, work: Work)
     work.note("Flat power", "For cuts at {} and {}, the power is flat just when", *cuts, display=shown)
     logarithm = normal(sp.log(height), here)
     mean = the_one_inside(solutions(derivative(logarithm, t), t, here) or [], null.support, null.domain)
-    if (
-        mean is not None
-        and mean == centre_of(null)
-        and is_zero(height - height.xreplace({t: 2 * mean - t}), here)
-    ):
+    if mean is not None and mean == centre_of(null) and is_symmetric(height, mean, null):
         work.note(
             "Symmetry", "That function and the null law are symmetric about {}, so the tails are equal.", mean
         )
@@ -183,10 +176,13 @@ def _balanced_inside(null: Law, level: sp.Expr, slope: Slope) -> sp.Expr:
 
 
 def _is_symmetric(law: Law, centre: sp.Expr) -> bool:
-    r, t = law.support, law.variable
-    if not r.integer or r.values is not None or r.lower + r.upper != 2 * centre:
-        return False
-    return is_zero(law.density - law.density.xreplace({t: 2 * centre - t}), law.domain.over(r))
+    r = law.support
+    return (
+        r.integer
+        and r.values is None
+        and r.lower + r.upper == 2 * centre
+        and is_symmetric(law.density, centre, law)
+    )
 
 
 def with_slope(test: TailTest, slope: Slope, mean: sp.Expr | None, work: Work) -> TailTest:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +22,7 @@ from symstat.core.claims.inference import (
 from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
+from symstat.core.formulas import Formula
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Indicator, Probability
 from symstat.core.steps import Chain, Label, Named, Step
@@ -32,7 +33,7 @@ from symstat.probability.moments import means as moments
 from symstat.probability.sampling.cdfs import conditional_law_with_cdf, law_with_cdf
 from symstat.probability.sampling.chances import chance, summed
 
-Claimed = tuple[sp.Basic, Claim | None]
+Claimed = tuple[Formula, Claim | None]
 CRITICAL = "Critical value"
 BEST = ("np", "ump", "umpu")
 
@@ -73,18 +74,18 @@ class Test:
         """What would refute the statistic, the region or the function."""
         return None
 
-    def p_value(self, work: Work, exact: bool) -> Claimed:
+    def p_value(self, work: Work, exact: bool) -> Claimed[sp.Expr]:
         raise NotImplementedError
 
     def power(self, work: Work) -> sp.Expr:
         return chance(self.e, self.region(), work)
 
-    def local_power(self, work: Work) -> Claimed:
+    def local_power(self, work: Work) -> Claimed[sp.Expr]:
         raise work.refuse(
             NotDefined(), "Local power belongs to the large-sample tests. This test has its exact power()."
         )
 
-    def df(self, work: Work) -> Claimed:
+    def df(self, work: Work) -> Claimed[sp.Basic]:
         raise work.refuse(NotDefined(), "This test does not refer to a law that has degrees of freedom.")
 
 
@@ -121,7 +122,7 @@ class TailTest(Test):
         lines, aims = [], []
         for name, (cut, way) in zip(names, self.cuts, strict=True):
             c, gamma = Label(name), Label(name.replace("c", "gamma"))
-            tail = Probability((sp.Gt if way > 0 else sp.Lt)(w, c, evaluate=False))
+            tail: sp.Expr = Probability((sp.Gt if way > 0 else sp.Lt)(w, c, evaluate=False))
             lines.append(Chain(Named(name), null.observed(cut.point)))
             if cut.is_tied:
                 tail += gamma * Probability(sp.Eq(w, c, evaluate=False))
@@ -173,7 +174,7 @@ class TailTest(Test):
         better = self.hypotheses.alternative if self.method in BEST else sp.false
         return Size(self.function(), self.boundaries, self.alpha, better, part, defined)
 
-    def p_value(self, work: Work, exact: bool) -> Claimed:
+    def p_value(self, work: Work, exact: bool) -> Claimed[sp.Expr]:
         null, w, level = self.null, self.null.statistic, sp.Dummy("a", positive=True)
         share, boundary = self.lower(level), self.boundaries[0]
         possible = Indicator(sp.Not(self.impossible).to_nnf())
@@ -183,17 +184,12 @@ class TailTest(Test):
         if share in (0, level):
             value = at_most(null, w, within) if share else 1 - less_than(null, w, within)
             if null.support.values:  # a plain sum, where the general formula would go case by case
-                extreme = sp.Le if share else sp.Ge
+                order = sp.Le if share else sp.Ge
                 value = sp.Add(
-                    *(mass * Indicator(extreme(v, w, evaluate=False)) for v, mass in table(null).items())
+                    *(mass * Indicator(order(v, w, evaluate=False)) for v, mass in table(null).items())
                 )
-            kind = "small" if share else "large"
-            work.note(
-                "P-value",
-                "It is the null probability of a value of {} as {} as that observed." + given,
-                w,
-                kind,
-            )
+            text = "It is the null probability of a value of {} as {} as that observed."
+            work.note("P-value", text + given, w, "small" if share else "large")
             if null.given is None and self.impossible is sp.false:
                 return value, TailProbability(-w if share else w, boundary)
         elif share == level / 2:
@@ -232,18 +228,41 @@ class TailTest(Test):
         value = self._joined(list(sides))
         return summed(self.e, value, work, given) if given else value
 
-    def df(self, work: Work) -> Claimed:
+    def df(self, work: Work) -> Claimed[sp.Basic]:
         name = self.null.name
         if name is None or name.name not in ("StudentT", "ChiSquared", "F"):
             return super().df(work)
         work.note("Degrees of freedom", "They are those of the null law, {}.", name)
-        value = sp.Tuple(*name.arguments) if name.name == "F" else name.arguments[0]
-        return value, Freedom(name.name, self.statistic, self.boundaries[0])
+        counts = sp.Tuple(*name.arguments)
+        return counts if name.name == "F" else counts[0], Freedom(
+            name.name, self.statistic, self.boundaries[0]
+        )
 
 
-def one_tail(way: int) -> Callable[[sp.Expr], sp.Expr]:
-    """The `lower` of a test that rejects for large (1) or small (-1) values."""
-    return _upper_tail if way > 0 else _lower_tail
+def tail_test(
+    e: Experiment,
+    h: Hypotheses,
+    method: str,
+    alpha: sp.Expr,
+    null: Law,
+    rule: Mapping[sp.Symbol, sp.Expr],
+    way: int,
+) -> TailTest:
+    """It rejects for large (1) or small (-1) values, or else in two equal tails. `rule` is the boundary."""
+    return TailTest(
+        e=e,
+        hypotheses=h,
+        method=method,
+        alpha=alpha,
+        statistic=null.statistic,
+        boundaries=(tuple(rule.items()),),
+        null=null,
+        lower=_upper_tail if way > 0 else _lower_tail if way else equal_tails,
+    )
+
+
+def extreme(way: int) -> str:
+    return "large" if way > 0 else "small"
 
 
 def _upper_tail(level: sp.Expr) -> sp.Expr:
@@ -267,7 +286,7 @@ class FormOfTest(Test):
     way: int
 
     def extreme(self) -> str:
-        return "large" if self.way > 0 else "small"
+        return extreme(self.way)
 
     def claim(self, part: sp.Basic) -> Claim | None:
         return MonotoneRatio(self.statistic) if self.method == "ump" else Extreme()
@@ -275,7 +294,7 @@ class FormOfTest(Test):
     def region(self) -> sp.Basic:
         raise self.doubt
 
-    def p_value(self, work: Work, exact: bool) -> Claimed:
+    def p_value(self, work: Work, exact: bool) -> Claimed[sp.Expr]:
         raise self.doubt
 
 
@@ -288,7 +307,7 @@ class GivenTest(Test):
     def region(self) -> sp.Basic:
         return self.event
 
-    def p_value(self, work: Work, exact: bool) -> Claimed:
+    def p_value(self, work: Work, exact: bool) -> Claimed[sp.Expr]:
         raise work.refuse(
             NotDefined(), "One region has no p-value. Give statistic= instead, for a region at every level."
         )

@@ -15,16 +15,16 @@ from symstat.algebra.signs.monotone import direction
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.support import data_domain
-from symstat.core.claims.general import Claim
 from symstat.core.claims.inference import LeastLevel, LeastSize, LocalPower, MeanOf, TailProbability
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.formulas import Formula
 from symstat.core.nodes.implicit import Root, is_closed_form
 from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.inference.testing.fits import is_sure
-from symstat.inference.testing.procedures import BEST, TailTest, Test
+from symstat.inference.testing.procedures import BEST, Claimed, TailTest, Test
 from symstat.numeric.evaluate.evaluation import approximate
 from symstat.probability.laws.finishing import simplified
 
@@ -33,8 +33,8 @@ Answer = Derivation[sp.Basic]
 
 
 def asked(
-    derived: Derivation[Test], label: object, compute: Callable[[Test, Work], tuple[sp.Basic, Claim | None]]
-) -> Answer:
+    derived: Derivation[Test], label: object, compute: Callable[[Test, Work], Claimed[Formula]]
+) -> Derivation[Formula]:
     work = Work()
     test = work.use(derived)
     value, claim = compute(test, work)
@@ -84,7 +84,7 @@ def df(derived: Derivation[Test]) -> Answer:
 
 
 def p_value(derived: Derivation[Test], exact: bool) -> Answer:
-    def compute(test: Test, work: Work) -> tuple[sp.Basic, Claim | None]:
+    def compute(test: Test, work: Work) -> Claimed[sp.Expr]:
         critical = () if test.doubt else test.critical_steps()
         work.steps = [step for step in work.steps if step not in critical]
         value, claim = test.p_value(work, exact)
@@ -95,8 +95,8 @@ def p_value(derived: Derivation[Test], exact: bool) -> Answer:
     return asked(derived, None, compute)
 
 
-def power(derived: Derivation[Test], local: bool = False) -> Answer:
-    def compute(test: Test, work: Work) -> tuple[sp.Basic, Claim | None]:
+def power(derived: Derivation[Test], local: bool = False) -> Derivation[sp.Expr]:
+    def compute(test: Test, work: Work) -> Claimed[sp.Expr]:
         over_all_samples(test, work)
         if local:
             return test.local_power(work)

@@ -10,7 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import depends_on, linear, order_key, symbols
+from symstat.algebra.expressions.terms import ZERO, depends_on, linear, order_key, symbols
 from symstat.algebra.signs.conditions import concluded
 from symstat.algebra.signs.deciding import ANY, NULL, Signs, is_continuous, signs
 from symstat.algebra.signs.enclosure import sign_at
@@ -39,6 +39,7 @@ from symstat.probability.sampling.enumeration import table_of
 from symstat.reduction.sufficiency import is_sufficient, reduction
 from symstat.reduction.variation import attempted
 
+_CLEAR = 1e-6  # a rounded gap this large is worth proving
 Values = tuple[sp.Expr, ...]
 
 
@@ -115,6 +116,11 @@ def ordering(e: Experiment, t: sp.Expr | None = None) -> Derivation[Ordering] | 
     return work.done(Ordering(statistic, way, natural))
 
 
+def raw_score(e: Experiment) -> sp.Expr:
+    """The slope of the log-likelihood in its one parameter, for data in the support."""
+    return sp.Add(*(total(derivative(log_term(s, e), e.theta[0]), s.size) for s in e.samples))
+
+
 def _way_of(eta: sp.Expr, e: Experiment) -> int:
     (r,) = e.params
     if r.values is None:
@@ -126,10 +132,9 @@ def _way_of(eta: sp.Expr, e: Experiment) -> int:
 def _by_score(e: Experiment, statistic: sp.Expr, stand_ins: StandIns, work: Work) -> Signs:
     """A log-ratio is an integral of the score, on the support that the two members share."""
     (theta,) = e.theta
-    logs = [log_term(s, e) for s in e.samples]
-    if any(depends_on(theta)(jump) for term in logs for jump in calls(term, JUMPS)):
+    if any(depends_on(theta)(jump) for s in e.samples for jump in calls(log_term(s, e), JUMPS)):
         return ANY
-    score = sp.Add(*(total(derivative(term, theta), s.size) for term, s in zip(logs, e.samples, strict=True)))
+    score = raw_score(e)
     found = _slope(score, statistic, stand_ins)
     if nodes(score):
         work.note("Score", "The score is monotone in {}.", statistic, display=tidy(score, e.full_domain))
@@ -187,8 +192,8 @@ def _slope(u: sp.Expr, t: sp.Expr, stand_ins: StandIns) -> Signs:
     if len(random) == 1 and (points := range_of(random[0], domain).points()):
         pairs = [[normal(part.xreplace({random[0]: p}), domain) for part in (u, t)] for p in points]
         changes = [(signs(b - a, domain), signs(d - c, domain)) for (a, c), (b, d) in combinations(pairs, 2)]
-        tied = any(0 in of_t and of_u != NULL for of_u, of_t in changes)
-        found = ANY if tied else frozenset(a * b for of_u, of_t in changes for a in of_u for b in of_t)
+        tied = any(0 in in_t and in_u != NULL for in_u, in_t in changes)
+        found = ANY if tied else frozenset(a * b for in_u, in_t in changes for a in in_u for b in in_t)
         if len(found - {0}) < 2:
             return found
     for step in filter(
@@ -207,8 +212,8 @@ def _slope(u: sp.Expr, t: sp.Expr, stand_ins: StandIns) -> Signs:
     if not all(is_continuous(part, x, domain) for part in (u, t) for x in random):
         return ANY
     slopes = [(derivative(u, x), derivative(t, x)) for x in random]
-    of_u, of_t = next((pair for pair in slopes if pair[1] != 0), (None, None))
-    if of_u is None or not all(is_zero(a * of_t - b * of_u, domain) for a, b in slopes):
+    of_u, of_t = next((pair for pair in slopes if pair[1] != 0), (ZERO, ZERO))
+    if of_t == 0 or not all(is_zero(a * of_t - b * of_u, domain) for a, b in slopes):
         return ANY
     if not any(direction(t, x, domain) for x in random):
         return ANY  # a level set of T might then have two parts, on which U differs
@@ -223,7 +228,7 @@ def _score_turns(e: Experiment, t: sp.Expr, work: Work) -> bool:
     """The ratio of two close members moves as the score does, so it is not monotone if the score is not."""
     if possible(e) or e.params[0].discrete or any(calls(log_term(s, e), JUMPS + KINKS) for s in e.samples):
         return False
-    score = sp.Add(*(total(derivative(log_term(s, e), e.theta[0]), s.size) for s in e.samples))
+    score = raw_score(e)
     if turns := _turns(score, t, e, work):
         text = "The score both rises and falls with {}, and so does the ratio of two members that are close."
         work.note("Monotone likelihood ratio", text, t, display=tidy(score, e.full_domain))
@@ -266,11 +271,11 @@ def _reversal(e: Experiment) -> Derivation[None] | None:
         for first, second in combinations(combinations_with_replacement(xs, count), 2):
             pairs = list(zip(first, second, strict=True))
             gaps = [sum(table[a][k] - table[b][k] for a, b in pairs) for k in range(len(steps))]
-            if not gaps or not (max(gaps) > 1e-6 and min(gaps) < -1e-6):
+            if not gaps or not (max(gaps) > _CLEAR and min(gaps) < -_CLEAR):
                 continue
             up, down = gaps.index(max(gaps)), gaps.index(min(gaps))
             exact = (
-                sum(r.xreplace({x: a}) - r.xreplace({x: b}) for a, b in pairs)
+                sp.Add(*(r.xreplace({x: a}) - r.xreplace({x: b}) for a, b in pairs))
                 for r in (ratios[up], ratios[down])
             )
             if [sign_at(gap, {}) for gap in exact] == [1, -1]:
@@ -316,5 +321,5 @@ def _counterexample(
         "the samples as both ratios do."
     )
     starts = (sp.Tuple(*start) if start[1:] else start[0] for start in (first, second))
-    work.note("Counterexample", text, *starts, *up[::-1], *down[::-1])
+    work.note("Counterexample", text, *starts, *reversed(up), *reversed(down))
     return work.done(None)

@@ -21,14 +21,13 @@ from symstat.core.claims.inference import NotDefined, SameLaw
 from symstat.core.derivation import Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.law import Law
 from symstat.core.nodes.samples import Maximum, Minimum, is_random, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information.differentiability import require_differentiable
 from symstat.estimation.likelihood import log_term
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.restriction import at_values, restricted
-from symstat.inference.testing.procedures import FormOfTest, TailTest, Test, one_tail
+from symstat.inference.testing.procedures import FormOfTest, TailTest, Test, extreme, tail_test
 from symstat.inference.testing.ratio import ordering
 from symstat.probability.sampling.cdfs import law_with_cdf
 
@@ -79,25 +78,6 @@ def one_sided(
             way=way,
         )
     return tail_test(e, h, method, alpha, replace(law, domain=under(law.domain, work)), rule, way)
-
-
-def tail_test(
-    e: Experiment, h: Hypotheses, method: str, alpha: sp.Expr, null: Law, rule: Rule, way: int
-) -> TailTest:
-    return TailTest(
-        e=e,
-        hypotheses=h,
-        method=method,
-        alpha=alpha,
-        statistic=null.statistic,
-        boundaries=(tuple(rule.items()),),
-        null=null,
-        lower=one_tail(way),
-    )
-
-
-def extreme(way: int) -> str:
-    return "large" if way > 0 else "small"
 
 
 def neyman_pearson(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: Work) -> Test:

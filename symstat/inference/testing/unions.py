@@ -32,12 +32,12 @@ class UnionTest(Test):
     def critical_steps(self) -> tuple[Step, ...]:
         return self.branches[0].critical_steps()
 
-    def p_value(self, work: Work, exact: bool) -> Claimed:
+    def p_value(self, work: Work, exact: bool) -> Claimed[sp.Expr]:
         values = [branch.p_value(work, exact)[0] for branch in self.branches]
         work.note("Intersection-union test", "The p-value is the greatest of those of the branches.")
         return sp.Max(*values, evaluate=False), None
 
-    def df(self, work: Work) -> Claimed:
+    def df(self, work: Work) -> Claimed[sp.Basic]:
         return self.branches[0].df(work)
 
 
