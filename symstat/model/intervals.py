@@ -103,7 +103,8 @@ class IntervalQuestions(ModelBase):
             raise InputError(f"resamples is a whole number from 100 to {MOST_RESAMPLES:,}.")
         if seed is not None and (not isinstance(seed, int) or seed < 0):
             raise InputError("seed is a whole number from 0, or None for fresh draws.")
-        question, read = self._question(f"{_TITLES[kind]} interval for {{}}, at level {{}}"), []
+        question = self._question(f"{_TITLES[kind]} interval for {{}}, at level {{}}")
+        read: list[sp.Basic] = []  # the target, which the answer keeps
 
         def derive(q: Question) -> Derivation[Any]:
             read.append(q.target(target, vector=kind not in bootstrap.RULES))
@@ -128,7 +129,7 @@ class IntervalQuestions(ModelBase):
                 )
                 return q.call(engine, part, *arguments)
 
-            if not isinstance(read[0], sp.Tuple):
+            if isinstance(read[0], sp.Expr):
                 return one(read[0], chance)
             if jointly == "scheffe":
                 return q.call(several.scheffe, read[0], kind, chance)

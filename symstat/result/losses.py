@@ -95,7 +95,7 @@ def read_target_and_loss(q: Question, target: object, loss: object, size: int | 
     """`size` is the number of estimates, where an estimator says that."""
     if target is None and is_scalar_formula(loss):
         found = read_loss(q, loss, sp.Dummy(real=True))
-        return Loss(found.cost, found.actions, (q.target(_aim(q, found)),))
+        return Loss(found.cost, found.actions, (q.target(_aim(q, found), vector=False),))
     wanted = q.target(target, vector=size != 1)
     if size is not None and size != (count := len(wanted) if isinstance(wanted, sp.Tuple) else 1):
         raise InputError(f"The estimator has {size} parts, but the target has {count}.")

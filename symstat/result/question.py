@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from numbers import Real
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast, overload
 
 import sympy as sp
 
@@ -287,6 +287,10 @@ class Question:
             )
         return self.setting.experiment.theta
 
+    @overload
+    def target(self, source: object, vector: Literal[False]) -> sp.Expr: ...
+    @overload
+    def target(self, source: object, vector: bool = True) -> sp.Basic: ...
     def target(self, source: object, vector: bool = True) -> sp.Basic:
         """A function of the parameters; by default the parameter, or the vector of them."""
         if source is None and len(self.parameters()) > 1 and not vector:
