@@ -28,7 +28,7 @@ class Hypotheses:
     """The null's boundary is where every one of `gaps` is 0.
 
     `side` is the sign of the one gap under a one-sided alternative, and otherwise 0. The null is `thick`
-    if it also holds the other side. With one parameter, `band` has the ends of a null that is an interval
+    if it also covers the other side. With one parameter, `band` has the ends of a null that is an interval
     or, when `outside`, the complement of one; there are then no gaps. `rival` is a simple alternative.
     They are `full` if they leave out no value, but for the far side of a null that is not thick.
     """
@@ -95,7 +95,7 @@ def _signs_allowed(relation: sp.Basic) -> set[int]:
 def _side(other: sp.Basic, gap: sp.Expr, closed: bool, e: Experiment, domain: Domain) -> tuple[int, bool]:
     """The one sign that the alternative gives the gap, or 0, and whether it keeps away from the boundary.
 
-    It may hold the boundary itself if the null is not `closed`.
+    It may include the boundary itself if the null is not `closed`.
     """
     for way in (1, -1):
         offset = factor(normal(gap - way * (other.lhs - other.rhs), domain))

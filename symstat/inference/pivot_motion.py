@@ -103,7 +103,7 @@ def _is_root(part: sp.Expr) -> bool:
     return bool(part.is_Pow and part.exp.is_Rational and part.exp.q == 2)
 
 
-def way_of(pivot: Pivot, e: Experiment, work: Work) -> int:
+def direction_of_pivot(pivot: Pivot, e: Experiment, work: Work) -> int:
     """1 or -1 as the pivot rises or falls with its parameter."""
     quantity, _, domain, span = at_fixed_data(pivot, e, work)
     number, rest = pivot.quantity.as_coeff_Mul()

@@ -57,7 +57,7 @@ _TABLED = {
 
 @dataclass(frozen=True)
 class Pivot:
-    """`quantity` holds the parameters only through `core`, for which the symbol of `psi` stands in it."""
+    """`quantity` depends on the parameters only through `core`, for which the symbol of `psi` stands."""
 
     quantity: sp.Expr
     core: sp.Expr
@@ -135,7 +135,7 @@ def range_of_core(e: Experiment, core: sp.Expr) -> Range:
 
 @cached
 def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
-    """The first candidate that holds no other parameter and has a continuous law that holds none at all."""
+    """The first candidate free of other parameters, with a continuous law that is free of all."""
     work, psi = Work(), range_of_core(e, core)
     if all(s.discrete for s in e.samples):
         raise work.stuck("We look for pivots only in continuous data: counts have no useful ones.")
@@ -148,7 +148,7 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
         if quantity is not None and not any(depends_on(*e.theta)(c.relation) for c in found.conditions):
             work.use(made)
             work.use(found, routine=len(e.theta) == 1)
-            quantity = _neat(quantity, psi, e, work)
+            quantity = _tidied(quantity, psi, e, work)
             law = replace(law, statistic=quantity.xreplace({psi.symbol: core}))
             _note_law(work, law)
             return concluded(work, Pivot(quantity, core, psi, law), e.domain)
@@ -159,7 +159,7 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
     raise work.stuck("We find no function of the data and {} whose law is known and fixed.", core)
 
 
-def _neat(quantity: sp.Expr, psi: Range, e: Experiment, work: Work) -> sp.Expr:
+def _tidied(quantity: sp.Expr, psi: Range, e: Experiment, work: Work) -> sp.Expr:
     """With covariates, an estimate less its target is kept whole, as sums of them have no evident sign."""
     domain = under(e.full_domain, work).over(psi)
     scale, error = split(quantity, depends_on(psi.symbol))

@@ -29,10 +29,10 @@ from symstat.inference.bayes.likelihood_principle import proportional_likelihood
 from symstat.model.base import ModelBase
 from symstat.notation.tokens import key
 from symstat.render.text import text
-from symstat.result.beliefs import LawGivenData, PosteriorLaw, Statement
 from symstat.result.formula import Result
 from symstat.result.hypotheses import hypothesis
 from symstat.result.losses import read_target_and_loss
+from symstat.result.posteriors import LawGivenData, PosteriorLaw, Statement
 from symstat.result.priors import read_prior
 from symstat.result.question import Question
 

@@ -108,7 +108,7 @@ class IntervalQuestions(ModelBase):
 
         def derive(q: Question) -> Derivation[Any]:
             read.append(q.target(target, vector=kind not in bootstrap.RULES))
-            chance = probability(q, level, "level")
+            confidence = probability(q, level, "level")
             w, u = (p if p is None else q.statistic(p, vector=p is given) for p in (statistic, given))
             weights = None if prior is None else read_prior(q, prior)
 
@@ -130,10 +130,10 @@ class IntervalQuestions(ModelBase):
                 return q.call(engine, part, *arguments)
 
             if isinstance(read[0], sp.Expr):
-                return one(read[0], chance)
+                return one(read[0], confidence)
             if jointly == "scheffe":
-                return q.call(several.scheffe, read[0], kind, chance)
-            return q.call(several.bonferroni, read[0], chance, one)
+                return q.call(several.scheffe, read[0], kind, confidence)
+            return q.call(several.bonferroni, read[0], confidence, one)
 
         found = question.answer(BootstrapInterval if kind in bootstrap.RULES else Interval, derive)
         found._target = read[0]

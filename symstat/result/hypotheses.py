@@ -15,7 +15,7 @@ from symstat.result.question import Question
 
 
 def hypothesis(q: Question, source: object) -> sp.Basic:
-    """A statement about the parameters. A part that holds only constants becomes a condition."""
+    """A statement about the parameters. A part with only constants becomes a condition."""
     theta = set(q.parameters())
     if isinstance(source, str):  # a label, as in "H0: mu = 0"
         source = re.sub(r"^\s*H_?\{?[01aA₀₁]\}?\s*:", lambda label: " " * len(label[0]), source)
@@ -32,7 +32,7 @@ def hypothesis(q: Question, source: object) -> sp.Basic:
     if whole is sp.false:
         raise InputError(f"No parameter value in the declared range meets the hypothesis {source}.")
     if is_random(whole) or columns(whole):
-        raise InputError(f"A hypothesis is about the parameters, but {text(whole)} holds the data.")
+        raise InputError(f"A hypothesis is about the parameters, but {text(whole)} depends on the data.")
     if not whole.free_symbols & theta:
         raise InputError(f"The hypothesis {source} does not restrict the parameters.")
     for part in sp.And.make_args(whole):

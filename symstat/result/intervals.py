@@ -113,12 +113,12 @@ class BootstrapInterval(Interval):
             known = bound_values(self._setting, at, values)
             parts = [found.value] if plan.error is None else [found.value, plan.error]
             evaluator, _ = binding.bound(e, parts, found.conditions, data, None, known)
-            chances = binding.evaluated(
+            levels = binding.evaluated(
                 sp.Tuple(*(end.args[1] for end in ends)), found.conditions, evaluator, None, 15
             )
             numbers = {symbol: float(evaluator.evaluate(symbol, 15)) for symbol in evaluator.values}
             columns = {column: np.array([*map(float, entries)]) for column, entries in evaluator.data.items()}
-            bounds = resampling.bounds(e, plan, [*map(float, chances)], numbers, columns)
+            bounds = resampling.bounds(e, plan, [*map(float, levels)], numbers, columns)
             rule = {end: sp.Rational(bound) for end, bound in zip(ends, bounds, strict=True)}
             return evaluator.evaluate(found.value.xreplace(rule), digits)
 

@@ -68,7 +68,7 @@ def read_loss(q: Question, source: object, target: sp.Basic) -> Loss:
         )
     if absent := [d for d in actions if d not in value.free_symbols]:
         raise InputError(
-            f"The loss {text(value)} does not hold the estimate, which is called {absent[0]} here."
+            f"The loss {text(value)} does not depend on the estimate, which is called {absent[0]} here."
         )
     return Loss(q.worked_out(value), actions, targets)
 

@@ -125,13 +125,13 @@ def _with_atoms(q: Question, density: sp.Expr) -> Prior:
         for case in sp.Or.make_args(sp.And(*conditions)):
             point = {}
             for equation in sp.And.make_args(case):
-                held = [p for p in e.theta if p in symbols(equation)]
+                used = [p for p in e.theta if p in symbols(equation)]
                 if (
                     isinstance(equation, sp.Eq)
-                    and len(held) == 1
-                    and (line := linear(equation.lhs - equation.rhs, *held))
+                    and len(used) == 1
+                    and (line := linear(equation.lhs - equation.rhs, *used))
                 ):
-                    point[held[0]] = -line[1] / line[0]
+                    point[used[0]] = -line[1] / line[0]
             if len(point) != len(e.theta) or len(point) != len(sp.And.make_args(case)):
                 raise InputError(
                     f"A point mass gives each parameter one value, which {text(gates)} does not."

@@ -198,7 +198,7 @@ def test_the_steps_derive_the_critical_value_and_tell_the_fits_apart():
     ("arguments", "message"),
     [
         ({"null": "mu <= 1", "alternative": "mu > 0"}, "overlap"),
-        ({"null": "Xbar > 0"}, "holds the data"),
+        ({"null": "Xbar > 0"}, "depends on the data"),
         ({"null": "mu = 0", "alpha": 5}, "strictly between 0 and 1"),
         ({"null": "mu <= 0", "method": "np"}, "two simple hypotheses"),
     ],

@@ -71,7 +71,7 @@ def bayes_estimator(e: Experiment, prior: Prior, loss: Loss) -> Derivation[sp.Ba
 
 
 def own_costs(loss: Loss) -> list[sp.Expr] | None:
-    """The part of the loss that each estimate bears, unless some term holds two of them."""
+    """The part of the loss that each estimate bears, unless some term has two of them."""
     if len(loss.actions) == 1:
         return [loss.cost]
     constant, whole = split(loss.cost, depends_on(*loss.actions))
@@ -205,7 +205,7 @@ def _by_derivative(found: Posterior, cost: sp.Expr, span: Range, work: Work) -> 
     values = {m: found.mean(g, work) for g, m in means.items()}
     if root is None:
         return Root.over(sp.Tuple(found.stand_ins.spelled_out(slope.xreplace(values))), [span])[0]
-    domain, value = found.measure.granting(work).domain, root.xreplace(values)
+    domain, value = found.measure.under_conditions(work).domain, root.xreplace(values)
     value = (
         simplified(normal(value, domain), domain) if is_closed_form(value) and root not in values else value
     )

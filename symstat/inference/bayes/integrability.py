@@ -39,7 +39,7 @@ def _convergent(measure: Measure, prior: Prior, g: sp.Expr, work: Work, reason: 
     if measure.is_separated and is_closed_form(value):
         _require_absolute(measure, g, work)
         return value
-    measure = replace(measure.granting(work), purpose=reason)
+    measure = replace(measure.under_conditions(work), purpose=reason)
     if not (measure.is_separated and _by_one_marginal(measure, g, work)):
         _by_the_model(measure, prior, g, work, reason)
     if not measure.is_separated:
@@ -64,7 +64,9 @@ def _by_one_marginal(measure: Measure, g: sp.Expr, work: Work) -> bool:
         if not is_closed_form(inner):
             raise trial.stuck("The marginal has no closed form.")
         trial.use(
-            over_ranges(ONE, inner, measure.outer_ranges([p]), measure.granting(trial).domain, prove=True)
+            over_ranges(
+                ONE, inner, measure.outer_ranges([p]), measure.under_conditions(trial).domain, prove=True
+            )
         )
 
     return any(_proved(work, partial(outermost, p)) for p in measure.theta if signed <= {p})
@@ -131,9 +133,9 @@ def _require_absolute(measure: Measure, g: sp.Expr, work: Work) -> None:
         key for key in terms(g, depends_on(*measure.theta)) if key != 1 and not _stands_apart(measure, key)
     ]
     for part in parts:
-        scratch = answer_or_none(partial(_bounded, measure.granting(work), part))
+        scratch = answer_or_none(partial(_bounded, measure.under_conditions(work), part))
         if scratch is None:
-            _refute(measure.granting(work), g, work)
+            _refute(measure.under_conditions(work), g, work)
             raise work.stuck("We could not show that {} has an integral.", sp.Abs(g))
         for need in scratch.conditions:
             work.require(need.relation, "so that the mean exists")
@@ -150,11 +152,11 @@ def _signed_part(measure: Measure, g: sp.Expr) -> sp.Expr:
 
 
 def _stands_apart(measure: Measure, g: sp.Expr) -> bool:
-    """Whether g holds one parameter, which is independent of the others."""
+    """Whether g depends on one parameter, which is independent of the others."""
     own = symbols(g) & set(measure.theta)
     links = (*sp.Mul.make_args(measure.kernel), *measure.within, *(r.relation() for r in measure.params))
-    held = (symbols(link) & set(measure.theta) for link in links)
-    return len(own) == 1 and all(found == own or found.isdisjoint(own) for found in held)
+    used = (symbols(link) & set(measure.theta) for link in links)
+    return len(own) == 1 and all(found == own or found.isdisjoint(own) for found in used)
 
 
 def _off_zero(measure: Measure, g: sp.Expr) -> sp.Expr:
@@ -187,7 +189,7 @@ def _bound(measure: Measure, g: sp.Expr, work: Work) -> None:
     mass, square = (work.use(weighted.iterated(h, keep)) for h in (ONE, signed**2))
     ranges, domain = (
         measure.outer_ranges(keep),
-        measure.granting(work).domain,
+        measure.under_conditions(work).domain,
     )
     inside = domain.with_ranges(*ranges)
     if not is_closed_form((mass, square)):
@@ -210,7 +212,7 @@ def _by_order(measure: Measure, g: sp.Expr, signed: sp.Expr, work: Work) -> None
     outer, rest = split(g, lambda part: symbols(part) & set(measure.theta) != set(own))
     inner = work.use(measure.integral(rest, own))
     ranges = measure.outer_ranges(own)
-    work.use(over_ranges(outer, inner, ranges, measure.granting(work).domain, prove=True))
+    work.use(over_ranges(outer, inner, ranges, measure.under_conditions(work).domain, prove=True))
 
 
 def _refute(measure: Measure, g: sp.Expr, work: Work) -> None:

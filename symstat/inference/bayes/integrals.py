@@ -64,7 +64,7 @@ def as_integral(f: sp.Expr, ranges: Sequence[Range]) -> sp.Expr:
 def with_statistics(
     f: sp.Expr, ranges: Sequence[Range], domain: Domain, e: Experiment
 ) -> Derivation[sp.Expr]:
-    """A parameter that no statistic holds may still be integrated out, as the scale of a Weibull law."""
+    """A parameter that is in no statistic may still be integrated out, as the scale of a Weibull law."""
     plain = Derivation(as_integral(f, ranges))
     if not ranges or any(map(depends_on(ranges[-1].symbol), nodes(f))):
         return plain

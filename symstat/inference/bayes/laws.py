@@ -120,7 +120,7 @@ def prior_law(found: Posterior, target: sp.Expr) -> tuple[Law, bool] | None:
     if isinstance(mass, Unknown):
         return None
     constant = work.use(mass.found) if isinstance(mass, Finite) else ONE
-    normalised = Posterior(prior, measure.granting(work), constant)
+    normalised = Posterior(prior, measure.under_conditions(work), constant)
     law = answer_or_none(lambda: law_of_target(normalised, target, work))
     return None if law is None else (_in_statistics(law, stand_ins), isinstance(mass, Finite))
 
@@ -152,7 +152,7 @@ def _joint(found: Posterior, target: sp.Tuple, work: Work) -> Law:
     work.note(
         "Posterior", "Divide by the total. For {},", ranges, display=Chain(Named("pi_n", *target), density)
     )
-    return Law(ranges, density, measure.granting(work).domain, statistic=target, given=DATA)
+    return Law(ranges, density, measure.under_conditions(work).domain, statistic=target, given=DATA)
 
 
 def _tidied(density: sp.Expr, domain: Domain, *variables: sp.Symbol) -> sp.Expr:
@@ -177,10 +177,10 @@ def law_of_target(found: Posterior, target: sp.Expr, work: Work) -> Law:
     """The posterior law of one function of the parameters, in the stand-ins."""
     measure, used = found.measure, [p for p in found.measure.theta if p in symbols(target)]
     if not used:
-        raise InputError("The target holds no parameter, so nothing about it is uncertain.")
+        raise InputError("The target depends on no parameter, so nothing about it is uncertain.")
     scale = _scale(found)
     law = None if measure.kernel == 0 else _spread(measure, scale, target, used, work)
-    domain = measure.granting(work).domain
+    domain = measure.under_conditions(work).domain
     if law is None or measure.atoms:
         law = _with_atoms(measure, law, scale, target)
     return named_law(replace(law, domain=domain, statistic=target), found.stand_ins, work, "posterior")
@@ -212,7 +212,7 @@ def _spread(measure: Measure, scale: sp.Expr, target: sp.Expr, used: list[sp.Sym
     if others := tuple(p for p in measure.theta if p not in used):
         work.note("Marginal posterior", "Integrate out {}.", others)
         kernel = work.use(measure.iterated(keep=used))
-    domain = measure.granting(work).domain
+    domain = measure.under_conditions(work).domain
     whole = {
         r.symbol: sp.Dummy(r.symbol.name, integer=True)
         for r in ranges
@@ -234,7 +234,7 @@ def _spread(measure: Measure, scale: sp.Expr, target: sp.Expr, used: list[sp.Sym
         work.note("Change of variable", text, Chain(t, w), Chain(law.variable, back[law.variable]))
         density = (law.density * change.jacobian).xreplace(back).xreplace(onto)
         return Law.on(change.image.xreplace(onto), density, domain)
-    slices = Slices.of(measure.granting(work), target, Work())
+    slices = Slices.of(measure.under_conditions(work), target, Work())
     if not nodes(kernel) and is_closed_form(kernel):
         try:
             found = _transformed(w, kernel / scale, ranges, domain)
@@ -314,8 +314,8 @@ def _located(law: Law, stand_ins: StandIns) -> Law:
     elif found := student(law):
         df, centre = found[0], _named(found[1], stand_ins)
         spread = df * _named(found[2] / df, stand_ins, positive=True)
-        height = 1 / (beta(df / 2, sp.S.Half) * sp.sqrt(spread))
-        density = height * (1 + (t - centre) ** 2 / spread) ** (-(df + 1) / 2)
+        constant = 1 / (beta(df / 2, sp.S.Half) * sp.sqrt(spread))
+        density = constant * (1 + (t - centre) ** 2 / spread) ** (-(df + 1) / 2)
     else:
         return law
     return replace(law, density=density)
@@ -357,7 +357,7 @@ def predictive_law(e: Experiment, prior: Prior, future: Future) -> Derivation[Ta
         work.note("Predictive law", text, y, f)
         measure = replace(found.measure, outer=(wide,))
         averaged = work.use(measure.iterated(f)) / _scale(found)
-        domain = found.measure.granting(work).domain
+        domain = found.measure.under_conditions(work).domain
         law = Law.on(wide, averaged, domain, statistic=y)
         if wide != own and not is_numeric(law):
             averaged, wide = trimmed(averaged, wide, domain)

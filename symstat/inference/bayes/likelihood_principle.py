@@ -35,7 +35,7 @@ def proportional_likelihoods(e: Experiment, count: int) -> Derivation[sp.Basic |
         shown = tuple(
             Chain(Named(f"L_{k}", *e.theta), f, relation="propto") for k, f in enumerate(kernels, 1)
         )
-        work.note("Likelihoods", "Without the factors that hold no parameter, they are", display=shown)
+        work.note("Likelihoods", "Without the factors free of the parameters, they are", display=shown)
         measures = [Measure.of(Prior(ONE), stand_ins).times(kernel) for kernel in kernels]
         if not all(m.is_separated and not m.atoms and not m.kernel.has(Indicator) for m in measures):
             raise work.stuck("The data do not separate from the parameters, so the ratio cannot be read off.")

@@ -97,8 +97,8 @@ def mode(law: Law, work: Work) -> sp.Expr:
     value = _closed_form(law, shape, work) if shape else None
     if value is None:
         work.note("Mode", "No formula gives the highest point of the density, so it is found numerically.")
-        height = kernel_of(law)
-        value = Argmax.over(height if r.values else sp.log(height), [_closure(r)])[0]
+        objective = kernel_of(law)
+        value = Argmax.over(objective if r.values else sp.log(objective), [_closure(r)])[0]
     work.note("Mode", "", display=Chain(Named("mode"), value))
     return value
 
@@ -134,9 +134,9 @@ def joint_mode(found: Posterior, targets: Sequence[sp.Expr], work: Work) -> sp.T
     if set(targets) != set(measure.theta) or measure.atoms:
         raise work.stuck("A joint mode is available for all the parameters, under a prior with no masses.")
     region = measure.region()
-    height = measure.stand_ins.spelled_out(sp.log(measure.kernel * region.gate))
+    objective = measure.stand_ins.spelled_out(sp.log(measure.kernel * region.gate))
     ranges = [_closure(mapped(r, measure.stand_ins.spelled_out)) for r in region.ranges]
-    point = dict(zip((r.symbol for r in ranges), Argmax.over(height, ranges), strict=True))
+    point = dict(zip((r.symbol for r in ranges), Argmax.over(objective, ranges), strict=True))
     value = sp.Tuple(*targets).xreplace(point)
     work.note("Mode", "The highest point of the joint density is found numerically.", display=value)
     return value

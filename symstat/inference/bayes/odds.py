@@ -111,11 +111,11 @@ def _odds(stand_ins: StandIns, rivals: Hypotheses, work: Work, factor_only: bool
     kernel, marginals = likelihood_kernel(stand_ins, work), []
     work.note("Likelihood", "Factors without a parameter cancel in the ratio, which leaves", display=kernel)
     for k, (prior, measure, total) in enumerate(zip((null, alternative), measures, totals, strict=True)):
-        joint = replace(measure.granting(work).times(kernel), gated=True)
+        joint = replace(measure.under_conditions(work).times(kernel), gated=True)
         whole = integral_or_divergence(joint, prior, ONE, work, "so that the marginal likelihood is finite")
         if isinstance(whole, NotApplicable):
             raise work.refuse(NoOdds(), "The marginal likelihood is infinite.").after(whole)
-        marginals.append(ratio(whole, total, measure.granting(work)))
+        marginals.append(ratio(whole, total, measure.under_conditions(work)))
         text = f"Average it over the prior within the {'alternative' if k else 'null'}."
         work.note("Marginal likelihood", text, display=Chain(Named(f"m_{k}"), marginals[-1]))
     bottom, gates = split(marginals[0], lambda part: isinstance(part, Indicator))
@@ -123,7 +123,7 @@ def _odds(stand_ins: StandIns, rivals: Hypotheses, work: Work, factor_only: bool
         require(work, gate.condition, stand_ins.data_domain, "otherwise the data rule out the null")
     if bottom == 0:
         raise work.refuse(NoOdds(), "The null gives the data no probability, so the ratio is not finite.")
-    value = ratio(marginals[1], bottom, measures[0].granting(work))
+    value = ratio(marginals[1], bottom, measures[0].under_conditions(work))
     if factor_only or reweighed:
         work.note("Bayes factor", "Take the ratio.", display=Chain(Named("B_10"), value))
     scale = ONE
@@ -249,7 +249,7 @@ def _on_the_rest(
         density = stand_ins.in_statistics(density)
     work.note("Nuisance parameters", "Where {}, let {} have the marginal prior {}.", statement, rest, density)
     fixed = tuple(Range(p, value, value, True, True, values=(value,)) for p, value in pins.items())
-    support = (  # the marginal density holds what is left of a bound by a fixed parameter
+    support = (  # the marginal density keeps what is left of a bound by a fixed parameter
         r if r.bound_symbols.isdisjoint(pins) else Range(r.symbol, integer=r.integer)
         for r in prior.support
         if r.symbol not in pins

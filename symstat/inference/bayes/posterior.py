@@ -55,7 +55,7 @@ class Posterior:
         if isinstance(top, NotApplicable):
             claim = NoPosteriorMean(self.prior, self.stand_ins.in_statistics(g))
             raise work.refuse(claim, "The posterior mean of {} does not exist.", g).after(top)
-        value = ratio(top, self.constant, self.measure.granting(work))
+        value = ratio(top, self.constant, self.measure.under_conditions(work))
         work.note("Posterior mean", "Divide by the total.", display=Chain(Expected(g, DATA), value))
         return value
 
@@ -81,7 +81,7 @@ def ratio(top: sp.Expr, bottom: sp.Expr, measure: Measure) -> sp.Expr:
 
 
 def likelihood_kernel(stand_ins: StandIns, work: Work, part: Experiment | None = None) -> sp.Expr:
-    """The factors of the likelihood that hold a parameter; in the stand-ins, if they separate."""
+    """The factors of the likelihood that depend on a parameter; in the stand-ins, if they separate."""
     e, moves = stand_ins.e, depends_on(*stand_ins.e.theta)
     written = split(work.use(likelihood(part or e), steps=False), moves)[1]
     smooth, gates = split(written, lambda part: isinstance(part, Indicator))
@@ -151,9 +151,13 @@ def _normalised(prior: Prior, measure: Measure, work: Work) -> Posterior:
         raise work.refuse(
             NoPosterior(prior), "The prior rules out every parameter value that makes the data possible."
         )
-    if measure.atoms and constant.has(Indicator) and not is_positive(constant, measure.granting(work).domain):
+    if (
+        measure.atoms
+        and constant.has(Indicator)
+        and not is_positive(constant, measure.under_conditions(work).domain)
+    ):
         work.require(sp.Gt(constant, 0, evaluate=False), POSSIBLE)
-    return Posterior(prior, measure.granting(work), constant)
+    return Posterior(prior, measure.under_conditions(work), constant)
 
 
 def prior_total(measure: Measure, work: Work, need: str) -> sp.Expr:
@@ -163,4 +167,4 @@ def prior_total(measure: Measure, work: Work, need: str) -> sp.Expr:
         text = f"The prior is improper, and {need} needs a proper one."
         raise work.refuse(ImproperPrior(), text).after(found)
     value = work.use(found, routine=True)
-    return simplified(value, measure.granting(work).domain) if is_closed_form(value) else value
+    return simplified(value, measure.under_conditions(work).domain) if is_closed_form(value) else value

@@ -173,7 +173,7 @@ def conjugate_prior(e: Experiment) -> tuple[Derivation[sp.Expr], Family]:
         constant = scratch.use(found)
         if is_closed_form(constant) and len(e.theta) == 1:
             law = law_of_target(
-                Posterior(Prior(value), measure.granting(scratch), constant), e.theta[0], scratch
+                Posterior(Prior(value), measure.under_conditions(scratch), constant), e.theta[0], scratch
             )
             if law.name:
                 work.note(

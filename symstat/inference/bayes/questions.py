@@ -155,7 +155,7 @@ def mean(derived: Derivation[TargetPosterior]) -> Answer:
 
 def _difference(second: sp.Expr, product: sp.Expr, found: Posterior, work: Work) -> sp.Expr:
     value = second - product
-    return simplified(value, found.measure.granting(work).domain) if is_closed_form(value) else value
+    return simplified(value, found.measure.under_conditions(work).domain) if is_closed_form(value) else value
 
 
 def variance(derived: Derivation[TargetPosterior]) -> Answer:

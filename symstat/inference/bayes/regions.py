@@ -57,7 +57,7 @@ class Measure:
     within: tuple[sp.Basic, ...]
     atoms: tuple[Atom, ...] = ()
     given: tuple[sp.Basic, ...] = ()
-    outer: tuple[Range, ...] = ()  # of further symbols that an integrand may hold
+    outer: tuple[Range, ...] = ()  # of further symbols that an integrand may depend on
     gated: bool = False  # whether data that empty the region give 0, rather than break a condition
     purpose: str = ""  # the reason to give for what convergence needs
     prove: bool = True  # whether an integral that stays open needs the proof that it converges
@@ -133,7 +133,7 @@ class Measure:
             atoms=tuple(a for a in atoms if a[1] != 0),
         )
 
-    def granting(self, *sources: Derivation[object] | Work) -> Measure:
+    def under_conditions(self, *sources: Derivation[object] | Work) -> Measure:
         new = (c.relation for source in sources for c in source.conditions)
         return replace(self, given=tuple(dict.fromkeys((*self.given, *new))))
 
@@ -227,9 +227,9 @@ class Measure:
     def _signed(self, g: sp.Expr, keep: Sequence[sp.Symbol]) -> list[sp.Symbol]:
         """The parameters that may set the sign of g. Outermost, they let no inner integral cancel."""
         unsure = (f for f in sp.Mul.make_args(g) if not is_nonnegative(f, self.stand_ins.e.domain))
-        held = symbols(sp.Tuple(*unsure))
+        used = symbols(sp.Tuple(*unsure))
         return [
-            r.symbol for r in self.params if r.symbol in held and r.symbol not in keep and r.values is None
+            r.symbol for r in self.params if r.symbol in used and r.symbol not in keep and r.values is None
         ]
 
     def _spread(self, g: sp.Expr, keep: Sequence[sp.Symbol]) -> Derivation[sp.Expr]:
@@ -279,7 +279,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Region:
-    """`gate` holds the indicators that no range expresses, and `needs` say that the ranges are not empty."""
+    """`gate` has the indicators that no range expresses, and `needs` say that the ranges are not empty."""
 
     ranges: tuple[Range, ...]
     gate: sp.Expr
@@ -287,7 +287,7 @@ class Region:
 
 
 def _is_among(value: sp.Expr, r: Range, domain: Domain) -> bool:
-    """Whether the list or the lattice of a prior's range holds the value; its bounds are tested apart."""
+    """Whether the list or the lattice of a prior's range has the value; its bounds are tested apart."""
     places = r.values or ([sp.floor(value)] if r.integer else [value])
     found = {decide(sp.Eq(value, place), domain) for place in places}
     if True not in found and None in found:
@@ -310,7 +310,7 @@ def _closed(limit: Constraint, theta: sp.Symbol) -> Constraint:
 
 
 def varying_part(expr: sp.Expr, theta: Sequence[sp.Symbol], domain: Domain) -> sp.Expr:
-    """The product without its factors that hold no parameter, those inside powers included."""
+    """The product without its factors free of the parameters, those inside powers included."""
     moves, kept = depends_on(*theta), []
     for base, k in factors(expr, domain).items():
         if moves(base) or (base == -1 and not moves(k)):

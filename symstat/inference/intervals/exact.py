@@ -22,7 +22,6 @@ from symstat.core.law import Law
 from symstat.core.nodes.implicit import Least, Root, is_closed_form
 from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain
-from symstat.inference.heights import height_of, level_split
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.intervals.ends import (
     Ends,
@@ -34,9 +33,10 @@ from symstat.inference.intervals.ends import (
     target_map,
     with_constant,
 )
-from symstat.inference.pivot_motion import at_fixed_data, way_of
+from symstat.inference.pivot_motion import at_fixed_data, direction_of_pivot
 from symstat.inference.pivots import Pivot, core_of, estimator_of, in_terms_of, pivot_for, range_of_core
 from symstat.inference.restriction import restricted
+from symstat.inference.tail_split import lower_tail_probability, varying_size
 from symstat.inference.testing import nuisance, one_parameter
 from symstat.inference.testing.cuts import Cut
 from symstat.inference.testing.of_statistic import growth, law_given
@@ -59,14 +59,14 @@ def equal_tailed(
 ) -> Answer:
     work, core = Work(), core_of(e, target)
     psi = range_of_core(e, core)
-    chances = tail_probabilities(level, side_for_core(e, target, core, psi, side, work))
+    sizes = tail_probabilities(level, side_for_core(e, target, core, psi, side, work))
     if statistic is None and not psi.discrete and not all(s.discrete for s in e.samples):
         try:
             pivot = work.use(pivot_for(e, core))
         except Undecided:
             statistic = work.use(estimator_of(e, core))  # its law may still depend on the core alone
         else:
-            lower_tail, _ = oriented(*chances, way_of(pivot, e, work))
+            lower_tail, _ = oriented(*sizes, direction_of_pivot(pivot, e, work))
             return between(e, target, level, pivot, lower_tail, work, one_sided=side != "both")
     law, psi, way = _law_in_the_core(e, core, psi, statistic, given, work)
     w, domain = law.statistic, under(data_domain(e), work)
@@ -75,33 +75,29 @@ def equal_tailed(
     # The first tail rises with psi, and the second falls.
     tails = oriented(1 - less_than(law, w, within), at_most(law, w, within), way)
     text = "Keep each value of {} under which neither tail of {}, up to the observed value, is too unlikely:"
-    kept = [
-        sp.Gt(tail, chance, evaluate=False)
-        for tail, chance in zip(tails, chances, strict=True)
-        if chance != 0
-    ]
+    kept = [sp.Gt(tail, size, evaluate=False) for tail, size in zip(tails, sizes, strict=True) if size != 0]
     work.note(
         "Inverting the distribution function", text, core, w, display=tuple(kept) if kept[1:] else kept[0]
     )
     if not law.continuous:
         work.note("Coverage", "The law is discrete, so the coverage is at least {}, and mostly more.", level)
-    ends = law.observed(sp.Tuple(*_inverted(tails, chances, psi, domain)))
+    ends = law.observed(sp.Tuple(*_inverted(tails, sizes, psi, domain)))
     claim = Covers(target, law.observed(sp.And(*kept)).xreplace({psi.symbol: core}), level, law.continuous)
     return concluded(work, on_target(e, target, core, psi, ends, work), e.domain, claim)
 
 
-def _inverted(tails: Ends, chances: Ends, psi: Range, domain: Domain) -> Ends:
+def _inverted(tails: Ends, sizes: Ends, psi: Range, domain: Domain) -> Ends:
     if psi.values is not None:
         raise Work().stuck(
             "We find intervals only for a parameter that ranges over an interval or a run of whole numbers."
         )
     if psi.integer:  # the first whole value that is kept, and the one before the first that is not
-        tiny = (sp.Piecewise((1, tails[0] > chances[0]), (-1, True)), chances[1] - tails[1])
+        tiny = (sp.Piecewise((1, tails[0] > sizes[0]), (-1, True)), sizes[1] - tails[1])
         first, past = (Root.over(sp.Tuple(gap), [psi])[0] for gap in tiny)
-        return (psi.lower if chances[0] == 0 else first), (psi.upper if chances[1] == 0 else past - 1)
+        return (psi.lower if sizes[0] == 0 else first), (psi.upper if sizes[1] == 0 else past - 1)
     return (
-        psi.lower if chances[0] == 0 else crossing(tails[0] - chances[0], psi, domain),
-        psi.upper if chances[1] == 0 else crossing(chances[1] - tails[1], psi, domain),
+        psi.lower if sizes[0] == 0 else crossing(tails[0] - sizes[0], psi, domain),
+        psi.upper if sizes[1] == 0 else crossing(sizes[1] - tails[1], psi, domain),
     )
 
 
@@ -143,7 +139,7 @@ def between(
 
     A one-sided bound runs to the end of the range, though the data may rule part of that out.
     """
-    law, psi, way = pivot.law, pivot.psi, way_of(pivot, e, work)
+    law, psi, way = pivot.law, pivot.psi, direction_of_pivot(pivot, e, work)
     endless = {ZERO: -sp.oo, ONE: sp.oo} if one_sided else {}
     points = [endless[p] if p in endless else quantile(law, p) for p in (u, u + level)]
     if u == (1 - level) / 2 and centre_of(law) == 0:
@@ -190,7 +186,7 @@ def shortest(e: Experiment, target: sp.Expr, level: sp.Expr) -> Answer:
     """Among the intervals from the pivot, the one of least length for every sample."""
     work, core = Work(), core_of(e, target)
     pivot = work.use(pivot_for(e, core))
-    law, way = pivot.law, way_of(pivot, e, work)
+    law, way = pivot.law, direction_of_pivot(pivot, e, work)
     masked, _, domain, span = at_fixed_data(pivot, e, work)
     here = domain.over(law.support)
     g = pivot.psi.symbol if target == core else target_map(e, target, core, pivot.psi, work)[0]
@@ -208,9 +204,9 @@ def shortest(e: Experiment, target: sp.Expr, level: sp.Expr) -> Answer:
         "An end moves in proportion to {} as the pivot's quantile {} does. So the length is least when this "
         "is equal at the two quantiles, or as near as it can be:"
     )
-    height = height_of(law.density / stretch, law)
-    work.note("Shortest interval", text, stretch, law.variable, display=height)
-    return between(e, target, level, pivot, level_split(law, height, level, work), work)
+    criterion = varying_size(law.density / stretch, law)
+    work.note("Shortest interval", text, stretch, law.variable, display=criterion)
+    return between(e, target, level, pivot, lower_tail_probability(law, criterion, level, work), work)
 
 
 def unbiased(e: Experiment, target: sp.Expr, level: sp.Expr, side: str) -> Answer:
@@ -262,10 +258,12 @@ def _by_equivariance(e: Experiment, target: sp.Expr, level: sp.Expr, work: Work)
     q, x, law = pivot.value.quantity, pivot.value.psi.symbol, pivot.value.law
     for weight, rate in ((sp.S.One, derivative(q, x)), (law.variable, derivative(q, x) / q)):
         if not is_random(factor(rate)):
-            height = height_of(law.density * weight, law)
+            criterion = varying_size(law.density * weight, law)
             work.use(pivot)
             work.note(
-                "Flat power", "For the pivot's quantiles, this must be equal at the two:", display=height
+                "Flat power", "For the pivot's quantiles, this must be equal at the two:", display=criterion
             )
-            return between(e, target, level, pivot.value, level_split(law, height, level, work), work)
+            return between(
+                e, target, level, pivot.value, lower_tail_probability(law, criterion, level, work), work
+            )
     return None

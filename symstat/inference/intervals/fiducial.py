@@ -23,7 +23,7 @@ from symstat.core.law import Law
 from symstat.core.steps import Chain, Named
 from symstat.inference.intervals.ends import oriented, tidy_if_closed
 from symstat.inference.intervals.exact import pivot_end
-from symstat.inference.pivot_motion import at_fixed_data, way_of
+from symstat.inference.pivot_motion import at_fixed_data, direction_of_pivot
 from symstat.inference.pivots import Pivot, pivot_for
 from symstat.probability.laws import tails
 
@@ -41,7 +41,7 @@ class Fiducial:
 def fiducial(e: Experiment, target: sp.Expr) -> Derivation[Fiducial]:
     work = Work()
     pivot = work.use(pivot_for(e, target))
-    way, law, psi = way_of(pivot, e, work), pivot.law, pivot.psi
+    way, law, psi = direction_of_pivot(pivot, e, work), pivot.law, pivot.psi
     masked, _, domain, _ = at_fixed_data(pivot, e, work)
     ends = []
     for point, own, side in zip(

@@ -31,7 +31,7 @@ def _on_data(e: Experiment, found: Derivation[sp.Basic], work: Work) -> sp.Basic
 
 
 def coverage(e: Experiment, found: Derivation[sp.Basic], target: sp.Expr) -> Derivation[sp.Expr]:
-    """The probability that the interval exists and holds the target, as a function of the parameters."""
+    """The probability that the interval exists and covers the target, as a function of the parameters."""
     work, claim = Work(), found.claim
     exists = _on_data(e, found, work)
     if isinstance(claim, (Covers, Accepts)):
@@ -41,13 +41,13 @@ def coverage(e: Experiment, found: Derivation[sp.Basic], target: sp.Expr) -> Der
             sp.Le(found.value[0], target, evaluate=False), sp.Le(target, found.value[1], evaluate=False)
         )
     else:
-        raise work.stuck("We cannot state the event that this set holds {}.", target)
+        raise work.stuck("We cannot state the event that this set covers {}.", target)
     if found.value.has(sp.Max, sp.Min, Least):
         for r in e.params:
-            reason = "since an interval that is cut off at an end of the range holds that end more often"
+            reason = "since an interval that is cut off at an end of the range covers that end more often"
             require(work, interior(r).relation(), e.domain, reason)
     event = sp.And(exists, event)
-    work.note("Coverage", "The interval holds {} just when", target, display=event)
+    work.note("Coverage", "The interval covers {} just when", target, display=event)
     if isinstance(claim, Covers) and claim.exactly and exists is sp.true:
         value = claim.level
     else:

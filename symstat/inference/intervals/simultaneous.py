@@ -23,7 +23,7 @@ from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.intervals import approximate
 from symstat.inference.intervals.ends import on_target, with_constant
 from symstat.inference.intervals.exact import pivot_end
-from symstat.inference.pivot_motion import way_of
+from symstat.inference.pivot_motion import direction_of_pivot
 from symstat.inference.pivots import core_of, pivot_for, range_of_core
 from symstat.inference.testing.fits import is_sure
 from symstat.inference.testing.large_sample import FitTest, by_fits
@@ -87,7 +87,7 @@ def scheffe(e: Experiment, targets: sp.Tuple, method: str, level: sp.Expr) -> An
         work.note("Scheffe's method", text, Named("ChiSquared", sp.S(rank)), sp.sqrt(square))
     parts = []
     for target, pivot in zip(targets, pivots, strict=True):
-        way = way_of(pivot, e, work)
+        way = direction_of_pivot(pivot, e, work)
         low, high = (
             pivot_end(e, pivot, way, sign * way * sp.sqrt(square), sign * sp.oo, work) for sign in (-1, 1)
         )
@@ -113,6 +113,6 @@ def region(e: Experiment, target: sp.Basic, method: str, level: sp.Expr, exact: 
         raise work.stuck("The fit at a fixed value of the target has no one formula over the whole range.")
     work.conditions = [c for c in work.conditions if not depends_on(*values)(c.relation)]
     accepted = sp.Not(test.region()).to_nnf().xreplace(values)
-    work.note("Inverting a test", "The region holds each value that this test accepts.", display=accepted)
+    work.note("Inverting a test", "The region contains each value that this test accepts.", display=accepted)
     fit = replace(test.fit, what="region") if isinstance(test, FitTest) else None
     return concluded(work, accepted, e.domain, Region(fit, tuple(values.items()), level))

@@ -215,12 +215,12 @@ def _a_better_one(
 def _leaves_the_range(e: Experiment, w: sp.Expr, target: sp.Expr, work: Work) -> bool:
     lower, upper = range_of_target(e, target)
     for end, kind in ((lower, sp.Lt), (upper, sp.Gt)):
-        chance = may_happen(e, kind(w, end), under(e.domain, work), work) if end.is_finite else None
-        if chance is not None:
+        mass = may_happen(e, kind(w, end), under(e.domain, work), work) if end.is_finite else None
+        if mass is not None:
             text = (
                 "The target is never beyond {}, but the estimator is, with probability {}. "
                 "Moving it back to that end then lowers the loss, whatever the parameter."
             )
-            work.note("Truncation", text, end, chance)
+            work.note("Truncation", text, end, mass)
             return True
     return False

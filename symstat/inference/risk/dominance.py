@@ -143,7 +143,7 @@ def _signs_taken(expr: sp.Expr, sizes: Sequence[sp.Symbol], domain: Domain) -> s
 
 
 def _is_never_negative(expr: sp.Expr, domain: Domain) -> bool:
-    """Case by case, where it holds a few indicators."""
+    """Case by case, where it has a few indicators."""
     gates = sorted(calls(expr, Indicator), key=order_key)
     if not 0 < len(gates) <= _MOST_GATES:
         return is_nonnegative(expr, domain)

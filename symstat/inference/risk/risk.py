@@ -91,7 +91,7 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
             w = work.use(bayes_estimator(e, prior, loss))
         found, measure = (
             answer_or_refusal(partial(risk, e, w, loss), NotIntegrable, NotReal),
-            measure.granting(work),
+            measure.under_conditions(work),
         )
         if isinstance(found, NotApplicable):
             if isinstance(found.claim, NotReal):
@@ -109,7 +109,7 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
                 raise work.stuck(
                     "The risk is finite for {}, but the prior may reach beyond that.", need.relation
                 )
-        measure = measure.granting(work)
+        measure = measure.under_conditions(work)
         swapped = (
             None
             if is_closed_form(found.value)
@@ -121,7 +121,7 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
         if isinstance(mean, NotApplicable):
             raise _infinite(w, mean, work)
         top = work.use(mean)
-        value = ratio(top, whole, measure.granting(work))
+        value = ratio(top, whole, measure.under_conditions(work))
         shown = Chain(Named("r"), value)
         if whole == 1:
             work.note("Bayes risk", "Average the risk over the prior.", display=shown)
@@ -147,8 +147,8 @@ def _prior_first(e: Experiment, w: sp.Basic, loss: Loss, measure: Measure) -> De
         return None
     work.note("Tonelli's theorem", "The loss is not negative, so integrate over the prior first.")
     joint = state.expr * sp.Mul(*(c.density for c in state.coordinates))
-    inner = work.use(replace(measure, outer=ranges).granting(work).integral(joint))
+    inner = work.use(replace(measure, outer=ranges).under_conditions(work).integral(joint))
     if any(depends_on(*(r.symbol for r in ranges))(c.relation) for c in work.conditions):
         return None
-    value = work.use(total(inner, ranges, measure.granting(work).domain))
+    value = work.use(total(inner, ranges, measure.under_conditions(work).domain))
     return work.done(value) if is_closed_form(value) else None

@@ -99,7 +99,7 @@ def _by_two_alternatives(e: Experiment, h: Hypotheses, alpha: sp.Expr, null: Rul
 
 
 def _power_bound(test: TailTest, point: Rule, wider: bool) -> sp.Expr | None:
-    """The power of a tail with a rational cut, proved to hold the test's region or else to lie within it."""
+    """The power of a tail with a rational cut, proved to contain the test's region or to lie within it."""
     ((cut, side),) = test.cuts
     if not math.isfinite(guess := approximate(cut.point, {})):
         return None

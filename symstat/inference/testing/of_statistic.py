@@ -17,7 +17,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.law import Law
 from symstat.core.nodes.quantiles import Noncentral
 from symstat.inference.hypotheses import Hypotheses
-from symstat.inference.pivot_motion import way_of
+from symstat.inference.pivot_motion import direction_of_pivot
 from symstat.inference.restriction import restricted
 from symstat.inference.testing.nuisance import pivot_at_null
 from symstat.inference.testing.procedures import TailTest, tail_test
@@ -38,7 +38,7 @@ def exact(
     if w is None:
         pivot, value = pivot_at_null(e, h.gaps[0], work)
         law = replace(pivot.law, statistic=tidy(pivot.at(value), under(e.full_domain, work)))
-        way = -way_of(pivot, e, work) * direction(pivot.core, theta, e.domain)
+        way = -direction_of_pivot(pivot, e, work) * direction(pivot.core, theta, e.domain)
     else:
         general = law_given(e, w, given, work)
         law, way = general.xreplace(null.rule), growth(e, general, theta, work) if h.side else 0

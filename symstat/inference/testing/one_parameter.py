@@ -22,8 +22,8 @@ from symstat.core.experiment import Experiment
 from symstat.core.law import Law
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
-from symstat.inference.heights import height_of
 from symstat.inference.hypotheses import Hypotheses
+from symstat.inference.tail_split import varying_size
 from symstat.inference.testing.cuts import Cut, Slope, balanced
 from symstat.inference.testing.no_best_test import refute
 from symstat.inference.testing.procedures import TailTest, Test, equal_tails, extreme, tail_test
@@ -144,13 +144,13 @@ def two_tailed(test: TailTest, law: Law, theta: sp.Symbol, way: int, work: Work)
     moving = split(
         factor(normal(derivative(law.cdf, theta), law.domain.over(law.support))), depends_on(law.variable)
     )[1]
-    height = height_of(moving.xreplace(rule).xreplace(anywhere | {law.variable: t}), null)
+    criterion = varying_size(moving.xreplace(rule).xreplace(anywhere | {law.variable: t}), null)
     cuts = [sp.Dummy(f"c_{k}", **t.assumptions0) for k in (1, 2)]
-    shown = Chain(*(height.xreplace({t: c}) for c in cuts))
+    shown = Chain(*(criterion.xreplace({t: c}) for c in cuts))
     work.note("Flat power", "For cuts at {} and {}, the power is flat just when", *cuts, display=shown)
-    logarithm = normal(sp.log(height), here)
+    logarithm = normal(sp.log(criterion), here)
     mean = the_one_inside(solutions(derivative(logarithm, t), t, here) or [], null.support, null.domain)
-    if mean is not None and mean == centre_of(null) and is_symmetric(height, mean, null):
+    if mean is not None and mean == centre_of(null) and is_symmetric(criterion, mean, null):
         work.note(
             "Symmetry", "That function and the null law are symmetric about {}, so the tails are equal.", mean
         )

@@ -223,8 +223,8 @@ class TailTest(Test):
         shown = Chain(Probability(sp.Le(law.statistic, law.variable, evaluate=False)), law.cdf)
         if law.support.values is None:
             work.note("Power", "At any value of the parameters, for {},", law.support, display=shown)
-        chances = (cut.probability_below(law) for cut, _ in self.cuts)
-        sides = (1 - below if way > 0 else below for below, (_, way) in zip(chances, self.cuts, strict=True))
+        cdfs = (cut.probability_below(law) for cut, _ in self.cuts)
+        sides = (1 - below if way > 0 else below for below, (_, way) in zip(cdfs, self.cuts, strict=True))
         value = self._joined(list(sides))
         return summed(self.e, value, work, given) if given else value
 

@@ -26,7 +26,7 @@ from symstat.core.steps import Chain, Named
 from symstat.estimation.large_samples.consistency import is_consistent as estimator_is_consistent
 from symstat.inference.testing.of_statistic import weak_sign
 from symstat.inference.testing.procedures import BEST, TailTest, Test
-from symstat.inference.testing.questions import Answer, asked, neat, over_all_samples
+from symstat.inference.testing.questions import Answer, over_all_samples, question_of_test, simplified_for
 from symstat.inference.testing.ratio import ordering
 from symstat.numeric.evaluate.evaluation import approximate
 from symstat.reduction.identifiability import is_identifiable
@@ -41,7 +41,7 @@ def _claim(what: str, test: Test, witness: tuple[tuple[sp.Symbol, sp.Expr], ...]
 
 def _power(test: Test, work: Work) -> sp.Expr:
     over_all_samples(test, work)
-    power = neat(test.power(work), test, work)
+    power = simplified_for(test.power(work), test, work)
     work.note("Power", "The probability of rejecting is", display=Chain(Named("power", *test.e.theta), power))
     return power
 
@@ -77,7 +77,7 @@ def _size(test: Test, work: Work) -> sp.Expr:
         if _growth(test, power, assuming(domain, h.null)) != h.side:
             raise work.stuck("We cannot show that the power over the null is greatest on its boundary.")
         work.note("Size", "Over the null the power grows towards the boundary, so its supremum is there.")
-    value = neat(power.xreplace(dict(test.boundaries[0])), test, work)
+    value = simplified_for(power.xreplace(dict(test.boundaries[0])), test, work)
     if depends_on(*e.theta)(value):
         raise work.stuck(
             "On the null's boundary the power is {}, which depends on a nuisance parameter.", value
@@ -87,7 +87,9 @@ def _size(test: Test, work: Work) -> sp.Expr:
 
 def size(derived: Derivation[Test]) -> Answer:
     """The supremum of the power over the null."""
-    return asked(derived, Named("size"), lambda test, work: (_size(test, work), _claim("size", test)))
+    return question_of_test(
+        derived, Named("size"), lambda test, work: (_size(test, work), _claim("size", test))
+    )
 
 
 def is_unbiased(derived: Derivation[Test]) -> Derivation[bool]:
@@ -169,7 +171,7 @@ def is_consistent(derived: Derivation[Test]) -> Derivation[bool]:
         )
     for boundary in test.boundaries if isinstance(test, TailTest) else ():
         if decide(h.alternative.xreplace(dict(boundary)), e.domain):
-            text = "The alternative holds the null's boundary, where the power is {} at every size."
+            text = "The alternative includes the null's boundary, where the power is {} at every size."
             work.note("Consistency", text, test.alpha)
             return concluded(work, False, e.domain, _claim("consistent", test, boundary))
     if reason := _consistent_as_best(test, work):

@@ -32,7 +32,7 @@ _LONGEST = 80  # tidying a formula in a longer statistic takes seconds, and leav
 Answer = Derivation[sp.Basic]
 
 
-def asked(
+def question_of_test(
     derived: Derivation[Test], label: object, compute: Callable[[Test, Work], Claimed[Formula]]
 ) -> Derivation[Formula]:
     work = Work()
@@ -42,7 +42,7 @@ def asked(
     return concluded(work, value, test.e.domain, claim)
 
 
-def neat(value: sp.Expr, test: Test, work: Work) -> sp.Expr:
+def simplified_for(value: sp.Expr, test: Test, work: Work) -> sp.Expr:
     e = test.e
     domain = under(data_domain(e) if e.support_moves() else e.full_domain, work)
     listed = (
@@ -66,21 +66,21 @@ def over_all_samples(test: Test, work: Work) -> None:
 
 
 def statistic(derived: Derivation[Test]) -> Answer:
-    return asked(derived, None, lambda test, work: (test.statistic, test.claim(test.statistic)))
+    return question_of_test(derived, None, lambda test, work: (test.statistic, test.claim(test.statistic)))
 
 
 def region(derived: Derivation[Test]) -> Answer:
-    return asked(derived, None, lambda test, work: (event := test.region(), test.claim(event)))
+    return question_of_test(derived, None, lambda test, work: (event := test.region(), test.claim(event)))
 
 
 def reject(derived: Derivation[Test]) -> Answer:
-    return asked(
+    return question_of_test(
         derived, Named("phi"), lambda test, work: (function := test.function(), test.claim(function))
     )
 
 
 def df(derived: Derivation[Test]) -> Answer:
-    return asked(derived, None, lambda test, work: test.df(work))
+    return question_of_test(derived, None, lambda test, work: test.df(work))
 
 
 def p_value(derived: Derivation[Test], exact: bool) -> Answer:
@@ -90,9 +90,11 @@ def p_value(derived: Derivation[Test], exact: bool) -> Answer:
         value, claim = test.p_value(work, exact)
         if not isinstance(claim, (TailProbability, LeastLevel)):
             return value, claim
-        return neat(value, test, work), replace(claim, needs=sp.And(*(c.relation for c in work.conditions)))
+        return simplified_for(value, test, work), replace(
+            claim, needs=sp.And(*(c.relation for c in work.conditions))
+        )
 
-    return asked(derived, None, compute)
+    return question_of_test(derived, None, compute)
 
 
 def power(derived: Derivation[Test], local: bool = False) -> Derivation[sp.Expr]:
@@ -100,9 +102,9 @@ def power(derived: Derivation[Test], local: bool = False) -> Derivation[sp.Expr]
         over_all_samples(test, work)
         if local:
             return test.local_power(work)
-        return neat(test.power(work), test, work), MeanOf(test.function(), test.boundaries[0])
+        return simplified_for(test.power(work), test, work), MeanOf(test.function(), test.boundaries[0])
 
-    return asked(derived, Named("power", *derived.value.e.theta), compute)
+    return question_of_test(derived, Named("power", *derived.value.e.theta), compute)
 
 
 def sample_size(

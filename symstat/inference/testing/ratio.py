@@ -93,7 +93,7 @@ def ordering(e: Experiment, t: sp.Expr | None = None) -> Derivation[Ordering] | 
         return None
     form, stand_ins = normal_form(e), StandIns(e)
     natural = form.separates and len(form.eta) == 1 and not possible(e)
-    if natural and (way := _way_of(form.eta[0], e)):
+    if natural and (way := _direction_of(form.eta[0], e)):
         found = frozenset(way * s for s in _slope(form.statistic[0], statistic, stand_ins))
         text = (
             "The log-likelihood is {} plus terms in the data alone or the parameter alone, and {} {} with {}."
@@ -121,7 +121,7 @@ def raw_score(e: Experiment) -> sp.Expr:
     return sp.Add(*(total(derivative(log_term(s, e), e.theta[0]), s.size) for s in e.samples))
 
 
-def _way_of(eta: sp.Expr, e: Experiment) -> int:
+def _direction_of(eta: sp.Expr, e: Experiment) -> int:
     (r,) = e.params
     if r.values is None:
         return direction(eta, r.symbol, e.domain)
@@ -165,7 +165,7 @@ def _by_table(e: Experiment, statistic: sp.Expr, work: Work) -> Signs:
         or not sufficient.value
     ):
         return ANY
-    columns = [[chance.xreplace({e.theta[0]: member}) for _, chance in table] for member in members]
+    columns = [[mass.xreplace({e.theta[0]: member}) for _, mass in table] for member in members]
     minors = (
         low[i] * high[j] - low[j] * high[i]
         for low, high in combinations(columns, 2)

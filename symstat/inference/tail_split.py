@@ -18,7 +18,7 @@ from symstat.core.nodes.implicit import Least
 from symstat.probability.laws.tails import centre_of, is_symmetric, quantile
 
 
-def height_of(value: sp.Expr, law: Law) -> sp.Expr:
+def varying_size(value: sp.Expr, law: Law) -> sp.Expr:
     """The size of a function on the law's support, without its constant factors."""
     here = law.domain.over(law.support)
     value = value.replace(
@@ -29,10 +29,10 @@ def height_of(value: sp.Expr, law: Law) -> sp.Expr:
     return abs(value) if way is None else tidy(way * value, here)
 
 
-def level_split(law: Law, height: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
-    """The probability u below the range of probability `level` on which the height is greatest."""
+def lower_tail_probability(law: Law, criterion: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
+    """The probability u below the range of probability `level` on which the criterion is greatest."""
     t, alpha, here = law.variable, 1 - level, law.domain.over(law.support)
-    logarithm = normal(sp.log(height), here)
+    logarithm = normal(sp.log(criterion), here)
     slope = factor(derivative(logarithm, t))
     found = signs(slope, here)
     if found <= {0, 1} or found <= {0, -1}:
@@ -44,9 +44,9 @@ def level_split(law: Law, height: sp.Expr, level: sp.Expr, work: Work) -> sp.Exp
         (base, -k) for base, k in factor_list(slope)[1] if k.is_negative and is_positive(base, here)
     )
     if not any(direction(factor(slope * scale), t, here) < 0 for scale in (divisor, ONE)):
-        raise work.stuck("We cannot show that {} has one peak.", height)
+        raise work.stuck("We cannot show that {} has one peak.", criterion)
     centre = centre_of(law)
-    if centre is not None and is_symmetric(height, centre, law):
+    if centre is not None and is_symmetric(criterion, centre, law):
         work.note("Symmetry", "It has one peak, and is symmetric like the law. So the tails are equal.")
         return alpha / 2
     u = sp.Dummy("u", positive=True)

@@ -20,7 +20,7 @@ from symstat.inference.bayes import questions
 from symstat.inference.bayes.approximation import normal_approximation
 from symstat.inference.bayes.laws import marginal_law
 from symstat.render.text import text
-from symstat.result import belief_charts, charts
+from symstat.result import charts, posterior_charts
 from symstat.result.compound import Distribution, LawAnswer
 from symstat.result.formula import Result
 from symstat.result.question import Question
@@ -107,8 +107,8 @@ class LawGivenData(Distribution):
         """
         canvas = charts.Canvas(self._setting, data, at, values)
         canvas.between(between)
-        items, height = self._about_it("Plot").run(lambda: belief_charts.curves(canvas, self._derivation))
-        return canvas.draw(*items, title=self._title, xlabel=self._law.statistic, ylabel=height, ax=ax)
+        items, ylabel = self._about_it("Plot").run(lambda: posterior_charts.curves(canvas, self._derivation))
+        return canvas.draw(*items, title=self._title, xlabel=self._law.statistic, ylabel=ylabel, ax=ax)
 
 
 class PosteriorLaw(LawGivenData):

@@ -16,20 +16,20 @@ from symstat.result.curves import Canvas
 
 
 def curves(canvas: Canvas, found: Derivation[TargetPosterior]) -> tuple[list[Curve], str]:
-    """The curves, and the name of their height. The axis is where the posterior is, and a little more."""
+    """The curves, and what they measure. The axis is where the posterior is, and a little more."""
     about, law = found.value, found.value.shown
     if isinstance(about.subject, sp.Tuple):
         raise InputError(
             f"Draw one parameter at a time, as in .marginal('{about.posterior.measure.theta[0]}').plot(data)."
         )
-    height = "probability" if law.discrete else "density"
+    ylabel = "probability" if law.discrete else "density"
     if isinstance(about.subject, Future) or not about.exact:
         label = "predictive" if about.exact else "normal approximation"
-        return charts.law_curves(canvas, Derivation(law, found.conditions), label), height
+        return charts.law_curves(canvas, Derivation(law, found.conditions), label), ylabel
     after = charts.law_curves(canvas, Derivation(law, found.conditions), "posterior")
     before = prior_law(about.posterior, about.subject)
     if before is None:
-        return after, height
+        return after, ylabel
     x = np.concatenate([curve.x for curve in after])
     if canvas.ends is None and x.min() < x.max():
         canvas.ends = x.min(), x.max()
@@ -44,4 +44,4 @@ def curves(canvas: Canvas, found: Derivation[TargetPosterior]) -> tuple[list[Cur
         if c.style == "line"
         else replace(c, style="dots")
         for c in drawn
-    ], height
+    ], ylabel
