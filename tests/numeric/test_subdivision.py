@@ -27,6 +27,7 @@ WAVE = {"t": TIMES, "y": np.cos(2.2 * TIMES + 0.1) + np.random.default_rng(0).no
         -sp.log(1 + (x - u) ** 2),
         sp.loggamma(x + u) - sp.loggamma(u) + u * sp.log(u / (u + 3)),
         sp.log(sp.exp(-(x**2)) + sp.exp(-((x - u) ** 2))),
+        sp.log(sp.exp(u * (x + 1)) - sp.exp(u / 2)) - 3 * u,
         sp.log(1 - NormalCDF(x - u / 9)) + sp.cos(u * x),
     ],
 )
@@ -78,23 +79,23 @@ def test_gamma_functions_are_bounded_out_to_infinity():
 
 
 WEIBULL = ss.Model("k/b*(x/b)^(k - 1)*exp(-(x/b)^k)", "x > 0", "k > 0; b > 0")
-TIMES = np.array([0.8, 1.9, 2.4, 0.5, 3.1, 1.2, 1.7, 4.2, 0.9, 2.2, 1.4, 2.8, 0.7, 1.1, 3.5, 1.6, 2, 1.3])
+LIVES = np.array([0.8, 1.9, 2.4, 0.5, 3.1, 1.2, 1.7, 4.2, 0.9, 2.2, 1.4, 2.8, 0.7, 1.1, 3.5, 1.6, 2, 1.3])
 
 
 def test_a_profile_set_is_proved_to_be_an_interval():
     found = WEIBULL.interval("b", method="lr")
     assert "concave" in found.text(detail="full")
-    top = stats.weibull_min.nnlf(stats.weibull_min.fit(TIMES, floc=0), TIMES)
-    for end in map(float, found.evaluate(TIMES, digits=8)):
-        profile = stats.weibull_min.nnlf(stats.weibull_min.fit(TIMES, floc=0, fscale=end), TIMES)
+    top = stats.weibull_min.nnlf(stats.weibull_min.fit(LIVES, floc=0), LIVES)
+    for end in map(float, found.evaluate(LIVES, digits=8)):
+        profile = stats.weibull_min.nnlf(stats.weibull_min.fit(LIVES, floc=0, fscale=end), LIVES)
         assert 2 * (profile - top) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
 
 
 def test_a_score_interval_with_a_moving_fit_ends_where_the_test_rejects():
-    for scale in map(float, ss.Gamma(shape="a", scale="b").interval("b", method="score").evaluate(TIMES)):
-        shape = stats.gamma.fit(TIMES, floc=0, fscale=scale)[0]
+    for scale in map(float, ss.Gamma(shape="a", scale="b").interval("b", method="score").evaluate(LIVES)):
+        shape = stats.gamma.fit(LIVES, floc=0, fscale=scale)[0]
         information = shape - 1 / special.polygamma(1, shape)
-        statistic = len(TIMES) * (TIMES.mean() / scale - shape) ** 2 / information
+        statistic = len(LIVES) * (LIVES.mean() / scale - shape) ** 2 / information
         assert statistic == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-2)
 
 
@@ -122,3 +123,8 @@ def test_a_most_probable_set_is_not_given_without_a_remote_peak():
     assert most_probable(0) == (0, 2)
     with pytest.raises(ss.Undecided, match="narrow"):
         most_probable(sp.Rational(1, 10))
+
+
+def test_sums_of_exponentials_are_bounded_out_to_the_ends():
+    gumbel = ss.Model("exp(-(x - m)/s - exp(-(x - m)/s))/s", "x real", "m real; s > 0")
+    assert [*map(float, gumbel.mle().evaluate(LIVES))] == pytest.approx(stats.gumbel_r.fit(LIVES))

@@ -19,7 +19,7 @@ from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.libraries import np, quietly
 from symstat.numeric.optimize import interval_arithmetic as ia
 from symstat.numeric.optimize import interval_derivatives as rules
-from symstat.numeric.optimize.far_ends import Growth, IfZero, LogRatio, StirlingError, near_end
+from symstat.numeric.optimize.far_ends import IfZero, LogRatio, Magnitude, StirlingError, near_end
 from symstat.numeric.optimize.interval_arithmetic import BOUNDS, LINE, ONE, ZERO, Interval, point, where
 from symstat.numeric.optimize.interval_derivatives import Bounds
 from symstat.numeric.optimize.jets import stand_ins
@@ -101,7 +101,7 @@ class _Walk:
             return self.of(_SPELT[type(expr)](*expr.args))
         if type(expr) in BOUNDS:
             return self._applied(expr)
-        if isinstance(expr, (Growth, LogRatio, StirlingError, IfZero)):
+        if isinstance(expr, (Magnitude, LogRatio, StirlingError, IfZero)):
             return Bounds(self._far_part(expr))
         return self._switched(expr)
 
@@ -212,7 +212,7 @@ class _Walk:
         return Interval(1.0 * exceeds(gap.low, 0), 1.0 * exceeds(gap.high, 0))
 
     def _far_part(self, expr: Any) -> Interval:
-        if isinstance(expr, Growth):
+        if isinstance(expr, Magnitude):
             j, k = map(float, expr.args)
             apart, logs = self.size**j * ia.log(self.size) ** k, ia.log(self.size)
             if j * k >= 0:
@@ -233,7 +233,7 @@ class _Walk:
 
 @functools.lru_cache(maxsize=4096)
 def _has_far_parts(expr: sp.Basic) -> bool:
-    return expr.has(Growth, LogRatio, StirlingError, IfZero)
+    return expr.has(Magnitude, LogRatio, StirlingError, IfZero)
 
 
 class Curve:

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 import functools
 import itertools
+import operator
 from typing import Any
 
 import sympy as sp
 
 from symstat.core.nodes.functions import Indicator
-from symstat.core.nodes.samples import Mean, Product, Total, columns
+from symstat.core.nodes.samples import Maximum, Mean, Product, Total, columns
 from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.optimize.separation import GAMMAS, log_gammas
 
@@ -25,7 +26,7 @@ _LEVEL: Order = (0, 0)
 _MOST_TERMS = 12
 
 
-class Growth(sp.Function):
+class Magnitude(sp.Function):
     """T^j log(T)^k, of j and k."""
 
 
@@ -43,7 +44,7 @@ class IfZero(sp.Function):
 
 @functools.lru_cache(maxsize=256)
 def near_end(expr: sp.Expr, unknown: sp.Symbol, end: sp.Expr | None, side: int) -> sp.Expr:
-    """`expr` in `Growth`s, near the lower (-1) or upper (1) end. That is None if it is infinite."""
+    """`expr` in `Magnitude`s, near the lower (-1) or upper (1) end. That is None if it is infinite."""
     place: Series = {(1, 0): sp.Integer(side)} if end is None else {_LEVEL: end, (-1, 0): sp.Integer(-side)}
     return _joined(_Expansion(unknown, _sum(place)).of(expr))
 
@@ -61,14 +62,14 @@ def _product(a: Series, b: Series) -> Series:
     return _sum(*({(j + m, k + n): c * d} for (j, k), c in a.items() for (m, n), d in b.items()))
 
 
-def _growth(order: Order, over: Order = _LEVEL) -> sp.Expr:
-    return sp.S.One if order == over else Growth(order[0] - over[0], order[1] - over[1])
+def _magnitude(order: Order, over: Order = _LEVEL) -> sp.Expr:
+    return sp.S.One if order == over else Magnitude(order[0] - over[0], order[1] - over[1])
 
 
 def _factored(a: Series) -> tuple[Order, sp.Expr]:
     """The leading order, and the sum divided by it."""
     lead = max(a, default=_LEVEL)
-    return lead, sp.Add(*(c * _growth(order, lead) for order, c in a.items()))
+    return lead, sp.Add(*(c * _magnitude(order, lead) for order, c in a.items()))
 
 
 def _joined(a: Series) -> sp.Expr:
@@ -76,8 +77,8 @@ def _joined(a: Series) -> sp.Expr:
     growing = sorted((order for order in a if order > _LEVEL), reverse=True)
     nested = sp.S.Zero
     for order, lower in itertools.pairwise([*growing, _LEVEL]):
-        nested = (nested + a[order]) * _growth(order, lower)
-    return nested + sp.Add(*(c * _growth(order) for order, c in a.items() if order <= _LEVEL))
+        nested = (nested + a[order]) * _magnitude(order, lower)
+    return nested + sp.Add(*(c * _magnitude(order) for order, c in a.items() if order <= _LEVEL))
 
 
 def _log_size(c: sp.Expr) -> sp.Expr:
@@ -90,10 +91,10 @@ def _log(a: Series) -> Series:
     if k or not a:
         return {_LEVEL: _log_size(_joined(a))}
     c, (order, r) = a[j, k], _factored({order: d for order, d in a.items() if order != (j, k)})
-    if len(a) == 1 or order[1] or c.has(Growth):
+    if len(a) == 1 or order[1] or c.has(Magnitude):
         return _sum({(0, 1): sp.S(j), _LEVEL: _log_size(whole)})
     small = (order[0] - j, 0)
-    usual = {(0, 1): sp.S(j), _LEVEL: _log_size(c), small: r / c * LogRatio(_growth(small) * r / c)}
+    usual = {(0, 1): sp.S(j), _LEVEL: _log_size(c), small: r / c * LogRatio(_magnitude(small) * r / c)}
     if c.is_Number:
         return _sum(usual)
     vanishing = {(0, 1): order[0], _LEVEL: _log_size(r), small: 0}
@@ -148,7 +149,27 @@ class _Expansion:
             return self.of(Total(sp.log(expr.body, evaluate=False), expr.size))
         if isinstance(expr, Indicator):
             return {_LEVEL: sp.log(expr, evaluate=False)}
-        return _log(self.of(expr))
+        return self._log_of_exponentials(expr) or _log(self.of(expr))
+
+    def _log_of_exponentials(self, expr: sp.Expr) -> Series | None:
+        """In a sum of exponentials, over terms or over rows, the fastest rate is taken out."""
+        body = expr.body if isinstance(expr, (Total, Mean)) else expr
+        weights, terms = zip(*(term.as_coeff_Mul() for term in sp.Add.make_args(body)), strict=True)
+        if not (expr.is_Add or body is not expr) or not all(term.is_positive for term in terms):
+            return None
+        logs = [*map(self._log, terms)]
+        order = max(max(log, default=_LEVEL) for log in logs)
+        rates = [log.get(order, sp.S.Zero) for log in logs]
+        if order[0] <= 0 or any(rate.has(Magnitude) for rate in rates):
+            return None
+        fastest = sp.Max(*rates, evaluate=False)
+        if isinstance(expr, (Total, Mean)) and columns(fastest):
+            fastest = Maximum(fastest, expr.size)
+        slower = (sp.exp(_joined(_sum(log, {order: -fastest})), evaluate=False) for log in logs)
+        rest = sp.Add(*map(operator.mul, weights, slower))
+        if isinstance(expr, (Total, Mean)):
+            rest = expr.func(rest, expr.size)
+        return _sum({order: fastest, _LEVEL: _log_size(rest)})
 
     def _log_gamma(self, argument: sp.Expr) -> Series:
         z = self.of(argument)
