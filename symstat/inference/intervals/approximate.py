@@ -205,7 +205,7 @@ def _nearest_ends(e: Experiment, core: sp.Expr, psi: Range, excess: sp.Expr, met
         "Values far from the MLE may be accepted too. We keep the interval about the MLE, up to the first "
         "rejected value on each side. On data, bounds show that every value between is accepted.",
     )
-    mirror = sp.Dummy("u", real=True)
+    mirror = sp.Dummy("u", negative=True) if x.is_positive else sp.Dummy("u", real=True)
     (low,) = FirstRoot.over(sp.Tuple(excess.xreplace({x: -mirror})), [Range(mirror, -peak, -psi.lower)])
     (high,) = FirstRoot.over(sp.Tuple(excess), [replace(psi, lower=peak)])
     return -low, high

@@ -22,7 +22,7 @@ Values = Mapping[sp.Symbol, Any]
 Columns = Mapping[sp.Symbol, Sequence[Any]]
 Slack = tuple[sp.Expr, bool]  # an expression that must be at least 0, and whether it must exceed 0
 
-_MOST_ROWS = 40
+_MOST_ROWS = 40  # that go into the test for a common solution, whose cost is their square
 _ASSUMED = ("integer", "positive", "negative", "nonnegative", "nonpositive", "nonzero", "even", "odd")
 
 
@@ -88,7 +88,7 @@ def _require_column(r: Range, data: Columns, values: Values) -> list[Slack]:
     if isinstance(column, Observations) and column.is_long:
         rows = _tightest_rows(r, column, data, values)
     else:
-        rows = _telling_rows(r, [data[symbol] for symbol in others], column)
+        rows = _deciding_rows(r, [data[symbol] for symbol in others], column)
     settled = Range(
         r.symbol,
         -sp.oo if r.lower.free_symbols & unknown else r.lower,
@@ -130,7 +130,7 @@ def _tightest_rows(r: Range, column: Observations, data: Columns, values: Values
     ]
 
 
-def _telling_rows(r: Range, others: list[Sequence[Any]], column: Sequence[Any]) -> list[int]:
+def _deciding_rows(r: Range, others: list[Sequence[Any]], column: Sequence[Any]) -> list[int]:
     """The rows that decide whether all are in range: for fixed bounds, the extremes."""
     if others or r.values is not None:
         keys = zip(*(map(str, entries) for entries in (column, *others)), strict=True)

@@ -10,7 +10,7 @@ from symstat.numeric.libraries import np
 from symstat.numeric.optimize import search
 from symstat.numeric.optimize.surface import Place, Surface, inverse, spectrum
 
-SCOUTED_ROWS = 1000
+SCOUTED_ROWS = 1000  # the part of a long sample on which a search begins
 
 
 @dataclass(frozen=True)

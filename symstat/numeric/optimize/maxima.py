@@ -13,14 +13,17 @@ import sympy as sp
 from flint import fmpq
 
 from symstat.core.domain import Range
-from symstat.core.errors import Undecided
 from symstat.numeric.errors import NotAttained
 from symstat.numeric.evaluate import arrays
 from symstat.numeric.evaluate.compiler import compiled, varying
 from symstat.numeric.evaluate.scope import ZERO, Number, Scope
 from symstat.numeric.optimize import escapes, peaks, search, subdivision, surface
-from symstat.numeric.optimize.refinement import Candidate, Objective, rising_to
+from symstat.numeric.optimize.refinement import Candidate, Objective, rising_to, unsettled
 from symstat.numeric.roots.equations import Point, bounds, is_inside
+
+_SAME_PLACE = 1e-5  # relative; two guesses this close lead to one maximum
+_AS_HIGH = 1e-3  # a guess this far below the best may still win when it is refined
+_ENDLESS = 2**40  # a walk over whole numbers that still rises here is taken to rise for ever
 
 
 def argmax(objective: sp.Expr, ranges: Sequence[Range], s: Scope) -> Point:
@@ -76,8 +79,10 @@ def _candidates(objective: sp.Expr, ranges: tuple[Range, ...], s: Scope) -> Iter
         return
     top = max((s.rounded(height) for height, _ in rough), default=0)
     for height, guess in rough:
-        near = any(all(abs(a - b) <= 1e-5 * abs(a) for a, b in zip(guess, g, strict=True)) for g in seen)
-        if not near and s.rounded(height) >= top - 1e-3 * (1 + abs(top) * 1e-6):
+        near = any(
+            all(abs(a - b) <= _SAME_PLACE * abs(a) for a, b in zip(guess, g, strict=True)) for g in seen
+        )
+        if not near and s.rounded(height) >= top - _AS_HIGH * (1 + abs(top) * 1e-6):
             seen.append(guess)
             refined.append(problem.refined(guess, height))
     if len(refined) == 1 and not refined[0].escape:  # a better start for the next precision
@@ -117,7 +122,7 @@ def _on_line(problem: Objective, key: object, s: Scope) -> Iterator[Candidate]:
                 if lower < y < upper and (h := problem.height([y])) is not None
             ]
             if not near:
-                raise Undecided("The search for the maximum did not settle at these values.")
+                raise unsettled()
             height, guess = max(near, key=lambda pair: s.rounded(pair[0]))
             yield problem.refined(guess, height)
 
@@ -170,7 +175,7 @@ def _climb(objective: sp.Expr, ranges: tuple[Range, ...], i: int, k: int, s: Sco
     while step:
         move = next((j for j in (k - step, k + step) if higher(j)), None)
         k, step = (k, step // 2) if move is None else (move, 2 * step)
-        if (best := at(k)) and abs(k) > 2**40:
+        if (best := at(k)) and abs(k) > _ENDLESS:
             yield Candidate(best.height, best.point, rising_to(ranges[i], "infinity"))
             return
     below, best = at(k - 1), at(k)

@@ -19,6 +19,8 @@ from symstat.numeric.optimize.surface import Place, Surface, thinned
 
 _ALL_ROWS = 4000  # up to here the search reads the whole sample
 _MOST_SCANNED = 300_000_000  # points times rows, in one scan of a frequency
+_SAME_PEAK = 0.01  # a squared distance in standard errors
+_TURNS_PER_ROW = 8  # quarter turns, in the scan of an endless range
 _PERIODIC = (sp.sin, sp.cos, sp.tan, sp.cot)
 
 
@@ -108,9 +110,8 @@ def _quarter_turns(surface: Surface, x: Array, i: int, places: Array) -> Array:
     speed = np.max([np.broadcast_to(abs(v).max(-1), places.shape) for v in speeds], axis=0)
     counts = np.nan_to_num(np.diff(places) * np.maximum(speed[1:], speed[:-1]) / (np.pi / 2), posinf=1e18)
     if np.isinf(upper[i] - lower[i]):
-        counts[
-            counts > counts[np.argsort(counts)][np.sort(counts).cumsum() <= 8 * surface.count].max(initial=0)
-        ] = 0
+        ordered = np.sort(counts)
+        counts[counts > ordered[ordered.cumsum() <= _TURNS_PER_ROW * surface.count].max(initial=0)] = 0
     if (total := np.r_[0, counts.cumsum()])[-1] * surface.cost > _MOST_SCANNED:
         raise Undecided("The likelihood has too many peaks in {} to search. Narrow its range.", unknown)
     return np.interp(np.arange(total[-1]), total, places)
@@ -146,11 +147,11 @@ def _along_axis(surface: Surface, x: Array, i: int, places: Array) -> tuple[Arra
     return points, surface.heights_at(points) if len(points) else places
 
 
-def _climb_from(surface: Surface, starts: Iterable[Array], peaks: list[Place], reach: float = 0.01) -> None:
+def _climb_from(surface: Surface, starts: Iterable[Array], peaks: list[Place]) -> None:
     """Add the new peaks that these starts lead to."""
     for x in filter(surface.contains, starts):
-        run = climb(surface, x, 40, charted=True, goal=lambda place: _is_known(peaks, place, reach))
-        if run.converged and not _is_known(peaks, run.end, reach):
+        run = climb(surface, x, 40, charted=True, goal=lambda place: _is_known(peaks, place))
+        if run.converged and not _is_known(peaks, run.end):
             peaks.append(run.end)
 
 
@@ -160,13 +161,13 @@ def _survey(surface: Surface, thorough: bool, whole: bool) -> Survey:
     again = 0
     enough = 3 if not surface.cost or (not whole and len(surface.ranges) < 3) else 2 + 2 * len(surface.ranges)
     plain = not thorough and (not surface.cost or (not whole and len(surface.ranges) == 2))
-    starts, reach = _starts(surface, thorough, whole), 0.01
+    starts = _starts(surface, thorough, whole)
     for k, start in enumerate(starts):
-        run = climb(surface, start, charted=True, goal=lambda place: _is_known(peaks, place, reach))
+        run = climb(surface, start, charted=True, goal=lambda place: _is_known(peaks, place))
         if not run.converged:
             if run.end.is_finite:
                 lost.append(run)
-        elif _is_known(peaks, run.end, reach):
+        elif _is_known(peaks, run.end):
             again += 1
         else:
             peaks.append(run.end)
@@ -220,7 +221,7 @@ def _crests(surface: Surface, peak: Place) -> Array:
     return x[:-1][parted][np.argsort(-heights[:-1][parted])[:3]]
 
 
-def _is_known(peaks: list[Place], place: Place, reach: float) -> bool:
+def _is_known(peaks: list[Place], place: Place, reach: float = _SAME_PEAK) -> bool:
     return any(is_near(peak, place.x, reach) for peak in peaks)
 
 

@@ -18,12 +18,12 @@ from symstat.numeric.evaluate.aggregates import rows
 from symstat.numeric.evaluate.compiler import compiled
 from symstat.numeric.evaluate.scope import ONE, ZERO, Number, Scope, as_fraction
 from symstat.numeric.integrate.landmarks import landmarks, slope, switches
-from symstat.numeric.roots.equations import Point, bounds, function_of, is_inside, newton
+from symstat.numeric.roots.equations import MARGIN, Point, bounds, function_of, is_inside, newton
 from symstat.numeric.roots.line import Function, sign_change
 
 Pins = dict[sp.Symbol, sp.Expr]
 
-_TOUCH = 1e-6
+_TOUCH = 1e-6  # relative; a search in doubles comes at least this near to a bound or kink
 
 
 @dataclass
@@ -42,7 +42,7 @@ def rising_to(r: Range, end: str) -> NotAttained:
     )
 
 
-def _unsettled() -> Undecided:
+def unsettled() -> Undecided:
     return Undecided("The search for the maximum did not settle at these values.")
 
 
@@ -72,7 +72,7 @@ class Objective:
         watch = self.s.watch
         before, watch.most = watch.most, self.s.ctx.prec + 300  # heights are only compared
         try:
-            value = self.f(point, 64)
+            value = self.f(point, MARGIN)
         except Undefined:
             return None
         finally:
@@ -86,7 +86,7 @@ class Objective:
             return away
         pins, escape = self._touched(guess)
         if escape and not self._free(guess, {}, floor):
-            return Candidate(height, guess, _unsettled() if self._falls_to_end(guess, floor) else escape)
+            return Candidate(height, guess, unsettled() if self._falls_to_end(guess, floor) else escape)
         pinned = self._free(guess, pins, floor) if pins else None
         if pinned and self._falls_away(pinned, guess):
             return pinned
@@ -103,7 +103,7 @@ class Objective:
         s, x = self.s, [*map(as_fraction, top.point)]  # in fractions, a term at its kink is plainly 0
         steps = [[(as_fraction(g) - v) / 2**16 for v, g in zip(x, guess, strict=True)]]
         for i, way in itertools.product(range(len(x)), (1, -1)):
-            steps.append([way * (abs(v) or ONE) / 2**50 * int(i == j) for j, v in enumerate(x)])
+            steps.append([way * (abs(v) or ONE) / 2**50 if i == j else ZERO for j, v in enumerate(x)])
         points = ([v + d for v, d in zip(x, step, strict=True)] for step in steps)
         with s.ctx.extraprec(80):
             level, near = self.height(x), (self.height(p) for p in points if is_inside(self.ranges, p, s))
@@ -281,4 +281,4 @@ class Objective:
             lasts = len(end) > 1 or self._no_lower(guess, [10**6 * self.s.rounded(end[0])], floor)
             if lasts and (away := self._no_lower(guess, end, floor)):
                 return away
-        return Candidate(height, guess, _unsettled())
+        return Candidate(height, guess, unsettled())

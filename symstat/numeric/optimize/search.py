@@ -1,4 +1,4 @@
-"""Global searches in double precision. They only propose points; `implicit` refines and judges them."""
+"""Global searches in double precision. They only propose points; `refinement` refines and judges them."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from symstat.numeric.evaluate.scope import Scope
 from symstat.numeric.libraries import np, optimize
 
 FAR = 120.0  # in the chart; a bound is never nearer than e^-120
-_BLOCK = 2_000_000
+_BLOCK = 2_000_000  # points times rows, in memory at once
 
 
 def from_line(z: Array, lower: Array, upper: Array) -> Array:

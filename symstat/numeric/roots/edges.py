@@ -8,8 +8,9 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.domain import Range
+from symstat.core.errors import Undecided
 from symstat.core.nodes.first_root import FirstRoot
-from symstat.core.nodes.implicit import Least, SubLevel
+from symstat.core.nodes.implicit import Implicit, Least, SubLevel
 from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluate.compiler import Bound, build, varying
 from symstat.numeric.evaluate.scope import Compiled, Number, Scope
@@ -48,6 +49,11 @@ def _first(expr: sp.Expr, r: Range, s: Scope) -> Number:
         require_negative_before(root, a, expr, r, s)
         s.cache[key] = bracket.x, bracket.y
         return root
+    if any(r.symbol in varying(node) for node in expr.atoms(Implicit)):
+        raise Undecided(
+            "On one side every value tried is accepted, but that is not proved to the end of the range. "
+            "With more observations, or the likelihood ratio, there may be an end."
+        )
     pieces = _pieces(expr, r, s)
     return pieces[0][1] if isinstance(pieces[0], tuple) else pieces[1]
 

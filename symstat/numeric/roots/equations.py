@@ -24,6 +24,7 @@ from symstat.numeric.roots.on_arrays import roots_on_line
 
 Point = list[Number]
 
+MARGIN = 64  # extra bits, beyond which a search takes a vanishing sum for 0
 _LARGE = 300  # more observations than this are searched in double precision first
 _REACH = 3000  # on the chart's line
 _MOST_DOUBLINGS = 200
@@ -141,7 +142,7 @@ def _least_whole(equation: sp.Expr, r: Range, s: Scope) -> Number:
 def of_one_unknown(expr: sp.Basic, r: Range, s: Scope) -> Function:
     """`expr` as a float, for a search of its sign."""
     f = function_of(expr, [r], s)
-    return lambda x: s.rounded(f([x], 64))
+    return lambda x: s.rounded(f([x], MARGIN))
 
 
 def _first_guess(equation: sp.Expr, r: Range, s: Scope) -> tuple[float, float]:
@@ -192,7 +193,7 @@ def newton(
     inverse, before, slow = None, ctx.inf, 0
     for _ in range(40 + ctx.prec // 20):
         try:
-            values = ctx.matrix([*map(s.rounded, f(list(x), 64))])
+            values = ctx.matrix([*map(s.rounded, f(list(x), MARGIN))])
             if not all(values):  # on a plateau a value is tiny, and only looks like zero
                 values = ctx.matrix([*map(s.rounded, f(list(x)))])
             if not any(values):
