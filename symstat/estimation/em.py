@@ -178,13 +178,8 @@ def _by_classes(
     given = whole(sample.variables)
     for (point, part), share in zip(pairs, shares, strict=True):
         event = sp.And(*(sp.Eq(z, v, evaluate=False) for z, v in point.items()))
-        found.append(
-            (
-                Expected(Indicator(event), given),
-                share / sp.Add(*shares),
-                _range(normal(part, domain), domain, ONE),
-            )
-        )
+        span = _range(normal(part, domain), domain, ONE)
+        found.append((Expected(Indicator(event), given), share / sp.Add(*shares), span))
     first = 0 if all(v == 0 for v in pairs[0][0].values()) else 1  # so that w0 belongs to z = 0
     logs = (log_density(sample.with_density(part), domain) for _, part in pairs)
     return sp.Add(*(w * log_f for w, log_f in zip(means.add("wruv", found, first), logs, strict=True)))

@@ -229,10 +229,8 @@ def variance(d: Design, w: sp.Basic) -> Derivation[sp.Basic]:
     def of_terms(a: sp.Expr, b: sp.Expr) -> sp.Expr:
         if d.listed:
             return d.shape[a.index - 1, b.index - 1]
-        product, indices = (
-            a.body * b.body / y**2 * d.shape,
-            [k.index for k in (a, b) if isinstance(k, Observation)],
-        )
+        product = a.body * b.body / y**2 * d.shape
+        indices = [k.index for k in (a, b) if isinstance(k, Observation)]
         if len(set(indices)) == 2:
             require_nonzero(work, indices[0] - indices[1], d.e.domain, "so that the observations differ")
             return ZERO

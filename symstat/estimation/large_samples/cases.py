@@ -40,7 +40,6 @@ from symstat.core.nodes.samples import (
     Product,
     SampleVariance,
     Total,
-    columns,
     is_random,
     nodes,
     written_out,
@@ -209,7 +208,7 @@ def _expanded_as_needed(submodel: Submodel, w: sp.Basic, goal: Goal[T], least: i
 def _of_statistic(x: Expansion, node: sp.Expr) -> Series:
     if isinstance(node, Implicit):
         return of_implicit(x, node)
-    sample = x.e.sample_of(min(columns(node.body), key=str))
+    sample = x.sample_of(node)
     if isinstance(node, Observation):
         return _of_observation(x, node, sample)
     if not node.size.is_Symbol:

@@ -243,7 +243,7 @@ class Expansion(Pieces):
             if isinstance(call, (sp.sin, sp.cos)):
                 return _BOUNDED
             if isinstance(call, NormalCDF) and not self.is_random(c):
-                return Series(Series.of(sp.S(int(self.sign(c) > 0))).terms, CONSTANT)
+                return Series.tending_to(sp.S(int(self.sign(c) > 0)))
             if isinstance(call, sp.polygamma) and call.args[0] == 0:
                 rest = self.taylor([ZERO, -ONE / 2, -ONE / 12], self.power(inner, -ONE))
                 return self.add(self.logarithm(inner), rest)

@@ -64,7 +64,7 @@ def of_mean(x: Expansion, g: sp.Expr, sample: Sample, sharp: bool = True) -> Ser
             scaled = (node - x.tidied(centre)) * sample.size / sp.sqrt(x.n)
             x.work.note("Central limit theorem", text, display=Chain(z, scaled))
             return found
-    found = Series(Series.of(centre).terms, CONSTANT)
+    found = Series.tending_to(centre)
     x.work.note("Law of large numbers", "", display=Chain(node, x.written(found)))
     return found
 

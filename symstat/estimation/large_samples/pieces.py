@@ -125,6 +125,10 @@ class Pieces(Arithmetic):
             )
         self.require_nonzero(value, f"so that the {name} is not singular")
 
+    def sample_of(self, node: sp.Expr) -> Sample:
+        """The sample that a sum, or another statistic of one sample, runs over."""
+        return self.e.sample_of(min(columns(node.body), key=str))
+
     def mean(self, g: sp.Expr, sample: Sample) -> sp.Expr:
         """The mean of a function of one observation, averaged over the covariates."""
         return self.averaged(self._mean_of_one(g, sample), sample)
@@ -160,12 +164,8 @@ class Pieces(Arithmetic):
 
     def in_ratios(self, value: sp.Expr) -> sp.Expr:
         """With means for the sums of covariates, and each size as a multiple of n."""
-        value = value.xreplace(
-            {
-                t: t.size * self.averaged(t.body, self.e.sample_of(min(columns(t.body), key=str)))
-                for t in calls(value, Total)
-            }
-        )
+        means = {t: t.size * self.averaged(t.body, self.sample_of(t)) for t in calls(value, Total)}
+        value = value.xreplace(means)
         return factor(at_columns(value, {m: r * self.n for m, r in self.ratios.items()}))
 
     def in_sizes(self, value: Formula) -> Formula:

@@ -162,7 +162,7 @@ def _limit_at_end(x: Expansion, node: sp.Expr, law: Law, end: sp.Expr) -> Series
         raise x.work.stuck("We cannot tell how the density falls towards the end {}.", end)
     text = "Every interval at the end {} holds a fixed share of the sample, so {} tends to it."
     x.work.note("Extreme value", text, end, node)
-    return Series(Series.of(end).terms, CONSTANT)
+    return Series.tending_to(end)
 
 
 def _extreme(x: Expansion, node: sp.Expr, law: Law, tail: Tail) -> Series:
@@ -190,13 +190,11 @@ def _extreme(x: Expansion, node: sp.Expr, law: Law, tail: Tail) -> Series:
         "Extreme value",
         "Let {} be {} times the probability beyond {}; it tends to {}. Invert the leading term of that "
         "probability towards {}.",
-        *(
-            e,
-            tail.sample.size,
-            node,
-            Named("Exponential", ONE) if tail.rank == 1 else Named("Gamma", tail.rank, ONE),
-            end,
-        ),
+        e,
+        tail.sample.size,
+        node,
+        Named("Exponential", ONE) if tail.rank == 1 else Named("Gamma", tail.rank, ONE),
+        end,
         display=Chain(node, x.written(found)),
     )
     return found

@@ -162,7 +162,10 @@ def _is_definite(e: Experiment) -> bool:
         rows = [[derivative(ratio, p) for p in e.theta] for ratio in ratios]
     else:  # and in its derivatives in the variable
         row = [derivative(log_density(sample, domain), p) for p in e.theta]
-        rows = [row := [derivative(g, r.symbol) for g in row] for _ in range(k)]
+        rows = []
+        for _ in range(k):
+            row = [derivative(g, r.symbol) for g in row]
+            rows.append(row)
     if len(rows) < k:
         return False
     minor = factor(normal(determinant(sp.Matrix(rows)), domain))

@@ -27,7 +27,7 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator, NormalCDF
 from symstat.core.nodes.implicit import Implicit, Root
-from symstat.core.nodes.samples import Mean, Total, columns, is_random, map_nodes, nodes
+from symstat.core.nodes.samples import Mean, Total, is_random, map_nodes, nodes
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information import information_matrix
@@ -35,7 +35,7 @@ from symstat.estimation.information.fisher import stated_information
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.pieces import Pieces, answer_or_doubt
 from symstat.estimation.large_samples.regularity import consistent_mle, normal_root
-from symstat.estimation.large_samples.series import CONSTANT, ROOT, NeedsMoreTerms, Series
+from symstat.estimation.large_samples.series import ROOT, NeedsMoreTerms, Series
 from symstat.estimation.large_samples.wald import is_semidefinite
 from symstat.estimation.mle import mle
 from symstat.estimation.plug_in import hat
@@ -86,7 +86,7 @@ def _of_likelihood(x: Expansion, node: Implicit) -> list[Series]:
     x.work.use(proof)
     x.domain = under(x.domain, proof)
     if not x.depth:
-        return [Series(Series.of(p.xreplace(fixed)).terms, CONSTANT) for p in own]
+        return [Series.tending_to(p.xreplace(fixed)) for p in own]
     information = information_matrix(e)
     whole = sp.ImmutableMatrix(x.use(_where(information, fixed))).xreplace(fixed)
     x.work.note("Information", "", display=stated_information(e, whole))
@@ -119,7 +119,7 @@ def _expected(x: Pieces, expr: sp.Expr) -> sp.Expr:
             return node
         if not isinstance(node, (Mean, Total)):
             raise x.work.stuck("We cannot find where {} is 0 in the limit.", expr)
-        mean = x.mean(node.body, x.e.sample_of(min(columns(node.body), key=str)))
+        mean = x.mean(node.body, x.sample_of(node))
         return mean * node.size if isinstance(node, Total) else mean
 
     return map_nodes(expr, of_node)

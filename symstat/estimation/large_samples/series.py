@@ -53,6 +53,11 @@ class Series:
     def of(coefficient: sp.Expr, at: Order = CONSTANT) -> Series:
         return Series(((at, coefficient),) if coefficient != 0 else ())
 
+    @staticmethod
+    def tending_to(limit: sp.Expr) -> Series:
+        """The limit plus o_p(1)."""
+        return Series(Series.of(limit).terms, CONSTANT)
+
     @property
     def size(self) -> Order | None:
         """An order that bounds the whole; None for 0."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import reduce
-
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
@@ -93,7 +91,9 @@ def mean_slope(x: Pieces, g: sp.Expr, u: sp.Symbol, centre: Centre, sample: Samp
         turn, y = turns[0][1], r.symbol
         same = [(s, way) for s, h in turns for way in (1, -1) if is_zero(turn - way * h, domain)]
         turns = [(s, h) for s, h in turns if s not in dict(same)]
-        above, below = (reduce(lambda f, sw: with_sign(f, sw[0], k * sw[1]), same, g) for k in (1, -1))  # noqa: B023
+        above = below = g
+        for switch, way in same:
+            above, below = with_sign(above, switch, way), with_sign(below, switch, -way)
         points = solutions(turn.xreplace(centre), y, domain)
         if points is None:
             raise x.work.stuck("We cannot find where {} jumps.", g)

@@ -54,16 +54,12 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     if work.use(is_complete(e)):
         minimality_aside(work, e)
         values = [unbiased_function(e, part, statistic, work) for part in parts]
-        rule, text = (
-            "Lehmann-Scheffe theorem",
-            "This is unbiased, and a function of a complete sufficient statistic.",
-        )
+        rule = "Lehmann-Scheffe theorem"
+        text = "This is unbiased, and a function of a complete sufficient statistic."
     else:
         values = [_without_completeness(e, part, work) for part in parts]
-        rule, text = (
-            "Cramer-Rao inequality",
-            "It is unbiased, and no unbiased estimator has a smaller variance.",
-        )
+        rule = "Cramer-Rao inequality"
+        text = "It is unbiased, and no unbiased estimator has a smaller variance."
     if any(map(depends_on(*e.theta), values)):
         raise work.stuck("The parameters did not cancel from {}.", sp.Tuple(*values))
     value = sp.Tuple(*values) if isinstance(target, sp.Tuple) else values[0]
@@ -165,14 +161,8 @@ def _clipped(e: Experiment, target: sp.Expr, statistic: sp.Basic, work: Work) ->
 
 def _by_inversion(e: Experiment, target: sp.Expr, law: Reduced, work: Work) -> sp.Expr | None:
     domain = over(under(e.domain, work), law.coordinates)
-    found = _solved(
-        target,
-        law.coordinates,
-        e.params,
-        domain,
-        len(e.params) == 1 == len(law.coordinates) and not e.params[0].discrete,
-        work,
-    )
+    alone = len(e.params) == 1 == len(law.coordinates) and not e.params[0].discrete
+    found = _solved(target, law.coordinates, e.params, domain, alone, work)
     if found is None and len(law.coordinates) > 1:
         found = _in_their_own_parameters(e, target, law.coordinates, work)
     if found is None:
@@ -219,10 +209,8 @@ def _in_their_own_parameters(
         standard = replace(c.family, **{name: level})
         moved.append(replace(c, family=standard, density=standard.density(c.variable)))
     fixed = Domain(tuple(r for r in e.domain.ranges if r.symbol not in e.theta))
-    domain, rewritten = (
-        over(under(fixed.with_ranges(*ranges), work), moved),
-        factor(inverse.at(normal(target, e.domain))),
-    )
+    domain = over(under(fixed.with_ranges(*ranges), work), moved)
+    rewritten = factor(inverse.at(normal(target, e.domain)))
     new = tuple(Chain(level, value) for (*_, value), level in zip(own, inverse.levels, strict=True))
     trial = Work()
     trial.note(
@@ -253,17 +241,10 @@ def _solved(
         return target
     for i, c in enumerate(coordinates):
         others = [o for o in coordinates if o is not c]
-        mentioned = sp.Tuple(*(part for o in others for part in (o.density, o.support.packed())))
         own = [
-            r
-            for r in params
-            if r.symbol in symbols(sp.Tuple(c.density, c.support.packed())) - symbols(mentioned)
+            r for r in params if _mentions(c, r.symbol) and not any(_mentions(o, r.symbol) for o in others)
         ]
-        if (
-            not own
-            or not may_move_last(coordinates, i)
-            or depends_on(*(o.variable for o in others))(sp.Tuple(c.density, c.support.packed()))
-        ):
+        if not own or not may_move_last(coordinates, i) or any(_mentions(c, o.variable) for o in others):
             continue
         left = [r for r in params if r is not own[0]]
         if own[0].symbol not in symbols(target):
@@ -279,6 +260,10 @@ def _solved(
     if len(coordinates) == 2:
         return differentiate_in_both_ends(target, coordinates[0], coordinates[1], tuple(params), domain, work)
     return None
+
+
+def _mentions(law: Law, symbol: sp.Symbol) -> bool:
+    return symbol in symbols(sp.Tuple(law.density, law.support.packed()))
 
 
 def _note_absurdity(target: sp.Expr, estimator: sp.Expr, law: Reduced, domain: Domain, work: Work) -> None:

@@ -138,13 +138,8 @@ def differentiate_in_both_ends(
     jacobian = ends.jacobian(theta).as_immutable()
     if depends_on(*theta)(jacobian) or factor(jacobian.det()) == 0:
         return None
-    rule = dict(
-        zip(
-            theta,
-            jacobian.solve(sp.ImmutableMatrix([a, b]) - ends + jacobian * sp.ImmutableMatrix(theta)),
-            strict=True,
-        )
-    )
+    solved = jacobian.solve(sp.ImmutableMatrix([a, b]) - ends + jacobian * sp.ImmutableMatrix(theta))
+    rule = dict(zip(theta, solved, strict=True))
     outer = domain.over(Range(a, sp.S.Zero if a.is_positive else -sp.oo))
     both = outer.over(Range(b, a))
     whole = normal((target / parts[0]).xreplace(rule), both)
