@@ -8,9 +8,10 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.building.arguments import Arguments
 from symstat.building.declaring import Declarations
 from symstat.building.setting import Setting
-from symstat.building.typed import build
+from symstat.building.typed import from_density
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
@@ -24,11 +25,10 @@ def is_random_variable(source: object) -> bool:
     return module is not None and isinstance(source, sp.Basic) and source.has(module.RandomSymbol)
 
 
-def from_random_variable(
-    rv: Any, support: Any, params: Any, known: Any, covariates: Any, var: Any, n: Any
-) -> Setting:
+def from_random_variable(given: Arguments) -> Setting:
     """Symbols that are not declared otherwise are parameters, with the ranges that their assumptions give."""
-    law = getattr(getattr(rv, "pspace", None), "distribution", None)
+    params, var = given.params, given.var
+    law = getattr(getattr(given.density, "pspace", None), "distribution", None)
     if law is None or not hasattr(law, "set") or isinstance(law.set, sp.ProductSet):
         raise InputError(
             "Give one random variable with a univariate law, not an expression in random variables."
@@ -38,12 +38,13 @@ def from_random_variable(
     x = sp.Symbol(str(name), real=True)
     density, where = _density(law, x)
     declared = Declarations({}, Domain())
-    for role, source in (("known", known), ("covariates", covariates)):
+    for role, source in (("known", given.known), ("covariates", given.covariates)):
         declared.add(role, source)
     if params is None:
         params = [s for s in symbols if key(s.name) not in declared.stand_ins]
     try:
-        setting = build(density, where if support is None else support, params, known, covariates, var=x, n=n)
+        support = where if given.support is None else given.support
+        setting = from_density(replace(given, density=density, support=support, params=params, var=x))
     except InputError as error:
         raise InputError(
             f"{error} (The density and support are SymPy's; params= and support= override them.)"

@@ -3,98 +3,150 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy as sp
 
+from symstat.building.arguments import Arguments
 from symstat.building.declaring import Declarations, name_in
 from symstat.building.setting import Setting
-from symstat.building.typed import build
-from symstat.core.domain import Domain
+from symstat.building.typed import from_density
+from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
+from symstat.core.law import Law
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope
 from symstat.notation.tokens import key
 from symstat.render.text import text
 
 
+@dataclass(frozen=True)
+class Template:
+    """Each slot has a value and a natural range. The texts hold `{slot}`, and `{x}` for the variable."""
+
+    density: str
+    support: str
+    slots: Mapping[str, tuple[Any, str]]
+    options: Mapping[str, Any] = field(default_factory=dict)  # the other arguments of the call
+
+    def law(self, variable: sp.Symbol, values: Mapping[str, sp.Expr], domain: Domain) -> Law:
+        """The law with these expressions in its slots. That they are in their ranges is not checked."""
+        declared = Declarations({key(slot): value for slot, value in values.items()}, domain)
+        words = {name: name for name in ("x", *values)}
+        declared.add("support", self.support.format(**words))
+        declared.assign(lambda name: False)
+        (span,) = declared.solve("support")
+        density = read(self.density.format(**words), Scope({**declared.names, "x": variable}))
+        assert isinstance(density, sp.Expr)
+        support: Range = replace(span, symbol=variable)
+        return Law.on(support, density, domain)
+
+
+class Filling:
+    """The declarations of a model, to which the slots of its families add their natural ranges."""
+
+    def __init__(self, params: Any, known: Any, covariates: Any) -> None:
+        self.declared = Declarations({}, Domain())
+        self.roles: dict[str, list[Any]] = {"params": [params], "known": [known], "covariates": [covariates]}
+        for role, (source,) in self.roles.items():
+            self.declared.add(role, source)
+        # The role of each name that was listed, and whether it came without a range.
+        self.listed: dict[str, tuple[str, bool]] = {}
+        for role, clauses in self.declared.clauses.items():
+            for clause in clauses:
+                bare = not (clause.bounds or clause.values or clause.integer)
+                for subject in (
+                    *clause.subjects,
+                    *(s for s in clause.symbols if not clause.subjects[0].has(s)),
+                ):
+                    first_role, was_bare = self.listed.get(key(text(subject)), (role, True))
+                    self.listed[key(text(subject))] = (
+                        role if subject in clause.subjects else first_role,
+                        (bare and was_bare),
+                    )
+        self.named = set(self.listed)
+
+    def values(self, template: Template) -> dict[str, sp.Expr]:
+        return {slot: self._value(slot, source) for slot, (source, _) in template.slots.items()}
+
+    def _value(self, slot: str, source: Any) -> sp.Expr:
+        try:
+            value = self.declared.adopt(source)
+        except InputError as error:
+            raise InputError(f"In {slot}: {error}") from None
+        if not isinstance(value, sp.Expr) or value.is_Matrix:
+            raise InputError(f"{slot} must be a name, a number or an expression.")
+        if slot == "p" and value.is_Symbol and str(value) == "pi":
+            return value
+        constants = {s: Scope().meaning(s.name) for s in value.atoms(sp.Symbol) if s.name not in self.named}
+        return value.xreplace({s: c for s, c in constants.items() if c is not None})
+
+    def fill(
+        self, template: Template, values: Mapping[str, sp.Expr], x: str, others: Iterable[str] = ()
+    ) -> tuple[str, str]:
+        """The density and the support as text. `others` are names that are not constants."""
+        taken = {*map(key, others)}
+        bare = {
+            slot
+            for slot, v in values.items()
+            if (v.is_Symbol or (slot in ("var", "varlog") and self._is_square(v))) and not _names(v) & taken
+        }
+        words = {"x": x} | {slot: text(v) if v.is_Symbol else f"({text(v)})" for slot, v in values.items()}
+        automatic = {slot: self.listed.get(key(text(values[slot])), ("params", True)) for slot in bare}
+        for slot, (source, natural) in template.slots.items():
+            natural = natural.replace("{}", f"{{{slot}}}")
+            used = [name for _, name, _, _ in string.Formatter().parse(natural) if name]
+            clause = natural.format(**words)
+            open_slots = [s for s in (slot, *used) if automatic.get(s, ("", False))[1]]
+            if open_slots and not any(_names(values[s]) & taken for s in used):
+                own = [source] if isinstance(source, sp.Symbol) and slot in open_slots else []
+                self.roles[automatic[open_slots[0]][0]] += [*own, clause]
+            elif all(values[s].is_number for s in used) and not _holds(clause):
+                needs = natural.format(**{name: name for name in values})
+                raise InputError(f"{slot} cannot be {text(values[slot])}: it must satisfy {needs}.")
+        self.named.update(*(_names(values[slot]) for slot in bare))
+        return template.density.format(**words), template.support.format(**words)
+
+    def require_ranges(self, values: Mapping[str, sp.Expr], others: Iterable[str] = ()) -> None:
+        """A name that is only part of an argument has no natural range."""
+        for slot, value in values.items():
+            for name in sorted(_names(value) - {*map(key, others)}):
+                if not {name, name + "2"} & self.named:
+                    raise InputError(
+                        f"{slot} is an expression, so declare {name} with params= or known=, "
+                        f"as in params='{name} > 0'."
+                    )
+
+    def _is_square(self, value: sp.Expr) -> bool:
+        """var="sigma^2" names the variance, unless sigma itself is declared."""
+        base, exponent = value.as_base_exp()
+        return exponent == 2 and isinstance(base, sp.Symbol) and key(base.name) not in self.listed
+
+
 def filled(
-    density: str,
-    support: str,
-    slots: Mapping[str, tuple[Any, str]],
+    template: Template,
     params: Any = None,
     known: Any = None,
     covariates: Any = None,
     variable: Any = None,
     n: Any = None,
 ) -> Setting:
-    """Each slot has a value and a natural range. The texts hold `{slot}`, and `{x}` for the variable."""
-    declared = Declarations({}, Domain())
-    roles = {"params": [params], "known": [known], "covariates": [covariates]}
-    for role, (source,) in roles.items():
-        declared.add(role, source)
-    listed = {
-        key(text(subject)): (role, not (clause.bounds or clause.values or clause.integer))
-        for role, clauses in declared.clauses.items()
-        for clause in clauses
-        for subject in (*clause.subjects, *(s for s in clause.symbols if not clause.subjects[0].has(s)))
-    }
-    values = {slot: _value(slot, source, declared) for slot, (source, _) in slots.items()}
-    x = name_in(variable, "variable") if variable is not None else fresh_name("xyzw", declared.stand_ins)
-    bare = {slot for slot, v in values.items() if v.is_Symbol or (slot == "var" and _is_square(v, listed))}
-    words = {"x": x} | {slot: text(v) if v.is_Symbol else f"({text(v)})" for slot, v in values.items()}
-
-    automatic = {slot: listed.get(key(text(values[slot])), ("params", True)) for slot in bare}
-    for slot, (source, natural) in slots.items():
-        natural = natural.replace("{}", f"{{{slot}}}")
-        used = [field for _, field, _, _ in string.Formatter().parse(natural) if field]
-        clause = natural.format(**words)
-        open_slots = [s for s in (slot, *used) if automatic.get(s, ("", False))[1]]
-        if open_slots:
-            own = [source] if isinstance(source, sp.Symbol) and slot in open_slots else []
-            roles[automatic[open_slots[0]][0]] += [*own, clause]
-        elif all(values[s].is_number for s in used) and not _holds(clause):
-            needs = natural.format(**{name: name for name in slots})
-            raise InputError(f"{slot} cannot be {text(values[slot])}: it must satisfy {needs}.")
-    named = set(listed).union(*({key(s.name) for s in values[slot].free_symbols} for slot in bare))
-    for slot, value in values.items():
-        for symbol in value.free_symbols:
-            if not {key(symbol.name), key(symbol.name) + "2"} & named and symbol.name != n:
-                raise InputError(f"{slot} is an expression, so declare {symbol.name} with params= or known=.")
-
-    setting = build(
-        density.format(**words),
-        support.format(**words),
-        roles["params"],
-        roles["known"],
-        roles["covariates"],
-        n=n,
-    )
+    filling = Filling(params, known, covariates)
+    values, taken = filling.values(template), filling.declared.stand_ins
+    x = name_in(variable, "variable") if variable is not None else fresh_name("xyzw", taken)
+    density, support = filling.fill(template, values, x)
+    filling.require_ranges(values, [n] if isinstance(n, str) else [])
+    setting = from_density(Arguments(density, support, n=n, **filling.roles))
     chosen = setting.chosen | ({x} if variable is None else set())
-    return replace(setting, chosen=chosen).owning(declared.own.values())
+    return replace(setting, chosen=chosen).owning(filling.declared.own.values())
+
+
+def _names(value: sp.Expr) -> set[str]:
+    return {key(s.name) for s in value.atoms(sp.Symbol) if s in value.free_symbols}
 
 
 def _holds(clause: str) -> bool:
-    return read(clause.replace(" real", " in R"), Scope()) is sp.true
-
-
-def _is_square(value: sp.Expr, listed: Mapping[str, object]) -> bool:
-    """var="sigma^2" names the variance, unless sigma itself is declared."""
-    return value.is_Pow and value.exp == 2 and value.base.is_Symbol and key(value.base.name) not in listed
-
-
-def _value(slot: str, source: Any, declared: Declarations) -> sp.Expr:
-    before = set(declared.stand_ins)
-    try:
-        value = declared.adopt(source)
-    except InputError as error:
-        raise InputError(f"In {slot}: {error}") from None
-    if not isinstance(value, sp.Expr) or value.is_Matrix:
-        raise InputError(f"{slot} must be a name, a number or an expression.")
-    constants = {s: Scope().meaning(s.name) for s in value.free_symbols if s.name not in before}
-    return value.xreplace(
-        {s: c for s, c in constants.items() if c is not None and (slot, source) != ("p", "pi")}
-    )
+    return read(clause.replace(" real", " in R").replace(" integer", " in Z"), Scope()) is sp.true

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.signs.deciding import decide
+from symstat.building.arguments import Arguments
 from symstat.building.declaring import Declarations, name_in, sample_size
 from symstat.building.functions import declared_functions, with_total_of_one
 from symstat.building.setting import Setting
@@ -27,49 +27,27 @@ from symstat.notation.scope import Scope, undeclared
 from symstat.notation.tokens import key
 
 
-def build(
-    density: Any,
-    support: Any = None,
-    params: Any = None,
-    known: Any = None,
-    covariates: Any = None,
-    latent: Any = None,
-    var: Any = None,
-    n: Any = None,
-    normalize: bool = False,
-    functions: Any = None,
-) -> Setting:
+def from_density(given: Arguments) -> Setting:
     """The setting. Where text has two readings, it is that of the one which is a density."""
-    arguments = density, support, params, known, covariates, latent, var, n, normalize, functions
-    setting, choices = only_reading(lambda: _built(*arguments), lambda a, b: a.experiment == b.experiment)
+    setting, choices = only_reading(lambda: _built(given), lambda a, b: a.experiment == b.experiment)
     text = "Of the ways to read what was typed, only {} gives a density."
     chosen = (Step("Reading", text, (" with ".join(choices),)),) if choices else ()
     return replace(setting, steps=chosen + setting.steps)
 
 
-def _built(
-    density: Any,
-    support: Any,
-    params: Any,
-    known: Any,
-    covariates: Any,
-    latent: Any,
-    var: Any,
-    n: Any,
-    normalize: bool,
-    functions: Any,
-) -> Setting:
+def _built(given: Arguments) -> Setting:
+    n, var, params, known = given.n, given.var, given.params, given.known
     size = sample_size("n" if n is None else n)
     declared = Declarations({}, Domain())
     declared.own |= {key(s.name): s for s in (*each(var), n) if isinstance(s, sp.Symbol)}
-    formula = Formula(density, declared)
-    for role, source in (("known", known), ("params", params), ("covariates", covariates)):
+    formula = Formula(given.density, declared)
+    for role, source in (("known", known), ("params", params), ("covariates", given.covariates)):
         declared.add(role, source)
-    declare_support(declared, formula, support, var, params is None and known is None)
+    declare_support(declared, formula, given.support, var, params is None and known is None)
     _declare_size(declared, size, default=n is None)
     declared.assign(formula.mentions)
 
-    hidden = {key(name_in(z, "latent")) for z in each(latent)}
+    hidden = {key(name_in(z, "latent")) for z in each(given.latent)}
     variables = declared.unknowns["support"]
     for name in hidden - {key(v.name) for v in variables}:
         raise InputError(f"In latent: {undeclared(name, (v.name for v in variables))}")
@@ -83,7 +61,7 @@ def _built(
         raise InputError(f"The sample size {size} must be declared as {size} = 1, 2, ..., or not at all.")
     weights = declared.solve("covariates")
     outer, ranges = declared.domain, declared.solve("support")
-    unknown = declared_functions(functions, declared.names, formula.source)
+    unknown = declared_functions(given.functions, declared.names, formula.source)
     value, *others = formula.read(Scope({**declared.names, **unknown}))
     value, narrow = narrowed(value, ranges, outer)
     refuse_unequal((value, narrow), [narrowed(other, ranges, outer) for other in others], outer)
@@ -96,7 +74,7 @@ def _built(
         )
 
     work = Work()
-    value = checked(value, ranges, outer, normalize or formula.proportional, work)
+    value = checked(value, ranges, outer, given.normalize or formula.proportional, work)
     value, unknown = with_total_of_one(value, ranges, outer, unknown, work)
     joints = (Independent.of(value, ranges, size, weights),) if hidden else ()
     if hidden:

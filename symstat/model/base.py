@@ -10,10 +10,10 @@ from typing import Any, Self
 import sympy as sp
 
 from symstat.building import changes
-from symstat.building.imported import from_random_variable, is_random_variable
+from symstat.building.arguments import Arguments
+from symstat.building.forms import setting_of
 from symstat.building.reparametrizing import reparametrized
 from symstat.building.setting import Setting
-from symstat.building.typed import build
 from symstat.core.claims.general import Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
@@ -62,15 +62,8 @@ class ModelBase(Screened):
         functions: Any = None,
     ) -> None:
         self.time_limit = time_limit
-
-        def make() -> Setting:
-            if not is_random_variable(density):
-                return build(
-                    density, support, params, known, covariates, latent, var, n, normalize, functions
-                )
-            return from_random_variable(density, support, params, known, covariates, var, n)
-
-        self._setting = within(allowed(self._time_limit), make)
+        given = Arguments(density, support, params, known, covariates, latent, var, n, normalize, functions)
+        self._setting = within(allowed(self._time_limit), lambda: setting_of(given))
 
     @classmethod
     def _of(cls, make: Callable[[], Setting], time_limit: float | None) -> Self:

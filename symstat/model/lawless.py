@@ -8,9 +8,10 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.building.arguments import Arguments
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
-from symstat.building.typed import build
+from symstat.building.typed import from_density
 from symstat.core.claims.general import Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
@@ -25,9 +26,8 @@ from symstat.result.question import Question
 def without_a_law(var: Any, params: Any, known: Any, covariates: Any, n: Any) -> Setting:
     """Independent observations on the line, of which nothing else is known."""
     x = name_in(var, "var")
-    setting = build(
-        f"density({x})", f"{x} real", params, known, covariates, n=n, functions=f"density({x}) > 0"
-    )
+    given = Arguments(f"density({x})", f"{x} real", params, known, covariates, n=n)
+    setting = from_density(replace(given, functions=f"density({x}) > 0"))
     return with_moments(replace(setting, functions={}), ())
 
 

@@ -36,6 +36,7 @@ OPERATORS = _table(
     ': ' ′
     =: = ==
     is: := ≔ ≡ ↦ \equiv \triangleq \coloneqq \mapsto
+    ~: ∼ \sim
     propto: ∝ \propto
     !=: != ≠ \ne \neq
     <: < \lt &lt;

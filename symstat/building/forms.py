@@ -1,0 +1,23 @@
+"""The one place where the form of a statement decides how its model is built."""
+
+from __future__ import annotations
+
+from symstat.building.arguments import Arguments
+from symstat.building.drawn import from_statements
+from symstat.building.imported import from_random_variable, is_random_variable
+from symstat.building.setting import Setting
+from symstat.building.typed import from_density
+from symstat.notation.sampling import is_sampling, statements
+
+
+def setting_of(given: Arguments) -> Setting:
+    if is_sampling(given.density):
+        return _sampled(given)
+    if is_random_variable(given.density):
+        return from_random_variable(given)
+    return from_density(given)
+
+
+def _sampled(given: Arguments) -> Setting:
+    stated = statements(given.density)
+    return from_statements(stated, given)

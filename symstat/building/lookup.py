@@ -1,0 +1,172 @@
+"""The family that a typed law names. An argument goes by its position only where books agree on it."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+import re
+from dataclasses import replace
+from itertools import permutations
+
+from symstat.building.catalogue import FAMILIES
+from symstat.building.named import Template
+from symstat.core.errors import InputError
+from symstat.notation.sampling import Argument, NamedLaw
+from symstat.notation.tokens import key
+
+_SHORT = {
+    "Normal": "n norm gaussian",
+    "Uniform": "u unif",
+    "Exponential": "exp expo expon",
+    "Poisson": "pois poi po",
+    "Bernoulli": "ber bern",
+    "Binomial": "bin binom",
+    "Geometric": "geom geo",
+    "NegativeBinomial": "nb negbin negbinom nbinom",
+    "ChiSquared": "chi2 chisq chisquare",
+    "StudentT": "t student",
+    "FisherF": "f",
+    "Gamma": "ga gam",
+    "InverseGamma": "invgamma",
+    "Laplace": "doubleexponential de",
+    "LogNormal": "ln lognorm",
+}
+_NAMES = {name.lower(): name for name in FAMILIES} | {
+    short: name for name, shorts in _SHORT.items() for short in shorts.split()
+}
+_AGREED = {
+    "Normal": "mean var",
+    "LogNormal": "meanlog varlog",
+    "Uniform": "low high",
+    "Poisson": "mean",
+    "Binomial": "trials p",
+    "BetaBinomial": "trials a b",
+    "StudentT": "df location scale",
+    "FisherF": "df1 df2",
+    "InverseGaussian": "mean shape",
+    "DiscreteUniform": "high",
+    "NegativeBinomial": "successes p",
+    **dict.fromkeys(("Levy", "HalfCauchy"), "scale"),
+    **dict.fromkeys(("Bernoulli", "Geometric", "Logarithmic"), "p"),
+    **dict.fromkeys(("Beta", "BetaPrime", "Kumaraswamy"), "a b"),
+    **dict.fromkeys(("ChiSquared", "Chi"), "df"),
+    **dict.fromkeys(("Gamma", "InverseGamma"), "shape"),
+    **dict.fromkeys(("Cauchy", "Laplace", "Logistic", "Gumbel", "HyperbolicSecant"), "location scale"),
+}
+_SAME = {"variance": "var", "loc": "location"}
+
+
+def family_name(typed: str) -> str | None:
+    """Our name for a family, from any of the usual ones."""
+    return _NAMES.get(typed.lower())
+
+
+def template_of(law: NamedLaw, first_value: str | None = None) -> Template:
+    """The density and support, with the text of each argument in its slot, in the order of typing.
+
+    `first_value` is where the support was said to begin. It tells whether trials or failures are counted.
+    """
+    shifts = [a.text for a in law.arguments if a.keyword == "shift"]
+    if shifts and law.family.lower().startswith("shifted"):
+        rest = tuple(a for a in law.arguments if a.keyword != "shift")
+        return _shifted(template_of(NamedLaw(law.family[len("shifted") :], rest)), shifts[0])
+    name = family_name(law.family)
+    if name is None:
+        near = difflib.get_close_matches(law.family.lower(), _NAMES, 1)
+        hint = f"Did you mean {_NAMES[near[0]]}?" if near else "Type its density instead."
+        raise InputError(f"No family is named '{law.family}'. {hint}")
+    if law.subscript:
+        if law.arguments or name not in ("ChiSquared", "StudentT", "FisherF"):
+            raise InputError(f"{law.family}_{law.subscript} is not the law of one number.")
+        law = NamedLaw(law.family, tuple(Argument(None, df) for df in law.subscript.split(",")))
+    values = _keywords(name, law)
+    template = FAMILIES[name](**values)
+    slots = {slot: template.slots[slot] for slot in (*values, *template.slots)}
+    return _counted(name, law, replace(template, slots=slots), first_value)
+
+
+def _written(law: NamedLaw, keywords: tuple[str | None, ...]) -> str:
+    parts = (f"{k}={a.text}" if k else a.text for k, a in zip(keywords, law.arguments, strict=True))
+    return f"{law.family}({', '.join(parts)})"
+
+
+def _keywords(name: str, law: NamedLaw) -> dict[str, str]:
+    own = {k: p for k, p in inspect.signature(FAMILIES[name]).parameters.items() if k != "options"}
+    typed = tuple(_SAME.get(a.keyword or "", a.keyword) for a in law.arguments)
+    shown, listed = _written(law, typed), ", ".join(own)
+    for keyword in filter(None, typed):
+        if keyword not in own:
+            raise InputError(f"{name} has no argument '{keyword}'. Its own are {listed}.")
+        if typed.count(keyword) > 1:
+            raise InputError(f"{shown} gives {keyword} twice.")
+    agreed = iter(k for k in _AGREED.get(name, "").split() if k not in typed)
+    settled = tuple(keyword or next(agreed, None) for keyword in typed)
+    for place, keyword in enumerate(settled):
+        if keyword in ("var", "varlog") and not typed[place] and _is_sigma(law.arguments[place].text):
+            both = [(*typed[:place], k, *typed[place + 1 :]) for k in (keyword.replace("var", "sd"), keyword)]
+            raise _ambiguous(shown, [_written(law, reading) for reading in both])
+    required = {k for k, p in own.items() if p.default is p.empty}
+    either = {k for k, p in own.items() if p.default is None}  # exactly one of these is given
+    spare = [k for k in own if k not in settled and (name, k) != ("Exponential", "scale")]
+    readings = []
+    for choice in map(iter, permutations(spare, settled.count(None))):
+        reading = tuple(keyword or next(choice) for keyword in settled)
+        if required <= {*reading} and len(either & {*reading}) == bool(either):
+            readings.append(reading)
+    if not readings:
+        raise InputError(f"{shown} does not have the arguments of {name}, which are {listed}.")
+    loose = [a.text for a, keyword in zip(law.arguments, settled, strict=True) if keyword is None]
+    last_one = len(readings) == 1 and any(typed)
+    if loose and not last_one and not (loose == ["1"] and name in ("Exponential", "Gamma", "InverseGamma")):
+        partly = (
+            tuple(t or (None if s else k) for t, s, k in zip(typed, settled, r, strict=True))
+            for r in readings
+        )
+        raise _ambiguous(shown, [_written(law, reading) for reading in partly])
+    return {keyword: a.text for keyword, a in zip(readings[0], law.arguments, strict=True)}
+
+
+def _is_sigma(text: str) -> bool:
+    """sigma, sigma_0 and sigma1 may be either; sigma2 prints as a square."""
+    return bool(re.fullmatch("sigma(?:[013-9]|[A-Za-z])?", key(text.strip())))
+
+
+def _ambiguous(shown: str, readings: list[str]) -> InputError:
+    return InputError(f"Books differ on what {shown} means. Write {' or '.join(readings)}.")
+
+
+def _counted(name: str, law: NamedLaw, template: Template, first_value: str | None) -> Template:
+    """A waiting time counts either the trials or the failures, and its support says which."""
+    if name not in ("Geometric", "NegativeBinomial"):
+        return template
+    needed = "1" if name == "Geometric" else str(template.slots["successes"][0])
+    if first_value is None and (name == "Geometric" or not any(a.keyword for a in law.arguments)):
+        shown = _written(law, tuple(a.keyword for a in law.arguments))
+        trials = f"{needed}, {int(needed) + 1 if needed.isdigit() else needed + ' + 1'}"
+        readings = [
+            f"'{shown}, x = {trials}, ...' for the trials",
+            f"'{shown}, x = 0, 1, ...' for the failures",
+        ]
+        raise _ambiguous(shown, readings)
+    if name == "Geometric":
+        failures = replace(template, density="{p}*(1 - {p})^{x}", support="{x} = 0, 1, ...")
+        return failures if first_value == "0" else template
+    if first_value in (None, "0"):
+        return template
+    return replace(
+        template,
+        density="binomial({x} - 1, {successes} - 1)*{p}^{successes}*(1 - {p})^({x} - {successes})",
+        support="{x} = {successes}, {successes} + 1, ...",
+        slots={**template.slots, "successes": (needed, "{} in {{1, 2, ...}}")},
+    )
+
+
+def _shifted(template: Template, shift: str) -> Template:
+    moved, (_, whole, values) = "({x} - {shift})", template.support.partition("{x} = ")
+    if whole:
+        places = (value if value == "..." else f"{value} + {{shift}}" for value in values.split(", "))
+        support = whole + ", ".join(places)
+    else:
+        support = template.support if "real" in template.support else template.support.replace("{x}", moved)
+    slots = {**template.slots, "shift": (shift, "{} integer" if whole else "{} real")}
+    return Template(template.density.replace("{x}", moved), support, slots)

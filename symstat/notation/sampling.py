@@ -1,0 +1,261 @@
+"""Statements such as `X_1, ..., X_n ~ N(mu, v), v > 0`, read as plain data. No name has a meaning yet."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from symstat.core.errors import InputError
+from symstat.notation.layout import is_clause, separated, split, unwrapped
+from symstat.notation.stream import BRACKETS, level
+from symstat.notation.tokens import Token, fault, key, tokenize
+
+_WORD = r"(?:i\.? ?i\.? ?d|ind(?:ep(?:endent(?:ly)?)?)?)\b\.?"
+_IID = rf"(?:\\[a-z]+\s*\{{\s*{_WORD}\s*\}}|(?:\\[a-z]+\s+)?(?<![A-Za-z_]){_WORD})"
+_SIGN = re.compile(
+    rf"\\(?:overset|stackrel|underset)\s*(?:\{{\s*{_IID}\s*\}}|{_IID})\s*(?:\{{\s*\\sim\s*\}}|\\sim\b)"
+    rf"|(?:\\sim(?![a-zA-Z])|∼)(?:\s*[\^_]\s*\{{\s*{_IID}\s*\}})?|\\(?:sim)?iid(?:sim)?\b",
+    re.IGNORECASE,
+)
+_SAID = re.compile(rf"(?:\b(?:are|be)\s+)?{_IID}", re.IGNORECASE)
+# In LaTeX a ~ is a space. It is the sign only between a list of names and what looks like a law.
+_TILDE = re.compile(
+    r"((?:^|[;,\n])[\s$]*(?:\(?[A-Z][^=~*/+^;\\]*(?:\\(?:[lc]?dots|mid)[^=~*/+^;\\]*)*|[^=~*/+^;]*\s))~"
+    r"(?=\s*(?:\\[a-z]+\{)?\\?[^\W\d])"
+)
+_BEFORE_LAW = re.compile(r"^([^=~∼]*?[\w}])\s+(?:(?:are|be)\s+)?" + _IID + r"\s+(?=[\\\w])", re.IGNORECASE)
+_MARKS = (",", ";", "and", "for", "where", "row")
+
+
+class Member(NamedTuple):
+    """`X_{i-1}` has the name "X" and the subscript "i-1"; `X_{i,j}` and `X_ij` have the subscript "ij"."""
+
+    name: str
+    subscript: str = ""
+
+
+class Argument(NamedTuple):
+    keyword: str | None
+    text: str
+
+
+class NamedLaw(NamedTuple):
+    """A family as it was typed. The p of `N_p(...)` is its subscript, and `...` may be an argument."""
+
+    family: str
+    arguments: tuple[Argument, ...]
+    subscript: str = ""
+
+
+class Drawn(NamedTuple):
+    """One statement. For `X_1, ..., X_m` the variable is X with no subscript, and the size is "m"."""
+
+    variable: Member
+    size: str | None
+    given: tuple[Member, ...]
+    law: NamedLaw
+
+
+class Span(NamedTuple):
+    """`j = 1, ..., n_i`, or `j = 1, 2`."""
+
+    name: str
+    first: str
+    last: str
+
+
+@dataclass
+class Statements:
+    """`indices` run over the subscripts, `starts` are like `X_0 = 0`, and `ranges` are the other clauses."""
+
+    draws: list[Drawn] = field(default_factory=list)
+    indices: list[Span] = field(default_factory=list)
+    starts: list[tuple[Member, str]] = field(default_factory=list)
+    ranges: list[str] = field(default_factory=list)
+    known: list[str] = field(default_factory=list)  # the names of `sigma known`
+
+
+def _signed(text: str) -> str:
+    """With one character for every way to write "is distributed as", and without the word iid."""
+    text = _SIGN.sub(" ∼ ", text)
+    if "∼" not in text:
+        text = _TILDE.sub(r"\1∼", text) if "\\" in text or "{" in text else text.replace("~", "∼")
+    if "∼" not in text:
+        text = _BEFORE_LAW.sub(r"\1 ∼ ", text)
+    return _SAID.sub(" ", text) if "∼" in text else text
+
+
+def is_sampling(source: object) -> bool:
+    """Whether this is text that says how something is distributed."""
+    return isinstance(source, str) and bool(re.match(r"[^=∼]*[^\s=∼(][^=∼]*∼|.*\|.*∼", _signed(source)))
+
+
+def sides(text: str) -> tuple[str, NamedLaw]:
+    """What stands before the one `~`, and the law after it."""
+    text = _signed(text)
+    left, *rights = split(tokenize(text)[:-1], "~")
+    if len(rights) != 1 or not left:
+        raise InputError("Write one quantity, then ~, then its law, as in 'sum(X) ~ Poisson(n*mu)'.")
+    return _source(text, left), _law(text, rights[0])
+
+
+def named_law(text: str) -> NamedLaw:
+    """A law that stands alone, as `Gamma(2, rate=b)`."""
+    return sides("X ∼ " + text)[1]
+
+
+def statements(text: str) -> Statements:
+    text, found = re.sub(r"^\s*(?:Let|Suppose)\s", "", _signed(text)), Statements()
+    clauses = _clauses(tokenize(text)[:-1])
+    for clause in clauses:
+        left, *rights = split(clause, "~")
+        if len(rights) > 1:
+            raise fault(text, rights[1][0].start, "Put a semicolon between two statements.")
+        if rights:
+            found.draws += _drawn(text, left, rights[0])
+    names = {d.variable.name for d in found.draws}
+    letters = {c for d in found.draws for c in d.variable.subscript if c.isalpha()} | {"i"}
+    for clause in (c for c in clauses if len(split(c, "~")) == 1):
+        left, *rights = split(clause, "=", "in")
+        member = _member(left) if len(rights) == 1 else None
+        if clause[-1].text in ("known", "unknown"):
+            body = [t for t in clause[:-1] if t.text not in ("is", "are")]
+            if clause[-1].text == "known" and body:
+                found.known.append(_source(text, body))
+            elif is_clause(body):
+                found.ranges.append(_source(text, body))
+        elif member and member.name in letters and not member.subscript:
+            found.indices.append(_span(text, member.name, rights[0]))
+        elif member and member.name in names and member.subscript.isdigit():
+            found.starts.append((member, _source(text, rights[0][1:] or rights[0])))
+        else:
+            found.ranges.append(_source(text, clause))
+    return found
+
+
+def _source(text: str, tokens: Sequence[Token]) -> str:
+    return text[tokens[0].start : tokens[-1].end]
+
+
+def _clauses(tokens: list[Token]) -> list[list[Token]]:
+    """Commas also part the members of `X_1, ..., X_n`, of `x = 0, 1, ...` and of `a, b > 0`."""
+    outer = set(level(tokens))
+    for place in sorted(outer, reverse=True):  # a new line or a wide space after a law ends its statement
+        if place and tokens[place].wide and tokens[place].kind == "name" and tokens[place - 1].text == ")":
+            tokens.insert(place, tokens[place]._replace(kind="op", text=";"))
+    parts = split(separated(unwrapped([t for t in tokens if t.text != "&"])), *_MARKS)
+    clauses: list[list[Token]] = []
+    waiting: list[Token] = []
+    listing = False
+    for part in parts:
+        body = part[1:] if part and part[0].kind == "op" and part[0].text in _MARKS else part
+        if not body:
+            continue
+        joins = body is not part and part[0].text == ","
+        complete = is_clause(body) or len(split(body, "~")) > 1 or body[-1].text in ("known", "unknown")
+        if any(t.text == "|" or t.text == "given" for t in body) and len(split(body, "~")) == 1:
+            complete = complete and not any(t.text == "=" for t in body)
+        ended = listing and [t.text for t in clauses[-1][-3:-2]] == ["..."]
+        if listing and joins and not complete and not (ended or waiting):
+            clauses[-1] += part
+            continue
+        waiting += part if waiting else body
+        if complete:
+            clauses.append(waiting)
+            listing, waiting = len(split(waiting, "=")) > 1 and len(split(waiting, "~")) == 1, []
+    return clauses + [waiting] * bool(waiting)
+
+
+def _member(tokens: Sequence[Token]) -> Member | None:
+    if not tokens or tokens[0].kind != "name":
+        return None
+    if len(tokens) == 1:
+        found = re.fullmatch(r"([A-Za-z]+?)(?:_(\w+)|([0-9]+))?", tokens[0].text)
+        return Member(found[1], found[2] or found[3] or "") if found else None
+    script = tokens[2:] if tokens[1].text == "_" else tokens[1:] if tokens[1].text == "[" else []
+    if script and script[0].text in BRACKETS and [*level(script)] == [0, len(script) - 1]:
+        return Member(tokens[0].text, "".join(t.text for t in script[1:-1] if t.text != ","))
+    return None
+
+
+def _items(tokens: Sequence[Token]) -> list[list[Token]]:
+    first, *rest = split(tokens, ",")
+    return [first, *(part[1:] for part in rest)]
+
+
+def _drawn(text: str, left: list[Token], right: list[Token]) -> list[Drawn]:
+    law = _law(text, right)
+    subjects, *conditions = split(left, "|", "given")
+    complaint = "Before ~, name a variable or a sample, as in X, X_i or X_1, ..., X_n."
+    place = (left or right)[0].start
+    given = [_member(split(item, "=")[0]) for part in conditions for item in _items(_bare(part[1:]))]
+    if None in given:
+        raise fault(text, conditions[0][0].start, "After the bar, name what is given, as in Y | X.")
+    known = tuple(g for g in given if g)
+    runs = [[item for item in _items(run) if item] for run in _runs(_bare(subjects))]
+    members = [[_member(item) for item in run] for run in runs]
+    if not all(members) or any(None in run for run in members):
+        raise fault(text, place, complaint)
+    listed = [m for run in members for m in run if m]
+    if len(runs) == 1 and len({m.name for m in listed}) == len(listed):
+        return [Drawn(m, None, known, law) for m in listed]
+    name, first, last = listed[0].name, [m for m in members[0] if m], listed[-1]
+    if len(runs) > 2 or first != [Member(name, str(k + 1)) for k in range(len(first))]:
+        raise fault(text, place, complaint)
+    size = last.subscript if last.name == name else last.name.removeprefix(name)  # Xn has no underscore
+    if not size or not last.name.startswith(name):
+        raise fault(text, place, complaint)
+    return [Drawn(Member(name), size, known, law)]
+
+
+def _runs(tokens: list[Token]) -> list[list[Token]]:
+    first, *rest = split(tokens, "...")
+    return [first, *(part[1:] for part in rest)]
+
+
+def _bare(tokens: list[Token]) -> list[Token]:
+    wrapped = len(tokens) > 2 and tokens[0].text in BRACKETS and [*level(tokens)] == [0, len(tokens) - 1]
+    return tokens[1:-1] if wrapped else tokens
+
+
+def _law(text: str, signed: list[Token]) -> NamedLaw:
+    sign, *tokens = signed
+    if [t.text for t in tokens[:3:2]] == ["{", "}"]:  # {\cal N}
+        tokens = [tokens[1], *tokens[3:]]
+    if not tokens or tokens[0].kind != "name":
+        raise fault(text, sign.end, "After ~, name a law, as in N(mu, 1).")
+    name, _, subscript = tokens[0].text.partition("_")
+    rest = tokens[1:]
+    for square in (["^", "2"], ["^", "{", "2", "}"], ["^", "(", "2", ")"]):
+        if [t.text for t in rest[: len(square)]] == square:
+            name, rest = name + "2", rest[len(square) :]
+    while rest and (rest[0].kind == "name" or rest[0].text in ("-", "negative")):  # chi-squared, Student t
+        name, rest = name + rest[0].text.strip("-"), rest[1:]
+    if rest[1:] and rest[0].text == "_":
+        last = [*level(rest, 1)][1 if rest[1].text in BRACKETS else 0]
+        subscript, rest = _source(text, _bare(rest[1 : last + 1])), rest[last + 1 :]
+    if not rest:
+        return NamedLaw(key(name), (), subscript)
+    inside = _bare(rest)
+    if inside is rest:
+        raise fault(text, rest[0].start, "Give the arguments of the law in brackets, and nothing after them.")
+    return NamedLaw(key(name), tuple(_argument(text, item, rest[0]) for item in _items(inside)), subscript)
+
+
+def _argument(text: str, tokens: list[Token], opening: Token) -> Argument:
+    if not tokens:
+        raise fault(text, opening.start, "An argument of this law is missing.")
+    if len(tokens) > 2 and tokens[0].kind == "name" and tokens[1].text == "=":
+        return Argument(tokens[0].text, _source(text, tokens[2:]))
+    return Argument(None, "..." if tokens[0].text == "..." else _source(text, tokens))
+
+
+def _span(text: str, name: str, signed: list[Token]) -> Span:
+    values = [item for run in _runs(_bare(signed[1:])) for item in _items(run) if item]
+    head = [t.text for item in _items(_runs(_bare(signed[1:]))[0]) for t in item]
+    if not values or not all(a.isdigit() and int(a) == int(head[0]) + k for k, a in enumerate(head)):
+        raise fault(text, signed[0].start, f"An index goes up by 1, as in {name} = 1, ..., n.")
+    endless = _bare(signed[1:])[-1].text == "..."
+    return Span(name, _source(text, values[0]), "n" if endless else _source(text, values[-1]))
