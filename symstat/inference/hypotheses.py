@@ -142,7 +142,8 @@ def _on_a_line(r: Range, null: sp.Basic, other: sp.Basic, domain: Domain, work: 
     if pattern in ("01", "10"):
         side = 1 if pattern == "01" else -1
         if side < 0:  # read from the null towards the alternative
-            spans, labels = spans[::-1], labels[::-1]
+            spans.reverse()
+            labels.reverse()
         (low, high), (first, last) = spans
         gap, thick = theta - (high if side > 0 else low), low != high
         rival = (theta - first,) if first == last else ()

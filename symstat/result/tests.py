@@ -37,6 +37,9 @@ def probability(q: Question, source: object, name: str) -> sp.Expr:
     return value
 
 
+_SHORT_FRACTION = 100  # the greatest denominator that reads better than a decimal
+
+
 def continued(title: str) -> str:
     """A title as it reads after a colon."""
     return title if title.startswith(("Wald", "BCa")) else title[0].lower() + title[1:]
@@ -44,7 +47,7 @@ def continued(title: str) -> str:
 
 def _decimal(weight: sp.Expr) -> sp.Expr | str:
     """A probability with no symbols in figures, unless it is a short fraction. The steps have its formula."""
-    if symbols_in(weight) or (weight.is_Rational and weight.q <= 100):
+    if symbols_in(weight) or (weight.is_Rational and weight.q <= _SHORT_FRACTION):
         return weight
     return f"{approximate(weight, {}):.6g}"
 
@@ -62,7 +65,7 @@ class HypothesisTest(Worked):
         if test.doubt:
             return Step("Answer", f"Reject when this statistic is {test.extreme()}.", display=test.statistic)
         ties = [part for tie, weight in test.ties() for part in (tie, _decimal(weight))]
-        further = "".join(" When {}, reject with probability {}." for _ in ties[::2])
+        further = " When {}, reject with probability {}." * (len(ties) // 2)
         return Step("Answer", "Reject when this holds." + further, tuple(ties), test.region())
 
     def _answer(self) -> object:

@@ -19,7 +19,7 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.posterior import likelihood_kernel
-from symstat.inference.bayes.regions import Measure
+from symstat.inference.bayes.regions import Measure, with_parameters
 from symstat.inference.bayes.restating import (
     restated,
     restating_errors,
@@ -41,7 +41,7 @@ def proportional_likelihoods(e: Experiment, count: int) -> Derivation[sp.Basic |
             raise work.stuck("The data do not separate from the parameters, so the ratio cannot be read off.")
         regions = [m.region() for m in measures]
         gaps = [] if regions[0] == regions[1] else _edges(regions, work)
-        inside = stand_ins.data_domain.with_ranges(*(r for r in e.domain.ranges if r.symbol in e.theta))
+        inside = with_parameters(stand_ins.data_domain, e)
         logarithm = sp.Add(
             *(k * normal(sp.log(m.kernel), inside) for k, m in zip((1, -1), measures, strict=True))
         )

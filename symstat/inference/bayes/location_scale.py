@@ -8,6 +8,7 @@ C s^(v (n - k) - (k - 1)), where m can be near no more than k observations, as n
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import permutations
 
 import sympy as sp
 
@@ -58,7 +59,7 @@ def _standard_forms(e: Experiment, domain: Domain) -> Iterator[tuple[sp.Expr, di
     if r.lower not in (-sp.oo, ZERO) or r.upper != sp.oo or any(q.discrete for q in e.params):
         return
     x = m + s * z if r.lower == -sp.oo else sp.exp(m + s * z)
-    for first, second in (e.theta, e.theta[::-1]):
+    for first, second in permutations(e.theta):
         places = [sp.exp(k) for k in (m, -m, m / s, -m / s)] if first.is_positive else [m]
         for change in ({first: a, second: s**k} for a in places for k in _SCALE_POWERS if second.is_positive):
             density = sample.density.xreplace({r.symbol: x, **change}) * derivative(x, z)

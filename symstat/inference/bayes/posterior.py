@@ -26,7 +26,7 @@ from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.estimation.likelihood import likelihood
 from symstat.inference.bayes.integrability import integral_or_divergence
-from symstat.inference.bayes.regions import POSSIBLE, Measure, require_mass, varying_part
+from symstat.inference.bayes.regions import POSSIBLE, Measure, require_mass, varying_part, with_parameters
 from symstat.probability.laws.finishing import simplified
 
 DATA = sp.Symbol("data")
@@ -90,7 +90,7 @@ def likelihood_kernel(stand_ins: StandIns, work: Work, part: Experiment | None =
         smooth = smooth.xreplace({call: written_out(call) for call in listed})
     spelt = stand_ins.of(smooth)
     if not any(map(moves, nodes(spelt))):
-        inside = stand_ins.data_domain.with_ranges(*(r for r in e.domain.ranges if r.symbol in e.theta))
+        inside = with_parameters(stand_ins.data_domain, e)
         smooth = varying_part(spelt, e.theta, inside)
         for call in calls(smooth, sp.exp):
             for weight in terms(call.args[0], moves).values():
@@ -124,9 +124,7 @@ def _shown(kernel: sp.Expr, measure: Measure) -> sp.Expr:
     if nodes(kernel) or size(kernel) > _LONGEST_TIDIED:
         return kernel
     smooth, gates = split(kernel, lambda part: isinstance(part, Indicator))
-    inside = measure.domain.with_ranges(
-        *(r for r in measure.stand_ins.e.domain.ranges if r.symbol in measure.theta)
-    )
+    inside = with_parameters(measure.domain, measure.stand_ins.e)
     return tidy(smooth, inside) * gates
 
 

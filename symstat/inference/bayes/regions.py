@@ -29,6 +29,7 @@ from symstat.calculus.pieces import SWITCHES, added
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError
+from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import nodes
@@ -307,6 +308,11 @@ def _closed(limit: Constraint, theta: sp.Symbol) -> Constraint:
     if not line or not line[0].is_Rational or line[0] == 0:
         return limit
     return Constraint(sp.sign(line[0]) * theta - sp.floor(-line[1] / abs(line[0])) - 1, True)
+
+
+def with_parameters(domain: Domain, e: Experiment) -> Domain:
+    """A domain of the data, with each parameter in its declared range."""
+    return domain.with_ranges(*(r for r in e.domain.ranges if r.symbol in e.theta))
 
 
 def varying_part(expr: sp.Expr, theta: Sequence[sp.Symbol], domain: Domain) -> sp.Expr:

@@ -30,7 +30,8 @@ from symstat.inference.risk.risk import risk
 from symstat.inference.risk.truncation import may_happen, truncations
 from symstat.probability.laws.finishing import simplified
 
-_MOST_GATES = 4
+_MOST_GATES = 4  # each indicator doubles the cases
+_LARGE_SAMPLE, _POINTS = sp.Integer(10**4), 40  # where signs are sampled, to choose a condition
 
 
 def stated_risk(e: Experiment, w: sp.Basic, loss: Loss, work: Work) -> sp.Expr:
@@ -138,8 +139,8 @@ def _signs_taken(expr: sp.Expr, sizes: Sequence[sp.Symbol], domain: Domain) -> s
 
     A formula in the sample sizes alone is taken for large ones.
     """
-    large = [dict.fromkeys(sizes, sp.Integer(10**4))] if symbols(expr) <= set(sizes) else None
-    return {sign_at(expr, point) for point in large or draw(domain, 40)}
+    large = [dict.fromkeys(sizes, _LARGE_SAMPLE)] if symbols(expr) <= set(sizes) else None
+    return {sign_at(expr, point) for point in large or draw(domain, _POINTS)}
 
 
 def _is_never_negative(expr: sp.Expr, domain: Domain) -> bool:

@@ -32,6 +32,7 @@ from symstat.numeric.evaluate.evaluation import approximate
 from symstat.reduction.identifiability import is_identifiable
 
 _SMALL = 5  # a counterexample with so few observations can be followed by hand
+_TRIES = 6  # points of the alternative, and steps from each towards the null
 
 
 def _claim(what: str, test: Test, witness: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()) -> Claim:
@@ -126,9 +127,9 @@ def _dip(
     """A point of the alternative with less power than a point of the null's boundary has."""
     e, h, boundary = test.e, test.hypotheses, dict(test.boundaries[0])
     small = (n <= _SMALL for n in e.sizes if decide(n > _SMALL, domain) is not True)
-    for point in draw(assuming(domain, h.alternative, *small), 6):
+    for point in draw(assuming(domain, h.alternative, *small), _TRIES):
         at_null = {theta: value.xreplace(point) for theta, value in boundary.items()}
-        for k in range(6):  # a dip is often close to the null, so cut the distance to a fifth each time
+        for k in range(_TRIES):  # a dip is often close to the null, so cut the distance to a fifth each time
             near = point | {theta: v + (point[theta] - v) / 5**k for theta, v in at_null.items()}
             whole = all(near[r.symbol].is_integer for r in e.params if r.discrete)
             inside = whole and h.alternative.xreplace(near) is sp.true

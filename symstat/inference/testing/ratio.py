@@ -39,6 +39,7 @@ from symstat.probability.sampling.enumeration import table_of
 from symstat.reduction.sufficiency import is_sufficient, reduction
 from symstat.reduction.variation import attempted
 
+_MEMBERS, _OBSERVATIONS, _STATISTICS = 5, 10, 12  # the values that a search for a counterexample tries
 _CLEAR = 1e-6  # a rounded gap this large is worth proving
 Values = tuple[sp.Expr, ...]
 
@@ -240,7 +241,7 @@ def _turns(u: sp.Expr, t: sp.Expr, e: Experiment, work: Work) -> bool:
     stand_ins = StandIns(e)
     u, t = (stand_ins.of(part, e.full_domain) for part in (u, t))
     used = set(stand_ins.symbols)
-    points = draw(stand_ins.domain, 12)
+    points = draw(stand_ins.domain, _STATISTICS)
     if len(used) != 1 or not points:
         return False
     fixed = [points[0] | {x: point[x] for x in used} for point in points]
@@ -262,7 +263,7 @@ def _reversal(e: Experiment) -> Derivation[None] | None:
     (x,), term = sample.variables, log_term(sample, e).xreplace(constants)
     thetas, xs = (
         sorted({point[r.symbol] for point in draw(Domain((r.xreplace(constants),)), count)})
-        for r, count in ((e.params[0], 5), (sample.support[0], 10))
+        for r, count in ((e.params[0], _MEMBERS), (sample.support[0], _OBSERVATIONS))
     )
     steps = list(pairwise(thetas))
     ratios = [term.xreplace({theta: b}) - term.xreplace({theta: a}) for a, b in steps]
