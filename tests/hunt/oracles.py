@@ -124,6 +124,8 @@ def mean(model, values, statistic, effort=1):
             size = (3000 if n == 1 else 130) * effort
             moved = [[shift, (3 * shift + 0.17) % 1][:n] for shift in SHIFTS]
             runs = [_on_grid(model, values, function, size, shifts) for shifts in moved]
+            # The shifts may all meet a slanting kink alike, so their agreement is not enough.
+            runs = [(total, bulk, lost + 5e-5 * bulk * (n - 1), spiked) for total, bulk, lost, spiked in runs]
         else:
             return _on_points(model, values, function, effort)
         return settled(*np.array(runs, float).T)
