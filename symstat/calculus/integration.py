@@ -51,6 +51,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import NotApplicable, Undecided
 from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.growth import Converges
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Column
 from symstat.core.nodes.unknown import UnknownFunction
@@ -184,8 +185,8 @@ def require_integrable(
         by_terms
     )
     if proof is None and (weight * density).has(UnknownFunction):  # it turns on the function
-        size = reduce(unevaluated, reversed(ranges), abs(weight * density))
-        work.require(sp.Lt(size, sp.oo, evaluate=False), Reason.CONVERGENCE)
+        whole = reduce(unevaluated, reversed(ranges), tidy(weight * density, here))
+        work.require(Converges(whole), Reason.CONVERGENCE)
         return
     if proof is None:
         raise work.stuck(
@@ -325,7 +326,8 @@ def _integral(f: sp.Expr, guide: sp.Expr, r: Range, domain: Domain, may_cut: boo
     """The integral of a smooth function, by the substitution that suits `guide`."""
     if change := _by_a_primitive(f, r, domain):
         g, image, steps = after_changes(f, r, (change,), domain)
-        return added(Derivation(ZERO, (), tuple(steps)), _integral(g, g, image, domain))
+        if all(call.order >= 0 for call in calls(g, UnknownFunction)):  # no inverse is left
+            return added(Derivation(ZERO, (), tuple(steps)), _integral(g, g, image, domain))
     changes = path(guide, r, domain)
     g, image, steps = after_changes(f, r, changes or (), domain)
     changed, parts = image, expansion(g, image, domain)

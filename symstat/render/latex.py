@@ -279,11 +279,10 @@ class TexPrinter(Textbook, LatexPrinter):
         return self.bracketed(self._print(expr.args[0]), "||")
 
     def _print_Function(self, expr: sp.Expr, exp: object = None) -> str:
+        if isinstance(expr, UnknownFunction):
+            mark = "^{-1}" if expr.order == -1 else "'" * expr.order
+            return self._applied(self._print(sp.Symbol(expr.declared.name)) + mark, *expr.args)
         return self._applied(rf"\operatorname{{{prose(type(expr).__name__)}}}", *expr.args)
-
-    def _print_UnknownFunction(self, call: UnknownFunction, exp: object = None) -> str:
-        mark = "^{-1}" if call.order == -1 else "'" * call.order
-        return self._applied(self._print(sp.Symbol(call.declared.name)) + mark, *call.args)
 
     def _print_factorial(self, expr: sp.Expr, exp: object = None) -> str:
         shown = self._print(expr.args[0])

@@ -12,7 +12,8 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on
-from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.limits.asymptotics import S, integrable, leading, towards
+from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.points import natural_range
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.equations import solutions
@@ -25,7 +26,7 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import unfolded
-from symstat.core.nodes.growth import TendsToZero
+from symstat.core.nodes.growth import Converges, TendsToZero
 from symstat.core.nodes.implicit import Root, is_closed_form
 from symstat.core.nodes.unknown import Declared, UnknownFunction, UnknownLaw
 from symstat.core.outcomes import answer_or_none
@@ -96,16 +97,15 @@ def _changed(found: Derivation[Any], change: Any) -> Derivation[Any]:
 
 
 def _tested(relation: sp.Basic, domain: Domain) -> sp.Basic:
+    if isinstance(relation, Converges):  # evaluating it refuses one that diverges
+        return sp.Lt(abs(relation.args[0]), sp.oo, evaluate=False)
     if not isinstance(relation, TendsToZero):
         return relation
     f, x, end, side = relation.args
-    if (value := limit(f, x, end, int(side), domain)) is None:
+    term = leading(f.xreplace(towards(x, end, int(side))) / S, domain)
+    if (needed := integrable(term, domain) if term else None) is None:
         raise Undecided("We cannot tell whether this answer's condition is met: it needs {}.", relation)
-    if value != 0:
-        raise InputError(
-            "This answer needs a limit of 0 at the end of the range, which these functions do not give."
-        )
-    return sp.true
+    return plainly(needed, domain)  # f(s)/s has an integral up to infinity only if f falls to 0
 
 
 def _defined(expr: Any, definitions: Definitions) -> Any:
@@ -159,7 +159,7 @@ def verdict(setting: Setting, found: Derivation[Any], claimed: Any) -> Verdict:
     stated = tuple(c for c in found.conditions if not c.relation.has(UnknownFunction))
     plain = Derivation(substituted(found.value, free), stated, (), None if used else found.claim)
     if not used or (judged := verify(wider, plain, substituted(claimed, free))):
-        return judged if used else verify(e, plain, claimed)
+        return replace(judged, claim=claimed, right=found.value) if used else verify(e, plain, claimed)
     definitions = _example_functions(setting)
     judged = verify(
         *instance(setting, found, definitions), mapped(claimed, partial(_defined, definitions=definitions))
@@ -172,7 +172,7 @@ def verdict(setting: Setting, found: Derivation[Any], claimed: Any) -> Verdict:
     reason = replace(
         judged.reason, text="Take {}. " + judged.reason.text, parts=(chosen, *judged.reason.parts)
     )
-    return replace(judged, reason=reason, right=found.value)
+    return replace(judged, reason=reason, claim=claimed, right=found.value)
 
 
 def _example_functions(setting: Setting) -> Definitions:

@@ -335,6 +335,8 @@ def _of_function(expr: sp.Expr, domain: Domain, depth: int) -> Leading:
     def of(e: sp.Expr) -> Leading:
         return _leading(e, domain, depth)
 
+    if isinstance(expr, UnknownFunction):  # it is smooth inside its range, and may do anything at an end
+        raise _Unknown
     if isinstance(expr, Indicator):
 
         def eventually(atom: sp.Basic) -> sp.Basic:
@@ -474,6 +476,6 @@ def _is_bounded(expr: sp.Expr, domain: Domain) -> bool:
     outer = expr.xreplace({call: r.symbol for call, r in ranges.items()})
     box, moves = domain.with_ranges(*ranges.values()), depends_on(*(r.symbol for r in ranges.values()))
     for call in filter(moves, calls(outer, sp.Function)):
-        if isinstance(call, Tabled) or facts_of(call).continuous == "between poles":
+        if isinstance(call, (Tabled, UnknownFunction)) or facts_of(call).continuous == "between poles":
             return False  # a quantile is continuous, but infinite at the ends
     return S not in symbols(outer) and all(is_continuous(outer, r.symbol, box) for r in ranges.values())

@@ -60,6 +60,16 @@ class TendsToZero(Growth):
         return [self.args[0]]
 
 
+class Converges(Growth):
+    """A hypothesis on an unknown function: that a sum or integral of it converges absolutely."""
+
+    words = "{} converging absolutely"
+
+    @property
+    def subjects(self) -> list[sp.Symbol]:
+        return [self.args[0]]
+
+
 def general_position(e: Experiment) -> list[Condition]:
     """What a proof needs that takes the covariates as free variables."""
     covariates = [Str(r.symbol.name) for s in e.samples for r in s.covariates]

@@ -72,7 +72,9 @@ def expanded_cases(e: Experiment, w: sp.Basic, goal: Goal[T], depth: int) -> lis
     """Cases that cover the parameter values, with `goal` of the expansion of w in each."""
     if not e.sizes:
         raise InputError("A limit needs a sample size that can grow. Ask it of the model with iid('n').")
-    if any(depends_on(*e.sizes)(sp.Tuple(s.density, *(r.packed() for r in s.support))) for s in e.samples):
+    if any(
+        depends_on(*e.sizes)(sp.Tuple(s.law.density, *(r.packed() for r in s.support))) for s in e.samples
+    ):
         raise Undecided("The density changes with the sample size, so the usual limit theorems do not apply.")
     return list(_cases(Submodel(e, e, e.domain), w, goal, depth, sp.true, _MOST_SPLITS))
 

@@ -9,7 +9,8 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, depends_on, linear, symbols
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import is_nonzero
-from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import log_density
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
@@ -36,25 +37,16 @@ def by_tilting(g: sp.Expr, sample: Sample, domain: Domain) -> Derivation[sp.Expr
     """Where g times the density is a multiple of the density at another parameter value, which totals 1."""
     random, here = depends_on(*sample.variables), domain.with_ranges(*sample.support)
     fixed = symbols(sp.Tuple(*(r.packed() for r in sample.support)))
-    log_f, tilt = (normal(sp.log(h), here) for h in (sample.density, g))
-    for r in domain.ranges:
-        if r.discrete or r.symbol in fixed or r.symbol not in symbols(log_f) or not isinstance(g, sp.exp):
+    if len(sample.variables) > 1 or not isinstance(g, sp.exp):
+        return None
+    x, fixed = sample.variables[0], fixed.union(*(r.bound_symbols for r in domain.ranges))
+    rate = sp.expand(derivative(log_density(sample, here), x))
+    for r in (r for r in domain.ranges if not r.discrete and r.symbol not in fixed):
+        if not (line := linear(rate, r.symbol)) or not is_nonzero(line[0], here):
             continue
-        x = sample.variables[0]
-        slope = derivative(derivative(log_f, x), r.symbol)
-        if (
-            len(sample.variables) > 1
-            or not is_nonzero(slope, here)
-            or not linear(derivative(log_f, x), r.symbol)
-        ):
-            continue
-        other = r.symbol + factor(derivative(tilt, x) / slope)
-        value = factor(normal(g * sample.density / sample.density.xreplace({r.symbol: other}), here))
-        if (
-            not random(other)
-            and not random(value)
-            and not any(r.symbol in o.bound_symbols for o in domain.ranges)
-        ):
+        other = r.symbol + factor(derivative(g.args[0], x) / line[0])
+        value = tidy(sp.powsimp(g * sample.density / sample.density.xreplace({r.symbol: other})), here)
+        if not random(other) and not random(value):
             work = Work()
             require(work, r.relation(other), domain, Reason.CONVERGENCE)
             text = "The integrand is {} times the density at {}, which totals 1."
