@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.signs.zero import witness
 from symstat.building.declaring import Declarations, name_in
+from symstat.building.functions import declared_functions
 from symstat.building.setting import names_of
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
@@ -33,7 +35,8 @@ def each(source: Any) -> list[Any]:
 class Formula:
     """The density, as text with its label and ranges or as SymPy."""
 
-    def __init__(self, source: Any, declared: Declarations) -> None:
+    def __init__(self, source: Any, declared: Declarations, functions: Any = None) -> None:
+        self.functions = functions
         self.source = source.expr if isinstance(source, sp.Lambda) else source
         self.stated = statement(source) if isinstance(source, str) else None
         self.names = self.stated.names if self.stated else set()
@@ -56,6 +59,9 @@ class Formula:
 
     def read(self, scope: Scope) -> list[sp.Expr]:
         """The formula, and any others that are said to equal it."""
+        scope = replace(
+            scope, names={**declared_functions(self.functions, within=self.source), **scope.names}
+        )
         try:
             values = self.stated.read(scope) if self.stated else [read(self.source, scope)]
             if not all(isinstance(value, sp.Expr) and not value.is_Matrix for value in values):

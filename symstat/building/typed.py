@@ -40,7 +40,7 @@ def _built(given: Arguments) -> Setting:
     size = sample_size("n" if n is None else n)
     declared = Declarations({}, Domain())
     declared.own |= {key(s.name): s for s in (*each(var), n) if isinstance(s, sp.Symbol)}
-    formula = Formula(given.density, declared)
+    formula = Formula(given.density, declared, given.functions)
     for role, source in (("known", known), ("params", params), ("covariates", given.covariates)):
         declared.add(role, source)
     declare_support(declared, formula, given.support, var, params is None and known is None)

@@ -49,7 +49,7 @@ class UnknownDensity(Model):
     >>> UnknownDensity().umvue("Var(X)")
     S2, for n > 1
     >>> UnknownDensity(moments="mu, sigma2, mu3").covariance("Xbar", "S2")
-    mu3/n, for n > 1
+    mu3/n
     """
 
     @screened
