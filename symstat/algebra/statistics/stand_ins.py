@@ -74,7 +74,7 @@ class StandIns:
         self._formula_ranges: list[Range] = []
         self._facts: list[sp.Basic] = []
 
-    def of(self, expr: sp.Expr, domain: Domain | None = None) -> sp.Expr:
+    def of(self, expr: Formula, domain: Domain | None = None) -> Formula:
         """As `abstract`, once its sums are split into sums of simple terms."""
         if not nodes(expr):
             return expr
