@@ -55,6 +55,8 @@ def divergence(trial):
     other, log_density = trial.point(1, values), trial.model.log_likelihood
     answer = trial.typed().kl_divergence(f"{name} = {other[name]}")
     right = trial.mean(lambda x: log_density(x, values) - log_density(x, other), values)
+    if not right.exists and not trial.model.moving:
+        raise NotJudged("the other density underflows")
     trial.agree(answer.evaluate(**values), right, 1e-3)
     return answer
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from hunt import grammar, oracles
-from hunt.formulas import value
+from hunt.formulas import mentions, value
 from hunt.outcomes import NotJudged
 
 POWERS = ("(sum(X), sum(X^2))", "(sum(X), sum(X^2), sum(X^3))", "(min(X), max(X))", "(sum(X), min(X))")
@@ -85,6 +85,8 @@ def must_suffice(trial, claim, values, statistic):
 
 def factorises(trial, t, values):
     """Whether the log-likelihood ratio is linear in the statistic, which makes that sufficient."""
+    if mentions(t, "I", "abs", "sign", "min", "max", "floor", "ceiling"):
+        return False  # the samples drawn may all fall on one piece of it
     samples = oracles.draw(trial.model, values, trial.rng, values["n"], 300)
     design = np.vstack([finite(value(t, values, samples)), np.ones(300)]).T
     ratios = log_ratios(trial, samples, values).T
