@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+import operator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,11 +20,13 @@ class Line(Step):
 
     `rule` is the theorem that is cited, if any; it is not printed, as the sentence names it.
     `defines` are the letters that it introduces. What is `supposed` is a hypothesis or an equation to be
-    solved, and the chains of any other line are asserted.
+    solved, and the chains of any other line are asserted. A `borrowed` line is a step of the engine, with
+    letters of its own.
     """
 
     defines: tuple[sp.Symbol, ...] = ()
     supposed: bool = False
+    borrowed: bool = False
     opens_paragraph: bool = False
 
 
@@ -77,12 +80,35 @@ class Over(sp.Expr):
         return sp.Mul(above, sp.Pow(below, -1))
 
 
+class GammaDerivative(sp.Expr):
+    """`GammaDerivative(j, a)` is the j-th derivative of the gamma function at a."""
+
+    is_commutative = True
+
+    def doit(self, **hints: object) -> sp.Expr:
+        z = sp.Dummy(positive=True)
+        return sp.gamma(z).diff(z, self.args[0]).xreplace({z: self.args[1]})
+
+
+class Given(sp.Expr):
+    """An argument that follows a semicolon, as x does in L(theta; x)."""
+
+    is_commutative = True
+
+
 class Observed(Variable):
     """The observed values of a variable, which print in lower case inside a sum."""
 
     @property
     def capital(self) -> str:
         return self.name
+
+
+def computed(shown: sp.Expr) -> sp.Expr:
+    """With the sums, products and ratios that were left as they stand carried out, and nothing else."""
+    rules: dict[type, Callable[..., sp.Expr]] = {InOrder: sp.Add, Times: sp.Mul, Over: operator.truediv}
+    rules[GammaDerivative] = lambda *args: GammaDerivative(*args).doit()
+    return shown.replace(lambda e: type(e) in rules, lambda e: rules[type(e)](*e.args))
 
 
 def links(chain: Chain) -> Iterator[tuple[Any, str, Any]]:

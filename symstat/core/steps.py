@@ -61,6 +61,11 @@ class Named:
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "arguments", arguments)
 
+    def applied(self) -> sp.Expr:
+        """As an expression, to stand inside a displayed formula."""
+        arguments = (a.applied() if isinstance(a, Named) else a for a in self.arguments)
+        return sp.Function(self.name)(*arguments) if self.arguments else Label(self.name)
+
     def __str__(self) -> str:
         return f"{self.name}({', '.join(map(str, self.arguments))})" if self.arguments else self.name
 

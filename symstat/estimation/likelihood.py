@@ -133,7 +133,7 @@ def _has_known_zeros(part: sp.Expr, domain: Domain) -> bool:
 @cached
 def written_log_likelihood(e: Experiment) -> sp.Expr:
     """The log-likelihood, with each square and logarithm as the density has it."""
-    value = sp.Add(*(_over(_typed_log(s, e), s.size, e.domain) for s in e.samples))
+    value = sp.Add(*(_over(typed_log(s, e), s.size, e.domain) for s in e.samples))
     return written_out(value) if all(s.size == 1 for s in e.samples) else value
 
 
@@ -174,7 +174,7 @@ def _summed(e: Experiment, by: tuple[sp.Symbol, ...], sign: sp.Expr) -> sp.Expr:
     """A derivative of the log-likelihood, in the shortest of the forms that a textbook would use."""
     parts = []
     for sample in e.samples:
-        body, typed = sign * log_term(sample, e), sign * _typed_log(sample, e)
+        body, typed = sign * log_term(sample, e), sign * typed_log(sample, e)
         for theta in by:
             body, typed = derivative(body, theta), derivative(typed, theta)
         bodies = [typed, _as_typed(factor(body), sample)] if by else [typed]
@@ -190,7 +190,7 @@ def _summed(e: Experiment, by: tuple[sp.Symbol, ...], sign: sp.Expr) -> sp.Expr:
 
 
 @cached
-def _typed_log(sample: Sample, e: Experiment) -> sp.Expr:
+def typed_log(sample: Sample, e: Experiment) -> sp.Expr:
     """`log_term`, with the factors as the density has them if that is shorter."""
     domain, plain = e.full_domain, _as_typed(log_term(sample, e), sample)
     powers = _typed_factors(sample.density, domain)

@@ -49,9 +49,9 @@ def smooth_remainder(remainder: sp.Expr) -> sp.Expr:
     return split(remainder, lambda part: isinstance(part, Indicator))[0]
 
 
-def factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None]:
-    """The steps that show `parts` sufficient."""
-    e, work = form.experiment, Work()
+def two_factors(form: NormalForm) -> tuple[sp.Expr, sp.Expr]:
+    """The likelihood as g, and h which is free of the parameters."""
+    e = form.experiment
     pairs = list(zip(form.parts, e.samples, strict=True))
     exponent = sp.Add(*(eta * summed(p.t[j], s.size) for j, eta in enumerate(form.eta) for p, s in pairs))
     g = times(
@@ -62,7 +62,14 @@ def factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None]
     )
     h = sp.Mul(*(over_sample(p.carrier, s.size, e) for p, s in pairs))
     if any(has_hidden_edge(s, e) for s in e.samples):
-        g, h = sp.Mul(*(Product(s.density, s.size) for s in e.samples)), ONE
+        return sp.Mul(*(Product(s.density, s.size) for s in e.samples)), ONE
+    return g, h
+
+
+def factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None]:
+    """The steps that show `parts` sufficient."""
+    e, work = form.experiment, Work()
+    g, h = two_factors(form)
     data = [Named(s.variables[0].name) for s in e.samples]
     work.note(
         "Independence",

@@ -71,6 +71,7 @@ class Reduction:
     """A sufficient statistic. It is minimal unless there is a `doubt`, which says what is not proved.
 
     `separates` says that it holds no more than the edges of the support and the sums of the normal form.
+    It `factorises` if it was read from the factors of the density, and not from finitely many likelihoods.
     """
 
     parts: tuple[sp.Expr, ...]
@@ -78,6 +79,7 @@ class Reduction:
     minimality: Derivation[None]
     doubt: str | None
     separates: bool
+    factorises: bool = True
 
 
 def sufficient(e: Experiment) -> Derivation[sp.Basic]:
@@ -329,4 +331,4 @@ def _of_finitely_many(work: Work, points: list[Point], e: Experiment) -> Reducti
     text = f"The quotient g depends on the data only through the {name} {{}}, which are therefore sufficient."
     proof.note("Neyman-Fisher factorisation theorem", text, whole(parts))
     work.note("Lehmann-Scheffe criterion", f"That holds just when they agree in the {name}.")
-    return Reduction(parts, proof.done(None), work.done(None), None, False)
+    return Reduction(parts, proof.done(None), work.done(None), None, False, factorises=False)

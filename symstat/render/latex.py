@@ -86,7 +86,7 @@ class TexPrinter(Textbook, LatexPrinter):
     SIGNS |= {"propto": r"\propto", "in": r"\in", "...": r"\ldots", "{": r"\{", "}": r"\}", "next": r",\;"}
     SIGNS |= {"real": r"\in (-\infty, \infty)", "integer": r"= 0, \pm 1, \pm 2, \ldots"}
     SIGNS |= {"->": r"\to", "->d": r"\xrightarrow{d}", "->p": r"\xrightarrow{P}", "times": r" \cdot "}
-    SIGNS |= {"iff": r"\iff", "implies": r"\implies"}
+    SIGNS |= {"iff": r"\iff", "implies": r"\implies", "by": r"\times"}
     small = False  # in an exponent, where a slash reads better than a stacked fraction
 
     def bracketed(self, inside: str, pair: str = "()") -> str:

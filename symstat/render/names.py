@@ -64,6 +64,9 @@ def latex_name(name: str, subscript: str = "") -> str:
     """theta_hat, mu1 or I_n in LaTeX, with a further subscript if one is given."""
     if name.endswith("'") and name != "'":
         return latex_name(name[:-1], subscript) + "'"
+    if name.endswith(("^-1", "^T")):
+        base, _, power = name.rpartition("^")
+        return latex_name(base, subscript) + (r"^{\top}" if power == "T" else "^{-1}")
     if name.endswith("_star"):
         return latex_name(name.removesuffix("_star"), subscript) + "^{*}"
     if re.fullmatch(r"\\?[A-Za-z]+(_\{\w+\})?", name):  # SymPy users often name a symbol in LaTeX

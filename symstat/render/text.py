@@ -78,7 +78,14 @@ def wrapped(shown: str, room: int) -> str:
 
 class TextPrinter(Textbook, StrPrinter):
     SIGNS = {sign: sign for sign in re.split(" ", "= < <= > >= != ~ and or not in real integer ... { }")}
-    SIGNS |= {"propto": "is proportional to", "next": ";", "times": " * ", "->": "->", "implies": "implies"}
+    SIGNS |= {
+        "propto": "is proportional to",
+        "next": ";",
+        "times": " * ",
+        "->": "->",
+        "implies": "implies",
+        "by": "x",
+    }
     SIGNS |= {"->d": "->_d", "->p": "->_p", "iff": "if and only if"}
 
     def bracketed(self, inside: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import sympy as sp
 from sympy.printing.printer import Printer
 
-from symstat.core.arguments import InOrder, links
+from symstat.core.arguments import Given, InOrder, links
 from symstat.core.domain import Range
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF, Probability
 from symstat.core.nodes.implicit import Implicit
@@ -78,7 +78,8 @@ class Textbook(Printer):
         return column.capital if isinstance(column, Variable) else column.name
 
     def listed(self, parts: Iterable[object]) -> str:
-        return ", ".join(map(self._print, parts))
+        shown = (f"; {self.listed(p.args)}" if isinstance(p, Given) else f", {self._print(p)}" for p in parts)
+        return "".join(shown)[2:]
 
     def related(self, *parts: Any) -> str:
         """Terms, with the name of a relation between each two."""
@@ -142,6 +143,9 @@ class Textbook(Printer):
         """As one factor of a product."""
         shown = self._print(expr)
         return self.bracketed(shown) if is_sum(expr) or shown.startswith("-") else shown
+
+    def _print_GammaDerivative(self, call: sp.Expr) -> str:
+        return self._print(Named("Gamma" + "'" * int(call.args[0]), call.args[1]))
 
     def _print_Times(self, product: sp.Expr) -> str:
         first, *rest = product.args

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -21,7 +22,8 @@ from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.samples import Variable, is_random
 from symstat.core.outcomes import answer_or_none
-from symstat.core.steps import Chain, Label, leaves, substituted
+from symstat.core.steps import Chain, Label, Step, leaves, substituted
+from symstat.render.sentences import as_lines
 
 T = TypeVar("T")
 
@@ -43,6 +45,7 @@ class Page:
             r.symbol.capital for r in e.full_domain.ranges if isinstance(r.symbol, Variable)
         }
         self._taken |= {name.removesuffix("^2") for name in self._taken}
+        self.notes: dict[Hashable, Any] = {}  # what a lemma keeps for its next use on this page
         self._variables: list[sp.Symbol] = []
         self._introduced: set[sp.Symbol] = set()
         self._facts: list[Hashable] = []
@@ -80,6 +83,25 @@ class Page:
             self.domain = self.domain.over(replace(span, symbol=letter))
         return letter
 
+    def scratch(self, wanted: Sequence[str], span: Range, meaning: sp.Expr) -> sp.Symbol:
+        """A new variable of integration. The same substitution gets the same letter."""
+        name = self.notes.get(("scratch", meaning)) or fresh_name(wanted, self._taken)
+        self.notes["scratch", meaning] = name
+        self._taken.add(name)
+        letter = sp.Symbol(name, **span.symbol.assumptions0)
+        self.domain = self.domain.over(replace(span, symbol=letter))
+        return letter
+
+    def release(self, letter: sp.Symbol) -> None:
+        """Take back a letter that was not used."""
+        self.need(letter not in self._introduced)
+        del self.meanings[letter]
+        self._taken.remove(letter.name)
+
+    def first(self, letter: sp.Expr) -> object:
+        """The letter with its meaning if it is new, to begin a chain."""
+        return self.definition(letter) if letter in self.meanings.keys() - self._introduced else letter
+
     def definition(self, letter: sp.Symbol) -> Chain:
         return Chain(letter, self.meanings[letter])
 
@@ -104,6 +126,14 @@ class Page:
         """Add sentences whose chains are hypotheses, or equations to be solved."""
         self.lines.append(self._line(Line("", text, parts, supposed=True)))
 
+    def borrow(self, steps: Sequence[Step]) -> None:
+        """Add the engine's own steps, where they are the argument."""
+        for line in as_lines([step for step in steps if not step.routine]):
+            self.lines.append(
+                replace(line, borrowed=True, opens_paragraph=line.opens_paragraph or self._opens)
+            )
+            self._opens = False
+
     def paragraph(self) -> None:
         self._opens = True
 
@@ -113,23 +143,20 @@ class Page:
 
     def _line(self, line: Line) -> Line:
         """A new letter that stands alone is shown with its meaning. Any other is defined beforehand."""
-        parts, own = [], []
-        for part in line.parts:
+        parts: list[object] = []
+        own: list[sp.Symbol] = []
+        for part in (*line.parts, line.display):
             head = _head(part)
-            if head in self.meanings and head not in self._introduced and head not in own:
-                if part is head:
-                    part = self.definition(head)
-                if _states(part, self.meanings[head]):
-                    own.append(head)
+            new = head in self.meanings and head not in self._introduced
+            if new and not any(f.has(head) for f in leaves(parts)):
+                part = self.definition(head) if part is head else part
+                own += [head] if _states(part, self.meanings[head]) else []
             parts.append(part)
-        line = replace(line, parts=tuple(parts))
+        line = replace(line, parts=tuple(parts[:-1]), display=parts[-1])
         self._introduced.update(own)
-        if new := self._undefined((line.parts, line.display)):
-            listed = ", ".join(["{}"] * (len(new) - 1)) + " and " * (len(new) > 1) + "{}"
-            definitions = tuple(map(self.definition, new))
-            self.lines.append(
-                Line("", f"Let {listed}.", definitions, defines=new, opens_paragraph=self._opens)
-            )
+        if needed := self._undefined((line.parts, line.display)):
+            definitions, text = tuple(map(self.definition, needed)), f"Let {blanks(len(needed))}."
+            self.lines.append(Line("", text, definitions, defines=needed, opens_paragraph=self._opens))
             self._opens = False
         used = {s for f in leaves((line.parts, line.display)) for s in f.atoms(sp.Symbol)}
         own += [v for v in self._variables if v in used and v not in self._introduced]
@@ -162,6 +189,13 @@ class Page:
             return None
         parts = sorted({self._earlier.facts[fact] for fact in facts})
         return "By " + " and ".join(f"({part})" for part in parts) if all(parts) else "As shown above"
+
+    @contextmanager
+    def about(self, e: Experiment) -> Iterator[None]:
+        """Argue for a while in another model, of which no fact may be cited later or earlier."""
+        before, self.e, self._earlier, self._facts = (self.e, self._earlier, self._facts), e, Earlier(), []
+        yield
+        self.e, self._earlier, self._facts = before
 
     # Calculation
 
@@ -198,9 +232,18 @@ class Page:
             vars(self).update(before)
         return done[0] if done else None
 
+    def tries(self, part: Callable[..., object], *arguments: object) -> bool:
+        """Whether `part(page, *arguments)` went through, as an `attempt`."""
+        return bool(self.attempt(lambda: [part(self, *arguments)]))
+
     def argument(self) -> Argument:
         meanings = {letter: m for letter, m in self.meanings.items() if letter in self._introduced}
         return Argument(tuple(self.lines), self._conclusion, meanings, self.domain, tuple(self._facts))
+
+
+def blanks(count: int) -> str:
+    """The fields of a template for so many things in a list: "{}, {} and {}"."""
+    return ", ".join(["{}"] * (count - 1)) + " and " * (count > 1) + "{}"
 
 
 def _head(part: object) -> Any:

@@ -8,9 +8,23 @@ from typing import Any
 
 from symstat.core.arguments import Argument, Earlier
 from symstat.core.budget import SECOND
-from symstat.core.claims import general
+from symstat.core.claims import estimation, general
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment
+from symstat.solutions import (
+    ancillarity,
+    bounds,
+    completeness,
+    exponential,
+    independence,
+    information,
+    likelihood,
+    maximum_likelihood,
+    moments,
+    sufficiency,
+    unbiased,
+)
+from symstat.solutions.borrowed import with_lemmas
 from symstat.solutions.page import Page
 
 Writer = Callable[[Page, Any, Any], None]
@@ -18,12 +32,35 @@ _WORK_FOR_AN_ARGUMENT = 4 * SECOND
 
 # By the type of the claim, or of the value where there is no claim. The lightest argument comes first.
 WRITERS: dict[type, tuple[Writer, ...]] = {
-    # The design card
+    # Reduction and estimation
+    general.OfLikelihood: (likelihood.of_likelihood,),
+    general.Sufficient: (sufficiency.sufficient,),
+    general.ExponentialPart: (exponential.exponential_form,),
+    general.Information: (information.information,),
+    general.Bound: (bounds.crlb,),
+    general.Efficiency: (bounds.efficiency,),
+    general.Maximiser: (maximum_likelihood.by_derivatives,),
+    general.MomentMatch: (moments.matching,),
+    general.Moment: (moments.moment,),
+    general.ConditionalMean: (unbiased.rao_blackwell, with_lemmas),
+    general.Unbiased: (unbiased.by_its_mean, unbiased.by_the_bound, with_lemmas),
+    estimation.MovingEdge: (bounds.moving_support,),
+    estimation.NoUnbiased: (with_lemmas,),
+    estimation.NotSufficient: (with_lemmas,),
     # Laws, limits, tests, intervals, Bayes and risk
 }
 
 # Yes-or-no questions, by `Decision.question`.
-DECISIONS: dict[str, tuple[Writer, ...]] = {}
+DECISIONS: dict[str, tuple[Writer, ...]] = {
+    "is_sufficient": (sufficiency.is_sufficient, with_lemmas),
+    "is_minimal_sufficient": (sufficiency.is_sufficient, with_lemmas),
+    "is_complete": (completeness.is_complete, with_lemmas),
+    "is_ancillary": (ancillarity.is_ancillary, with_lemmas),
+    "are_independent": (independence.by_basu, independence.by_basu_in_a_subfamily, with_lemmas),
+    "is_exponential_family": (exponential.is_exponential_family,),
+    "is_full_rank": (exponential.is_full_rank,),
+    "attains_crlb": (bounds.attains,),
+}
 
 
 def argued(

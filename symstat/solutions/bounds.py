@@ -1,0 +1,180 @@
+"""The Cramer-Rao bound: its value, whether it is attained, and why it fails where the support moves."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.matrices import determinant
+from symstat.algebra.expressions.terms import components, depends_on
+from symstat.algebra.signs.deciding import assuming, decide, is_nonzero
+from symstat.algebra.statistics.normal_form import log_density
+from symstat.calculus.integration import total
+from symstat.calculus.termwise import unevaluated
+from symstat.core.arguments import Over, Times, chain
+from symstat.core.claims.general import Bound, Decision, Efficiency
+from symstat.core.nodes.functions import Expected, Inert
+from symstat.core.steps import Chain, Named
+from symstat.estimation import likelihood
+from symstat.estimation.information import bounds
+from symstat.estimation.umvue import umvue
+from symstat.probability.moments.cumulants import mean_of
+from symstat.probability.moments.means import resolve
+from symstat.solutions.information import information_stated
+from symstat.solutions.integrals import in_order, times
+from symstat.solutions.likelihood import slope
+from symstat.solutions.means import hence, mean, mean_worked, spread, variance_worked
+from symstat.solutions.page import Page
+
+INEQUALITY = "Cramer-Rao inequality"
+
+
+def target_stated(page: Page, target: sp.Basic) -> None:
+    """The target in the parameters, if it was typed as a probability or a moment."""
+    if (
+        page.subjects
+        and isinstance(typed := page.subjects[0], sp.Basic)
+        and typed.has(Inert)
+        and typed != target
+    ):
+        page.say("The target is {}.", Chain(typed, target))
+
+
+def bound_worked(page: Page, target: sp.Basic, value: Any) -> list[Any]:
+    """State the information and the gradient, and return equal expressions that end in the bound."""
+    e, matrix = page.e, information_stated(page)
+    if len(e.theta) == 1 and isinstance(target, sp.Expr):
+        name, d = Named("I", *e.theta).applied(), page.tidy(derivative(target, e.theta[0]))
+        if d == 1:
+            return [1 / name, value]
+        page.say("The target has the derivative {}.", d)
+        return [Over(sp.Pow(d, 2, evaluate=False), name), value]
+    rows = [[page.tidy(derivative(part, p)) for p in e.theta] for part in components(target)]
+    matrix, gradient = sp.Matrix(matrix if len(e.theta) > 1 else [matrix]), sp.ImmutableMatrix(rows)
+    whole = page.tidy(determinant(matrix))
+    page.need(whole != 0 and len(e.theta) <= 3)
+    cofactors = sp.ImmutableMatrix(matrix.adjugate()).applyfunc(page.tidy)
+    if matrix.is_diagonal():
+        shown = sp.ImmutableMatrix(sp.diag(*(page.tidy(1 / v) for v in matrix.diagonal())))
+    else:
+        shown = Times(1 / whole if not whole.is_Add else Over(sp.S.One, whole), cofactors)
+    if gradient == sp.eye(len(e.theta)):
+        return [Named("I^-1"), *([] if matrix.is_diagonal() else [shown]), value]
+    page.say("The inverse of the information matrix is {:display}.", Chain(Named("I^-1"), shown))
+    d = page.name("dDG", sp.ImmutableMatrix(gradient.T))
+    page.say("The gradient of the target is {}.", d)
+    return [Times(Named(f"{d.name}^T").applied(), Named("I^-1").applied(), d), value]
+
+
+def crlb(page: Page, claim: Bound, value: Any) -> None:
+    target_stated(page, claim.target)
+    links = bound_worked(page, claim.target, value)
+    W = page.variable("WVU")
+    page.shown(("bound", claim.target))
+    text = "By the Cramer-Rao inequality, every unbiased estimator {} of {} has"
+    answer = chain(Named("Var", W), ">=", *links)
+    if len(links) > 2:
+        page.suppose(text + " {:display}.", W, claim.target, chain(Named("Var", W), ">=", *links[:-1]))
+        page.conclude("So the bound is", answer=value)
+    else:
+        page.conclude(text, W, claim.target, answer=answer, cites=INEQUALITY)
+
+
+def bound_stated(page: Page, target: sp.Expr) -> sp.Expr:
+    value = page.use(bounds.crlb(page.e, target))
+    if by := page.by(("bound", target)):
+        page.say("{}, the Cramer-Rao bound for {} is {}.", by, target, value)
+    else:
+        links = bound_worked(page, target, value)
+        page.suppose("So the Cramer-Rao bound for {} is {:display}.", target, chain(*links))
+    return value
+
+
+def efficiency(page: Page, claim: Efficiency, value: sp.Expr) -> None:
+    w = claim.estimator
+    for worked in (mean_worked, variance_worked):
+        shown = worked(page, w)
+        page.say(hence(page) + " {:display}.", shown)
+    page.paragraph()
+    bound = bound_stated(page, mean(page, w))
+    page.conclude(
+        "The efficiency is the bound over the variance,", answer=chain(Over(bound, spread(page, w)), value)
+    )
+
+
+def attains(page: Page, claim: Decision, value: bool) -> None:
+    """Equality in Cauchy-Schwarz: the estimator less the target must be a multiple of the score."""
+    e, (target,) = page.e, claim.subjects
+    page.need(len(e.theta) == 1 and isinstance(target, sp.Expr))
+    (theta,) = e.theta
+    target_stated(page, target)
+    information = information_stated(page)
+    score, d = page.use(likelihood.score(e)), page.tidy(derivative(target, theta))
+    W, w = page.variable("WVU"), page.tidy(target + d * score / information)
+    page.need(depends_on(theta)(w) != value)
+    text = (
+        "The score of the sample is {}. An unbiased estimator {} attains the bound if and only if it is the"
+        " target plus the score times the target's derivative over the information: {:display}."
+    )
+    shown = chain(W, in_order(target, times(page.tidy(d / information), score)), w)
+    page.suppose(text, score, W, shown)
+    if value:
+        page.say("This does not depend on {}, so it is an estimator, and it attains the bound.", theta)
+    else:
+        page.say("This depends on {}, so it is not a statistic, and no estimator attains the bound.", theta)
+
+
+def moving_support(page: Page, claim: object, value: None) -> None:
+    """The interchange that fails; and the formal bound, with an estimator that beats it."""
+    e = page.e
+    (sample, *more), moving = e.samples, [p for p in e.theta if e.samples[0].support[0].packed().has(p)]
+    page.need(not more and len(sample.support) == 1 and moving and not sample.discrete)
+    (r,), theta, f = sample.support, moving[0], sample.density
+    inside = page.tidy(derivative(f, theta))
+    lost = page.tidy(page.use(total(inside, [r], e.domain)))
+    page.need(lost != 0 and (is_nonzero(lost, e.domain) or depends_on(*e.theta)(lost)))
+    outside = Chain(slope(unevaluated(f, r, fresh=False), theta), sp.S.Zero)
+    within = chain(unevaluated(slope(f, theta), r, fresh=False), unevaluated(inside, r, fresh=False), lost)
+    text = (
+        "The support {} depends on {}. The density integrates to 1, so {:display}, but {:display}. So the"
+        " derivative cannot be taken under the integral, and the score does not have mean 0."
+    )
+    page.say(text, r, theta, outside, within)
+    target = page.subjects[0] if page.subjects else None
+    if isinstance(target, sp.Expr) and len(e.theta) == 1:
+        page.attempt(lambda: _beaten(page, page.use(resolve(e, target))))
+    page.conclude("The Cramer-Rao theory does not apply.")
+
+
+def _beaten(page: Page, target: sp.Expr) -> None:
+    e, (theta,), (sample,) = page.e, page.e.theta, page.e.samples
+    page.need(not sample.covariates)
+    score = page.tidy(derivative(log_density(sample, e.full_domain), theta))
+    square = page.tidy(page.use(mean_of(score**2, sample, e.domain)))
+    page.need(is_nonzero(square, page.domain))
+    d = page.tidy(derivative(target, theta))
+    formal = page.tidy(d**2 / (sample.size * square))
+    estimator = page.use(umvue(e, target))
+    least = spread(page, estimator)
+    larger = assuming(page.domain, sample.size > 1)
+    strictly = decide(least < formal, page.domain)
+    page.need(strictly or decide(least < formal, larger))
+    page.paragraph()
+    log_f = sp.log(Named("f").applied(), evaluate=False)
+    bound = Over(
+        sp.Pow(d, 2, evaluate=False) if d != 1 else d, sample.size * Expected(slope(log_f, theta) ** 2)
+    )
+    page.suppose(
+        "Formally {}, and the bound would be {:display}.",
+        Chain(slope(log_f, theta), score),
+        chain(bound, formal),
+    )
+    page.say("Now take the estimator {}.", estimator)
+    shown = variance_worked(page, estimator)
+    beats = chain(*shown.terms, "<", formal)
+    if strictly:
+        page.say("So it is unbiased for {}, and yet {:display}.", target, beats)
+    else:
+        page.suppose("So it is unbiased for {}, and yet for {}, {:display}.", target, sample.size > 1, beats)

@@ -1,0 +1,229 @@
+"""The Fisher information: the derivatives of one log-density, and the moments that their means need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.terms import ONE, depends_on, from_terms, linear, split, terms
+from symstat.algebra.signs.powers import factors, normal
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.calculus.substitution import Substitution, path, substitution
+from symstat.core.arguments import chain, computed
+from symstat.core.claims.general import Information
+from symstat.core.experiment import Sample
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.samples import Total, Variable, observed
+from symstat.core.steps import Chain, Named
+from symstat.estimation.information import information_matrix
+from symstat.estimation.information.differentiability import switches
+from symstat.estimation.likelihood import typed_log
+from symstat.probability.families.naming import name_of
+from symstat.solutions.integrals import in_order, times
+from symstat.solutions.likelihood import slope
+from symstat.solutions.means import Moments, combined
+from symstat.solutions.page import Page
+
+Pair = tuple[sp.Symbol, sp.Symbol]
+
+
+def _termwise(page: Page, formula: sp.Expr, sample: Sample) -> dict[sp.Expr, sp.Expr]:
+    """Coefficients of the functions of the observation, with squares left as they are written."""
+    random, found = depends_on(*sample.variables), {}
+    for term in sp.Add.make_args(formula):
+        c, key = split(term, random)
+        if key.is_Add and any(not random(part) for part in key.args) and linear(key, sample.variables[0]):
+            way = -1 if key.coeff(sample.variables[0]).could_extract_minus_sign() else 1
+            content, key = (way * key).as_content_primitive()
+            c = c * content * way
+        found[key] = found.get(key, sp.S.Zero) + c
+    return {key: tidied for key, c in found.items() if (tidied := page.tidy(c)) != 0}
+
+
+def _written(parts: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    return sp.Add(
+        *(sp.Mul(c, key) if not (c.is_Number and key.is_Add) else times(c, key) for key, c in parts.items())
+    )
+
+
+def _changes(page: Page, sample: Sample) -> Iterator[Substitution]:
+    """Changes of variable that may free the law of an observation of its parameters."""
+    (r,), domain = sample.support, page.e.domain
+    exponent = factors(sample.density, domain.over(r)).get(sp.E, sp.S.Zero)
+    found = [-term for term in sp.Add.make_args(page.tidy(exponent))]
+    shifts = [
+        g
+        for part in sorted(sample.density.atoms(sp.Add, sp.Mul), key=sp.default_sort_key)
+        if (g := page.tidy(part)).has(r.symbol) and linear(g, r.symbol)
+    ]
+    found += sorted(
+        shifts, key=lambda g: (-len(g.free_symbols), sp.count_ops(g), g.could_extract_minus_sign())
+    )
+    for g in found:
+        if g.has(r.symbol) and (change := substitution(g, r, domain)):
+            yield change
+    yield from (path(sample.density, r, domain) or ())[:1]
+
+
+def _standardised(page: Page, sample: Sample) -> tuple[Substitution, Sample] | None:
+    """A function of the observation whose law is free of the parameters."""
+    if len(sample.support) > 1 or sample.discrete:
+        return None
+    moves = depends_on(*page.e.theta)
+    for change in _changes(page, sample):
+        density = page.tidy(normal(change.applied(sample.density), page.e.domain.over(change.image)))
+        if not moves(sp.Tuple(density, change.image.packed())):
+            u = Variable(page.variable("uzwv").name, **change.image.symbol.assumptions0)
+            page.variable([u.capital])
+            standard = sample.with_density(
+                density.xreplace({change.image.symbol: u}), (replace(change.image, symbol=u),)
+            )
+            page.domain = page.domain.over(standard.support[0])
+            return change, standard
+    return None
+
+
+def _of_one(page: Page, sample: Sample) -> tuple[dict[Pair, list[sp.Expr]], bool]:
+    """Equal expressions for each entry of the information in one observation; and if by the Hessian."""
+    e = page.e
+    log_f, theta = typed_log(sample, e), [p for p in e.theta if sample.density.has(p)]
+    smooth = not e.support_moves() and not any(switches(sample.density, *e.theta))
+    separates = normal_form(e).separates
+    by_hessian = smooth and (separates or len(theta) > 1)
+    pairs = list(combinations_with_replacement(theta, 2))
+    scores = {p: derivative(log_f, p) for p in theta}
+    seconds = {(a, b): derivative(scores[a], b) for a, b in pairs} if by_hessian else {}
+    page.say(
+        "For one observation, {:display}.", Chain(_log(page, sample), _constants_joined(page, log_f, sample))
+    )
+    law, found = sample, None if separates else _standardised(page, sample)
+
+    def shown(formula: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+        if found is None:
+            return (
+                _termwise(page, formula, law)
+                if by_hessian
+                else _termwise(page, shortest([page.tidy(formula), formula]), law)
+            )
+        moved = found[0].moved(formula).xreplace({found[0].image.symbol: law.variables[0]})
+        moved = normal(moved, page.domain)
+        whole = page.tidy(moved)
+        parts = terms(moved, depends_on(*law.variables)) if by_hessian or whole.is_Add else {}
+        return _termwise(page, from_terms(parts) if parts else whole, law)
+
+    if found:
+        change, law = found
+        (u,), named = law.support, name_of(replace(law.law, domain=e.domain))
+        forward = page.tidy(change.forward)
+        text = "Put {}. Then {} " + ("has the {} distribution." if named else "has the density {} for {}.")
+        law_parts = [named] if named else [law.density, u]
+        random = Chain(Named(u.symbol.capital), observed(forward, 1))
+        page.suppose(text, Chain(u.symbol, forward), random, *law_parts)
+    firsts = [Chain(slope(_log(page, sample), p), _written(shown(scores[p]))) for p in theta]
+    parts = {pair: shown(formula) for pair, formula in seconds.items()}
+    displayed = [Chain(slope(_log(page, sample), *pair), _written(parts[pair])) for pair in parts]
+    where = "Differentiating" + ("," if smooth else ", except at the kinks,")
+    page.suppose(where + " {:display}.", (*firsts, *displayed))
+    facts, result = Moments(page, bare=bool(found)), {}
+    for a, b in pairs:
+        if by_hessian:
+            weights = {key: -c for key, c in parts[a, b].items()}
+        else:
+            product = [_written(shown(scores[p])) for p in (a, b)]
+            c, key = split(page.tidy(product[0] * product[1]), depends_on(*law.variables))
+            weights = {key: c}
+        means = [(c, ONE if key == 1 else facts.of_one(key, law)) for key, c in weights.items()]
+        result[a, b] = [combined(page, means), page.tidy(sp.Add(*(c * value for c, value in means)))]
+    facts.state()
+    return result, by_hessian
+
+
+def _constants_joined(page: Page, log_f: sp.Expr, sample: Sample) -> sp.Expr:
+    fixed, moving = log_f.as_independent(*sample.columns, as_Add=True)
+    return shortest([fixed, page.tidy(fixed)]) + moving
+
+
+def _log(page: Page, sample: Sample) -> sp.Expr:
+    return sp.log(
+        Named("f" if len(page.e.samples) == 1 else f"f_{sample.variables[0].capital}").applied(),
+        evaluate=False,
+    )
+
+
+def information_shown(page: Page) -> tuple[Chain, ...]:
+    """The working, and for each entry on or above the diagonal the chain that ends in it."""
+    e, matrix = page.e, page.use(information_matrix(page.e))
+    each = []
+    for sample in e.samples:
+        each.append(_of_one(page, sample))
+    page.need(len({by_hessian for _, by_hessian in each}) == 1)
+    chains = []
+    for (i, a), (j, b) in combinations_with_replacement(enumerate(e.theta), 2):
+        rules, values, sums = [], [], []
+        for sample, (found, by_hessian) in zip(e.samples, each, strict=True):
+            if (a, b) not in found:
+                continue
+            log_f, (working, value) = _log(page, sample), found[a, b]
+            rule = Expected(slope(log_f, a, b)) if by_hessian else Expected(slope(log_f, a) * slope(log_f, b))
+            sign = -1 if by_hessian else 1
+            if sample.covariates:
+                sums.append(page.tidy(Total(value, sample.size)))
+                values.append(Total(value, sample.size))
+            else:
+                rules.append(sign * sample.size * rule)
+                sums.append(sample.size * value)
+                values.append(times(sample.size, working))
+        page.need(page.equal(sp.Add(*sums), matrix[i, j]))
+        name = Named("I", *e.theta) if len(e.theta) == 1 else Named(f"I_{i + 1}{j + 1}")
+        links = [in_order(*rules) if rules else None, in_order(*values) if matrix[i, j] != 0 else None]
+        if links[1] is not None and computed(links[1]) == matrix[i, j]:
+            links[1] = None
+        chains.append(chain(name, *links, matrix[i, j]))
+    page.notes["by the Hessian"] = each[0][1]
+    page.shown("information")
+    return tuple(chains)
+
+
+def _rule(page: Page) -> str:
+    e, several = page.e, len(page.e.theta) > 1
+    adds = "" if all(s.size == 1 for s in e.samples) else " It adds over independent observations."
+    if not page.notes["by the Hessian"]:
+        return f"The information is the {'co' * several}variance of the score, whose mean is 0.{adds}"
+    why = (
+        "In an exponential family" if normal_form(e).separates else "As the support is fixed and f is smooth,"
+    )
+    return f"{why} the information is minus the mean second derivative.{adds}"
+
+
+def information_stated(page: Page) -> sp.Basic:
+    """The information in the sample, worked out or cited."""
+    e, matrix = page.e, page.use(information_matrix(page.e))
+    value = matrix[0] if len(e.theta) == 1 else matrix
+    if by := page.by("information"):
+        page.say("{}, {}.", by, Chain(Named("I", *e.theta), value))
+    else:
+        chains = information_shown(page)
+        page.suppose(_rule(page) + " So {:display}.", chains)
+    return value
+
+
+def information(page: Page, claim: Information, value: Any) -> None:
+    page.need(claim.statistic is None)
+    chains = information_shown(page)
+    if len(chains) == 1:
+        page.suppose(_rule(page) + " So {:display}.", chains[0]) if len(chains[0].terms) > 3 else page.say(
+            _rule(page)
+        )
+        answer = Chain(chains[0].terms[0], value) if len(chains[0].terms) > 3 else chains[0]
+        page.conclude("The information in the sample is" if len(chains[0].terms) > 3 else "So", answer=answer)
+    else:
+        page.suppose(_rule(page) + " So {:display}.", chains)
+        page.conclude(
+            "The information matrix of the sample is", answer=Chain(Named("I", *page.e.theta), value)
+        )

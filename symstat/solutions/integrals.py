@@ -1,0 +1,139 @@
+"""A sum or integral as a book works it: constants out, one substitution, and a standard integral."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, from_terms, split, terms
+from symstat.algebra.signs.powers import factors
+from symstat.algebra.simplify.tidy import tidy
+from symstat.calculus.integration import total
+from symstat.calculus.shape import shape_of
+from symstat.calculus.substitution import path
+from symstat.calculus.termwise import unevaluated
+from symstat.core.arguments import GammaDerivative, InOrder, Times
+from symstat.core.domain import Domain, Range
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.steps import Chain
+from symstat.probability.laws.finishing import simplified
+from symstat.probability.laws.transform import trimmed
+from symstat.solutions.page import Page
+
+_LONGEST_SPELT_OUT = 45  # of an integrand that is shown before its constants are taken out
+_MOST_LISTED = 6
+
+
+@dataclass(frozen=True)
+class Working:
+    """Equal expressions that end in the value, and the substitution that is made among them."""
+
+    links: tuple[sp.Expr, ...]
+    change: Chain | None = None
+
+    @property
+    def value(self) -> sp.Expr:
+        return self.links[-1]
+
+
+def times(*parts: sp.Expr) -> sp.Expr:
+    """The factors as they stand, without those that are 1."""
+    kept = [part for part in parts if part != 1]
+    return Times(*kept) if len(kept) > 1 else kept[0] if kept else ONE
+
+
+def constant_and_kernel(
+    f: sp.Expr, variables: tuple[sp.Symbol, ...], domain: Domain
+) -> tuple[sp.Expr, sp.Expr]:
+    """A product as the factors that are free of the variables, and the rest."""
+    varies, fixed, moving = depends_on(*variables), [], []
+    bases: dict[sp.Expr, list[sp.Expr]] = {}
+    for base, k in factors(f, domain).items():
+        line = terms(k, varies) if not varies(base) and varies(k) else {}
+        if line and (base is not sp.E or all(key in (ONE, *variables) for key in line)):
+            fixed.append(base ** line.pop(ONE, sp.S.Zero))
+            for key, c in line.items() if base is not sp.E else ():
+                bases.setdefault(key, []).append(base**c)
+            moving += [sp.exp(from_terms(line))] if base is sp.E else []
+        elif line:
+            moving.append(sp.exp(tidy(k, domain)))
+        else:
+            (moving if varies(base) else fixed).append(base**k)
+    powers = [sp.Pow(tidy(sp.Mul(*found), domain), key, evaluate=False) for key, found in bases.items()]
+    kernel = sp.Mul(*moving)
+    kernel = shortest([kernel, tidy(kernel, domain)]) if not powers else kernel
+    if kernel.could_extract_minus_sign():
+        fixed, kernel = [*fixed, -ONE], -kernel
+    return tidy(sp.Mul(*fixed), domain), sp.Mul(kernel, *(p for p in powers if p.base != 1))
+
+
+def _substituted(page: Page, f: sp.Expr, r: Range) -> tuple[Chain, sp.Expr, Range] | None:
+    """The engine's changes of variable, made at once."""
+    g, here = r.symbol, r
+    for change in (None if r.discrete else path(f, r, page.domain)) or ():
+        g, f, here = change.forward.xreplace({here.symbol: g}), change.applied(f), change.image
+    if g == r.symbol:
+        return None
+    g = page.tidy(g)
+    u = page.scratch("uvwz", here, g)
+    return Chain(u, g), f.xreplace({here.symbol: u}), replace(here, symbol=u)
+
+
+def averaged(page: Page, weight: sp.Expr, density: sp.Expr, r: Range) -> Working:
+    """The sum or integral of the weight times the density."""
+    x, domain = r.symbol, page.domain
+    if (points := r.points(_MOST_LISTED)) is not None:
+        return _listed(page, weight, density, x, points)
+    if weight.has(Indicator):
+        weight, r = trimmed(weight, r, domain)
+    outside, weight = (
+        split(factor(weight), depends_on(x)) if len(terms(weight, depends_on(x))) == 1 else (ONE, weight)
+    )
+    f = shortest([weight * density, tidy(weight * density, domain.over(r))])
+    value = simplified(outside * page.use(total(f, [r], domain)), page.domain)
+    links, change = [], None
+    if weight != 1 and size(weight * density) <= _LONGEST_SPELT_OUT:
+        links.append(times(outside, unevaluated(times(weight, density), r, fresh=False)))
+    if found := _substituted(page, f, r):
+        links = links or [times(outside, unevaluated(f, r, fresh=False))]
+        change, f, r = found
+    constant, kernel = constant_and_kernel(outside * f, (r.symbol,), domain.over(r))
+    power_rule = not r.discrete and base_and_exponent(kernel)[0] in (r.symbol, ONE)
+    if not links or change or not (power_rule or (constant == 1 and kernel == weight * density)):
+        links.append(times(constant, unevaluated(kernel, r, fresh=False)))
+    if constant != 1 and is_closed_form(value) and not (power_rule or value.is_Add):
+        rest = simplified(page.use(total(kernel, [r], page.domain)), page.domain)
+        links += [times(constant, rest)] if rest not in (0, 1) else []
+    elif constant == 1:
+        links += _as_a_gamma_derivative(kernel, r, domain)
+    return Working((*links, value), change)
+
+
+def _as_a_gamma_derivative(kernel: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr]:
+    """The integral of u^(a - 1) log(u)^j exp(-u) is the j-th derivative of Gamma at a."""
+    u = r.symbol
+    if r.discrete or (r.lower, r.upper) != (0, sp.oo):
+        return []
+    f = shape_of(kernel, r, domain)
+    if not (f.within((u,), (u,), (u,)) and f.rates.get(u) == -1 and f.logs and f.constant == 1):
+        return []
+    return [GammaDerivative(f.logs[u], f.power(u) + 1)]
+
+
+def _listed(
+    page: Page, weight: sp.Expr, density: sp.Expr, x: sp.Symbol, points: tuple[sp.Expr, ...]
+) -> Working:
+    pairs = [tuple(page.tidy(part.xreplace({x: point})) for part in (weight, density)) for point in points]
+    shown = [times(w, mass) for w, mass in pairs if w != 0 and mass != 0]
+    value = page.tidy(sp.Add(*(w * mass for w, mass in pairs)))
+    return Working((in_order(*shown), value))
+
+
+def in_order(*parts: sp.Expr) -> sp.Expr:
+    """The terms as they stand, without those that are 0."""
+    kept = [part for part in parts if part != 0]
+    return InOrder(*kept) if len(kept) > 1 else kept[0] if kept else sp.S.Zero

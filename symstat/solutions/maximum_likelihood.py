@@ -1,0 +1,304 @@
+"""The MLE, a parameter at a time: at an edge by monotonicity, and inside by the sign of a derivative."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest, size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import depends_on, expanded, linear, split
+from symstat.algebra.signs.deciding import assuming, is_negative, is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.stand_ins import sign_assumption
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.support import possible
+from symstat.algebra.statistics.trials import whole
+from symstat.core.arguments import chain
+from symstat.core.claims.general import Maximiser
+from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.samples import Mean, Total, is_random, nodes
+from symstat.core.steps import Chain, Label, Named
+from symstat.estimation import likelihood
+from symstat.solutions.integrals import in_order, times
+from symstat.solutions.likelihood import log_likelihood_stated, plain, slope
+from symstat.solutions.means import factored
+from symstat.solutions.moments import estimates
+from symstat.solutions.page import Page
+
+
+class _Climb:
+    """`left` are the parameters that are still free, and `at` has the best values of the others."""
+
+    def __init__(self, page: Page, point: tuple[sp.Expr, ...]) -> None:
+        e = page.e
+        self.page, self.left = page, list(e.theta)
+        self.best = dict(zip(e.theta, point, strict=True))
+        self.at: dict[sp.Symbol, sp.Expr] = {}
+        self.domain = assuming(page.domain, *possible(e))
+        found = likelihood.score(e).value
+        self.scores = dict(zip(e.theta, plain(e, found if len(e.theta) > 1 else [found]), strict=True))
+
+    def hat(self, theta: sp.Symbol) -> sp.Symbol:
+        return Label(f"{theta.name}_hat", **theta.assumptions0)
+
+    def shown(self, formula: sp.Expr) -> sp.Expr:
+        """With the hats of the parameters that are settled."""
+        rule = {p: self.hat(p) if not depends_on(*self.left)(v) else v for p, v in self.at.items()}
+        return formula.xreplace(rule)
+
+    def here(self, formula: sp.Expr) -> sp.Expr:
+        return formula.xreplace(self.at)
+
+    def fixing(self, block: list[sp.Symbol]) -> str:
+        others = [p for p in self.left if p not in block]
+        return (
+            "For fixed {0}, "
+            if others
+            else "With these values, "
+            if len(self.at) > 1
+            else "With this value, "
+            if self.at
+            else "Now "
+        )
+
+    def others(self, block: list[sp.Symbol]) -> sp.Basic:
+        return whole([p for p in self.left if p not in block])
+
+    def settle(self, values: dict[sp.Symbol, sp.Expr]) -> bool:
+        self.at = {p: v.xreplace(values) for p, v in self.at.items()} | values
+        self.left = [p for p in self.left if p not in values]
+        return True
+
+    def signed(self, formula: sp.Expr, sign: int) -> bool:
+        forms = (formula, expand_sums(formula, self.domain))
+        return any(is_positive(sign * f, self.domain) for f in forms)
+
+    def at_an_edge(self, theta: sp.Symbol) -> bool:
+        page, best, score = self.page, self.best[theta], self.scores[theta]
+        bounds = [q for q in possible(page.e) if q.has(theta)]
+        page.need(bounds and not depends_on(*page.e.theta)(best))
+        way = next((s for s in (1, -1) if self.signed(self.here(score), s)), 0)
+        page.need(
+            way
+            and any(
+                page.equal(plain(page.e, q.lhs - q.rhs).xreplace({theta: best}), sp.S.Zero)
+                for q in bounds
+                if q.is_Relational
+            )
+        )
+        text = (
+            self.fixing([theta]) + "{1}, so the likelihood is " + ("increasing" if way > 0 else "decreasing")
+        )
+        text += (
+            " in {2}. It is greatest at the "
+            + ("largest" if way > 0 else "smallest")
+            + " value allowed"
+            + (", {3}." if len(page.e.theta) > 1 else ".")
+        )
+        sign = chain(slope("ell", theta), self.shown(score), ">" if way > 0 else "<", sp.S.Zero)
+        page.suppose(text, self.others([theta]), sign, theta, Chain(self.hat(theta), best))
+        return self.settle({theta: best})
+
+    def by_least_squares(self) -> bool:
+        """The parameters that enter only through one sum of squares, and linearly."""
+        page, objective = self.page, likelihood.written_log_likelihood(self.page.e)
+        squares = [k for k in nodes(objective) if isinstance(k, Total) and k.body.is_Pow and k.body.exp == 2]
+        page.need(len(squares) == 1)
+        (q,), mark = squares, sp.Dummy(positive=True)
+        block, rest = [p for p in self.left if q.has(p)], objective.xreplace({q: mark})
+        columns = [derivative(q.body.base, p) for p in block]
+        page.need(len(block) > 1 and not depends_on(*block)(sp.Tuple(rest, *columns)))
+        page.need(is_negative(derivative(rest, mark), self.domain))
+        equations = [
+            Total(sp.Mul(-c, q.body.base, evaluate=False) if c != -1 else q.body.base, q.size)
+            for c in columns
+        ]
+        best = {p: self.best[p] for p in block}
+        page.need(all(page.equal(k.xreplace(best), sp.S.Zero) for k in equations))
+        text = self.fixing(block) + (
+            "it is greatest where the sum of squares is least. That is a convex quadratic in {1}, whose"
+            " derivatives are 0 when {2:display}. These normal equations have the solution {3:display}."
+        )
+        solved, values = [], {}
+        for p, equation in reversed(list(zip(block, equations, strict=True))):
+            form = best[p]
+            if values and (roots := solutions(expand_sums(equation, self.domain), p, self.domain)):
+                form = (
+                    shortest([form, page.tidy(roots[0]).xreplace(values)])
+                    if not depends_on(*(set(block) - set(values)))(roots[0])
+                    else form
+                )
+            solved.append(Chain(self.hat(p), form))
+            values[p] = self.hat(p)
+        page.suppose(
+            text,
+            self.others(block),
+            whole(block),
+            tuple(Chain(k, sp.S.Zero) for k in equations),
+            tuple(solved),
+        )
+        page.notes["estimates"] = {c.terms[0]: c.terms[1] for c in solved}
+        return self.settle(best)
+
+    def inside(self, theta: sp.Symbol, alone: bool) -> bool:
+        """`alone` asks that the best value be the same whatever the other parameters are."""
+        page, best = self.page, self.best[theta]
+        page.need(not any(q.has(theta) for q in possible(page.e)))
+        score, shown = self.here(self.scores[theta]), self.shown(self.scores[theta])
+        if alone:
+            page.need(not best.has(Implicit) and page.equal(score.xreplace({theta: best}), sp.S.Zero))
+        else:
+            root = self._with_hats(expand_sums(score, self.domain), theta)
+            page.need(root is not None and len(self.left) > 1)
+            best = page.tidy(root)
+            page.need(page.equal(score.xreplace({theta: best}), sp.S.Zero))
+        opening, root = self.fixing([theta]), Chain(self.hat(theta) if alone else theta, best)
+        brief = self._with_hats(shown, theta) if alone and self.at else None
+        if brief is not None and size(brief) < 0.7 * size(best):
+            root = Chain(self.hat(theta), brief)
+            page.notes["estimates"] = page.notes.get("estimates", {}) | {self.hat(theta): brief}
+        second, others = derivative(score, theta), self.others([theta])
+        ratio = factor(expand_sums(score, self.domain) / expand_sums(best - theta, self.domain))
+        if not self.signed(ratio, 1) and not self.signed(second, -1):
+            scaled = self._decreasing_multiple(score, theta)
+            text = (
+                opening
+                + "{1:display}. The last factor decreases in {2}, and is 0 at {3}, so that is the maximum."
+            )
+            page.suppose(text, others, chain(slope("ell", theta), shown, scaled), theta, root)
+        elif self.signed(ratio, 1) and (is_random(second) or not self.signed(second, -1)):
+            text = (
+                opening
+                + "{1:display}. This is positive below {2} and negative above it, so that is the maximum."
+            )
+            gap = in_order(root.terms[1], -theta)
+            product = times(factored(page.tidy(ratio)), gap) if not is_random(ratio) else None
+            page.suppose(text, others, chain(slope("ell", theta), shown, product), root)
+        else:
+            page.need(self.signed(second, -1))
+            bend = self.shown(derivative(self.scores[theta], theta))
+            curve = chain(slope("ell", theta, theta), shortest([bend, page.tidy(bend)]), "<", sp.S.Zero)
+            text = opening + "{1:display}, which is 0 at {2}. Since {3}, that is the maximum."
+            page.suppose(text, others, Chain(slope("ell", theta), shown), root, curve)
+        return self.settle({theta: best})
+
+    def _decreasing_multiple(self, score: sp.Expr, theta: sp.Symbol) -> sp.Expr:
+        """The score as a positive factor times one that decreases."""
+        whole_score = factor(normal(expand_sums(score, self.domain), self.domain))
+        core, rest = split(whole_score, partial(is_positive, domain=self.domain))
+        core = sp.Add(*sp.Add.make_args(expanded(core)))
+        self.page.need(self.signed(derivative(core, theta), -1))
+        return times(self.page.tidy(rest), core)
+
+    def _with_hats(self, score: sp.Expr, theta: sp.Symbol) -> sp.Expr | None:
+        """The root in terms of the estimates before it, with each sum left whole."""
+        marks = {k: sp.Dummy(**sign_assumption(k)) for k in nodes(score) if not k.has(theta)}
+        found = solutions(score.xreplace(marks), theta, self.domain) or []
+        return found[0].xreplace({v: k for k, v in marks.items()}) if len(found) == 1 else None
+
+    def by_an_equation(self, theta: sp.Symbol) -> bool:
+        """The last parameter is the one root of a derivative that decreases."""
+        page = self.page
+        page.need(self.left == [theta] and isinstance(self.best[theta], Implicit))
+        page.need(not any(q.has(theta) for q in possible(page.e)))
+        score, name = self.here(self.scores[theta]), "ell_p" if self.at else "ell"
+        profile = self._profile()
+        score = shortest([score, page.tidy(score), derivative(profile, theta)])
+        opening = (
+            "Substituting this leaves the profile log-likelihood {0}, with"
+            if self.at
+            else "Its derivative is"
+        )
+        page.suppose(opening + " {1:display}.", Named(name), Chain(slope(name, theta), score))
+        convex = [term for term in sp.Add.make_args(profile) if self._is_minus_a_log_sum(term, theta)]
+        second = derivative(derivative(profile - sp.Add(*convex), theta) if convex else score, theta)
+        second = shortest([second, page.tidy(second)])
+        page.need(self.signed(second, -1))
+        if convex:
+            text = (
+                "The term {} of {} is concave, since the logarithm of a sum of exponentials is"
+                " convex, and the"
+                " rest has the second derivative {}. So the derivative decreases."
+            )
+            page.suppose(text, sp.Add(*convex), Named(name), Chain(second, sp.S.Zero, relation="<"))
+        else:
+            page.suppose(
+                "Since {}, this decreases.", chain(slope(name, theta, theta), second, "<", sp.S.Zero)
+            )
+        page.say(
+            "A root of it is therefore the only maximum. It has no closed form, and is found numerically."
+        )
+        hats = {theta: self.hat(theta)}
+        solved = [Chain(self.hat(p), v.xreplace(hats)) for p, v in self.at.items()]
+        page.notes["equations"] = (Chain(score.xreplace(hats), sp.S.Zero), *solved)
+        page.notes["implicit"] = {self.best[theta]: self.hat(theta)}
+        return self.settle({theta: self.best[theta]})
+
+    def _profile(self) -> sp.Expr:
+        """With each logarithm taken through its powers."""
+        whole_value = self.here(likelihood.written_log_likelihood(self.page.e))
+        marks = {k: sp.Dummy(positive=True) for k in nodes(whole_value) if is_positive(k.body, self.domain)}
+        sums = {
+            k: k.size * marks[Mean(*k.args)] for k in marks if isinstance(k, Total) and Mean(*k.args) in marks
+        }
+        opened = sp.expand(
+            normal(whole_value.xreplace(marks | sums), self.domain), power_base=False, power_exp=False
+        )
+        return opened.xreplace({v: k for k, v in marks.items()})
+
+    def _is_minus_a_log_sum(self, term: sp.Expr, theta: sp.Symbol) -> bool:
+        c, core = split(term, depends_on(theta))
+        if not (isinstance(core, sp.log) and isinstance(core.args[0], (Total, Mean)) and self.signed(c, -1)):
+            return False
+        return linear(normal(sp.log(core.args[0].body), self.domain), theta) is not None
+
+    def move(self) -> bool:
+        ways = [partial(self.at_an_edge, p) for p in self.left] + [self.by_least_squares]
+        ways += [partial(self.inside, p, alone) for alone in (True, False) for p in self.left]
+        return any(map(self.page.attempt, [*ways, partial(self.by_an_equation, self.left[-1])]))
+
+
+def _concluded(page: Page, claim: Maximiser, value: Any) -> None:
+    e = page.e
+    if not sp.Tuple(*claim.point).has(Implicit):
+        page.shown("mle")
+    brief = page.notes.get("estimates", {})
+    point = tuple(
+        brief.get(Label(f"{p.name}_hat", **p.assumptions0), v)
+        for p, v in zip(e.theta, claim.point, strict=True)
+    )
+    if equations := page.notes.get("equations"):
+        if claim.target == whole(e.theta):
+            page.conclude("The MLE solves", answer=equations)
+            return
+        page.suppose("The MLE solves {:display}.", equations)
+        value = value.xreplace(page.notes["implicit"])
+    if claim.target == whole(e.theta):
+        page.conclude("The MLE is", answer=estimates(page, point))
+    elif claim.target in e.theta:
+        page.conclude("The MLE is", answer=Chain(Named(f"{claim.target.name}_hat"), value))
+    else:
+        page.conclude(
+            "By invariance, the MLE of {} is", claim.target, answer=value, cites="invariance of the MLE"
+        )
+
+
+def by_derivatives(page: Page, claim: Maximiser, value: Any) -> None:
+    e = page.e
+    if by := page.by("mle"):
+        page.say("{}, {}.", by, estimates(page, claim.point))
+        _concluded(page, claim, value)
+        return
+    page.need(not any(r.discrete for r in e.params))
+    page.need(not any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.density, JUMPS + KINKS)))
+    log_likelihood_stated(page)
+    climb = _Climb(page, claim.point)
+    while climb.left:
+        page.need(climb.move())
+    _concluded(page, claim, value)

@@ -1,0 +1,285 @@
+"""The laws of the sums and extremes in which a statistic is written, each with its reason."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symstat.algebra.expressions.terms import ONE
+from symstat.calculus.integration import total
+from symstat.calculus.substitution import substitution
+from symstat.core.arguments import chain
+from symstat.core.derivation import Work
+from symstat.core.experiment import Sample
+from symstat.core.law import Law
+from symstat.core.nodes.functions import Probability
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.samples import (
+    Aggregate,
+    Maximum,
+    Mean,
+    Minimum,
+    Observation,
+    OrderStatistic,
+    SampleVariance,
+    Total,
+    at_columns,
+    columns,
+    observed,
+)
+from symstat.core.outcomes import answer_or_none
+from symstat.core.steps import Chain
+from symstat.probability.families.additive import Gamma, Normal, recognise
+from symstat.probability.families.naming import name_of
+from symstat.probability.sampling.distribution import distribution
+from symstat.probability.sampling.representation import represent
+from symstat.solutions.integrals import times
+from symstat.solutions.page import Page
+
+_RANKED = (Minimum, Maximum, OrderStatistic)
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A random variable as the page writes it, with its law in one of the page's variables."""
+
+    letter: sp.Expr
+    law: Law
+
+    @property
+    def variable(self) -> sp.Symbol:
+        return self.law.variable
+
+
+def sample_of(page: Page, body: sp.Basic) -> Sample:
+    return page.e.sample_of(min(columns(body), key=str))
+
+
+def law_of_one(page: Page, body: sp.Expr) -> Law | None:
+    """The law of a function of one observation."""
+    if sample_of(page, body).covariates:
+        return None
+    found = answer_or_none(lambda: distribution(page.e, observed(body, 1)))
+    return found.value if found and not found.conditions and not found.value.atoms else None
+
+
+def placed(page: Page, formula: sp.Basic) -> tuple[sp.Basic, list[Placed]]:
+    """The formula in the variables of simple statistics, whose laws are stated if they were not yet."""
+    work = Work()
+    state = represent(page.e, formula, work)
+    page.use(work.done(None))
+    written, found, fresh = state.expr, [], []
+    variables: dict[sp.Basic, sp.Basic] = {}
+    data: dict[sp.Basic, sp.Basic] = {}
+    for c in state.coordinates:
+        page.need(c.statistic is not None and not c.atoms)
+        statistic, law = c.statistic.xreplace(data), replace(c.xreplace(variables), family=c.family)
+        statistic = _over_the_whole_sample(page, statistic)
+        data[c.variable] = statistic
+        statistic, law, scale = _as_in_a_book(page, statistic, law)
+        key = ("law", statistic, law.density.xreplace({law.variable: sp.Symbol("t")}))
+        if key not in page.notes:
+            page.notes[key] = _with_letters(page, statistic, law)
+            fresh.append(page.notes[key])
+        found.append(page.notes[key])
+        variables[c.variable] = scale * found[-1].variable
+    _state(page, fresh)
+    return written.xreplace(variables), found
+
+
+def _over_the_whole_sample(page: Page, statistic: sp.Expr) -> sp.Expr:
+    """A sum over the observations but an extreme one, if that one would add 0. No other part will do."""
+    for node in statistic.atoms(Aggregate):
+        n = sample_of(page, node.body).size
+        if node.size != n:
+            ends = [k for k in node.body.atoms(Minimum, Maximum) if k.body.is_Symbol]
+            page.need(isinstance(node, Total) and len(ends) == 1 and node.size == n - 1)
+            page.need(page.equal(at_columns(node.body, {ends[0].body: ends[0]}), sp.S.Zero))
+            statistic = statistic.xreplace({node: Total(node.body, n)})
+    return statistic
+
+
+def _as_in_a_book(page: Page, statistic: sp.Expr, law: Law) -> tuple[sp.Expr, Law, sp.Expr]:
+    """The statistic, its law, and the factor by which it was divided to have a law of the tables."""
+    family, scale = law.family, ONE
+    totals = sorted(statistic.atoms(Total), key=sp.default_sort_key)
+    if isinstance(statistic, Total):
+        c, body = statistic.body.as_coeff_Mul()
+        statistic = c * Total(body, statistic.size)
+    if isinstance(family, Normal) and isinstance(statistic, Total) and statistic.body.is_Symbol:
+        if page.lettered(statistic) == statistic and not sample_of(page, statistic.body).covariates:
+            statistic, scale = Mean(*statistic.args), statistic.size
+    elif isinstance(family, Gamma) and len(totals) == 2:
+        for t in totals:
+            squares = (t.size - 1) * SampleVariance(*t.args)
+            if page.equal(statistic, squares):
+                statistic, scale = squares * 2 * family.rate, 1 / (2 * family.rate)
+    if scale != 1:
+        family = family.times(1 / scale, page.domain)
+        law = replace(law, density=family.density(law.variable), family=family)
+    return statistic, law, scale
+
+
+def _with_letters(page: Page, statistic: sp.Expr, law: Law) -> Placed:
+    letter = page.lettered(statistic)
+    if isinstance(statistic, Observation):
+        name = statistic.body.name
+        t = statistic.body if ("variable", name) not in page.notes else page.variable("yzw", law.support)
+        page.notes["variable", name] = True
+    else:
+        plain = isinstance(statistic, (Mean, Minimum, Maximum, OrderStatistic)) and statistic.body.is_Symbol
+        if not (plain or letter.is_Symbol):
+            letter = page.name("VWUQ" if statistic.free_symbols & set(page.e.theta) else "TVWUR", statistic)
+        own = [letter.name.lower()] if isinstance(letter, sp.Symbol) else []
+        t = page.variable(
+            [*own, *({Minimum: "uvw", Maximum: "vtw"}.get(type(statistic), "tvwu"))], law.support
+        )
+    moved = law.xreplace({law.variable: t})
+    density = page.tidy(moved.density) if law.family is None else moved.density
+    moved = replace(moved, density=density, domain=page.domain, family=law.family, statistic=statistic)
+    return Placed(
+        letter,
+        replace(
+            moved,
+            name=name_of(moved) if law.family or recognise(density, moved.support, page.domain) else None,
+        ),
+    )
+
+
+def _state(page: Page, fresh: list[Placed]) -> None:
+    kinds = [type(p.law.statistic) for p in fresh]
+    if kinds == [Minimum, Maximum] and fresh[0].law.statistic.body == fresh[1].law.statistic.body:
+        _of_both_extremes(page, *fresh)
+        return
+    ranked = [sample_of(page, p.law.statistic.body) for p in fresh if isinstance(p.law.statistic, _RANKED)]
+    page.need(len(set(ranked)) == len(ranked))
+    for k, p in enumerate(fresh):
+        statistic = p.law.statistic
+        if isinstance(statistic, Observation):
+            continue
+        if isinstance(statistic, (Minimum, Maximum)):
+            _of_an_extreme(page, p)
+        elif isinstance(statistic, OrderStatistic) and len(fresh) == 1:
+            _of_an_order_statistic(page, p)
+        elif statistic.has(SampleVariance):
+            text = ", independently of the mean." if Mean in kinds[:k] or Total in kinds[:k] else "."
+            page.say("For a normal sample, {}" + text, _stated(page, p))
+        else:
+            _of_a_sum(page, p)
+
+
+def _stated(page: Page, p: Placed) -> object:
+    page.need(p.law.name)
+    return chain(page.first(p.letter), "~", p.law.name)
+
+
+def _of_a_sum(page: Page, p: Placed) -> None:
+    c, whole = p.law.statistic.as_coeff_Mul()
+    page.need(isinstance(whole, (Total, Mean)))
+    body = c * whole.body
+    if inner := sorted(body.atoms(Minimum, Maximum), key=sp.default_sort_key):
+        text = (
+            "Given {}, the other {} observations are a sample from the density cut off there, and each"
+            " term {} is then {}. So {}, independently of {}."
+        )
+        page.need(isinstance(p.law.family, Gamma))
+        each = replace(p.law.family, shape=page.tidy(p.law.family.shape / (whole.size - 1)))
+        page.say(text, inner[0], whole.size - 1, each_of(body), each.name(), _stated(page, p), inner[0])
+        return
+    page.need(whole.size == sample_of(page, body).size)
+    one = law_of_one(page, body)
+    if whole.size == 1:
+        page.say("Here {}.", _stated(page, p))
+    elif not (one and one.name):
+        page.say("As a sum of independent terms, {}.", _stated(page, p))
+    elif body.is_Symbol:
+        kind = "mean" if isinstance(whole, Mean) else "sum"
+        page.say(f"As the {kind} of independent {{}} variables, {{}}.", one.name, _stated(page, p))
+    else:
+        transformed(page, body, one)
+        page.say("The terms are independent, so {}.", _stated(page, p))
+
+
+def each_of(body: sp.Expr) -> sp.Expr:
+    """At the i-th observation."""
+    return observed(body, sp.Symbol("i", integer=True, positive=True))
+
+
+def transformed(page: Page, body: sp.Expr, one: Law) -> None:
+    """State the law of a function of one observation, by its Jacobian if it is monotone."""
+    if ("transformed", body) in page.notes:
+        return
+    page.notes["transformed", body] = True
+    sample = sample_of(page, body)
+    r = sample.support[0]
+    change = None if len(sample.support) > 1 or r.discrete else substitution(body, r, page.e.domain)
+    if change is None:
+        page.say("Each {}.", chain(each_of(body), "~", one.name))
+        return
+    y = page.scratch("yzw", change.image, body)
+    at = {change.image.symbol: y}
+    pieces = [page.tidy(change.moved(part).xreplace(at)) for part in (sample.density, change.jacobian)]
+    inverse = chain(r.symbol, page.tidy(change.moved(r.symbol).xreplace(at)))
+    density = chain(times(*pieces), page.tidy(one.density.xreplace({one.variable: y})))
+    page.suppose("Put {}, so that {}.", chain(y, body), inverse)
+    text = "For {}, the density of {} is then {:display}, that of the {} distribution."
+    page.say(text, replace(change.image, symbol=y), each_of(body), density, one.name)
+
+
+def _cdf(page: Page, w: sp.Expr, t: sp.Symbol) -> sp.Expr:
+    law = law_of_one(page, w.xreplace({k: k.body for k in w.atoms(Observation)}))
+    if law is None or law.support.values is not None:
+        raise page.gap()
+    value = page.use(total(law.density, [replace(law.support, upper=t)], page.domain))
+    page.need(is_closed_form(value))
+    return page.tidy(value)
+
+
+def _of_an_extreme(page: Page, p: Placed) -> None:
+    t, node = p.variable, p.law.statistic
+    page.need(not sample_of(page, node.body).covariates)
+    first, below = observed(node.body, 1), _cdf(page, observed(node.body, 1), t)
+    if isinstance(node, Maximum):
+        events, each = [sp.Le(z, t, evaluate=False) for z in (p.letter, first)], below
+    else:
+        events, each = [sp.Gt(z, t, evaluate=False) for z in (p.letter, first)], page.tidy(1 - below)
+    power = sp.Pow(each, node.size, evaluate=False) if not isinstance(each, sp.exp) else each**node.size
+    shown = chain(Probability(events[0]), Probability(events[1]) ** node.size, power)
+    kind = "pmf" if p.law.discrete else "density"
+    text = f"For {{}}, {{:display}}, so {{}} has the {kind} {{}}."
+    if p.law.name:
+        page.say("For {}, {:display}, so {}.", p.law.support, shown, chain(p.letter, "~", p.law.name))
+    else:
+        page.say(text, p.law.support, shown, p.letter, p.law.density)
+
+
+def _of_an_order_statistic(page: Page, p: Placed) -> None:
+    t, node = p.variable, p.law.statistic
+    one = law_of_one(page, node.body)
+    if one is None or one.discrete:
+        raise page.gap()
+    below, (k, n) = _cdf(page, observed(node.body, 1), t), node.args[1:]
+    count = sp.factorial(n) / (sp.factorial(k - 1) * sp.factorial(n - k))
+    parts = count, below ** (k - 1), page.tidy(1 - below) ** (n - k), one.density.xreplace({one.variable: t})
+    text = "With {} observations below it and {} above, {} has the density {:display} for {}."
+    page.say(text, k - 1, n - k, p.letter, chain(times(*parts), p.law.density), p.law.support)
+
+
+def _of_both_extremes(page: Page, low: Placed, high: Placed) -> None:
+    node, (u, v) = low.law.statistic, (low.variable, high.variable)
+    one = law_of_one(page, node.body)
+    if one is None or one.discrete:
+        raise page.gap()
+    n, below = node.size, _cdf(page, observed(node.body, 1), u)
+    between = sp.Pow(page.tidy(below.xreplace({u: v}) - below), n - 2, evaluate=False)
+    ends = [one.density.xreplace({one.variable: z}) for z in (u, v)]
+    joint = chain(
+        times(n * (n - 1), ends[0], between, ends[1]), page.tidy(low.law.density * high.law.density)
+    )
+    text = (
+        "One observation is at each extreme and the rest lie between, so {} has the density"
+        " {:display} for {}."
+    )
+    order = [z for z in (low.law.support.lower, u, v, high.law.support.upper) if not z.is_infinite]
+    page.suppose(text, sp.Tuple(low.letter, high.letter), joint, Chain(*order, relation="<"))
