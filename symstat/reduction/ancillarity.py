@@ -15,6 +15,7 @@ from symstat.algebra.signs.deciding import is_nonzero, is_positive
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.statistic import Statistic
+from symstat.algebra.statistics.support import has_product_support
 from symstat.algebra.statistics.trials import whole
 from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
@@ -46,6 +47,7 @@ from symstat.reduction.variation import (
     closed_mean,
     for_some_parameter,
     generators,
+    restricts_parameters,
 )
 
 
@@ -78,12 +80,8 @@ def _standardised(work: Work, u: Statistic) -> sp.Tuple | None:
 
     def ordered(s: Sample) -> Sample:
         """With the variables that U uses first, if the support allows."""
-        free = all(r.bound_symbols.isdisjoint(s.variables) for r in s.support)
-        return (
-            s.with_density(s.density, tuple(sorted(s.support, key=lambda r: r.symbol not in used)))
-            if free
-            else s
-        )
+        used_first = tuple(sorted(s.support, key=lambda r: r.symbol not in used))
+        return s.with_density(s.density, used_first) if has_product_support(s) else s
 
     group = invariance(replace(e, samples=tuple(ordered(s) for s in e.samples if used & set(s.variables))))
     if group is None:
@@ -121,8 +119,7 @@ def by_equivariance(u: Statistic) -> Derivation[bool] | None:
             continue
         if not changes(work, a, e, e.domain) and not changes(work, split(b, moves)[1] ** 2, e, e.domain):
             continue
-        varies = Statistic.of(written, e).varies()
-        if varies and varies.value:
+        if varies := Statistic.of(written, e).proved_to_vary():
             work.use(varies, steps=False)
             text = (
                 "So {} is a shift and a stretch of a fixed law that is not degenerate. They change with the"
@@ -169,7 +166,7 @@ def by_law(u: Statistic) -> Derivation[bool] | None:
     e, moves = u.experiment, depends_on(*u.experiment.theta)
     for part in u.written:
         found = None if isinstance(part, Sorted) else attempted(distribution, e, part)
-        if found is None or any(moves(c.relation) for c in found.conditions):
+        if found is None or restricts_parameters(found, e):
             continue
         work = Work()
         law = work.use(found)

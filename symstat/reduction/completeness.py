@@ -40,7 +40,7 @@ from symstat.reduction.finite import event, masses
 from symstat.reduction.separation import separated
 from symstat.reduction.submodels import subfamilies, used_part
 from symstat.reduction.sufficiency import decided, minimal_sufficient, reduction
-from symstat.reduction.variation import attempted
+from symstat.reduction.variation import attempted, restricts_parameters
 from symstat.reduction.zero_mean import by_ancillary, by_bahadur, by_exchange, by_moments, conclude
 
 Method = Callable[[Statistic], Derivation[sp.Expr | None] | None]
@@ -195,10 +195,8 @@ def _by_enumeration(t: Statistic) -> Derivation[sp.Expr | None] | None:
 def _by_law(t: Statistic) -> Derivation[sp.Expr | None] | None:
     """Ask the question of one observation from the law of T."""
     e = t.experiment
-    found = (
-        None if len(t.written) != 1 or isinstance(t.value, Sorted) else attempted(distribution, e, t.value)
-    )
-    if found is None or found.value.atoms or any(depends_on(*e.theta)(c.relation) for c in found.conditions):
+    found = attempted(distribution, e, t.value)
+    if found is None or found.value.atoms or restricts_parameters(found, e):
         return None
     law, work = found.value, Work()
     if law.off_integers or not is_closed_form(law.density) or nodes(law.density):

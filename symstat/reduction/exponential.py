@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.derivative import SWITCHES, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ZERO, depends_on
@@ -291,7 +291,7 @@ def cumulant(e: Experiment, orders: tuple[int, ...]) -> Derivation[sp.Expr]:
     form = work.use(exponential_family(e))
     if len(orders) != len(form.eta) or not any(orders):
         raise InputError(f"Give {len(form.eta)} orders, one for each part of T, and not all of them 0.")
-    regular = not any(r.discrete for r in e.params) and not calls(sp.Tuple(*form.eta), (*KINKS, *JUMPS))
+    regular = not any(r.discrete for r in e.params) and not calls(sp.Tuple(*form.eta), SWITCHES)
     if regular and len(form.eta) == len(e.theta) and fills_open_set(work, form.eta, e):
         jacobian = sp.Matrix([[derivative(a, theta) for theta in e.theta] for a in form.eta])
         inverse = jacobian.inv(method="LU").applyfunc(factor)

@@ -8,7 +8,7 @@ from itertools import combinations, islice, pairwise, product
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.derivative import SWITCHES, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import aligned, as_gamma, calls
@@ -25,7 +25,7 @@ from symstat.algebra.solve.elimination import express, labelled
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.solve.independence import finite_points
 from symstat.algebra.statistics.normal_form import log_density
-from symstat.algebra.statistics.support import interior, possible
+from symstat.algebra.statistics.support import inside_supports, interior, possible
 from symstat.algebra.statistics.trials import ENOUGH, Point, whole
 from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
@@ -127,7 +127,7 @@ def _solved(known: list[sp.Expr], e: Experiment) -> Derivation[bool]:
 def _is_positive_inside(e: Experiment) -> bool:
     """Whether each density is positive inside its support. At a closed end of a parameter it may not be."""
     closed = any(not r.discrete and (r.lower_closed or r.upper_closed) for r in e.params)
-    domain = e.domain.with_ranges(*(interior(r) for s in e.samples for r in s.support))
+    domain = inside_supports(e)
     listed = any(r.values for r in e.params)
     return not (closed or listed) or all(is_positive(s.density, domain) for s in e.samples)
 
@@ -147,7 +147,7 @@ def _natural_parameters(work: Work, e: Experiment) -> Iterator[Facts]:
         short = any(
             r.discrete and r.lower.is_finite and r.upper.is_finite for s in e.samples for r in s.support
         )
-        if short or edges(e) is None or calls(sp.Tuple(*form.statistic), (*KINKS, *JUMPS)):
+        if short or edges(e) is None or calls(sp.Tuple(*form.statistic), SWITCHES):
             return
     enough = attempted(enough_observations, form) if form.t_independent() else None
     if enough and require_independent(work, form, statistics=True):
@@ -201,7 +201,7 @@ def _local_values(work: Work, e: Experiment) -> Iterator[Facts]:
     for s in (s for s in e.samples if len(s.columns) == 1 and not s.discrete and _is_positive_inside(e)):
         (r,), log = s.support, log_density(s, e.full_domain)
         x = r.symbol
-        if calls(s.density, (*KINKS, *JUMPS)) or not is_continuous(log, x, e.domain.over(interior(r))):
+        if calls(s.density, SWITCHES) or not is_continuous(log, x, e.domain.over(interior(r))):
             continue
         slope = derivative(log, x)
         ends = [(end, side) for end, side in ((r.lower, 1), (r.upper, -1)) if not depends_on(*e.theta)(end)]

@@ -8,7 +8,7 @@ from itertools import product
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.derivative import JUMPS, SWITCHES
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ZERO, base_and_exponent, depends_on, symbols, terms
@@ -18,6 +18,7 @@ from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.normal_form import log_density
 from symstat.algebra.statistics.statistic import Statistic
+from symstat.algebra.statistics.support import has_product_support
 from symstat.algebra.statistics.trials import sample_number, whole
 from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
@@ -50,6 +51,7 @@ from symstat.reduction.variation import (
     for_some_parameter,
     generators,
     is_not_zero,
+    restricts_parameters,
 )
 
 
@@ -109,9 +111,7 @@ def _by_disjointness(t: Statistic, u: Statistic) -> Derivation[bool] | None:
 def _splits(sample: Sample, first: frozenset[sp.Symbol], second: frozenset[sp.Symbol], e: Experiment) -> bool:
     """Whether the variables in `first` are independent of the others, which hold those in `second`."""
     mine = [x for x in sample.variables if x in first]
-    if not second.isdisjoint(mine) or any(
-        not r.bound_symbols.isdisjoint(sample.variables) for r in sample.support
-    ):
+    if not second.isdisjoint(mine) or not has_product_support(sample):
         return False
     rest = depends_on(*(x for x in sample.variables if x not in mine))
     log = log_density(sample, e.full_domain)
@@ -189,7 +189,7 @@ def _by_basu(t: Statistic, u: Statistic) -> Derivation[bool] | None:
             work.steps += filter(None, [passage])
             for proof in (complete, recovered, ancillary):
                 work.use(proof)
-            if any(depends_on(*e.theta)(c.relation) for c in work.conditions):
+            if restricts_parameters(work, e):
                 continue
             text = (
                 "A complete sufficient statistic is independent of every ancillary one, so {} and {} are "
@@ -210,15 +210,14 @@ def _by_standardising(t: Statistic, u: Statistic) -> Derivation[bool] | None:
         positive = not any(s.discrete for s in e.samples) and is_nonnegative(a, e.full_domain)
         for v in (
             b - a,
-            *(b / a**k for k in (1, sp.S.Half, 2) if positive and not calls(a, (*KINKS, *JUMPS))),
+            *(b / a**k for k in (1, sp.S.Half, 2) if positive and not calls(a, SWITCHES)),
         ):
             basu = _by_basu(first, Statistic.of(v, e)) if is_random(v) else None
-            proofs = [first.varies(), second.varies()] if basu else []
-            if basu and all(proof and proof.value for proof in proofs):
+            if basu and (one := first.proved_to_vary()) and (other := second.proved_to_vary()):
                 work = Work()
                 work.use(basu)
-                for proof in filter(None, proofs):
-                    work.use(proof, steps=False)
+                work.use(one, steps=False)
+                work.use(other, steps=False)
                 text = (
                     "So given {}, the law of {} is a fixed one, shifted or stretched by an amount that is "
                     "not constant. They are not independent."
@@ -261,8 +260,7 @@ def _by_function(t: Statistic, u: Statistic) -> Derivation[bool] | None:
         for part in first.written:
             statistic, work = Statistic((part,), t.experiment), Work()
             recovered = statistic.recovered_from(second)
-            varies = recovered and statistic.varies()
-            if recovered and varies and varies.value:
+            if recovered and (varies := statistic.proved_to_vary()):
                 work.use(recovered)
                 work.use(varies, steps=False)
                 text = "{} is a function of each statistic and is not constant, so they are not independent."
@@ -326,10 +324,8 @@ def _has_degree(expr: sp.Expr, variables: tuple[sp.Symbol, ...], degree: int) ->
     """Whether `expr` is a polynomial in the variables, of this degree at most."""
     for key in terms(expr, depends_on(*variables)):
         powers = [base_and_exponent(part) for part in sp.Mul.make_args(key) if part != 1]
-        if (
-            not all(x in variables and k.is_Integer and k > 0 for x, k in powers)
-            or sum(k for _, k in powers) > degree
-        ):
+        is_monomial = all(x in variables and k.is_Integer and k > 0 for x, k in powers)
+        if not is_monomial or sum(k for _, k in powers) > degree:
             return False
     return True
 
@@ -344,7 +340,7 @@ def _by_order(t: Statistic, u: Statistic) -> Derivation[bool] | None:
         extreme = isinstance(low, Minimum) or isinstance(high, Maximum)
         if not extreme or not isinstance(a.body, sp.Symbol) or t.experiment.sample_of(a.body).covariates:
             continue
-        if (varies := Statistic((a,), t.experiment).varies()) and varies.value:
+        if varies := Statistic((a,), t.experiment).proved_to_vary():
             work = Work()
             work.use(varies, steps=False)
             text = (

@@ -12,6 +12,7 @@ from symstat.algebra.limits.asymptotics import S, leading, limit, towards
 from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.deciding import assuming, decide, is_continuous
 from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.support import has_product_support
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.experiment import Sample
@@ -118,24 +119,16 @@ def _of_several(work: Work, kernel: sp.Expr, sample: Sample, domain: Domain) -> 
     variables = sample.variables
     log = normal(sp.log(as_gamma(kernel)), domain.with_ranges(*sample.support))
     hessian = sp.Matrix([[derivative(derivative(log, x), y) for x in variables] for y in variables])
-    if all(r.bound_symbols.isdisjoint(variables) for r in sample.support):
+    if has_product_support(sample):
         if hessian.is_diagonal():
-            own = [
-                sp.exp(from_terms({k: c for k, c in terms(log, depends_on(r.symbol)).items() if k != 1}))
-                for r in sample.support
-            ]
-            pairs = zip(own, sample.support, strict=True)
-            return sp.And(
-                *(
-                    convergence_region(
-                        work, normal(f, domain.over(r)), sample.with_density(sample.density, (r,)), domain
-                    )
-                    for f, r in pairs
-                )
-            )
-        if not depends_on(*sample.columns)(sp.Tuple(*hessian)) and all(
-            r.lower == -sp.oo and r.upper == sp.oo for r in sample.support
-        ):
+            needs = []
+            for r in sample.support:
+                own = from_terms({k: c for k, c in terms(log, depends_on(r.symbol)).items() if k != 1})
+                alone = sample.with_density(sample.density, (r,))
+                needs.append(convergence_region(work, normal(sp.exp(own), domain.over(r)), alone, domain))
+            return sp.And(*needs)
+        whole_space = all(r.lower == -sp.oo and r.upper == sp.oo for r in sample.support)
+        if whole_space and not depends_on(*sample.columns)(sp.Tuple(*hessian)):
             minors = [(-hessian[:k, :k]).det() for k in range(1, len(variables) + 1)]
             text = (
                 "The exponent is quadratic, so the total is finite just when its matrix {} is negative "

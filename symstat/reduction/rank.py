@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.derivative import SWITCHES, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on, from_terms, order_key, symbols, terms
@@ -61,7 +61,7 @@ def _has_moving_feature(work: Work, sample: Sample, r: Range, theta: sp.Symbol, 
     mixed = {k: c for k, c in terms(term, depends_on(x)).items() if {x, theta} <= symbols(k)}
     logs = [c for c in sorted(calls(sp.Tuple(*mixed), sp.log), key=order_key) if {x, theta} <= symbols(c)]
     plain = not calls(sp.Tuple(*logs), sp.gamma) and not any(
-        theta in symbols(s) for s in calls(term, (*KINKS, *JUMPS))
+        theta in symbols(s) for s in calls(term, SWITCHES)
     )
     options = [from_terms({k: c for k, c in mixed.items() if k.has(call)}) for call in logs if plain]
     for source in (*options, term, None):

@@ -17,7 +17,7 @@ from symstat.algebra.signs.zero import branches, is_zero
 from symstat.algebra.statistics.constants import stay_independent
 from symstat.algebra.statistics.normal_form import NormalForm, normal_form
 from symstat.algebra.statistics.sums import varies
-from symstat.algebra.statistics.support import interior, possible
+from symstat.algebra.statistics.support import inside_supports, possible
 from symstat.core.budget import cached
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
@@ -91,7 +91,7 @@ def has_fixed_support(e: Experiment) -> bool:
 
 def is_always_positive(e: Experiment) -> bool:
     """Whether each density is proved positive on one fixed support."""
-    domain = e.domain.with_ranges(*(interior(r) for s in e.samples for r in s.support))
+    domain = inside_supports(e)
     return has_fixed_support(e) and all(is_positive(s.density, domain) for s in e.samples)
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, SWITCHES, derivative
 from symstat.algebra.expressions.rational import Field, factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import (
@@ -81,7 +81,7 @@ def features(term: sp.Expr, x: sp.Symbol, theta: sp.Symbol, domain: Domain) -> l
     both = _holds_both(x, theta)
     if not mixed:
         return None
-    if switches := list(filter(both, calls(sp.Tuple(*mixed), (*KINKS, *JUMPS)))):
+    if switches := list(filter(both, calls(sp.Tuple(*mixed), SWITCHES))):
         return _kink(from_terms(mixed), sorted(switches, key=order_key), x, theta, domain)
     if any(map(both, calls(sp.Tuple(*mixed), sp.log))):
         return _zeros(mixed, x, theta, domain)
@@ -170,7 +170,7 @@ def _zeros(
     found, kinds = [], set()
     kind: sp.Expr | tuple[sp.Expr, object]  # features of different kinds may hide each other
     for base, weight in weights.items():
-        if any(map(depends_on(theta), calls(base, (*KINKS, *JUMPS)))):
+        if any(map(depends_on(theta), calls(base, SWITCHES))):
             return None
         if isinstance(base, sp.gamma):
             line = linear(base.args[0], theta)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.derivative import SWITCHES
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ZERO, depends_on, symbols
 from symstat.algebra.signs.conditions import fewest
@@ -295,7 +295,7 @@ def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | 
         stepping = {r.symbol for r in e.params if r.discrete} & symbols(
             sp.Tuple(*(g.bound for g in ends.edges))
         )
-        if calls(eta, (*KINKS, *JUMPS)) or stepping & symbols(eta):
+        if calls(eta, SWITCHES) or stepping & symbols(eta):
             return "the natural parameters may be dependent where the likelihood is positive"
     used = [(a, t) for a, t in zip(form.eta, sums, strict=True) if is_random(t)]
     a, t = zip(*used, strict=True)

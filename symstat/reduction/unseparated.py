@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, SWITCHES, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import as_gamma, calls
@@ -176,7 +176,7 @@ def _visible(
 ) -> sp.Expr | None:
     """The function of x that a feature shows on the parameter's actual range."""
     r, eta = range_of(theta, e.domain), sp.Tuple(*normal_form(e).eta)
-    if any(theta in symbols(s) for s in calls(eta, (*KINKS, *JUMPS))):
+    if any(theta in symbols(s) for s in calls(eta, SWITCHES)):
         return None
     if r.discrete and (
         not feature.rational or feature.real or theta in symbols(eta) or not _is_endless(r, e)
@@ -340,7 +340,7 @@ def feature_stays(work: Work, needed: Iterable[sp.Expr], e: Experiment) -> bool:
 def _by_pieces(sample: Sample, e: Experiment) -> Derivation[Kept] | None:
     """Two pieces with one real zero each, always above the parameter for one and below for the other."""
     term, domain = log_term(sample, e), e.full_domain
-    switches = [s for s in calls(term, (*KINKS, *JUMPS)) if depends_on(*e.theta)(s)]
+    switches = [s for s in calls(term, SWITCHES) if depends_on(*e.theta)(s)]
     if len(switches) != 1 or len(sample.columns) > 1 or sample.discrete or not isinstance(switches[0], KINKS):
         return None
     (x,) = sample.variables

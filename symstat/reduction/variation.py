@@ -44,6 +44,10 @@ def closed_mean(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr] | None:
     return found if found and is_closed_form(found.value) else None
 
 
+def restricts_parameters(found: Derivation[Any] | Work, e: Experiment) -> bool:
+    return any(depends_on(*e.theta)(c.relation) for c in found.conditions)
+
+
 def for_some_parameter(found: Derivation[V], e: Experiment) -> Derivation[V] | None:
     """A counterexample needs only some parameter value that meets the conditions. None if none is found.
 

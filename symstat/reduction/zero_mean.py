@@ -23,7 +23,7 @@ from symstat.core.steps import Chain, Named
 from symstat.reduction.ancillarity import by_invariance
 from symstat.reduction.invariance import invariance
 from symstat.reduction.sufficiency import reduction
-from symstat.reduction.variation import closed_mean, generators
+from symstat.reduction.variation import closed_mean, generators, restricts_parameters
 
 Witness = Derivation[sp.Expr]
 
@@ -44,8 +44,7 @@ def _is_random_function(work: Work, w: sp.Expr, t: Statistic) -> bool:
     """Whether w is proved to be a function of T and not constant. If so, the conditions are taken over."""
     statistic = Statistic.of(w, t.experiment)
     recovered = statistic.recovered_from(t)
-    varies = recovered and statistic.varies()
-    if not recovered or not varies or not varies.value:
+    if not recovered or not (varies := statistic.proved_to_vary()):
         return False
     work.use(recovered, steps=False)
     work.use(varies, steps=False)
@@ -64,13 +63,8 @@ def by_exchange(t: Statistic) -> Witness | None:
         for other in others if not sample.covariates and sample.size != 1 else ():
             work, g = Work(), sp.sign(node - other)
             if _is_random_function(work, node - other, t):
-                return conclude(
-                    work,
-                    t,
-                    g,
-                    "Exchanging the two observations changes the sign of {} and not their law, so its "
-                    "mean is 0.",
-                )
+                text = "Exchanging the two observations changes the sign of {} and not their law,"
+                return conclude(work, t, g, text + " so its mean is 0.")
     return None
 
 
@@ -87,12 +81,8 @@ def _candidates(t: Statistic, degree: int) -> Iterator[list[sp.Expr]]:
             yield [flat, part * flat]
     for s in t.experiment.samples:  # a wave as long as a support of constant width
         width = s.support[0].upper - s.support[0].lower
-        if (
-            len(parts) == 1
-            and s.support[0].bound_symbols
-            and width.is_finite
-            and not depends_on(*t.experiment.theta)(width)
-        ):
+        slides = s.support[0].bound_symbols and width.is_finite and not depends_on(*t.experiment.theta)(width)
+        if len(parts) == 1 and slides:
             yield [sp.cos(2 * sp.pi * parts[0] / (width + int(s.support[0].discrete)))]
     if len(parts) == 1 and any(r.integer for r in t.experiment.params):  # and one as long as a step
         yield [sp.sin(2 * sp.pi * parts[0])]
@@ -110,7 +100,7 @@ def by_moments(t: Statistic, degree: int = 4) -> Witness | None:
         before = len(means)
         for w in batch:
             found = closed_mean(e, w)
-            if found and not any(depends_on(*e.theta)(c.relation) for c in found.conditions):
+            if found and not restricts_parameters(found, e):
                 means[w] = found
             elif before and (w.is_Mul or w.is_Pow) and not calls(w, Indicator):
                 tried = _MOST_MEANS  # higher products would be harder still
@@ -132,12 +122,8 @@ def _relation(means: dict[sp.Expr, Derivation[sp.Expr]], start: int, t: Statisti
             **{functions[j]: -w for j, w in zip(found.basis, found.weights[i], strict=True) if w != 0},
         }
         g = sp.Add(*(w * f for f, w in weights.items()), -found.constants[i])
-        work = Work()
-        if not is_zero(
-            sp.Add(*(w * means[f].value for f, w in weights.items()), -found.constants[i]), domain
-        ):
-            continue
-        if not _is_random_function(work, g, t):
+        work, mean = Work(), sp.Add(*(w * means[f].value for f, w in weights.items()), -found.constants[i])
+        if not is_zero(mean, domain) or not _is_random_function(work, g, t):
             continue
         for f in weights:
             work.note(
@@ -182,7 +168,7 @@ def by_ancillary(t: Statistic) -> Witness | None:
         # Only extremes on a bounded support are sure to have a mean, and one that is quick to find.
         bounded = all(end.is_finite for s in e.samples for r in s.support for end in (r.lower, r.upper))
         centre = closed_mean(e, u) if bounded and u.is_Add and not calls(t.value, Sorted) else None
-        if centre and not any(depends_on(*e.theta)(c.relation) for c in centre.conditions):
+        if centre and not restricts_parameters(centre, e):
             value = tidy(work.use(centre, steps=False), e.domain)
             work.note("Moments", "", display=Chain(Expected(u), value))
             return conclude(work, t, u - value, "So {} has mean 0 for all parameters.")
@@ -207,10 +193,6 @@ def by_bahadur(t: Statistic) -> Witness | None:
             for proof in (least.factorisation, recovered, finer):
                 work.use(proof)
             g = sp.atan(part) - Expected(sp.atan(part), m.value)
-            return conclude(
-                work,
-                t,
-                g,
-                "By sufficiency, a conditional mean given it is a statistic. So {} is one, with mean 0.",
-            )
+            text = "By sufficiency, a conditional mean given it is a statistic. So {} is one, with mean 0."
+            return conclude(work, t, g, text)
     return None

@@ -12,6 +12,7 @@ from symstat.core.nodes.samples import Mean, SampleNode, Total
 
 JUMPS = (Indicator, sp.sign, sp.floor, sp.ceiling)
 KINKS = (sp.Abs, sp.Min, sp.Max)
+SWITCHES = (*JUMPS, *KINKS)  # where a formula changes its form
 
 
 @cached

@@ -14,7 +14,7 @@ from itertools import islice
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, SWITCHES, derivative
 from symstat.algebra.expressions.matrices import determinant
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
@@ -44,7 +44,7 @@ from symstat.core.nodes.samples import nodes
 _POINTS = 8  # at which values and derivatives are taken
 _MINORS = 8  # that are compared for the fewest exceptions
 _LONGEST_CONDITION = 60  # a longer one tells a reader nothing
-_SWITCHES = (*KINKS, *JUMPS)
+_SWITCHES = SWITCHES
 
 
 @dataclass(frozen=True)

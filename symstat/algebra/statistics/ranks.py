@@ -12,7 +12,7 @@ from operator import itemgetter
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.derivative import KINKS, SWITCHES, derivative
 from symstat.algebra.expressions.special import calls, outer_calls
 from symstat.algebra.expressions.terms import ONE, depends_on, order_key, symbols, terms
 from symstat.algebra.signs.conditions import fewest, require, under
@@ -236,10 +236,10 @@ def _nodes_stay_free(work: Work, parts: Parts, e: Experiment) -> bool:
         ranked = {node.body for node in mine if not isinstance(node, (Total, Observation))}
         if calls(sp.Tuple(*mine), Product) or not _ranks_stay_free(work, ranked, e):
             return False
-        if not known(bodies) and not calls(bodies, (*KINKS, *JUMPS)) and _are_monotone(ranked, e):
+        if not known(bodies) and not calls(bodies, SWITCHES) and _are_monotone(ranked, e):
             continue  # the minor is analytic, so it is non-zero somewhere on every interval
         middle = [node for node in mine if isinstance(node, (Median, OrderStatistic))]
-        if any(map(is_random, nodes(bodies))) or (middle and calls(bodies, (*KINKS, *JUMPS))):
+        if any(map(is_random, nodes(bodies))) or (middle and calls(bodies, SWITCHES)):
             return False
         # Given an observation each, sums vary freely just when the gradients of their terms are independent.
         along = {r.symbol: sp.Dummy(real=True) if len(smooth) > 1 else ONE for r in smooth}
@@ -268,7 +268,7 @@ def _ranks_stay_free(work: Work, bodies: set[sp.Expr], e: Experiment) -> bool:
         return False
     inner = body.args[0] if isinstance(body, sp.Abs) else body
     slope = derivative(inner, min(columns(body)))
-    return not calls(inner, (*KINKS, *JUMPS)) and stay_nonzero(work, slope, e, e.full_domain, _NO_MINOR)
+    return not calls(inner, SWITCHES) and stay_nonzero(work, slope, e, e.full_domain, _NO_MINOR)
 
 
 def _minor_stays(work: Work, parts: Parts, here: Neighbourhood) -> bool:
@@ -279,7 +279,7 @@ def _minor_stays(work: Work, parts: Parts, here: Neighbourhood) -> bool:
     known = depends_on(*known_constants(e))
     if not depends_on(*e.sizes)(outer) and not known(outer):
         ends = (end for s in e.samples for r in s.support for end in (r.lower, r.upper))
-        if not (calls(outer, (*KINKS, *JUMPS)) and any(map(known, ends))):
+        if not (calls(outer, SWITCHES) and any(map(known, ends))):
             return True
     values = {
         name: value_on(node, here.data, e, here.point).xreplace(here.point) for node, name in names.items()

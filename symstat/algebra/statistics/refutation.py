@@ -11,7 +11,7 @@ from itertools import combinations_with_replacement, islice, pairwise, product
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.derivative import SWITCHES, derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on, symbols
@@ -297,7 +297,7 @@ def _is_stable(
 def _stays_submersion(work: Work, u: Parts, level: list[sp.Expr], here: Neighbourhood) -> bool:
     """Require of the known constants that a minor of U at these observations is not 0."""
     e = here.experiment
-    if any(map(depends_on(*known_constants(e)), calls(sp.Tuple(*u), (*KINKS, *JUMPS)))):
+    if any(map(depends_on(*known_constants(e)), calls(sp.Tuple(*u), SWITCHES))):
         return False
     observations = {x: here.point[x] for x in here.free}
     slopes = [sp.Add(*(derivative(f, x).xreplace(observations) * x for x in here.free)) for f in level]

@@ -64,10 +64,10 @@ class Statistic:
         """A proof that this is a function of the other, or that it is not."""
         return _compared(self, other)
 
-    def varies(self) -> Derivation[bool] | None:
-        """A proof that this is not constant, or that it is."""
+    def proved_to_vary(self) -> Derivation[bool] | None:
+        """A proof that this is not constant."""
         found = self.function_of(Statistic((), self.experiment))
-        return found and replace(found, value=not found.value)
+        return None if found is None or found.value else replace(found, value=True)
 
     def lean(self) -> Statistic:
         """Without the parts that the others determine, whatever the constants."""

@@ -34,6 +34,16 @@ def interior(r: Range) -> Range:
     return r if r.discrete else replace(r, lower_closed=False, upper_closed=False)
 
 
+def inside_supports(e: Experiment) -> Domain:
+    """The domain with each variable in its support, and not at an end of an interval."""
+    return e.domain.with_ranges(*(interior(r) for s in e.samples for r in s.support))
+
+
+def has_product_support(sample: Sample) -> bool:
+    """Whether no variable bounds another."""
+    return all(r.bound_symbols.isdisjoint(sample.variables) for r in sample.support)
+
+
 @cached
 def data_domain(e: Experiment) -> Domain:
     """The domain with each variable anywhere that some parameter value allows, or further."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.derivative import KINKS, SWITCHES
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.signs.enclosure import enclose, is_true_at, sign_at
 from symstat.algebra.signs.points import Point, draw, plain_points
@@ -107,7 +107,7 @@ def flattened(value: Any) -> list[sp.Expr]:
 
 def near(expr: sp.Expr, point: Point) -> sp.Expr:
     """The smooth expression that `expr` is around the point; nan on a kink or a jump that moves with it."""
-    while switches := calls(expr, (*KINKS, *JUMPS)):
+    while switches := calls(expr, SWITCHES):
         rule: dict[sp.Expr, sp.Expr] = {}
         for switch in switches:
             edges = [r.lhs - r.rhs for r in switch.atoms(sp.Rel)] or [switch.args[0]]
@@ -137,7 +137,7 @@ def drawn_rows(sample: Sample, point: Point, count: int, seed: int) -> list[Poin
     fixed = {s: v for s, v in point.items() if s not in sample.columns}
     ranges = tuple(r.xreplace(fixed) for r in sample.covariates + sample.support)
     rows = draw(Domain(ranges), count, seed)
-    if not calls(sample.positivity, (*KINKS, *JUMPS)):
+    if not calls(sample.positivity, SWITCHES):
         return rows
     return [row for row in rows if sign_at(sample.positivity, {**fixed, **row}) == 1]
 

@@ -12,6 +12,7 @@ from symstat.checking.check.of_statistics import rank_of_ratios, separates
 from symstat.checking.oracles import density
 from symstat.checking.oracles.averages import floats
 from symstat.checking.oracles.cases import Case, parts_of
+from symstat.checking.oracles.events import columns_of, exactly
 from symstat.checking.oracles.findings import Estimate, Finding, both, compared
 from symstat.core.claims.general import ExponentialPart, Maximiser, MomentMatch, OfLikelihood, Pitman
 from symstat.core.experiment import Experiment
@@ -27,8 +28,8 @@ def numbers(value: Any, case: Case) -> list[float]:
     return [case.number(part) for part in parts_of(value)]
 
 
-def _exactly(values: Sequence[float], method: str) -> Estimate:
-    return Estimate(np.array(values, float), np.zeros(len(values)), method)
+def _exactly(values: Sequence[float], method: str = "direct evaluation") -> Estimate:
+    return exactly(values, method, tolerance=0)
 
 
 def _derivative(e: Experiment, case: Case, by: Sequence[sp.Symbol]) -> float:
@@ -44,18 +45,13 @@ def _derivative(e: Experiment, case: Case, by: Sequence[sp.Symbol]) -> float:
 
 def of_likelihood(claim: OfLikelihood, e: Experiment, value: Any, case: Case) -> Finding:
     if claim.what == "log":
-        found = _exactly([case.number(density.log_likelihood(e))], "direct evaluation")
+        found = _exactly([case.number(density.log_likelihood(e))])
         return compared("the sum of the log-densities", numbers(value, case), found)
     if claim.what == "likelihood":  # at other parameter values too, where the sample may be impossible
         others = density.other_parameters(e, case, 12, finest=0.3)
         points = [case, *(case.at({p: sp.Rational(others[p][i, 0]) for p in e.theta}) for i in range(12))]
-        truths = [(point, point.number(density.likelihood(e))) for point in points]
-        findings = [
-            compared(
-                "the product of the densities", numbers(value, point), _exactly([truth], "direct evaluation")
-            )
-            for point, truth in truths
-        ]
+        what, joint = "the product of the densities", density.likelihood(e)
+        findings = [compared(what, numbers(value, at), _exactly([at.number(joint)])) for at in points]
         return next((finding for finding in findings if finding.outcome == "differs"), findings[0])
     if claim.what == "observed information":
         upper = {by: -_derivative(e, case, by) for by in itertools.combinations_with_replacement(e.theta, 2)}
@@ -72,7 +68,7 @@ def exponential_part(claim: ExponentialPart, e: Experiment, value: Any, case: Ca
     if fault := separates(e, claim):
         return fault
     exponent = sp.Add(*(a * t for a, t in zip(claim.eta, claim.statistic, strict=True))) - claim.log_partition
-    truth = _exactly([case.number(density.log_likelihood(e))], "direct evaluation")
+    truth = _exactly([case.number(density.log_likelihood(e))])
     rebuilt = compared("the joint density", [case.number(sp.log(claim.carrier) + exponent)], truth, scale=1)
     if claim.what == "dimension":
         if (rank := rank_of_ratios(e, case)) is None:
@@ -107,7 +103,7 @@ def maximiser(claim: Maximiser, e: Experiment, value: Any, case: Case) -> Findin
     fit = _fitted(e, claim.point, case)
     if not _in_ranges(e, fit):
         return Finding("differs", "the estimate is outside the range of the parameters")
-    joint, data = density.log_likelihood(e), {k: np.array([*map(float, v)]) for k, v in case.data.items()}
+    joint, data = density.log_likelihood(e), columns_of(case)
     # An open support holds its supremum only in the limit, so the point is also tried a hair away.
     hairs = np.array(list(itertools.product((0, 1e-11, -1e-11), repeat=len(e.theta))))
     near = floats(fit)

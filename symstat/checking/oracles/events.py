@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -63,8 +64,9 @@ def heights(e: Experiment, points: Arrays, data: Arrays) -> Array:
     return np.where(np.isnan(found), -np.inf, found)[..., 0]
 
 
-def as_number(value: sp.Basic) -> sp.Expr:
-    return value if isinstance(value, sp.Expr) else Indicator(value)
+def as_number(value: Any) -> sp.Expr:
+    """An event as its indicator."""
+    return sp.S(value) if isinstance(value, (sp.Expr, sp.Tuple)) else Indicator(value)
 
 
 def frozen(expr: Formula, case: Case) -> tuple[Formula, Case]:

@@ -11,9 +11,10 @@ import mpmath
 import sympy as sp
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.derivative import SWITCHES
 from symstat.algebra.signs.deciding import assuming
 from symstat.checking.oracles.cases import Case
+from symstat.checking.oracles.events import as_number
 from symstat.checking.verify import ties
 from symstat.checking.verify.analytic import Continuation, breaks, hidden_parts, unconfirmed
 from symstat.checking.verify.crossings import gates, straddling
@@ -26,7 +27,7 @@ from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.nodes.functions import Indicator, NormalQuantile, unfolded
+from symstat.core.nodes.functions import NormalQuantile, unfolded
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.quantiles import TabledQuantile
 from symstat.core.nodes.samples import Column, nodes
@@ -50,7 +51,7 @@ def is_density(claim: claims.Claim | None) -> bool:
 
 
 def switches(parts: Sequence[sp.Basic]) -> set[sp.Basic]:
-    return sp.Tuple(*parts).atoms(*JUMPS, *KINKS)
+    return sp.Tuple(*parts).atoms(*SWITCHES)
 
 
 def _briefly(cases: Iterator[Case], least: int) -> Iterator[Case]:
@@ -75,17 +76,13 @@ def is_copy(ours: Sequence[sp.Basic], theirs: Sequence[sp.Basic]) -> bool:
     return all(a == b or (a.has(sp.Dummy) and _unbound(a) == _unbound(b)) for a, b in pairs)
 
 
-def _as_number(part: Any) -> Any:
-    return part if isinstance(part, (sp.Expr, sp.Tuple)) else Indicator(part)
-
-
 class Comparison:
     def __init__(
         self, e: Experiment, derivation: Derivation[Any], ours: list[sp.Expr], theirs: list[sp.Expr]
     ) -> None:
         self.e, self.derivation = e, derivation
         self.logical = not isinstance(ours[0], sp.Expr)
-        self.ours, self.theirs = [*map(_as_number, ours)], [*map(_as_number, theirs)]
+        self.ours, self.theirs = [*map(as_number, ours)], [*map(as_number, theirs)]
         self.quick = is_closed_form(ours + theirs)
         self.digits = 30 if self.quick else 17
         self.probes = Probes(e, derivation.conditions, self.ours + self.theirs)

@@ -17,15 +17,15 @@ from symstat.algebra.statistics.sums import expand_sums
 from symstat.checking.oracles.cases import Case, parts_of
 from symstat.checking.verify.comparison import domain_of
 from symstat.checking.verify.probes import Probes
+from symstat.checking.verify.proofs import with_little_work
 from symstat.checking.verify.verdict import Verdict, reason
-from symstat.core.budget import SECOND, limited
+from symstat.core.budget import SECOND
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.implicit import Root
 from symstat.core.nodes.samples import is_random
-from symstat.core.outcomes import answer_or_none
 from symstat.numeric.data.exact import symbolic
 from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluate.evaluation import evaluate, is_true_at
@@ -89,10 +89,9 @@ def _ratio(above: sp.Expr, below: sp.Expr, domain: Domain) -> sp.Expr:
 
 
 def _never_zero(ratio: sp.Expr, domain: Domain) -> bool:
-    def proof() -> bool:
-        return is_nonzero(ratio, domain) and is_nonzero(1 / ratio, domain)
-
-    return bool(answer_or_none(lambda: limited(_WORK_FOR_A_FACTOR, proof)))
+    return with_little_work(
+        lambda: all(is_nonzero(f, domain) for f in (ratio, 1 / ratio)), _WORK_FOR_A_FACTOR
+    )
 
 
 def _roots_of_factor(

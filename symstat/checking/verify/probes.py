@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.derivative import SWITCHES
 from symstat.algebra.signs.points import range_of, value_at
 from symstat.algebra.solve.equations import solutions
 from symstat.checking.oracles.cases import Case, cases, indexed, meets, rows_of, with_covariates
@@ -60,7 +60,7 @@ class Probes:
 
     def thresholds(self, bases: Sequence[Case]) -> Iterator[Case]:
         """Data and parameters beyond the numbers at which a formula changes its form, however far out."""
-        numbers = {abs(c) for call in self.whole.atoms(*JUMPS, *KINKS) for c in call.atoms(sp.Rational) if c}
+        numbers = {abs(c) for call in self.whole.atoms(*SWITCHES) for c in call.atoms(sp.Rational) if c}
         size = sp.Max(1, *numbers, *(1 / c for c in numbers))
         for base in bases[:1] if size > 2 else ():
             for reach in (4 * size, 4 * size**2, 1 / (4 * size), 1 / (4 * size**2)):

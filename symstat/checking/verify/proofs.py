@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.derivative import JUMPS, KINKS
+from symstat.algebra.expressions.derivative import SWITCHES
 from symstat.algebra.expressions.rational import factor, factor_list
 from symstat.algebra.expressions.terms import ONE, depends_on, split, terms
 from symstat.algebra.signs.deciding import assuming, is_nonnegative, is_positive
@@ -43,9 +43,9 @@ _HUGE = sp.Dummy(positive=True)
 _FINITE = {sp.oo: _HUGE, -sp.oo: -_HUGE}  # formulas that are equal however large it is are equal in the limit
 
 
-def with_little_work(proof: Callable[[], bool]) -> bool:
+def with_little_work(proof: Callable[[], bool], work: float = WORK_FOR_A_PROOF) -> bool:
     """Whether the proof goes through. If not, the verdict says that it is numerical."""
-    return bool(answer_or_none(lambda: limited(WORK_FOR_A_PROOF, proof)))
+    return bool(answer_or_none(lambda: limited(work, proof)))
 
 
 def proved_equal(ours: Sequence[sp.Basic], theirs: Sequence[sp.Basic], domain: Domain) -> bool:
@@ -123,7 +123,7 @@ def _equal(a: sp.Basic, b: sp.Basic, domain: Domain) -> bool:
         gap = expand_sums(gap, domain).replace(sp.atan2, lambda y, x: _in_lowest_terms(y, x, domain))
     if is_zero(gap, domain):
         return True
-    return gap.has(*JUMPS, *KINKS) and (_is_zero_by_cases(gap, domain) or _is_zero_termwise(gap, domain))
+    return gap.has(*SWITCHES) and (_is_zero_by_cases(gap, domain) or _is_zero_termwise(gap, domain))
 
 
 def _is_zero_by_cases(gap: sp.Expr, domain: Domain) -> bool:

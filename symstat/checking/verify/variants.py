@@ -36,9 +36,8 @@ _DIGITS = 60
 
 
 def _equations(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict | None:
-    return (
-        as_equations(e, derivation, claimed) if derivation.claim == claims.OfLikelihood("equations") else None
-    )
+    is_system = derivation.claim == claims.OfLikelihood("equations")
+    return as_equations(e, derivation, claimed) if is_system else None
 
 
 def _test_statistic(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict | None:
@@ -108,7 +107,7 @@ def _natural_statistic(e: Experiment, derivation: Derivation[Any], claimed: Any)
     if sp.Tuple(*theirs).has(*e.theta):
         return None
     probes = Probes(e, derivation.conditions, ours + theirs)
-    bases = [case for case, _ in zip(probes.ordinary(), range(3), strict=False)]
+    bases = [*itertools.islice(probes.ordinary(), 3)]
     outside = varying(sp.Tuple(*theirs).xreplace(dict.fromkeys(nodes(sp.Tuple(*theirs)), sp.Dummy())))
     swept = probes.sweep(bases) if outside & {r.symbol for r in e.domain.ranges} else ()
     bases += [case for case in swept if any(case.values.get(s) != bases[0].values.get(s) for s in outside)]
