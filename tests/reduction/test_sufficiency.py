@@ -241,12 +241,12 @@ MINIMAL = [
 def test_minimal_sufficient_statistic(name):
     found = model(name).minimal_sufficient()
     assert ss.latex(found.value) == ss.latex(model(name).parse(STATISTICS[name]))
-    assert not found.conditions
+    assert [*map(str, found.conditions)] == (["t in general position"] if name == "uniform slope" else [])
 
 
 @pytest.mark.parametrize("name", ["probit", "additive rate", "cauchy line"])
 def test_covariates_that_allow_no_reduction(name):
-    assert str(model(name).minimal_sufficient()) == "order((t, Y))"
+    assert str(model(name).minimal_sufficient()) == "order((t, Y)), for t in general position"
 
 
 @pytest.mark.parametrize(("name", "statistic", "answer"), SUFFICIENT)
