@@ -38,7 +38,8 @@ class Likelihood:
         read = [self.typed, *(Total(sp.Add(*s.variables), s.size) for s in e.samples), *possible(e)]
         read += [end for r in e.params for end in (r.lower, r.upper)]
         self.evaluator, self.known = binding.bound(e, read, (), data, summary, values, unknown=e.theta)
-        sizes = [symbolic(self.evaluator.values.get(s.size, s.size)) for s in e.samples]
+        numbers = {symbol: symbolic(value) for symbol, value in self.evaluator.values.items()}
+        sizes = [s.size.xreplace(numbers) for s in e.samples]
         if missing := [size for size in sizes if not size.is_Integer]:
             raise InputError(f"With a summary, give the sample size too, as in {missing[0]}=25.")
         self.sizes = tuple(map(int, sizes))
@@ -53,7 +54,7 @@ class Likelihood:
         """In the summary's numbers; without its constant, if the summary does not determine that."""
         assert self.known
         whole = sp.Add(*(total(log_term(s, self.e), s.size) for s in self.e.samples))
-        if (applied := self.known.applied(whole)) is not None:
+        if isinstance(applied := self.known.applied(whole), sp.Expr):
             return applied, True
         varying = sp.Add(*filter(depends_on(*self.e.theta), sp.Add.make_args(whole)))
         return binding.summarised(varying, self.known, self.e.theta), False

@@ -38,7 +38,7 @@ class Summary:
         self.given = given
         self.numbers = {symbol: symbolic(v) for symbol, v in values.items()}
         self.unknowns: dict[sp.Expr, sp.Symbol] = {}
-        self.solved: dict[sp.Dummy, sp.Expr] = {}
+        self.solved: dict[sp.Symbol, sp.Expr] = {}
         waiting = sorted(given, key=sp.count_ops)
         for _ in given:  # an equation with two roots may have one after another is solved
             waiting = [statistic for statistic in waiting if not self._learn(statistic)]
