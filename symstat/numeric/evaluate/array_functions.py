@@ -103,10 +103,16 @@ def t_quantile(k: Array, p: Array) -> Array:
     return np.copysign(special.stdtrit(k, p), p - 0.5)  # SciPy has +inf at p = 0
 
 
+def is_far_noncentral(k: Array, delta: Array, t: Array) -> Array:
+    """Where one tail of (Z + delta)/W is below every double, as it needs |Z| > 50 or W > 50."""
+    return (k >= 1) & (abs(delta) > 100 * np.maximum(abs(t), 1))
+
+
 @in_blocks
 def noncentral_t_cdf(k: Array, delta: Array, t: Array) -> Array:
-    found = special.nctdtr(k, delta, t)  # nan where a tail underflows
-    return np.where(np.isnan(found) & (k > 0) & (abs(t - delta) > 9), t > delta, found)
+    far = is_far_noncentral(k, delta, t)
+    found = special.nctdtr(k, np.where(far, 0, delta), t)  # nan where a tail underflows
+    return np.where(far | np.isnan(found) & (k > 0) & (abs(t - delta) > 9), t > delta, found)
 
 
 def log_gamma(x: Array) -> SignedLog:

@@ -254,7 +254,9 @@ FUNCTIONS: dict[Any, Forms] = {
     quantiles.FCDF: Forms(None, lambda a, b, t: scipy("fdtr")(a, b, np.maximum(t, 0))),
     quantiles.FQuantile: Forms(None, scipy("fdtri")),
     quantiles.NoncentralTCDF: Forms(
-        None, on_arrays.noncentral_t_cdf, reliable=lambda k, delta, t: abs(delta) <= 1e4
+        None,
+        on_arrays.noncentral_t_cdf,
+        reliable=lambda k, delta, t: (abs(delta) <= 1e4) | on_arrays.is_far_noncentral(k, delta, t),
     ),
     quantiles.NoncentralChiSquaredCDF: Forms(
         None,
