@@ -1,6 +1,8 @@
 import pytest
 from reduction_models import model
 
+import symstat as ss
+
 ANCILLARY = [
     ("normal", "(max(X) - min(X))/S", True),
     ("normal", "(X1 - X2)/(X2 - X3)", True),
@@ -94,3 +96,17 @@ ANCILLARY = [
 @pytest.mark.parametrize(("name", "statistic", "answer"), ANCILLARY)
 def test_is_ancillary(name, statistic, answer):
     assert bool(model(name).is_ancillary(statistic)) is answer
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: ss.Bernoulli(p="p", n=4).is_ancillary("max(X1/X2, 2)"),
+        lambda: ss.Model("(x + 1)*a^2*(1 - a)^x", "x = 0, 1, ...", "1/n < a < 1").is_sufficient(
+            "min(X)*(min(X) - 1)"
+        ),
+    ],
+)
+def test_a_search_that_meets_no_value_or_no_point_is_undecided(ask):
+    with pytest.raises(ss.Undecided):
+        ask()

@@ -42,6 +42,7 @@ from symstat.algebra.statistics.trials import (
     whole,
 )
 from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import (
@@ -172,6 +173,8 @@ def _searched(t: Parts, u: Parts, e: Experiment, stagger: int) -> tuple[Derivati
 def _setting(e: Experiment) -> Point:
     """Plain values of the parameters and constants, under which the supports have room."""
     points = list(islice(plain_points(e.domain.ranges, {}, 5), 200))
+    if not points:
+        raise Undecided("We found no plain values of the parameters at which to look for two such samples.")
     if all(not r.bound_symbols for s in e.samples for r in s.support):
         return points[len(points) // 3]
     return max(

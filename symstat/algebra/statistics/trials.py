@@ -10,6 +10,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import KINKS, SWITCHES
 from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import substituted
 from symstat.algebra.signs.enclosure import enclose, is_true_at, sign_at
 from symstat.algebra.signs.points import Point, draw, plain_points
 from symstat.algebra.signs.zero import branches
@@ -30,6 +31,7 @@ from symstat.core.nodes.samples import (
     at_columns,
     columns,
     map_nodes,
+    nodes,
 )
 
 Parts = tuple[sp.Expr, ...]  # of a statistic
@@ -95,7 +97,7 @@ def value_on(expr: Formula, data: Sequence[Listed], e: Experiment, point: Point)
         k = node.rank.xreplace(point) if isinstance(node, OrderStatistic) else sp.nan
         return ordered[k - 1] if k.is_Integer and 0 < k <= len(ordered) else sp.nan
 
-    return map_nodes(expr, of)
+    return substituted(expr, {node: map_nodes(node, of) for node in nodes(expr)})
 
 
 def flattened(value: Any) -> list[sp.Expr]:
