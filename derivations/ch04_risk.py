@@ -1,4 +1,4 @@
-"""Chapter 4: risk, minimaxity, admissibility, and the James-Stein estimator."""
+"""Chapter 4: risk, minimaxity and admissibility."""
 
 import symstat as ss
 
@@ -13,8 +13,3 @@ ss.Exponential(scale="theta").is_admissible("Xbar").show()
 normal = ss.Normal(mean="theta", sd=1)
 normal.is_minimax("Xbar").show()
 normal.is_admissible("Xbar").show()
-
-# From three means on, the sample means together are no longer admissible.
-shrunk = normal.james_stein()
-shrunk.show()
-shrunk.risk().show()

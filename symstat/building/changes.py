@@ -58,7 +58,7 @@ def assumed(setting: Setting, known: Any, functions: Any = None) -> Setting:
     ranges = declared.solve("known")
     if any(r.packed().has(Variable) for r in ranges):
         raise InputError("The range of a constant cannot depend on an observation.")
-    return setting.knowing(*ranges).owning(declared.own.values()).numbered()
+    return setting.knowing(*ranges).owning(declared.own.values()).numbered().with_members()
 
 
 def joined(settings: Sequence[Setting]) -> Setting:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from symstat.building.arguments import Arguments
 from symstat.building.drawn import from_statements
 from symstat.building.imported import from_random_variable, is_random_variable
+from symstat.building.indexed import from_indexed, from_indexed_density, has_indices, is_indexed
 from symstat.building.setting import Setting
 from symstat.building.typed import from_density
 from symstat.notation.sampling import is_sampling, statements
@@ -15,9 +16,13 @@ def setting_of(given: Arguments) -> Setting:
         return _sampled(given)
     if is_random_variable(given.density):
         return from_random_variable(given)
+    if has_indices(given):
+        return from_indexed_density(given)
     return from_density(given)
 
 
 def _sampled(given: Arguments) -> Setting:
     stated = statements(given.density)
+    if is_indexed(stated, given):
+        return from_indexed(stated, given)
     return from_statements(stated, given)

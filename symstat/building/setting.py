@@ -11,7 +11,10 @@ import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.groups import Grouped
+from symstat.core.nodes.indices import GroupIndex, Member, differs, name_parts
 from symstat.core.steps import Condition, Step
+from symstat.notation.indices import IndexedScope
 from symstat.notation.scope import Scope
 from symstat.notation.tokens import key
 from symstat.render.names import Numbered, printed_root, root_name
@@ -58,7 +61,8 @@ class Setting:
         names = {**self.fixed, **self.functions, **names_of(self.symbols)}
         squares = {root: s for s in self.symbols if (root := printed_root(s, names)) and s.is_nonnegative}
         roots = {root: sp.Pow(s, sp.S.Half, evaluate=False) for root, s in squares.items()}
-        return Scope(names, self.experiment.samples, roots=roots)
+        kind = IndexedScope if isinstance(self.experiment.samples[0], Grouped) else Scope
+        return kind(names, self.experiment.samples, roots=roots)
 
     @cached_property
     def outward(self) -> dict[sp.Basic, sp.Basic]:
@@ -90,6 +94,17 @@ class Setting:
         experiment = Experiment(moved(e.samples), each(e.params), each(e.known))
         hypotheses = tuple(replace(c, relation=c.relation.xreplace(rule)) for c in self.hypotheses)
         return replace(self, experiment=experiment, joints=moved(self.joints), hypotheses=hypotheses)
+
+    def with_members(self, letter: str | None = None) -> Setting:
+        """Mark each name that has the index of the groups, as w_i has, as one with a value for each group."""
+        first = self.experiment.samples[0]
+        letter = first.index.name if isinstance(first, Grouped) else letter
+        rule = {
+            s: (GroupIndex if s.name == letter else Member)(s.name, **s.assumptions0)
+            for s in self.symbols
+            if letter in (s.name, name_parts(s.name)[1]) and not differs(s)
+        }
+        return self.xreplace(rule) if rule else self
 
     def numbered(self) -> Setting:
         """Mark sigma2 as a second sigma, and not as a square, where there is a sigma1."""

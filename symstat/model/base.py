@@ -18,6 +18,7 @@ from symstat.core.claims.general import Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Sample
+from symstat.core.groups import Grouped
 from symstat.core.nodes.samples import observed
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.tokens import key
@@ -181,6 +182,9 @@ class ModelBase(Screened):
     def _description(self, typeset: bool = False) -> list[Step]:
         e, lines = self._setting.experiment, []
         for sample in e.samples:
+            if isinstance(sample, Grouped):
+                lines.append(sample.description())
+                continue
             density = Chain(Named("f", *sample.variables), sample.density)
             if typeset:
                 lines.append(replace(_introduction(sample), display=(density, *sample.support)))
@@ -209,6 +213,8 @@ class ModelBase(Screened):
 
     def _repr_latex_(self) -> str:
         e = self._setting.experiment
+        if isinstance(e.samples[0], Grouped):
+            return self.markdown()
         parts = [(Chain(Named("f", *s.variables), s.density), *s.support) for s in e.samples] + [
             e.params + e.known
         ]

@@ -30,6 +30,7 @@ from symstat.model.base import ModelBase
 from symstat.notation.tokens import key
 from symstat.render.text import text
 from symstat.result.formula import Result
+from symstat.result.groups import PosteriorOfGroups
 from symstat.result.hypotheses import hypothesis
 from symstat.result.losses import read_target_and_loss
 from symstat.result.posteriors import LawGivenData, PosteriorLaw, Statement
@@ -40,7 +41,7 @@ _NO_ODDS = (NoOdds, ImproperPrior)
 
 
 class BayesQuestions(ModelBase):
-    def posterior(self, prior: object, target: object = None) -> PosteriorLaw:
+    def posterior(self, prior: object, target: object = None) -> Any:
         """The law of the parameters given the data, or that of one function of them.
 
         A prior is a density in the parameters up to a constant, a named family, "jeffreys", a table of
@@ -51,9 +52,10 @@ class BayesQuestions(ModelBase):
         Gamma(a + sum(X), rate = b + n)
         """
         question = self._question("Posterior distribution of {}", (NoPosterior, NoValueAtAtom))
-        return question.answer(
+        found = question.answer(
             PosteriorLaw, lambda q: q.call(laws.posterior_law, read_prior(q, prior), q.target(target))
         )
+        return PosteriorOfGroups.instead_of(found)
 
     def predictive(
         self, prior: object, variable: object = None, at: Mapping[Any, object] | None = None

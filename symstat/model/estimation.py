@@ -23,6 +23,7 @@ from symstat.estimation.umvue import rao_blackwell
 from symstat.model.base import ModelBase
 from symstat.render.text import text
 from symstat.result.compound import Comparison
+from symstat.result.dispatch import engine_for
 from symstat.result.formula import Result
 from symstat.result.question import Question
 
@@ -87,7 +88,8 @@ class EstimationQuestions(ModelBase):
         def derive(q: Question) -> Derivation[Any]:
             aim, e = q.estimand(target), q.setting.experiment
             defined = under(e.domain, q.work)  # a target such as E(X1) may exist on part of the range only
-            return umvue.umvue(replace(e, params=tuple(range_of(p, defined) for p in e.theta)), aim)
+            narrowed = replace(e, params=tuple(range_of(p, defined) for p in e.theta))
+            return engine_for(umvue.umvue, e)(narrowed, aim)
 
         return self._ask("UMVUE of {}", derive, (NoUnbiased,))
 

@@ -9,29 +9,26 @@ import sympy as sp
 
 from symstat.core.claims.bayes import ImproperPrior
 from symstat.core.claims.general import NotIntegrable, NotReal, Refusal
-from symstat.core.claims.inference import InfiniteBayesRisk, NotDefined
+from symstat.core.claims.inference import InfiniteBayesRisk
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError, NotApplicable
-from symstat.core.nodes.samples import columns, is_random
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.priors import Loss
-from symstat.inference.risk import admissibility, dominance, minimax, risk, stein
+from symstat.inference.risk import admissibility, dominance, minimax, risk
 from symstat.model.base import ModelBase
 from symstat.render.solutions import Writer
 from symstat.result import charts
 from symstat.result.formula import Result
-from symstat.result.losses import is_squared_error, read_target_and_loss
+from symstat.result.losses import read_target_and_loss
 from symstat.result.priors import read_prior
 from symstat.result.question import Question
-from symstat.result.shrinkage import Shrinkage, many_means
 
 
 class RiskQuestions(ModelBase):
     def risk(self, W: object, target: object = None, loss: object = "squared") -> Result:
         """The mean loss of the estimator W, as a function of the parameters.
 
-        Where the target is a covariate, W is a formula in one observation and in sums, and the squared errors
-        of all the observations are added: see `james_stein`.
+        With indexed parameters, a free index makes W a vector, as in `c*X_i`, and the losses are added.
 
         >>> from symstat import Bernoulli
         >>> Bernoulli(p="p").risk("Xbar", loss="(d - p)^2/(p*(1 - p))")
@@ -39,8 +36,6 @@ class RiskQuestions(ModelBase):
         """
 
         def derive(q: Question) -> Derivation[Any]:
-            if (means := _of_each_observation(q, target, loss, W)) is not None:
-                return q.call(stein.risk, *means)
             w = q.statistic(W)
             return _with_real_loss(q, risk.risk, w, _loss(q, target, loss, w))
 
@@ -71,8 +66,6 @@ class RiskQuestions(ModelBase):
         """
 
         def derive(q: Question) -> Derivation[Any]:
-            if (means := _of_each_observation(q, target, loss, W, V)) is not None:
-                return q.call(stein.dominates, *means)
             w, v = q.statistic(W), q.statistic(V)
             if _size(w) != _size(v):
                 raise InputError("The two estimators must have the same number of parts.")
@@ -97,26 +90,6 @@ class RiskQuestions(ModelBase):
         False
         """
         return self._ask("Is {} admissible for {}?", _judging(admissibility.is_admissible, W, target, loss))
-
-    def james_stein(self, dimension: object = "p", towards: object = 0) -> Shrinkage:
-        """The estimator that beats the sample means of `dimension` independent copies of a normal experiment.
-
-        It shrinks `towards` a constant, or "mean" for the grand mean. X stands for the mean of one sample.
-
-        >>> from symstat import Normal
-        >>> Normal(mean="theta", sd=1, n=1).james_stein().dominates()
-        True, for p > 2
-        """
-
-        def derive(q: Question) -> Derivation[Any]:
-            if q.setting.experiment.theta:
-                q.setting = many_means(q, dimension)
-            centre = None if isinstance(towards, str) and towards.strip() == "mean" else q.parse(towards)
-            if centre is not None and (not isinstance(centre, sp.Expr) or is_random(centre)):
-                raise InputError("Shrink towards a constant, or towards 'mean'.")
-            return q.call(stein.james_stein, centre)
-
-        return self._question("The James-Stein estimator", unless=(NotDefined,)).answer(Shrinkage, derive)
 
     def plot_risk(
         self,
@@ -182,18 +155,3 @@ def _judging(
         return _with_real_loss(q, engine, w, _loss(q, target, loss, w))
 
     return derive
-
-
-def _of_each_observation(q: Question, target: object, loss: object, *estimators: object) -> list[Any] | None:
-    """The estimators and the target, if that differs from one observation to the next."""
-    e = q.setting.experiment
-    aim = None if target is None else q.parse(target)
-    if not (
-        columns(aim) and not is_random(aim) if aim is not None else not e.theta and e.samples[0].covariates
-    ):
-        return None
-    found = [q.worked_out(q.parse(W)) for W in estimators]
-    if not is_squared_error(loss) or not all(isinstance(w, sp.Expr) and not w.is_Matrix for w in found):
-        raise InputError("For the means of all the observations, give one formula in X, under squared error.")
-    q._subjects += [*found, "the means" if aim is None else aim]
-    return [*found, aim]

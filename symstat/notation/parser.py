@@ -92,6 +92,8 @@ class Parser(Stream):
             return holds if inside else sp.Not(holds).to_nnf()
         links: list[sp.Basic] = []
         while self.sees(*RELATIONS):
+            if self.sees("=") and self.ahead().text == "...":
+                return self._all_equal(self.number(left, start))
             operator, after, right = self.advance(), self.token, self.sum()
             if isinstance(left, sp.Tuple) and isinstance(right, sp.Tuple) and operator.text == "=":
                 if len(left) != len(right):
@@ -104,6 +106,14 @@ class Parser(Stream):
             links.append(RELATIONS[operator.text](*sides))
             start, left = after, right
         return sp.And(*links) if links else left
+
+    def _all_equal(self, first: sp.Expr) -> sp.Basic:
+        """The rest of `mu_1 = ... = mu_k`, which says that mu_i = mu_1; or of `mu_1 = ... = mu_k = 0`."""
+        _, dots = self.advance(), self.advance()
+        self.expect("=")
+        if (found := self.scope.all_equal(first, self.scalar())) is None:
+            raise self.error("Dots stand for the members of an indexed name, as in mu_1 = ... = mu_k.", dots)
+        return sp.Eq(found[0], self.scalar() if self.accept("=") else found[1], evaluate=False)
 
     def scalar(self) -> sp.Expr:
         start = self.token

@@ -78,6 +78,14 @@ class Scope:
             return self.spread(variables[0], squared=name == "S2")
         return None
 
+    def valued(self, spelling: str) -> sp.Expr | None:
+        """What a name means where it is given a value."""
+        return self.names.get(spelling)
+
+    def all_equal(self, first: sp.Expr, last: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+        """The general member and the first, if `first = ... = last` runs through an indexed name."""
+        return None
+
     def size_of(self, body: sp.Basic) -> sp.Expr:
         """The size of the one sample over which `body` runs."""
         if not self.samples:

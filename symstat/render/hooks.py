@@ -8,6 +8,7 @@ from symstat.core import deadline
 from symstat.core.errors import SymstatError
 from symstat.core.nodes.functions import Indicator, Inert, NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.indices import Across, Peak
 from symstat.core.nodes.quantiles import Tabled
 from symstat.core.nodes.samples import SampleNode
 from symstat.render import session
@@ -27,7 +28,18 @@ def _latex(node: sp.Expr, printer: object, exp: str | None = None) -> str:
 
 
 def install() -> None:
-    for kind in (SampleNode, Implicit, Inert, Indicator, NormalCDF, NormalPDF, NormalQuantile, Tabled):
+    for kind in (
+        SampleNode,
+        Across,
+        Peak,
+        Implicit,
+        Inert,
+        Indicator,
+        NormalCDF,
+        NormalPDF,
+        NormalQuantile,
+        Tabled,
+    ):
         kind._sympystr, kind._latex = _text, _latex
     SymstatError._render_traceback_ = session.error_lines  # type: ignore[attr-defined]
     SymstatError._repr_markdown_ = session.error_markdown  # type: ignore[attr-defined]

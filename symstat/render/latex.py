@@ -15,14 +15,16 @@ from symstat.core.nodes import samples
 from symstat.core.nodes.functions import BetaCDF, Expected, GammaCDF, Inert
 from symstat.core.nodes.growth import Growth
 from symstat.core.nodes.implicit import Implicit, Least, Root, SubLevel
+from symstat.core.nodes.indices import IndexedVariable
 from symstat.core.nodes.quantiles import Noncentral, Tabled, TabledCDF, TabledQuantile, as_decimal
 from symstat.core.nodes.unknown import UnknownFunction
 from symstat.core.steps import Label, Named
 from symstat.render.boxes import SCRIPT, measure
+from symstat.render.indices import IndicesInLatex, is_open
 from symstat.render.layout import HALF, QUANTILE, Fraction, Power, is_negated
 from symstat.render.names import label_name, latex_name, printed_root
 from symstat.render.prose import prose
-from symstat.render.textbook import Textbook, as_level
+from symstat.render.textbook import as_level
 
 _FUNCTIONS = {
     **{name: "\\" + name for name in ("log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "zeta")},
@@ -80,7 +82,7 @@ def _spaced(parts: list[str]) -> str:
     return shown
 
 
-class TexPrinter(Textbook, LatexPrinter):
+class TexPrinter(IndicesInLatex, LatexPrinter):
     SIGNS = {"=": "=", "<": "<", ">": ">", "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim"}
     SIGNS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
     SIGNS |= {"propto": r"\propto", "in": r"\in", "...": r"\ldots", "{": r"\{", "}": r"\}", "next": r",\;"}
@@ -107,6 +109,7 @@ class TexPrinter(Textbook, LatexPrinter):
         bare = isinstance(expr, sp.log) and isinstance(expr.args[0], sp.binomial)
         return (
             extreme
+            or is_open(expr)
             or bare
             or isinstance(expr, (samples.Total, samples.Product, sp.Sum, sp.Product, Implicit))
         )
@@ -156,7 +159,7 @@ class TexPrinter(Textbook, LatexPrinter):
 
     def _root(self, base: sp.Expr) -> str | None:
         """sigma for sigma squared, and S for the sample variance."""
-        if isinstance(base, samples.SampleVariance):
+        if isinstance(base, samples.SampleVariance) and not base.has(IndexedVariable):
             with self.running(""):
                 return "S" if base.body.is_Symbol and not self.several else f"S_{{{self._script(base.body)}}}"
         root = None if isinstance(base, Label) else printed_root(base, self.names)

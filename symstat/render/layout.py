@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.core.nodes.functions import Indicator, NormalQuantile
 from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.indices import Across, InGroup, MeanOver
 from symstat.core.nodes.quantiles import TabledQuantile
 from symstat.core.nodes.samples import Column, Covariate, Product, SampleNode, SampleVariance, Total, Variable
 from symstat.core.steps import Label
@@ -36,7 +37,7 @@ def is_negated(term: sp.Expr) -> bool:
 
 
 def _is_name(term: sp.Expr) -> bool:
-    return term.is_Atom or isinstance(term, SampleNode)
+    return term.is_Atom or isinstance(term, (SampleNode, Across))
 
 
 def _is_margin(term: sp.Expr) -> bool:
@@ -109,7 +110,8 @@ def _rank(power: Power) -> tuple[int, sp.Expr]:
         (isinstance(base, Label) and base.name[0].isupper(), 7),
         (base.is_Symbol, 1 if base.is_integer and exponent.is_number else 3),
         (counted, 4),
-        (isinstance(base, (Total, Product)), 11),
+        (isinstance(base, (InGroup, MeanOver)), 7),
+        (isinstance(base, (Total, Product, Across)), 11),
         (isinstance(base, SampleNode), 7 if base.args and not base.args[0].args else 11),
         (base.is_Add, 12 if base.is_Add and any(isinstance(t, Total) for t in base.args) else 8),
         (isinstance(base, Indicator), 13),

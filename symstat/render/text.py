@@ -14,9 +14,9 @@ from symstat.core.nodes.functions import unfolded
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.quantiles import CDFS, as_decimal
 from symstat.core.steps import Named
+from symstat.render.indices import IndicesInText
 from symstat.render.layout import HALF, Fraction, Power
 from symstat.render.names import label_name, root_name
-from symstat.render.textbook import Textbook
 
 _FUNCTIONS = {
     "gamma": "Gamma",
@@ -76,7 +76,7 @@ def wrapped(shown: str, room: int) -> str:
     return "\n".join([*rows, shown])
 
 
-class TextPrinter(Textbook, StrPrinter):
+class TextPrinter(IndicesInText, StrPrinter):
     SIGNS = {sign: sign for sign in re.split(" ", "= < <= > >= != ~ and or not in real integer ... { }")}
     SIGNS |= {
         "propto": "is proportional to",

@@ -11,11 +11,13 @@ from typing import Any, TypeVar
 
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.groups import Cells, Grouped
+from symstat.groups import rules as groups
 
 T = TypeVar("T")
 Rules = Mapping[Callable[..., Any], Callable[..., Any]]
 
-RULES: dict[type[Sample], Rules] = {}
+RULES: dict[type[Sample], Rules] = {Grouped: groups.RULES, Cells: groups.RULES}
 
 
 def engine_for(engine: Callable[..., T], e: Experiment) -> Callable[..., T]:

@@ -16,6 +16,7 @@ from symstat.building.probing import probes
 from symstat.building.setting import Setting
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.groups import Grouped
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import columns, is_random
 from symstat.core.priors import Atom, Prior
@@ -23,6 +24,7 @@ from symstat.inference.bayes.priors import jeffreys_prior
 from symstat.notation.parser import is_condition
 from symstat.notation.tokens import key
 from symstat.render.text import text
+from symstat.result.groups import prior_of_groups
 from symstat.result.question import Question
 from symstat.result.worked import Worked
 
@@ -33,6 +35,12 @@ _LAW = re.compile(r"\s*(\w+\s*~\s*)?\\?([A-Z][A-Za-z]*|beta|gamma|normal|uniform
 
 def read_prior(q: Question, source: object) -> Prior:
     """The prior that `source` stands for. Hyperparameters of a named family become known constants."""
+    if isinstance(q.setting.experiment.samples[0], Grouped):
+        return prior_of_groups(q, source, _read)
+    return _read(q, source)
+
+
+def _read(q: Question, source: object) -> Prior:
     theta = q.parameters()
     if source is None:
         raise InputError("Give a prior: a density in the parameters, a named family, or 'jeffreys'.")
@@ -73,7 +81,7 @@ def _family_of(source: object) -> Setting | None:
 
 
 def _parameter(q: Question, name: object) -> sp.Symbol | None:
-    meaning = q.setting.scope.names.get(key(str(name).replace("**", "^")))
+    meaning = q.setting.scope.valued(key(str(name).replace("**", "^")))
     return meaning if meaning in q.parameters() else None
 
 

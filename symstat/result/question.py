@@ -24,6 +24,7 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Inert, unfolded
+from symstat.core.nodes.indices import Member, name_parts
 from symstat.core.nodes.samples import Observation, Variable, columns, is_random, nodes, observed
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Step
@@ -319,8 +320,8 @@ class Question:
     def introduce(self, span: Range) -> sp.Symbol:
         """Make a new name a known constant with this range."""
         symbol = sp.Symbol(span.symbol.name, **assumptions(span, self.setting.experiment.domain))
-        self.setting = self.setting.knowing(replace(span, symbol=symbol))
-        return symbol
+        self.setting = self.setting.knowing(replace(span, symbol=symbol)).with_members()
+        return self.setting.experiment.known[-1].symbol
 
     def place(self, source: object, span: Range) -> sp.Expr:
         """Where a function is evaluated: a number, a formula, or a new name that takes the range `span`."""
@@ -343,8 +344,14 @@ class Question:
             if root := root_name(r.symbol):
                 ranges[key(root)] = replace(r, lower=sp.sqrt(r.lower), upper=sp.sqrt(r.upper))
 
+        ranges |= {name_parts(r.symbol.name)[0]: r for r in ranges.values() if isinstance(r.symbol, Member)}
+        chances = getattr(self.setting.experiment.samples[0], "chances", None)
+
         def invent(name: str) -> sp.Expr | None:
-            stem, mark = key(name)[:-1], name[-1]
+            plain, letter, _ = name_parts(name)
+            stem, mark = key(plain)[:-1], plain[-1]
+            if stem in ranges and ranges[stem].symbol == chances and not letter:
+                name += "_i"  # p0 is a vector, as p is
             if stem not in ranges or mark not in "01":
                 return None
             if (made := self.setting.scope.declared(name)) is not None:

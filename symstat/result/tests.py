@@ -99,6 +99,10 @@ class HypothesisTest(Worked):
         """
         return self._ask("Statistic", lambda q: questions.statistic(self._derivation))
 
+    def ratio(self) -> Result:
+        """For `lr`, the supremum of the likelihood under the null over its supremum in all."""
+        return self._ask("Likelihood ratio", lambda q: questions.ratio(self._derivation))
+
     def region(self) -> Result:
         """The event that the test surely rejects."""
         return self._ask("Rejection region", lambda q: questions.region(self._derivation))

@@ -9,19 +9,27 @@ import sympy as sp
 
 from symstat.building.setting import Setting
 from symstat.core.errors import InputError
+from symstat.core.nodes.indices import InGroup
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope, undeclared
 from symstat.notation.tokens import key
+from symstat.numeric.data.columns import is_sequence
 
 
-def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dict[sp.Symbol, object]:
+def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dict[Any, Any]:
     """Values by name or symbol become values by our symbols."""
-    values: dict[sp.Symbol, object] = {}
+    values: dict[Any, Any] = {}
     for name, value in (item for source in sources for item in (source or {}).items()):
         spelling = key(str(name).replace("**", "^"))
-        meaning = setting.scope.names.get(spelling)
+        meaning = setting.scope.valued(spelling)
         if meaning is None:
             raise InputError(undeclared(str(name), setting.scope.names))
+        if isinstance(meaning, InGroup):
+            values[meaning] = value
+            continue
+        if meaning.is_Pow and is_sequence(value):  # the sigma of each group
+            value = [bound_values(setting, {name: entry})[meaning.args[0]] for entry in value]
+            meaning = meaning.args[0]
         if isinstance(value, str) or not meaning.is_Symbol:
             value = read(value, Scope())
         if meaning.is_number:

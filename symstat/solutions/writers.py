@@ -10,7 +10,7 @@ from symstat.core.arguments import Argument, Earlier
 from symstat.core.budget import SECOND
 from symstat.core.claims import estimation, general
 from symstat.core.derivation import Derivation
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Independent
 from symstat.solutions import (
     ancillarity,
     bounds,
@@ -67,6 +67,8 @@ def argued(
     e: Experiment, derivation: Derivation[Any], subjects: Sequence[Any], earlier: Earlier
 ) -> Argument | None:
     """The first argument for an answer or a refusal that goes through."""
+    if not all(isinstance(sample, Independent) for sample in e.samples):
+        return None  # the rules for other kinds of sample write their own argument
     claim, value = derivation.claim, derivation.value
     if isinstance(claim, general.Decision):
         writers = DECISIONS.get(claim.question, ())

@@ -1,13 +1,11 @@
 """Risks, and the textbook verdicts on estimators."""
 
 import pytest
-from scipy import stats
 
 import symstat as ss
 
 COIN, POISSON, SCALE = ss.Bernoulli(p="p"), ss.Poisson(mean="lam"), ss.Exponential(scale="theta")
 MEAN, NORMAL = ss.Normal(mean="mu", sd=1), ss.Normal(mean="mu", var="sigma2")
-MEANS = ss.Normal(mean="theta", sd=1, covariates="theta", n="p")
 
 
 def test_risks():
@@ -93,23 +91,6 @@ def test_dominance():
     assert not COIN.dominates("(sum(X) + 1)/(n + 2)", "Xbar")
     assert not COIN.dominates("Xbar", "Xbar")
     assert repr(MEAN.dominates("Xbar", "(X1 + X2)/2")) == "True, for n > 2"
-
-
-def test_james_stein():
-    shrunk = MEAN.james_stein()
-    inverse = stats.ncx2(5, 4 * 6).expect(lambda q: 1 / q)
-    assert float(shrunk.risk().evaluate(mu=[1, 0, 2, 0, -1], n=4)) == pytest.approx((5 - 9 * inverse) / 4)
-    assert [float(x) for x in shrunk.evaluate([1, 2, 2], n=1)] == pytest.approx([8 / 9, 16 / 9, 16 / 9])
-    assert repr(MEAN.james_stein(towards="mean").dominates()) == "True, for p > 3"
-    with pytest.raises(ss.NotApplicable):
-        MEAN.james_stein(2)
-
-
-def test_stein_identity_for_other_estimators():
-    assert MEANS.dominates("max(1 - (p - 2)/sum(X^2), 0)*X", "X")
-    assert not MEANS.dominates("(1 - 3*p/sum(X^2))*X", "X")
-    assert not MEANS.dominates("X/2", "X")
-    assert MEANS.risk("X/2").verify("(p + sum(theta^2))/4")
 
 
 def test_a_logarithm_that_factors():

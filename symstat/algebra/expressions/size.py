@@ -8,6 +8,7 @@ import sympy as sp
 
 from symstat.core.budget import cached
 from symstat.core.formulas import Formula
+from symstat.core.nodes.indices import Across, InGroup, MeanOver
 from symstat.core.nodes.samples import Mean, Observation, SampleNode, SampleVariance, Total
 
 
@@ -37,7 +38,11 @@ def size(expr: sp.Basic) -> float:
         return 2
     if isinstance(expr, Total) and expr.body.is_Symbol:
         return 2.9  # so that sum(X) is written for n Xbar
-    if isinstance(expr, SampleNode):
+    if isinstance(expr, InGroup):
+        return size(expr.body) + 0.5
+    if isinstance(expr, MeanOver):
+        return size(expr.body) - 0.5
+    if isinstance(expr, (SampleNode, Across)):
         return 2.5 + size(expr.body) + isinstance(expr, Mean)
     return 1 + 1.5 * (not expr.is_Relational) + sum(map(size, args))
 

@@ -119,6 +119,8 @@ def of_fits(claim: OfFits, e: Experiment, value: Any, case: Case) -> Finding:
     value = value.args[0] if isinstance(value, Indicator) else value
     if claim.what == "p-value":
         w = _tail(claim, w)
+    elif claim.what == "ratio":
+        w = np.exp(-w / 2)
     elif claim.what == "region":
         w = _excess(claim, w, case.number(claim.alpha))
         value, w = (value.gts - value.lts, w) if hasattr(value, "gts") else (as_number(value), 1.0 * (w > 0))

@@ -77,6 +77,10 @@ class Test:
     def p_value(self, work: Work, exact: bool) -> Claimed[sp.Expr]:
         raise NotImplementedError
 
+    def ratio(self, work: Work) -> Claimed:
+        """The ratio of the suprema of the likelihood, under the null and overall."""
+        raise work.stuck("The likelihood ratio of this test is not available.")
+
     def power(self, work: Work) -> sp.Expr:
         return chance(self.e, self.region(), work)
 

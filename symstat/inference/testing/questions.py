@@ -69,6 +69,12 @@ def statistic(derived: Derivation[Test]) -> Answer:
     return question_of_test(derived, None, lambda test, work: (test.statistic, test.claim(test.statistic)))
 
 
+def ratio(derived: Derivation[Test]) -> Answer:
+    if derived.value.method != "lr":
+        raise InputError("The ratio belongs to the likelihood-ratio test. Ask for method='lr'.")
+    return question_of_test(derived, Named("lambda"), lambda test, work: test.ratio(work))
+
+
 def region(derived: Derivation[Test]) -> Answer:
     return question_of_test(derived, None, lambda test, work: (event := test.region(), test.claim(event)))
 

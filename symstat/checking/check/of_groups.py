@@ -1,0 +1,174 @@
+"""An answer about k groups is tested on a few of them, written out as an ordinary model."""
+
+from __future__ import annotations
+
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.terms import linear
+from symstat.algebra.statistics.few_groups import FewGroups
+from symstat.checking.check import run
+from symstat.checking.check.plan import Check
+from symstat.core.claims import bayes, general
+from symstat.core.claims.inference import OfFits, Rank
+from symstat.core.derivation import Derivation
+from symstat.core.experiment import Experiment
+from symstat.core.groups import Cells, grouping, one_group
+from symstat.core.nodes.indices import Across, InGroup, Peak, ProductOver, differs
+from symstat.core.priors import Prior
+from symstat.core.steps import Condition, leaves, mapped
+
+_COUNTS = (3, 6)
+_MOST_GROUPS = 12
+# These claims are about all the members of a family at once; any other is about each in turn.
+_OF_VECTORS = (
+    general.Sufficient,
+    general.Maximiser,
+    general.Information,
+    general.OfLikelihood,
+    general.Bound,
+    general.Decision,
+    bayes.OfPosterior,
+    OfFits,
+    Rank,
+)
+_ABOUT_ONE_GROUP = (
+    general.Moment,
+    general.OfLaw,
+    bayes.OfPosterior,
+    bayes.BayesRule,
+    bayes.Ranked,
+    bayes.Credible,
+)
+_POINTS = ("point", "free_fit", "null_fit")
+
+
+def counts(e: Experiment, derivation: Derivation[Any]) -> list[int]:
+    """Numbers of groups that the conditions allow."""
+    size = grouping(e).size
+    if size.is_Integer:
+        return [int(size)] * (size <= _MOST_GROUPS)
+    stated = sp.Tuple(*leaves((derivation.value, derivation.claim)))
+    least = max((int(node.place) for node in stated.atoms(InGroup) if node.place.is_Integer), default=0)
+    allowed = [
+        k
+        for k in range(max(least, 2), _MOST_GROUPS + 1)
+        if all(
+            c.relation.free_symbols != {size} or c.relation.xreplace({size: k}) for c in derivation.conditions
+        )
+    ]
+    return (
+        list(dict.fromkeys(min(allowed, key=lambda k: abs(k - usual)) for usual in _COUNTS))
+        if allowed
+        else []
+    )
+
+
+def written_out(few: FewGroups, derivation: Derivation[Any]) -> tuple[Experiment, Derivation[Any]]:
+    """The experiment and the derivation for this many groups."""
+    claim, e = derivation.claim, few.experiment
+    whole = claim is None or isinstance(claim, _OF_VECTORS)
+
+    def formula(part: Any) -> Any:
+        return (
+            few.whole(part)
+            if whole or isinstance(part, (sp.Tuple, sp.MatrixBase))
+            else few.written(part, few.count)
+        )
+
+    def pairs(boundary: Any) -> Any:
+        found = (pair for left, right in boundary for pair in few.parts_paired(left, right))
+        return tuple((left, right) for left, right in found if left in e.theta and left != right)
+
+    def entry(name: str, part: Any) -> Any:
+        if part is None or isinstance(part, (str, bool, int)):
+            return part
+        if name in _POINTS:
+            found = (
+                pair
+                for p, value in zip(few.grouped.theta, part, strict=True)
+                for pair in few.parts_paired(p, value)
+            )
+            return tuple(value for p, value in found if p in e.theta)
+        if name == "boundary":
+            return pairs(part)
+        if name == "boundaries":
+            return tuple(map(pairs, part))
+        if name == "gaps" and any(map(differs, part)):
+            return tuple(left - right for left, right in pairs(claim.boundary))
+        if name == "statistic" and isinstance(claim, general.Unbiased):
+            return few.whole(part)
+        if isinstance(part, Prior):
+            groups = grouping(few.grouped)
+            density = (
+                ProductOver(part.density, groups.index, groups.size)
+                if differs(part.density)
+                else part.density
+            )
+            return Prior(few.written(density), few.ranges(part.support), part.atoms)
+        if is_dataclass(part):
+            return replace(part, **{f.name: entry(f.name, getattr(part, f.name)) for f in fields(part)})
+        return mapped(part, formula)
+
+    conditions = [
+        Condition(r, c.reason)
+        for c in derivation.conditions
+        for r in few.parts(c.relation)
+        if r is not sp.true
+    ]
+    found = Derivation(
+        formula(derivation.value)
+        if isinstance(derivation.value, (sp.Basic, sp.MatrixBase))
+        else derivation.value,
+        tuple(conditions),
+        (),
+        claim and entry("", claim),
+    )
+    return _without_equations(e, found)
+
+
+def _without_equations(e: Experiment, found: Derivation[Any]) -> tuple[Experiment, Derivation[Any]]:
+    """No random point meets an equation among the constants, so the last of them is solved for."""
+    for condition in found.conditions:
+        relation = condition.relation
+        last = next((r for r in reversed(e.known) if relation.has(r.symbol)), None)
+        if (
+            isinstance(relation, sp.Eq)
+            and last
+            and (line := linear(relation.lhs - relation.rhs, last.symbol))
+        ):
+            rule = {last.symbol: -line[1] / line[0]}
+
+            def solved(part: Any, rule: Any = rule) -> Any:
+                if is_dataclass(part):
+                    return replace(part, **{f.name: solved(getattr(part, f.name)) for f in fields(part)})
+                return (
+                    tuple(map(solved, part))
+                    if isinstance(part, tuple)
+                    else mapped(part, lambda f: f.xreplace(rule))
+                )
+
+            others = (*(c for c in found.conditions if c != condition), Condition(last.relation()))
+            return replace(e, known=tuple(r for r in e.known if r != last)), solved(
+                replace(found, conditions=others)
+            )
+    return e, found
+
+
+def is_about_one_group(e: Experiment, derivation: Derivation[Any]) -> bool:
+    stated = sp.Tuple(*leaves((derivation.value, derivation.claim)))
+    own = isinstance(derivation.claim, _ABOUT_ONE_GROUP) and not stated.has(Across, Peak)
+    return own and differs(stated) and not isinstance(grouping(e), Cells)
+
+
+def check(e: Experiment, derivation: Derivation[Any]) -> Check:
+    if is_about_one_group(e, derivation):
+        return run.check(one_group(e), derivation)
+    found = Check(False, "Not confirmed: there are too many groups to write out.")
+    for count in counts(e, derivation):
+        found = run.check(*written_out(FewGroups(e, count), derivation))
+        if found.confirmed or found.refuted:
+            return replace(found, detail=f"With {count} groups. {found.detail}")
+    return found

@@ -1,0 +1,128 @@
+"""Asking the rules for a plain sample: about group i, or about the few groups that a question names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from symstat.algebra.signs.conditions import concluded
+from symstat.algebra.statistics.few_groups import FewGroups
+from symstat.algebra.statistics.layout import Layout
+from symstat.core.claims.general import Claim
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Range
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.groups import Cells
+from symstat.core.law import Law
+from symstat.core.nodes.indices import Across, InGroup, across, differs
+from symstat.core.outcomes import answer_or_refusal
+from symstat.core.steps import Condition, mapped
+
+T = TypeVar("T")
+MOST_WRITTEN_OUT = 6
+
+
+def asked(engine: Callable[..., Derivation[T]], e: Experiment, *arguments: object) -> Derivation[T]:
+    """The answer for one group. A refusal there proves nothing about all the groups, so it is `Undecided`."""
+    found = answer_or_refusal(lambda: engine(e, *arguments))
+    assert isinstance(found, Derivation)
+    return found
+
+
+def places_in(*exprs: Any) -> list[sp.Expr]:
+    """The numbers of the groups that are named."""
+    whole = sp.Tuple(*(expr for expr in exprs if isinstance(expr, sp.Basic)))
+    return sorted({node.place for node in whole.atoms(InGroup)}, key=str)
+
+
+def require_named_groups(layout: Layout, work: Work, *exprs: Any) -> None:
+    """The groups that are named must exist, and be distinct."""
+    places, count = places_in(*exprs), layout.count
+    if others := [place for place in places if not place.is_Integer and place != count]:
+        if places[1:]:
+            raise work.stuck("Group {} may be one of the others that are named.", others[0])
+        work.require(count >= others[0], "so that the group exists")
+    numbered = [place for place in places if place.is_Integer]
+    if numbered and count.is_Symbol:
+        last = max(numbered)
+        work.require(count > last if count in places else count >= last, "so that the groups exist")
+
+
+def finished(layout: Layout, work: Work, value: T, claim: Claim | None = None) -> Derivation[T]:
+    return concluded(work, value, layout.one.full_domain, claim)
+
+
+def granted(layout: Layout, work: Work) -> Layout:
+    """With the conditions so far as facts."""
+    return layout.granting(c.relation for c in work.conditions)
+
+
+def few_named(layout: Layout, *exprs: Any) -> FewGroups | None:
+    """The groups to which a question keeps, if it keeps to the first few or there are only a few."""
+    whole = sp.Tuple(*(expr for expr in exprs if isinstance(expr, sp.Basic)))
+    places = places_in(whole)
+    named = not differs(whole) and all(isinstance(node, InGroup) for node in whole.atoms(Across))
+    if named and places and all(place.is_Integer and place < MOST_WRITTEN_OUT for place in places):
+        count = int(max(places)) + isinstance(layout.groups, Cells)
+        if not (layout.count.is_Integer and count >= layout.count):
+            return FewGroups(layout.e, count, all=False)
+    if layout.count.is_Integer and layout.count <= MOST_WRITTEN_OUT and not differs(whole):
+        return FewGroups(layout.e, int(layout.count))
+    return None
+
+
+def restored(few: FewGroups, found: Derivation[Any], claim: Claim | None) -> Derivation[Any]:
+    """A derivation about a few groups, in indexed names."""
+    value = found.value
+    if isinstance(value, Law):
+        ends = (few.restored(r.packed()) for r in value.ranges)
+        value = replace(
+            value,
+            **_restored_fields(
+                value, few, "density", "atoms", "known_cdf", "cdf_at_atoms", "name", "statistic", "given"
+            ),
+            ranges=tuple(map(Range.unpacked, ends)),
+            family=None,
+            source=None,
+        )
+    else:
+        value = mapped(value, few.restored)
+    conditions = tuple(Condition(few.restored(c.relation), c.reason) for c in found.conditions)
+    return Derivation(value, conditions, mapped(found.steps, lambda part: _shown(few, part)), claim)
+
+
+def _restored_fields(law: Law, few: FewGroups, *names: str) -> dict[str, Any]:
+    return {name: mapped(getattr(law, name), few.restored) for name in names}
+
+
+def _shown(few: FewGroups, formula: Any) -> Any:
+    try:
+        return few.restored(formula)
+    except Undecided:  # it stays in the names of the groups that were written out
+        return formula
+
+
+def of_named_groups(
+    engine: Callable[..., Derivation[Any]], layout: Layout, *arguments: Any, claim: Claim | None = None
+) -> Derivation[Any]:
+    """Ask a question on probabilities that keeps to group i, or to the groups that it names."""
+    formulas = sp.Tuple(*(a for a in arguments if isinstance(a, sp.Basic)))
+    work = Work()
+    if not isinstance(layout.groups, Cells) and not across(formulas):
+        return engine(layout.one, *arguments)
+    few = few_named(layout, formulas)
+    if few is None:
+        raise work.stuck("We find no rule for {} in a model with indexed parameters.", formulas[0])
+    if not few.all:
+        rest = "taken together as one more cell" if isinstance(layout.groups, Cells) else "left out"
+        work.note("Marginal law", f"The groups that are not named may be {rest}.")
+        if isinstance(layout.groups, Cells):
+            work.require(layout.count >= few.count, "so that there is another cell")
+    require_named_groups(layout, work, formulas)
+    written = (few.written(a) if isinstance(a, sp.Basic) else a for a in arguments)
+    value = work.use(restored(few, asked(engine, few.experiment, *written), claim))
+    return finished(layout, work, value, claim)

@@ -1,0 +1,239 @@
+"""Posteriors: group by group under independent priors, and the Dirichlet for the chances of a multinomial."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ZERO, coefficients, depends_on, terms
+from symstat.algebra.statistics.layout import Layout
+from symstat.core.claims.bayes import BayesRisk, Feature, Jeffreys, OfPosterior
+from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.groups import Cells
+from symstat.core.nodes.functions import BetaCDF
+from symstat.core.nodes.indices import InGroup, ProductOver, Square, across, differs
+from symstat.core.nodes.samples import Observation
+from symstat.core.priors import Loss, Prior
+from symstat.core.steps import Chain, Named
+from symstat.groups.asking import asked, finished, granted, require_named_groups
+from symstat.groups.moments import as_factors, as_product, by_cumulants, by_degree, falling
+from symstat.inference.bayes import estimators, laws, priors
+from symstat.inference.risk import risk as plain_risk
+
+
+def _factor(layout: Layout, prior: Prior) -> Prior:
+    """The prior of group i, where the groups' parameters are independent and are all that is unknown."""
+    density = layout.expanded(prior.density) if across(prior.density) else prior.density
+    if across(density):
+        is_own = depends_on(*layout.own)
+        ((key, _), *others) = terms(density, is_own).items()
+        density = None if others else as_product(layout, key, is_own)
+    if layout.shared or density is None:
+        raise Undecided(
+            "A posterior is available where each group has its own parameters, and its own prior."
+        )
+    return Prior(density, prior.support, prior.atoms)
+
+
+def _independence(layout: Layout, work: Work) -> None:
+    text = (
+        "The likelihood and the prior are products over the groups, and so is the posterior. Take group {}."
+    )
+    work.note("Independence", text, layout.index)
+
+
+def _mean(layout: Layout, target: sp.Expr, moment: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
+    """Of a function of independent parameters, given the means for group i."""
+    is_own, found = depends_on(*layout.own), ZERO
+    for monomial, c in terms(layout.expanded(target), is_own).items():
+        if monomial == 1:
+            found += c
+        elif (factors := as_factors(layout, monomial, is_own)) is not None:
+            found += c * by_cumulants(layout, factors, moment)
+        elif (each := as_product(layout, monomial, is_own)) is not None:
+            found += c * layout.product(moment(each))
+        else:
+            raise Undecided("We cannot find the posterior mean of {}.", monomial)
+    return found
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The law given the data of `target`, a function of several groups' parameters or of a multinomial's.
+
+    `shape` is the parameter of the Dirichlet posterior, where it is that.
+    """
+
+    e: Experiment
+    prior: Prior
+    target: sp.Expr
+    shape: sp.Expr | None
+
+    @property
+    def beta(self) -> tuple[sp.Expr, sp.Expr] | None:
+        """The two shapes of the law of one chance."""
+        layout = Layout(self.e)
+        if self.shape is None or not isinstance(self.target, InGroup) or self.target.body not in layout.own:
+            return None
+        own = layout.at(self.shape, self.target.place)
+        return own, layout.neat(layout.total(self.shape) - own)
+
+    @property
+    def name(self) -> object:
+        if self.beta:
+            return Named("Beta", *self.beta)
+        return (
+            Named("Dirichlet", self.shape) if self.shape is not None and self.target in self.e.theta else None
+        )
+
+
+def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[Any]:
+    layout, work = Layout(e), Work()
+    groups, own = layout.groups, _factor(layout, prior)
+    require_named_groups(layout, work, target)
+    if not isinstance(groups, Cells):
+        _independence(layout, work)
+        if not across(target):
+            return work.done(work.use(found := laws.posterior_law(layout.one, own, target)), found.claim)
+        work.use(
+            asked(
+                laws.posterior_law,
+                layout.one,
+                own,
+                layout.own[0] if not layout.own[1:] else sp.Tuple(*layout.own),
+            )
+        )
+        return finished(layout, work, Posterior(e, prior, target, None))
+    p = groups.chances
+    power = factor(p * derivative(own.density, p) / own.density) if p else None
+    if p is None or power.has(p) or own.atoms or own.support:
+        raise work.stuck("A posterior is available for a multinomial whose prior is a power of each chance.")
+    shape = Observation(groups.variables[0], 1) + power + 1
+    if layout.signs(shape) != {1}:
+        work.require(shape > 0, "so that the posterior is proper")
+    kernel = ProductOver(p ** (shape - 1), layout.index, layout.count)
+    text = "The likelihood times the prior is proportional to {}, which is a Dirichlet kernel. So"
+    work.note("Bayes' theorem", text, kernel, display=Chain(p, Named("Dirichlet", shape), relation="~"))
+    found = Posterior(e, prior, target, shape)
+    if found.beta:
+        work.note(
+            "Marginal law",
+            "Taking the other cells together,",
+            display=Chain(target, found.name, relation="~"),
+        )
+    return finished(layout, work, found)
+
+
+def _moment(found: Posterior, g: sp.Expr, work: Work) -> sp.Expr:
+    layout, shape = Layout(found.e), found.shape
+    if shape is None:
+        own, d = _factor(layout, found.prior), sp.Dummy("d", real=True)
+        of_one = cache(
+            lambda h: work.use(
+                asked(estimators.bayes_estimator, layout.one, own, Loss((d - h) ** 2, (d,), (h,))),
+                routine=True,
+            )
+        )
+        work.note("Independence", "Given the data the groups are independent, so their cumulants add.")
+        return _mean(layout, g, of_one)
+    free, (p,), whole = layout.unconstrained, layout.own, layout.total(shape)
+    if (parts := by_degree(free, g, p)) is None:
+        raise work.stuck("We find the posterior mean only of a polynomial in the chances.")
+
+    def of_gamma(h: sp.Expr) -> sp.Expr:
+        return sp.Add(*(c * falling(shape + r - 1, r) for r, c in enumerate(coefficients(h, p))))
+
+    text = (
+        "A Dirichlet moment of order r is a product of rising factorials of the shapes, over that of "
+        "order r of their sum, {}."
+    )
+    work.note("Dirichlet moments", text, whole)
+    return sp.Add(*(_mean(free, part, of_gamma) / falling(whole + r - 1, r) for r, part in enumerate(parts)))
+
+
+def feature(derived: Derivation[Posterior], what: Feature, at: sp.Expr | None = None) -> Derivation[sp.Basic]:
+    """The mean, variance or mode; for one chance, also the density or the distribution function."""
+    work = Work()
+    found = work.use(derived)
+    layout, g, shape = granted(Layout(found.e), work), found.target, found.shape
+    if what == "mean":
+        value = (
+            layout.tidy(layout.expanded(_moment(found, g, work)))
+            if g in layout.own
+            else layout.neat(_moment(found, g, work))
+        )
+    elif what == "variance" and shape is not None and g in layout.own:
+        whole = layout.total(shape)
+        work.note(
+            "Dirichlet moments", "With the sum {} of the shapes, the covariance matrix is as follows.", whole
+        )
+        value = Square(
+            shape / (whole * (whole + 1)), layout.index, layout.count, -1 / (whole**2 * (whole + 1)), shape
+        )
+    elif what == "variance" and found.beta:
+        a, b = found.beta
+        whole = layout.total(shape)
+        value = a * b / (whole**2 * (whole + 1))
+    elif what == "variance" and not differs(g):
+        value = layout.neat(layout.expanded(_moment(found, g**2, work) - _moment(found, g, work) ** 2))
+    elif what == "mode" and shape is not None and (found.beta or g in layout.own):
+        shapes = found.beta or (shape,)
+        work.require(sp.And(*(a > 1 for a in shapes)), "so that the mode is inside")
+        work.note(
+            "Mode", "The kernel is a multinomial likelihood in the shapes less 1, greatest at their shares."
+        )
+        value = (shapes[0] - 1) / (layout.total(shape) - (2 if found.beta else layout.count))
+    elif found.beta and at is not None:
+        a, b = found.beta
+        work.require(sp.And(at > 0, at < 1), "inside the support")
+        value = BetaCDF(a, b, at) if what == "cdf" else at ** (a - 1) * (1 - at) ** (b - 1) / sp.beta(a, b)
+    else:
+        raise work.stuck("That is not available for the posterior of {}.", g)
+    work.note("Result", "", display=value)
+    return finished(layout, work, value, OfPosterior(what, found.prior, g, at))
+
+
+def bayes_estimator(e: Experiment, prior: Prior, loss: Loss) -> Derivation[sp.Basic]:
+    layout, work = Layout(e), Work()
+    if not isinstance(layout.groups, Cells) and not across(loss.cost):
+        _independence(layout, work)
+        found = estimators.bayes_estimator(layout.one, _factor(layout, prior), loss)
+        return work.done(work.use(found), found.claim)
+    if loss.actions[1:] or loss.cost != (loss.actions[0] - loss.targets[0]) ** 2:
+        raise work.stuck("For several groups or cells, the Bayes estimator is available under squared error.")
+    value = work.use(feature(posterior_law(e, prior, loss.targets[0]), "mean"))
+    work.note("Bayes estimator", "Under squared error, that posterior mean is the Bayes estimator.")
+    return finished(layout, work, value, OfPosterior("mean", prior, loss.targets[0]))
+
+
+def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> Derivation[sp.Expr]:
+    layout, work = Layout(e), Work()
+    if isinstance(layout.groups, Cells) or across(sp.Tuple(loss.cost, *([] if w is None else [w]))):
+        raise work.stuck("The Bayes risk is available for an estimator that keeps to its own group.")
+    found = asked(plain_risk.bayes_risk, layout.one, w, _factor(layout, prior), loss)
+    value = layout.neat(layout.sum(work.use(found)))
+    work.note("Bayes risk", "That is for group {}, and the losses add.", layout.index, display=value)
+    return finished(layout, work, value, BayesRisk(prior, layout.sum(found.claim.loss)))
+
+
+def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
+    layout, work = Layout(e), Work()
+    groups = layout.groups
+    if layout.shared or (isinstance(groups, Cells) and not groups.chances):
+        raise work.stuck("Jeffreys' prior is available where each group has its own parameters.")
+    own = asked(priors.jeffreys_prior, layout.one)
+    value = ProductOver(work.use(own, routine=True), layout.index, layout.count)
+    text = (
+        "The determinant of the information is, up to a constant, the product over the groups of {}. Its "
+        "root is"
+    )
+    work.note("Jeffreys' prior", text, own.value**2, display=value)
+    return finished(layout, work, value, Jeffreys())

@@ -1,0 +1,172 @@
+"""The likelihood of independent groups is the product of theirs, so its logarithm and derivatives add."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on
+from symstat.algebra.statistics.layout import Layout
+from symstat.core.claims.general import OfLikelihood
+from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.groups import Cells
+from symstat.core.nodes.indices import Each, InGroup, ProductOver, Square, SumOver, across, differs
+from symstat.core.steps import Chain, Named
+from symstat.estimation import likelihood as plain
+from symstat.groups.asking import asked, finished
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """In the parameters of group i it is `general`, plus `named[place]` if i is that place."""
+
+    general: sp.Matrix
+    named: dict[sp.Expr, sp.Matrix]
+    shared: sp.Matrix
+
+
+def gradient(layout: Layout, g: sp.Expr) -> Gradient:
+    """By the chain rule, through each sum and each named member. A free index is a place of its own."""
+    g = layout.expanded(g)
+    hidden, own, shared = layout.hidden(g), layout.own, layout.shared
+    outer = hidden.hide(g)
+
+    def slopes(expr: sp.Expr, theta: tuple[sp.Symbol, ...]) -> sp.Matrix:
+        return sp.Matrix(len(theta), 1, [hidden.restore(derivative(expr, p)) for p in theta])
+
+    general, common = sp.zeros(len(own), 1), slopes(outer, shared)
+    named = {layout.index: slopes(outer, own)} if differs(g) else {}
+    for node in filter(depends_on(*layout.e.theta), hidden.letters):
+        weight = hidden.restore(derivative(outer, hidden.letters[node]))
+        if not isinstance(node, (InGroup, SumOver, ProductOver)) or any(
+            map(depends_on(*layout.e.theta), across(node.body))
+        ):
+            raise Undecided("We cannot differentiate {} in the parameters.", node)
+        if isinstance(node, InGroup):
+            here = named.get(node.place, sp.zeros(len(own), 1))
+            named[node.place] = here + weight * layout.matrix_at(slopes(node.body, own), node.place)
+            common += weight * layout.matrix_at(slopes(node.body, shared), node.place)
+            continue
+        scale = node / node.body if isinstance(node, ProductOver) else ONE
+        general += weight * scale * slopes(node.body, own)
+        common += weight * (scale * slopes(node.body, shared)).applyfunc(layout.total)
+    return Gradient(general, named, common)
+
+
+def group_term(layout: Layout, work: Work) -> sp.Expr:
+    """The log-likelihood of group i."""
+    return work.use(asked(plain.log_likelihood, layout.one), steps=False)
+
+
+def log_scale(layout: Layout) -> sp.Expr:
+    """What it adds to the log-likelihood that cells are given their total."""
+    groups = layout.groups
+    return (
+        layout.size * sp.expand_log(sp.log(groups.scale), force=True) if isinstance(groups, Cells) else ZERO
+    )
+
+
+def logarithm(layout: Layout, work: Work) -> sp.Expr:
+    """The log-likelihood, with the step that states it."""
+    term, label = group_term(layout, work), Named("ell", *layout.e.theta)
+    value = layout.neat(layout.total(term) + log_scale(layout))
+    if isinstance(layout.groups, Cells):
+        work.note(
+            "Log-likelihood", f"The {layout.groups.family} log-likelihood is", display=Chain(label, value)
+        )
+    else:
+        text = "The groups are independent, so the log-likelihood is the sum of theirs."
+        written = SumOver(term, layout.index, layout.count)
+        work.note("Independence", text, display=Chain(label, *dict.fromkeys([written, value])))
+    return value
+
+
+def log_likelihood(e: Experiment) -> Derivation[sp.Expr]:
+    layout, work = Layout(e), Work()
+    return finished(layout, work, logarithm(layout, work), OfLikelihood("log"))
+
+
+def likelihood(e: Experiment) -> Derivation[sp.Expr]:
+    layout, work = Layout(e), Work()
+    factor = work.use(asked(plain.likelihood, layout.one), steps=False)
+    value, text = layout.product(factor), "The groups are independent, so their likelihoods multiply."
+    if isinstance(layout.groups, Cells):
+        value *= layout.groups.scale**layout.size
+        text = f"It is the {layout.groups.family} density at the data, with a factor for each cell."
+    value = layout.neat(sp.powsimp(value, combine="exp"))
+    work.note("Independence", text, display=Chain(Named("L", *e.theta), value))
+    return finished(layout, work, value, OfLikelihood("likelihood"))
+
+
+def free_count(layout: Layout) -> sp.Expr:
+    """The number of groups whose parameters are free: chances that add to 1 leave the last one bound."""
+    groups = layout.groups
+    return layout.count - 1 if isinstance(groups, Cells) and groups.chances else layout.count
+
+
+def _scores(layout: Layout, work: Work) -> list[sp.Expr]:
+    if layout.one.support_moves():
+        asked(plain.score, layout.one)  # it refuses where there is none
+    found = gradient(layout, logarithm(layout, work))
+    parts = dict(zip(layout.own + layout.shared, [*found.general, *found.shared], strict=True))
+    scores = [layout.neat(parts[p]) for p in layout.e.theta]
+    if free_count(layout) != layout.count:
+        work.note("Constraint", "The last chance is 1 less the others, so it falls as any of them rises.")
+        return [Each(u - layout.at(u, layout.count), layout.index, free_count(layout)) for u in scores]
+    return scores
+
+
+def score(e: Experiment) -> Derivation[sp.Basic]:
+    layout, work = Layout(e), Work()
+    parts = _scores(layout, work)
+    value = sp.Tuple(*parts) if parts[1:] else parts[0]
+    text = "Differentiate in each parameter. One that belongs to a group is in only that term of a sum."
+    work.note("Score", text, display=Chain(Named("U", *e.theta), value))
+    return finished(layout, work, value, OfLikelihood("score"))
+
+
+def mle_equations(e: Experiment) -> Derivation[sp.Basic]:
+    layout, work = Layout(e), Work()
+    if free_count(layout) != layout.count:
+        raise work.stuck("The chances add to 1, so the equations are those of score() being 0.")
+    equations = [sp.Eq(part, 0, evaluate=False) for part in _scores(layout, work)]
+    value = sp.Tuple(*equations) if equations[1:] else equations[0]
+    work.note("Likelihood equations", "At a maximum inside the range, the score is 0.", display=value)
+    return finished(layout, work, value, OfLikelihood("equations"))
+
+
+def coupling(layout: Layout) -> sp.Expr:
+    """What minus the second derivative of `log_scale` adds to every entry of the information."""
+    hidden = layout.hidden(scale := log_scale(layout))
+    slopes = [derivative(derivative(hidden.hide(scale), s), s) for s in hidden.letters.values()]
+    return -hidden.restore(sp.Add(*slopes))
+
+
+def in_blocks(layout: Layout, entry: Callable[[int, int], sp.Expr]) -> sp.Basic:
+    """The matrix in all the parameters, from the entries of a matrix that adds over the groups."""
+    theta, index, count = layout.e.theta, layout.index, free_count(layout)
+
+    def block(a: int, b: int) -> sp.Expr:
+        own = (theta[a] in layout.own) + (theta[b] in layout.own)
+        value = layout.neat(entry(a, b) if own else layout.total(entry(a, b)))
+        if own < 2:
+            return Each(value, index, count) if own else value
+        shift = layout.at(value, layout.count) if count != layout.count else coupling(layout)
+        return Square(value, index, count, shift, 1)
+
+    return sp.ImmutableMatrix(len(theta), len(theta), block) if theta[1:] else block(0, 0)
+
+
+def observed_information(e: Experiment) -> Derivation[sp.Basic]:
+    layout, work = Layout(e), Work()
+    logarithm(layout, work)
+    one = work.use(asked(plain.observed_information, layout.one), steps=False)
+    value = in_blocks(layout, lambda a, b: one[a, b] if e.theta[1:] else one)
+    text = "Differentiate twice, and change the sign."
+    work.note("Observed information", text, display=Chain(Named("J", *e.theta), value))
+    return finished(layout, work, value, OfLikelihood("observed information"))

@@ -1,0 +1,93 @@
+"""For each rule of a plain sample, the one that stands in for it where the sample is in groups."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from symstat.algebra.statistics.layout import Layout
+from symstat.checking.check import of_groups as group_checks
+from symstat.checking.check import run
+from symstat.checking.verify import judge
+from symstat.checking.verify import of_groups as group_verdicts
+from symstat.core.derivation import Derivation
+from symstat.core.experiment import Experiment
+from symstat.estimation import likelihood as plain_likelihood
+from symstat.estimation import mle as plain_mle
+from symstat.estimation import umvue as plain_umvue
+from symstat.estimation.information import bounds, fisher
+from symstat.estimation.large_samples import consistency as plain_consistency
+from symstat.groups import (
+    bayes,
+    consistency,
+    evaluating,
+    information,
+    likelihood,
+    mle,
+    moments,
+    pooling,
+    risk,
+    sufficiency,
+    testing,
+    umvue,
+)
+from symstat.groups.asking import of_named_groups
+from symstat.inference.bayes import estimators, laws, priors
+from symstat.inference.risk import dominance
+from symstat.inference.risk import risk as plain_risk
+from symstat.inference.testing import choice
+from symstat.numeric.draws import simulation
+from symstat.numeric.evaluate import binding
+from symstat.probability.moments import means
+from symstat.probability.sampling import distribution
+from symstat.reduction import ancillarity, completeness, independence
+from symstat.reduction import sufficiency as plain_sufficiency
+
+
+def _of_named_groups(
+    engine: Callable[..., Derivation[Any]], e: Experiment, *arguments: Any
+) -> Derivation[Any]:
+    return of_named_groups(engine, Layout(e), *arguments)
+
+
+RULES: dict[Callable[..., Any], Callable[..., Any]] = {
+    binding.evaluate_answer: evaluating.evaluate_answer,
+    simulation.simulate: evaluating.simulate,
+    run.check: group_checks.check,
+    judge.verify: group_verdicts.verify,
+    plain_likelihood.likelihood: likelihood.likelihood,
+    plain_likelihood.log_likelihood: likelihood.log_likelihood,
+    plain_likelihood.score: likelihood.score,
+    plain_likelihood.mle_equations: likelihood.mle_equations,
+    plain_likelihood.observed_information: likelihood.observed_information,
+    plain_sufficiency.sufficient: sufficiency.sufficient,
+    plain_sufficiency.minimal_for_any_design: sufficiency.minimal_sufficient,
+    plain_sufficiency.is_sufficient: sufficiency.is_sufficient,
+    plain_sufficiency.is_minimal_sufficient: sufficiency.is_minimal_sufficient,
+    completeness.is_complete: sufficiency.is_complete,
+    ancillarity.is_ancillary: partial(_of_named_groups, ancillarity.is_ancillary),
+    independence.are_independent: partial(_of_named_groups, independence.are_independent),
+    means.expectation: moments.expectation,
+    means.variance: moments.variance,
+    means.covariance: moments.covariance,
+    means.probability: moments.probability,
+    means.mgf: moments.mgf,
+    means.bias: moments.bias,
+    means.mse: moments.mse,
+    means.resolve: moments.resolve,
+    distribution.distribution: pooling.distribution,
+    fisher.information: information.information,
+    bounds.crlb: information.crlb,
+    bounds.efficiency: information.efficiency,
+    plain_mle.mle: mle.mle,
+    plain_umvue.umvue: umvue.umvue,
+    plain_consistency.is_consistent: consistency.is_consistent,
+    choice.test: testing.test,
+    plain_risk.risk: risk.risk,
+    plain_risk.bayes_risk: bayes.bayes_risk,
+    dominance.dominates: risk.dominates,
+    laws.posterior_law: bayes.posterior_law,
+    estimators.bayes_estimator: bayes.bayes_estimator,
+    priors.jeffreys_prior: bayes.jeffreys_prior,
+}

@@ -1,0 +1,139 @@
+"""UMVUEs, by the Lehmann-Scheffe theorem, from those of one group."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+import sympy as sp
+
+from symstat.algebra.expressions.terms import ZERO, components, depends_on, terms
+from symstat.algebra.statistics.layout import Layout
+from symstat.core.claims.general import Unbiased
+from symstat.core.derivation import Derivation, Work
+from symstat.core.experiment import Experiment
+from symstat.core.groups import Cells
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.indices import SumOver, across, differs
+from symstat.core.nodes.samples import is_random
+from symstat.core.steps import Chain
+from symstat.estimation import mle
+from symstat.estimation import umvue as plain
+from symstat.groups.asking import asked, finished, granted, require_named_groups
+from symstat.groups.mle import profile
+from symstat.groups.moments import as_factors, as_product, by_cumulants, by_degree, falling
+from symstat.groups.pooling import Pooled, pooled
+from symstat.groups.sufficiency import Reduction, complete
+
+
+def _with_shared_known(layout: Layout, target: sp.Expr, work: Work, shown: bool = True) -> sp.Expr:
+    """An unbiased function of the groups' own statistics, which may hold the shared parameters."""
+    is_own = depends_on(*layout.own)
+
+    @cache
+    def estimator(g: sp.Expr) -> sp.Expr:
+        if across(g):
+            raise work.stuck("We find no unbiased estimator of {}.", g)
+        value = work.use(asked(plain.umvue, layout.given_shared, g), routine=True)
+        if shown:
+            work.note("Unbiasedness", "In one group,", display=Chain(Expected(value), g))
+        return value
+
+    found = ZERO
+    for monomial, c in terms(layout.expanded(target), is_own).items():
+        if monomial == 1:
+            found += c
+        elif (factors := as_factors(layout, monomial, is_own)) is not None:
+            found += c * by_cumulants(layout, factors, estimator)
+        elif (each := as_product(layout, monomial, is_own)) is not None:
+            found += c * layout.product(estimator(each))
+        else:
+            raise work.stuck("We find no unbiased estimator of {}.", monomial)
+    if any(depends_on(*layout.shared)(c.relation) for c in work.conditions):
+        raise work.stuck("The estimator was found only for some values of the shared parameters.")
+    return found
+
+
+def _residual(layout: Layout, work: Work) -> Pooled:
+    """The sum in the profile likelihood, if its law is named and holds only the shared parameters."""
+    trial = Work()
+    own = asked(mle.mle, layout.given_shared, sp.Tuple(*layout.own)).value if layout.own else ()
+    left = profile(layout, dict(zip(layout.own, own, strict=True)), trial)
+    sums = [node for node in across(left) if is_random(node)]
+    found = None
+    if len(sums) == 1 and isinstance(sums[0], SumOver) and not depends_on(*layout.e.theta)(sums[0]):
+        found = pooled(layout, sums[0].body, work)
+    if found is None or depends_on(*layout.own)(found.restored(found.e.samples[0].density)):
+        raise work.stuck("We find no statistic whose law holds only the shared parameters.")
+    return found
+
+
+def _of_groups(
+    layout: Layout, target: sp.Expr, work: Work, residual: Callable[[], Pooled], found: Reduction
+) -> sp.Expr:
+    is_shared, value = depends_on(*layout.shared), ZERO
+    partial = _with_shared_known(layout, target, work)
+    for key, c in terms(layout.expanded(partial), is_shared).items():
+        if key == 1:
+            value += c
+            continue
+        if is_random(key) or across(key) or differs(key):
+            raise work.stuck("We cannot estimate the shared parameters in {}.", key)
+        pool = residual()
+        estimator = pool.use(_quiet(asked(plain.umvue, pool.e, key)), work)
+        work.note("Unbiasedness", "By that law,", display=Chain(Expected(layout.neat(estimator)), key))
+        if is_random(c):
+            text = "By Basu's theorem {} is independent of {}, since its law does not depend on {}."
+            work.note(
+                "Basu's theorem",
+                text,
+                pool.statistic,
+                Reduction(found.own).value,
+                Reduction(layout.own).value,
+            )
+        value += c * estimator
+    return value
+
+
+def _quiet(found: Derivation[sp.Expr]) -> Derivation[sp.Expr]:
+    work = Work()
+    return work.done(work.use(found, routine=True))
+
+
+def _of_counts(layout: Layout, groups: Cells, target: sp.Expr, work: Work) -> sp.Expr:
+    free = layout.unconstrained
+    parts = by_degree(free, target, groups.chances) if groups.chances else None
+    if parts is None:
+        raise work.stuck(
+            "We find an unbiased estimator only for a polynomial in the chances of a multinomial."
+        )
+    work.require(groups.total >= len(parts) - 1, "as a mean is a polynomial of no higher degree")
+    text = (
+        "A product of falling factorials of the counts, of total order r, has as its mean the same "
+        "product of "
+        "powers of the chances, times N(N - 1)...(N - r + 1) with N = {}."
+    )
+    work.note("Factorial moments", text, groups.total)
+    estimators = (_with_shared_known(free, part, Work(), shown=False) for part in parts)
+    return sp.Add(*(u / falling(groups.total, r) for r, u in enumerate(estimators)))
+
+
+def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
+    layout, work = Layout(e), Work()
+    require_named_groups(layout, work, target)
+    if (found := complete(layout, work)) is None:
+        raise work.stuck("We find no complete sufficient statistic.")
+    residual, groups = cache(lambda: _residual(layout, work)), layout.groups
+    parts = [
+        _of_counts(layout, groups, g, work)
+        if isinstance(groups, Cells)
+        else _of_groups(layout, g, work, residual, found)
+        for g in components(target)
+    ]
+    value = granted(layout, work).neat(sp.Tuple(*parts) if isinstance(target, sp.Tuple) else parts[0])
+    text = (
+        "So this is unbiased for {}. It is a function of the complete sufficient statistic, and hence the"
+        " UMVUE."
+    )
+    work.note("Lehmann-Scheffe theorem", text, target, display=value)
+    return finished(layout, work, value, Unbiased(target, found.value))

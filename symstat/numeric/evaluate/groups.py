@@ -1,0 +1,91 @@
+"""Nodes across the groups on data, in time linear in the data.
+
+The groups lie end to end in the column of their variable, and a member has a column with a row for each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
+
+from flint import fmpq
+
+from symstat.core.budget import spend
+from symstat.core.nodes.indices import (
+    Across,
+    Each,
+    GroupIndex,
+    IndexedVariable,
+    InGroup,
+    MaxOver,
+    MeanOver,
+    Member,
+    MinOver,
+    ProductOver,
+    SumOver,
+)
+from symstat.numeric.errors import Undefined
+from symstat.numeric.evaluate.compiler import Bound, build, compiled, remembered, unmoved, varying
+from symstat.numeric.evaluate.limits import continuous
+from symstat.numeric.evaluate.scope import Compiled, Scope, whole
+
+SIZES = GroupIndex("sizes")  # the column of the numbers of observations in the groups
+_WHOLE, _GROUPS = "the scope of all the groups", "the groups"
+
+
+def _extreme(pick: Callable[..., Any]) -> Callable[[Scope, Sequence[Any]], Any]:
+    def extreme(s: Scope, values: Sequence[Any]) -> Any:
+        return pick(values) if all(type(v) is fmpq for v in values) else pick(values, key=s.rounded)
+
+    return extreme
+
+
+_COMBINED: dict[type, Callable[[Scope, Sequence[Any]], Any]] = {
+    SumOver: Scope.add,
+    ProductOver: Scope.multiply,
+    MinOver: _extreme(min),
+    MaxOver: _extreme(max),
+    Each: lambda s, values: tuple(values),
+}
+
+
+def _group(s: Scope, index: GroupIndex, place: int) -> Scope:
+    """The scope of one group, counting from 0."""
+    if _GROUPS not in s.cache:
+        variables = [column for column in s.data if isinstance(column, IndexedVariable)]
+        members = [column for column in s.data if isinstance(column, Member)]
+        s.cache[_GROUPS] = variables, members, [0, *accumulate(map(int, s.data.get(SIZES, ())))], {}
+    variables, members, starts, caches = s.cache[_GROUPS]
+    values = {**s.values, index: fmpq(place + 1)}
+    for member in members:
+        values[member] = s.data[member][place]
+    data = {x: s.data[x][starts[place] : starts[place + 1]] for x in variables}
+    cache = caches.setdefault(place, {_WHOLE: s})
+    return Scope(s.ctx, values, data, s.watch, cache, {}, s.still and _group(s.still, index, place))
+
+
+@build.register(Across)
+def _across(node: Across, bound: Bound) -> Compiled:
+    if isinstance(node, MeanOver):
+        return compiled(node.definition())
+    term, last = continuous(compiled(node.body), node.body), unmoved(node.size)
+    reads = tuple(symbol for symbol in varying(node) if not isinstance(symbol, Member))
+
+    def combined(s: Scope) -> Any:
+        count = whole(last(s))
+        lengths = (len(column) for name, column in s.data.items() if isinstance(name, Member))
+        if count is None or not 0 < count <= min(lengths, default=count):
+            raise Undefined(f"There is no group {last(s)}.")
+        if isinstance(node, InGroup):
+            return term(_group(s, node.index, count - 1))
+        spend(count)
+        return _COMBINED[type(node)](s, [term(_group(s, node.index, place)) for place in range(count)])
+
+    def value(s: Scope) -> Any:
+        if (outer := s.cache.get(_WHOLE)) is not None:
+            s = replace(outer, values=s.values)
+        return remembered(s.cache, (node, *map(s.values.get, reads)), combined, s)
+
+    return value
