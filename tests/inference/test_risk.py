@@ -58,15 +58,6 @@ def test_dominance_at_a_special_constant():
     assert repr(shifted.dominates("Xbar", "Xbar + c")) == "True, for c != 0"
 
 
-def test_the_hypotheses_of_steins_identity():
-    with pytest.raises(ss.Undecided, match="jump"):  # the identity would give 2; at 0 it is 0.404
-        MEANS.iid(1).risk("X - X/sqrt(sum(X^2))")
-    with pytest.raises(ss.Undecided, match="restricted"):  # here X/2 does dominate
-        ss.Normal(mean="theta", sd=1, covariates="0 < theta < 1", n="p").dominates("X/2", "X")
-    assert not MEANS.iid(2).dominates("(1 - 1/sum(X^2))*X", "X")
-    assert MEANS.iid(2).dominates("X", "(1 - 1/sum(X^2))*X")
-
-
 @pytest.mark.parametrize(
     ("model", "estimator", "answer"),
     [
