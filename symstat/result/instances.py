@@ -228,4 +228,6 @@ def _with_example_law(e: Experiment, found: Derivation[Any], law: UnknownLaw) ->
             else integration.total((x - mean) ** order * density, sample.support, Domain()).value
         )
         rule[name] = sp.expand(value - (moment - name).xreplace(rule))  # a cumulant enters its moment alone
-    return Experiment((sample,), (), e.known), _changed(found, lambda part: part.xreplace(rule))
+    return Experiment((sample,), e.params[len(named) :], e.known), _changed(
+        found, lambda part: part.xreplace(rule)
+    )

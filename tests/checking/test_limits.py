@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import symstat as ss
-from symstat.checking.check.run import check
+from symstat.result.question import checked
 
 POISSON = ss.Poisson(mean="lam")
 GAMMA = ss.Gamma(shape="a", scale="b")
@@ -32,7 +32,7 @@ QUESTIONS = {
 
 
 def with_value(result, value):
-    return check(result._setting.experiment, replace(result._derivation, value=value))
+    return checked(replace(result._derivation, value=value), result._setting, None)
 
 
 @pytest.mark.parametrize("name", QUESTIONS)

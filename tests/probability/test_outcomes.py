@@ -83,3 +83,9 @@ def test_what_is_not_real_is_not_called_infinite():
 def test_a_derivative_with_no_formula_is_not_taken_at_a_point():
     zeta = ss.Model("x^(-theta - 1)/zeta(theta + 1)", support="x = 1, 2, ...", params="theta > 0")
     assert float(zeta.crlb().evaluate(theta=1, n=1)) == pytest.approx(1 / 0.8844818, rel=1e-5)
+
+
+@pytest.mark.parametrize(("low", "high", "count"), [("<", ">=", 1), ("<=", ">", 2), ("<", ">", 2)])
+def test_an_observation_on_a_cut_counts_on_the_side_that_was_typed(low, high, count):
+    steps = ss.Model(f"p*I(x {low} 1) + (1 - p)*I(x {high} 1)", support="0 < x < 2", params="0 < p < 1")
+    assert float(steps.mle().evaluate([0.5, 1, 1.5, 1.5])) == count / 4

@@ -105,11 +105,12 @@ def _logarithm(base: sp.Expr, exponent: sp.Expr, sample: Sample, domain: Domain)
         return exponent
     if isinstance(base, Indicator):
         return ZERO
-    if not any(
-        r.discrete for r in sample.support
-    ):  # the cells x < c and x > c are complementary but for a null set
-        plain = (r for r in calls(base, (sp.Lt, sp.Ge)) if all(isinstance(s, Variable) for s in symbols(r)))
-        base = base.xreplace({r: (sp.Le if isinstance(r, sp.Lt) else sp.Gt)(*r.args) for r in plain})
+    if not any(r.discrete for r in sample.support):
+        # The cells x < c and x > c are complementary but for a null set. A side that was typed for c is kept.
+        sides = {r for r in calls(base, sp.Rel) if all(isinstance(s, Variable) for s in symbols(r))}
+        gaps = {r: sp.Le(*r.args) for r in sides if isinstance(r, sp.Lt) and sp.Gt(*r.args) in sides}
+        overlaps = {r: sp.Gt(*r.args) for r in sides if isinstance(r, sp.Ge) and sp.Le(*r.args) in sides}
+        base = base.xreplace(gaps | overlaps)
     switches = [s for s in calls(base, Indicator) if depends_on(*sample.variables)(s)]
     if not switches or not base.is_Add:
         return multiply(exponent, normal(logarithm(base), domain))
