@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from symstat.notation.statement import Meaning
+
 
 @dataclass(frozen=True)
 class Arguments:
@@ -20,3 +22,5 @@ class Arguments:
     n: Any = None
     normalize: bool = False
     functions: Any = None
+    atoms: Any = None
+    meaning: Meaning | None = None  # of `density`, where a keyword such as cdf= gave it

@@ -15,7 +15,7 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
-from symstat.core.nodes.samples import Variable
+from symstat.core.nodes.samples import Index, Variable
 from symstat.notation.tokens import key
 from symstat.render.text import text
 
@@ -38,10 +38,21 @@ def resized(setting: Setting, sizes: Sequence[object]) -> Setting:
         fixed = dict.fromkeys(["n", *setting.fixed, *fixed], new[0])
     known = tuple(r for r in e.known if rule.get(r.symbol, r.symbol).is_Symbol)
     moved = replace(setting, experiment=replace(e, known=known)).xreplace(rule)
+    if any(s.index is not None and not s.size.is_Symbol for s in e.samples):
+        raise InputError(
+            "The law depends on i and the size is fixed. State the model again with the new size."
+        )
     samples = tuple(replace(s, size=size) for s, size in zip(moved.experiment.samples, new, strict=True))
     own = {**setting.own, **{key(s.name): s for s in sizes if isinstance(s, sp.Symbol)}}
     experiment = replace(moved.experiment, samples=samples)
-    return replace(setting, experiment=experiment, own=own, fixed=fixed, chosen=setting.chosen - {"n"})
+    return replace(
+        setting,
+        experiment=experiment,
+        own=own,
+        fixed=fixed,
+        defined=moved.defined,
+        chosen=setting.chosen - {"n"},
+    )
 
 
 def assumed(setting: Setting, known: Any, functions: Any = None) -> Setting:
@@ -68,7 +79,10 @@ def joined(settings: Sequence[Setting]) -> Setting:
     for setting in settings:
         rule = {}
         for symbol in (s for s in setting.symbols if s.name in setting.chosen):
-            name = fresh_name("xyzwuv" if isinstance(symbol, Variable) else "nmk", taken)
+            letters = (
+                "xyzwuv" if isinstance(symbol, Variable) else "ijl" if isinstance(symbol, Index) else "nmk"
+            )
+            name = fresh_name(letters, taken)
             taken.add(name)
             rule[symbol] = type(symbol)(name, **symbol.assumptions0)
         parts.append(setting.xreplace(rule))
@@ -105,4 +119,7 @@ def joined(settings: Sequence[Setting]) -> Setting:
     steps = tuple(step for part in parts for step in part.steps)
     joints = tuple(joint for part in shared for joint in part.joints)
     hypotheses = tuple(c for part in shared for c in part.hypotheses)
-    return Setting(experiment, own, steps=steps, joints=joints, hypotheses=hypotheses).numbered()
+    defined = {name: value for part in shared for name, value in part.defined.items()}
+    return Setting(
+        experiment, own, defined=defined, steps=steps, joints=joints, hypotheses=hypotheses
+    ).numbered()

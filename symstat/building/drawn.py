@@ -42,8 +42,8 @@ def from_statements(stated: Statements, given: Arguments) -> Setting:
     _refuse_other_forms(stated, given)
     supports = {d: [c for c in _clauses(stated, given) if _is_about(c, d, given)] for d in stated.draws}
     ranges = [c for c in stated.ranges if not any(c in found for found in supports.values())]
-    constants = {n for c in (*stated.known, given.known) for n in _words(c)}
-    settled = [c for c in ranges if _words(c) and {*_words(c)} <= constants]
+    constants = {n for c in (*stated.known, given.known) for n in words_in(c)}
+    settled = [c for c in ranges if words_in(c) and {*words_in(c)} <= constants]
     filling = Filling(
         [given.params, *(c for c in ranges if c not in settled)],
         [given.known, *settled, *stated.known],
@@ -67,7 +67,7 @@ def from_statements(stated: Statements, given: Arguments) -> Setting:
     return _in_order(setting, stated, given).owning(filling.declared.own.values())
 
 
-def _words(source: object) -> list[str]:
+def words_in(source: object) -> list[str]:
     """The names in some text, in order."""
     if isinstance(source, str):
         return [key(t.text) for t in tokenize(source) if t.kind == "name"]
@@ -81,8 +81,8 @@ def _clauses(stated: Statements, given: Arguments) -> list[str]:
 def _is_about(clause: str, draw: Drawn, given: Arguments) -> bool:
     name = draw.variable.name
     spellings = {v + draw.variable.subscript * k for v in (name, name.lower()) for k in (0, 1)}
-    arguments = {word for a in draw.law.arguments for word in _words(a.text)}
-    return bool((spellings - arguments) & {*_words(clause)})
+    arguments = {word for a in draw.law.arguments for word in words_in(a.text)}
+    return bool((spellings - arguments) & {*words_in(clause)})
 
 
 def _refuse_other_forms(stated: Statements, given: Arguments) -> None:
@@ -132,6 +132,7 @@ def _name_variables(parts: list[_Part], filling: Filling) -> None:
     columns |= {name: p.x for p in parts for name in (p.x, p.draw.variable.name)}
     for part in parts:
         index, rule = part.draw.variable.subscript or "i", {}
+        columns = columns | ({} if index in filling.listed else {index: "i"})
         for symbol in sp.Tuple(*part.values.values()).atoms(sp.Symbol):
             stem, _, subscript = symbol.name.partition("_")
             if stem in columns and subscript in ("", index):
@@ -157,7 +158,7 @@ def _settle_sizes(parts: list[_Part], given: Arguments, filling: Filling) -> Non
             part.size = str(given.n)
         return
     uses_n = any("n" in p.names for p in parts)
-    if not written and uses_n and not any(p.draw.variable.subscript for p in parts):
+    if not written and uses_n and not any(p.draw.variable.subscript or "i" in p.names for p in parts):
         for part in parts:
             part.size = "1"
     elif not written and any(str(v) == "n" for p in parts for v in p.values.values()):
@@ -207,7 +208,7 @@ def _sample(rows: list[_Part], parts: list[_Part], hidden: set[str], filling: Fi
     order: list[_Part] = []
     while len(order) < len(rows):  # as typed, but that a variable follows those that bound it
         waiting = {p.x for p in rows if p not in order}
-        order.append(next(p for p in rows if p.x in waiting and not waiting & {*_words(p.support)} - {p.x}))
+        order.append(next(p for p in rows if p.x in waiting and not waiting & {*words_in(p.support)} - {p.x}))
     roles = dict(filling.roles)
     covariates = {name for name, (role, _) in filling.listed.items() if role == "covariates"}
     if len(rows) < len(parts) and not any(covariates & p.names for p in rows):
@@ -225,8 +226,8 @@ def _sample(rows: list[_Part], parts: list[_Part], hidden: set[str], filling: Fi
 
 def _in_order(setting: Setting, stated: Statements, given: Arguments) -> Setting:
     """With the parameters in the order of params=, and then in that of their first appearance."""
-    typed = [word for d in stated.draws for a in d.law.arguments for word in _words(a.text)]
-    order = [*_words(given.params), *typed]
+    typed = [word for d in stated.draws for a in d.law.arguments for word in words_in(a.text)]
+    order = [*words_in(given.params), *typed]
 
     def place(name: str) -> int:
         root = key(name.removesuffix("^2"))

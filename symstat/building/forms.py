@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from symstat.building.arguments import Arguments
 from symstat.building.drawn import from_statements
 from symstat.building.imported import from_random_variable, is_random_variable
 from symstat.building.indexed import from_indexed, from_indexed_density, has_indices, is_indexed
+from symstat.building.masses import tabulated
 from symstat.building.setting import Setting
 from symstat.building.typed import from_density
 from symstat.notation.sampling import is_sampling, statements
@@ -14,6 +17,8 @@ from symstat.notation.sampling import is_sampling, statements
 def setting_of(given: Arguments) -> Setting:
     if is_sampling(given.density):
         return _sampled(given)
+    if isinstance(given.density, Mapping):
+        return from_density(tabulated(given))
     if is_random_variable(given.density):
         return from_random_variable(given)
     if has_indices(given):

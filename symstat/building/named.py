@@ -11,6 +11,7 @@ import sympy as sp
 
 from symstat.building.arguments import Arguments
 from symstat.building.declaring import Declarations, name_in
+from symstat.building.numbering import definitions
 from symstat.building.setting import Setting
 from symstat.building.typed import from_density
 from symstat.core.domain import Domain, Range
@@ -51,7 +52,8 @@ class Filling:
     def __init__(self, params: Any, known: Any, covariates: Any) -> None:
         self.declared = Declarations({}, Domain())
         self.roles: dict[str, list[Any]] = {"params": [params], "known": [known], "covariates": [covariates]}
-        for role, (source,) in self.roles.items():
+        defined, others = definitions(covariates)
+        for role, source in (("params", params), ("known", known), ("covariates", others)):
             self.declared.add(role, source)
         # The role of each name that was listed, and whether it came without a range.
         self.listed: dict[str, tuple[str, bool]] = {}
@@ -67,6 +69,8 @@ class Filling:
                         role if subject in clause.subjects else first_role,
                         (bare and was_bare),
                     )
+        self.listed |= dict.fromkeys(defined, ("covariates", False))
+        self.listed.setdefault("i", ("covariates", False))
         self.named = set(self.listed)
 
     def values(self, template: Template) -> dict[str, sp.Expr]:

@@ -81,7 +81,9 @@ def reparametrized(setting: Setting, equations: Any, params: Any) -> Setting:
         if any(is_true_at(r.relation(), point) is False for point in probes(moved.domain, 24)):
             raise InputError(f"The new ranges do not keep {text(r)}.")
         hypotheses += (Condition(r.relation(), UNPROVED),)
-    samples = tuple(s.with_density(tidy(s.density, moved.full_domain)) for s in moved.samples)
+    samples = tuple(
+        s if s.atoms else s.with_density(tidy(s.density, moved.full_domain)) for s in moved.samples
+    )
     step = Step("Reparametrisation", "Put {}, where {}.", (tuple(Chain(p, rule[p]) for p in old), theta))
     changed = replace(
         setting.xreplace(rule),

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.domain import Range
-from symstat.core.experiment import Experiment, Sample
+from symstat.core.experiment import Experiment, Sample, index_range
 from symstat.core.groups import Grouped
 from symstat.core.nodes.indices import GroupIndex, Member, differs, name_parts
 from symstat.core.steps import Condition, Step
@@ -39,6 +39,7 @@ class Setting:
     joints: tuple[Sample, ...] = ()
     hypotheses: tuple[Condition, ...] = ()
     functions: Mapping[str, sp.Lambda] = field(default_factory=dict)  # the declared ones, by `key`
+    defined: Mapping[str, sp.Expr] = field(default_factory=dict, kw_only=True)  # covariates such as t = i/n
 
     @cached_property
     def complete(self) -> Experiment:
@@ -58,7 +59,7 @@ class Setting:
 
     @cached_property
     def scope(self) -> Scope:
-        names = {**self.fixed, **self.functions, **names_of(self.symbols)}
+        names = {**self.fixed, **self.defined, **self.functions, **names_of(self.symbols)}
         squares = {root: s for s in self.symbols if (root := printed_root(s, names)) and s.is_nonnegative}
         roots = {root: sp.Pow(s, sp.S.Half, evaluate=False) for root, s in squares.items()}
         kind = IndexedScope if isinstance(self.experiment.samples[0], Grouped) else Scope
@@ -83,6 +84,12 @@ class Setting:
     def knowing(self, *ranges: Range) -> Setting:
         return replace(self, experiment=replace(self.experiment, known=self.experiment.known + ranges))
 
+    def indexed(self) -> Setting:
+        """With the number of each observation of the one sample as a covariate."""
+        (sample,) = self.experiment.samples
+        sample = replace(sample, covariates=(index_range(sample.size), *sample.covariates))
+        return replace(self, experiment=replace(self.experiment, samples=(sample,)))
+
     def xreplace(self, rule: Rule) -> Setting:
         def each(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
             return tuple(r.xreplace(rule) for r in ranges)
@@ -93,7 +100,13 @@ class Setting:
         e = self.experiment
         experiment = Experiment(moved(e.samples), each(e.params), each(e.known))
         hypotheses = tuple(replace(c, relation=c.relation.xreplace(rule)) for c in self.hypotheses)
-        return replace(self, experiment=experiment, joints=moved(self.joints), hypotheses=hypotheses)
+        return replace(
+            self,
+            experiment=experiment,
+            joints=moved(self.joints),
+            hypotheses=hypotheses,
+            defined={k: v.xreplace(rule) for k, v in self.defined.items()},
+        )
 
     def with_members(self, letter: str | None = None) -> Setting:
         """Mark each name that has the index of the groups, as w_i has, as one with a value for each group."""

@@ -43,7 +43,7 @@ class Formula:
         self.proportional = bool(self.stated and self.stated.proportional)
         if isinstance(self.source, sp.Basic):
             own: dict[str, sp.Symbol] = {}
-            for symbol in sorted(self.source.free_symbols, key=str):
+            for symbol in sorted(self.source.free_symbols & self.source.atoms(sp.Symbol), key=str):
                 if (twin := own.setdefault(key(symbol.name), symbol)) != symbol:
                     raise InputError(
                         f"The density holds two different symbols, {twin} and {symbol}, that read as one "

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.signs.deciding import decide
 from symstat.building.arguments import Arguments
+from symstat.building.cumulative import cumulative_law
 from symstat.building.declaring import Declarations, name_in, sample_size
+from symstat.building.factoring import is_joint, last_number, one_factor
 from symstat.building.functions import declared_functions, with_total_of_one
+from symstat.building.masses import read_atoms, with_atoms
+from symstat.building.numbering import declare_index, defined_values, definitions
 from symstat.building.setting import Setting
 from symstat.building.stated import Formula, declare_support, each, refuse_unequal
 from symstat.building.supports import narrowed
@@ -19,11 +24,13 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Independent
+from symstat.core.law import Atom, Law
 from symstat.core.nodes.functions import unfolded
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.ambiguity import only_reading
 from symstat.notation.scope import Scope, undeclared
+from symstat.notation.statement import Meaning
 from symstat.notation.tokens import key
 
 
@@ -37,53 +44,108 @@ def from_density(given: Arguments) -> Setting:
 
 def _built(given: Arguments) -> Setting:
     n, var, params, known = given.n, given.var, given.params, given.known
-    size = sample_size("n" if n is None else n)
     declared = Declarations({}, Domain())
     declared.own |= {key(s.name): s for s in (*each(var), n) if isinstance(s, sp.Symbol)}
     formula = Formula(given.density, declared, given.functions)
-    for role, source in (("known", known), ("params", params), ("covariates", given.covariates)):
+    defined, covariates = definitions(given.covariates)
+    for role, source in (("known", known), ("params", params), ("covariates", covariates)):
         declared.add(role, source)
     declare_support(declared, formula, given.support, var, params is None and known is None)
-    _declare_size(declared, size, default=n is None)
+    subjects = sp.Tuple(*(s for clause in declared.clauses["support"] for s in clause.subjects))
+    joint = is_joint(formula.source, {s.name for s in subjects.atoms(sp.Symbol)})
+    size = sample_size(n if n is not None else last_number(formula.source) if joint else "n")
+    _declare_size(declared, size, default=n is None and not joint)
+    index = declare_index(declared, size, joint or bool(defined) or "i" in formula.names)
+    declared.names |= dict.fromkeys(defined, sp.S.One)  # until the constants in them have their meanings
     declared.assign(formula.mentions)
+    hidden = _latent_last(declared, given.latent)
 
-    hidden = {key(name_in(z, "latent")) for z in each(given.latent)}
+    theta, constants = declared.constants()
+    size = declared.names[key(size.name)] if isinstance(size, sp.Symbol) else size
+    if not (size.is_integer and size.is_positive):
+        raise InputError(f"The sample size {size} must be declared as {size} = 1, 2, ..., or not at all.")
+    unknowns = [r.symbol for r in theta]
+    formulas = defined_values(defined, declared, set(unknowns))
+    weights = index + declared.solve("covariates")
+    outer, ranges = declared.domain, declared.solve("support")
+    functions = declared_functions(given.functions, declared.names, formula.source)
+    scope, work = Scope({**declared.names, **functions}), Work()
+    if joint:
+        whole = formula.read(replace(scope, samples=(Independent.of(sp.S.One, ranges, size, weights),)))
+        values = [one_factor(value, size, outer.with_ranges(*ranges)) for value in whole]
+    else:
+        values = formula.read(scope)
+    law, atoms = _stated_law(given, formula, values, ranges, scope, unknowns, outer, work)
+    value, ranges = law.density, law.ranges
+
+    everything = sp.Tuple(value, *(r.packed() for r in ranges), *atoms, *formulas.values())
+    if index and not everything.has(index[0].symbol):
+        index, weights = (), weights[1:]
+    if n is None and size.is_Symbol and not index and everything.has(size):
+        raise InputError(
+            "The density or its support uses 'n', which is the sample size. Declare n with known= or "
+            "params=, and rename the sample size, as in n='m', or fix it, as in n=1."
+        )
+
+    normalize = given.normalize or formula.proportional
+    if normalize and law.known_cdf is not None:
+        raise InputError("Only a density can be normalised.")
+    value = checked(value, ranges, outer, normalize, work, sp.Add(*(mass for _, mass in atoms)))
+    value, functions = with_total_of_one(value, ranges, outer, functions, work)
+    law = with_atoms(replace(law, density=value), atoms, outer)
+    joints = (Independent.of(value, ranges, size, weights),) if hidden else ()
+    if hidden:
+        value, ranges = _marginal(value, ranges[:-hidden], ranges[-hidden:], outer, work)
+        law = Law(ranges, value)
+    experiment = Experiment((Independent(each=law, size=size, covariates=weights),), theta, constants)
+    fixed = {} if size.is_Symbol else {"n": size}
+    chosen = frozenset({"n"} if n is None else ()) | {r.symbol.name for r in index}
+    steps, hypotheses = tuple(work.steps), tuple(work.conditions)
+    return Setting(
+        experiment, declared.own, fixed, chosen, steps, joints, hypotheses, functions, defined=formulas
+    ).numbered()
+
+
+def _stated_law(
+    given: Arguments,
+    formula: Formula,
+    values: list[sp.Expr],
+    ranges: tuple[Range, ...],
+    scope: Scope,
+    theta: list[sp.Symbol],
+    outer: Domain,
+    work: Work,
+) -> tuple[Law, tuple[Atom, ...]]:
+    """The density on its ranges, and the atoms, whichever function was given."""
+    labelled = formula.stated.meaning if formula.stated else None
+    if given.meaning and labelled and labelled is not given.meaning:
+        raise InputError(
+            f"The keyword gives a {given.meaning.value}, but the label names a {labelled.value}."
+        )
+    meaning = given.meaning or labelled or Meaning.DENSITY
+    if meaning is Meaning.DENSITY:
+        value, narrow = narrowed(values[0], ranges, outer)
+        refuse_unequal((value, narrow), [narrowed(other, ranges, outer) for other in values[1:]], outer)
+        atoms = () if given.atoms is None else read_atoms(given.atoms, scope, theta, outer)
+        return Law(narrow, value), atoms
+    if given.atoms is not None:
+        raise InputError(f"atoms= goes with a density. The jumps of a {meaning.value} are found from it.")
+    refuse_unequal((values[0], ranges), [(other, ranges) for other in values[1:]], outer)
+    law, atoms = cumulative_law(meaning, values[0], ranges, theta, outer, work)
+    value, narrow = narrowed(law.density, ranges, outer)
+    return law if narrow == ranges else Law(narrow, value), atoms
+
+
+def _latent_last(declared: Declarations, latent: Any) -> int:
+    """Put the variables that are not observed after the others, and count them."""
+    hidden = {key(name_in(z, "latent")) for z in each(latent)}
     variables = declared.unknowns["support"]
     for name in hidden - {key(v.name) for v in variables}:
         raise InputError(f"In latent: {undeclared(name, (v.name for v in variables))}")
     if len(variables) == len(hidden):
         raise InputError("The support must name a variable that is observed, as in support='x > 0'.")
     variables.sort(key=lambda v: key(v.name) in hidden)
-
-    theta, constants = declared.constants()
-    size = declared.names[key(size.name)] if size.is_Symbol else size
-    if not (size.is_integer and size.is_positive):
-        raise InputError(f"The sample size {size} must be declared as {size} = 1, 2, ..., or not at all.")
-    weights = declared.solve("covariates")
-    outer, ranges = declared.domain, declared.solve("support")
-    unknown = declared_functions(given.functions, declared.names, formula.source)
-    value, *others = formula.read(Scope({**declared.names, **unknown}))
-    value, narrow = narrowed(value, ranges, outer)
-    refuse_unequal((value, narrow), [narrowed(other, ranges, outer) for other in others], outer)
-    ranges = narrow
-
-    if n is None and (value.has(size) or any(size in r.bound_symbols for r in ranges)):
-        raise InputError(
-            "The density or its support uses 'n', which is the sample size. Declare n with known= or "
-            "params=, and rename the sample size, as in n='m', or fix it, as in n=1."
-        )
-
-    work = Work()
-    value = checked(value, ranges, outer, given.normalize or formula.proportional, work)
-    value, unknown = with_total_of_one(value, ranges, outer, unknown, work)
-    joints = (Independent.of(value, ranges, size, weights),) if hidden else ()
-    if hidden:
-        value, ranges = _marginal(value, ranges[: -len(hidden)], ranges[-len(hidden) :], outer, work)
-    experiment = Experiment((Independent.of(value, ranges, size, weights),), theta, constants)
-    fixed = {} if size.is_Symbol else {"n": size}
-    chosen = frozenset({"n"} if n is None else ())
-    steps, hypotheses = tuple(work.steps), tuple(work.conditions)
-    return Setting(experiment, declared.own, fixed, chosen, steps, joints, hypotheses, unknown).numbered()
+    return len(hidden)
 
 
 def _declare_size(declared: Declarations, size: sp.Expr, default: bool) -> None:

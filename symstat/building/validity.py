@@ -36,9 +36,14 @@ _MOST_SPLITS = 3  # nested case distinctions in a proof of the sign
 
 
 def checked(
-    density: sp.Expr, support: tuple[Range, ...], outer: Domain, normalize: bool, work: Work
+    density: sp.Expr,
+    support: tuple[Range, ...],
+    outer: Domain,
+    normalize: bool,
+    work: Work,
+    atoms: sp.Expr = sp.S.Zero,
 ) -> sp.Expr:
-    """The density, with its constant if that was asked for."""
+    """The density, with its constant if that was asked for. `atoms` is the probability that it leaves out."""
     domain, f = outer.with_ranges(*support), sp.Function("f")(*(r.symbol for r in support))
     _require_room(support, outer, work)
     if not answer_or_none(lambda: limited(_WORK_FOR_A_PROOF, partial(_is_never_negative, density, domain))):
@@ -58,13 +63,14 @@ def checked(
     else:
         total, doubts = _written(density, support), []
     if not normalize:
+        total += atoms
         proved = total == 1 or is_zero(total - 1, outer)
         if not proved:
             _refuse_total(total, doubts, outer, where)
     elif total == 0:
         raise InputError(f"This is not a density: it is 0 throughout {where}.")
     else:
-        proved, density = isinstance(found, Finite), density / total
+        proved, density = isinstance(found, Finite), density * (1 - atoms) / total
         density = tidy(density, domain) if is_closed_form(density) else density
         shown = Chain(Named("f", *f.args), density)
         work.note("Normalising constant", "The total over {} is {}.", support, total, display=shown)
@@ -74,10 +80,10 @@ def checked(
     tried = [*probes(outer, 24), *corners(outer).values()] if doubts else probes(outer, 4)
     points = [p for p in tried if not proved or not all(is_true_at(d, p) for d in doubts)]
     finite = normalize and not proved
-    tested = _refuse_in_numbers(total if finite else _written(density, support), points, finite)
+    tested = _refuse_in_numbers(total if finite else _written(density, support) + atoms, points, finite)
     if not (tested or proved or finite or is_closed_form(total)):
         raise work.stuck("The total of {} could be neither derived nor computed.", density)
-    work.require(sp.Eq(_written(f, support), 1, evaluate=False), UNPROVED)
+    work.require(sp.Eq(_written(f, support) + atoms, 1, evaluate=False), UNPROVED)
     return density
 
 

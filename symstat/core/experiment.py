@@ -12,8 +12,15 @@ import sympy as sp
 
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import Undecided
-from symstat.core.law import Law
+from symstat.core.law import Atom, Law
+from symstat.core.nodes.samples import Index
 from symstat.core.nodes.unknown import UnknownFunction, UnknownLaw
+
+INDEX = Index("i", integer=True, positive=True)
+
+
+def index_range(size: sp.Expr) -> Range:
+    return Range(INDEX, sp.S.One, size, integer=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,11 +70,26 @@ class Sample(ABC):
         return law.density
 
     @property
+    def atoms(self) -> tuple[Atom, ...]:
+        """The points of a continuous range that have positive probability, in increasing order."""
+        return ()
+
+    @property
+    def continuous(self) -> bool:
+        """Whether no value has positive probability, so that ties and single points may be ignored."""
+        return not (self.atoms or any(r.discrete for r in self.support))
+
+    @property
+    def height(self) -> sp.Expr:
+        """One observation's factor in the likelihood: its mass at an atom, and its density elsewhere."""
+        return self.law.height if self.atoms else self.density
+
+    @property
     def positivity(self) -> sp.Expr:
         """An expression that is positive just where an observation in the support is possible."""
         density = self.law.density
         unknown = isinstance(density, UnknownLaw) or (density.has(UnknownFunction) and density.is_positive)
-        return sp.S.One if unknown else self.density
+        return sp.S.One if unknown else self.height
 
     def with_density(self, density: sp.Expr, support: tuple[Range, ...] | None = None) -> Independent:
         """Independent observations, as many and with the same covariates, of another density."""
@@ -76,6 +98,11 @@ class Sample(ABC):
     @property
     def variables(self) -> tuple[sp.Symbol, ...]:
         return tuple(r.symbol for r in self.support)
+
+    @property
+    def index(self) -> Index | None:
+        """The covariate that numbers the observations, where the law or the question uses it."""
+        return next((r.symbol for r in self.covariates if isinstance(r.symbol, Index)), None)
 
     @property
     def columns(self) -> tuple[sp.Symbol, ...]:
@@ -101,6 +128,10 @@ class Independent(Sample):
     @property
     def law(self) -> Law:
         return self.each
+
+    @property
+    def atoms(self) -> tuple[Atom, ...]:
+        return self.each.atoms
 
     @property
     def support(self) -> tuple[Range, ...]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
+from symstat.core.nodes.functions import Indicator
 from symstat.core.steps import Named
 
 Atom = tuple[sp.Expr, sp.Expr]  # a point, and its probability
@@ -72,6 +74,29 @@ class Law:
     @property
     def continuous(self) -> bool:
         return not (self.discrete or self.atoms)
+
+    @cached_property
+    def height(self) -> sp.Expr:
+        """The density with respect to length plus a unit mass at each atom, as a product of powers."""
+        x = self.variable
+        at = {point: Indicator(sp.Eq(x, point)) for point, _ in self.atoms}
+        off, factors = 1 - sp.Add(*at.values()), [mass ** at[point] for point, mass in self.atoms]
+        for part in sp.Mul.make_args(self.density):
+            base, power = part.as_base_exp()
+            there = {point: part.xreplace({x: point}) for point in at}
+            if isinstance(part, Indicator):
+                factors.append(Indicator(sp.Or(part.condition, *(gate.condition for gate in at.values()))))
+            elif part.has(x) and all(v.is_positive and v.is_finite for v in there.values()):
+                factors += [part, *(v ** -at[point] for point, v in there.items())]
+            else:
+                factors.append(base ** (power * (self._off_atoms if part.has(x) else off)))
+        return sp.Mul(*factors)
+
+    @property
+    def _off_atoms(self) -> sp.Expr:
+        x, r = self.variable, self.support
+        sides = {r.lower: sp.Gt, r.upper: sp.Lt}
+        return Indicator(sp.And(*(sides.get(point, sp.Ne)(x, point) for point, _ in self.atoms)))
 
     def depends_on(self, symbols: Iterable[sp.Symbol]) -> bool:
         """Whether the law mentions any of these symbols; a known cdf is the shorter formula to judge by."""

@@ -24,6 +24,7 @@ from symstat.core.claims.estimation import NoScore
 from symstat.core.claims.general import OfLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
+from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Product, Total, nodes, written_out
@@ -36,7 +37,7 @@ _MOST_SHORTENING = 1.5  # the factor by which tidying may be hoped to shorten a 
 def likelihood(e: Experiment) -> Derivation[sp.Expr]:
     """The joint density, with its constants and the indicator of a support that moves."""
     work, name = Work(), Named("L", *e.theta)
-    written = sp.Mul(*(Product(s.density, s.size) for s in e.samples))
+    written = sp.Mul(*(Product(s.height, s.size) for s in e.samples))
     work.note(
         "Independence",
         "The observations are independent, so on the support the likelihood is the product of their "
@@ -104,7 +105,7 @@ def observed_information(e: Experiment) -> Derivation[sp.Basic]:
 @cached
 def where_positive(sample: Sample, e: Experiment) -> Domain:
     """The domain of one observation, without the places where a binomial coefficient is 0."""
-    if not sample.density.has(sp.binomial):
+    if not sample.height.has(sp.binomial):
         return e.full_domain
     return assuming(e.full_domain, *vanishing_factors(sample, e))
 
@@ -113,8 +114,10 @@ def where_positive(sample: Sample, e: Experiment) -> Domain:
 def log_term(sample: Sample, e: Experiment) -> sp.Expr:
     """One observation's term of the log-likelihood; -oo where a cell that moves has no mass."""
     moves, domain = depends_on(*e.theta), where_positive(sample, e)
-    if any(map(moves, calls(sample.density, Indicator))):
-        cut, smooth = split(sample.density, lambda part: not any(map(moves, calls(part, Indicator))))
+    if sample.atoms and any(map(moves, calls(sample.height, Indicator))):
+        raise Undecided("The likelihood of a law with atoms is not derived where its pieces move.")
+    if any(map(moves, calls(sample.height, Indicator))):
+        cut, smooth = split(sample.height, lambda part: not any(map(moves, calls(part, Indicator))))
         if not all(_has_known_zeros(part, domain) for part in sp.Mul.make_args(cut)):
             return log_density(sample.with_density(smooth), domain) + sp.log(cut)
     return log_density(sample, domain)
@@ -158,7 +161,7 @@ def _score(work: Work, e: Experiment) -> list[sp.Expr]:
             )
     parts = []
     for theta in e.theta:
-        rough = any(theta in call.free_symbols for s in e.samples for call in calls(s.density, JUMPS + KINKS))
+        rough = any(theta in call.free_symbols for s in e.samples for call in calls(s.height, JUMPS + KINKS))
         parts.append(_summed(e, (theta,), ONE))
         work.note(
             "Score",
@@ -193,9 +196,9 @@ def _summed(e: Experiment, by: tuple[sp.Symbol, ...], sign: sp.Expr) -> sp.Expr:
 def typed_log(sample: Sample, e: Experiment) -> sp.Expr:
     """`log_term`, with the factors as the density has them if that is shorter."""
     domain, plain = e.full_domain, _as_typed(log_term(sample, e), sample)
-    powers = _typed_factors(sample.density, domain)
+    powers = _typed_factors(sample.height, domain)
     unsure = [k for base, k in powers if not is_positive(base, domain)]
-    if unsure not in ([], [ONE]) or sample.density.has(Indicator):
+    if unsure not in ([], [ONE]) or sample.height.has(Indicator):
         return plain
     return shortest([sp.Add(*(k * sp.log(base) for base, k in powers)), plain])
 
@@ -220,7 +223,7 @@ def _logs_joined(expr: sp.Expr, domain: Domain) -> sp.Expr:
 def _as_typed(expr: sp.Expr, sample: Sample) -> sp.Expr:
     """Undo the multiplying out of sums such as 1 + (x - theta)^2."""
     rule = {}
-    for typed in calls(sample.density, sp.Add):
+    for typed in calls(sample.height, sp.Add):
         constant, powers = factor_list(typed)
         sums = [base for base, k in powers if base.is_Add and k == 1 and varies(base)]
         if len(sums) == 1 and sums[0] != typed:
@@ -235,12 +238,12 @@ def _product(sample: Sample, e: Experiment) -> sp.Expr:
     """The product of the densities, factor by factor, without the indicators that `possible` states."""
     domain, n, moves = data_domain(e), sample.size, depends_on(*e.theta)
     forms = []
-    for powers in (_typed_factors(sample.density, domain), factors(sample.density, domain).items()):
+    for powers in (_typed_factors(sample.height, domain), factors(sample.height, domain).items()):
         exponents, grouped = defaultdict(list), defaultdict(list)
         for base, k in (cell for power in powers for cell in _cells(*power, sample, domain)):
             if (
                 Indicator is type(base)
-                and base in sp.Mul.make_args(sample.density)
+                and base in sp.Mul.make_args(sample.height)
                 and all(map(moves, sp.And.make_args(base.condition)))
             ):
                 continue

@@ -17,10 +17,13 @@ from symstat.building.setting import Setting
 from symstat.core.claims.general import Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
+from symstat.core.errors import InputError
 from symstat.core.experiment import Sample
 from symstat.core.groups import Grouped
+from symstat.core.nodes.functions import Probability
 from symstat.core.nodes.samples import observed
 from symstat.core.steps import Chain, Named, Step
+from symstat.notation.statement import Meaning
 from symstat.notation.tokens import key
 from symstat.numeric.draws import simulation
 from symstat.render.latex import latex
@@ -28,9 +31,19 @@ from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter, Writer
 from symstat.result.arguments import Screened, screened
 from symstat.result.formula import Result
+from symstat.result.hypotheses import supposing
 from symstat.result.limits import allowed, as_seconds
 from symstat.result.question import Question
 from symstat.result.values import bound_values
+
+
+def _density(sample: Sample) -> sp.Expr:
+    return sample.law.density if sample.atoms else sample.density
+
+
+def _masses(sample: Sample) -> tuple[Chain, ...]:
+    x = observed(sample.variables[0], 1)
+    return tuple(Chain(Probability(sp.Eq(x, point, evaluate=False)), mass) for point, mass in sample.atoms)
 
 
 def _introduction(sample: Sample) -> Step:
@@ -49,7 +62,7 @@ class ModelBase(Screened):
     @screened
     def __init__(
         self,
-        density: Any,
+        density: Any = None,
         support: Any = None,
         params: Any = None,
         known: Any = None,
@@ -60,10 +73,19 @@ class ModelBase(Screened):
         normalize: bool = False,
         time_limit: float | None = None,
         *,
+        cdf: Any = None,
+        survival: Any = None,
+        hazard: Any = None,
+        atoms: Any = None,
         functions: Any = None,
     ) -> None:
         self.time_limit = time_limit
-        given = Arguments(density, support, params, known, covariates, latent, var, n, normalize, functions)
+        forms = {None: density, Meaning.CDF: cdf, Meaning.SURVIVAL: survival, Meaning.HAZARD: hazard}
+        stated = [meaning for meaning, source in forms.items() if source is not None]
+        if len(stated) != 1:
+            raise InputError("State the law once: as the first argument, or by cdf=, survival= or hazard=.")
+        others = support, params, known, covariates, latent, var, n, normalize, functions, atoms
+        given = Arguments(forms[stated[0]], *others, meaning=stated[0])
         self._setting = within(allowed(self._time_limit), lambda: setting_of(given))
 
     @classmethod
@@ -128,6 +150,17 @@ class ModelBase(Screened):
         """
         return self._changed(lambda setting: reparametrized(setting, equations, params))
 
+    def under(self, equations: object) -> Self:
+        """The model with parameters fixed or tied, as under a null hypothesis.
+
+        >>> from symstat import Model
+        >>> Model("X ~ N(mu, v)").under("mu = 0").mle()
+        mean(X^2)
+        """
+        question, model = self._question("The model under a hypothesis"), copy.copy(self)
+        model._setting = question.run(lambda: supposing(question, equations))
+        return model
+
     def parse(self, source: object) -> Any:
         """The SymPy expression that some text stands for in this model.
 
@@ -176,7 +209,7 @@ class ModelBase(Screened):
         rule = {
             s: setting.own[key(s.name)] for s in setting.symbols if key(s.name) in setting.own
         } | setting.outward
-        densities = tuple(s.density.xreplace(rule) for s in setting.experiment.samples)
+        densities = tuple(_density(s).xreplace(rule) for s in setting.experiment.samples)
         return densities[0] if len(densities) == 1 else densities
 
     def _description(self, typeset: bool = False) -> list[Step]:
@@ -185,14 +218,15 @@ class ModelBase(Screened):
             if isinstance(sample, Grouped):
                 lines.append(sample.description())
                 continue
-            density = Chain(Named("f", *sample.variables), sample.density)
+            density = Chain(Named("f", *sample.variables), _density(sample))
             if typeset:
                 lines.append(replace(_introduction(sample), display=(density, *sample.support)))
             else:
                 lines.append(
                     Step("", "A sample of size {} on {}, with", (sample.size, sample.support), density)
                 )
-        covariates = tuple(r for sample in e.samples for r in sample.covariates)
+            lines += [Step("", "Atoms: {}.", (_masses(sample),))] if sample.atoms else []
+        covariates = tuple(r for s in e.samples for r in s.covariates if r.symbol != s.index)
         groups = {"Unknown": e.params, "Known": e.known, "Covariates": covariates}
         lines += [Step("", name + ": {}.", (ranges,)) for name, ranges in groups.items() if ranges]
         return lines + [Step("", "Not proved: {}.", (c.relation,)) for c in self._setting.hypotheses]
@@ -215,7 +249,7 @@ class ModelBase(Screened):
         e = self._setting.experiment
         if isinstance(e.samples[0], Grouped):
             return self.markdown()
-        parts = [(Chain(Named("f", *s.variables), s.density), *s.support) for s in e.samples] + [
-            e.params + e.known
-        ]
+        parts = [
+            (Chain(Named("f", *s.variables), _density(s)), *s.support, *_masses(s)) for s in e.samples
+        ] + [e.params + e.known]
         return r"$\displaystyle " + r";\quad ".join(latex(p, self._setting.symbols) for p in parts if p) + "$"

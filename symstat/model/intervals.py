@@ -68,6 +68,7 @@ class IntervalQuestions(ModelBase):
         side: str = "both",
         prior: object = None,
         *,
+        alpha: object = None,
         statistic: object = None,
         given: object = None,
         simultaneous: str = "bonferroni",
@@ -77,7 +78,8 @@ class IntervalQuestions(ModelBase):
         """An interval `(lower, upper)` for the target; for several targets, a row for each.
 
         `method` is exact (the default, or credible with a `prior`), shortest, umpu, wald, score, lr,
-        credible, hpd, percentile, bootstrap-t or bca. `side` is both, lower or upper. `statistic` is the one
+        credible, hpd, percentile, bootstrap-t or bca. `side` is both, lower or upper.
+        `alpha` may be given for 1 - `level`. `statistic` is the one
         whose law an exact interval inverts, perhaps `given` another, or the estimator that is resampled.
 
         >>> from symstat import Normal
@@ -85,6 +87,8 @@ class IntervalQuestions(ModelBase):
         (0.4564, 5.194)
         """
         kind = _one_of("method", method or ("exact" if prior is None else "credible"), _TITLES)
+        if alpha is not None and level != 0.95:
+            raise InputError("Give level= or alpha=, not both: the level is 1 - alpha.")
         side = _one_of("side", side, ("both", "lower", "upper"))
         jointly = _one_of("simultaneous", simultaneous, ("bonferroni", "scheffe"))
         if (prior is None) == (kind in ("credible", "hpd")):
@@ -108,7 +112,10 @@ class IntervalQuestions(ModelBase):
 
         def derive(q: Question) -> Derivation[Any]:
             read.append(q.target(target, vector=kind not in bootstrap.RULES))
-            confidence = probability(q, level, "level")
+            confidence = (
+                probability(q, level, "level") if alpha is None else 1 - probability(q, alpha, "alpha")
+            )
+            q._subjects[-1] = confidence
             w, u = (p if p is None else q.statistic(p, vector=p is given) for p in (statistic, given))
             weights = None if prior is None else read_prior(q, prior)
 

@@ -10,7 +10,7 @@ from symstat.core.errors import InputError
 from symstat.inference.testing import choice, ratio
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
-from symstat.result.hypotheses import hypothesis
+from symstat.result.hypotheses import both_hypotheses, hypothesis
 from symstat.result.question import Question
 from symstat.result.tests import HypothesisTest, probability
 
@@ -62,6 +62,7 @@ class TestingQuestions(ModelBase):
         >>> Normal(mean="mu", var="v").test("mu <= 0")
         reject when sqrt(n)*Xbar/S > TQuantile(n - 1, 0.95), for n > 1
         """
+        null, alternative = both_hypotheses(null, alternative)
         method = method.lower() if isinstance(method, str) else method
         if method is not None and method not in choice.METHODS:
             raise InputError(f"method is one of {', '.join(choice.METHODS)}, not {method!r}.")

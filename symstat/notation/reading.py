@@ -10,7 +10,9 @@ from decimal import Decimal
 import sympy as sp
 
 from symstat.core.errors import InputError
-from symstat.core.nodes.samples import Column, SampleNode
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Column, Observation, SampleNode
+from symstat.notation.clauses import MOST_VALUES
 from symstat.notation.forms import FORMS
 from symstat.notation.layout import unwrapped
 from symstat.notation.parser import Parser
@@ -29,9 +31,27 @@ def read(source: object, scope: Scope) -> sp.Basic:
         if parts and all(isinstance(row, list) and len(row) == len(source[0]) for row in source):
             return sp.ImmutableMatrix([list(part) for part in parts])
         return sp.Tuple(*parts)
+    if isinstance(source, Mapping) and scope.samples:
+        return _by_table(source, scope)
     if isinstance(source, sp.Set):
         raise InputError(f"Expected a formula or a condition, but got the set {source}.")
     return defined(_renamed(exact(source), scope))
+
+
+def _by_table(table: Mapping[object, object], scope: Scope) -> sp.Expr:
+    """A statistic or a rule that gives a number for each value of the one observation."""
+    (sample, *others), (r, *more) = scope.samples, scope.samples[0].support
+    points = r.points(MOST_VALUES)
+    if others or more or sample.size != 1 or points is None:
+        raise InputError("A table can stand for a function of one observation (n=1) with a list of values.")
+    entries = {read(value, scope): read(entry, scope) for value, entry in table.items()}
+    numbers = {value: entry for value, entry in entries.items() if isinstance(entry, sp.Expr)}
+    if numbers.keys() != set(points):
+        raise InputError(
+            f"The table must give a number for each of {', '.join(map(str, points))}, and no more."
+        )
+    x = Observation(r.symbol, 1)
+    return sp.Add(*(entry * Indicator(sp.Eq(x, value)) for value, entry in numbers.items()))
 
 
 def read_rest(parser: Parser) -> sp.Basic:

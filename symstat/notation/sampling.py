@@ -171,6 +171,8 @@ def _clauses(tokens: list[Token]) -> list[list[Token]]:
 def _member(tokens: Sequence[Token]) -> Member | None:
     if not tokens or tokens[0].kind != "name":
         return None
+    if [t.text for t in tokens[1:] if t.text not in "{}()"] == ["^", "2"]:
+        return Member(tokens[0].text + "^2")
     if len(tokens) == 1:
         found = re.fullmatch(r"([A-Za-z]+?)(?:_(\w+)|([0-9]+))?", tokens[0].text)
         return Member(found[1], found[2] or found[3] or "") if found else None

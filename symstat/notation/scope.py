@@ -11,8 +11,8 @@ from typing import ClassVar
 import sympy as sp
 
 from symstat.core.errors import InputError
-from symstat.core.experiment import Sample
-from symstat.core.nodes.samples import Mean, Observation, SampleVariance, columns
+from symstat.core.experiment import INDEX, Independent, Sample
+from symstat.core.nodes.samples import Index, Mean, Observation, SampleVariance, columns
 from symstat.notation.tokens import key
 from symstat.notation.vocabulary import CONSTANTS, FUNCTIONS
 
@@ -51,6 +51,8 @@ class Scope:
 
     def _statistic(self, typed: str) -> sp.Expr | None:
         name = key(typed)
+        if name == "i" and len(self.samples) == 1 and isinstance(self.samples[0], Independent):
+            return INDEX
         spellings = [
             (spelling, column, sample.size)
             for sample in self.samples
@@ -114,7 +116,7 @@ class Scope:
         return index
 
     def observation(self, column: sp.Expr, index: sp.Expr) -> sp.Expr:
-        return Observation(column, self.position(column, index))
+        return column if isinstance(index, Index) else Observation(column, self.position(column, index))
 
     def undeclared(self, name: str) -> str:
         """The complaint about a name with no meaning."""

@@ -5,6 +5,9 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.core.errors import InputError
+from symstat.core.experiment import INDEX, Independent
+from symstat.core.nodes.counting import product_to, sum_to
+from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Aggregate, Observation, Product, Total, columns
 from symstat.notation.scope import Scope
 from symstat.notation.vocabulary import guarded_at
@@ -24,6 +27,12 @@ def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
         raise InputError(
             f"Under the index {index.name}, give each observation that index, as in X_{index.name}."
         )
+    numbered = scope.declared("i") if index.name != "i" else scope.samples and INDEX
+    alone = len(scope.samples) == 1 and isinstance(scope.samples[0], Independent) and numbered == INDEX
+    if not picked and low == 1 and not inner and not high.is_number:
+        closed = (sum_to if adding else product_to)(term, index, high) if high.is_positive else None
+        if closed is not None and any(high == sample.size for sample in scope.samples):
+            return closed
     if not picked:
         for end in (low, high) if term.free_symbols == {index} else ():  # SymPy adds it up to compare it
             if end.is_Integer:
@@ -49,6 +58,18 @@ def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
             return whole - before - after if adding else whole / (before * after)
     if (high - low).is_Integer and high - low < MOST_TERMS:
         return written(low, high)
+    if alone and not nested and all(o.index == index for o in picked):
+        size, body = scope.samples[0].size, body.xreplace({index: INDEX})
+        if (high - size).is_positive or (low - 1).is_negative:
+            raise InputError(f"The observations are numbered from 1 to {size}.")
+        if (low, high) == (1, size):
+            return (Total if adding else Product)(body, size)
+        head = [
+            Indicator(end >= INDEX) if end not in (0, size) else sp.Integer(end != 0)
+            for end in (high, low - 1)
+        ]
+        gate = Indicator(low <= INDEX) if high == size else head[0] - head[1]
+        return Total(gate * body, size) if adding else Product(body**gate, size)
     raise InputError(
         "With a symbolic size, a sum or product must treat observations 1 to n alike, one at a time. "
         "Fix the size with .iid(k), or declare the weights as covariates."

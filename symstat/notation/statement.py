@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 
 import sympy as sp
 
@@ -19,6 +20,21 @@ from symstat.notation.stream import BRACKETS, level
 from symstat.notation.tokens import Token, fault, key, tokenize
 from symstat.notation.vocabulary import FUNCTIONS
 
+
+class Meaning(Enum):
+    """What a formula gives at x."""
+
+    DENSITY = "density"
+    CDF = "distribution function"
+    SURVIVAL = "survival function"
+    BELOW = "formula for P(X < x)"
+    AT_LEAST = "formula for P(X >= x)"
+    HAZARD = "hazard function"
+
+
+_LABELS = {"F": Meaning.CDF, "cdf": Meaning.CDF, "hazard": Meaning.HAZARD}
+_LABELS |= dict.fromkeys(("S", "Fbar", "sf", "survival"), Meaning.SURVIVAL)
+_EVENTS = {"<=": Meaning.CDF, ">": Meaning.SURVIVAL, "<": Meaning.BELOW, ">=": Meaning.AT_LEAST}
 _EQUALS = ("=", "is", "propto")
 # What books mean by these labels. None of them is a density.
 _OTHER_FUNCTIONS = {
@@ -48,6 +64,7 @@ class Statement:
     definitions: list[list[Token]] = field(default_factory=list)
     ranges: list[Token] = field(default_factory=list)
     proportional: bool = False
+    meaning: Meaning | None = None  # that of the label
 
     @property
     def names(self) -> set[str]:
@@ -135,6 +152,17 @@ def _other_meaning(label: Sequence[Token]) -> str | None:
     return meaning
 
 
+def _cumulative(label: Sequence[Token]) -> Meaning | None:
+    """The meaning of F(x), S(x), P(X <= x) and their like."""
+    variables, outer = _arguments(label)[0], [label[p].text for p in level(label)]
+    name = re.sub("(?<=.)[TXYZ]$", "", key(label[0].text.split("_")[0]))
+    if {"'", "^"} & {*outer} or not variables or {t.kind for t in variables[::2]} != {"name"}:
+        return None
+    if name in ("P", "Pr", "Prob") and len(variables) == 3 and variables[0].text.isupper():
+        return _EVENTS.get(variables[1].text)
+    return _LABELS.get(name) if {t.text for t in variables[1::2]} <= {","} else None
+
+
 def _variables(label: Sequence[Token]) -> list[str]:
     """Those that a label plainly names: x and y in f(x, y; a), k in P(X = k), x in f(x, theta)."""
     first, *given = _arguments(label)
@@ -149,15 +177,21 @@ def statement(text: str) -> Statement:
     first, *others = split(head, *_EQUALS)
     members = [first, *(part[1:] for part in others)]
     variables: list[str] = []
+    meaning = None
     while len(members) > 1 and is_label(members[0]):
         if len(members) <= len(others) and key(members[0][0].text) in FUNCTIONS:
             break
-        if meaning := _other_meaning(members[0]):
-            advice = "Give the density itself, as f(x) = ... or P(X = x) = ..."
-            raise fault(text, members[0][0].start, f"This label names {meaning}. {advice}")
+        cumulative = _cumulative(members[0])
+        if not cumulative and (other := _other_meaning(members[0])):
+            advice = "Give the density as f(x) = ..., or else F(x) = ..., S(x) = ... or hazard(x) = ..."
+            raise fault(text, members[0][0].start, f"This label names {other}. {advice}")
+        if meaning not in (None, cumulative or Meaning.DENSITY):
+            raise fault(text, members[0][0].start, "These labels name different functions.")
+        meaning = cumulative or Meaning.DENSITY
         variables = variables or _variables(members[0])
         members.pop(0)
     found = Statement(text, members, variables, proportional=any(part[0].text == "propto" for part in others))
+    found.meaning = meaning
     rest = [token for part in tail for token in part]
     formula = members[-1]
     if arms := _further_arms(rest):

@@ -99,7 +99,7 @@ def _refute(work: Work, e: Experiment) -> None:
     for s in e.samples:
         for r in s.support:
             for end in filter(depends_on(*e.theta), (r.lower, r.upper)):
-                if not calls(s.density, (Indicator, sp.Max, sp.Min)) and changes(work, end, e, e.full_domain):
+                if not calls(s.height, (Indicator, sp.Max, sp.Min)) and changes(work, end, e, e.full_domain):
                     text = (
                         "The members of an exponential family share one support, where h is positive. "
                         "Here {} moves with the parameters."
@@ -115,7 +115,7 @@ def _refute(work: Work, e: Experiment) -> None:
             return
     if _is_binding(work, e):
         text = "The members of an exponential family share one support, but here the set where {} is 0 moves."
-        work.note("Support", text, whole([s.density for s in e.samples]))
+        work.note("Support", text, whole([s.height for s in e.samples]))
         return
     raise work.stuck(
         "The density does not separate as it is written, but we cannot prove that it never does."
@@ -127,9 +127,9 @@ def _is_binding(work: Work, e: Experiment) -> bool:
     points = draw(e.full_domain, 40)
     for s, point, other in product(e.samples, points, points[:4]):
         moved = {**point, **{theta: other[theta] for theta in e.theta}}
-        if {sign_at(s.density, point), sign_at(s.density, moved)} == {0, 1}:
-            known = depends_on(*known_constants(e))(s.density)
-            return not known or changes(work, Indicator(s.density > 0), e, e.full_domain)
+        if {sign_at(s.height, point), sign_at(s.height, moved)} == {0, 1}:
+            known = depends_on(*known_constants(e))(s.height)
+            return not known or changes(work, Indicator(s.height > 0), e, e.full_domain)
     return False
 
 

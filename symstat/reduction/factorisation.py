@@ -62,7 +62,7 @@ def two_factors(form: NormalForm) -> tuple[sp.Expr, sp.Expr]:
     )
     h = sp.Mul(*(over_sample(p.carrier, s.size, e) for p, s in pairs))
     if any(has_hidden_edge(s, e) for s in e.samples):
-        return sp.Mul(*(Product(s.density, s.size) for s in e.samples)), ONE
+        return sp.Mul(*(Product(s.height, s.size) for s in e.samples)), ONE
     return g, h
 
 
@@ -74,7 +74,7 @@ def factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None]
     work.note(
         "Independence",
         "On the support, the joint density is a product.",
-        display=Chain(Named("L", *e.theta), sp.Mul(*(Product(s.density, s.size) for s in e.samples))),
+        display=Chain(Named("L", *e.theta), sp.Mul(*(Product(s.height, s.size) for s in e.samples))),
     )
     if possible(e):
         work.note("Support", "Every observation is in the support just when {}.", sp.And(*possible(e)))

@@ -60,10 +60,10 @@ def require_independent(work: Work, form: NormalForm, statistics: bool) -> bool:
 @cached
 def has_hidden_edge(sample: Sample, e: Experiment) -> bool:
     """Whether a factor with cases may vanish on a set that moves, inside the declared support."""
-    if not calls(sample.density, (*_SWITCHES, sp.sign)):
+    if not calls(sample.height, (*_SWITCHES, sp.sign)):
         return False
     moves = depends_on(*e.theta)
-    density = sample.density.replace(sp.sign, lambda arg: 2 * Indicator(arg > 0) - 1)
+    density = sample.height.replace(sp.sign, lambda arg: 2 * Indicator(arg > 0) - 1)
     bases = (b for b in factors(density, e.full_domain) if not isinstance(b, Indicator))
     return any(
         _vanishes_somewhere(base, e.full_domain) for base in bases if any(map(moves, calls(base, _SWITCHES)))
@@ -92,7 +92,7 @@ def has_fixed_support(e: Experiment) -> bool:
 def is_always_positive(e: Experiment) -> bool:
     """Whether each density is proved positive on one fixed support."""
     domain = inside_supports(e)
-    return has_fixed_support(e) and all(is_positive(s.density, domain) for s in e.samples)
+    return has_fixed_support(e) and all(is_positive(s.height, domain) for s in e.samples)
 
 
 def is_free(expr: sp.Expr, e: Experiment, domain: Domain) -> bool:
@@ -109,5 +109,5 @@ def is_free(expr: sp.Expr, e: Experiment, domain: Domain) -> bool:
 
 def as_typed(expr: sp.Basic, sample: Sample) -> sp.Basic:
     """With each sum that was multiplied out written as the density has it."""
-    typed = {expanded(part): part for part in sorted(calls(sample.density, sp.Add), key=order_key)}
+    typed = {expanded(part): part for part in sorted(calls(sample.height, sp.Add), key=order_key)}
     return expr.xreplace({part: typed[part] for part in calls(expr, sp.Add) if part in typed})

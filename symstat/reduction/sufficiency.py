@@ -318,7 +318,7 @@ def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | 
 def _of_finitely_many(work: Work, points: list[Point], e: Experiment) -> Reduction:
     """The likelihood at each parameter value, over the first of them or, if that may be 0, their sum."""
     proof, theta = Work(), whole(e.theta)
-    found = [sp.Mul(*(Product(s.density.xreplace(p), s.size) for s in e.samples)) for p in points]
+    found = [sp.Mul(*(Product(s.height.xreplace(p), s.size) for s in e.samples)) for p in points]
     ratios: list[sp.Expr | None]
     ratios = [_log_ratio(p, points[0], e) for p in points[1:]] if is_always_positive(e) else [None]
     h, name = found[0], "log-ratios"

@@ -3,22 +3,41 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 import sympy as sp
 
+from symstat.building.setting import Setting
 from symstat.core.errors import InputError
 from symstat.core.nodes.samples import columns, is_random
+from symstat.core.steps import Chain, Step
+from symstat.inference.restriction import restricted
 from symstat.notation.parser import is_condition
 from symstat.notation.reading import read
+from symstat.notation.tokens import key
 from symstat.render.text import text
 from symstat.result.question import Question
+
+_WORD = r"(?:vs\b\.?|v\.s\.|versus\b|against\b)"
+_AGAINST = (
+    rf"(?:[\s,;$]|\\q?quad|\\ )*(?:\\[a-z]+\{{\s*{_WORD}\s*\}}|\b{_WORD}|[,;]\s*(?=H_?\{{?[1aA₁]\}}?\s*:))"
+    r"(?:[\s$]|\\q?quad|\\ )*"
+)
+
+
+def both_hypotheses(null: object, alternative: object) -> tuple[object, object]:
+    """The two parts of "H0: ... vs H1: ..."."""
+    parts = re.split(_AGAINST, null) if isinstance(null, str) else [null]
+    if len(parts) > 2 - (alternative is not None):
+        raise InputError("A test has one null hypothesis and one alternative.")
+    return (parts[0], parts[1]) if parts[1:] else (null, alternative)
 
 
 def hypothesis(q: Question, source: object) -> sp.Basic:
     """A statement about the parameters. A part with only constants becomes a condition."""
     theta = set(q.parameters())
     if isinstance(source, str):  # a label, as in "H0: mu = 0"
-        source = re.sub(r"^\s*H_?\{?[01aA₀₁]\}?\s*:", lambda label: " " * len(label[0]), source)
+        source = re.sub(r"^[\s$]*H_?\{?[01aA₀₁]\}?\s*:", lambda label: " " * len(label[0]), source)
     if isinstance(source, dict):
         source = [
             sp.Eq(read(a, q.scope_with_values()), read(b, q.scope_with_values())) for a, b in source.items()
@@ -39,3 +58,23 @@ def hypothesis(q: Question, source: object) -> sp.Basic:
         if not part.free_symbols & theta:
             q.work.require(part, "as the hypothesis says")
     return sp.And(*(part for part in sp.And.make_args(whole) if part.free_symbols & theta))
+
+
+def supposing(q: Question, source: object) -> Setting:
+    """The setting of the submodel that some equations pick out. A parameter that goes keeps its name."""
+    parts = sp.And.make_args(hypothesis(q, source))
+    gaps = tuple(part.lhs - part.rhs for part in parts if isinstance(part, sp.Eq))
+    if len(gaps) < len(parts):
+        raise InputError(
+            "Give equations, such as 'theta = theta0'. For a smaller range, declare it in params=."
+        )
+    found = q.work.use(q.call(restricted, gaps))
+    rule, moved = dict(found.rule), q.setting.xreplace(found.rule)
+    step = Step("Hypothesis", "Suppose that {}.", (tuple(Chain(p, value) for p, value in rule.items()),))
+    return replace(
+        moved,
+        experiment=found.experiment,
+        defined={**moved.defined, **{key(p.name): value for p, value in rule.items()}},
+        steps=(*moved.steps, step),
+        hypotheses=(*moved.hypotheses, *q.work.conditions),
+    )

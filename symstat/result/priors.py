@@ -12,6 +12,10 @@ import sympy as sp
 from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, linear, symbols, terms
 from symstat.algebra.signs.deciding import decide, range_of
 from symstat.algebra.signs.enclosure import enclose
+from symstat.algebra.signs.points import natural_range
+from symstat.building.arguments import Arguments
+from symstat.building.drawn import from_statements, words_in
+from symstat.building.lookup import family_name
 from symstat.building.probing import probes
 from symstat.building.setting import Setting
 from symstat.core.domain import Range
@@ -22,7 +26,9 @@ from symstat.core.nodes.samples import columns, is_random
 from symstat.core.priors import Atom, Prior
 from symstat.inference.bayes.priors import jeffreys_prior
 from symstat.notation.parser import is_condition
+from symstat.notation.sampling import Member, Statements, is_sampling, statements
 from symstat.notation.tokens import key
+from symstat.render.names import root_name
 from symstat.render.text import text
 from symstat.result.groups import prior_of_groups
 from symstat.result.question import Question
@@ -30,7 +36,6 @@ from symstat.result.worked import Worked
 
 _JEFFREYS, _FLAT = {"jeffreys", "jeffreys'", "jeffrey's", "jeffreys's", "jeffreys’"}, {"flat", "uniform"}
 _PROBES = 40  # points at which we look for a negative density
-_LAW = re.compile(r"\s*(\w+\s*~\s*)?\\?([A-Z][A-Za-z]*|beta|gamma|normal|uniform)\s*\([^()]*,[^()]*\)\s*")
 
 
 def read_prior(q: Question, source: object) -> Prior:
@@ -44,6 +49,8 @@ def _read(q: Question, source: object) -> Prior:
     theta = q.parameters()
     if source is None:
         raise InputError("Give a prior: a density in the parameters, a named family, or 'jeffreys'.")
+    if isinstance(source, str) and is_sampling(source):
+        source = _by_name(q, source)
     if isinstance(source, Mapping) and source and not all(_parameter(q, name) is not None for name in source):
         prior = Prior(ZERO, atoms=tuple(_atom(q, point, mass) for point, mass in source.items()))
     elif isinstance(source, Mapping) and source:
@@ -76,13 +83,42 @@ def _bad_table(q: Question) -> InputError:
     )
 
 
+def _by_name(q: Question, source: str) -> dict[str, Setting]:
+    """The family of each parameter, from statements such as `p ~ Beta(a, b)`."""
+    stated, families = statements(source), {}
+    names = [key(draw.variable.name + draw.variable.subscript) for draw in stated.draws]
+    for name, draw in zip(names, stated.draws, strict=True):
+        if (p := _parameter(q, name)) is None or draw.size or names.count(name) > 1:
+            listed = ", ".join(map(text, q.parameters()))
+            raise InputError(f"A prior gives one law to each parameter, and {name} is not one of {listed}.")
+        used = {word for argument in draw.law.arguments for word in words_in(argument.text)}
+        mine = [
+            r for r in q.setting.experiment.domain.ranges if {key(r.symbol.name), root_name(r.symbol)} & used
+        ]
+        known = [
+            text(r if r.bound_symbols <= {o.symbol for o in mine} else natural_range(r.symbol)) for r in mine
+        ]
+        ranges = [clause for clause in stated.ranges if (used | {name}) & {*words_in(clause)}]
+        one = Statements([draw._replace(variable=Member(name), given=())], ranges=ranges)
+        families[p.name] = from_statements(one, Arguments(known=known, n=1))
+    return families
+
+
 def _family_of(source: object) -> Setting | None:
+    if isinstance(source, Setting):
+        return source
     return None if isinstance(source, Worked) else getattr(source, "_setting", None)
 
 
 def _parameter(q: Question, name: object) -> sp.Symbol | None:
     meaning = q.setting.scope.valued(key(str(name).replace("**", "^")))
     return meaning if meaning in q.parameters() else None
+
+
+def _is_law(source: str, parameters: set[str]) -> bool:
+    """Whether this names a family, as Beta(2, 3) does, and is no formula in the parameters."""
+    found = re.fullmatch(r"\s*\\?(\w+)\s*\([^()]*\)\s*", source)
+    return bool(found and family_name(found[1]) and parameters.isdisjoint(words_in(source)))
 
 
 def _one(q: Question, source: object, theta: tuple[sp.Symbol, ...]) -> Prior:
@@ -95,14 +131,11 @@ def _one(q: Question, source: object, theta: tuple[sp.Symbol, ...]) -> Prior:
             return Prior(ONE)
         if word in _JEFFREYS and theta == q.parameters():
             return Prior(q.work.use(q.call(jeffreys_prior)))
-        if "~" in source or (
-            _LAW.fullmatch(source) and not any(p.name in re.findall(r"\w+", source) for p in theta)
-        ):
-            raise InputError(
-                f"Write the prior '{source.strip()}' as a density in {text(theta[0])}, or pass a "
-                "family, such as "
-                "Beta(a=2, b=3) or Gamma(shape=2, rate=3) from symstat, without quotes."
-            )
+        if is_sampling(source) or _is_law(source, {key(p.name) for p in theta}):
+            (p, *more), law = theta, source if is_sampling(source) else f"{theta[0].name} ~ {source}"
+            if more or [*(families := _by_name(q, law))] != [p.name]:
+                raise InputError(f"Name each parameter with its law, as in '{text(p)} ~ N(0, 1); ...'.")
+            return _from_family(q, families[p.name], theta)
     value = q.parse(source)
     parts = value if isinstance(value, sp.Tuple) else [value]
     factors = [Indicator(part) if is_condition(part) else part for part in parts]

@@ -22,6 +22,7 @@ from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
+from symstat.core.experiment import INDEX
 from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Inert, unfolded
 from symstat.core.nodes.indices import Member, name_parts
@@ -193,6 +194,7 @@ class Question:
 
     def worked_out(self, value: Formula) -> Formula:
         value = unfolded(value)
+        self._number_observations(value)
         if not value.has(Inert):
             return value
         found = answer_or_refusal(lambda: self.call(moments.resolve, value), NotIntegrable, NotReal)
@@ -200,6 +202,22 @@ class Question:
             self.unless += (NotIntegrable, NotReal)  # the question speaks of a moment that does not exist
             raise found
         return cast(Formula, self.work.use(found))
+
+    def _number_observations(self, value: sp.Basic) -> None:
+        """A statistic that uses i brings the index into the sample, and a partial sum must lie within it."""
+        if not value.has(INDEX):
+            return
+        if all(s.index is None for s in self.setting.experiment.samples):
+            self.setting = self.setting.indexed()
+        size = self.setting.experiment.sample_of(INDEX).size
+        for gate in sorted(value.atoms(sp.Le), key=str):
+            if (
+                gate.lhs == INDEX
+                and gate.rhs.is_integer
+                and not columns(gate.rhs)
+                and not is_random(gate.rhs)
+            ):
+                self.work.require(gate.rhs <= size, "so that these observations exist")
 
     def _subject(self, value: Formula) -> Formula:
         self._subjects.append(value)
@@ -217,6 +235,7 @@ class Question:
 
     def _observed(self, value: Formula, lenient: bool) -> Formula:
         """A bare X means X1, where nothing else could be meant."""
+        self._number_observations(value)
         bare = columns(value)
         single = all(self.setting.experiment.sample_of(column).size == 1 for column in bare)
         if bare and not single and (not lenient or any(map(is_random, nodes(value)))):

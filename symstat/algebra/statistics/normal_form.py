@@ -90,7 +90,7 @@ def log_density(sample: Sample, domain: Domain) -> sp.Expr:
 def _factors(sample: Sample, domain: Domain) -> dict[sp.Expr, sp.Expr]:
     """The density's factors, each of them non-negative."""
     found, rest = {}, []
-    for base, exponent in factors(sample.density, domain).items():
+    for base, exponent in factors(sample.height, domain).items():
         if is_nonnegative(base, domain):
             found[base] = exponent
         elif exponent.is_even:
@@ -105,7 +105,7 @@ def _logarithm(base: sp.Expr, exponent: sp.Expr, sample: Sample, domain: Domain)
         return exponent
     if isinstance(base, Indicator):
         return ZERO
-    if not any(r.discrete for r in sample.support):
+    if sample.continuous:
         # The cells x < c and x > c are complementary but for a null set. A side that was typed for c is kept.
         sides = {r for r in calls(base, sp.Rel) if all(isinstance(s, Variable) for s in symbols(r))}
         gaps = {r: sp.Le(*r.args) for r in sides if isinstance(r, sp.Lt) and sp.Gt(*r.args) in sides}
@@ -183,7 +183,7 @@ def _by_indicators(sample: Sample, e: Experiment) -> tuple[dict[sp.Expr, sp.Expr
         return None
     cells = {
         Indicator(sp.And(*(sp.Eq(x, v) for x, v in point.items()))): normal(
-            sample.density.xreplace(point), domain
+            sample.height.xreplace(point), domain
         )
         for point in points
     }
@@ -208,7 +208,7 @@ def normal_form(e: Experiment) -> NormalForm:
     pivots: list[sp.Expr] = []
     for i, sample in enumerate(e.samples):
         pairs, rest = _separate(sample, e)
-        if rest.remainder != 1 or (sample.density.is_Add and sample.density.has(Indicator)):
+        if rest.remainder != 1 or (sample.height.is_Add and sample.height.has(Indicator)):
             pairs, rest = _by_indicators(sample, e) or (pairs, rest)
         ts = sorted(pairs, key=lambda t: (size(t), order_key(t)))
         found = span(ts, sample.covariates + sample.support, domain)

@@ -126,7 +126,11 @@ class Neighbourhood:
         free: list[sp.Symbol] = []
 
         def symbolic(row: Point, sample: Sample) -> Point:
-            names = {r.symbol: sp.Dummy(**r.symbol.assumptions0) for r in sample.support if not r.discrete}
+            names = {
+                r.symbol: sp.Dummy(**r.symbol.assumptions0)
+                for r in sample.support
+                if not (r.discrete or sample.atoms)
+            }
             point.update({name: row[x] for x, name in names.items()})
             free.extend(names.values())
             return {**{x: v.xreplace(point) for x, v in row.items()}, **names}
@@ -226,7 +230,7 @@ def _nodes_stay_free(work: Work, parts: Parts, e: Experiment) -> bool:
     """Require what lets the nodes vary freely for all known constants, as they do for general ones."""
     known = depends_on(*known_constants(e))
     for i, s in enumerate(e.samples):
-        smooth = [r for r in s.support if not r.discrete]
+        smooth = [r for r in s.support if not (r.discrete or s.atoms)]
         mine = [node for node in nodes(sp.Tuple(*parts)) if is_random(node) and sample_number(node, e) == i]
         ends = sp.Tuple(*(end for r in smooth for end in (r.lower, r.upper)))
         bodies = sp.Tuple(*(node.body for node in mine))

@@ -76,7 +76,7 @@ def _given_order(t: Parts, u: Parts, e: Experiment) -> tuple[Parts, Parts]:
             sample = e.samples[sample_number(node, e)]
             for given in (g for g in lists if sample_number(g, e) == sample_number(node, e)):
                 labels = labelled(flattened(given.body), e.full_domain)
-                smooth = not any(r.discrete for r in sample.support) and not calls(given, SWITCHES)
+                smooth = sample.continuous and not calls(given, SWITCHES)
                 may_divide = depends_on(*sample.variables * smooth)  # such a divisor is 0 with no probability
                 if express(flattened(node.body), labels, sample.columns, data_domain(e), may_divide):
                     return known.setdefault(node, SOME_FUNCTION(sp.Dummy(real=True)))

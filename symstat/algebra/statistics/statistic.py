@@ -130,7 +130,7 @@ def _solved(targets: Parts, givens: Parts, t: Statistic, u: Statistic) -> Deriva
     both = sp.Tuple(*targets, *givens).xreplace(names)
     if both.has(sp.nan, sp.zoo):
         return None
-    continuous = not any(r.discrete for s in e.samples for r in s.support)
+    continuous = all(s.continuous for s in e.samples)
     smooth = continuous and not calls(sp.Tuple(*givens), (*JUMPS, sp.Min, sp.Max))
     data = set(unknowns)
 

@@ -20,7 +20,7 @@ def entropy(claim: claims.Entropy, e: Experiment, value: Any, case: Case) -> Fin
     def term(sample: Sample) -> list[sp.Expr]:
         if claim.slope:
             return [sp.Add(*(u**2 / 2 for u in density.scores(sample, sample.variables)))]
-        return [-sp.log(sample.density, evaluate=False)]
+        return [-sp.log(sample.height, evaluate=False)]
 
     what = "half the mean square of the slope of log f" if claim.slope else "the mean of -log f"
     return compared(what, numbers(value, case), density.summed_over_observations(e, case, term))

@@ -96,16 +96,15 @@ class _OneObservation:
         (r,) = self.sample.support
         x, sizes = r.symbol, {k: v for k, v in self.case.values.items() if k == self.sample.size}
         expr = written_out(expr.xreplace(sizes)) if _spans(expr, self.sample) else expr
-        body = (
-            expr.xreplace({node: x for node in expr.atoms(Observation) if node.body == x})
-            * self.sample.density
-        )
+        term = expr.xreplace({node: x for node in expr.atoms(Observation) if node.body == x})
+        body = term * (self.sample.law.density if self.sample.atoms else self.sample.density)
         if r.values is not None:
             index = sp.Dummy(integer=True)
             pick = sp.Piecewise(*((v, sp.Eq(index, i)) for i, v in enumerate(r.values)))
             whole = sp.Sum(sp.Subs(body, x, pick), (index, 0, len(r.values) - 1))
         else:
             whole = (sp.Sum if r.integer else sp.Integral)(body, (x, r.lower, r.upper))
+        whole += sp.Add(*(mass * sp.Subs(term, x, point) for point, mass in self.sample.atoms))
         first_row = {k: column[0] for k, column in self.case.data.items()}
         values = {**first_row, **self.case.values}
         value = approximate(whole, values, self.case.data)
@@ -307,7 +306,7 @@ def _product(
 def _ordered(sample: Sample, whole: sp.Basic) -> bool:
     symmetric = not any(node.body in sample.variables for node in whole.atoms(Observation))
     kinked = whole.has(Minimum, Maximum, Median, OrderStatistic)
-    return symmetric and kinked and len(sample.columns) == 1 and not sample.discrete
+    return symmetric and kinked and len(sample.columns) == 1 and sample.continuous
 
 
 def rule_for_one(
@@ -330,6 +329,12 @@ def rule_for_one(
             old, shares = np.repeat(np.arange(len(masses)), count), np.tile(weights, len(masses))
             points = table.quantile(old, np.tile(u, len(masses)))
         rows, masses = {**{k: v[old] for k, v in rows.items()}, r.symbol: points}, masses[old] * shares
+    if atoms := source.sample.atoms:
+        given = {**source.values, **{k: v[0] for k, v in rows.items()}}
+        points, shares = np.array([[float(on_arrays(part, given)) for part in atom] for atom in atoms]).T
+        (x,) = source.sample.variables
+        rows = {k: np.append(v, points if k == x else np.full(len(atoms), v[0])) for k, v in rows.items()}
+        masses = np.append(masses * (1 - shares.sum()), shares)
     return rows, masses
 
 

@@ -28,7 +28,7 @@ def in_closure(r: Range) -> sp.Basic:
 
 def supported(sample: Sample) -> sp.Expr:
     """The density, with the indicator of its support."""
-    return sample.density * sp.Mul(*(Indicator(in_closure(r)) for r in sample.support))
+    return sample.height * sp.Mul(*(Indicator(in_closure(r)) for r in sample.support))
 
 
 def likelihood(e: Experiment) -> sp.Expr:
@@ -37,7 +37,7 @@ def likelihood(e: Experiment) -> sp.Expr:
 
 def log_likelihood(e: Experiment, gated: bool = True) -> sp.Expr:
     """Without `gated`, the formula that holds on the support."""
-    logs = [(sp.log(supported(s) if gated else s.density, evaluate=False), s.size) for s in e.samples]
+    logs = [(sp.log(supported(s) if gated else s.height, evaluate=False), s.size) for s in e.samples]
     return sp.Add(*(Total(*pair) for pair in logs))
 
 
@@ -55,7 +55,7 @@ def scores(sample: Sample, theta: Sequence[sp.Symbol]) -> list[sp.Expr]:
             return f.exp * of(f.base, p) + f.exp.diff(p) * sp.log(f.base)
         return f.diff(p) / f
 
-    return [of(sample.density, p) for p in theta]
+    return [of(sample.height, p) for p in theta]
 
 
 def whole_score(e: Experiment) -> list[sp.Expr]:

@@ -35,7 +35,7 @@ class Samples:
         self.fixed = {k: v for k, v in drawn.items() if k not in self.variables}
         self.rows = np.hstack([drawn[k] for k in self.variables])
         self.widths = [drawn[k].shape[1] for k in self.variables]
-        discrete = {r.symbol for sample in e.samples for r in sample.support if r.discrete}
+        discrete = {r.symbol for sample in e.samples for r in sample.support if r.discrete or sample.atoms}
         self.movable = np.repeat([k not in discrete for k in self.variables], self.widths)
         self._joint = log_likelihood(e)
 

@@ -225,7 +225,7 @@ class Comparison:
             doubts += theirs.atoms(TrigonometricFunction) - ours.atoms(TrigonometricFunction)
             doubts += hidden_parts(theirs, ours, generic)
         elif not doubts:
-            continuous = not any(r.discrete for sample in self.e.samples for r in sample.support)
+            continuous = all(sample.continuous for sample in self.e.samples)
             doubt = Continuation(generic, self.is_density, continuous).doubt(ours, theirs, domain)
             doubts += [] if doubt is None else [doubt]
         if doubts:

@@ -18,7 +18,7 @@ from symstat.core.budget import spend
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.nodes.samples import Column, Variable, nodes
+from symstat.core.nodes.samples import Column, Index, Variable, nodes
 from symstat.core.steps import Condition
 from symstat.numeric.data.exact import exact, symbolic
 from symstat.numeric.evaluate.admissible import require_in_ranges
@@ -119,7 +119,8 @@ class Probes:
 
     def _other_covariates(self, base: Case) -> Iterator[Case]:
         ranges = [r for sample in self.e.samples for r in sample.covariates]
-        for r, scale in itertools.product(ranges, (100, sp.Rational(1, 100), 10**4)):
+        free = [r for r in ranges if not isinstance(r.symbol, Index)]
+        for r, scale in itertools.product(free, (100, sp.Rational(1, 100), 10**4)):
             column = [scale * t for t in base.data[r.symbol]]
             case = replace(base, data={**base.data, r.symbol: column})
             rows = rows_of(

@@ -12,6 +12,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.formulas import Formula
+from symstat.core.nodes.counting import product_to, sum_to
 
 
 class Column(sp.Symbol):
@@ -28,6 +29,10 @@ class Variable(Column):
 
 class Covariate(Column):
     """A known column."""
+
+
+class Index(Covariate):
+    """The number of an observation, from 1 to the size of its sample."""
 
 
 class SampleNode(sp.Expr):
@@ -65,7 +70,9 @@ class SampleNode(sp.Expr):
 class Observation(SampleNode):
     """`Observation(x, i)` is X_i, counting from 1."""
 
-    def __new__(cls, column: sp.Expr, index: sp.Expr | int) -> Observation:
+    def __new__(cls, column: sp.Expr, index: sp.Expr | int) -> sp.Expr:
+        if isinstance(column, Index):
+            return sp.S(index)
         return sp.Expr.__new__(cls, column, sp.S(index))
 
     @property
@@ -83,7 +90,17 @@ class Aggregate(SampleNode):
     def __new__(cls, body: sp.Basic, size: sp.Expr | int) -> sp.Expr:  # type: ignore[misc]
         if columns(sp.S(body)):
             return sp.Expr.__new__(cls, sp.S(body), sp.S(size))
-        return cls.of_constant(sp.S(body), sp.S(size))
+        used = columns(body)
+        if not used:
+            return cls.of_constant(body, size)
+        i = used.pop()
+        closed = cls.of_index(body, i, size) if isinstance(i, Index) and not used else None
+        return sp.Expr.__new__(cls, body, size) if closed is None else closed
+
+    @staticmethod
+    def of_index(body: sp.Expr, i: Index, size: sp.Expr) -> sp.Expr | None:
+        """The closed form, if there is one, where the body varies with the observation's number alone."""
+        return None
 
     @staticmethod
     def of_constant(value: sp.Expr, size: sp.Expr) -> sp.Expr:
@@ -96,6 +113,10 @@ class Aggregate(SampleNode):
 
 class Total(Aggregate):
     """The sum over the sample."""
+
+    @staticmethod
+    def of_index(body: sp.Expr, i: Index, size: sp.Expr) -> sp.Expr | None:
+        return None if nodes(body) else sum_to(body, i, size)
 
     @staticmethod
     def of_constant(value: sp.Expr, size: sp.Expr) -> sp.Expr:
@@ -113,6 +134,11 @@ class Total(Aggregate):
 
 class Mean(Aggregate):
     """The mean over the sample: Xbar."""
+
+    @staticmethod
+    def of_index(body: sp.Expr, i: Index, size: sp.Expr) -> sp.Expr | None:
+        whole = Total.of_index(body, i, size)
+        return None if whole is None else whole / size
 
     def _eval_is_integer(self) -> None:
         return None
@@ -147,6 +173,10 @@ class Product(Aggregate):
     """The product over the sample."""
 
     @staticmethod
+    def of_index(body: sp.Expr, i: Index, size: sp.Expr) -> sp.Expr | None:
+        return None if nodes(body) else product_to(body, i, size)
+
+    @staticmethod
     def of_constant(value: sp.Expr, size: sp.Expr) -> sp.Expr:
         return value**size
 
@@ -160,11 +190,19 @@ class Product(Aggregate):
 class Minimum(Aggregate):
     """The least value in the sample."""
 
+    @staticmethod
+    def of_index(body: sp.Expr, i: Index, size: sp.Expr) -> sp.Expr | None:
+        return sp.S.One if body == i else None
+
     rank = sp.S.One
 
 
 class Maximum(Aggregate):
     """The greatest value in the sample."""
+
+    @staticmethod
+    def of_index(body: sp.Expr, i: Index, size: sp.Expr) -> sp.Expr | None:
+        return size if body == i else None
 
     @property
     def rank(self) -> sp.Expr:

@@ -34,7 +34,7 @@ class Likelihood:
         self, e: Experiment, data: Any, summary: Mapping[sp.Expr, Any] | None, values: Mapping[sp.Symbol, Any]
     ) -> None:
         self.e = e
-        self.typed = sp.Add(*(Total(sp.log(s.density, evaluate=False), s.size) for s in e.samples))
+        self.typed = sp.Add(*(Total(sp.log(s.height, evaluate=False), s.size) for s in e.samples))
         read = [self.typed, *(Total(sp.Add(*s.variables), s.size) for s in e.samples), *possible(e)]
         read += [end for r in e.params for end in (r.lower, r.upper)]
         self.evaluator, self.known = binding.bound(e, read, (), data, summary, values, unknown=e.theta)
@@ -173,7 +173,7 @@ class Likelihood:
     def refuse_impossible(self) -> None:
         """Name an observation at which a factor of the density that holds no parameter is 0."""
         for sample in self.e.samples if self.data else ():
-            fixed = sp.Mul(*(f for f in sp.Mul.make_args(sample.density) if not f.has(*self.e.theta)))
+            fixed = sp.Mul(*(f for f in sp.Mul.make_args(sample.height) if not f.has(*self.e.theta)))
             if fixed.has(*sample.variables):
                 size = log_on_arrays(fixed, self.values | self.data)
                 if not np.all(size > -np.inf):

@@ -37,7 +37,7 @@ def switches(expr: sp.Basic, *moving: sp.Symbol) -> Iterator[tuple[sp.Basic, sp.
 
 def is_smooth(e: Experiment) -> bool:
     """Whether the parameters are continuous, and move neither the support nor a kink or jump."""
-    piecewise = any(any(switches(sample.density, *e.theta)) for sample in e.samples)
+    piecewise = any(any(switches(sample.height, *e.theta)) for sample in e.samples)
     return not (piecewise or e.support_moves() or any(r.discrete for r in e.params))
 
 
@@ -84,14 +84,12 @@ def require_differentiable(e: Experiment, work: Work) -> None:
             for end, side in ((r.lower, 1), (r.upper, -1)):
                 if depends_on(*e.theta)(end):
                     _moving_end(sample, r, end, side, e.full_domain, work)
-        if any(map(depends_on(*e.theta), calls(sample.density, (sp.floor, sp.ceiling)))):
+        if any(map(depends_on(*e.theta), calls(sample.height, (sp.floor, sp.ceiling)))):
             raise work.stuck("The density is rounded in the parameter, and may jump.")
-        for _, turn in switches(sample.density, *e.theta):
+        for _, turn in switches(sample.height, *e.theta):
             if not depends_on(*sample.variables)(turn):
                 require_nonzero(work, turn, e.full_domain, "so that the density has a derivative")
-        turns = [
-            pair for pair in switches(sample.density, *e.theta) if depends_on(*sample.variables)(pair[1])
-        ]
+        turns = [pair for pair in switches(sample.height, *e.theta) if depends_on(*sample.variables)(pair[1])]
         if turns and not all(isinstance(s, (sp.Abs, sp.Min, sp.Max)) for s, _ in turns):
             _moving_jumps(sample, turns, e, work)
     if not e.support_moves():

@@ -28,7 +28,7 @@ from symstat.estimation.mle.problem import Maximisation, Section
 def quantile_move(problem: Maximisation, r: Range) -> Move | None:
     """For the whole problem, when the slope counts the observations on each side of the parameter."""
     e, theta = problem.stand_ins.e, r.symbol
-    holders = [s for s in e.samples if theta in symbols(s.density)]
+    holders = [s for s in e.samples if theta in symbols(s.height)]
     if len(holders) != 1 or r.discrete or e.support_moves():
         return None
     sample, domain = holders[0], e.full_domain
@@ -99,14 +99,14 @@ def _allowed_part(
 
 def _kink(sample: Sample, theta: sp.Symbol, domain: Domain) -> sp.Expr | None:
     """The one value of the parameter at which the first switch turns."""
-    first = next(switches(sample.density, theta), None)
+    first = next(switches(sample.height, theta), None)
     found = (first and solutions(first[1], theta, domain)) or []
     return found[0] if len(found) == 1 and columns(found[0]) else None
 
 
 def _side(sample: Sample, side: sp.Basic, theta: sp.Symbol, domain: Domain) -> sp.Expr | None:
     """The log-density on one side of the kink."""
-    here, density = assuming(domain, side), sample.density
+    here, density = assuming(domain, side), sample.height
     for switch, turn in switches(density, theta):
         if len(way := signs(turn, here)) == 1:
             density = with_sign(density, switch, sum(way))

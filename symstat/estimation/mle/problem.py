@@ -279,11 +279,11 @@ def _log_likelihood(sample: Sample, e: Experiment) -> sp.Expr:
             whole = total(term, sample.size)
     if sample.covariates or possible(e) or any(r.discrete for r in e.params):
         return whole
-    if not (sample.density.has(Indicator) or any(map(moves, whole.atoms(Total)))):
+    if not (sample.height.has(Indicator) or any(map(moves, whole.atoms(Total)))):
         return whole
     if not (points := few_cells(sample)):
         return whole
-    masses = {cell_indicator(p): normal(sample.density.xreplace(p), domain) for p in points}
+    masses = {cell_indicator(p): normal(sample.height.xreplace(p), domain) for p in points}
     if any(mass.has(Indicator) for mass in masses.values()):
         return whole
     logs = (Total(cell, sample.size) * normal(sp.log(m), domain) for cell, m in masses.items() if moves(m))

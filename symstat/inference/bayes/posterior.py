@@ -85,7 +85,7 @@ def likelihood_kernel(stand_ins: StandIns, work: Work, part: Experiment | None =
     e, moves = stand_ins.e, depends_on(*stand_ins.e.theta)
     written = split(work.use(likelihood(part or e), steps=False), moves)[1]
     smooth, gates = split(written, lambda part: isinstance(part, Indicator))
-    if all(s.size.is_Integer and s.size <= _FEW and s.density.is_polynomial(*e.theta) for s in e.samples):
+    if all(s.size.is_Integer and s.size <= _FEW and s.height.is_polynomial(*e.theta) for s in e.samples):
         listed = (call for call in nodes(smooth) if moves(call))  # a short product of polynomials is one
         smooth = smooth.xreplace({call: written_out(call) for call in listed})
     spelt = stand_ins.of(smooth)

@@ -287,7 +287,7 @@ def _reversal(e: Experiment) -> Derivation[None] | None:
 def _fix_constants(e: Experiment, point: dict[sp.Symbol, sp.Expr], work: Work) -> None:
     """A counterexample is for these constants; but for a location or a scale, any value is as good."""
     used = symbols(
-        sp.Tuple(*(part for s in e.samples for part in (s.density, *(r.packed() for r in s.support))))
+        sp.Tuple(*(part for s in e.samples for part in (s.height, *(r.packed() for r in s.support))))
     )
     known = tuple(r for r in e.known if r.symbol in used and r.symbol in point)
     if not known:

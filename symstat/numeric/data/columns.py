@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Collection, Iterable, Mapping, Set
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -21,6 +22,25 @@ def read_columns(
     e: Experiment, data: Any, needed: Collection[sp.Symbol], useful: Collection[sp.Symbol] = ()
 ) -> dict[sp.Symbol, Observations]:
     """The needed columns and, if they are there, the useful ones, their bounds and one of each sample."""
+    indices = {s.index for s in e.samples}
+    unnumbered = (
+        replace(s, covariates=tuple(r for r in s.covariates if r.symbol not in indices)) for s in e.samples
+    )
+    read = _given(replace(e, samples=tuple(unnumbered)), data, {*needed} - indices, useful)
+    for sample in e.samples:
+        if sample.index is not None and (own := [read[c] for c in sample.columns if c in read]):
+            read[sample.index] = numbering(len(own[0]))
+    return read
+
+
+def numbering(count: int) -> Observations:
+    """The column of the index."""
+    return exact_column(list(range(1, count + 1)), "i")
+
+
+def _given(
+    e: Experiment, data: Any, needed: Collection[sp.Symbol], useful: Collection[sp.Symbol]
+) -> dict[sp.Symbol, Observations]:
     everything = [column for sample in e.samples for column in sample.columns]
     padded = isinstance(data, (str, os.PathLike)) or hasattr(data, "columns")
     named = _named(data, [column.name for column in everything])

@@ -29,7 +29,7 @@ class Sampler:
     def __init__(self, sample: Sample, values: Mapping[sp.Symbol, Any]) -> None:
         if sum(not r.discrete for r in sample.support) > 2:
             raise Undecided("Simulation covers at most two continuous variables in one observation.")
-        self.sample = sample
+        self.sample, self.density = sample, sample.law.density if sample.atoms else sample.density
         self.values = {symbol: approximate(symbol, {symbol: value}) for symbol, value in values.items()}
         self._first: dict[tuple[float, ...], Continuous | Discrete] = {}
 
@@ -42,7 +42,7 @@ class Sampler:
 
         def log_density(x: Array) -> Array:
             if level + 1 == len(self.sample.support):
-                return np.broadcast_to(log_on_arrays(self.sample.density, {**rows, r.symbol: x}), x.shape)
+                return np.broadcast_to(log_on_arrays(self.density, {**rows, r.symbol: x}), x.shape)
             later = {k: np.broadcast_to(v[:, None], x.shape).ravel() for k, v in given.items()}
             return self.table(level + 1, {**later, r.symbol: x.ravel()}, x.size).log_total.reshape(x.shape)
 
@@ -58,7 +58,8 @@ class Sampler:
             cells = 96 if count > 500 else 4000 if alone and count == 1 else 400
             marks = self._marks(r.symbol, {k: v[0] for k, v in given.items()}) if count == 1 else ()
             table = Continuous(log_density, column(r.lower), column(r.upper), cells, marks)
-        if level == 0 and not (abs(table.log_total) < _LEAK).all():
+        rest = 1 - sum(column(mass) for _, mass in self.sample.atoms)
+        if level == 0 and not (abs(table.log_total - np.log(rest)) < _LEAK).all():
             raise Undecided("At these values the density cannot be tabulated in double precision.")
         if key is not None:
             self._first[key] = table
@@ -67,7 +68,7 @@ class Sampler:
     def _marks(self, x: sp.Symbol, given: Mapping[sp.Symbol, float]) -> list[float]:
         """Where the density may hide a narrow peak."""
         s = Scope(context(), {k: exact(float(v)) for k, v in {**self.values, **given}.items()}, {})
-        found = switches(self.sample.density, x)
+        found = switches(self.density, x)
         found = tuple(sw for sw in found if not sw.steps and varying(sw.expr) <= {x, *s.values})
         r = next(r for r in self.sample.support if r.symbol == x)
         with s.ctx.workprec(53):
@@ -75,6 +76,18 @@ class Sampler:
 
     def draw(self, uniforms: Array, covariates: Arrays) -> dict[sp.Symbol, Array]:
         """An observation for each row of `uniforms`, which has a column for each variable."""
+        if not self.sample.atoms:
+            return self._from_density(uniforms, covariates)
+        u, (x,), given = uniforms[:, 0], self.sample.variables, {**self.values, **covariates}
+        tops = np.cumsum(
+            [np.broadcast_to(on_arrays(mass, given), u.shape) for _, mass in self.sample.atoms], 0
+        )
+        rest = np.where(u > tops[-1], (u - tops[-1]) / (1 - tops[-1]), 0.5)
+        drawn = self._from_density(rest[:, None], covariates)
+        points = [on_arrays(point, given) for point, _ in self.sample.atoms]
+        return {**drawn, x: np.select([*(u <= tops)], points, drawn[x])}
+
+    def _from_density(self, uniforms: Array, covariates: Arrays) -> dict[sp.Symbol, Array]:
         count, drawn = len(uniforms), dict(covariates)
         for level, r in enumerate(self.sample.support):
             x = np.empty(count)

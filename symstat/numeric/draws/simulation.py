@@ -11,7 +11,7 @@ import sympy as sp
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.samples import Column
-from symstat.numeric.data.columns import exact_column, is_sequence
+from symstat.numeric.data.columns import exact_column, is_sequence, numbering
 from symstat.numeric.data.exact import symbolic
 from symstat.numeric.draws.sampler import Sampler
 from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support
@@ -39,6 +39,9 @@ def simulate(
         listed |= {
             r.symbol: [numbers.pop(r.symbol)] * count for r in sample.covariates if r.symbol in numbers
         }
+        if sample.index is not None:
+            listed[sample.index] = numbering(count)
+            numbers |= exact_values({sample.size: count} if isinstance(sample.size, sp.Symbol) else {})
     require_in_ranges(e, numbers)
     require_in_support(e, listed, numbers)
     try:
@@ -47,7 +50,7 @@ def simulate(
         raise InputError(f"The seed must be a whole number that is not negative, not {seed!r}.") from None
     columns = {}
     for sample, count in zip(e.samples, counts, strict=True):
-        needs = sample.density.free_symbols.union(*(r.bound_symbols for r in sample.support))
+        needs = sample.height.free_symbols.union(*(r.bound_symbols for r in sample.support))
         if missing := sorted(k.name for k in needs - {*sample.variables, *numbers, *listed}):
             raise InputError(f"To simulate, give a value for {', '.join(missing)}.")
         covariates = {
@@ -57,7 +60,7 @@ def simulate(
             raise InputError(f"{given[0]} is drawn, so it cannot be given.")
         uniforms = np.maximum(source.random((count, len(sample.support))), 2.0**-54)
         drawn = Sampler(sample, numbers).draw(uniforms, covariates)
-        for c in (c for c in sample.columns if c in drawn):
+        for c in (c for c in sample.columns if c in drawn and c != sample.index):
             whole = c.is_integer and abs(drawn[c]).max() < 2**62
             columns[c.name] = drawn[c].astype(int) if whole else drawn[c]
     return columns if len(columns) > 1 else next(iter(columns.values()))

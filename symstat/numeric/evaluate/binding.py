@@ -13,13 +13,15 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Column, nodes
 from symstat.core.steps import Condition
-from symstat.numeric.data.columns import exact_column, is_sequence, read_columns
+from symstat.numeric.data.columns import exact_column, is_sequence, numbering, read_columns
 from symstat.numeric.data.exact import exact
 from symstat.numeric.errors import Refused, Undefined
 from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support, shown
 from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.evaluate.evaluation import Evaluator, evaluate
 from symstat.numeric.evaluate.summary import Summary, read_summary
+
+_MOST_NUMBERED = 10**6
 
 
 def evaluate_answer(
@@ -67,6 +69,14 @@ def bound(
     table |= {column: exact_column(entries, column.name) for column, entries in listed.items()}
     set_sizes(e, table, numbers)
     require_in_ranges(e, numbers)
+    for sample in (s for s in e.samples if s.index in needed - table.keys()):
+        needed = needed - {sample.index}
+        if (count := numbers.get(sample.size, sample.size)) != sample.size or sample.size.is_Integer:
+            if int(count) > _MOST_NUMBERED:
+                raise InputError(
+                    f"This sum over i has no closed form, so its limit is {_MOST_NUMBERED:,} terms."
+                )
+            table[sample.index] = numbering(int(count))
 
     used = frozenset().union(*map(varying, parts)).difference(unknown)
     if data is None and not summary and needed:

@@ -10,11 +10,12 @@ from itertools import product as cartesian
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, terms
+from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, substituted, terms
 from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.sums import expand_sums, varies
+from symstat.algebra.statistics.support import interior
 from symstat.calculus.shape import is_whole
 from symstat.calculus.termwise import unevaluated
 from symstat.core.budget import cached
@@ -22,6 +23,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Sample
+from symstat.core.law import Law
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Product, Total, at_columns, is_random, observed
@@ -48,6 +50,13 @@ def mean_of(g: sp.Expr, sample: Sample, domain: Domain) -> Derivation[sp.Expr]:
         known := by_the_score(g, sample, domain) or by_tilting(g, sample, domain)
     ):
         return known
+    if sample.atoms:
+        work, (x,) = Work(), sample.variables
+        spread = work.use(average(g, [Law.on(interior(sample.support[0]), density)], domain))
+        at_atoms = sp.Add(*(mass * substituted(g, {x: point}) for point, mass in sample.atoms))
+        if at_atoms.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+            raise work.stuck("{} has no value at an atom.", g)
+        return work.done(factor(normal(spread + at_atoms, under(domain, work))))
     parts = terms(g, random) if len(sample.support) > 1 else {}
     if len(parts) > 1:  # monomials in several variables recur, and each costs a multiple integral
         # The terms may diverge and cancel: the whole then decides.
@@ -72,7 +81,7 @@ def stated_mean(g: sp.Expr, sample: Sample, domain: Domain, work: Work) -> sp.Ex
     if is_random(g):
         shown = Expected(g if sample.covariates else observed(g, 1))
         (r, *others) = sample.support
-        plain = others or r.values is not None or isinstance(sample.law.density, UnknownLaw)
+        plain = others or sample.atoms or r.values is not None or isinstance(sample.law.density, UnknownLaw)
         written = [] if plain else [unevaluated(g * sample.density, r, fresh=False)]
         work.note("Expectation", "", display=Chain(shown, *written, tidy(value, under(domain, work))))
     return value

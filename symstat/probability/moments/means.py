@@ -35,8 +35,9 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Covariance, Expected, Indicator, Inert, Probability, Variance
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Observation, Total, Variable, is_random, nodes, observed
-from symstat.core.outcomes import Finite, NotFinite, answer_or_refusal, outcome
+from symstat.core.outcomes import Finite, NotFinite, answer_or_none, answer_or_refusal, outcome
 from symstat.core.steps import Chain, Named, Reason
+from symstat.probability.laws.atoms import without_atoms
 from symstat.probability.laws.coordinates import Pool, integrable_coefficients, over
 from symstat.probability.laws.deriving import mean_over
 from symstat.probability.laws.finishing import extended_to_small_samples, simplified
@@ -217,7 +218,12 @@ def mean(e: Experiment, w: sp.Expr) -> Answer:
         )
         raise work.refuse(claim, "The mean of {} does not exist.", w).after(found)
 
-    return extended_to_small_samples(e, w, derive)
+    if not any(s.atoms for s in e.samples):
+        return extended_to_small_samples(e, w, derive)
+    if direct := answer_or_none(partial(extended_to_small_samples, e, w, derive)):
+        return direct
+    work = Work()
+    return work.done(work.use(mean(*without_atoms(e, w, work))))
 
 
 def _mean(state: Represented, domain: Domain, work: Work) -> sp.Expr:

@@ -66,7 +66,7 @@ def _is_finite(w: sp.Expr, e: Experiment) -> bool:
     """Whether no divisor is 0 with positive probability, as a total of counts may be."""
     cases = (part.condition for part in sp.Mul.make_args(w) if isinstance(part, Indicator))
     domain = assuming(e.full_domain, *cases)
-    continuous = not any(r.discrete for sample in e.samples for r in sample.support)
+    continuous = all(sample.continuous for sample in e.samples)
     return all(
         is_nonzero(p.base, domain) or (continuous and not calls(p.base, FLAT))
         for p in calls(w, sp.Pow)

@@ -22,6 +22,7 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain, Named
 from symstat.probability.families.naming import name_of
+from symstat.probability.laws.atoms import without_atoms
 from symstat.probability.laws.coordinates import over
 from symstat.probability.laws.deriving import from_mass, law_of, variable_for
 from symstat.probability.laws.finishing import simplified
@@ -36,7 +37,7 @@ def distribution(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> De
     if not isinstance(w, sp.Expr):
         raise work.stuck("A joint law given other statistics is not available: ask for each part.")
     if given is None:
-        state = represent(e, w, work)
+        state = represent(*without_atoms(e, w, work), work)
         law = work.use(law_of(state.expr, state.coordinates, under(e.domain, work)))
     else:
         law = _conditional(e, w, given, work)

@@ -1,0 +1,110 @@
+"""A joint density in indexed observations, as the product of one density for each of them."""
+
+from __future__ import annotations
+
+import re
+
+import sympy as sp
+
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import ONE, terms
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.core.domain import Domain
+from symstat.core.errors import InputError, Undecided
+from symstat.core.experiment import INDEX
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import (
+    Maximum,
+    Mean,
+    Minimum,
+    Observation,
+    Product,
+    Total,
+    columns,
+    map_nodes,
+    nodes,
+)
+from symstat.render.text import text
+
+
+def is_joint(source: object, variables: set[str]) -> bool:
+    """Whether a formula holds the observations by their numbers, or runs over them."""
+    if isinstance(source, sp.Basic):
+        return bool(source.has(sp.Indexed))
+    names = "|".join(re.escape(spelling) for v in variables for spelling in (v, v.upper()))
+    runs = rf"(?:sum|prod|∑|∏).*(?<![A-Za-z])[a-z]?(?:{names})(?:_\{{?[a-z]|\[|ᵢ)"
+    runs += rf"|\b(?:sum|prod|mean)\([^,]*\b(?:{names})\b[^,]*$"
+    return isinstance(source, str) and bool(variables and re.search(runs, source, re.DOTALL))
+
+
+def last_number(source: object) -> object:
+    """The size of the sample, as the upper limit of the first sum or product."""
+    if isinstance(source, sp.Basic):
+        series = (part for part in sp.preorder_traversal(source) if isinstance(part, (sp.Sum, sp.Product)))
+        last = next((part.limits[0][2] for part in series if part.has(sp.Indexed)), None)
+        return last if isinstance(last, (sp.Symbol, sp.Integer)) else "n"
+    found = re.search(r"=\s*1\s*\}\s*\^\s*(?:\{\s*(\w+)\s*\}|(\w))|,\s*1\s*,\s*(\w+)\s*\)", str(source))
+    return found[found.lastindex or 0] if found else "n"
+
+
+def one_factor(joint: sp.Expr, size: sp.Expr, domain: Domain) -> sp.Expr:
+    """f such that the joint density is the product of f over the sample."""
+    if columns(joint):
+        raise InputError("In a joint density each observation has its number, inside a sum or a product.")
+    joint = map_nodes(joint, lambda k: Total(k.body, size) / size if isinstance(k, Mean) else k)
+    each, constant = [], []
+    for base, power in _powers(joint, ONE):
+        if isinstance(base, Product) and not nodes(power) and not nodes(base.body):
+            each.append(base.body**power)
+        elif isinstance(base, Indicator) and nodes(base):
+            each += (Indicator(_for_each(part, joint)) for part in sp.And.make_args(base.condition))
+        elif not nodes(base):
+            parts = terms(power, lambda part: bool(nodes(part)))
+            constant.append(base ** parts.pop(ONE, sp.S.Zero))
+            if not all(isinstance(k, Total) and not nodes(k.body) for k in parts):
+                raise _dependent(joint)
+            each.append(base ** sp.Add(*(c * k.body for k, c in parts.items())))
+        else:
+            raise _dependent(joint)
+    return sp.Mul(*each) * _share(sp.Mul(*constant), size, domain)
+
+
+def _powers(expr: sp.Expr, power: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+    found = []
+    for base, k in (part.as_base_exp() for part in sp.Mul.make_args(expr)):
+        found += _powers(base, k * power) if base.is_Mul and nodes(base) else [(base, k * power)]
+    return found
+
+
+def _dependent(joint: sp.Expr) -> Undecided:
+    hint = " Write it with a sum or a product over the sample." if joint.has(Observation) else ""
+    return Undecided(
+        "The joint density {} was not found to be that of independent observations." + hint, joint
+    )
+
+
+def _for_each(relation: sp.Basic, joint: sp.Expr) -> sp.Basic:
+    """max(X) < b says X < b of each observation, and min(X) > a likewise."""
+    if not isinstance(relation, (sp.Lt, sp.Le, sp.Gt, sp.Ge)):
+        raise _dependent(joint)
+    small, large = relation.lts, relation.gts
+    rule = {end: end.body for end, kind in ((small, Maximum), (large, Minimum)) if isinstance(end, kind)}
+    if nodes(each := relation.xreplace(rule)):
+        raise _dependent(joint)
+    return each
+
+
+def _share(constant: sp.Expr, n: sp.Expr, domain: Domain) -> sp.Expr:
+    """What each observation adds to the factor that holds no data."""
+    if not n.is_Symbol:
+        return normal(constant ** (1 / n), domain)
+    if not is_zero((empty := constant.xreplace({n: sp.S.Zero})) - 1, domain):
+        raise InputError(
+            f"This is not a joint density for every {n}: its factor {text(constant)} is not a product of one "
+            f"for each observation, since at {n} = 0 it is {text(empty)}. Check the power of the constant."
+        )
+    ratio = constant.xreplace({n: INDEX}) / constant.xreplace({n: INDEX - 1})
+    return sp.powsimp(
+        factor(normal(sp.combsimp(ratio) if ratio.has(sp.factorial, sp.gamma) else ratio, domain))
+    )
