@@ -38,7 +38,7 @@ def resized(setting: Setting, sizes: Sequence[object]) -> Setting:
         fixed = dict.fromkeys(["n", *setting.fixed, *fixed], new[0])
     known = tuple(r for r in e.known if rule.get(r.symbol, r.symbol).is_Symbol)
     moved = replace(setting, experiment=replace(e, known=known)).xreplace(rule)
-    if any(s.index is not None and not s.size.is_Symbol for s in e.samples):
+    if any(s.numbering is not None and not s.size.is_Symbol for s in e.samples):
         raise InputError(
             "The law depends on i and the size is fixed. State the model again with the new size."
         )

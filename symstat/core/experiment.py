@@ -100,7 +100,7 @@ class Sample(ABC):
         return tuple(r.symbol for r in self.support)
 
     @property
-    def index(self) -> Index | None:
+    def numbering(self) -> Index | None:
         """The covariate that numbers the observations, where the law or the question uses it."""
         return next((r.symbol for r in self.covariates if isinstance(r.symbol, Index)), None)
 

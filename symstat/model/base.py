@@ -226,7 +226,7 @@ class ModelBase(Screened):
                     Step("", "A sample of size {} on {}, with", (sample.size, sample.support), density)
                 )
             lines += [Step("", "Atoms: {}.", (_masses(sample),))] if sample.atoms else []
-        covariates = tuple(r for s in e.samples for r in s.covariates if r.symbol != s.index)
+        covariates = tuple(r for s in e.samples for r in s.covariates if r.symbol != s.numbering)
         groups = {"Unknown": e.params, "Known": e.known, "Covariates": covariates}
         lines += [Step("", name + ": {}.", (ranges,)) for name, ranges in groups.items() if ranges]
         return lines + [Step("", "Not proved: {}.", (c.relation,)) for c in self._setting.hypotheses]

@@ -207,7 +207,7 @@ class Question:
         """A statistic that uses i brings the index into the sample, and a partial sum must lie within it."""
         if not value.has(INDEX):
             return
-        if all(s.index is None for s in self.setting.experiment.samples):
+        if all(s.numbering is None for s in self.setting.experiment.samples):
             self.setting = self.setting.indexed()
         size = self.setting.experiment.sample_of(INDEX).size
         for gate in sorted(value.atoms(sp.Le), key=str):

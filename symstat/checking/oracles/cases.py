@@ -121,8 +121,8 @@ def with_covariates(e: Experiment, case: Case) -> Case | None:
         if len(rows) < count:
             return None
         data |= {r.symbol: [row[r.symbol] for row in rows] for r in sample.covariates}
-        if sample.index is not None:
-            data[sample.index] = [sp.Integer(k + 1) for k in range(count)]
+        if sample.numbering is not None:
+            data[sample.numbering] = [sp.Integer(k + 1) for k in range(count)]
     return replace(case, data=data)
 
 

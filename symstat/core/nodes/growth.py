@@ -73,14 +73,14 @@ class Converges(Growth):
 
 def general_position(e: Experiment) -> list[Condition]:
     """What a proof needs that takes the covariates as free variables."""
-    covariates = [Str(r.symbol.name) for s in e.samples for r in s.covariates if r.symbol != s.index]
+    covariates = [Str(r.symbol.name) for s in e.samples for r in s.covariates if r.symbol != s.numbering]
     reason = "a special design, such as one of equal values, may tell less"
     return [Condition(GeneralPosition(*covariates), reason)] if covariates else []
 
 
 def growth_conditions(e: Experiment) -> list[Condition]:
     """What the limit theorems need of this experiment's covariates and sizes."""
-    if any(s.index is not None for s in e.samples):
+    if any(s.numbering is not None for s in e.samples):
         raise Undecided("The limit theorems need a design that settles, and the index grows without bound.")
     found = []
     if covariates := [Str(r.symbol.name) for s in e.samples for r in s.covariates]:

@@ -22,14 +22,14 @@ def read_columns(
     e: Experiment, data: Any, needed: Collection[sp.Symbol], useful: Collection[sp.Symbol] = ()
 ) -> dict[sp.Symbol, Observations]:
     """The needed columns and, if they are there, the useful ones, their bounds and one of each sample."""
-    indices = {s.index for s in e.samples}
+    indices = {s.numbering for s in e.samples}
     unnumbered = (
         replace(s, covariates=tuple(r for r in s.covariates if r.symbol not in indices)) for s in e.samples
     )
     read = _given(replace(e, samples=tuple(unnumbered)), data, {*needed} - indices, useful)
     for sample in e.samples:
-        if sample.index is not None and (own := [read[c] for c in sample.columns if c in read]):
-            read[sample.index] = numbering(len(own[0]))
+        if sample.numbering is not None and (own := [read[c] for c in sample.columns if c in read]):
+            read[sample.numbering] = numbering(len(own[0]))
     return read
 
 

@@ -39,8 +39,8 @@ def simulate(
         listed |= {
             r.symbol: [numbers.pop(r.symbol)] * count for r in sample.covariates if r.symbol in numbers
         }
-        if sample.index is not None:
-            listed[sample.index] = numbering(count)
+        if sample.numbering is not None:
+            listed[sample.numbering] = numbering(count)
             numbers |= exact_values({sample.size: count} if isinstance(sample.size, sp.Symbol) else {})
     require_in_ranges(e, numbers)
     require_in_support(e, listed, numbers)
@@ -60,7 +60,7 @@ def simulate(
             raise InputError(f"{given[0]} is drawn, so it cannot be given.")
         uniforms = np.maximum(source.random((count, len(sample.support))), 2.0**-54)
         drawn = Sampler(sample, numbers).draw(uniforms, covariates)
-        for c in (c for c in sample.columns if c in drawn and c != sample.index):
+        for c in (c for c in sample.columns if c in drawn and c != sample.numbering):
             whole = c.is_integer and abs(drawn[c]).max() < 2**62
             columns[c.name] = drawn[c].astype(int) if whole else drawn[c]
     return columns if len(columns) > 1 else next(iter(columns.values()))

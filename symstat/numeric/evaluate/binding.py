@@ -69,14 +69,14 @@ def bound(
     table |= {column: exact_column(entries, column.name) for column, entries in listed.items()}
     set_sizes(e, table, numbers)
     require_in_ranges(e, numbers)
-    for sample in (s for s in e.samples if s.index in needed - table.keys()):
-        needed = needed - {sample.index}
+    for sample in (s for s in e.samples if s.numbering in needed - table.keys()):
+        needed = needed - {sample.numbering}
         if (count := numbers.get(sample.size, sample.size)) != sample.size or sample.size.is_Integer:
             if int(count) > _MOST_NUMBERED:
                 raise InputError(
                     f"This sum over i has no closed form, so its limit is {_MOST_NUMBERED:,} terms."
                 )
-            table[sample.index] = numbering(int(count))
+            table[sample.numbering] = numbering(int(count))
 
     used = frozenset().union(*map(varying, parts)).difference(unknown)
     if data is None and not summary and needed:
