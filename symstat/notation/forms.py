@@ -137,6 +137,16 @@ def _moment(node: type, count: int, parser: Parser) -> sp.Expr:
     return node(*(observed(a, 1) for a in arguments + given))
 
 
+def _mean_error(order: int, parser: Parser) -> sp.Expr:
+    """Bias(W, target) and MSE(W, target)."""
+    name = parser.token.text
+    w, target = _numbers(parser, 2)
+    if not parser.scope.samples:
+        raise InputError(f"{name}(...) has no meaning here.")
+    w = observed(w, 1)
+    return Expected(w) - target if order == 1 else Expected((w - target) ** order)
+
+
 def _dummy(parser: Parser, token: Token, **assumptions: bool) -> sp.Symbol:
     if token.kind != "name":
         raise parser.error("Expected the name of the bound variable here.", token)
@@ -337,6 +347,8 @@ FORMS: dict[str, Callable[[Parser], sp.Basic]] = {
     "E": partial(_moment, Expected, 1),
     "Var": partial(_moment, Variance, 1),
     "Cov": partial(_moment, Covariance, 2),
+    "Bias": partial(_mean_error, 1),
+    "MSE": partial(_mean_error, 2),
     "P": partial(_moment, Probability, 1),
     **dict.fromkeys(("I", "chi", r"\indicator"), pieces.indicator),
     "Piecewise": pieces.piecewise,
