@@ -14,6 +14,7 @@ from symstat.model.plotting import PlottingQuestions
 from symstat.model.probability import ProbabilityQuestions
 from symstat.model.reduction import ReductionQuestions
 from symstat.model.risk import RiskQuestions
+from symstat.model.statements import StatementQuestions
 from symstat.model.testing import TestingQuestions
 from symstat.result.arguments import screened
 
@@ -29,6 +30,7 @@ class Model(
     IntervalQuestions,
     BayesQuestions,
     RiskQuestions,
+    StatementQuestions,
     PlottingQuestions,
 ):
     """A sample of independent observations from a density that holds unknown parameters.

@@ -60,7 +60,7 @@ def proved_between(low: sp.Expr, value: sp.Expr, high: sp.Expr, domain: Domain) 
     """Whether low <= value <= high, on every sample for which low <= high."""
 
     def proof() -> bool:
-        (lower, middle, upper), inside = _observed_as_symbols(sp.Tuple(low, value, high), domain)
+        (lower, middle, upper), inside = observed_as_symbols(sp.Tuple(low, value, high), domain)
         inside = assuming(inside, lower <= upper)
         return all(
             is_nonnegative(gap, inside) or is_zero(sp.Min(gap, 0), inside)
@@ -127,7 +127,7 @@ def _equal(a: sp.Basic, b: sp.Basic, domain: Domain) -> bool:
 
 
 def _is_zero_by_cases(gap: sp.Expr, domain: Domain) -> bool:
-    (gap,), domain = _observed_as_symbols(sp.Tuple(gap), domain)
+    (gap,), domain = observed_as_symbols(sp.Tuple(gap), domain)
     # As two bounds, an equation in whole numbers narrows a range when it fails too.
     equations = (i.condition for i in gap.atoms(Indicator) if isinstance(i.condition, sp.Eq))
     whole = (eq.args for eq in equations if (eq.lhs - eq.rhs).is_integer)
@@ -152,7 +152,7 @@ def _is_zero_termwise(gap: sp.Expr, domain: Domain) -> bool:
     return False
 
 
-def _observed_as_symbols(exprs: sp.Tuple, domain: Domain) -> tuple[sp.Tuple, Domain]:
+def observed_as_symbols(exprs: sp.Tuple, domain: Domain) -> tuple[sp.Tuple, Domain]:
     """Each observed or ranked value as any of its column, so that a case such as max(X) < 2 bounds it."""
     rule: dict[sp.Expr, sp.Expr] = {}
     for node in nodes(exprs):

@@ -159,7 +159,7 @@ def _whole(e: Experiment, right: Any) -> Iterator[Guess]:
     if len(parts) > 1:
         yield parts[::-1], _step("The entries are in the wrong order; the parameters go {}.", e.theta)
     for p in (r.symbol for r in e.params + e.known if sp.Tuple(*parts).has(r.symbol)):
-        for other, mistake in _others(p):
+        for other, mistake in other_readings(p):
             step = _step(
                 "It is the answer in another parametrisation, with {} in place of {}: {}.", other, p, mistake
             )
@@ -169,7 +169,7 @@ def _whole(e: Experiment, right: Any) -> Iterator[Guess]:
         yield [part.xreplace(dropped) for part in parts], _step("An indicator is missing.")
 
 
-def _others(p: sp.Symbol) -> list[tuple[sp.Expr, str]]:
+def other_readings(p: sp.Expr) -> list[tuple[sp.Expr, str]]:
     """What is often taken for a parameter, and the name of that mistake."""
     return [
         (1 / p, "a rate for a scale, or a scale for a rate"),
@@ -184,7 +184,7 @@ def _other_parameter(e: Experiment, derivation: Derivation[Any]) -> Iterator[Gue
     claim, right = derivation.claim, derivation.value
     about = isinstance(claim, claims.Information)
     if len(e.theta) == 1 and (about or (isinstance(claim, claims.Bound) and claim.target == e.theta[0])):
-        for other, mistake in _others(p := e.theta[0])[:3]:
+        for other, mistake in other_readings(p := e.theta[0])[:3]:
             step = _step("That is about {}, not {}: {}.", other, p, mistake)
             yield right * other.diff(p) ** (-2 if about else 2), step
 
