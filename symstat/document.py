@@ -173,7 +173,7 @@ class Document(Screened):
             elif isinstance(item, Step):
                 blocks.append(writer().step(item))
             elif isinstance(item, Model):
-                blocks.append(item._statement(writer(item._setting.symbols)))
+                blocks.append(item._statement(writer(item._setting.notation)))
             else:
                 blocks.append(item.latex() if tex else item.markdown())
         return [block.strip() for block in blocks]

@@ -13,6 +13,7 @@ from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample, index_range
 from symstat.core.groups import Grouped
 from symstat.core.nodes.indices import GroupIndex, Member, differs, name_parts
+from symstat.core.numerals import Numeral
 from symstat.core.steps import Condition, Step
 from symstat.notation.indices import IndexedScope
 from symstat.notation.scope import Scope
@@ -40,6 +41,16 @@ class Setting:
     hypotheses: tuple[Condition, ...] = ()
     functions: Mapping[str, sp.Lambda] = field(default_factory=dict)  # the declared ones, by `key`
     defined: Mapping[str, sp.Expr] = field(default_factory=dict, kw_only=True)  # covariates such as t = i/n
+    decimals: frozenset[Numeral] = frozenset()  # those that were typed
+
+    @cached_property
+    def notation(self) -> tuple[sp.Symbol, ...]:
+        """The names and the decimals in which the user wrote, for the printers."""
+        return (*self.symbols, *sorted(self.decimals, key=str))
+
+    def with_decimals(self, typed: Iterable[Numeral]) -> Setting:
+        new = frozenset(typed) - self.decimals
+        return replace(self, decimals=self.decimals | new) if new else self
 
     @cached_property
     def complete(self) -> Experiment:

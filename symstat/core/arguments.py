@@ -42,6 +42,7 @@ class Argument:
     meanings: Mapping[sp.Symbol, Any]
     domain: Domain
     facts: tuple[Hashable, ...] = ()
+    restated: Mapping[sp.Basic, sp.Basic] = field(default_factory=dict)  # conditions, in the letters
 
 
 @dataclass

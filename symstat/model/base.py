@@ -22,6 +22,7 @@ from symstat.core.experiment import Sample
 from symstat.core.groups import Grouped
 from symstat.core.nodes.functions import Probability
 from symstat.core.nodes.samples import observed
+from symstat.core.numerals import Numeral, noting_decimals
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.statement import Meaning
 from symstat.notation.tokens import key
@@ -55,6 +56,13 @@ def _introduction(sample: Sample) -> Step:
     return Step("", f"Let {{}}{between}{{}} be independent, each with the {{}}", (*ends, kind))
 
 
+def _with_decimals(make: Callable[[], Setting]) -> Setting:
+    typed: set[Numeral] = set()
+    with noting_decimals(typed):
+        setting = make()
+    return setting.with_decimals(typed)
+
+
 class ModelBase(Screened):
     _setting: Setting
     _time_limit: float | None = None
@@ -86,13 +94,13 @@ class ModelBase(Screened):
             raise InputError("State the law once: as the first argument, or by cdf=, survival= or hazard=.")
         others = support, params, known, covariates, latent, var, n, normalize, functions, atoms
         given = Arguments(forms[stated[0]], *others, meaning=stated[0])
-        self._setting = within(allowed(self._time_limit), lambda: setting_of(given))
+        self._setting = within(allowed(self._time_limit), lambda: _with_decimals(lambda: setting_of(given)))
 
     @classmethod
     def _of(cls, make: Callable[[], Setting], time_limit: float | None) -> Self:
         model = cls.__new__(cls)
         model.time_limit = time_limit
-        model._setting = within(allowed(model.time_limit), make)
+        model._setting = within(allowed(model.time_limit), lambda: _with_decimals(make))
         return model
 
     @property
@@ -120,7 +128,9 @@ class ModelBase(Screened):
 
     def _changed(self, change: Callable[[Setting], Setting]) -> Self:
         model = copy.copy(self)
-        model._setting = self._question("The new model").run(lambda: change(self._setting))
+        model._setting = self._question("The new model").run(
+            lambda: _with_decimals(lambda: change(self._setting))
+        )
         return model
 
     def iid(self, *sizes: object) -> Self:
@@ -235,15 +245,15 @@ class ModelBase(Screened):
         return "\n".join(map(writer.step, self._description(isinstance(writer, TexWriter))))
 
     def __repr__(self) -> str:
-        return self._statement(Writer(self._setting.symbols))
+        return self._statement(Writer(self._setting.notation))
 
     def latex(self) -> str:
         """The statement of the model, in LaTeX."""
-        return Source(self._statement(TexWriter(self._setting.symbols)))
+        return Source(self._statement(TexWriter(self._setting.notation)))
 
     def markdown(self) -> str:
         """The statement of the model, in Markdown with LaTeX formulas."""
-        return Source(self._statement(MarkdownWriter(self._setting.symbols)))
+        return Source(self._statement(MarkdownWriter(self._setting.notation)))
 
     def _repr_latex_(self) -> str:
         e = self._setting.experiment
@@ -252,4 +262,6 @@ class ModelBase(Screened):
         parts = [
             (Chain(Named("f", *s.variables), _density(s)), *s.support, *_masses(s)) for s in e.samples
         ] + [e.params + e.known]
-        return r"$\displaystyle " + r";\quad ".join(latex(p, self._setting.symbols) for p in parts if p) + "$"
+        return (
+            r"$\displaystyle " + r";\quad ".join(latex(p, self._setting.notation) for p in parts if p) + "$"
+        )

@@ -11,6 +11,7 @@ from symstat.algebra.expressions import building
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.nodes.quantiles import ARITIES
+from symstat.core.numerals import was_typed
 
 MOST_DIGITS = 3000
 _MOST_BITS = 3.33 * MOST_DIGITS
@@ -40,8 +41,9 @@ def decimal(text: str) -> sp.Rational:
         raise InputError(f"This number has over {MOST_DIGITS} digits.")
     if text.isdigit():
         return sp.Integer(int(text))
-    value = Fraction(text)
-    return sp.Rational(value.numerator, value.denominator)
+    value = sp.Rational(*Fraction(text).as_integer_ratio())
+    was_typed(value)
+    return value
 
 
 def _magnitude(value: sp.Expr) -> sp.Expr:

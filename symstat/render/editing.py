@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, count
+from operator import methodcaller
+from typing import Any
 
 import sympy as sp
 
 from symstat.core.arguments import Argument, Line
 from symstat.core.errors import InputError
 from symstat.core.nodes.implicit import Implicit
-from symstat.core.nodes.samples import columns
-from symstat.core.steps import Chain, Condition, Label, Named, Step, Table, leaves, substituted
+from symstat.core.nodes.samples import Variable, columns
+from symstat.core.steps import Chain, Condition, Label, Named, Step, Table, leaves, mapped, substituted
+from symstat.render.conditions import as_in_a_book
+from symstat.render.naming import Names, recurring, sums_of_squares, with_letters
 from symstat.render.text import text
 from symstat.render.textbook import is_statement_list, symbols_in
 
@@ -96,17 +101,81 @@ def edited(solution: Solution, detail: str, context: Iterable[sp.Symbol]) -> Sol
     steps = {"answer": (), "solution": tuple(_brief(solution.steps)), "full": solution.steps}[checked(detail)]
     context = tuple(context)
     shown = _with_distinct_letters(replace(solution, steps=steps, detail=detail), context)
-    return _abbreviated(shown, context, solution.steps)
+    return _in_a_books_form(_abbreviated(shown, context, solution.steps), context)
 
 
 def argued(solution: Solution, argument: Argument, context: Iterable[sp.Symbol]) -> Solution:
     """With the lines of the argument for its steps."""
     lines, outcome = argument.lines, solution.outcome
+    needs = [replace(c, relation=argument.restated.get(c.relation, c.relation)) for c in solution.conditions]
+    solution = replace(solution, conditions=[c for c in needs if c.relation is not sp.true])
     if argument.conclusion and argument.conclusion.display is None and outcome.rule == "Answer":
         lines = (*lines, argument.conclusion)
     elif argument.conclusion:
         outcome = argument.conclusion
-    return _abbreviated(replace(solution, steps=lines, outcome=outcome), tuple(context), ())
+    context = tuple(context)
+    return _in_a_books_form(
+        _abbreviated(replace(solution, steps=lines, outcome=outcome), context, ()), context
+    )
+
+
+def _in_a_books_form(solution: Solution, context: tuple[sp.Symbol, ...]) -> Solution:
+    """With plain conditions, and a letter for each long part that recurs in the answer."""
+    solution = replace(solution, conditions=as_in_a_book(solution.conditions))
+    if isinstance(solution.outcome.display, Table):
+        return solution
+    taken = {s.name for s in (*context, *symbols_in((solution.steps, solution.outcome)))}
+    taken |= {s.capital for s in context if isinstance(s, Variable)} | set(
+        _labels((solution.steps, solution.outcome))
+    )
+
+    def ending() -> list[sp.Basic]:
+        return list(leaves((solution.outcome, [c.relation for c in solution.conditions])))
+
+    names, rule = sums_of_squares(ending(), taken)
+    solution = _rewritten(solution, partial(with_letters, rule=rule)) if rule else solution
+    for letter, meaning in recurring(ending(), taken).items():
+        names[letter] = meaning
+        solution = _rewritten(solution, methodcaller("xreplace", {meaning: letter}))
+    return _with_definitions(solution, names) if names else solution
+
+
+def _labels(thing: object) -> Iterator[str]:
+    if isinstance(thing, Named):
+        yield thing.name
+    elif isinstance(thing, (tuple, list)):
+        yield from (name for part in thing for name in _labels(part))
+    elif isinstance(thing, (Step, Chain)):
+        yield from _labels(thing.terms if isinstance(thing, Chain) else (*thing.parts, thing.display))
+
+
+def _rewritten(solution: Solution, change: Callable[[Any], Any]) -> Solution:
+    def each(formula: Any) -> Any:
+        if isinstance(formula, sp.MatrixBase):
+            return formula.applyfunc(change)
+        return sp.Tuple(*map(each, formula)) if isinstance(formula, sp.Tuple) else change(formula)
+
+    steps, outcome, where = mapped((solution.steps, solution.outcome, solution.where), each)
+    conditions = [replace(c, relation=change(c.relation)) for c in solution.conditions]
+    return replace(solution, steps=steps, outcome=outcome, where=where, conditions=conditions)
+
+
+def _with_definitions(solution: Solution, names: Names) -> Solution:
+    """All the letters are defined before the first step that uses one, or else after the answer."""
+    definitions = tuple(Chain(letter, meaning) for letter, meaning in names.items())
+    steps = list(solution.steps)
+    first = next((k for k, step in enumerate(steps) if any(f.has(*names) for f in leaves(step))), None)
+    if first is None:
+        return replace(solution, where=(*solution.where, *definitions))
+    while first and not (steps[first - 1].text.endswith(".") or steps[first - 1].display is not None):
+        first -= 1  # to the start of its sentence
+    line = (
+        Line("", "Write {:display}.", (definitions,))
+        if isinstance(steps[first], Line)
+        else Step("Notation", "Write", display=definitions)
+    )
+    steps.insert(first, line)
+    return replace(solution, steps=steps)
 
 
 def _defined(step: Step) -> tuple[sp.Dummy, object] | None:

@@ -77,7 +77,9 @@ def _spaced(parts: list[str]) -> str:
     """Factors side by side, with a dot where two numbers would run together."""
     shown = "".join(parts[:1])
     for before, part in pairwise(parts):
-        runs = part[0].isdigit() or (before.isdigit() and part.startswith(r"\frac"))
+        runs = part[0].isdigit() or (
+            before[-1].isdigit() and before[0].isdigit() and part.startswith(r"\frac")
+        )
         shown += (r" \cdot " if runs else " ") + part
     return shown
 
@@ -87,7 +89,7 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
     SIGNS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
     SIGNS |= {"propto": r"\propto", "in": r"\in", "...": r"\ldots", "{": r"\{", "}": r"\}", "next": r",\;"}
     SIGNS |= {"real": r"\in (-\infty, \infty)", "integer": r"= 0, \pm 1, \pm 2, \ldots"}
-    SIGNS |= {"->": r"\to", "->d": r"\xrightarrow{d}", "->p": r"\xrightarrow{P}", "times": r" \cdot "}
+    SIGNS |= {"->": r"\to", "->d": r"\xrightarrow{d}", "->p": r"\xrightarrow{P}"}
     SIGNS |= {"iff": r"\iff", "implies": r"\implies", "by": r"\times"}
     small = False  # in an exponent, where a slash reads better than a stacked fraction
 
@@ -106,7 +108,7 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
         extreme = (
             isinstance(expr, (samples.Minimum, samples.Maximum, samples.Mean)) and not expr.body.is_Symbol
         )
-        bare = isinstance(expr, sp.log) and isinstance(expr.args[0], sp.binomial)
+        bare = isinstance(expr, sp.log) and isinstance(expr.args[0], (sp.binomial, Label))
         return (
             extreme
             or is_open(expr)
@@ -193,6 +195,15 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
         stack = rf"{'-' if negative else ''}\frac{{{self._side(top, True)}}}{{{self._side(below, True)}}}"
         return f"{stack} {self._side([p for p in above if p in beside], False)}" if beside else stack
 
+    def multiplied(self, factors: list[str]) -> str:
+        """With a dot, except where a bracket or an operator already parts two factors."""
+        shown = factors[0]
+        for before, part in pairwise(factors):
+            opens = part.startswith(("(", r"\left(", r"\exp", r"\int", r"\sum", r"\operatorname{Var}"))
+            swallows = re.search(r"\\(sum|prod|int|log)", before) and not before.startswith(("(", r"\left("))
+            shown += (" " if opens and not swallows else r" \cdot ") + part
+        return shown
+
     def _print_Over(self, ratio: sp.Expr) -> str:
         return r"\frac{{{}}}{{{}}}".format(*map(self._print, ratio.args))
 
@@ -202,7 +213,9 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
 
         top = raised(r"\partial", expr.derivative_count)
         below = r" \, ".join(rf"\partial {raised(self._print(v), k)}" for v, k in expr.variable_count)
-        if expr.expr.is_Symbol or isinstance(expr.expr, AppliedUndef):
+        if isinstance(
+            expr.expr.args[0] if isinstance(expr.expr, sp.log) else expr.expr, (Label, AppliedUndef)
+        ):
             return rf"\frac{{{top} {self._print(expr.expr)}}}{{{below}}}"
         return rf"\frac{{{top}}}{{{below}}} {self.factor(expr.expr)}"
 
@@ -229,7 +242,7 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
             return self._quantile(expr)
         if name == "NormalQuantile" and (decimal := as_decimal(expr.args[0])):  # type: ignore[attr-defined]
             return f"z_{{{decimal}}}"
-        if isinstance(expr, sp.log) and isinstance(expr.args[0], sp.binomial):
+        if isinstance(expr, sp.log) and isinstance(expr.args[0], (sp.binomial, Label)):
             return rf"\log {self._print(expr.args[0])}"
         if isinstance(expr, (GammaCDF, BetaCDF, TabledCDF)):
             return self._tail(expr, "<=")
@@ -403,6 +416,8 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
         return before + ", ".join(map(self._print, statement.subjects)) + after
 
     def _print_Named(self, named: Named) -> str:
+        if named.name == "det":
+            return rf"\det {self.listed(named.arguments)}"
         if named.name in _LAWS and named.arguments:
             return f"{_LAWS[named.name]}_{{{self._degrees(named.arguments)}}}"
         name, _, mark = named.name.partition("_")

@@ -64,6 +64,8 @@ def latex_name(name: str, subscript: str = "") -> str:
     """theta_hat, mu1 or I_n in LaTeX, with a further subscript if one is given."""
     if name.endswith("'") and name != "'":
         return latex_name(name[:-1], subscript) + "'"
+    if entry := re.fullmatch(r"\((.+)\)_(\d+)", name):
+        return f"({latex_name(entry[1])})_{{{entry[2]}}}"
     if name.endswith(("^-1", "^T")):
         base, _, power = name.rpartition("^")
         return latex_name(base, subscript) + (r"^{\top}" if power == "T" else "^{-1}")
@@ -77,7 +79,10 @@ def latex_name(name: str, subscript: str = "") -> str:
     shown = _word(head)
     for accent in (m for m in marks if m in _ACCENTS):
         shown = f"{_ACCENTS[accent]}{{{shown}}}"
-    below = [_word(m) for m in marks if m and m not in _ACCENTS] + ([subscript] if subscript else [])
+    pair = head == "S" and len(marks) == 1 and len(marks[0]) == 2  # S_xy has two letters, and no word
+    below = [m if pair else _word(m) for m in marks if m and m not in _ACCENTS] + (
+        [subscript] if subscript else []
+    )
     return f"{shown}_{{{','.join(below)}}}" if below else shown
 
 

@@ -366,7 +366,9 @@ class TexWriter(Writer):
             if isinstance(thing, _Boxed)
             else in_parts(displayed(thing, self.context, self.room))
         )
-        return self.OPEN + f"{self.CLOSE}\n{self.OPEN}".join(parts) + mark + self.CLOSE
+        shown, end = f"{self.CLOSE}\n{self.OPEN}".join(parts), "\n\\end{aligned}"
+        marked = shown.removesuffix(end) + mark + end if shown.endswith(end) else shown + mark
+        return self.OPEN + marked + self.CLOSE
 
     def filled(self, words: str, first: str = "", indent: str = "") -> str:
         return first + words
@@ -397,7 +399,7 @@ class TexWriter(Writer):
         return [meaning] if meaning else []
 
     def body(self, paragraphs: list[str]) -> str:
-        return "{\\raggedright " + "\n\n".join(paragraphs) + r"\par}"
+        return "{\\raggedright\\abovedisplayshortskip=6pt\n" + "\n\n".join(paragraphs) + r"\par}"
 
 
 class MarkdownWriter(TexWriter):

@@ -81,7 +81,6 @@ class TextPrinter(IndicesInText, StrPrinter):
     SIGNS |= {
         "propto": "is proportional to",
         "next": ";",
-        "times": " * ",
         "->": "->",
         "implies": "implies",
         "by": "x",

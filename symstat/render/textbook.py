@@ -15,8 +15,9 @@ from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF, Probabili
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.quantiles import TabledCDF, as_decimal
 from symstat.core.nodes.samples import Variable
+from symstat.core.numerals import Numeral
 from symstat.core.steps import Chain, Marked, Named, leaves
-from symstat.render.layout import Fraction, chained, fraction, shared_denominator, terms
+from symstat.render.layout import Fraction, Power, chained, fraction, shared_denominator, terms
 from symstat.render.names import dummy_names
 
 
@@ -32,11 +33,6 @@ def is_statement_list(thing: object) -> bool:
     """Whether it is several equations or ranges, as against a vector."""
     parts = thing if isinstance(thing, (tuple, list, sp.Tuple)) else ()
     return bool(parts) and all(isinstance(part, (Range, Chain, sp.Rel)) for part in parts)
-
-
-def is_sum(thing: sp.Basic) -> bool:
-    """Whether it prints as several terms."""
-    return isinstance(thing, InOrder) or (isinstance(thing, sp.Add) and not shared_denominator(thing))
 
 
 def as_level(thing: object) -> str | None:
@@ -58,7 +54,9 @@ class Textbook(Printer):
 
     def __init__(self, thing: object, context: Iterable[sp.Symbol] = ()) -> None:
         super().__init__()
-        self.context = tuple(context)
+        context = tuple(context)
+        self.context = tuple(s for s in context if not isinstance(s, Numeral))
+        self.decimals = {s for s in context if isinstance(s, Numeral)}
         symbols = list(dict.fromkeys([*self.context, *symbols_in(thing)]))
         self.dummies = dummy_names(symbols)
         self.names = {s.name for s in symbols}
@@ -99,17 +97,47 @@ class Textbook(Printer):
         return terms(total)
 
     def _signed(self, parts: Iterable[sp.Expr]) -> str:
-        first, *rest = (self.bracketed(self._print(t)) if is_sum(t) else self._print(t) for t in parts)
+        first, *rest = (self.bracketed(self._print(t)) if self.is_sum(t) else self._print(t) for t in parts)
         return " ".join([first, *(f"- {t[1:].lstrip()}" if t.startswith("-") else f"+ {t}" for t in rest)])
 
     def _print_InOrder(self, series: sp.Expr) -> str:
         return self._signed(series.args)
 
+    def decimal(self, value: sp.Expr, alone: bool = True) -> Numeral | None:
+        """For a user who typed decimals: those, and the fractions that are plainly decimals too."""
+        numeral = Numeral.of(value) if self.decimals and isinstance(value, sp.Rational) else None
+        if numeral is None or not isinstance(value, sp.Rational):
+            return None
+        if numeral in self.decimals:
+            return numeral if alone or value.q > 4 else None
+        return numeral if value.q % 5 == 0 and (abs(value.p) > 1 or (alone and value.q >= 20)) else None
+
+    def is_sum(self, thing: sp.Basic) -> bool:
+        """Whether it prints as several terms, and not over one denominator."""
+        if not isinstance(thing, sp.Add):
+            return isinstance(thing, InOrder)
+        decimals = (self.decimal(term.as_coeff_Mul()[0], alone=False) for term in thing.args)
+        return not shared_denominator(thing) or any(decimals)
+
     def _print_Add(self, expr: sp.Expr, order: object = None) -> str:
-        return self.fraction(fraction(expr)) if shared_denominator(expr) else self._signed(self.ordered(expr))
+        return self._signed(self.ordered(expr)) if self.is_sum(expr) else self.fraction(fraction(expr))
 
     def _print_Mul(self, expr: sp.Expr) -> str:
-        return self.fraction(fraction(expr))
+        c, rest = expr.as_coeff_Mul()
+        numeral = self.decimal(c, alone=rest == 1)
+        if numeral and rest == 1:
+            return "-" * bool(c < 0) + numeral.name
+        negative, above, below = fraction(rest * sp.sign(c) if numeral else expr)
+        above = [Power(numeral), *above] if numeral else above
+        for side, way in ((above, -1), (below, 1)):  # 0.05^(1/n), and not 1/20^(1/n)
+            for power in [p for p in side if p.base.is_Integer and p.base > 4 and p.exponent != 1]:
+                if not power.exponent.is_number and (level := self.decimal(1 / power.base)):
+                    side.remove(power)
+                    above.insert(0, Power(level, way * power.exponent))
+        return self.fraction(Fraction(negative, above, below))
+
+    def _print_Numeral(self, numeral: Numeral) -> str:
+        return numeral.name
 
     _print_Pow = _print_Rational = _print_Mul
 
@@ -142,22 +170,25 @@ class Textbook(Printer):
     def factor(self, expr: sp.Expr) -> str:
         """As one factor of a product."""
         shown = self._print(expr)
-        return self.bracketed(shown) if is_sum(expr) or shown.startswith("-") else shown
+        return self.bracketed(shown) if self.is_sum(expr) or shown.startswith("-") else shown
 
     def _print_GammaDerivative(self, call: sp.Expr) -> str:
         return self._print(Named("Gamma" + "'" * int(call.args[0]), call.args[1]))
 
     def _print_Times(self, product: sp.Expr) -> str:
         first, *rest = product.args
-        shown = [self.factor(first) if is_sum(first) else self._print(first), *map(self.factor, rest)]
-        return self.SIGNS["times"].join(shown)
+        shown = [self.factor(first) if self.is_sum(first) else self._print(first), *map(self.factor, rest)]
+        return self.multiplied(shown)
+
+    def multiplied(self, factors: list[str]) -> str:
+        return " * ".join(factors)
 
     def _print_Marked(self, marked: Marked) -> str:
         return self._print(marked.factors)
 
     def _print_Worked(self, worked: Any) -> str:
         """The answer of a result, in its own model's notation."""
-        return type(self)(worked._answer(), worked._setting.symbols)._print(worked._answer())
+        return type(self)(worked._answer(), worked._setting.notation)._print(worked._answer())
 
     def _print_Label(self, label: sp.Symbol) -> str:
         return self._print(Named(label.name))

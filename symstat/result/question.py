@@ -12,22 +12,25 @@ from typing import Any, Literal, TypeVar, cast, overload
 import sympy as sp
 
 from symstat.algebra.signs.conditions import fewest, for_every_observation
+from symstat.algebra.simplify.forms import final_form
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
 from symstat.calculus.convergence import cannot_hold
 from symstat.checking.check.plan import Check
 from symstat.checking.check.run import check
+from symstat.core.budget import SECOND, limited
 from symstat.core.claims.general import Maximiser, MomentMatch, NotIntegrable, NotReal, Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
-from symstat.core.experiment import INDEX
+from symstat.core.experiment import INDEX, Experiment
 from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Inert, unfolded
 from symstat.core.nodes.indices import Member, name_parts
 from symstat.core.nodes.samples import Observation, Variable, columns, is_random, nodes, observed
-from symstat.core.outcomes import answer_or_refusal
+from symstat.core.numerals import Numeral, noting_decimals
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Step
 from symstat.notation.claims import read_claim
 from symstat.notation.parser import is_condition
@@ -48,6 +51,15 @@ from symstat.result.worked import Unfinished, Worked
 
 T = TypeVar("T")
 W = TypeVar("W", bound=Worked)
+
+
+def _in_final_form(value: Any, e: Experiment) -> Any:
+    if isinstance(value, sp.MatrixBase):
+        return value.applyfunc(lambda entry: _in_final_form(entry, e))
+    if not isinstance(value, sp.Expr) or not value.is_commutative:
+        return value
+    shorter = answer_or_none(lambda: limited(SECOND / 4, lambda: final_form(value, e)))
+    return value if shorter is None else shorter
 
 
 class Question:
@@ -99,7 +111,10 @@ class Question:
             raise
 
     def _settled(self, job: Callable[[], T]) -> T:
-        found = answer_or_refusal(job, Refusal)
+        typed: set[Numeral] = set()
+        with noting_decimals(typed):
+            found = answer_or_refusal(job, Refusal)
+        self.setting = self.setting.with_decimals(typed)
         if not isinstance(found, NotApplicable):
             return found
         if not isinstance(found.claim, self.unless):
@@ -120,7 +135,7 @@ class Question:
                 raise Undecided("The formula that was reached has no value.", steps=found.steps)
             e = self.setting.experiment
             needs = (replace(c, relation=for_every_observation(c.relation, e)) for c in found.conditions)
-            found = replace(found, conditions=tuple(needs))
+            found = replace(found, value=_in_final_form(found.value, e), conditions=tuple(needs))
             if not (self.work.steps or self.work.conditions):
                 return self._attainable(found)
             if isinstance(found.claim, (Maximiser, MomentMatch)):  # the target is taken at the estimate

@@ -72,7 +72,7 @@ class HypothesisTest(Worked):
         return self._outcome().display
 
     def __repr__(self) -> str:
-        test, symbols = self._derivation.value, self._setting.symbols
+        test, symbols = self._derivation.value, self._setting.notation
         brief, writer = edited(self._solution(), "answer", symbols), Writer(symbols)
         shown = writer.formula(brief.outcome.display)
         lines = [f"reject when {shown}" + (f" is {test.extreme()}" if test.doubt else "")]

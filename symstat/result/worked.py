@@ -17,6 +17,7 @@ from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.steps import Condition, Step, substituted
+from symstat.render.conditions import as_in_a_book
 from symstat.render.display import NOTEBOOK, displayed
 from symstat.render.editing import checked, edited
 from symstat.render.latex import latex
@@ -27,6 +28,8 @@ from symstat.result.limits import allowed_to_print
 from symstat.result.pickling import verbatim
 from symstat.result.polishing import polished
 from symstat.solutions.writers import argued
+
+_LONGEST_UNNAMED = 400  # characters of an answer that prints whole, so that it can be typed back
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -131,7 +134,7 @@ class Worked(Screened):
         rule = {ours: theirs for ours, theirs in self._setting.outward.items() if theirs.is_Symbol}
         steps = substituted(tuple(self._solution().steps), rule)
         return Steps(
-            ShownStep(s.rule, s.text, s.parts, s.display, self._setting.symbols, routine=s.routine)
+            ShownStep(s.rule, s.text, s.parts, s.display, self._setting.notation, routine=s.routine)
             for s in steps
         )
 
@@ -149,7 +152,7 @@ class Worked(Screened):
     def _written(
         self, writer: Callable[[tuple[sp.Symbol, ...]], Writer], detail: str, solution: Solution | None = None
     ) -> str:
-        return Source(writer(self._setting.symbols).solution(solution or self._page(detail), detail))
+        return Source(writer(self._setting.notation).solution(solution or self._page(detail), detail))
 
     def text(self, detail: str = "solution") -> str:
         """The worked solution as plain text. `detail` is "answer", "solution", or "full" for every step.
@@ -184,7 +187,7 @@ class Worked(Screened):
     @in_time
     def as_dict(self) -> dict[str, Any]:
         """The worked solution as plain data for JSON, with each formula as text and as LaTeX."""
-        solution, symbols = self._solution(), self._setting.symbols
+        solution, symbols = self._solution(), self._setting.notation
         plain, tex = Writer(symbols), TexWriter(symbols)
 
         def formula(thing: object) -> dict[str, str] | None:
@@ -213,19 +216,30 @@ class Worked(Screened):
 
     @in_time
     def __repr__(self) -> str:
-        writer, answer, conditions = Writer(self._setting.symbols), self._answer(), self._stated_conditions()
+        writer, answer = Writer(self._setting.notation), self._answer()
+        conditions = as_in_a_book(self._stated_conditions())
         shown = writer.table(answer) if isinstance(answer, Table) else writer.formula(answer)
+        where: list[str] = []
+        if len(shown) > _LONGEST_UNNAMED and not isinstance(answer, Table):
+            brief = self._brief()
+            shown, conditions = writer.formula(brief.outcome.display), list(brief.conditions)
+            where = [f"where {writer.formula(letter)}" for letter in brief.where]
         joint = "\n" if isinstance(answer, Table) else ", "
-        return f"{shown}{joint}for {writer.conditions(conditions, reasons=False)}" if conditions else shown
+        needs = f"{joint}for {writer.conditions(conditions, reasons=False)}" if conditions else ""
+        return "\n".join([shown + needs, *where])
+
+    def _brief(self) -> Solution:
+        """The answer alone, with its conditions and the letters that it needs."""
+        whole = replace(self._solution(), outcome=Step("", "", display=self._answer()))
+        return edited(whole, "answer", self._setting.notation)
 
     @in_time
     def _repr_latex_(self) -> str | None:
 
-        answer, symbols = self._answer(), self._setting.symbols
+        answer, symbols = self._answer(), self._setting.notation
         if isinstance(answer, Table):
             return None
-        whole = replace(self._solution(), outcome=Step("", "", display=answer))
-        brief = edited(whole, "answer", symbols)
+        brief = self._brief()
         shown = displayed(brief.outcome.display, symbols, NOTEBOOK)
         if brief.conditions:
             shown += rf", \quad {proviso(brief.conditions, symbols)}"

@@ -69,9 +69,13 @@ def shown_ancillary(page: Page, u: sp.Basic) -> None:
     actions = {a.variable: a for a in used if a.chart == a.variable and not columns(a.location + a.scale)}
     images = {k: _image(k, actions[k.body]) for k in nodes(u) if k.body in actions}
     if set(images) == set(filter(is_random, nodes(u))):
-        if stated := [Chain(k, v) for k, v in images.items() if not isinstance(k, Observation)]:
+        if stated := [Chain(k, v) for k, v in images.items() if not isinstance(k, Observation) and k != u]:
             page.suppose(f"Then {blanks(len(stated))}.", *stated)
         shown = chain(u, u.xreplace(images), standard)
+        if isinstance(u, SampleVariance):
+            shown = chain(
+                u, u.definition(), images[u].xreplace({k: k.definition() for k in nodes(images[u])})
+            )
     else:
         shown = chain(u, _at(u, {a.variable: a.value for a in used}), standard)
     text = (

@@ -8,15 +8,17 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.matrices import determinant
+from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.terms import components, depends_on
 from symstat.algebra.signs.deciding import assuming, decide, is_nonzero
 from symstat.algebra.statistics.normal_form import log_density
+from symstat.algebra.statistics.trials import whole
 from symstat.calculus.integration import total
 from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import Over, Times, chain
 from symstat.core.claims.general import Bound, Decision, Efficiency
 from symstat.core.nodes.functions import Expected, Inert
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain, Label, Named
 from symstat.estimation import likelihood
 from symstat.estimation.information import bounds
 from symstat.estimation.umvue import umvue
@@ -28,6 +30,7 @@ from symstat.solutions.likelihood import slope
 from symstat.solutions.means import hence, mean, mean_worked, spread, variance_worked
 from symstat.solutions.page import Page
 
+_LONGEST_SPELT_OUT = 120
 INEQUALITY = "Cramer-Rao inequality"
 
 
@@ -51,21 +54,49 @@ def bound_worked(page: Page, target: sp.Basic, value: Any) -> list[Any]:
             return [1 / name, value]
         page.say("The target has the derivative {}.", d)
         return [Over(sp.Pow(d, 2, evaluate=False), name), value]
-    rows = [[page.tidy(derivative(part, p)) for p in e.theta] for part in components(target)]
-    matrix, gradient = sp.Matrix(matrix if len(e.theta) > 1 else [matrix]), sp.ImmutableMatrix(rows)
-    whole = page.tidy(determinant(matrix))
-    page.need(whole != 0 and len(e.theta) <= 3)
-    cofactors = sp.ImmutableMatrix(matrix.adjugate()).applyfunc(page.tidy)
-    if matrix.is_diagonal():
-        shown = sp.ImmutableMatrix(sp.diag(*(page.tidy(1 / v) for v in matrix.diagonal())))
+    if not isinstance(target, sp.Expr):
+        return _of_a_vector(page, target, value)
+    matrix = sp.Matrix(matrix)
+    gradient = [page.tidy(derivative(target, p)) for p in e.theta]
+    block = [k for k, d in enumerate(gradient) if d != 0]
+    for _ in e.theta:
+        block = [k for k in range(len(e.theta)) if k in block or any(matrix[j, k] != 0 for j in block)]
+    page.need(0 < len(block) <= 3 and determinant(matrix.extract(block, block)) != 0)
+    if len(block) < len(e.theta):
+        text = "The matrix is block diagonal, and only the block for {} is needed."
+        page.say(text, whole([e.theta[k] for k in block]))
+    entries = sp.Matrix([[_entry(i, j) if matrix[i, j] != 0 else 0 for j in block] for i in block])
+    d = sp.Matrix([gradient[k] for k in block])
+    if target in e.theta:
+        rule: object = Named(f"(I^-1)_{e.theta.index(target) + 1}{e.theta.index(target) + 1}")
     else:
-        shown = Times(1 / whole if not whole.is_Add else Over(sp.S.One, whole), cofactors)
-    if gradient == sp.eye(len(e.theta)):
-        return [Named("I^-1"), *([] if matrix.is_diagonal() else [shown]), value]
-    page.say("The inverse of the information matrix is {:display}.", Chain(Named("I^-1"), shown))
-    d = page.name("dDG", sp.ImmutableMatrix(gradient.T))
-    page.say("The gradient of the target is {}.", d)
-    return [Times(Named(f"{d.name}^T").applied(), Named("I^-1").applied(), d), value]
+        letter = page.name("dDG", sp.ImmutableMatrix(gradient))
+        page.say("The gradient of the target is {}.", letter)
+        rule = Times(Named(f"{letter.name}^T").applied(), Named("I^-1").applied(), letter)
+    if entries.is_diagonal():
+        spelt = in_order(*(Over(page.tidy(d[k] ** 2), entries[k, k]) for k in range(len(block))))
+    else:
+        above = sp.collect(
+            sp.expand((d.T * entries.adjugate() * d)[0]), sorted(entries.free_symbols, key=str)
+        )
+        spelt = Over(above, sp.expand(entries.det()))
+    return [rule, spelt] if size(value) > _LONGEST_SPELT_OUT else [rule, spelt, value]
+
+
+def _entry(i: int, j: int) -> sp.Expr:
+    return Label(f"I_{min(i, j) + 1}{max(i, j) + 1}")
+
+
+def _of_a_vector(page: Page, target: sp.Basic, value: Any) -> list[Any]:
+    gradient = sp.ImmutableMatrix(
+        [[page.tidy(derivative(part, p)) for p in page.e.theta] for part in components(target)]
+    )
+    page.need(len(page.e.theta) > 1)
+    if gradient == sp.eye(len(page.e.theta)):
+        return [Named("I^-1"), value]
+    letter = page.name("DGJ", gradient)
+    page.say("The Jacobian of the target is {}.", letter)
+    return [Times(letter, Named("I^-1").applied(), Named(f"{letter.name}^T").applied()), value]
 
 
 def crlb(page: Page, claim: Bound, value: Any) -> None:
@@ -75,11 +106,10 @@ def crlb(page: Page, claim: Bound, value: Any) -> None:
     page.shown(("bound", claim.target))
     text = "By the Cramer-Rao inequality, every unbiased estimator {} of {} has"
     answer = chain(Named("Var", W), ">=", *links)
-    if len(links) > 2:
-        page.suppose(text + " {:display}.", W, claim.target, chain(Named("Var", W), ">=", *links[:-1]))
-        page.conclude("So the bound is", answer=value)
-    else:
-        page.conclude(text, W, claim.target, answer=answer, cites=INEQUALITY)
+    if links[-1] != value:  # it stays in the names of the entries
+        singular = sp.Ne(sp.denom(value), 0, evaluate=False)
+        page.restated[singular] = sp.Ne(Named("det", Named("I")).applied(), 0, evaluate=False)
+    page.conclude(text, W, claim.target, answer=answer, cites=INEQUALITY)
 
 
 def bound_stated(page: Page, target: sp.Expr) -> sp.Expr:

@@ -14,13 +14,16 @@ from symstat.algebra.expressions.size import shortest
 from symstat.algebra.expressions.terms import ONE, depends_on, from_terms, linear, split, terms
 from symstat.algebra.signs.powers import factors, normal
 from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.sums import total
 from symstat.calculus.substitution import Substitution, path, substitution
+from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import chain, computed
 from symstat.core.claims.general import Information
+from symstat.core.domain import Range
 from symstat.core.experiment import Sample
 from symstat.core.nodes.functions import Expected
-from symstat.core.nodes.samples import Total, Variable, observed
-from symstat.core.steps import Chain, Named
+from symstat.core.nodes.samples import Variable, observed
+from symstat.core.steps import Chain, Label, Named
 from symstat.estimation.information import information_matrix
 from symstat.estimation.information.differentiability import switches
 from symstat.estimation.likelihood import typed_log
@@ -89,27 +92,39 @@ def _standardised(page: Page, sample: Sample) -> tuple[Substitution, Sample] | N
     return None
 
 
+def _is_linear_in_a_gap(scores: dict[sp.Symbol, sp.Expr], sample: Sample) -> bool:
+    """As in a regression with normal errors, where no substitution is needed."""
+    return all(score.is_polynomial(*sample.variables) for score in scores.values())
+
+
 def _of_one(page: Page, sample: Sample) -> tuple[dict[Pair, list[sp.Expr]], bool]:
     """Equal expressions for each entry of the information in one observation; and if by the Hessian."""
     e = page.e
     log_f, theta = typed_log(sample, e), [p for p in e.theta if sample.density.has(p)]
     smooth = not e.support_moves() and not any(switches(sample.density, *e.theta))
     separates = normal_form(e).separates
-    by_hessian = smooth and (separates or len(theta) > 1)
+    by_hessian = smooth and (separates or (len(theta) > 1 and not sample.covariates))
     pairs = list(combinations_with_replacement(theta, 2))
     scores = {p: derivative(log_f, p) for p in theta}
     seconds = {(a, b): derivative(scores[a], b) for a, b in pairs} if by_hessian else {}
     page.say(
         "For one observation, {:display}.", Chain(_log(page, sample), _constants_joined(page, log_f, sample))
     )
-    law, found = sample, None if separates else _standardised(page, sample)
+    law, found = (
+        sample,
+        None if separates or _is_linear_in_a_gap(scores, sample) else _standardised(page, sample),
+    )
 
     def shown(formula: sp.Expr) -> dict[sp.Expr, sp.Expr]:
         if found is None:
             return (
                 _termwise(page, formula, law)
                 if by_hessian
-                else _termwise(page, shortest([page.tidy(formula), formula]), law)
+                else _termwise(
+                    page,
+                    shortest([page.tidy(formula), formula]),
+                    law,
+                )
             )
         moved = found[0].moved(formula).xreplace({found[0].image.symbol: law.variables[0]})
         moved = normal(moved, page.domain)
@@ -150,9 +165,13 @@ def _constants_joined(page: Page, log_f: sp.Expr, sample: Sample) -> sp.Expr:
 
 
 def _log(page: Page, sample: Sample) -> sp.Expr:
-    return sp.log(
-        Named("f" if len(page.e.samples) == 1 else f"f_{sample.variables[0].capital}").applied(),
-        evaluate=False,
+    marks = [sample.variables[0].capital] * (len(page.e.samples) > 1) + ["i"] * bool(sample.covariates)
+    return sp.log(Label("_".join(["f", *marks])), evaluate=False)
+
+
+def _summed(page: Page, term: sp.Expr, sample: Sample) -> sp.Expr:
+    return unevaluated(
+        term, Range(sp.Symbol("i", integer=True), sp.S.One, sample.size, integer=True), fresh=False
     )
 
 
@@ -173,15 +192,18 @@ def information_shown(page: Page) -> tuple[Chain, ...]:
             rule = Expected(slope(log_f, a, b)) if by_hessian else Expected(slope(log_f, a) * slope(log_f, b))
             sign = -1 if by_hessian else 1
             if sample.covariates:
-                sums.append(page.tidy(Total(value, sample.size)))
-                values.append(Total(value, sample.size))
+                rules.append(sign * _summed(page, rule, sample))
+                sums.append(total(value, sample.size))
             else:
                 rules.append(sign * sample.size * rule)
                 sums.append(sample.size * value)
                 values.append(times(sample.size, working))
         page.need(page.equal(sp.Add(*sums), matrix[i, j]))
         name = Named("I", *e.theta) if len(e.theta) == 1 else Named(f"I_{i + 1}{j + 1}")
-        links = [in_order(*rules) if rules else None, in_order(*values) if matrix[i, j] != 0 else None]
+        links = [
+            in_order(*rules),
+            in_order(*values) if matrix[i, j] != 0 and not e.samples[0].covariates else None,
+        ]
         if links[1] is not None and computed(links[1]) == matrix[i, j]:
             links[1] = None
         chains.append(chain(name, *links, matrix[i, j]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on, expanded, linear, split
-from symstat.algebra.signs.deciding import assuming, is_negative, is_positive
+from symstat.algebra.signs.deciding import assuming, decide, is_negative, is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.stand_ins import sign_assumption
@@ -25,6 +26,7 @@ from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import Mean, Total, is_random, nodes
 from symstat.core.steps import Chain, Label, Named
 from symstat.estimation import likelihood
+from symstat.reduction.finite import masses
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.likelihood import log_likelihood_stated, plain, slope
 from symstat.solutions.means import factored
@@ -180,6 +182,8 @@ class _Climb:
             gap = in_order(root.terms[1], -theta)
             product = times(factored(page.tidy(ratio)), gap) if not is_random(ratio) else None
             page.suppose(text, others, chain(slope("ell", theta), shown, product), root)
+            if len(page.e.theta) == 1 and is_positive(ratio, page.e.full_domain):
+                self._at_the_ends(theta)
         else:
             page.need(self.signed(second, -1))
             bend = self.shown(derivative(self.scores[theta], theta))
@@ -187,6 +191,25 @@ class _Climb:
             text = opening + "{1:display}, which is 0 at {2}. Since {3}, that is the maximum."
             page.suppose(text, others, Chain(slope("ell", theta), shown), root, curve)
         return self.settle({theta: best})
+
+    def _at_the_ends(self, theta: sp.Symbol) -> None:
+        """Counts may put the estimate at an end of an open range, where the same sign shows the supremum."""
+        page, best = self.page, self.best[theta]
+        (r,), needs = page.e.params, [c.relation for c in page.derivation.conditions]
+        closure = replace(r, lower_closed=r.lower.is_finite, upper_closed=r.upper.is_finite)
+        inside = assuming(page.e.full_domain, r.relation(best))
+        listed = masses(sp.Tuple(best), page.e)
+        within = all(decide(closure.relation(v), page.e.full_domain) for (v,) in listed or [(best,)])
+        if (
+            needs
+            and within
+            and all(s.discrete for s in page.e.samples)
+            and all(decide(c, inside) for c in needs)
+        ):
+            page.say(
+                "If it is at an end of the range, the likelihood is monotone, and has its supremum there."
+            )
+            page.restated |= dict.fromkeys(needs, sp.true)
 
     def _decreasing_multiple(self, score: sp.Expr, theta: sp.Symbol) -> sp.Expr:
         """The score as a positive factor times one that decreases."""

@@ -12,14 +12,17 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, split, terms
 from symstat.algebra.signs.deciding import is_nonpositive
+from symstat.algebra.simplify.forms import final_form
 from symstat.algebra.statistics.sums import total
 from symstat.calculus.integration import total as integral
 from symstat.calculus.termwise import unevaluated
-from symstat.core.arguments import InOrder, Times, chain, computed
+from symstat.core.arguments import Times, chain, computed
 from symstat.core.experiment import Sample
 from symstat.core.nodes.functions import Expected, Indicator, Probability, Variance
 from symstat.core.nodes.samples import (
+    Maximum,
     Mean,
+    Minimum,
     Observation,
     Product,
     SampleVariance,
@@ -33,6 +36,7 @@ from symstat.probability.families.additive import recognise
 from symstat.probability.families.naming import name_of
 from symstat.probability.laws.coordinates import may_move_last
 from symstat.probability.laws.finishing import simplified
+from symstat.probability.laws.transform import trimmed
 from symstat.probability.moments import means
 from symstat.probability.moments.cumulants import mean_of
 from symstat.solutions.integrals import Working, averaged, in_order, times
@@ -230,8 +234,9 @@ def combined(page: Page, parts: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
 
 def _added(page: Page, parts: list[tuple[sp.Expr, sp.Expr]]) -> list[sp.Expr]:
     shown = combined(page, parts)
-    value = simplified(computed(shown), page.domain)
-    return [shown, value] if computed(shown) != value or isinstance(shown, (InOrder, Times)) else [value]
+    raw = computed(shown)
+    value = final_form(min(simplified(raw, page.domain), raw, key=size), page.e)
+    return [shown, value] if raw != value or shown.has(Times) else [value]
 
 
 def _by_moments(page: Page, w: sp.Expr) -> list[sp.Expr]:
@@ -255,14 +260,31 @@ def _over(page: Page, p: Placed, weight: sp.Expr) -> Working:
     return Working((rule, in_order(factor(square - centre**2), centre**2), square))
 
 
+def _between(page: Page, event: sp.Expr, p: Placed) -> list[sp.Expr]:
+    """The probability of an interval, from the distribution function of a standard continuous law."""
+    left, r = trimmed(event, p.law.support, page.domain)
+    if left != 1 or r.discrete or p.law.family is None or p.law.family.cdf(p.variable) is None:
+        return []
+    low, high = (
+        ending if end == own else page.tidy(p.law.family.cdf(end))
+        for end, own, ending in (
+            (r.lower, p.law.support.lower, sp.S.Zero),
+            (r.upper, p.law.support.upper, ONE),
+        )
+    )
+    return [in_order(high, -low)]
+
+
 def _by_laws(page: Page, w: sp.Expr) -> list[sp.Expr]:
     formula, laws = placed(page, page.meant(w))
     formula, facts = page.tidy(formula), Moments(page)
     variables, letters = [p.variable for p in laws], {p.variable: p.letter for p in laws}
     formula = factored(formula) if len(laws) == 1 else formula
     parts, written = terms(formula, depends_on(*variables)), expected(formula.xreplace(letters))
-    if isinstance(w, Indicator) and not isinstance(formula, Indicator):
-        written = expected(w)
+    if isinstance(w, Indicator):
+        written = expected(page.lettered(w))
+        if len(laws) == 1 and (tails := _between(page, formula, laws[0])):
+            return [written, *tails, mean(page, w)]
     quoted = len(laws) == 1 and laws[0].law.name and set(parts) <= {ONE, variables[0], variables[0] ** 2}
     if len(laws) == 1 and not quoted:
         working = averaged(page, formula, laws[0].law.density, laws[0].law.support)
@@ -323,11 +345,20 @@ def hence(page: Page) -> str:
     return page.notes.pop("because", "Hence" if page.lines else "We have")
 
 
+def _quoted_variance(page: Page, w: sp.Expr) -> Chain:
+    _, (p,) = placed(page, page.meant(w))
+    page.need(p.law.name)
+    return Chain(Variance(page.lettered(w)), spread(page, w))
+
+
 def variance_worked(page: Page, w: sp.Expr) -> Chain:
     """As `mean_worked`: by adding over independent terms, or from the first two moments."""
     shown, meant = page.lettered(w), page.meant(w)
     parts = {key: c for key, c in terms(meant, is_random).items() if key is not ONE}
     own = [sample_of(page, key.body) for key in parts if _one_sample_sum(key)]
+    extreme = len(parts) == 1 and isinstance(next(iter(parts)), (Minimum, Maximum))
+    if extreme and (quoted := page.attempt(partial(_quoted_variance, page, w))):
+        return quoted
     if len(set(own)) == len(parts):
         facts = Moments(page)
         found = [(c**2, variance_of_a_sum(facts, key)) for key, c in parts.items()]
@@ -348,4 +379,4 @@ def variance_worked(page: Page, w: sp.Expr) -> Chain:
     first, second = (noted(facts, z) for z in (key, key**2))
     facts.state("Then" if page.lines else "We have")
     gap = in_order(second, -sp.Pow(first, 2, evaluate=False) if first != 0 else first)
-    return chain(Variance(shown), times(c**2, gap), spread(page, w))
+    return chain(Variance(page.lettered(w)), times(c**2, gap), spread(page, w))

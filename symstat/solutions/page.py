@@ -45,6 +45,7 @@ class Page:
             r.symbol.capital for r in e.full_domain.ranges if isinstance(r.symbol, Variable)
         }
         self._taken |= {name.removesuffix("^2") for name in self._taken}
+        self.restated: dict[sp.Basic, sp.Basic] = {}  # conditions of the answer, in the page's own terms
         self.notes: dict[Hashable, Any] = {}  # what a lemma keeps for its next use on this page
         self._variables: list[sp.Symbol] = []
         self._introduced: set[sp.Symbol] = set()
@@ -217,6 +218,9 @@ class Page:
         return found.value
 
     def tidy(self, formula: sp.Expr) -> sp.Expr:
+        """It leaves sines and cosines of a compound angle alone, as tidying would split them."""
+        if any(call.args[0].is_Add for call in formula.atoms(sp.sin, sp.cos)):
+            return formula
         return tidy(formula, self.domain)
 
     def equal(self, left: sp.Expr, right: sp.Expr) -> bool:
@@ -238,7 +242,9 @@ class Page:
 
     def argument(self) -> Argument:
         meanings = {letter: m for letter, m in self.meanings.items() if letter in self._introduced}
-        return Argument(tuple(self.lines), self._conclusion, meanings, self.domain, tuple(self._facts))
+        return Argument(
+            tuple(self.lines), self._conclusion, meanings, self.domain, tuple(self._facts), self.restated
+        )
 
 
 def blanks(count: int) -> str:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import components, depends_on
+from symstat.algebra.expressions.matrices import determinant
+from symstat.algebra.expressions.size import size
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import components, depends_on, expanded
 from symstat.algebra.signs.conditions import concluded, require_generic, require_nonzero, under
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
@@ -28,6 +31,8 @@ from symstat.estimation.nonzero import is_somewhere_nonzero, sample_where_nonzer
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.means import expectation, variance
 from symstat.reduction.exponential import is_exponential_family
+
+_LONGEST_PIVOTS = 120
 
 
 def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) -> tuple[Vector, list[Vector]]:
@@ -69,12 +74,31 @@ def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) ->
     return pivots, vectors
 
 
+def _by_cofactors(e: Experiment, target: sp.Basic, work: Work) -> sp.ImmutableMatrix:
+    """The bound in the entries of the information as they stand, where multiplying out would be vast."""
+    matrix = work.use(information_matrix(e))
+    marks = {entry: sp.Dummy(real=True) for entry in matrix if not entry.is_Atom}
+    masked, entries = sp.Matrix(matrix).xreplace(marks), {mark: entry for entry, mark in marks.items()}
+    gradients = sp.Matrix([[derivative(part, p) for p in e.theta] for part in components(target)])
+    whole = expanded(determinant(masked)).xreplace(entries)
+    work.require(sp.Ne(whole, 0, evaluate=False), "so that the information is not singular")
+    above = (gradients * masked.adjugate() * gradients.T).applyfunc(expanded)
+    return sp.ImmutableMatrix(above.xreplace(entries)) / whole
+
+
 def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     """The least variance that regularity allows an unbiased estimator; a matrix for a vector target."""
     work = Work()
     pivots, vectors = _solved(e, target, [], work)
     domain = under(interior(e).full_domain, work)
-    bound = sp.ImmutableMatrix([[simplified(inner(pivots, u, v), domain) for v in vectors] for u in vectors])
+    whole = sp.Tuple(*pivots)
+    vast = size(whole) > _LONGEST_PIVOTS and any(map(depends_on(*e.theta), calls(whole, Total)))
+    if vast and 0 not in pivots and not any(switches(target, *e.theta)):
+        bound = _by_cofactors(e, target, work := Work())
+    else:
+        bound = sp.ImmutableMatrix(
+            [[simplified(inner(pivots, u, v), domain) for v in vectors] for u in vectors]
+        )
     value = bound if isinstance(target, sp.Tuple) else bound[0]
     # Outside an exponential family, it is this that lets the derivative of E(W) pass under the integral.
     regular = (

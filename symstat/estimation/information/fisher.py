@@ -115,15 +115,19 @@ def _of_one(
 
 def _mean(g: sp.Expr, sample: Sample, e: Experiment, termwise: bool, work: Work) -> sp.Expr:
     """In an exponential family each term is a multiple of a part of T, whose mean exists."""
-    parts = terms(with_logs_joined(g), depends_on(*sample.variables)) if termwise else {g: ONE}
+    random = depends_on(*sample.variables)
+    weight, g = (
+        split(g, random) if sample.covariates and g.has(sp.sin, sp.cos) else (ONE, g)
+    )  # angles stay whole
+    parts = terms(with_logs_joined(g), random) if termwise else {g: ONE}
     means = answer_or_refusal(lambda: {key: mean_of(key, sample, e.domain) for key in parts}, NotIntegrable)
     if isinstance(means, NotApplicable):
         if termwise:
-            return _mean(g, sample, e, False, work)
+            return weight * _mean(g, sample, e, False, work)
         # By Cauchy-Schwarz, a product of two scores has a mean if both their squares do.
         raise work.refuse(InfiniteInformation(), "The information is infinite.").after(means)
     value = sp.Add(*(c * work.use(means[key]) for key, c in parts.items()))
-    return simplified(value, under(e.full_domain, work))
+    return weight * simplified(value, under(e.full_domain, work))
 
 
 def _label(name: str, e: Experiment, *params: sp.Symbol) -> Named:
