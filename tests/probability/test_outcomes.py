@@ -89,3 +89,11 @@ def test_a_derivative_with_no_formula_is_not_taken_at_a_point():
 def test_an_observation_on_a_cut_counts_on_the_side_that_was_typed(low, high, count):
     steps = ss.Model(f"p*I(x {low} 1) + (1 - p)*I(x {high} 1)", support="0 < x < 2", params="0 < p < 1")
     assert float(steps.mle().evaluate([0.5, 1, 1.5, 1.5])) == count / 4
+
+
+def test_an_event_that_compares_nothing_has_no_probability():
+    counts = ss.Poisson(mean=1, n=2)
+    with pytest.raises(ss.Undecided, match="no value"):
+        counts.probability("X1/sum(X) <= 2")
+    guarded = counts.probability("sum(X) > 0 and X1/sum(X) <= 2")
+    assert float(guarded.evaluate()) == pytest.approx(1 - math.exp(-2))

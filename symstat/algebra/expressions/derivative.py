@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 import sympy as sp
 
 from symstat.algebra.expressions.building import logarithm, multiply, power
@@ -15,13 +18,24 @@ KINKS = (sp.Abs, sp.Min, sp.Max)
 SWITCHES = (*JUMPS, *KINKS)  # where a formula changes its form
 
 
+class Unworked(sp.Derivative):
+    """A derivative with no formula. Unlike SymPy's own, it can take a value for its variable."""
+
+    def _xreplace(self, rule: Mapping[Any, Any]) -> tuple[sp.Basic, bool]:
+        x = self.variables[0]
+        if x not in rule or rule[x].is_Symbol:
+            return super()._xreplace(rule)
+        bound = sp.Dummy(x.name, **x.assumptions0)
+        return sp.Subs(self.xreplace({**rule, x: bound}), bound, rule[x]), True
+
+
 @cached
 def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     """The derivative away from kinks and jumps, which are the caller's concern."""
     if x not in symbols(expr) or isinstance(expr, JUMPS):
         return ZERO
     if counts_with(expr, x):
-        return sp.Derivative(expr, x)
+        return Unworked(expr, x)
     if expr == x:
         return ONE
     args = expr.args
@@ -46,12 +60,12 @@ def derivative(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         chosen = Indicator(first < rest if isinstance(expr, sp.Min) else first > rest)
         return chosen * derivative(first, x) + (1 - chosen) * derivative(rest, x)
     if isinstance(expr, (sp.expint, sp.uppergamma, sp.lowergamma)) and x in symbols(args[0]):
-        return sp.Derivative(expr, x)  # SymPy's formula is a Meijer function
+        return Unworked(expr, x)  # SymPy's formula is a Meijer function
     if isinstance(expr, sp.Function) and not isinstance(expr, sp.hyper):
         try:
             return sp.Add(*(multiply(expr.fdiff(i + 1), derivative(a, x)) for i, a in _varying(args, x)))
         except sp.core.function.ArgumentIndexError:  # no formula, as for the order of a Bessel function
-            return sp.Derivative(expr, x)
+            return Unworked(expr, x)
     return expr.diff(x)
 
 
