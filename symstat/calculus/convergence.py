@@ -103,7 +103,7 @@ def _refute(work: Work, f: sp.Expr, ends: list[End], domain: Domain, hopeless: b
     kind = "series" if r.discrete else "integral"
     for end in found:
         like = tidy(end.in_the_variable(terms[end]), domain.over(r))
-        text = "As {} tends to {}, the whole term behaves as follows, so the {} does not converge absolutely"
+        text = "As {} tends to {}, the term is too large for the {} to converge absolutely"
         parts = (r.symbol, end.point, kind) if certain else (r.symbol, end.point, kind, when[end])
         work.note(
             "Comparison test",

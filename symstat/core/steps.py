@@ -36,7 +36,7 @@ class Reason(StrEnum):
 
     DATA_POSSIBLE = "otherwise no parameter value allows the data"
 
-    ROOM = "so that the sample has enough observations"
+    ROOM = "so that the sample is large enough"
 
 
 @dataclass(frozen=True)

@@ -42,9 +42,7 @@ def survival(sample: Sample, e: Experiment) -> Derivation[sp.Expr]:
         raise work.stuck("Censoring is not available where the lower end of the support is unknown.")
     domain = e.full_domain
     value = simplified(work.use(mean_beyond(sp.S.One, beyond(sample), sample, domain), routine=True), domain)
-    text = (
-        "An observation that is censored at {} is known only to exceed it. The chance of that is as follows."
-    )
+    text = "An observation that is censored at {} is known only to exceed it. The probability of that is"
     work.note("Survival function", text, r.symbol, display=Chain(Named("S", r.symbol), value))
     return work.done(value)
 

@@ -338,8 +338,8 @@ def update(problem: Incomplete) -> Derivation[sp.Basic]:
     point = work.use(m_step(problem))
     work.note(
         "Ascent",
-        "By Jensen's inequality the log-likelihood gains at least as much as {} does, so it never falls when "
-        "the two steps are repeated.",
+        "By Jensen's inequality the log-likelihood gains at least as much as {} does, so it never"
+        " decreases when the two steps are repeated.",
         Named("Q"),
     )
     claim = OfEM("update", problem.complete, problem.statuses)

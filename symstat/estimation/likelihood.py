@@ -48,7 +48,7 @@ def likelihood(e: Experiment) -> Derivation[sp.Expr]:
     if needs := possible(e):
         work.note(
             "Support",
-            "The support depends on the parameters: every observation lies in it just when {}.",
+            "The support depends on the parameters: every observation lies in it if and only if {}.",
             sp.And(*needs),
         )
         value *= sp.Mul(*map(Indicator, needs))

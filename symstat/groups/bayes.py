@@ -115,7 +115,9 @@ def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[A
     p = groups.chances
     power = factor(p * derivative(own.density, p) / own.density) if p else None
     if p is None or power.has(p) or own.atoms or own.support:
-        raise work.stuck("A posterior is available for a multinomial whose prior is a power of each chance.")
+        raise work.stuck(
+            "A posterior is available for a multinomial whose prior is a power of each probability."
+        )
     shape = Observation(groups.variables[0], 1) + power + 1
     if layout.signs(shape) != {1}:
         work.require(shape > 0, "so that the posterior is proper")
@@ -146,7 +148,7 @@ def _moment(found: Posterior, g: sp.Expr, work: Work) -> sp.Expr:
         return _mean(layout, g, of_one)
     free, (p,), whole = layout.unconstrained, layout.own, layout.total(shape)
     if (parts := by_degree(free, g, p)) is None:
-        raise work.stuck("We find the posterior mean only of a polynomial in the chances.")
+        raise work.stuck("We find the posterior mean only of a polynomial in the probabilities.")
 
     def of_gamma(h: sp.Expr) -> sp.Expr:
         return sp.Add(*(c * falling(shape + r - 1, r) for r, c in enumerate(coefficients(h, p))))
@@ -172,9 +174,7 @@ def feature(derived: Derivation[Posterior], what: Feature, at: sp.Expr | None = 
         )
     elif what == "variance" and shape is not None and g in layout.own:
         whole = layout.total(shape)
-        work.note(
-            "Dirichlet moments", "With the sum {} of the shapes, the covariance matrix is as follows.", whole
-        )
+        work.note("Dirichlet moments", "With the sum {} of the shapes, the covariance matrix is", whole)
         value = Square(
             shape / (whole * (whole + 1)), layout.index, layout.count, -1 / (whole**2 * (whole + 1)), shape
         )

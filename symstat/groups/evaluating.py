@@ -131,7 +131,7 @@ class _Given:
         if isinstance(groups, Cells) and groups.chances and self.count:
             same = [self.numbers[groups.chances]] * self.count if groups.chances in self.numbers else []
             if chances := self.columns.get(groups.chances, same):
-                self._require_total(chances, sp.S.One, "the chances")
+                self._require_total(chances, sp.S.One, "the probabilities")
 
     def require_in_support(self, trusted: set[sp.Symbol]) -> None:
         one, (r,) = one_group(self.e), grouping(self.e).support

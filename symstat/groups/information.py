@@ -54,7 +54,7 @@ def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[
     matrix = of_one_group(layout, work)
     value = in_blocks(layout, lambda a, b: matrix[a, b])
     if free_count(layout) != layout.count:
-        text = "The last chance is 1 less the others, so its term enters every entry for the first {}."
+        text = "The last probability is 1 less the others, so its term enters every entry for the first {}."
         work.note("Constraint", text, free_count(layout), display=Chain(Named("I"), value))
     else:
         text = "The sum of the parameters enters every entry." if coupling(layout) != 0 else _NO_LINK
@@ -62,7 +62,7 @@ def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[
     return finished(layout, work, value, Information())
 
 
-_NO_LINK = "No term holds the parameters of two groups, so the entries that link two groups are 0."
+_NO_LINK = "No term involves the parameters of two groups, so the entries that link two groups are 0."
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ def _bound(layout: Layout, target: sp.Basic, work: Work) -> sp.Basic:
             " inverts it."
         )
     elif layout.shared and layout.own:
-        text = "No term holds the parameters of two groups, so the information is inverted block by block."
+        text = "No term involves the parameters of two groups, so the information is inverted block by block."
     else:
         text = "The information is block diagonal, with a block for each group." if layout.own else ""
     text += " With the gradient of {} on each side of its inverse, the bound is"

@@ -116,7 +116,10 @@ def _scores(layout: Layout, work: Work) -> list[sp.Expr]:
     parts = dict(zip(layout.own + layout.shared, [*found.general, *found.shared], strict=True))
     scores = [layout.neat(parts[p]) for p in layout.e.theta]
     if free_count(layout) != layout.count:
-        work.note("Constraint", "The last chance is 1 less the others, so it falls as any of them rises.")
+        work.note(
+            "Constraint",
+            "The last probability is 1 less the others, so it decreases as any of them increases.",
+        )
         return [Each(u - layout.at(u, layout.count), layout.index, free_count(layout)) for u in scores]
     return scores
 
@@ -133,7 +136,7 @@ def score(e: Experiment) -> Derivation[sp.Basic]:
 def mle_equations(e: Experiment) -> Derivation[sp.Basic]:
     layout, work = Layout(e), Work()
     if free_count(layout) != layout.count:
-        raise work.stuck("The chances add to 1, so the equations are those of score() being 0.")
+        raise work.stuck("The probabilities add to 1, so the equations are those of score() being 0.")
     equations = [sp.Eq(part, 0, evaluate=False) for part in _scores(layout, work)]
     value = sp.Tuple(*equations) if equations[1:] else equations[0]
     work.note("Likelihood equations", "At a maximum inside the range, the score is 0.", display=value)

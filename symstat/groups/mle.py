@@ -185,8 +185,8 @@ def _of_cells(layout: Layout, groups: Cells, work: Work) -> Point:
         return _implicit(layout, layout.neat(sp.Add(*varying)), layout.e.params, work)
     p, count = groups.chances, samples.Observation(groups.variables[0], 1)
     text = (
-        "Since log(u) <= u - 1, with equality only at 1, {}. So the likelihood is greatest just where each "
-        "chance is its cell's share of the counts."
+        "Since log(u) <= u - 1, with equality only at 1, {}. So the likelihood is greatest where each"
+        " probability is its cell's share of the counts."
     )
     gain = layout.sum(count * sp.log(groups.total * p / count))
     bound = Chain(gain, Chain(layout.sum(groups.total * p - count), sp.S.Zero), relation="<=")
@@ -229,7 +229,7 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     layout, work = Layout(e), Work()
     require_named_groups(layout, work, target)
     point = fitted(layout, work)
-    work.note("Maximum likelihood estimator", "So the likelihood is greatest here.", display=estimates(point))
+    work.note("Maximum likelihood estimator", "So the MLE is", display=estimates(point))
     value = at_point(layout, target, point)
     if any(part not in point for part in components(target)):
         here = granted(layout, work)

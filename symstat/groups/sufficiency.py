@@ -139,8 +139,8 @@ def minimal(layout: Layout) -> Derivation[Reduction]:
     text, parts = "Suppose that the ratio of the likelihoods of two samples is free of the parameters.", []
     if isinstance(layout.groups, Cells) and layout.groups.chances:
         text += (
-            " Moving two chances at a time shows that the counts differ by a multiple of the chances, and"
-            " so by 0."
+            " Moving two probabilities at a time shows that the counts differ by a multiple of the"
+            " probabilities, and so by 0."
         )
     elif found.own:
         text += " Moving the parameters of one group alone shows that the two have the same {}."

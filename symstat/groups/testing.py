@@ -60,7 +60,7 @@ class Null:
         if isinstance(groups, Cells) and groups.chances:
             value = fixed.get(groups.chances, 1 / layout.count)
             if not layout.is_zero(layout.total(value) - 1):
-                work.require(sp.Eq(layout.total(value), 1), "as chances add to 1")
+                work.require(sp.Eq(layout.total(value), 1), "as probabilities add to 1")
             return Null(((groups.chances, value),))
         return Null(tuple(fixed.items()), tuple(tied))
 

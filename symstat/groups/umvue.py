@@ -64,7 +64,7 @@ def _residual(layout: Layout, work: Work) -> Pooled:
     if len(sums) == 1 and isinstance(sums[0], SumOver) and not depends_on(*layout.e.theta)(sums[0]):
         found = pooled(layout, sums[0].body, work)
     if found is None or depends_on(*layout.own)(found.restored(found.e.samples[0].density)):
-        raise work.stuck("We find no statistic whose law holds only the shared parameters.")
+        raise work.stuck("We find no statistic whose law depends only on the shared parameters.")
     return found
 
 
@@ -105,13 +105,12 @@ def _of_counts(layout: Layout, groups: Cells, target: sp.Expr, work: Work) -> sp
     parts = by_degree(free, target, groups.chances) if groups.chances else None
     if parts is None:
         raise work.stuck(
-            "We find an unbiased estimator only for a polynomial in the chances of a multinomial."
+            "We find an unbiased estimator only for a polynomial in the probabilities of a multinomial."
         )
     work.require(groups.total >= len(parts) - 1, "as a mean is a polynomial of no higher degree")
     text = (
-        "A product of falling factorials of the counts, of total order r, has as its mean the same "
-        "product of "
-        "powers of the chances, times N(N - 1)...(N - r + 1) with N = {}."
+        "A product of falling factorials of the counts, of total order r, has as its mean the same product"
+        " of powers of the probabilities, times N(N - 1)...(N - r + 1) with N = {}."
     )
     work.note("Factorial moments", text, groups.total)
     estimators = (_with_shared_known(free, part, Work(), shown=False) for part in parts)

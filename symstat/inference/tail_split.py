@@ -36,7 +36,7 @@ def lower_tail_probability(law: Law, criterion: sp.Expr, level: sp.Expr, work: W
     slope = factor(derivative(logarithm, t))
     found = signs(slope, here)
     if found <= {0, 1} or found <= {0, -1}:
-        words = ("falls", "lower") if 1 in found else ("rises", "upper")
+        words = ("decreases", "lower") if 1 in found else ("increases", "upper")
         work.note("Monotone", "It never {}, so leave out the {} tail only.", *words)
         return alpha if 1 in found else ZERO
     # The slope changes sign once if some positive multiple of it falls.

@@ -142,7 +142,8 @@ def by_enumeration(u: Statistic) -> Derivation[bool] | None:
     if law is None or any(map(depends_on(*e.theta), law.values())):
         return None
     text = (
-        "Adding over the samples, {} takes the values {} with the probabilities {}, which hold no parameter."
+        "Adding over the samples, {} takes the values {} with the probabilities {}, which do not depend on"
+        " the parameters."
     )
     work.note("Enumeration", text, u.value, sp.Tuple(*map(whole, law)), sp.Tuple(*law.values()))
     return work.done(True)
@@ -173,7 +174,9 @@ def by_law(u: Statistic) -> Derivation[bool] | None:
         ends = [end for end in (law.support.lower, law.support.upper) if not end.is_infinite]
         if not moves(sp.Tuple(law.density, *ends, *(v for atom in law.atoms for v in atom))):
             if len(u.written) == 1:
-                work.note("Ancillarity", "This law holds no parameter, so {} is ancillary.", part)
+                work.note(
+                    "Ancillarity", "This law does not depend on the parameters, so {} is ancillary.", part
+                )
                 return work.done(True)
             continue
         inside = law.domain.over(law.support)
@@ -247,7 +250,9 @@ def _by_folding(u: Statistic) -> Derivation[bool] | None:
         return None
     if not is_free(folded, e, e.full_domain):
         return None
-    text = "{} depends on each observation only through {}, whose density {} holds no parameter."
+    text = (
+        "{} depends on each observation only through {}, whose density {} does not depend on the parameters."
+    )
     work.note("Symmetry", text, u.value, abs(x - centre), tidy(folded, e.full_domain))
     return work.done(True)
 

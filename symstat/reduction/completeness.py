@@ -186,7 +186,8 @@ def _by_enumeration(t: Statistic) -> Derivation[sp.Expr | None] | None:
     if not stay_independent(work, [sp.S.One, *probabilities], e, e.domain, reason):
         return None
     text = (
-        "A non-zero minor shows these to be linearly independent, so only 0 has mean 0, and {} is complete."
+        "These are linearly independent functions of the parameters, so only 0 has mean 0, and"
+        " {} is complete."
     )
     work.note("Rank", text, t.value)
     return work.done(None)

@@ -145,10 +145,7 @@ def exponential_family(e: Experiment) -> Derivation[ExponentialForm]:
     if not (form.eta_independent() and form.t_independent() and require_independent(work, form, True)):
         raise work.stuck("We cannot prove that no form has fewer terms than this one.")
     work.use(enough_observations(form))
-    text = (
-        "Non-zero minors show that neither eta nor T obeys a linear constraint, so no form has fewer "
-        "terms than {}."
-    )
+    text = "Neither eta nor T obeys a linear constraint, so no form has fewer terms than {}."
     work.note("Minimal representation", text, len(form.eta))
     return work.done(value, value.claim("statistic"))
 
@@ -168,8 +165,8 @@ def _note_form(work: Work, form: NormalForm) -> ExponentialForm:
             else sp.exp(exponent, evaluate=False)
         )
         text = (
-            "The support is fixed. On it, take logarithms and collect the terms that hold both data and "
-            "parameters."
+            "The support is fixed. On it, take logarithms and collect the terms that involve both data"
+            " and parameters."
         )
         work.note("Exponential form", text, display=Chain(Named("f", *s.variables), written))
     value = ExponentialForm(
@@ -250,7 +247,7 @@ def is_full_rank(e: Experiment) -> Derivation[bool]:
     work, claim = Work(), Decision("is_full_rank")
     eta = work.use(exponential_family(e)).eta
     if fills_open_set(work, eta, e):
-        text = "The Jacobian of {} has a non-zero minor of order {}, so its values contain an open set."
+        text = "The Jacobian of {} has rank {}, so its values contain an open set."
         work.note("Inverse function theorem", text, whole(eta), len(eta))
         return decided(work, e, True, claim)
     smooth = [r.symbol for r in e.params if not r.discrete]

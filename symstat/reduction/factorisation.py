@@ -77,11 +77,11 @@ def factorised(form: NormalForm, parts: tuple[sp.Expr, ...]) -> Derivation[None]
         display=Chain(Named("L", *e.theta), sp.Mul(*(Product(s.height, s.size) for s in e.samples))),
     )
     if possible(e):
-        work.note("Support", "Every observation is in the support just when {}.", sp.And(*possible(e)))
+        work.note("Support", "Every observation is in the support if and only if {}.", sp.And(*possible(e)))
     marked = Marked(Named("L", *e.theta), (Chain(Named("g"), g), Chain(Named("h", *data), h)))
     work.note(
         "Factorisation",
-        "Put the factors that hold a parameter in g, and the rest in h.",
+        "Put the factors that depend on a parameter in g, and the rest in h.",
         display=marked,
     )
     text = "The factor g depends on the data only through {}, which is therefore sufficient."

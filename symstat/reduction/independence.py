@@ -369,9 +369,9 @@ def _by_sufficiency(t: Statistic, u: Statistic) -> Derivation[bool] | None:
                 for proof in (least.factorisation, recovered, moves):
                     work.use(proof)
                 text = (
-                    "If {} were independent of the sufficient statistic {}, its law would be its "
-                    "conditional law,"
-                    " which holds no parameter as the support is fixed. So they are not independent."
+                    "If {} were independent of the sufficient statistic {}, its law would be its"
+                    " conditional law, which does not depend on the parameters as the support is fixed."
+                    " So they are not independent."
                 )
                 work.note("Converse of Basu's theorem", text, second.value, first.value)
                 if witness := for_some_parameter(work.done(False), t.experiment):

@@ -76,8 +76,8 @@ class Invariance:
         for a in self.actions:
             if self.kind(a) != "fixed":
                 text = (
-                    "Write {}. A change of variable shows that the law of {} holds no parameter: {} has a"
-                    " {} family."
+                    "Write {}. A change of variable shows that the law of {} does not depend on the"
+                    " parameters: {} has a {} family."
                 )
                 written = Chain(observed(a.chart, _I), observed(a.location + a.scale * a.standard, _I))
                 work.note(

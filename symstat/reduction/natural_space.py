@@ -47,7 +47,9 @@ def convergence_region(work: Work, kernel: sp.Expr, sample: Sample, domain: Doma
         if found is sp.true:
             work.note("Convergence", "Near {}, the total of {} always converges.", end, kernel)
         else:
-            work.note("Convergence", "Near {}, the total of {} converges just when {}.", end, kernel, found)
+            work.note(
+                "Convergence", "Near {}, the total of {} converges if and only if {}.", end, kernel, found
+            )
         needs.append(found)
     return _both(needs, domain)
 
@@ -131,8 +133,8 @@ def _of_several(work: Work, kernel: sp.Expr, sample: Sample, domain: Domain) -> 
         if whole_space and not depends_on(*sample.columns)(sp.Tuple(*hessian)):
             minors = [(-hessian[:k, :k]).det() for k in range(1, len(variables) + 1)]
             text = (
-                "The exponent is quadratic, so the total is finite just when its matrix {} is negative "
-                "definite."
+                "The exponent is quadratic, so the total is finite if and only if its matrix {} is"
+                " negative definite."
             )
             work.note("Gaussian integral", text, sp.ImmutableMatrix(hessian))
             return sp.And(*(plainly(minor > 0, domain) for minor in minors))

@@ -184,7 +184,7 @@ def _zeros(
             u, parts = polynomial
             if len(parts) == 2:
                 kind, place = u, factor(-parts[0] / parts[1])
-                text = "As a function of {}, the factor {} vanishes just where {}."
+                text = "As a function of {}, the factor {} vanishes only where {}."
                 step = Step("Zeros", text, (theta, base, Chain(u, place)))
             else:
                 place, what = factor(-parts[1] / (2 * parts[2])), "real part"

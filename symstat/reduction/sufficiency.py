@@ -220,12 +220,12 @@ def reduction(e: Experiment) -> Reduction:
     doubt = None if ends and ends.exact else "we cannot tell which extremes the moving support reveals"
     data = [Named(s.variables[0].name) for s in e.samples]
     others = [Named(s.variables[0].name + "'") for s in e.samples]
-    text = "A minimal sufficient statistic joins two samples just when {} over {} is free of {}."
+    text = "A minimal sufficient statistic joins two samples if and only if {} over {} is free of {}."
     work.note("Likelihood ratio", text, Named("L", *data), Named("L", *others), whole(e.theta))
     if ends and ends.edges and ends.exact:
         text = (
-            "Both must then be positive for the same parameters, which holds just when the samples agree "
-            "in {}."
+            "Both must then be positive for the same parameters, which is so if and only if the"
+            " samples agree in {}."
         )
         work.note("Support", text, whole(ends.statistic))
     rough = [
@@ -306,11 +306,8 @@ def _read_sums(work: Work, form: NormalForm, sums: list[sp.Expr], ends: Edges | 
     ratio = sp.Mul(constant, sp.exp(sp.Add(*gaps), evaluate=False), evaluate=False)
     text = "Let {} and {} be the values of {} in the two. With {} free of the parameters, the ratio is"
     work.note("Likelihood ratio", text, whole(first), whole(second), whole(t), constant, display=ratio)
-    if len(a) == 1:
-        text = "As {} is not constant,"
-    else:
-        text = "A non-zero minor shows that the parts of {} and 1 are linearly independent. So"
-    text += " the ratio is free of the parameters just when {}."
+    text = "As {} is not constant," if len(a) == 1 else "The parts of {} and 1 are linearly independent, so"
+    text += " the ratio is free of the parameters if and only if {}."
     work.note("Linear independence", text, whole(a), Chain(whole(first), whole(second)))
     return None
 
@@ -330,5 +327,5 @@ def _of_finitely_many(work: Work, points: list[Point], e: Experiment) -> Reducti
     proof.note("Factorisation", text, theta, display=Chain(Named("h"), h))
     text = f"The quotient g depends on the data only through the {name} {{}}, which are therefore sufficient."
     proof.note("Neyman-Fisher factorisation theorem", text, whole(parts))
-    work.note("Lehmann-Scheffe criterion", f"That holds just when they agree in the {name}.")
+    work.note("Lehmann-Scheffe criterion", f"That is so if and only if they agree in the {name}.")
     return Reduction(parts, proof.done(None), work.done(None), None, False, factorises=False)

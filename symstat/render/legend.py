@@ -17,7 +17,7 @@ def legend(thing: object) -> Step | None:
     kinds = {type(node) for node in found if not isinstance(node, NormalQuantile) or as_decimal(node.args[0])}
     if not kinds:
         return None
-    text, parts = "The last subscript of a quantile is the probability below it.", []
+    text, parts = "Quantiles are indexed by the probability to their left.", []
     laws = {GammaQuantile: ((_A,), Named("Gamma", _A, 1)), BetaQuantile: ((_A, _B), Named("Beta", _A, _B))}
     for kind, (shapes, law) in laws.items():
         if kind in kinds:

@@ -282,7 +282,7 @@ class Question:
             self._observed(self._numbers(self._on_every_sample(source), vector), lenient=False)
         )
         if held := [p for p in self.setting.experiment.theta if p in value.free_symbols]:
-            raise InputError(f"{text(value)} is not a statistic: it holds the unknown {text(held[0])}.")
+            raise InputError(f"{text(value)} is not a statistic: it depends on the unknown {text(held[0])}.")
         return value
 
     def estimator(self, source: object) -> sp.Expr:
@@ -379,7 +379,7 @@ class Question:
                 ranges[key(root)] = replace(r, lower=sp.sqrt(r.lower), upper=sp.sqrt(r.upper))
 
         ranges |= {name_parts(r.symbol.name)[0]: r for r in ranges.values() if isinstance(r.symbol, Member)}
-        chances = getattr(self.setting.experiment.samples[0], "chances", None)
+        chances = getattr(self.setting.experiment.samples[0], "probabilities", None)
 
         def invent(name: str) -> sp.Expr | None:
             plain, letter, _ = name_parts(name)

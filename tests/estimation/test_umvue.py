@@ -73,8 +73,8 @@ def test_a_jump_at_a_closed_end_gets_no_estimator():
 
 
 def test_an_absurd_estimator_is_pointed_out():
-    assert "Caution" in [step.rule for step in POISSON.iid(1).umvue("exp(-2*a)").steps]
-    assert "Caution" not in [step.rule for step in POISSON.umvue("a").steps]
+    assert "Remark" in [step.rule for step in POISSON.iid(1).umvue("exp(-2*a)").steps]
+    assert "Remark" not in [step.rule for step in POISSON.umvue("a").steps]
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ from symstat.core.nodes.samples import (
 
 _LISTED = 9  # observations that vary; any others share one value
 _SEEDS = 8
-_NO_MINOR = "otherwise the minor may be 0"
+_NO_MINOR = "otherwise the rank may be lower"
 
 
 def by_rank(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
@@ -93,8 +93,8 @@ def _from_some_size(t: Parts, u: Parts, e: Experiment, stagger: int) -> Derivati
     work.conditions[:] = fewest(work.conditions, e.domain)
     if rank:
         text = (
-            "On an open set of samples, the Jacobian of {} has rank {} at most, and with {} added it has a"
-            " non-zero minor of order {}. So the latter changes along the level sets of the former."
+            "On an open set of samples, the Jacobian of {} has rank {} at most, and with {} added it has"
+            " rank {}. So two samples can agree in the first and differ in the second."
         )
         work.note("Rank", text, whole(u), rank, part, rank + 1)
     else:

@@ -134,7 +134,7 @@ def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
         require(work, n >= value, e.domain, ENOUGH)
     work.use(found[0])
     if least < size:
-        text = "That takes {} observations. A search finds such a pair for each size from {}."
+        text = "This uses {} observations, and there is such a pair for every size from {}."
         work.note("Witness", text, size, least)
     return work.done(False)
 

@@ -171,7 +171,7 @@ def _solved(targets: Parts, givens: Parts, t: Statistic, u: Statistic) -> Deriva
         ):
             _note_formulas(work, values.xreplace(back), list(labels), t, u)
         else:
-            work.note("Solve", "Solving for it shows that {} is a function of {}.", t.value, u.value)
+            work.note("Solve", "Eliminating the data shows that {} is a function of {}.", t.value, u.value)
         return work.done(True)
     return None
 

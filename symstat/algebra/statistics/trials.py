@@ -35,7 +35,7 @@ from symstat.core.nodes.samples import (
 )
 
 Parts = tuple[sp.Expr, ...]  # of a statistic
-ENOUGH = "there are enough observations"
+ENOUGH = "so that the sample is large enough"
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,9 @@ def _agreements(claim: Covers, e: Experiment, value: sp.Basic, case: Case) -> It
         inside = ends[0] <= there.number(claim.target) <= ends[1]
         if inside != is_true_at(claim.event, there.values, there.data):
             wrongly = (
-                "holds a value that it should not" if inside else "leaves out a value that it should hold"
+                "contains a value that it should not"
+                if inside
+                else "leaves out a value that it should contain"
             )
             yield Finding("differs", f"the interval {wrongly}, {there.number(claim.target):.8g}")
         elif there is not case:

@@ -45,7 +45,7 @@ def _fixes(samples: Samples, statistic: sp.Basic, other: Reading, what: str) -> 
 
 def sufficiency(e: Experiment, statistic: sp.Basic, minimal: bool, case: Case) -> Finding:
     if statistic.has(*e.theta):
-        return Finding("differs", "it holds a parameter, so it is no statistic")
+        return Finding("differs", "it depends on a parameter, so it is no statistic")
     samples = Samples(e, case)
     enough = _fixes(samples, statistic, samples.ratios(600), "the likelihood ratio")
     if not minimal or enough.outcome != "agrees":
@@ -66,7 +66,7 @@ def sufficiency(e: Experiment, statistic: sp.Basic, minimal: bool, case: Case) -
 def function_of(e: Experiment, value: sp.Basic, statistic: sp.Basic, case: Case) -> Finding:
     """That the value depends on the sample only through the statistic."""
     if sp.Tuple(*parts_of(value)).has(*e.theta):
-        return Finding("differs", "it holds a parameter, so it is no statistic")
+        return Finding("differs", "it depends on a parameter, so it is no statistic")
     samples = Samples(e, case)
     return _fixes(samples, statistic, samples.statistic(value), "the answer")
 
@@ -88,7 +88,7 @@ def rank_of_ratios(e: Experiment, case: Case) -> int | None:
 def separates(e: Experiment, claim: ExponentialPart) -> Finding | None:
     """The fault, if a part of the form holds what it must not."""
     if sp.Tuple(claim.carrier, *claim.statistic).has(*e.theta):
-        return Finding("differs", "the carrier or the statistic holds a parameter")
+        return Finding("differs", "the carrier or the statistic depends on a parameter")
     if sp.Tuple(claim.log_partition, *claim.eta).has(Variable):
-        return Finding("differs", "the natural parameters or the log-partition function hold the data")
+        return Finding("differs", "the natural parameters or the log-partition function depend on the data")
     return None

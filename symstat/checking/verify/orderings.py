@@ -39,7 +39,9 @@ def as_test_statistic(e: Experiment, derivation: Derivation[Any], said: sp.Expr)
     """An exact test may be stated in any statistic that has its region as tails."""
     claim, right = derivation.claim, derivation.value
     if not is_random(said) or said.has(*e.theta):
-        text = "It holds a parameter, so it is no statistic." if is_random(said) else "It ignores the data."
+        text = (
+            "It depends on a parameter, so it is no statistic." if is_random(said) else "It ignores the data."
+        )
         return Verdict(False, right, reason(text), proved=True)
     domain = domain_of(e, derivation)
     if _is_monotone(said, right, domain):

@@ -24,7 +24,7 @@ def as_sufficient(e: Experiment, derivation: Derivation[Any], claimed: sp.Basic,
     """Any sufficient statistic answers `sufficient()`, and any minimal one `minimal_sufficient()`."""
     right, kind = derivation.value, "minimal sufficient" if minimal else "sufficient"
     if claimed.has(*e.theta):
-        return Verdict(False, right, reason("It holds a parameter, so it is no statistic."), proved=True)
+        return Verdict(False, right, reason("It depends on a parameter, so it is no statistic."), proved=True)
     if claimed == right:
         return Verdict(True, right, reason("It is the answer itself."), proved=True)
     undecided, found, sizes, domain = None, None, [5, 7], domain_of(e, derivation)

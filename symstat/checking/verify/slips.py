@@ -80,7 +80,10 @@ def _convention(
     if claim == claims.OfLikelihood("log"):
         rest = tidy(expand_sums(right - claimed, e.full_domain), e.full_domain)
         if not rest.has(*e.theta):
-            return _step("It leaves out {}, which holds no parameter; the answer keeps its constants.", rest)
+            return _step(
+                "It leaves out {}, which does not depend on the parameters; the answer keeps its constants.",
+                rest,
+            )
     return None
 
 

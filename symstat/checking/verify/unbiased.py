@@ -41,7 +41,7 @@ def explained(
     ):
         return verdict
     if claimed.has(*e.theta):
-        return replace(verdict, cause=Step("Cause", "It holds a parameter, so it is no estimator."))
+        return replace(verdict, cause=Step("Cause", "It depends on a parameter, so it is no estimator."))
     mean, domain = _moment(moments.expectation, e, claimed), domain_of(e, derivation)
     if mean is not None and witness(mean - target, domain):
         return replace(verdict, cause=Step("Cause", "It is biased: its mean is {}, not {}.", (mean, target)))

@@ -39,9 +39,7 @@ def expected_information(work: Work, likelihood: Likelihood) -> Callable[[Array]
     e = likelihood.e
     matrix = work.use(information_matrix(e), routine=True)
     shown = matrix[0] if len(e.theta) == 1 else matrix
-    work.note(
-        "Information", "The expected information {} is as follows.", Named("I", *e.theta), display=shown
-    )
+    work.note("Information", "The expected information {} is", Named("I", *e.theta), display=shown)
     back, values = np.argsort(likelihood.order), likelihood.values
 
     def at(x: Array) -> Array:

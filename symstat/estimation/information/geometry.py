@@ -81,7 +81,8 @@ def entropy_slope(e: Experiment) -> Derivation[sp.Expr]:
             value += one / 2
     value = simplified(value, under(e.full_domain, work))
     text = (
-        "Add independent normal noise of variance t to each value. At t = 0 the entropy rises at half of J."
+        "Add independent normal noise of variance t to each value. At t = 0 the entropy"
+        " increases at half of J."
     )
     work.note("De Bruijn's identity", text, display=value)
     return concluded(work, value, e.domain, Entropy(slope=True))

@@ -160,7 +160,7 @@ def _limit_at_end(x: Expansion, node: sp.Expr, law: Law, end: sp.Expr) -> Series
         return Series.of(end)
     if law.discrete or not is_positive(law.density, x.domain.over(r)):
         raise x.work.stuck("We cannot tell how the density falls towards the end {}.", end)
-    text = "Every interval at the end {} holds a fixed share of the sample, so {} tends to it."
+    text = "Every interval at the end {} contains a fixed share of the sample, so {} tends to it."
     x.work.note("Extreme value", text, end, node)
     return Series.tending_to(end)
 

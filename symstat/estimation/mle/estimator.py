@@ -59,9 +59,7 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     fit = work.use(_maximiser(e))
     point = {theta: _value(theta, fit) for theta in e.theta}
     if len(point) > 1 or not fit.implicit:
-        work.note(
-            "Maximum likelihood estimator", "So the likelihood is greatest here.", display=stated(point)
-        )
+        work.note("Maximum likelihood estimator", "So the MLE is", display=stated(point))
     parts = (target,) if isinstance(target, sp.Expr) and not target.is_Matrix else tuple(target)
     value = target.xreplace({part: point[part] if part in point else _value(part, fit) for part in parts})
     free = [theta for theta, formula in fit.formulas.items() if formula == theta]
@@ -88,7 +86,7 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
             require_of_data(work, fit.problem.stand_ins, needs, "otherwise the target is not defined")
         work.note(
             "Invariance",
-            "The MLE of a function of the parameters is that function of their MLE. For {} it is as follows.",
+            "The MLE of a function of the parameters is that function of their MLE. For {} it is",
             target,
             display=value,
         )
@@ -122,9 +120,9 @@ def _maximiser(e: Experiment) -> Derivation[_Fit]:
     needs = possible(e)
     work.note(
         "Log-likelihood",
-        "The likelihood is positive just when {}. There its logarithm is as follows."
+        "The likelihood is positive if and only if {}. There its logarithm is"
         if needs
-        else "The log-likelihood is the sum of the log-densities.",
+        else "The log-likelihood is",
         *([sp.And(*needs)] if needs else []),
         display=Chain(Named("ell", *e.theta), written_log_likelihood(e)),
     )
@@ -252,7 +250,7 @@ def _after(work: Work, problem: Maximisation, move: Move, best: sp.Expr) -> Maxi
         restore = problem.stand_ins.restore
         work.note(
             "Profile likelihood",
-            "With {}, the log-likelihood is as follows, up to a constant.",
+            "With {}, the profile log-likelihood is, up to a constant,",
             Chain(hat(move.theta), restore(best)),
             display=Chain(Named("ell_p", *left.theta), restore(left.objective)),
         )

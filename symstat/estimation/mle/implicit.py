@@ -109,7 +109,7 @@ def implicitly(work: Work, problem: Maximisation) -> tuple[dict[sp.Symbol, sp.Ex
             if len(ranges) == 1 and ranges[0] == interior(ranges[0]):
                 return {problem.theta[0]: Root.over(sp.Tuple(*slopes), shown)[0]}, problem
         else:
-            work.note("Likelihood equations", "A maximum inside the range solves this.", display=equations)
+            work.note("Likelihood equations", "A maximum inside the range solves", display=equations)
     return _argmax(work, objective, shown), problem
 
 

@@ -92,7 +92,7 @@ def _ratio(problem: Maximisation, theta: sp.Symbol) -> tuple[sp.Expr, Step]:
     rational = all(k.is_Integer for base, k in factors(ratio, domain).items() if theta in symbols(base**k))
     step = Step(
         "Successive likelihoods",
-        "{} is a whole number, so we compare successive likelihoods. The ratio of {} to {} is as follows.",
+        "{} is a whole number, so we compare successive likelihoods. The ratio of {} to {} is",
         (theta, Named("L", theta + 1), Named("L", theta)),
         factor(ratio) if rational else ratio,
     )
@@ -178,7 +178,7 @@ def _turning(problem: Maximisation, section: Section, turn: Crossing) -> Move | 
     shown = root if root.is_Atom else joined(factors(root, problem.domain).items(), problem.domain)
     if section.integer:
         text = "The ratio is above 1 for {} and below 1 for {}, so the likelihood "
-        text += "rises up to {} and then falls. Where {} is whole, it ties with the next value."
+        text += "increases up to {} and then decreases. Where {} is whole, it ties with the next value."
         peak = sp.floor(factor(root + 1))
         steps = [Step("Single peak", text, (*_sides(theta, shown), peak, shown))]
         root, room = peak, lambda end: factor(turn.root + 1) - end
@@ -188,7 +188,7 @@ def _turning(problem: Maximisation, section: Section, turn: Crossing) -> Move | 
         steps = [
             Step(
                 "Sign of the derivative",
-                text + "likelihood rises to one peak.",
+                text + "likelihood has one peak.",
                 (turn.core, *_sides(theta, shown)),
             )
         ]

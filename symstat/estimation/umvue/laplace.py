@@ -37,10 +37,10 @@ def invert_laplace(p: MeanEquation) -> sp.Expr | None:
     target = rewrite(p.target)
     t = p.coordinate.variable
     weighted = sp.Function("W")(t) * t ** (law.shape - 1) * sp.exp(-b * t) / sp.gamma(law.shape)
-    text = "With {}, the target is {}. It is the mean of {} just when"
+    text = "With {}, the target is {}. It is the mean of {} if and only if"
     shown = Chain(unevaluated(weighted, Range(t, ZERO), fresh=False), sp.powsimp(target * b**-law.shape))
     if law.rate.is_Symbol:  # it needs no second name
-        text, shown = "The mean of {} is the target just when", substituted(shown, {b: law.rate})
+        text, shown = "The mean of {} is the target if and only if", substituted(shown, {b: law.rate})
         p.work.note("Laplace transform", text, Named("W", t), display=shown)
     else:
         p.work.note("Laplace transform", text, Chain(b, law.rate), target, Named("W", t), display=shown)

@@ -176,8 +176,8 @@ def _by_inversion(e: Experiment, target: sp.Expr, law: Reduced, work: Work) -> s
         for size in (size for size in e.sizes if depends_on(size)(start)):
             require_a_value_at_each_count(found, c.support, size, domain, work)
     marks = [c.variable for c in law.coordinates]
-    work.note("Unbiased function", "Solving for W gives", display=Chain(Named("W", *marks), found))
-    _note_absurdity(target, found, law, domain, work)
+    work.note("Unbiased function", "The solution is", display=Chain(Named("W", *marks), found))
+    _note_overshoot(target, found, domain, work)
     work.conditions[:] = [Condition(law.in_data(c.relation), c.reason) for c in work.conditions]
     return tidy(law.in_data(found), under(e.full_domain, work))
 
@@ -266,18 +266,12 @@ def _mentions(law: Law, symbol: sp.Symbol) -> bool:
     return symbol in symbols(sp.Tuple(law.density, law.support.packed()))
 
 
-def _note_absurdity(target: sp.Expr, estimator: sp.Expr, law: Reduced, domain: Domain, work: Work) -> None:
+def _note_overshoot(target: sp.Expr, estimator: sp.Expr, domain: Domain, work: Work) -> None:
     """Say so when the best estimator takes a value that the target cannot."""
     for bound, side, word in ((0, 1, "below"), (1, -1, "above")):
         if is_nonnegative(side * (target - bound), domain):
             for point in draw(domain, 12):
                 if sign_at(estimator - bound, point) == -side:
-                    where = sp.Tuple(
-                        *(sp.Eq(x, v, evaluate=False) for x, v in point.items() if x in symbols(estimator))
-                    )
-                    text = (
-                        "The target is never {} {}, yet at {} the estimator is. Unbiasedness has "
-                        "an absurd price here."
-                    )
-                    work.note("Caution", text, word, bound, where if len(where) > 1 else where[0])
+                    text = "The target is never {} {}, yet on some samples the estimator is."
+                    work.note("Remark", text, word, bound, routine=True)
                     return

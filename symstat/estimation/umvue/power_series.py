@@ -51,7 +51,7 @@ def match_coefficients(p: MeanEquation) -> sp.Expr | None:
         return None
     target, whole = rewrite(p.target), rewrite(normaliser)
     series = Chain(unevaluated(sp.Function("W")(t) * a * _Z**t, r, fresh=False), factor(target * whole))
-    text = "With {}, the pmf is {}. So the mean of {} is the target just when"
+    text = "With {}, the pmf is {}. So the mean of {} is the target if and only if"
     p.work.note("Power series", text, Chain(_Z, ratio), a * _Z**t / whole, Named("W", t), display=series)
     if p.alone and p.is_analytic(target, disc):
         _refute(p, target, disc)

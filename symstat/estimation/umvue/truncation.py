@@ -67,7 +67,7 @@ def differentiate_in_the_end(p: MeanEquation) -> sp.Expr | None:
     whole, domain = rewrite(p.target / q), p.domain.over(reach)
     covered = replace(r, upper=a) if side == 1 else replace(r, lower=a)
     shown = Chain(unevaluated(sp.Function("W")(t) * w, covered, fresh=False), sp.powsimp(whole))
-    text = "With {}, the mean of {} is the target just when"
+    text = "With {}, the mean of {} is the target if and only if"
     p.work.note("Truncation", text, Chain(a, end), Named("W", t), display=shown)
     if r.discrete:
         before = whole.xreplace({a: t - side})

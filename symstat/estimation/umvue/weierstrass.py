@@ -62,7 +62,7 @@ def invert_weierstrass(p: MeanEquation) -> sp.Expr | None:
         "integration confirms it."
     )
     p.work.note(
-        "Weierstrass transform",
+        "Normal means",
         text,
         Chain(m, law.mean),
         target,

@@ -148,8 +148,8 @@ def _by_kink(found: Posterior, cost: sp.Expr, d: sp.Symbol, work: Work) -> sp.Ex
         work.note("Absolute loss", "The mean distance from {} is least at its posterior median.", target)
     else:
         text = (
-            "Each unit too much costs {}, and each unit too little {}. So the mean loss falls until a "
-            "share {} of the posterior is below the estimate, and then rises."
+            "Each unit too much costs {}, and each unit too little {}. So the mean loss decreases until a"
+            " share {} of the posterior is below the estimate, and then increases."
         )
         work.note("Linear loss", text, factor(over / weight), factor(under / weight), p)
     return quantile(p)

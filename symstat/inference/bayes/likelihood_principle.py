@@ -64,8 +64,8 @@ def proportional_likelihoods(e: Experiment, count: int) -> Derivation[sp.Basic |
         ]
         work.note(
             "Likelihood ratio",
-            "Its logarithm is {}, plus a constant. The functions {} and 1 are linearly independent, so it is "
-            "constant just when each has the coefficient 0.",
+            "Its logarithm is {}, plus a constant. The functions {} and 1 are linearly independent, so"
+            " it is constant if and only if each has the coefficient 0.",
             sp.Add(*(key * c for key, c in parts.items())),
             tuple(keys[j] for j in found.basis),
         )

@@ -106,8 +106,8 @@ def posterior(stand_ins: StandIns, prior: Prior, work: Work) -> Posterior:
     name = Named("pi", *e.theta)
     work.note(
         "Bayes' theorem",
-        "The posterior is proportional to the likelihood times the prior. Without the factors that hold no "
-        "parameter, the likelihood is",
+        "The posterior is proportional to the likelihood times the prior. Without the factors that do"
+        " not depend on the parameters, the likelihood is",
         display=Chain(Named("L", *e.theta), _shown(kernel, before), relation="propto"),
     )
     if prior.density != 0:

@@ -269,7 +269,7 @@ def _solved_score(psi: Range, signed: sp.Expr, z: sp.Expr, domain: Domain, work:
         return (centre - half).xreplace({mark: z}), (centre + half).xreplace({mark: z})
     if direction(signed, x, here) >= 0:
         return None
-    work.note("Monotone", "The standardised score falls as {} grows, so the set is an interval.", x)
+    work.note("Monotone", "The standardised score decreases as {} grows, so the set is an interval.", x)
     found = crossing(mark - signed, psi, domain, psi.lower), crossing(-mark - signed, psi, domain, psi.upper)
     return found[0].xreplace({mark: z}), found[1].xreplace({mark: z})
 

@@ -100,7 +100,7 @@ def on_target(e: Experiment, target: sp.Expr, core: sp.Expr, psi: Range, ends: E
         return found
 
     text = "{} {} with {}, so the ends carry over" + (", in reverse order." if way < 0 else ".")
-    work.note("Invariance", text, target, "rises" if way > 0 else "falls", core)
+    work.note("Invariance", text, target, "increases" if way > 0 else "decreases", core)
     return sp.Tuple(*oriented(image(ends[0], psi.lower, 1), image(ends[1], psi.upper, -1), way))
 
 

@@ -47,7 +47,7 @@ def coverage(e: Experiment, found: Derivation[sp.Basic], target: sp.Expr) -> Der
             reason = "since an interval that is cut off at an end of the range covers that end more often"
             require(work, interior(r).relation(), e.domain, reason)
     event = sp.And(exists, event)
-    work.note("Coverage", "The interval covers {} just when", target, display=event)
+    work.note("Coverage", "The interval covers {} if and only if", target, display=event)
     if isinstance(claim, Covers) and claim.exactly and exists is sp.true:
         value = claim.level
     else:

@@ -155,7 +155,7 @@ def given_the_others(e: Experiment, w: sp.Expr, parts: Split, linear: bool, work
         "With {} fixed, {} {} with {}. On the boundary it is ancillary, and so independent of what is fixed. "
         "Its critical values therefore need no conditioning."
     )
-    work.note("Basu's theorem", text, parts.given, w, "rises" if way > 0 else "falls", parts.u)
+    work.note("Basu's theorem", text, parts.given, w, "increases" if way > 0 else "decreases", parts.u)
     return way
 
 

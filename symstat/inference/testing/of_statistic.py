@@ -90,5 +90,5 @@ def growth(e: Experiment, law: Law, theta: sp.Symbol, work: Work) -> int:
             "We cannot show that the distribution function of {} is monotone in {}.", law.statistic, theta
         )
     text = "The probability that {} is below a given point {} with {}."
-    work.note("Monotonicity", text, law.statistic, "falls" if way > 0 else "rises", theta)
+    work.note("Monotonicity", text, law.statistic, "decreases" if way > 0 else "increases", theta)
     return way

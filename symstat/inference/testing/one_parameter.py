@@ -56,9 +56,9 @@ def uniformly_most_powerful(e: Experiment, h: Hypotheses, alpha: sp.Expr, work: 
         return _banded(e, h, "ump", alpha, order, work)
     if order and order.natural and not h.side:
         text = (
-            "Against an alternative on one side the most powerful test rejects in one tail of {}, and is "
-            "unique. Its power rises strictly, so on the other side it is below {}, and the opposite tail "
-            "does better."
+            "Against an alternative on one side the most powerful test rejects in one tail of {}, and is"
+            " unique. Its power increases strictly, so on the other side it is below {}, and the"
+            " opposite tail does better."
         )
         work.note("Neyman-Pearson lemma", text, order.statistic, alpha)
         point = h.band[0] if h.band else e.theta[0] - h.gaps[0]
@@ -134,7 +134,7 @@ def two_tailed(test: TailTest, law: Law, theta: sp.Symbol, way: int, work: Work)
         require_nonzero(work, rate, null.domain, "so that the natural parameter moves at the null")
         line = linear(score, t)
         mean = factor(-line[1] / line[0]) if line else None
-        text = "The power is flat just when the test is uncorrelated with {} under the null."
+        text = "The power is flat if and only if the test is uncorrelated with {} under the null."
         work.note("Flat power", text, null.statistic)
         if mean is not None and _is_symmetric(null, mean):
             work.note("Symmetry", "The null law is symmetric about {}, so the tails are equal.", mean)
@@ -147,7 +147,7 @@ def two_tailed(test: TailTest, law: Law, theta: sp.Symbol, way: int, work: Work)
     criterion = varying_size(moving.xreplace(rule).xreplace(anywhere | {law.variable: t}), null)
     cuts = [sp.Dummy(f"c_{k}", **t.assumptions0) for k in (1, 2)]
     shown = Chain(*(criterion.xreplace({t: c}) for c in cuts))
-    work.note("Flat power", "For cuts at {} and {}, the power is flat just when", *cuts, display=shown)
+    work.note("Flat power", "For cuts at {} and {}, the power is flat if and only if", *cuts, display=shown)
     logarithm = normal(sp.log(criterion), here)
     mean = the_one_inside(solutions(derivative(logarithm, t), t, here) or [], null.support, null.domain)
     if mean is not None and mean == centre_of(null) and is_symmetric(criterion, mean, null):

@@ -144,10 +144,14 @@ def sample_size(
         raise work.stuck("The power depends on the covariates, and not on the sample size alone.")
     if test.method in BEST:
         work.note(
-            "Sample size", "A best test could ignore an observation, so its power never falls as {} grows.", n
+            "Sample size",
+            "A best test could ignore an observation, so its power never decreases as {} grows.",
+            n,
         )
     elif not local and direction(value, n, domain) != 1:
-        raise work.stuck("We cannot show that the power rises with {}. For large samples, use local=True.", n)
+        raise work.stuck(
+            "We cannot show that the power increases with {}. For large samples, use local=True.", n
+        )
     r = range_of(n, sizes)
     real = sp.Dummy(n.name, positive=True)
     exact = is_closed_form(value) and solutions(

@@ -99,7 +99,12 @@ def ordering(e: Experiment, t: sp.Expr | None = None) -> Derivation[Ordering] | 
         text = (
             "The log-likelihood is {} plus terms in the data alone or the parameter alone, and {} {} with {}."
         )
-        parts = sp.Mul(form.eta[0], form.statistic[0]), form.eta[0], "rises" if way > 0 else "falls", theta
+        parts = (
+            sp.Mul(form.eta[0], form.statistic[0]),
+            form.eta[0],
+            "increases" if way > 0 else "decreases",
+            theta,
+        )
         work.note("Exponential family", text, *parts)
     else:
         found, natural = _by_score(e, statistic, stand_ins, work), False
@@ -231,7 +236,10 @@ def _score_turns(e: Experiment, t: sp.Expr, work: Work) -> bool:
         return False
     score = raw_score(e)
     if turns := _turns(score, t, e, work):
-        text = "The score both rises and falls with {}, and so does the ratio of two members that are close."
+        text = (
+            "The score both increases and decreases with {}, and so does the ratio of two members"
+            " that are close."
+        )
         work.note("Monotone likelihood ratio", text, t, display=tidy(score, e.full_domain))
     return turns
 

@@ -136,7 +136,7 @@ def _by_statistic(
     domain = under(e.full_domain, work)
     w, way = without_monotone_maps(value, is_random, domain)
     w = tidy(w, domain)
-    text = f"{label} is as follows. It is large just when {{}} is {{}}."
+    text = f"{label} is as follows. It is large if and only if {{}} is {{}}."
     work.note("Test statistic", text, w, extreme(way), display=tidy(value, domain))
     return one_sided(e, h, method, alpha, w, null, way, work, general=False)
 

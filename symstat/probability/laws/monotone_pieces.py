@@ -92,7 +92,7 @@ def _of_continuous(h: sp.Expr, base: Law, statistic: sp.Expr, work: Work) -> Law
         h = size * x + line[1]
         stretches = monotone_stretches(h, base.support, domain)
     if stretches is None:
-        raise work.stuck("We cannot tell where {} rises and where it falls.", h)
+        raise work.stuck("We cannot tell where {} increases and where it decreases.", h)
     images = [limits(g, r, domain) if way else (g, g) for r, g, way in stretches]
     spans = [image and image[:: way or 1] for image, (_, _, way) in zip(images, stretches, strict=True)]
     lower = _extreme([span[0] if span else None for span in spans], -1, domain)

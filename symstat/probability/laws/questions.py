@@ -101,7 +101,7 @@ def _rising_image(law: Law, p: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
         (c,) = coordinates
         hull = domain.over(Range(c.variable, c.support.lower, c.support.upper))
         if is_continuous(w, c.variable, hull) and is_nonnegative(derivative(w, c.variable), hull):
-            work.note("Quantile", "{} never falls as {} rises, so it keeps quantiles.", w, c.variable)
+            work.note("Quantile", "{} never decreases as {} increases, so it keeps quantiles.", w, c.variable)
             inner = law_of(c.variable, coordinates, law.domain).value
             return w.xreplace({c.variable: _quantile(inner, p, domain, work)})
     raise work.stuck("Quantiles of this law, which has atoms off the integers, are not available.")

@@ -57,7 +57,7 @@ def _all_on_one_side(w: sp.Expr, work: Work) -> sp.Expr | None:
     work.note(
         "Extremes",
         "The event {} when every observation has {}.",
-        "holds just" if direct else "fails just",
+        "holds exactly" if direct else "fails just",
         each,
     )
     every = Product(Indicator(each), node.size)

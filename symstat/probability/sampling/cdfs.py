@@ -155,7 +155,7 @@ def _given_a_total(e: Experiment, w: sp.Expr, s: sp.Symbol, whole: sp.Expr, work
     kernel = sp.Mul(*(_varying_part(base, k, t) for base, k in powers))
     term = kernel.xreplace({t: j})
     constant = sp.Sum(term, (j, support.lower, support.upper))
-    text = "Given {}, the chance that {} is in proportion to the joint one, and so to"
+    text = "Given {}, the probability that {} is in proportion to the joint one, and so to"
     work.note("Conditional law", text, Chain(whole, s), Chain(w, t), display=kernel)
     below = sp.Sum(term, (j, support.lower, t)) / constant
     return Law.on(

@@ -76,10 +76,10 @@ def in_order(rows: list[Row]) -> list[Row] | None:
 def enumerated_law(e: Experiment, w: sp.Expr, work: Work) -> Law | None:
     if not (table := table_of(e, w)):
         return None
-    shown = Table(("value", "chance"), table) if len(table) <= _MOST_SHOWN else None
+    shown = Table(("value", "probability"), table) if len(table) <= _MOST_SHOWN else None
     work.note(
         "Enumeration",
-        "List the samples, and add the chances of those with one value of {}.",
+        "List the samples, and add the probabilities of those with one value of {}.",
         w,
         display=shown,
     )

@@ -94,7 +94,12 @@ def ordered(
         else iterated(law.density, [replace(r, upper=at, upper_closed=r.discrete)], here)
     )
     cdf = tidy(work.use(below), under(here, below))
-    work.note("Distribution function", "That of {} is", observed(body, 1), display=Chain(Named("F", at), cdf))
+    work.note(
+        "Distribution function",
+        "The distribution function of {} is",
+        observed(body, 1),
+        display=Chain(Named("F", at), cdf),
+    )
     levels = [ZERO, *(cdf.xreplace({at: m}) for m in points), ONE]
     heights = [law.density.xreplace({y: m}) for m in points]
     gaps = [factor(high - low) for low, high in zip(levels, levels[1:], strict=False)]
