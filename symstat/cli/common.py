@@ -6,13 +6,23 @@ import argparse
 
 from symstat.core.errors import InputError
 from symstat.model import Model
+from symstat.notation.tables import is_table, table
 
 OK, BAD_INPUT, INTERRUPTED = 0, 2, 130
+_FUNCTIONS = ("density", "cdf", "survival", "hazard")
 
 
 def declare_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("density", help="the pdf or pmf of one observation, as plain text or LaTeX")
+    add("density", help="the model, as 'X ~ N(mu, v)', a density or 'F(x) = ...'; plain text or LaTeX")
+    add(
+        "--is",
+        dest="function",
+        choices=_FUNCTIONS,
+        default="density",
+        help="what the formula is (default: density)",
+    )
+    add("--atoms", help="masses at points, such as '0: p'")
     add("--support", help="such as '0 < x < 1' or 'x = 0, 1, ...'")
     add("--params", help="the unknowns, such as 'mu real; sigma > 0'")
     add("--known", help="constants, such as 'm = 1, 2, ...'")
@@ -24,8 +34,10 @@ def declare_model(parser: argparse.ArgumentParser) -> None:
 
 
 def model_from(options: argparse.Namespace) -> Model:
-    names = ("density", "support", "params", "known", "covariates", "latent", "n", "normalize", "time_limit")
-    model = Model(**{name: getattr(options, name) for name in names})
+    names = ("support", "params", "known", "covariates", "latent", "n", "normalize", "time_limit")
+    law = table(options.density) if is_table(options.density) else options.density
+    atoms = None if options.atoms is None else table(options.atoms)
+    model = Model(**{options.function: law, **{name: getattr(options, name) for name in names}}, atoms=atoms)
     if not model.params:
         raise InputError("Declare the unknown parameters with --params.")
     return model

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import inspect
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from typing import Any
 
 import symstat
 from symstat.model.base import ModelBase
+from symstat.model.guesses import advice
 from symstat.result.worked import Worked
 
 _OURS = (ModelBase, Worked, symstat.Document)
@@ -59,10 +59,8 @@ def _wrong_attribute(error: AttributeError) -> str | None:
         return f"Call it first, as in {error.obj.__name__}().{error.name}"
     if not isinstance(error.obj, _OURS) or error.name is None:
         return None
-    typed, names = error.name.lower(), [name for name in dir(error.obj) if not name.startswith("_")]
-    near = [name for name in names if name in (typed, *typed.split("_"))]
-    near = near or difflib.get_close_matches(typed, names, cutoff=0.7)
-    return f"{error}. " + (f"Did you mean {' or '.join(near)}?" if near else "Tab after the dot lists them.")
+    hint = advice(error.name, dir(error.obj)) or "Tab after the dot lists them."
+    return f"{str(error).removesuffix(hint).rstrip('. ')}. {hint}"
 
 
 def _unquoted(error: NameError, line: str, known: Iterable[object]) -> str | None:

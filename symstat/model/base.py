@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import sympy as sp
 
@@ -24,6 +24,7 @@ from symstat.core.nodes.functions import Probability
 from symstat.core.nodes.samples import observed
 from symstat.core.numerals import Numeral, noting_decimals
 from symstat.core.steps import Chain, Named, Step
+from symstat.model.guesses import advice
 from symstat.notation.statement import Meaning
 from symstat.notation.tokens import key
 from symstat.numeric.draws import simulation
@@ -95,6 +96,12 @@ class ModelBase(Screened):
         others = support, params, known, covariates, latent, var, n, normalize, functions, atoms
         given = Arguments(forms[stated[0]], *others, meaning=stated[0])
         self._setting = within(allowed(self._time_limit), lambda: _with_decimals(lambda: setting_of(given)))
+
+    if not TYPE_CHECKING:  # a type checker would take every name for an attribute
+
+        def __getattr__(self, name: str) -> NoReturn:
+            hint = "" if name.startswith("_") else advice(name, dir(type(self)))
+            raise AttributeError(f"A model has no '{name}'. {hint}".strip(), name=name, obj=self)
 
     @classmethod
     def _of(cls, make: Callable[[], Setting], time_limit: float | None) -> Self:

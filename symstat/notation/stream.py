@@ -63,11 +63,23 @@ class Stream:
             raise self.error(f"Expected '{operator}' here.")
 
     def close(self, opening: Token, closing: str) -> None:
+        if opening.text in ("|", "given") and not self.sees(closing):
+            raise self.error(
+                "This bar is not closed. For an absolute value write abs(...). For 'given', write "
+                "E(W | ...) or P(A | B), or pass given=, as in distribution('X1', given='sum(X) = t').",
+                opening,
+            )
         if self.token.kind == "end":
             raise self.error("This bracket is never closed.", opening)
         self.expect(closing)
 
     def finish(self) -> None:
+        if self.sees("~"):
+            raise self.error(
+                "A ~ states a law: it belongs in Model(...) or in a prior. For a product, write *."
+            )
+        if self.sees("given"):
+            raise self.error("To condition, write E(W | ...) or P(A | B), or pass given=.")
         if self.token.kind != "end":
             closing = self.sees(*BRACKETS.values())
             raise self.error(

@@ -100,7 +100,10 @@ def tokenize(text: str) -> list[Token]:
     for pattern, message in _MISTYPED:
         if found := pattern.search(text):
             raise fault(text, found.start(), message)
-    scanned = _scan(text.translate(STYLED), 0, len(text))
+    plain = text.translate(STYLED)
+    if "\\" not in text and "{" not in text:  # outside LaTeX, a ~ is no space
+        plain = re.sub(r"(?<=[\w)])(\s*)~(?=\s*\w)", r"\1∼", plain)
+    scanned = _scan(plain, 0, len(text))
     tokens, depth = _unbraced([*_laid_out(scanned), Token("end", "", len(text), len(text), True)]), 0
     for token in tokens:
         depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))

@@ -193,7 +193,7 @@ def _by_sufficiency(u: Statistic) -> Derivation[bool] | None:
     e, work = u.experiment, Work()
     least = reduction(e)
     found = Statistic(least.parts, e).recovered_from(u)
-    if not found or not any(changes(work, s.density, e, e.full_domain) for s in e.samples):
+    if not found or not any(changes(work, s.height, e, e.full_domain) for s in e.samples):
         return None
     work.use(least.factorisation)
     work.use(found)

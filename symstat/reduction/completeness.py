@@ -130,7 +130,7 @@ def _by_theorem(t: Statistic) -> Derivation[None] | None:
     smaller, parts = used_part(whole_work, t.experiment, sp.Tuple(*t.written))
     for e, mine in dict.fromkeys(((t.experiment, t.written), (smaller, tuple(parts)))):
         for held, family in subfamilies(e):
-            switches = calls(sp.Tuple(*(s.density for s in e.samples)), Indicator)
+            switches = calls(sp.Tuple(*(s.height for s in e.samples)), Indicator)
             if any(map(depends_on(*held), (*possible(e), *switches))):
                 continue
             found = complete_sufficient(family)

@@ -62,7 +62,7 @@ def is_identifiable(e: Experiment) -> Derivation[bool]:
         return decided(work, e, True, Decision("is_identifiable"))
     if pair := _twins(e) or _solved_twins(known, e):
         work, values = Work(), [sp.Tuple(*(point[theta] for theta in e.theta)) for point in pair]
-        density = whole([tidy(s.density.xreplace(pair[0]), e.full_domain) for s in e.samples])
+        density = whole([tidy(s.height.xreplace(pair[0]), e.full_domain) for s in e.samples])
         text = "The values {} and {} of {} give the same support and the same density, {}."
         work.note("Witness", text, *map(whole, values), whole(e.theta), density)
         return decided(work, e, False, Decision("is_identifiable", (), sp.Tuple(*values)))
@@ -129,7 +129,7 @@ def _is_positive_inside(e: Experiment) -> bool:
     closed = any(not r.discrete and (r.lower_closed or r.upper_closed) for r in e.params)
     domain = inside_supports(e)
     listed = any(r.values for r in e.params)
-    return not (closed or listed) or all(is_positive(s.density, domain) for s in e.samples)
+    return not (closed or listed) or all(is_positive(s.height, domain) for s in e.samples)
 
 
 def _ends(work: Work, e: Experiment) -> Iterator[Facts]:

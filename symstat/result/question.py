@@ -24,7 +24,7 @@ from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
-from symstat.core.experiment import INDEX, Experiment
+from symstat.core.experiment import INDEX, Experiment, Independent
 from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Inert, unfolded
 from symstat.core.nodes.indices import Member, name_parts
@@ -76,6 +76,7 @@ class Question:
         self.work = Work()
         self._title = title
         self._subjects: list[object] = []
+        self._lesser: dict[sp.Expr, sp.Expr] = {}  # what min(k, n) is, where k <= n has been required
 
     @property
     def title(self) -> Step:
@@ -131,6 +132,8 @@ class Question:
     def answer(self, kind: type[W], derive: Callable[[Question], Derivation[Any]]) -> W:
         def job() -> Derivation[Any]:
             found = derive(self)
+            if self._lesser and isinstance(found.value, sp.Basic):
+                found = replace(found, value=found.value.xreplace(self._lesser))
             if isinstance(found.value, (sp.Basic, sp.MatrixBase)) and found.value.has(sp.zoo, sp.nan):
                 raise Undecided("The formula that was reached has no value.", steps=found.steps)
             e = self.setting.experiment
@@ -220,7 +223,7 @@ class Question:
 
     def _number_observations(self, value: sp.Basic) -> None:
         """A statistic that uses i brings the index into the sample, and a partial sum must lie within it."""
-        if not value.has(INDEX):
+        if not value.has(INDEX) or not isinstance(self.setting.experiment.samples[0], Independent):
             return
         if all(s.numbering is None for s in self.setting.experiment.samples):
             self.setting = self.setting.indexed()
@@ -233,6 +236,7 @@ class Question:
                 and not is_random(gate.rhs)
             ):
                 self.work.require(gate.rhs <= size, "so that these observations exist")
+                self._lesser[sp.Min(gate.rhs, size)] = gate.rhs
 
     def _subject(self, value: Formula) -> Formula:
         self._subjects.append(value)
@@ -332,7 +336,10 @@ class Question:
             raise InputError(f"Say what is estimated, as in target='{text(self.parameters()[0])}'.")
         typed = sp.Tuple(*self.parameters()) if source is None else self.parse(source)
         typed = typed[0] if isinstance(typed, sp.Tuple) and len(typed) == 1 else typed
+        samples = self.setting.experiment.samples
         value = self._subject(self._numbers(typed, vector))
+        # Once its moments are worked out, a target that used i needs it no more.
+        self.setting = replace(self.setting, experiment=replace(self.setting.experiment, samples=samples))
         if is_random(value) or columns(value):
             raise InputError(
                 f"A target is a function of the parameters, but {text(value)} depends on the data."

@@ -29,7 +29,7 @@ def plain(e: Experiment, thing: Any) -> Any:
 def _with_support(sample: Sample, e: Experiment) -> sp.Expr:
     moving = [r for r in sample.support if r.bound_symbols & set(e.theta)]
     bounds = [Indicator(r.xreplace({r.symbol: sp.Dummy()}).relation(r.symbol)) for r in moving]
-    return sp.Mul(sample.density, *bounds)
+    return sp.Mul(sample.height, *bounds)
 
 
 def product_of_densities(e: Experiment) -> sp.Expr:
@@ -74,7 +74,7 @@ def of_likelihood(page: Page, claim: OfLikelihood, value: Any) -> None:
         page.conclude("so its logarithm is", answer=Chain(ell(e), value))
         return
     log_likelihood_stated(page)
-    rough = any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.density, JUMPS + KINKS))
+    rough = any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.height, JUMPS + KINKS))
     where = ", where it is differentiable," if rough else ""
     found = likelihood.score(e).value
     scores = [

@@ -319,7 +319,7 @@ def by_derivatives(page: Page, claim: Maximiser, value: Any) -> None:
         _concluded(page, claim, value)
         return
     page.need(not any(r.discrete for r in e.params))
-    page.need(not any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.density, JUMPS + KINKS)))
+    page.need(not any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.height, JUMPS + KINKS)))
     log_likelihood_stated(page)
     climb = _Climb(page, claim.point)
     while climb.left:

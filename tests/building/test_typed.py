@@ -133,18 +133,11 @@ def test_a_constant_that_is_nearly_right_is_refused():
 @pytest.mark.parametrize(
     "label",
     [
-        "F(x)",
-        "F_X(x; a)",
-        r"\bar F(x)",
-        "S(x)",
         "h(x)",
         r"\lambda(x)",
-        r"P(X \le x)",
-        "P(X > x)",
         "f'(x)",
         "f(2x)",
         "f(log(x))",
-        "FX(x)",
         "CDF(x)",
         "f^{-1}(x)",
         "P(|X| = x)",

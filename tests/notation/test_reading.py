@@ -147,7 +147,7 @@ def test_observations_must_exist(model, source):
 
 @pytest.mark.parametrize(
     "source",
-    [r"\sum_i \sum_j (X_i - X_j)^2", "sum(Xi - Xj)", r"\sum_{i=1}^n (X_i - X)", r"\sum_{i=1}^n i X_i", "Sn"],
+    [r"\sum_i \sum_j (X_i - X_j)^2", "sum(Xi - Xj)", r"\sum_{i=1}^n (X_i - X)", "Sn"],
 )
 def test_two_indices_are_never_taken_for_one(model, source):
     with pytest.raises(ss.InputError):

@@ -105,7 +105,12 @@ def _vectors(functions: Sequence[sp.Expr], ranges: Sequence[Range], domain: Doma
     return vectors
 
 
-def are_independent(functions: Sequence[sp.Expr], ranges: Sequence[Range], domain: Domain) -> bool:
+def are_independent(
+    functions: Sequence[sp.Expr],
+    ranges: Sequence[Range],
+    domain: Domain,
+    atoms: Sequence[tuple[sp.Symbol, sp.Expr]] = (),
+) -> bool:
     """Whether the functions and 1 are proved linearly independent on the ranges, for general constants."""
     loose = frozenset().union(*map(symbols, functions))
     moving = {r.symbol for r in ranges}
@@ -117,6 +122,7 @@ def are_independent(functions: Sequence[sp.Expr], ranges: Sequence[Range], domai
             *draw(Domain(here, facts), 3 * len(functions) + 6, seed),
             *_corners(here),
         ]
+        points += [{**p, x: at.xreplace(fixed)} for x, at in atoms for p in points[: len(functions)]]
         if proved_rank([ONE, *functions], [{**fixed, **p} for p in points]) > len(functions):
             return True
     return False

@@ -78,7 +78,8 @@ class NormalForm:
         e = self.experiment
         joined = [sp.Add(*(part.t[j] for part in self.parts)) for j in range(len(self.eta))]
         ranges = tuple(r for s in e.samples for r in s.covariates + s.support)
-        return are_independent(joined, ranges, e.full_domain)
+        atoms = [(s.variables[0], point) for s in e.samples for point, _ in s.atoms]
+        return are_independent(joined, ranges, e.full_domain, atoms)
 
 
 @cached

@@ -66,7 +66,7 @@ def sandwich(claim: claims.Sandwich, e: Experiment, value: Any, case: Case) -> F
 
 def _require_smooth(e: Experiment) -> None:
     rough = (sp.Abs, sp.sign, sp.Min, sp.Max, Indicator)
-    if e.support_moves() or any(call.has(*e.theta) for s in e.samples for call in s.density.atoms(*rough)):
+    if e.support_moves() or any(call.has(*e.theta) for s in e.samples for call in s.height.atoms(*rough)):
         raise Undecided("There is no numerical test where the likelihood is not smooth.")
 
 

@@ -268,7 +268,7 @@ def divergence(claim: claims.Divergence, e: Experiment, value: Any, case: Case) 
 
     def log_ratio(sample: Any) -> Sequence[sp.Expr]:
         there = density.supported(sample).xreplace(other)
-        return [sp.log(sample.density, evaluate=False) - sp.log(there, evaluate=False)]
+        return [sp.log(sample.height, evaluate=False) - sp.log(there, evaluate=False)]
 
     found = density.summed_over_observations(e, case, log_ratio)
     return compared("the mean log-likelihood ratio", numbers(value, case), found)

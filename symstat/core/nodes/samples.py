@@ -88,14 +88,13 @@ class Aggregate(SampleNode):
     """A symmetric function of the values of `body` over `size` observations."""
 
     def __new__(cls, body: sp.Basic, size: sp.Expr | int) -> sp.Expr:  # type: ignore[misc]
-        if columns(sp.S(body)):
-            return sp.Expr.__new__(cls, sp.S(body), sp.S(size))
-        used = columns(body)
+        term, size = sp.S(body), sp.S(size)
+        used = columns(term)
         if not used:
-            return cls.of_constant(body, size)
+            return cls.of_constant(term, size)
         i = used.pop()
-        closed = cls.of_index(body, i, size) if isinstance(i, Index) and not used else None
-        return sp.Expr.__new__(cls, body, size) if closed is None else closed
+        closed = cls.of_index(term, i, size) if isinstance(i, Index) and not used else None
+        return sp.Expr.__new__(cls, term, size) if closed is None else closed
 
     @staticmethod
     def of_index(body: sp.Expr, i: Index, size: sp.Expr) -> sp.Expr | None:

@@ -36,7 +36,7 @@ def has_one_peak(e: Experiment) -> bool:
 def _is_concave(sample: Sample, e: Experiment) -> bool:
     """Whether the log-density is a concave function of one linear predictor."""
     predictor, theta = sp.Dummy(real=True), set(e.theta)
-    body = sample.density
+    body = sample.height
     sums = [part for part in body.atoms(sp.Add) if part.free_symbols >= theta]
     linear = [part for part in sums if not any(part.diff(p).free_symbols & theta for p in theta)]
     if not linear:

@@ -34,6 +34,7 @@ from symstat.core.steps import Chain, Condition
 from symstat.estimation.large_samples.cases import combine_cases, expanded_cases
 from symstat.estimation.large_samples.expansion import Expansion
 from symstat.estimation.large_samples.means import NoMean
+from symstat.estimation.large_samples.numbered import by_squared_error
 from symstat.estimation.large_samples.series import CONSTANT, up_to_vanishing
 
 Point = tuple[tuple[sp.Symbol, sp.Expr], ...]
@@ -46,6 +47,8 @@ def is_consistent(e: Experiment, w: sp.Basic, target: sp.Basic) -> Derivation[bo
             f"The estimator has length {len(components(w))} and the target {len(components(target))}. "
             "Say what is estimated with target=."
         )
+    if any(s.numbering is not None for s in e.samples):
+        return by_squared_error(e, w, target)
     work, cases = Work(), expanded_cases(e, sp.Tuple(w, target), _failure, 0)
     needs = (c for case in cases if isinstance(case.found, Derivation) for c in case.found.conditions)
     if any(isinstance(needed.relation, ConsistentRoot) for needed in needs):

@@ -32,6 +32,7 @@ from symstat.core.nodes.samples import (
 from symstat.core.steps import Chain, Named, Reason
 from symstat.probability.laws.coordinates import Pool, over
 from symstat.probability.sampling.convolution import law_of_term
+from symstat.probability.sampling.unlike import extreme
 
 ORDERED = (Minimum, Maximum, OrderStatistic)
 
@@ -63,6 +64,10 @@ def ordered(
     body, n = ranked[0].body, pool.size
     law = law_of_term(body, pool, domain, work) if all(node.body == body for node in ranked) else None
     if law and (law.density.has(Covariate) or law.support.packed().has(Covariate)):
+        alone = len(found) == 1 and not isinstance(found[0], OrderStatistic) and not pool.taken
+        if alone and law.continuous and not law.support.packed().has(Covariate):
+            least = extreme(found[0], law, domain, work)
+            return [least], {found[0]: least.variable}, None
         law = None  # the covariates make the terms unlike one another
     plain = (
         law

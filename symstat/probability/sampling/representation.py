@@ -50,6 +50,7 @@ from symstat.probability.sampling.bivariate import halves, one_given_the_other
 from symstat.probability.sampling.convolution import summed
 from symstat.probability.sampling.normal_theory import jointly
 from symstat.probability.sampling.order_statistics import ORDERED, is_whole_number, ordered
+from symstat.probability.sampling.unlike import first_and_rest
 
 _MOST_WRITTEN = 8  # observations that are given a coordinate each, when nothing better is known
 
@@ -113,6 +114,8 @@ def peeled(state: Represented, domain: Domain, work: Work) -> Represented:
 
     if singles:
         return then(*_observations(expr, singles, pool, domain, work))
+    if split := first_and_rest(pool, found, work):
+        return then([], expr.xreplace(split[0]), *split[1])
     if len(pool.sample.support) > 1 and (parts := halves(pool, found, domain)):
         return then([], expr, *parts)
     if plain and any(isinstance(node, ORDERED) for node in found):
