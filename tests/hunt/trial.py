@@ -139,6 +139,10 @@ class Trial:
         def judge(at):
             if not met(provisos(refusal), at):
                 raise NotJudged("outside the provisos")
+            if "x real" in refusal.line and "/" in refusal.line.rpartition(").")[2]:
+                low, high = oracles.quantiles(self.model, at, [1e-6, 1 - 1e-6])
+                if low * high > 0:
+                    raise NotJudged("a pole at 0 would lie beyond the grid")
             right = oracle(at)
             self.require(
                 not right.surely_finite, refusal.line, f"is refused, but is {right.value:.6g} at {at}"
