@@ -4,6 +4,7 @@ A peer gets minus the Hessian of the log-density to integrate or sum, and to sim
 it is in closed form and has the right value at the case's points.
 """
 
+import importlib
 import select
 import shutil
 import statistics
@@ -77,6 +78,8 @@ def is_right(case, numbers_at):
 def by_sympy(case, stated, route):
     """The seconds taken, or None for a miss."""
     e, density, r = stated
+    for late in ("integrals.heurisch", "integrals.manualintegrate", "integrals.meijerint", "physics.units"):
+        importlib.import_module(f"sympy.{late}")  # SymPy would load these on the clock
     start, family = time.perf_counter(), case["id"].split("/")[1]
     with suppress(Exception):  # a failure of SymPy's is a miss, like any other
         hessian = sp.hessian(sp.expand_log(sp.log(density)), e.theta)

@@ -97,3 +97,8 @@ def test_an_event_that_compares_nothing_has_no_probability():
         counts.probability("X1/sum(X) <= 2")
     guarded = counts.probability("sum(X) > 0 and X1/sum(X) <= 2")
     assert float(guarded.evaluate()) == pytest.approx(1 - math.exp(-2))
+
+
+def test_a_simulation_that_misses_a_rare_event_refutes_nothing():
+    rare = ss.Joint(*(ss.Poisson(mean=9) for _ in range(3))).probability("sum(X) + sum(Y) + sum(Z) = 0")
+    assert not rare.check().refuted

@@ -232,6 +232,7 @@ def _by_sobol(
     # Five standard errors from eight replicates, widened where one sample weighs too much.
     error = 5 * values.std(0, ddof=1) / math.sqrt(_REPLICATES) + 2 * doubt
     count = sum(len(replicate.weights) for replicate in replicates)
+    error = np.where(error > 0, error, 5 / count)  # samples that all agree may have missed a rare event
     return Estimate(values.mean(0), error, f"quasi-random simulation of {count:,} samples")
 
 
