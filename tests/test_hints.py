@@ -28,7 +28,7 @@ def hint(line):
         ("m.confidence_interval()", "Ask .interval()"),
         ("m.lrt()", "method='lr'"),
         ("m.mom()", "moment_estimator()"),
-        ("m.mle().evalute()", "Did you mean evaluate?"),
+        ("m.mle().evalute()", "Did you mean evaluate"),
         ("m.umveu()", "umvue"),
         ("m.mle()^2", "**"),
     ],

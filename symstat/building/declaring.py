@@ -11,12 +11,12 @@ from symstat.building.setting import names_of
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.nodes.samples import Covariate, Variable
-from symstat.notation.clauses import Below, Clause, chain, member, read_clauses
+from symstat.notation.clauses import NOBODY, Below, Clause, chain, member, read_clauses
 from symstat.notation.forms import FORMS
 from symstat.notation.layout import separated, unwrapped
 from symstat.notation.parser import Parser
 from symstat.notation.ranges import solve_ranges
-from symstat.notation.reading import exact, read
+from symstat.notation.reading import exact, number, read
 from symstat.notation.scope import Scope, undeclared
 from symstat.notation.stream import Stream
 from symstat.notation.tokens import key, tokenize
@@ -47,12 +47,12 @@ class Declarations:
         self._seen.append(self.stand_ins.setdefault(key(name), sp.Symbol(name, real=True)))
         return self._seen[-1]
 
-    def adopt(self, value: object) -> sp.Basic:
-        """A SymPy object in stand-ins; its symbols are remembered as the user's own."""
+    def adopt(self, value: object) -> sp.Expr:
+        """A number or formula in stand-ins; its symbols are remembered as the user's own."""
         if isinstance(value, sp.Basic):
             for symbol in value.free_symbols:
                 self.own.setdefault(key(symbol.name), symbol)
-        return read(value, self.scope)
+        return number(read(value, self.scope))
 
     def add(self, role: str, source: Any) -> None:
         self._seen = self._order[role]
@@ -119,21 +119,21 @@ class Declarations:
         if isinstance(where, range):
             where = sp.Range(where.start, where.stop, where.step)
         if isinstance(where, (set, frozenset, sp.FiniteSet)):
-            span = Range(subject, values=tuple(map(self.adopt, where)))
+            span = Range(NOBODY, values=tuple(map(self.adopt, where)))
         elif isinstance(where, sp.Interval):
             span = Range(
-                subject,
+                NOBODY,
                 self.adopt(where.start),
                 self.adopt(where.end),
                 not where.left_open,
                 not where.right_open,
             )
         elif isinstance(where, sp.Range) and where.step == 1:
-            span = Range(subject, self.adopt(where.start), self.adopt(where.stop - 1), True, True, True)
+            span = Range(NOBODY, self.adopt(where.start), self.adopt(where.stop - 1), True, True, True)
         elif isinstance(where, sp.Range) and where.is_finite_set and not where.free_symbols:
             return self._read(f"{name} = {where[0]}, {where[0] + where.step}, ..., {where[-1]}")
         elif isinstance(where, sp.Set) and where in _NAMED_SETS:
-            span = Range(subject, _NAMED_SETS[where], sp.oo, True, integer=True)
+            span = Range(NOBODY, _NAMED_SETS[where], sp.oo, True, integer=True)
         else:
             raise InputError(
                 f"The range {where!r} must be an Interval, a Range, a FiniteSet or the integers."
@@ -191,7 +191,8 @@ class Declarations:
                 square = clause.subjects[0] if clause.subjects else sp.S.One
                 floored = not clause.bounds or any(b.large == square for b in clause.bounds)
                 if square.is_Pow and square.exp == 2 and square.base.is_Symbol and floored:
-                    whole = self.stand_in(f"{square.base.name}^2")
+                    name = f"{square.base.name}^2"
+                    whole = self.stand_ins.setdefault(key(name), sp.Symbol(name, real=True))
                     self._rewrite({square.base: sp.sqrt(whole)})
                     self.clauses[role].append(
                         Clause((whole,), (Below(sp.S.Zero, whole, bool(clause.bounds)),))

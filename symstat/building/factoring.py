@@ -71,7 +71,7 @@ def one_factor(joint: sp.Expr, size: sp.Expr, domain: Domain) -> sp.Expr:
 
 
 def _powers(expr: sp.Expr, power: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
-    found = []
+    found: list[tuple[sp.Expr, sp.Expr]] = []
     for base, k in (part.as_base_exp() for part in sp.Mul.make_args(expr)):
         found += _powers(base, k * power) if base.is_Mul and nodes(base) else [(base, k * power)]
     return found

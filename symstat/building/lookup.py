@@ -94,11 +94,11 @@ def _keywords(name: str, law: NamedLaw) -> dict[str, str]:
     own = {k: p for k, p in inspect.signature(FAMILIES[name]).parameters.items() if k != "options"}
     typed = tuple(_SAME.get(a.keyword or "", a.keyword) for a in law.arguments)
     shown, listed = _written(law, typed), ", ".join(own)
-    for keyword in filter(None, typed):
-        if keyword not in own:
-            raise InputError(f"{name} has no argument '{keyword}'. Its own are {listed}.")
-        if typed.count(keyword) > 1:
-            raise InputError(f"{shown} gives {keyword} twice.")
+    for word in filter(None, typed):
+        if word not in own:
+            raise InputError(f"{name} has no argument '{word}'. Its own are {listed}.")
+        if typed.count(word) > 1:
+            raise InputError(f"{shown} gives {word} twice.")
     agreed = iter(k for k in _AGREED.get(name, "").split() if k not in typed)
     settled = tuple(keyword or next(agreed, None) for keyword in typed)
     for place, keyword in enumerate(settled):

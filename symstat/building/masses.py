@@ -74,14 +74,8 @@ def with_atoms(law: Law, atoms: tuple[Atom, ...], outer: Domain) -> Law:
             "For a list of values, give the probability of each in one table, as in {0: 'p', ...}."
         )
     x = Variable(r.symbol.name, **assumptions(replace(hull, symbol=sp.Symbol("end")), outer))
-    inner = Range(
-        x,
-        *(
-            (old, far)[old == new]
-            for old, new, far in ((r.lower, hull.lower, -sp.oo), (r.upper, hull.upper, sp.oo))
-        ),
-        integer=r.integer,
-    )
+    inner = Range(x, -sp.oo if r.lower == hull.lower else r.lower, integer=r.integer)
+    inner = replace(inner, upper=sp.oo if r.upper == hull.upper else r.upper, upper_closed=r.integer)
     density, hull = law.density.xreplace({r.symbol: x}) * Indicator(inner.relation()), replace(hull, symbol=x)
     if r.integer:
         return Law.on(hull, density + sp.Add(*(mass * Indicator(sp.Eq(x, point)) for point, mass in atoms)))

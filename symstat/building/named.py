@@ -51,7 +51,7 @@ class Filling:
 
     def __init__(self, params: Any, known: Any, covariates: Any) -> None:
         self.declared = Declarations({}, Domain())
-        self.roles: dict[str, list[Any]] = {"params": [params], "known": [known], "covariates": [covariates]}
+        self.roles: dict[str, Any] = {"params": [params], "known": [known], "covariates": [covariates]}
         defined, others = definitions(covariates)
         for role, source in (("params", params), ("known", known), ("covariates", others)):
             self.declared.add(role, source)
@@ -81,8 +81,6 @@ class Filling:
             value = self.declared.adopt(source)
         except InputError as error:
             raise InputError(f"In {slot}: {error}") from None
-        if not isinstance(value, sp.Expr) or value.is_Matrix:
-            raise InputError(f"{slot} must be a name, a number or an expression.")
         if slot == "p" and value.is_Symbol and str(value) == "pi":
             return value
         constants = {s: Scope().meaning(s.name) for s in value.atoms(sp.Symbol) if s.name not in self.named}

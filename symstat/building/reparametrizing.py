@@ -28,7 +28,7 @@ from symstat.notation.reading import read_equations
 from symstat.notation.tokens import key
 from symstat.render.text import text
 
-Rule = dict[sp.Basic, sp.Basic]
+Rule = dict[sp.Symbol, sp.Expr]
 _ADVICE = "Write each old parameter in terms of the new, and give their ranges with params=."
 
 
@@ -133,7 +133,7 @@ def _linear(domain: Domain, rule: Rule, new: Sequence[sp.Symbol]) -> tuple[tuple
 
 def _swapped(domain: Domain, forward: Rule, old: Sequence[sp.Symbol]) -> tuple[tuple[Range, ...], Rule]:
     """Exchange the parameters one at a time, each by a monotone map. Returns the ranges and old = h(new)."""
-    forward, rule = dict(forward), {p: p for p in old}
+    forward, rule = dict(forward), Rule({p: p for p in old})
     while forward:
         remaining = [p for p in old if rule[p] == p]
         moves = ((y, x) for y in forward for x in reversed(remaining) if forward[y].has(x))

@@ -80,11 +80,11 @@ class Setting:
     def outward(self) -> dict[sp.Basic, sp.Basic]:
         """From our constants and parameters to the user's. Columns stay ours: the nodes need them."""
         columns = {c for sample in self.experiment.samples for c in sample.columns}
-        rule = {
+        rule: dict[sp.Expr, sp.Expr] = {
             s: self.own[key(s.name)] for s in self.symbols if key(s.name) in self.own and s not in columns
         }
         for symbol in self.symbols:
-            if (root := root_name(symbol)) and (symbol not in rule or rule[symbol].name != symbol.name):
+            if (root := root_name(symbol)) and (symbol not in rule or str(rule[symbol]) != symbol.name):
                 rule[symbol] = self.own.get(key(root), sp.Symbol(root, positive=True)) ** 2
         return {ours: theirs for ours, theirs in rule.items() if ours != theirs and _may_stand(theirs, ours)}
 

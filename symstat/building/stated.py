@@ -68,7 +68,7 @@ class Formula:
                 raise InputError("It must be one expression. Write I(...) for the indicator of a condition.")
         except InputError as error:
             raise InputError(f"In the density: {error}") from None
-        return [unfolded(value) for value in values]
+        return [unfolded(value) for value in values if isinstance(value, sp.Expr)]
 
 
 def refuse_unequal(first: Density, others: Sequence[Density], outer: Domain) -> None:

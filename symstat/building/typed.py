@@ -149,7 +149,7 @@ def _latent_last(declared: Declarations, latent: Any) -> int:
 
 
 def _declare_size(declared: Declarations, size: sp.Expr, default: bool) -> None:
-    if not size.is_Symbol:
+    if not isinstance(size, sp.Symbol):
         return
     name = key(size.name)
     symbol = declared.stand_ins.get(name)

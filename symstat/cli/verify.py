@@ -133,7 +133,7 @@ def _verify(options: argparse.Namespace) -> int:
             "proved": verdict.proved,
             "digits": verdict.digits,
             "answer": subject.as_dict()["answer"],
-            "counterexample": place and {text(name): text(value) for name, value in place.items()},
+            "counterexample": None if place is None else {text(k): text(v) for k, v in place.items()},
             "slip": verdict.slip and writer.sentence(verdict.slip),
             "text": verdict.text(),
         }

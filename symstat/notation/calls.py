@@ -2,21 +2,18 @@ r"""Calls of functions as they are typeset: `\ln^2 x`, `\Phi^{-1}(p)`, `\psi^{(1
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import sympy as sp
 
+from symstat.notation.parser import Parser, spelling_of
 from symstat.notation.stream import BRACKETS
 from symstat.notation.tokens import Token
 from symstat.notation.vocabulary import FUNCTIONS, INVERSES, PREFIXES, derivative_of, power
 
-if TYPE_CHECKING:
-    from symstat.notation.parser import Parser
-
 _QUESTION = "Is this inside the function?"
 
 
-def call(parser: Parser, name: str) -> sp.Expr:
+def call(parser: Parser) -> sp.Expr:
+    name = spelling_of(parser.token.text)
     start, order, raised = parser.advance(), sp.S.Zero, sp.S.One
     while parser.accept("'"):
         order += 1
@@ -44,7 +41,12 @@ def call(parser: Parser, name: str) -> sp.Expr:
         for part in argument if name == "hyper" and isinstance(argument, sp.Tuple) else [argument]:
             parser.number(part, start)
     try:
-        return power(derivative_of(name, order, arguments) if order else function(*arguments), raised)
+        return power(
+            derivative_of(name, order, [parser.number(a, start) for a in arguments])
+            if order
+            else function(*arguments),
+            raised,
+        )
     except (ValueError, ZeroDivisionError) as error:
         raise parser.error(f"{name}: {error}", start) from None
 

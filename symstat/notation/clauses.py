@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -17,12 +17,12 @@ from symstat.notation.tokens import key
 
 MOST_VALUES = 1000
 _ZERO, _ONE = sp.S.Zero, sp.S.One
-_NOBODY = sp.Dummy()
+NOBODY = sp.Dummy()
 _SETS = {
-    **dict.fromkeys(("R", "Reals", "reals"), Range(_NOBODY)),
-    **dict.fromkeys(("Z", "Integers", "integers"), Range(_NOBODY, integer=True)),
-    **dict.fromkeys(("N0", "Naturals0"), Range(_NOBODY, _ZERO, sp.oo, True, integer=True)),
-    "Naturals": Range(_NOBODY, _ONE, sp.oo, True, integer=True),
+    **dict.fromkeys(("R", "Reals", "reals"), Range(NOBODY)),
+    **dict.fromkeys(("Z", "Integers", "integers"), Range(NOBODY, integer=True)),
+    **dict.fromkeys(("N0", "Naturals0"), Range(NOBODY, _ZERO, sp.oo, True, integer=True)),
+    "Naturals": Range(NOBODY, _ONE, sp.oo, True, integer=True),
 }
 # What may follow R, Z or N to keep its positive part, and whether 0 stays.
 _MARKS = dict.fromkeys(("+", "^+", "_+", "^(+)", "_{>0}", "^{>0}"), False)
@@ -51,7 +51,7 @@ class Clause:
         parts = (*self.subjects, *(side for b in self.bounds for side in b[:2]), *(self.values or ()))
         return set().union(*(part.free_symbols for part in parts))
 
-    def xreplace(self, rule: dict[sp.Basic, sp.Basic]) -> Clause:
+    def xreplace(self, rule: Mapping[Any, sp.Basic]) -> Clause:
         return Clause(
             tuple(s.xreplace(rule) for s in self.subjects),
             tuple(Below(b.small.xreplace(rule), b.large.xreplace(rule), b.closed) for b in self.bounds),
@@ -86,7 +86,7 @@ def listing(items: Sequence[sp.Expr | None]) -> Range:
     if not values:
         raise InputError("The list has no values.")
     if len(values) == len(items):
-        return Range(_NOBODY, values=tuple(dict.fromkeys(values)))
+        return Range(NOBODY, values=tuple(dict.fromkeys(values)))
     steps = {b - a for a, b in pairwise(items) if a is not None and b is not None} or {_ONE}
     step, first, last = steps.pop(), items[0], items[-1]
     if steps or not step.is_Rational or step == 0:
@@ -97,12 +97,12 @@ def listing(items: Sequence[sp.Expr | None]) -> Range:
     count = (upper - lower) / step
     whole = all(v.as_coeff_Add()[0].is_Integer for v in values if v.is_finite is not False)
     if step == 1 and whole and (lower.is_number or not count.is_Integer):
-        return Range(_NOBODY, lower, upper, lower != -sp.oo, upper != sp.oo, integer=True)
+        return Range(NOBODY, lower, upper, lower != -sp.oo, upper != sp.oo, integer=True)
     if not count.is_Integer or not 0 <= count < MOST_VALUES:
         raise InputError(
             f"A list must go up by 1 through whole numbers, or have at most {MOST_VALUES} values."
         )
-    return Range(_NOBODY, values=tuple(lower + k * step for k in range(count + 1)))
+    return Range(NOBODY, values=tuple(lower + k * step for k in range(count + 1)))
 
 
 def read_list(parser: Parser) -> Range:
@@ -148,13 +148,13 @@ def read_set(parser: Parser) -> Range:
             parser.expect(",")
             upper, closed = parser.scalar(), parser.sees("]")
             parser.close(opening, "]" if closed else ")")
-            return Range(_NOBODY, lower, upper, opening.text == "[", closed)
+            return Range(NOBODY, lower, upper, opening.text == "[", closed)
     name = key(opening.text)
     marks = ["".join(parser.ahead(k).text for k in range(count)) for count in range(1, 6)]
     if mark := next((m for m in marks if m in _MARKS), "") if name in ("R", "Z", "N") else "":
         parser.at += marks.index(mark) + 1
         if name == "R":
-            return Range(_NOBODY, _ZERO, lower_closed=_MARKS[mark])
+            return Range(NOBODY, _ZERO, lower_closed=_MARKS[mark])
         return _SETS["N0" if _MARKS[mark] else "Naturals"]
     if name == "N":
         zero = parser.takes_second(opening, "Does N include 0?", ("{1, 2, ...}", "{0, 1, ...}"))
@@ -173,7 +173,7 @@ def _described(parser: Parser) -> Range:
     lower = first if "positive" in words else _ZERO if "nonnegative" in words else -sp.oo
     upper = -first if "negative" in words else sp.oo
     return Range(
-        _NOBODY, lower, upper, words & {"positive", "nonnegative"} == {"nonnegative"}, integer=bool(first)
+        NOBODY, lower, upper, words & {"positive", "nonnegative"} == {"nonnegative"}, integer=bool(first)
     )
 
 

@@ -29,6 +29,7 @@ from symstat.core.nodes.samples import (
     observed,
 )
 from symstat.notation import pieces
+from symstat.notation.calls import call
 from symstat.notation.clauses import read_clauses
 from symstat.notation.parser import Parser
 from symstat.notation.ranges import solve_ranges
@@ -193,10 +194,11 @@ def _implicit(node: type[Implicit], parser: Parser) -> sp.Basic:
         clauses = read_clauses(parser)
     parser.close(opening, BRACKETS[opening.text])
     end, subjects = parser.at, {s for clause in clauses for s in clause.subjects}
-    meanings = {symbol: outer.meaning(n) for n, symbol in made.items() if symbol not in subjects}
-    for symbol, meaning in meanings.items():
-        if not isinstance(meaning, sp.Expr):
+    meanings = {}
+    for symbol in (s for s in made.values() if s not in subjects):
+        if not isinstance(meaning := outer.meaning(symbol.name), sp.Expr):
             raise InputError(outer.undeclared(symbol.name))
+        meanings[symbol] = meaning
     unknowns = [symbol for symbol in made.values() if symbol in subjects]
     clauses = [clause.xreplace(meanings) for clause in clauses]
     ranges = solve_ranges(unknowns, clauses, Domain(), lambda s, facts: sp.Dummy(s.name, **facts))
@@ -212,9 +214,9 @@ def _implicit(node: type[Implicit], parser: Parser) -> sp.Basic:
         raise InputError("A root needs one expression for each unknown, and an argmax needs one in all.")
     point = node.over(parts[0] if node is Argmax else sp.Tuple(*parts), ranges)
     if len(point) > 1 and parser.sees("["):
-        if (coordinate := parser.atom()) not in range(1, len(point) + 1):
+        if (coordinate := parser.number(parser.atom(), name)) not in range(1, len(point) + 1):
             raise InputError(f"The coordinates are numbered from 1 to {len(point)}.")
-        return point[coordinate - 1]
+        return point[int(coordinate) - 1]
     return point[0] if len(point) == 1 else sp.Tuple(*point)
 
 
@@ -352,6 +354,7 @@ FORMS: dict[str, Callable[[Parser], sp.Basic]] = {
     "P": partial(_moment, Probability, 1),
     **dict.fromkeys(("I", "chi", r"\indicator"), pieces.indicator),
     "Piecewise": pieces.piecewise,
+    "function call": call,
     "in": pieces.membership,
     "root": partial(_implicit, Root),
     "least": partial(_implicit, Least),

@@ -11,14 +11,14 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symstat.algebra.expressions import building
+from symstat.core.domain import Range
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Column, OrderStatistic, Variable
-from symstat.notation.calls import call
 from symstat.notation.scope import Scope
 from symstat.notation.spellings import GREEK
 from symstat.notation.stream import BRACKETS, Stream, level
 from symstat.notation.tokens import DEEPEST, Token, key
-from symstat.notation.vocabulary import FUNCTIONS, PREFIXES, bounded, decimal, power
+from symstat.notation.vocabulary import FUNCTIONS, PREFIXES, bounded, decimal, is_in, power
 
 RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
 _FENCES = {
@@ -88,7 +88,8 @@ class Parser(Stream):
                 return sp.Not(self.condition(self._comparison(), start))
         start, left = self.token, self.sum()
         if self.sees("in", "not in"):
-            inside, holds = self.advance().text == "in", self.forms["in"](self)(self.number(left, start))
+            inside, span = self.advance().text == "in", Range.unpacked(sp.Tuple(*self.forms["in"](self).args))
+            holds = is_in(self.number(left, start), span)
             return holds if inside else sp.Not(holds).to_nnf()
         links: list[sp.Basic] = []
         while self.sees(*RELATIONS):
@@ -161,7 +162,7 @@ class Parser(Stream):
                 break
         if len(factors) == 1 and sign == 1:
             return factors[0][1]
-        arrays = [value for _, value in factors if value.is_Matrix or isinstance(value, sp.Tuple)]
+        arrays = [value for _, value in factors if isinstance(value, (sp.ImmutableMatrix, sp.Tuple))]
         array = arrays[0] if arrays else None
         with self.blaming(factors[-1][0]):
             scale = building.multiply(
@@ -171,7 +172,7 @@ class Parser(Stream):
             return scale
         return (
             array * scale
-            if array.is_Matrix
+            if isinstance(array, sp.ImmutableMatrix)
             else sp.Tuple(*(scale * self.number(v, self.token) for v in array))
         )
 
@@ -336,14 +337,14 @@ class Parser(Stream):
         listed = self.tokens[self.at - 2].text == "," and opening.text != "{"  # in braces, it is punctuation
         return items[0] if len(items) == 1 and not listed else sp.Tuple(*items)
 
-    def matrix(self, rows: list[list[sp.Basic]], start: Token) -> sp.Basic:
+    def matrix(self, rows: Sequence[Sequence[sp.Basic]], start: Token) -> sp.Basic:
         if len({len(row) for row in rows}) > 1:
             raise self.error("The rows of this matrix differ in length.", start)
         return sp.ImmutableMatrix([[self.number(entry, start) for entry in row] for row in rows])
 
     def _named(self) -> sp.Basic:
         name, following = self.token.text, self.ahead()
-        spelling = name if name[0] == "\\" else "ln" if name == "log_e" else key(name)
+        spelling = spelling_of(name)
         declared = spelling in self.scope.names
         called = following.kind == "op" and following.text in BRACKETS
         if not declared:
@@ -354,7 +355,7 @@ class Parser(Stream):
                     return self.forms[spelling](self)
             marked = following.text == "'" or (following.text == "^" and not self.scope.invent)
             if spelling in FUNCTIONS and (called or spelling in PREFIXES or (marked and len(name) > 1)):
-                return call(self, spelling)
+                return self.forms["function call"](self)
         value = self.scope.meaning(name)
         if value is None:
             if not self._split_letters():
@@ -402,6 +403,10 @@ class Parser(Stream):
         if ranked:
             return OrderStatistic(column, index, self.scope.size_of(column))
         return self.scope.observation(column, index)
+
+
+def spelling_of(name: str) -> str:
+    return name if name[0] == "\\" else "ln" if name == "log_e" else key(name)
 
 
 def is_condition(value: object) -> bool:

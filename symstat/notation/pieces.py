@@ -2,33 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import sympy as sp
 
-from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import Indicator
 from symstat.notation.clauses import opens_clause, read_list, read_set
 from symstat.notation.layout import is_clause, separated
 from symstat.notation.parser import RELATIONS, Parser
 from symstat.notation.stream import level
+from symstat.notation.vocabulary import is_in
 
 
-def _inside(span: Range) -> Callable[[sp.Expr], sp.Basic]:
-    def holds(value: sp.Expr) -> sp.Basic:
-        parts = (value, span.lower, span.upper, *(span.values or ()))
-        if any(part.is_extended_real is False or part is sp.nan for part in parts):
-            raise InputError("Only real numbers can be compared.")
-        whole = sp.Eq(sp.floor(value), value) if span.integer and not value.is_integer else True
-        return sp.And(span.relation(value), whole)
-
-    return holds
-
-
-def membership(parser: Parser) -> Callable[[sp.Expr], sp.Basic]:
-    """From the set that comes next, the condition that a value is in it."""
-    return _inside(read_set(parser))
+def membership(parser: Parser) -> sp.Basic:
+    """The set that comes next, as a packed range."""
+    return read_set(parser).packed()
 
 
 def _conditions(parser: Parser, *stops: str) -> sp.Basic:
@@ -49,7 +36,7 @@ def _conditions(parser: Parser, *stops: str) -> sp.Basic:
             if listed and parser.tokens[first + 1].text == "=":
                 parser.at = first
                 subject, _ = parser.scalar(), parser.advance()
-                condition = _inside(read_list(parser))(subject)
+                condition = is_in(subject, read_list(parser))
             shared = parser.scope.declared(start.text) if start.kind == "name" else None
             if waiting and (shared is None or parser.tokens[first + 1].text not in (*RELATIONS, "in")):
                 raise parser.error("Give each name its own condition here.", start)
@@ -85,10 +72,10 @@ def indicator(parser: Parser) -> sp.Expr:
             parser.ahead().kind == "name" or parser.ahead().text in ("(", "[", "{")
         )
         parser.at += braced
-        holds = membership(parser)
+        span = read_set(parser)
         if braced:
             parser.expect("}")
-        return Indicator(holds(parser.number(parser.atom(), name)))
+        return Indicator(is_in(parser.number(parser.atom(), name), span))
     opening = parser.token
     if not parser.accept("(", "[", "{"):
         raise parser.error("Expected the condition of the indicator here, in brackets.")
@@ -134,7 +121,8 @@ def piecewise(parser: Parser) -> sp.Expr:
     name, arms = parser.advance(), parser.arguments()
     if not all(isinstance(arm, sp.Tuple) and len(arm) == 2 for arm in arms):
         raise InputError("Write Piecewise((value, condition), ...).")
-    return _first_that_holds([(parser.number(value, name), parser.condition(c, name)) for value, c in arms])
+    pairs = (arm.args for arm in arms)
+    return _first_that_holds([(parser.number(value, name), parser.condition(c, name)) for value, c in pairs])
 
 
 def _first_that_holds(arms: list[tuple[sp.Expr, sp.Basic]]) -> sp.Expr:

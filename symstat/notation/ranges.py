@@ -41,7 +41,7 @@ def solve_ranges(
             raise InputError(f"{small} {'<=' if closed else '<'} {large} is not about a name declared here.")
 
     ranges: list[Range] = []
-    final: dict[sp.Basic, sp.Basic] = {}
+    final: dict[sp.Symbol, sp.Symbol] = {}
     for unknown in unknowns:
         domain = outer.with_ranges(*ranges)
         about = [c for c in clauses if c.subjects == (unknown,)]

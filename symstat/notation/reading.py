@@ -10,6 +10,7 @@ from decimal import Decimal
 import sympy as sp
 
 from symstat.core.errors import InputError
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Column, Observation, SampleNode
 from symstat.notation.clauses import MOST_VALUES
@@ -64,7 +65,13 @@ def read_rest(parser: Parser) -> sp.Basic:
     return within_limit(defined(parts[0] if len(parts) == 1 else sp.Tuple(*parts)))
 
 
-def defined(value: sp.Basic) -> sp.Basic:
+def number(value: sp.Basic) -> sp.Expr:
+    if not isinstance(value, sp.Expr) or value.is_Matrix:
+        raise InputError(f"A single number is needed here, not {value}.")
+    return value
+
+
+def defined(value: Formula) -> Formula:
     if value.has(sp.nan, sp.zoo):
         raise InputError("The expression is undefined: it divides by zero, or takes a function at a pole.")
     return value
@@ -112,7 +119,7 @@ def _renamed(value: sp.Basic, scope: Scope) -> sp.Basic:
             column = resolve(part.base.label)
             if not isinstance(column, Column) or len(part.indices) != 1:
                 raise InputError(f"{part} is not an observation.")
-            return scope.observation(column, convert(part.indices[0], bound))
+            return scope.observation(column, number(convert(part.indices[0], bound)))
         if isinstance(part, sp.Symbol):
             return bound.get(part, part) if part in bound or part not in free else resolve(part)
         if isinstance(part, (sp.Sum, sp.Product, sp.Integral)):
@@ -121,7 +128,7 @@ def _renamed(value: sp.Basic, scope: Scope) -> sp.Basic:
             bound = bound | {v: sp.Dummy(v.name, **(facts | v.assumptions0)) for v in plain}
         arguments = tuple(convert(argument, bound) for argument in part.args)
         rebuilt = part if arguments == part.args else part.func(*arguments)
-        return over_sample(rebuilt, scope)
+        return over_sample(rebuilt, scope) if isinstance(rebuilt, sp.Expr) else rebuilt
 
     free = value.free_symbols
     if value.has(sp.Indexed, sp.Sum, sp.Product, sp.Integral, SampleNode):
@@ -136,7 +143,7 @@ def read_equations(source: object, scope: Scope) -> list[tuple[sp.Expr, sp.Expr]
     if isinstance(source, (list, tuple)):
         return [pair for part in source for pair in read_equations(part, scope)]
     if isinstance(source, sp.Eq):
-        return [(read(source.lhs, scope), read(source.rhs, scope))]
+        return [(number(read(source.lhs, scope)), number(read(source.rhs, scope)))]
     if not isinstance(source, str):
         raise InputError(f"Expected equations, such as 'theta = theta1', but got {source!r}.")
     parser = Parser(source, scope, FORMS)

@@ -122,7 +122,10 @@ class Scope:
         """The complaint about a name with no meaning."""
         capitals = [v.capital for sample in self.samples for v in sample.variables]
         statistics = [c + suffix for c in capitals for suffix in ("", "1", "bar")]
-        return undeclared(name, [*self.names, *statistics], FUNCTIONS)
+        complaint = undeclared(name, [*self.names, *statistics], FUNCTIONS)
+        if self.samples:
+            return f"{complaint} For a new constant, ask m.assume('{name} > 0'), or give the model known=."
+        return f"{complaint} Declare an unknown with params='{name} > 0', or a constant with known=."
 
 
 def undeclared(name: str, declared: Iterable[str], others: Iterable[str] = ()) -> str:

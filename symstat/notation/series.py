@@ -65,10 +65,10 @@ def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
         if (low, high) == (1, size):
             return (Total if adding else Product)(body, size)
         head = [
-            Indicator(end >= INDEX) if end not in (0, size) else sp.Integer(end != 0)
+            Indicator(sp.Le(INDEX, end)) if end not in (0, size) else sp.Integer(end != 0)
             for end in (high, low - 1)
         ]
-        gate = Indicator(low <= INDEX) if high == size else head[0] - head[1]
+        gate = head[0] - head[1]
         return Total(gate * body, size) if adding else Product(body**gate, size)
     raise InputError(
         "With a symbolic size, a sum or product must treat observations 1 to n alike, one at a time. "

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.expressions import building
+from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.nodes.quantiles import ARITIES
@@ -83,6 +85,14 @@ def bounded(parts: list[sp.Expr], adding: bool = False) -> list[sp.Expr]:
     return parts
 
 
+def is_in(value: sp.Expr, span: Range) -> sp.Basic:
+    parts = (value, span.lower, span.upper, *(span.values or ()))
+    if any(part.is_extended_real is False or part is sp.nan for part in parts):
+        raise InputError("Only real numbers can be compared.")
+    whole = sp.Eq(sp.floor(value), value) if span.integer and not value.is_integer else True
+    return sp.And(span.relation(value), whole)
+
+
 def within_limit(value: sp.Basic) -> sp.Basic:
     if _bits(value) > _MOST_BITS:
         raise InputError(f"A number here has over {MOST_DIGITS} digits.")
@@ -126,7 +136,7 @@ def _falling(function: Callable[..., sp.Expr], kept: Callable[[sp.Expr], bool]) 
     return lambda top, k: (_bounded(function) if kept(top) else _ordered(function, 1, True))(top, k)
 
 
-def derivatives(value: sp.Expr, symbols: list[sp.Expr]) -> sp.Expr:
+def derivatives(value: sp.Expr, symbols: Sequence[sp.Expr]) -> sp.Expr:
     if len(symbols) > MOST_DERIVATIVES:
         raise InputError(f"This is too many derivatives: the limit is {MOST_DERIVATIVES}.")
     return value.diff(*symbols)
@@ -138,13 +148,13 @@ def derivative_of(name: str, order: sp.Expr, arguments: list[sp.Expr]) -> sp.Exp
         return _TWO["polygamma"](order, *arguments)
     z = sp.Dummy(real=True)
     if len(arguments) == 1 and order.is_Integer:
-        value = derivatives(FUNCTIONS[name][0](z), [z] * min(order, MOST_DERIVATIVES + 1))
+        value = derivatives(FUNCTIONS[name][0](z), [z] * min(int(order), MOST_DERIVATIVES + 1))
         if not value.has(sp.Derivative, sp.DiracDelta):
             return guarded_at(value, {z: arguments[0]})
     raise InputError("This derivative has no formula here.")
 
 
-def guarded_at(term: sp.Basic, rule: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+def guarded_at(term: sp.Expr, rule: Mapping[Any, sp.Basic]) -> sp.Expr:
     """`term` with numbers put in, refused where that would pass a limit."""
     if not isinstance(term, (sp.Add, sp.Mul, sp.Pow, sp.Function)):
         return term.xreplace(rule)

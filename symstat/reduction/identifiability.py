@@ -134,7 +134,7 @@ def _is_positive_inside(e: Experiment) -> bool:
 
 def _ends(work: Work, e: Experiment) -> Iterator[Facts]:
     for s in e.samples:
-        if is_positive(s.density, e.domain.with_ranges(*map(interior, s.support))):
+        if not s.atoms and is_positive(s.density, e.domain.with_ranges(*map(interior, s.support))):
             ends = [end for end in (s.support[0].lower, s.support[0].upper) if depends_on(*e.theta)(end)]
             yield ends, Step("Support", "The law determines its support, and so {}.", (whole(ends),))
 

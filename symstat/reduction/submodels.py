@@ -59,7 +59,7 @@ def used_part(work: Work, e: Experiment, statistics: Formula) -> tuple[Experimen
             samples.append(s)
     sizes = tuple(r for r in e.domain.ranges if r.symbol in e.sizes and r not in e.known)
     smaller = replace(e, samples=tuple(samples) or e.samples)
-    needed = symbols(sp.Tuple(statistics.xreplace(rule), *(s.density for s in samples)))
+    needed = symbols(sp.Tuple(statistics.xreplace(rule), *(s.height for s in samples)))
     lost = tuple(r for r in sizes if r.symbol in needed and r.symbol not in smaller.sizes)
     return replace(smaller, known=lost + e.known), statistics.xreplace(rule)
 

@@ -14,6 +14,7 @@ from symstat.notation.reading import read
 from symstat.notation.scope import Scope, undeclared
 from symstat.notation.tokens import key
 from symstat.numeric.data.columns import is_sequence
+from symstat.render.text import text
 
 
 def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dict[Any, Any]:
@@ -23,7 +24,11 @@ def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dic
         spelling = key(str(name).replace("**", "^"))
         meaning = setting.scope.valued(spelling)
         if meaning is None:
-            raise InputError(undeclared(str(name), setting.scope.names))
+            statistic = setting.scope.declared(str(name)) is not None
+            hint = f"{name} is a statistic: give it as summary={{'{name}': ...}}, with n=."
+            raise InputError(hint if statistic else undeclared(str(name), setting.scope.names))
+        if spelling in setting.defined and not (meaning.is_number and read(value, Scope()) == meaning):
+            raise InputError(f"In this model {name} is {text(meaning)}, so it takes no other value.")
         if isinstance(meaning, InGroup):
             values[meaning] = value
             continue

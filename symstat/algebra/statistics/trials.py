@@ -138,11 +138,13 @@ def drawn_rows(sample: Sample, point: Point, count: int, seed: int) -> list[Poin
     """Observations in general position, with their covariates, that are possible at the point."""
     fixed = {s: v for s, v in point.items() if s not in sample.columns}
     ranges = tuple(r.xreplace(fixed) for r in sample.covariates + sample.support)
-    rows = draw(Domain(ranges), count, seed) if sample.numbering is None else []
-    for k in map(sp.Integer, range(1, count + 1)) if sample.numbering is not None else ():
-        at = {sample.numbering: k}
-        others = tuple(r.xreplace(at) for r in ranges if r.symbol != sample.numbering)
-        rows += ({**row, **at} for row in draw(Domain(others), 1, seed * count + int(k)))
+    if (i := sample.numbering) is None:
+        rows = draw(Domain(ranges), count, seed)
+    else:
+        rows = []
+        for k in range(1, count + 1):
+            others = tuple(r.xreplace({i: sp.Integer(k)}) for r in ranges if r.symbol != i)
+            rows += ({**row, i: sp.Integer(k)} for row in draw(Domain(others), 1, seed * count + k))
     if not calls(sample.positivity, SWITCHES):
         return rows
     return [row for row in rows if sign_at(sample.positivity, {**fixed, **row}) == 1]

@@ -70,7 +70,7 @@ class SampleNode(sp.Expr):
 class Observation(SampleNode):
     """`Observation(x, i)` is X_i, counting from 1."""
 
-    def __new__(cls, column: sp.Expr, index: sp.Expr | int) -> sp.Expr:
+    def __new__(cls, column: sp.Expr, index: sp.Expr | int) -> sp.Expr:  # type: ignore[misc]
         if isinstance(column, Index):
             return sp.S(index)
         return sp.Expr.__new__(cls, column, sp.S(index))
@@ -138,6 +138,10 @@ class Mean(Aggregate):
     def of_index(body: sp.Expr, i: Index, size: sp.Expr) -> sp.Expr | None:
         whole = Total.of_index(body, i, size)
         return None if whole is None else whole / size
+
+    def normal(self) -> sp.Expr:
+        """As a fraction. SymPy's `simplify` asks for this, and so learns that n*Xbar is sum(X)."""
+        return Total(self.body, self.size) / self.size
 
     def _eval_is_integer(self) -> None:
         return None

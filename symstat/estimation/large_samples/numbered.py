@@ -29,7 +29,7 @@ def by_squared_error(e: Experiment, w: sp.Basic, target: sp.Basic) -> Derivation
         raise work.stuck("With the index i, consistency is decided for one sample of symbolic size.")
     for part, aim in zip(components(w), components(target), strict=True):
         error = answer_or_none(partial(mse, e, part, aim))
-        end = error and _limit(error.value, e.sizes[0], e.domain)
+        end = None if error is None else _limit(error.value, e.sizes[0], e.domain)
         if error is None or end is None:
             raise work.stuck("The limit of the mean squared error of {} was not found.", part)
         large = {e.sizes[0]: sp.Integer(10**6)}

@@ -31,7 +31,7 @@ _UNDERFLOW = 1e-300
 def refuse_unbounded(work: Work, e: Experiment) -> None:
     """Raise `NotApplicable` if we find a path on which the likelihood of every sample tends to infinity."""
     sample = e.samples[0]
-    if len(e.samples) > 1 or len(sample.columns) > 1 or sample.discrete:
+    if len(e.samples) > 1 or len(sample.columns) > 1 or not sample.continuous:
         return
     (r,), n = sample.support, sample.size
     x, moves = r.symbol, depends_on(*e.theta)

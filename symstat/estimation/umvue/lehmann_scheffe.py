@@ -30,6 +30,7 @@ from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Condition, Named
 from symstat.estimation.information.bounds import efficient_estimator
 from symstat.estimation.systems import invert
+from symstat.estimation.umvue.atoms import given_the_count
 from symstat.estimation.umvue.laplace import invert_laplace
 from symstat.estimation.umvue.matching import match_polynomial, match_powers
 from symstat.estimation.umvue.mean_equation import MeanEquation
@@ -82,6 +83,8 @@ def unbiased_function(e: Experiment, target: sp.Expr, statistic: sp.Basic, work:
     """The function of a complete sufficient statistic whose mean is the target."""
     if not depends_on(*e.theta)(target):
         return target
+    if (counted := given_the_count(e, target, umvue, aside := Work())) is not None:
+        return work.use(aside.done(counted))
     require_smooth(e, target, work)
     if (found := _clipped(e, target, statistic, work)) is not None:
         return found

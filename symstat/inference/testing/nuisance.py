@@ -8,6 +8,7 @@ from functools import partial
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.matrices import determinant
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ZERO, depends_on
@@ -137,7 +138,7 @@ def given_the_others(e: Experiment, w: sp.Expr, parts: Split, linear: bool, work
     w_, u, *others = state.expr
 
     def jacobian(*functions: sp.Expr) -> sp.Expr:
-        return sp.Matrix([[derivative(f, x) for x in z] for f in functions]).det(method="berkowitz")
+        return determinant(sp.Matrix([[derivative(f, x) for x in z] for f in functions]))
 
     def along(f: sp.Expr) -> sp.Expr:
         return factor(normal(jacobian(f, *others) / jacobian(u, *others), domain))

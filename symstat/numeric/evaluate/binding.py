@@ -14,7 +14,7 @@ from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Column, nodes
 from symstat.core.steps import Condition
 from symstat.numeric.data.columns import exact_column, is_sequence, numbering, read_columns
-from symstat.numeric.data.exact import exact
+from symstat.numeric.data.exact import exact, symbolic
 from symstat.numeric.errors import Refused, Undefined
 from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support, shown
 from symstat.numeric.evaluate.compiler import varying
@@ -69,14 +69,14 @@ def bound(
     table |= {column: exact_column(entries, column.name) for column, entries in listed.items()}
     set_sizes(e, table, numbers)
     require_in_ranges(e, numbers)
-    for sample in (s for s in e.samples if s.numbering in needed - table.keys()):
-        needed = needed - {sample.numbering}
-        if (count := numbers.get(sample.size, sample.size)) != sample.size or sample.size.is_Integer:
-            if int(count) > _MOST_NUMBERED:
+    for sample in e.samples:
+        if (i := sample.numbering) is not None and i in needed - table.keys():
+            needed, count = needed - {i}, sample.size.xreplace({k: symbolic(v) for k, v in numbers.items()})
+            if count.is_Integer and count > _MOST_NUMBERED:
                 raise InputError(
                     f"This sum over i has no closed form, so its limit is {_MOST_NUMBERED:,} terms."
                 )
-            table[sample.numbering] = numbering(int(count))
+            table |= {i: numbering(int(count))} if count.is_Integer else {}
 
     used = frozenset().union(*map(varying, parts)).difference(unknown)
     if data is None and not summary and needed:

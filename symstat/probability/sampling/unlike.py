@@ -53,7 +53,7 @@ def first_and_rest(
         or law.depends_on([gate.condition.lhs])
     ):
         return None
-    k, rule = gate.condition.rhs, {}
+    k, rule = gate.condition.rhs, dict[sp.Expr, sp.Expr]()
     later = {x: Variable(x.name + "'", **x.assumptions0) for x in sample.variables}
     for node in found:
         head, tail = (node.args[0].xreplace({gate: value}) for value in (ONE, ZERO))
