@@ -11,7 +11,7 @@ from symstat.algebra.signs.points import draw
 from symstat.core.arguments import Observed, computed, links
 from symstat.core.budget import SECOND, limited
 from symstat.core.nodes.functions import Inert
-from symstat.core.nodes.samples import Observation, columns, nodes
+from symstat.core.nodes.samples import Observation, Sorted, columns, nodes
 from symstat.core.steps import Chain, Label, Marked, leaves, substituted
 from symstat.numeric.draws.simulation import simulate
 from symstat.numeric.evaluate.evaluation import approximate
@@ -69,7 +69,7 @@ def number(term, e, argument, point, data):
             if k.index == sp.Symbol("i", integer=True, positive=True)
         }
     )
-    if term.has(Label, AppliedUndef, Observed, sp.Derivative) or (
+    if term.has(Label, AppliedUndef, Observed, sp.Derivative, Sorted) or (
         nodes(term) and not (data or term.has(Inert))
     ):
         return math.nan

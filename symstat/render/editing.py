@@ -130,7 +130,7 @@ def _in_a_books_form(solution: Solution, context: tuple[sp.Symbol, ...]) -> Solu
     )
 
     def ending() -> list[sp.Basic]:
-        return list(leaves((solution.outcome, [c.relation for c in solution.conditions])))
+        return list(dict.fromkeys(leaves((solution.outcome, [c.relation for c in solution.conditions]))))
 
     names, rule = sums_of_squares(ending(), taken)
     solution = _rewritten(solution, partial(with_letters, rule=rule)) if rule else solution

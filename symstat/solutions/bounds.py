@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.matrices import determinant
+from symstat.algebra.expressions.matrices import determinant, inverse
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.terms import components, depends_on
 from symstat.algebra.signs.deciding import assuming, decide, is_nonzero
@@ -20,7 +20,7 @@ from symstat.core.claims.general import Bound, Decision, Efficiency
 from symstat.core.nodes.functions import Expected, Inert
 from symstat.core.steps import Chain, Label, Named
 from symstat.estimation import likelihood
-from symstat.estimation.information import bounds
+from symstat.estimation.information import bounds, information_matrix
 from symstat.estimation.umvue import umvue
 from symstat.probability.moments.cumulants import mean_of
 from symstat.probability.moments.means import resolve
@@ -53,7 +53,7 @@ def bound_worked(page: Page, target: sp.Basic, value: Any) -> list[Any]:
         if d == 1:
             return [1 / name, value]
         page.say("The target has the derivative {}.", d)
-        return [Over(sp.Pow(d, 2, evaluate=False), name), value]
+        return [Over(_squared(d), name), value]
     if not isinstance(target, sp.Expr):
         return _of_a_vector(page, target, value)
     matrix = sp.Matrix(matrix)
@@ -61,7 +61,8 @@ def bound_worked(page: Page, target: sp.Basic, value: Any) -> list[Any]:
     block = [k for k, d in enumerate(gradient) if d != 0]
     for _ in e.theta:
         block = [k for k in range(len(e.theta)) if k in block or any(matrix[j, k] != 0 for j in block)]
-    page.need(0 < len(block) <= 3 and determinant(matrix.extract(block, block)) != 0)
+    page.need(0 < len(block) <= 3)
+    page.need(size(value) > _LONGEST_SPELT_OUT or determinant(matrix.extract(block, block)) != 0)
     if len(block) < len(e.theta):
         text = "The matrix is block diagonal, and only the block for {} is needed."
         page.say(text, whole([e.theta[k] for k in block]))
@@ -81,6 +82,10 @@ def bound_worked(page: Page, target: sp.Basic, value: Any) -> list[Any]:
         )
         spelt = Over(above, sp.expand(entries.det()))
     return [rule, spelt] if size(value) > _LONGEST_SPELT_OUT else [rule, spelt, value]
+
+
+def _squared(d: sp.Expr) -> sp.Expr:
+    return sp.Pow(d, 2, evaluate=d.is_Atom)
 
 
 def _entry(i: int, j: int) -> sp.Expr:
@@ -137,23 +142,36 @@ def efficiency(page: Page, claim: Efficiency, value: sp.Expr) -> None:
 def attains(page: Page, claim: Decision, value: bool) -> None:
     """Equality in Cauchy-Schwarz: the estimator less the target must be a multiple of the score."""
     e, (target,) = page.e, claim.subjects
-    page.need(len(e.theta) == 1 and isinstance(target, sp.Expr))
-    (theta,) = e.theta
+    page.need(isinstance(target, sp.Expr))
     target_stated(page, target)
-    information = information_stated(page)
-    score, d = page.use(likelihood.score(e)), page.tidy(derivative(target, theta))
-    W, w = page.variable("WVU"), page.tidy(target + d * score / information)
-    page.need(depends_on(theta)(w) != value)
-    text = (
-        "The score of the sample is {}. An unbiased estimator {} attains the bound if and only if it is the"
-        " target plus the score times the target's derivative over the information: {:display}."
+    information_stated(page)
+    matrix, scores = sp.Matrix(page.use(information_matrix(e))), components(page.use(likelihood.score(e)))
+    page.need(len(e.theta) <= 3 and determinant(matrix) != 0)
+    weights = [page.tidy(c) for c in inverse(matrix) * sp.Matrix([derivative(target, p) for p in e.theta])]
+    W = page.variable("WVU")
+    w = page.tidy(target + sp.Add(*(c * score for c, score in zip(weights, scores, strict=True))))
+    held = [p for p in e.theta if w.has(p)]
+    spread_out = (
+        c * term for c, score in zip(weights, scores, strict=True) for term in sp.Add.make_args(score)
     )
-    shown = chain(W, in_order(target, times(page.tidy(d / information), score)), w)
-    page.suppose(text, score, W, shown)
+    w = min(w, target + sp.Add(*spread_out), key=size) if held else w
+    page.need(bool(held) != value)
+    how = "derivative over the information" if len(e.theta) == 1 else "gradient times the inverse information"
+    text = (
+        "The score of the sample is {}. By the condition for equality in the Cauchy-Schwarz inequality, an"
+        " unbiased {} attains the bound if and only if it is the target plus the score, weighted by the"
+        f" target's {how}: {{:display}}."
+    )
+    products = (times(c, score) for c, score in zip(weights, scores, strict=True) if c != 0)
+    page.suppose(text, whole(scores), W, chain(W, in_order(target, *products), w))
     if value:
-        page.say("This does not depend on {}, so it is an estimator, and it attains the bound.", theta)
+        page.say(
+            "This does not depend on {}, so it is an estimator, and it attains the bound.", whole(e.theta)
+        )
     else:
-        page.say("This depends on {}, so it is not a statistic, and no estimator attains the bound.", theta)
+        page.say(
+            "This depends on {}, so it is not a statistic, and no estimator attains the bound.", whole(held)
+        )
 
 
 def moving_support(page: Page, claim: object, value: None) -> None:
@@ -168,14 +186,14 @@ def moving_support(page: Page, claim: object, value: None) -> None:
     outside = Chain(slope(unevaluated(f, r, fresh=False), theta), sp.S.Zero)
     within = chain(unevaluated(slope(f, theta), r, fresh=False), unevaluated(inside, r, fresh=False), lost)
     text = (
-        "The support {} depends on {}. The density integrates to 1, so {:display}, but {:display}. So the"
-        " derivative cannot be taken under the integral, and the score does not have mean 0."
+        "The support {} depends on {}. The density integrates to 1, so {:display}, but {:display}."
+        " Differentiation and integration cannot be interchanged, and the score does not have mean 0."
     )
     page.say(text, r, theta, outside, within)
     target = page.subjects[0] if page.subjects else None
     if isinstance(target, sp.Expr) and len(e.theta) == 1:
         page.attempt(lambda: _beaten(page, page.use(resolve(e, target))))
-    page.conclude("The Cramer-Rao theory does not apply.")
+    page.conclude("So the Cramer-Rao theory does not apply.")
 
 
 def _beaten(page: Page, target: sp.Expr) -> None:
@@ -193,9 +211,7 @@ def _beaten(page: Page, target: sp.Expr) -> None:
     page.need(strictly or decide(least < formal, larger))
     page.paragraph()
     log_f = sp.log(Named("f").applied(), evaluate=False)
-    bound = Over(
-        sp.Pow(d, 2, evaluate=False) if d != 1 else d, sample.size * Expected(slope(log_f, theta) ** 2)
-    )
+    bound = Over(_squared(d), sample.size * Expected(slope(log_f, theta) ** 2))
     page.suppose(
         "Formally {}, and the bound would be {:display}.",
         Chain(slope(log_f, theta), score),

@@ -9,19 +9,21 @@ from symstat.algebra.statistics.trials import whole
 from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import chain
 from symstat.core.claims.general import Decision
+from symstat.core.derivation import Work
 from symstat.core.nodes.functions import Expected
-from symstat.core.nodes.samples import is_random
+from symstat.core.nodes.samples import Observation, is_random
 from symstat.core.steps import Chain, Named
 from symstat.probability.families.additive import Gamma
 from symstat.reduction.completeness import complete_sufficient
 from symstat.reduction.finite import masses
 from symstat.reduction.separation import has_fixed_support
+from symstat.reduction.submodels import used_part
 from symstat.solutions import exponential, sufficiency
 from symstat.solutions.ancillarity import shown_ancillary
 from symstat.solutions.integrals import constant_and_kernel, in_order, times
 from symstat.solutions.means import Moments, mean, noted
 from symstat.solutions.page import Page
-from symstat.solutions.sampling import placed
+from symstat.solutions.sampling import as_one_observation, placed
 
 _MOST_VALUES = 5
 
@@ -109,7 +111,7 @@ def by_differentiating(page: Page, T: sp.Symbol) -> None:
 def _of_few_values(page: Page, T: sp.Symbol) -> None:
     """The mean of g(T) is a combination of independent functions of the parameter."""
     e, statistic = page.e, page.meant(T)
-    law = masses(sp.Tuple(statistic), e) if isinstance(statistic, sp.Expr) else None
+    law = masses(*used_part(Work(), e, sp.Tuple(statistic))[::-1]) if isinstance(statistic, sp.Expr) else None
     if law is None or len(law) > _MOST_VALUES:
         raise page.gap()
     g = sp.Function(page.variable("gqw").name)
@@ -168,6 +170,26 @@ def _by_a_witness(page: Page, T: sp.Symbol, witness: sp.Expr) -> None:
         )
     )
     page.say(text, Chain(Expected(ordered), sp.S.Zero), whole(page.e.theta), T, T)
+
+
+def by_its_law(page: Page, claim: Decision, value: bool) -> None:
+    """The statistic need not be sufficient, if its own law is an exponential family."""
+    (asked,) = claim.subjects
+    page.need(value and isinstance(asked, sp.Expr))
+    e, p = as_one_observation(page, asked)
+    page.need(complete_sufficient(e))
+    with page.about(e):
+        form = exponential.form_of(page)
+        page.need(form.statistic == (Observation(e.samples[0].variables[0], 1),))
+        shown = exponential.written(page, form).terms[-1].xreplace({form.statistic[0]: p.variable})
+        kind = "pmf" if p.law.discrete else "density"
+        page.say(
+            f"The {kind} of {{}} is {{:display}}, an exponential family.",
+            p.letter,
+            chain(p.law.density, shown),
+        )
+        exponential.open_range(page, form.eta, "Its natural parameter {}")
+    page.say("So {} is complete.", asked, cites="completeness of an exponential family")
 
 
 def is_complete(page: Page, claim: Decision, value: bool) -> None:

@@ -12,6 +12,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.size import shortest
 from symstat.algebra.expressions.terms import ONE, depends_on, from_terms, linear, split, terms
+from symstat.algebra.signs.deciding import is_negative
 from symstat.algebra.signs.powers import factors, normal
 from symstat.algebra.statistics.normal_form import normal_form
 from symstat.algebra.statistics.sums import total
@@ -32,6 +33,7 @@ from symstat.solutions.integrals import in_order, times
 from symstat.solutions.likelihood import slope
 from symstat.solutions.means import Moments, combined
 from symstat.solutions.page import Page
+from symstat.solutions.sampling import as_one_observation
 
 Pair = tuple[sp.Symbol, sp.Symbol]
 
@@ -65,6 +67,7 @@ def _changes(page: Page, sample: Sample) -> Iterator[Substitution]:
         for part in sorted(sample.density.atoms(sp.Add, sp.Mul), key=sp.default_sort_key)
         if (g := page.tidy(part)).has(r.symbol) and linear(g, r.symbol)
     ]
+    shifts = [-g if is_negative(derivative(g, r.symbol), domain) else g for g in shifts]
     found += sorted(
         shifts, key=lambda g: (-len(g.free_symbols), sp.count_ops(g), g.could_extract_minus_sign())
     )
@@ -213,14 +216,18 @@ def information_shown(page: Page) -> tuple[Chain, ...]:
 
 
 def _rule(page: Page) -> str:
+    """The words before the chains."""
     e, several = page.e, len(page.e.theta) > 1
-    adds = "" if all(s.size == 1 for s in e.samples) else " It adds over independent observations."
+    adds = "" if all(s.size == 1 for s in e.samples) else ", added over the observations"
     if not page.notes["by the Hessian"]:
-        return f"The information is the {'co' * several}variance of the score, whose mean is 0.{adds}"
+        fixed = "" if e.support_moves() else f"The support does not depend on the parameter{'s' * several}. "
+        return f"{fixed}The information is the {'co' * several}variance of the score{adds}:"
     why = (
-        "In an exponential family" if normal_form(e).separates else "As the support is fixed and f is smooth,"
+        "This is an exponential family"
+        if normal_form(e).separates
+        else "The support is fixed and f is smooth"
     )
-    return f"{why} the information is minus the mean second derivative.{adds}"
+    return f"{why}, so the model is regular, and the information is minus the mean second derivative{adds}:"
 
 
 def information_stated(page: Page) -> sp.Basic:
@@ -231,21 +238,29 @@ def information_stated(page: Page) -> sp.Basic:
         page.say("{}, {}.", by, Chain(Named("I", *e.theta), value))
     else:
         chains = information_shown(page)
-        page.suppose(_rule(page) + " So {:display}.", chains)
+        page.suppose(_rule(page) + " {:display}.", chains)
     return value
+
+
+def _concluded(page: Page, value: Any, name: Named) -> None:
+    chains = information_shown(page)
+    if len(chains) == 1 and len(chains[0].terms) <= 3:
+        page.conclude(_rule(page), answer=chain(name, *chains[0].terms[1:-1], value))
+    else:
+        page.suppose(
+            _rule(page) + " {:display}.", chains if len(chains) > 1 else Chain(name, *chains[0].terms[1:-1])
+        )
+        page.conclude("So", answer=Chain(name, value))
 
 
 def information(page: Page, claim: Information, value: Any) -> None:
     page.need(claim.statistic is None)
-    chains = information_shown(page)
-    if len(chains) == 1:
-        page.suppose(_rule(page) + " So {:display}.", chains[0]) if len(chains[0].terms) > 3 else page.say(
-            _rule(page)
-        )
-        answer = Chain(chains[0].terms[0], value) if len(chains[0].terms) > 3 else chains[0]
-        page.conclude("The information in the sample is" if len(chains[0].terms) > 3 else "So", answer=answer)
-    else:
-        page.suppose(_rule(page) + " So {:display}.", chains)
-        page.conclude(
-            "The information matrix of the sample is", answer=Chain(Named("I", *page.e.theta), value)
-        )
+    _concluded(page, value, Named("I", *page.e.theta))
+
+
+def in_a_statistic(page: Page, claim: Information, value: Any) -> None:
+    page.need(isinstance(claim.statistic, sp.Expr))
+    e, p = as_one_observation(page, claim.statistic)
+    page.say("Take {} as a single observation, with this distribution.", p.letter)
+    with page.about(e):
+        _concluded(page, value, Named("I", *e.theta))

@@ -54,7 +54,7 @@ def constant_and_kernel(
     bases: dict[sp.Expr, list[sp.Expr]] = {}
     for base, k in factors(f, domain).items():
         line = terms(k, varies) if not varies(base) and varies(k) else {}
-        if line and (base is not sp.E or all(key in (ONE, *variables) for key in line)):
+        if line and (base is not sp.E or len(line) < 3 or all(key in (ONE, *variables) for key in line)):
             fixed.append(base ** line.pop(ONE, sp.S.Zero))
             for key, c in line.items() if base is not sp.E else ():
                 bases.setdefault(key, []).append(base**c)
@@ -121,7 +121,7 @@ def _as_a_gamma_derivative(kernel: sp.Expr, r: Range, domain: Domain) -> list[sp
     f = shape_of(kernel, r, domain)
     if not (f.within((u,), (u,), (u,)) and f.rates.get(u) == -1 and f.logs and f.constant == 1):
         return []
-    return [GammaDerivative(f.logs[u], f.power(u) + 1)]
+    return [GammaDerivative(sp.Integer(f.logs[u]), f.power(u) + 1)]
 
 
 def _listed(

@@ -13,7 +13,7 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest, size
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on, expanded, linear, split
-from symstat.algebra.signs.deciding import assuming, decide, is_negative, is_positive
+from symstat.algebra.signs.deciding import assuming, decide, is_negative, is_nonnegative, is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.stand_ins import sign_assumption
@@ -23,15 +23,17 @@ from symstat.algebra.statistics.trials import whole
 from symstat.core.arguments import chain
 from symstat.core.claims.general import Maximiser
 from symstat.core.nodes.implicit import Implicit
-from symstat.core.nodes.samples import Mean, Total, is_random, nodes
+from symstat.core.nodes.samples import Maximum, Mean, Total, is_random, nodes
 from symstat.core.steps import Chain, Label, Named
 from symstat.estimation import likelihood
 from symstat.reduction.finite import masses
+from symstat.render.layout import terms as terms_in_order
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.likelihood import log_likelihood_stated, plain, slope
 from symstat.solutions.means import factored
 from symstat.solutions.moments import estimates
 from symstat.solutions.page import Page
+from symstat.solutions.sampling import sample_of
 
 
 class _Climb:
@@ -179,7 +181,7 @@ class _Climb:
                 opening
                 + "{1:display}. This is positive below {2} and negative above it, so that is the maximum."
             )
-            gap = in_order(root.terms[1], -theta)
+            gap = in_order(*terms_in_order(root.terms[1]), -theta)
             product = times(factored(page.tidy(ratio)), gap) if not is_random(ratio) else None
             page.suppose(text, others, chain(slope("ell", theta), shown, product), root)
             if len(page.e.theta) == 1 and is_positive(ratio, page.e.full_domain):
@@ -254,9 +256,7 @@ class _Climb:
             page.suppose(
                 "Since {}, this decreases.", chain(slope(name, theta, theta), second, "<", sp.S.Zero)
             )
-        page.say(
-            "A root of it is therefore the only maximum. It has no closed form, and is found numerically."
-        )
+        page.say("A root of it is therefore the only maximum. It is found numerically.")
         hats = {theta: self.hat(theta)}
         solved = [Chain(self.hat(p), v.xreplace(hats)) for p, v in self.at.items()]
         page.notes["equations"] = (Chain(score.xreplace(hats), sp.S.Zero), *solved)
@@ -289,6 +289,9 @@ class _Climb:
 
 def _concluded(page: Page, claim: Maximiser, value: Any) -> None:
     e = page.e
+    page.restated |= {
+        c.relation: sp.true for c in page.derivation.conditions if _is_almost_sure(page, c.relation)
+    }
     if not sp.Tuple(*claim.point).has(Implicit):
         page.shown("mle")
     brief = page.notes.get("estimates", {})
@@ -312,14 +315,33 @@ def _concluded(page: Page, claim: Maximiser, value: Any) -> None:
         )
 
 
-def by_derivatives(page: Page, claim: Maximiser, value: Any) -> None:
+def is_smooth(page: Page) -> bool:
+    """Whether the likelihood has a derivative in each parameter, where it is positive."""
     e = page.e
+    rough = (c for s in e.samples for c in calls(s.height, JUMPS + KINKS))
+    return not any(r.discrete for r in e.params) and not any(map(depends_on(*e.theta), rough))
+
+
+def _is_almost_sure(page: Page, condition: sp.Basic) -> bool:
+    """That continuous data are not all at one point, as max(X) > 0 says."""
+    if not (
+        isinstance(condition, sp.Gt)
+        and condition.rhs == 0
+        and isinstance(condition.lhs, (Maximum, Mean, Total))
+    ):
+        return False
+    body, sample = condition.lhs.body, sample_of(page, condition.lhs.body)
+    core = body.args[0] if isinstance(body, sp.Abs) else body
+    polynomial = len(sample.columns) == 1 and not nodes(core) and core.is_polynomial(*sample.variables)
+    return bool(polynomial) and not sample.discrete and is_nonnegative(body, page.e.full_domain)
+
+
+def by_derivatives(page: Page, claim: Maximiser, value: Any) -> None:
     if by := page.by("mle"):
         page.say("{}, {}.", by, estimates(page, claim.point))
         _concluded(page, claim, value)
         return
-    page.need(not any(r.discrete for r in e.params))
-    page.need(not any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.height, JUMPS + KINKS)))
+    page.need(is_smooth(page))
     log_likelihood_stated(page)
     climb = _Climb(page, claim.point)
     while climb.left:

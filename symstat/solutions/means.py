@@ -10,19 +10,20 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
-from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, split, terms
+from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, linear, split, terms
 from symstat.algebra.signs.deciding import is_nonpositive
 from symstat.algebra.simplify.forms import final_form
-from symstat.algebra.statistics.sums import total
+from symstat.algebra.statistics.sums import expand_sums, total, varies
 from symstat.calculus.integration import total as integral
 from symstat.calculus.termwise import unevaluated
-from symstat.core.arguments import Times, chain, computed
+from symstat.core.arguments import InOrder, Times, chain, computed
+from symstat.core.claims.general import Moment
+from symstat.core.domain import Domain
 from symstat.core.experiment import Sample
 from symstat.core.nodes.functions import Expected, Indicator, Probability, Variance
+from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import (
-    Maximum,
     Mean,
-    Minimum,
     Observation,
     Product,
     SampleVariance,
@@ -32,7 +33,7 @@ from symstat.core.nodes.samples import (
     observed,
 )
 from symstat.core.steps import Chain
-from symstat.probability.families.additive import recognise
+from symstat.probability.families.additive import Normal, recognise
 from symstat.probability.families.naming import name_of
 from symstat.probability.laws.coordinates import may_move_last
 from symstat.probability.laws.finishing import simplified
@@ -41,7 +42,7 @@ from symstat.probability.moments import means
 from symstat.probability.moments.cumulants import mean_of
 from symstat.solutions.integrals import Working, averaged, in_order, times
 from symstat.solutions.page import Page, blanks
-from symstat.solutions.sampling import Placed, each_of, law_of_one, placed, sample_of, transformed
+from symstat.solutions.sampling import Placed, called, each_of, law_of_one, placed, sample_of, transformed
 
 
 def mean(page: Page, w: sp.Expr) -> sp.Expr:
@@ -105,6 +106,8 @@ class Moments:
         working = page.attempt(lambda: averaged(page, g, sample.density, sample.support[0]))
         if working is None:
             return self.add(head, value)
+        if isinstance(g, Indicator) and not working.links[0].has(InOrder, sp.Sum, sp.Integral):
+            return self.add(head, working.links[0])
         return self.add(head, *working.links[:-1], value, change=working.change)
 
     def variance_of_one(self, g: sp.Expr, sample: Sample) -> sp.Expr:
@@ -119,11 +122,11 @@ class Moments:
     def _is_quoted(self, g: sp.Expr, sample: Sample) -> bool:
         """Whether g is at most quadratic in a variable with a standard law, which is then stated."""
         page, x = self.page, sample.variables[0]
-        if len(sample.support) > 1:
+        if len(sample.support) > 1 or page.notes.get("from first principles"):
             return False
         law = replace(sample.law, domain=page.e.domain)
         if g.is_polynomial(x) and sp.degree(g, x) <= 2 and recognise(law.density, law.support, law.domain):
-            name = name_of(law)
+            name = called(name_of(law))
             if name and not self._bare and ("named", x) not in page.notes:
                 page.notes["named", x] = True
                 page.notes["naming"] = (*page.notes.get("naming", ()), chain(each_of(x), "~", name))
@@ -140,7 +143,11 @@ class Moments:
 
     def by_moments(self, w: sp.Expr) -> list[sp.Expr]:
         """The mean of a polynomial of low degree in sums and observations, raw and then simplified."""
-        parts = terms(self.page.meant(w), is_random)
+        parts = terms(_in_sample_variances(self.page.meant(w)), is_random)
+        if any(s.covariates for s in self.page.e.samples) and not all(
+            k is ONE or _one_sample_sum(k) for k in parts
+        ):
+            parts = terms(_uncentred(self.page.meant(w)), is_random)
         return _added(self.page, [(c, ONE if k is ONE else _of_a_product(self, k)) for k, c in parts.items()])
 
     def state(self, opening: str = "We have", closing: str = ".") -> bool:
@@ -162,6 +169,28 @@ def factored(formula: sp.Expr) -> sp.Expr:
     return factor(formula) if size(factor(formula)) <= 1.5 * size(formula) else formula
 
 
+def _in_sample_variances(w: sp.Expr) -> sp.Expr:
+    rule = {}
+    for node in (k for k in nodes(w) if isinstance(k, (Total, Mean)) and is_random(k)):
+        for centre in (k for k in nodes(node.body) if isinstance(k, Mean)):
+            if node.body == (centre.body - centre) ** 2:
+                scale = (node.size - 1) / (node.size if isinstance(node, Mean) else 1)
+                rule[node] = scale * SampleVariance(*centre.args)
+    return w.xreplace(rule)
+
+
+def _uncentred(w: sp.Expr) -> sp.Expr:
+    """Weights that add to 0 make a centred response the same as the response itself."""
+    rule = {}
+    for node in (k for k in w.atoms(Total) if is_random(k)):
+        weight, rest = split(node.body, is_random)
+        centres = [k for k in nodes(rest) if isinstance(k, Mean)]
+        centred = len(centres) == 1 and rest == centres[0].body - centres[0]
+        if centred and factor(expand_sums(Total(weight, node.size), Domain())) == 0:
+            rule[node] = Total(weight * centres[0].body, node.size)
+    return w.xreplace(rule)
+
+
 def _one_sample_sum(node: sp.Basic) -> bool:
     return isinstance(node, (Total, Mean)) and not any(map(is_random, nodes(node.body)))
 
@@ -170,8 +199,13 @@ def _of_a_sum(facts: Moments, node: sp.Expr) -> sp.Expr:
     """The mean of a sum or mean, from those of its terms."""
     page, sample = facts.page, sample_of(facts.page, node.body)
     c, g = split(node.body, depends_on(*sample.variables))
-    each = c * facts.of_one(g, sample)
-    return page.tidy(total(each, node.size) / (node.size if isinstance(node, Mean) else 1))
+    one = facts.of_one(g, sample)
+    value = page.tidy(
+        expand_sums(total(c * one, node.size), page.domain) / (node.size if isinstance(node, Mean) else 1)
+    )
+    if sample.covariates and varies(c):
+        return facts.add(Expected(node), node.func(sp.Mul(c, one), node.size), value)
+    return value
 
 
 def variance_of_a_sum(facts: Moments, node: sp.Expr) -> sp.Expr:
@@ -186,11 +220,18 @@ def _of_a_power(facts: Moments, node: sp.Expr, k: sp.Expr) -> sp.Expr:
     page, shown = facts.page, facts.page.lettered(node)
     if isinstance(node, SampleVariance) and k == 1:
         page.need(not sample_of(page, node.body).covariates)
-        return facts.add(Expected(shown), facts.variance_of_one(node.body, sample_of(page, node.body)))
+        one, n = facts.variance_of_one(node.body, sample_of(page, node.body)), node.size
+        if page.subjects != (node,):
+            return facts.add(Expected(shown), one)
+        first, centre = observed(node.body, 1), Mean(*node.args)
+        rule = times(n / (n - 1), in_order(Variance(first), -Variance(centre)))
+        gaps = in_order(Total((node.body - Expected(first)) ** 2, n), -n * (centre - Expected(first)) ** 2)
+        page.say("We have {:display}.", Chain((n - 1) * node, gaps))
+        return facts.add(Expected(shown), rule, times(n / (n - 1), in_order(one, -one / n)), one)
     if isinstance(node, Product) and k == 1:
         sample = sample_of(page, node.body)
         page.need(not sample.covariates)
-        return facts.of_one(node.body, sample) ** node.size
+        return sp.Pow(facts.of_one(node.body, sample), node.size, evaluate=False)
     page.need(_one_sample_sum(node) and k in (1, 2))
     centre = _of_a_sum(facts, node)
     if k == 1:
@@ -198,6 +239,15 @@ def _of_a_power(facts: Moments, node: sp.Expr, k: sp.Expr) -> sp.Expr:
     scatter = variance_of_a_sum(facts, node)
     rule = in_order(Variance(shown), Expected(shown) ** 2)
     return facts.add(Expected(shown**2), rule, in_order(scatter, centre**2))
+
+
+def _as_a_product(page: Page, factor: sp.Expr) -> sp.Expr:
+    """The exponential of a sum, where its mean is asked for and the law of the sum is not."""
+    c, node = split(factor.args[0], is_random) if isinstance(factor, sp.exp) else (ONE, factor)
+    if isinstance(factor, sp.exp) and _one_sample_sum(node) and isinstance(page.derivation.claim, Moment):
+        page.notes["because"] = "By independence,"
+        return Product(sp.exp(c * node.body / (node.size if isinstance(node, Mean) else 1)), node.size)
+    return factor
 
 
 def _of_a_product(facts: Moments, key: sp.Expr) -> sp.Expr:
@@ -216,7 +266,7 @@ def _of_a_product(facts: Moments, key: sp.Expr) -> sp.Expr:
             page.need(not sample.covariates)
             found.append(facts.of_one(whole.xreplace({node: node.body for node, _ in pairs}), sample))
         else:
-            found.append(_of_a_power(facts, *base_and_exponent(whole)))
+            found.append(_of_a_power(facts, *base_and_exponent(_as_a_product(page, whole))))
     return times(*found) if len(found) > 1 else found[0]
 
 
@@ -235,7 +285,7 @@ def combined(page: Page, parts: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
 def _added(page: Page, parts: list[tuple[sp.Expr, sp.Expr]]) -> list[sp.Expr]:
     shown = combined(page, parts)
     raw = computed(shown)
-    value = final_form(min(simplified(raw, page.domain), raw, key=size), page.e)
+    value = final_form(min(factored(simplified(raw, page.domain)), raw, key=size), page.e)
     return [shown, value] if raw != value or shown.has(Times) else [value]
 
 
@@ -275,6 +325,31 @@ def _between(page: Page, event: sp.Expr, p: Placed) -> list[sp.Expr]:
     return [in_order(high, -low)]
 
 
+def _by_the_normal_mgf(page: Page, formula: sp.Expr, p: Placed) -> list[sp.Expr]:
+    c, core = split(formula, depends_on(p.variable))
+    line, family = isinstance(core, sp.exp) and linear(core.args[0], p.variable), p.law.family
+    if not line or not isinstance(family, Normal):
+        return []
+    a, b = map(page.tidy, line)
+    exponent = in_order(b, times(a, family.mean), times(a**2 / 2, family.variance))
+    page.say("Use its moment generating function.")
+    return [times(c, sp.exp(exponent, evaluate=False)), page.tidy(c * sp.exp(computed(exponent)))]
+
+
+def _iterated(page: Page, formula: sp.Expr, laws: list[Placed]) -> list[sp.Expr]:
+    """A double sum or integral, and the single one that is left when the inner is done."""
+    page.need(len(laws) == 2)
+    outer, inner = (p.law for p in laws)
+    weight, r = (
+        trimmed(formula, inner.support, page.domain) if formula.has(Indicator) else (formula, inner.support)
+    )
+    density = page.tidy(outer.density * inner.density)
+    both = unevaluated(unevaluated(times(weight, density), r, fresh=False), outer.support, fresh=False)
+    left = simplified(page.use(integral(weight * density, [r], page.domain)), page.domain)
+    page.need(is_closed_form(left))
+    return [both, unevaluated(left, outer.support, fresh=False)]
+
+
 def _by_laws(page: Page, w: sp.Expr) -> list[sp.Expr]:
     formula, laws = placed(page, page.meant(w))
     formula, facts = page.tidy(formula), Moments(page)
@@ -286,27 +361,26 @@ def _by_laws(page: Page, w: sp.Expr) -> list[sp.Expr]:
         if len(laws) == 1 and (tails := _between(page, formula, laws[0])):
             return [written, *tails, mean(page, w)]
     quoted = len(laws) == 1 and laws[0].law.name and set(parts) <= {ONE, variables[0], variables[0] ** 2}
+    if len(laws) == 1 and (links := _by_the_normal_mgf(page, formula, laws[0])):
+        return [written, *links]
     if len(laws) == 1 and not quoted:
         working = averaged(page, formula, laws[0].law.density, laws[0].law.support)
         if working.change:
             page.suppose("Substitute {} in the integral.", working.change)
         return [written, *working.links]
-    if not all(may_move_last([p.law for p in laws], k) for k in range(len(laws))):
-        page.need(len(laws) == 2)
-        density = page.tidy(sp.Mul(*(p.law.density for p in laws)))
-        inner = averaged(page, formula, density, laws[1].law.support)
-        both = unevaluated(
-            unevaluated(times(formula, density), laws[1].law.support, fresh=False),
-            laws[0].law.support,
-            fresh=False,
-        )
-        return [written, both, unevaluated(inner.value, laws[0].law.support, fresh=False), mean(page, w)]
+    apart = all(
+        sum(depends_on(v)(part) for v in variables) < 2 for key in parts for part in sp.Mul.make_args(key)
+    )
+    if not apart or not all(may_move_last([p.law for p in laws], k) for k in range(len(laws))):
+        return [written, *_iterated(page, formula, laws), mean(page, w)]
+    if quoted and set(parts) - {ONE} == {variables[0]}:
+        centre = _over(page, laws[0], variables[0]).value
+        return [written, *_added(page, [(c, ONE if key is ONE else centre) for key, c in parts.items()])]
     found = []
     for key, c in parts.items():
         values = []
         for p in laws:
             key, own = split(key, depends_on(p.variable))
-            page.need(not depends_on(*(v for v in variables if v != p.variable))(own))
             if own != 1:
                 working, head = _over(page, p, own), expected(own.xreplace(letters))
                 values.append(facts.add(head, *working.links, change=working.change))
@@ -346,19 +420,21 @@ def hence(page: Page) -> str:
 
 
 def _quoted_variance(page: Page, w: sp.Expr) -> Chain:
-    _, (p,) = placed(page, page.meant(w))
-    page.need(p.law.name)
-    return Chain(Variance(page.lettered(w)), spread(page, w))
+    """Of a line in a variable whose law has a name."""
+    formula, (p, *others) = placed(page, page.meant(w))
+    line = linear(page.tidy(formula), p.variable)
+    if others or not p.law.name or line is None or isinstance(p.letter, Observation):
+        raise page.gap()
+    own = factored(page.tidy(spread(page, w) / line[0] ** 2))
+    middle = [times(factored(line[0] ** 2), z) for z in (Variance(p.letter), own)] if line[0] != 1 else []
+    return chain(Variance(page.lettered(w)), *middle, spread(page, w))
 
 
 def variance_worked(page: Page, w: sp.Expr) -> Chain:
     """As `mean_worked`: by adding over independent terms, or from the first two moments."""
     shown, meant = page.lettered(w), page.meant(w)
-    parts = {key: c for key, c in terms(meant, is_random).items() if key is not ONE}
+    parts = {key: c for key, c in terms(_uncentred(meant), is_random).items() if key is not ONE}
     own = [sample_of(page, key.body) for key in parts if _one_sample_sum(key)]
-    extreme = len(parts) == 1 and isinstance(next(iter(parts)), (Minimum, Maximum))
-    if extreme and (quoted := page.attempt(partial(_quoted_variance, page, w))):
-        return quoted
     if len(set(own)) == len(parts):
         facts = Moments(page)
         found = [(c**2, variance_of_a_sum(facts, key)) for key, c in parts.items()]
@@ -373,6 +449,8 @@ def variance_worked(page: Page, w: sp.Expr) -> Chain:
         page.notes["because"] = "By independence,"
         middle = combined(page, found) if len(found) > 1 else None
         return chain(Variance(shown), combined(page, rules), middle, spread(page, w))
+    if quoted := page.attempt(partial(_quoted_variance, page, w)):
+        return quoted
     (key, c), *others = parts.items()
     key, c = (meant, ONE) if others or ("mean", key) in page.notes or c == -1 else (key, c)
     facts = Moments(page)

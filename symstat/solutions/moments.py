@@ -7,15 +7,15 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.expressions.size import size
-from symstat.algebra.expressions.terms import depends_on
+from symstat.algebra.expressions.terms import base_and_exponent, depends_on
 from symstat.algebra.statistics.trials import whole
 from symstat.core.arguments import chain
 from symstat.core.claims.general import Moment, MomentMatch
 from symstat.core.nodes.functions import Covariance, Expected, Indicator, Probability, Variance
-from symstat.core.nodes.samples import Mean, is_random
+from symstat.core.nodes.samples import Mean, Observation, nodes, observed
 from symstat.core.steps import Chain, Named
-from symstat.solutions.integrals import in_order, times
-from symstat.solutions.means import Moments, hence, mean_worked, noted, variance_worked
+from symstat.solutions.integrals import averaged, in_order, times
+from symstat.solutions.means import Moments, expected, hence, mean, mean_worked, noted, variance_worked
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import sample_of
 
@@ -26,6 +26,7 @@ def _ends_in(page: Page, shown: Chain, value: sp.Expr, head: object = None) -> N
     opening = hence(page)
     if not middle:
         page.need(page.lines)
+        opening = "That is," if page.has_shown(("moment", first)) else opening
         page.conclude(opening, answer=chain(head or first, value))
         return
     if sum(map(size, middle)) < 40:
@@ -35,11 +36,33 @@ def _ends_in(page: Page, shown: Chain, value: sp.Expr, head: object = None) -> N
     page.conclude("which gives", answer=chain(head or first, value))
 
 
+def _of_one_observation(page: Page, w: sp.Expr) -> Chain | None:
+    """By the definition."""
+    if not page.notes["from first principles"]:
+        return None
+    (first,) = nodes(w)
+    sample = sample_of(page, first.body)
+    if len(sample.columns) > 1:
+        return None
+    working = averaged(page, w.xreplace({first: first.body}), sample.density, sample.support[0])
+    if working.change:
+        page.suppose("Substitute {}.", working.change)
+        page.notes["because"] = "Then"
+    return chain(expected(w), *working.links)
+
+
 def moment(page: Page, claim: Moment, value: Any) -> None:
     asked = claim.definition
     page.need(isinstance(value, sp.Expr))
+    used = nodes(asked)  # the moment of one observation is the question itself, and may not be quoted
+    page.notes["from first principles"] = len(used) == 1 and isinstance(used[0], Observation)
     if isinstance(asked, Probability):
-        _ends_in(page, mean_worked(page, Indicator(asked.args[0])), value, asked)
+        _ends_in(
+            page,
+            _of_one_observation(page, w := Indicator(asked.args[0])) or mean_worked(page, w),
+            value,
+            asked,
+        )
     elif isinstance(asked, Variance):
         _ends_in(page, variance_worked(page, asked.args[0]), value, asked)
     elif isinstance(asked, Covariance):
@@ -48,20 +71,23 @@ def moment(page: Page, claim: Moment, value: Any) -> None:
         a, b, both = (noted(facts, z) for z in (w, v, w * v))
         facts.state("Then" if page.lines else "We have")
         _ends_in(page, chain(asked, in_order(both, times(-1 * a, b)), value), value)
-    elif (
-        len(page.subjects) == 2 and isinstance(page.subjects[1], sp.Expr) and not is_random(page.subjects[1])
-    ):
+    elif len(page.subjects) == 2 and asked in _errors(*page.subjects):
         _error(page, asked, value)
     else:
         page.need(isinstance(asked, Expected) and len(asked.args) == 1)
-        _ends_in(page, mean_worked(page, asked.args[0]), value, asked)
+        _ends_in(
+            page, _of_one_observation(page, asked.args[0]) or mean_worked(page, asked.args[0]), value, asked
+        )
+
+
+def _errors(w: sp.Expr, target: sp.Expr) -> tuple[sp.Expr, ...]:
+    return Expected(w) - target, Expected((w - target) ** 2)
 
 
 def _error(page: Page, asked: sp.Basic, value: sp.Expr) -> None:
     """The bias, or the mean squared error."""
     w, target = page.subjects
-    squared = asked == Expected((w - target) ** 2)
-    page.need(squared or asked == Expected(w) - target)
+    squared = asked == _errors(w, target)[1]
     first = mean_worked(page, w)
     page.say(hence(page) + " {:display}.", first)
     bias = page.tidy(first.terms[-1] - target)
@@ -84,15 +110,15 @@ def estimates(page: Page, point: tuple[sp.Expr, ...], mark: str = "hat") -> tupl
 
 def matching(page: Page, claim: MomentMatch, value: Any) -> None:
     e, facts, equations = page.e, Moments(page), []
+    x, k = base_and_exponent(claim.moments[0])
+    if k == 2 and not depends_on(*e.theta)(mean(page, observed(x, 1))):
+        facts.of_one(x, sample_of(page, x))
+        facts.state(closing=",")
+        page.say("which does not depend on {}, so go on to the second moment.", whole(e.theta))
     for g in claim.moments:
         sample = sample_of(page, g)
         page.need(not sample.covariates)
         equations.append(Chain(Mean(g, sample.size), facts.of_one(g, sample)))
-    x = claim.moments[-1]
-    if all(g.is_Pow and g.exp == 2 for g in claim.moments[-1:]) and x.base not in claim.moments:
-        sample = sample_of(page, x)
-        if not depends_on(*e.theta)(first := Moments(page).of_one(x.base, sample)):
-            page.say("The mean, {}, does not depend on {}, so use the second moment.", first, whole(e.theta))
     facts.state()
     several = "s" * (len(equations) > 1)
     page.suppose(

@@ -195,6 +195,7 @@ class Page:
     def about(self, e: Experiment) -> Iterator[None]:
         """Argue for a while in another model, of which no fact may be cited later or earlier."""
         before, self.e, self._earlier, self._facts = (self.e, self._earlier, self._facts), e, Earlier(), []
+        self.domain = self.domain.with_ranges(*(r for sample in e.samples for r in sample.support))
         yield
         self.e, self._earlier, self._facts = before
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import ONE
+from symstat.algebra.expressions.terms import ONE, depends_on, linear
 from symstat.calculus.integration import total
 from symstat.calculus.substitution import substitution
 from symstat.core.arguments import chain
 from symstat.core.derivation import Work
-from symstat.core.experiment import Sample
+from symstat.core.experiment import Experiment, Independent, Sample
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Probability
 from symstat.core.nodes.implicit import is_closed_form
@@ -24,16 +24,17 @@ from symstat.core.nodes.samples import (
     OrderStatistic,
     SampleVariance,
     Total,
+    Variable,
     at_columns,
     columns,
     observed,
 )
 from symstat.core.outcomes import answer_or_none
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Named
 from symstat.probability.families.additive import Gamma, Normal, recognise
 from symstat.probability.families.naming import name_of
 from symstat.probability.sampling.distribution import distribution
-from symstat.probability.sampling.representation import represent
+from symstat.probability.sampling.representation import Represented, represent
 from symstat.solutions.integrals import times
 from symstat.solutions.page import Page
 
@@ -61,7 +62,9 @@ def law_of_one(page: Page, body: sp.Expr) -> Law | None:
     if sample_of(page, body).covariates:
         return None
     found = answer_or_none(lambda: distribution(page.e, observed(body, 1)))
-    return found.value if found and not found.conditions and not found.value.atoms else None
+    if found is None or found.conditions or found.value.atoms:
+        return None
+    return replace(found.value, name=called(found.value.name))
 
 
 def placed(page: Page, formula: sp.Basic) -> tuple[sp.Basic, list[Placed]]:
@@ -74,6 +77,9 @@ def placed(page: Page, formula: sp.Basic) -> tuple[sp.Basic, list[Placed]]:
     data: dict[sp.Basic, sp.Basic] = {}
     for c in state.coordinates:
         page.need(c.statistic is not None and not c.atoms)
+        if not _is_needed(c, state):
+            data[c.variable] = c.statistic.xreplace(data)
+            continue
         statistic, law = c.statistic.xreplace(data), replace(c.xreplace(variables), family=c.family)
         statistic = _over_the_whole_sample(page, statistic)
         data[c.variable] = statistic
@@ -86,6 +92,28 @@ def placed(page: Page, formula: sp.Basic) -> tuple[sp.Basic, list[Placed]]:
         variables[c.variable] = scale * found[-1].variable
     _state(page, fresh)
     return written.xreplace(variables), found
+
+
+def _is_needed(c: Law, state: Represented) -> bool:
+    later = (sp.Tuple(other.density, other.support.packed()) for other in state.coordinates if other is not c)
+    return c.family is None or any(part.has(c.variable) for part in (state.expr, *later))
+
+
+def as_one_observation(page: Page, statistic: sp.Expr) -> tuple[Experiment, Placed]:
+    """State the law of a statistic, and return the model in which it is the only observation."""
+    formula, (p, *others) = placed(page, statistic)
+    page.need(not others and linear(formula, p.variable) and not depends_on(*page.e.theta)(formula))
+    page.need(not depends_on(*page.e.theta)(p.law.statistic))
+    v = Variable(p.variable.name, **p.variable.assumptions0)
+    law, e = p.law.xreplace({p.variable: v}), page.e
+    sizes = tuple(r for r in e.domain.ranges if r.symbol in e.sizes and r not in e.known)
+    return Experiment((Independent.of(law.density, law.ranges, ONE),), e.params, e.known + sizes), p
+
+
+def called(name: Named | None) -> Named | None:
+    """One trial is Bernoulli."""
+    single = name is not None and name.name == "Binomial" and name.arguments[0] == 1
+    return Named("Bernoulli", *name.arguments[1:]) if name and single else name
 
 
 def _over_the_whole_sample(page: Page, statistic: sp.Expr) -> sp.Expr:

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.matrices import determinant
 from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.terms import ONE, base_and_exponent, components, depends_on, split
 from symstat.algebra.signs.deciding import is_nonzero
 from symstat.algebra.signs.points import plain_points
@@ -201,13 +202,15 @@ def _independent(page: Page, eta: tuple[sp.Expr, ...], agree: Chain, given: bool
     powers = [base_and_exponent(split(a, depends_on(*e.theta))[1]) for a in eta]
     if len(eta) == 1:
         page.suppose("Since {} is not constant," + ending, eta[0], theta, agree)
-    elif all(base in e.theta and k.is_number for base, k in powers) and len(set(powers)) == len(eta):
+    elif all(
+        base in e.theta and (k == 1 or (k.is_number and len(e.theta) == 1)) for base, k in powers
+    ) and len(set(powers)) == len(eta):
         linear = all(k == 1 for _, k in powers)
         why = "The exponent is linear in {}" if linear else "The terms have different powers of {}"
         page.suppose(why + ", so" + ending, theta, theta, agree)
     elif fills_open_set(Work(), eta, e):
         text = "The coefficients {} vary freely over an open set, so" + ending
-        page.suppose(text, whole(eta), theta, agree)
+        page.suppose(text, whole(eta) if size(whole(eta)) < 40 else "of the brackets", theta, agree)
     else:
         _at_points(page, eta)
         page.suppose("So" + ending, theta, agree)

@@ -8,7 +8,9 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.terms import ONE, components, depends_on, linear, terms
+from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.deciding import assuming
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
@@ -29,7 +31,8 @@ from symstat.reduction.finite import masses
 from symstat.solutions import sufficiency
 from symstat.solutions.bounds import INEQUALITY, bound_stated, target_stated
 from symstat.solutions.completeness import complete_and_sufficient
-from symstat.solutions.integrals import averaged, in_order, times
+from symstat.solutions.integrals import averaged, constant_and_kernel, in_order, times
+from symstat.solutions.likelihood import slope
 from symstat.solutions.means import mean, mean_worked, variance_worked
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import Placed, placed, sample_of
@@ -50,9 +53,26 @@ def _by_lehmann_scheffe(page: Page, T: sp.Symbol, claim: Unbiased, value: Any) -
 def _unbiased(page: Page, w: sp.Expr, target: sp.Expr) -> None:
     before = len(page.lines)
     shown = mean_worked(page, w)
-    page.need(page.equal(shown.terms[-1], target))
+    page.need(page.equal(shown.terms[-1], target) or page.equal(mean(page, w), target))
     opening = "Hence" if len(page.lines) > before else "Now"
     page.say(opening + " {:display}.", chain(*shown.terms[:-1], target))
+
+
+def _by_an_antiderivative(page: Page, w: sp.Expr, target: sp.Expr) -> None:
+    """Where the parameter ends the range, the integrand is the derivative of a multiple of the target."""
+    formula, (p, *others) = placed(page, w)
+    r, t, theta = p.law.support, p.variable, page.e.theta[0]
+    page.need(not others and not r.discrete and len(page.e.theta) == 1 and theta in (r.lower, r.upper))
+    constant, kernel = constant_and_kernel(p.law.density, (t,), page.domain)
+    way, other = (1, r.lower) if r.upper == theta else (-1, r.upper)
+    above = page.tidy(way / constant).xreplace({theta: t})
+    primitive = above * target.xreplace({theta: t})
+    page.need(not kernel.has(theta) and page.equal(derivative(primitive, t), formula * kernel))
+    page.need(limit(primitive, t, other, way, page.domain) == 0)
+    links = (
+        times(constant, unevaluated(z, r, fresh=False)) for z in (times(formula, kernel), slope(primitive, t))
+    )
+    page.say("Now {:display}.", chain(Expected(formula.xreplace({t: p.letter})), *links, target))
 
 
 def by_its_mean(page: Page, claim: Unbiased, value: Any) -> None:
@@ -61,7 +81,7 @@ def by_its_mean(page: Page, claim: Unbiased, value: Any) -> None:
     target_stated(page, claim.target)
     for w, target in zip(components(value), components(claim.target), strict=True):
         page.need(is_random(w))
-        _unbiased(page, w, target)
+        page.need(page.tries(_unbiased, w, target) or page.tries(_by_an_antiderivative, w, target))
     _by_lehmann_scheffe(page, T, claim, value)
 
 
@@ -80,6 +100,7 @@ def by_the_bound(page: Page, claim: Unbiased, value: Any) -> None:
 def _given_a_sum(page: Page, w: sp.Expr, T: sp.Symbol, value: sp.Expr) -> None:
     """The first observations and the sum of the others are independent."""
     whole = page.meant(T)
+    page.need(isinstance(whole, sp.Expr))
     c, node = whole.as_coeff_Mul()
     used = sorted(nodes(w), key=sp.default_sort_key)
     page.need(isinstance(node, Total) and all(isinstance(k, Observation) for k in used))

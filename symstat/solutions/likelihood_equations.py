@@ -1,0 +1,102 @@
+"""The MLE where it is not read off a formula in sums: from cell counts, or as a root that has no formula."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import components, expanded
+from symstat.algebra.signs.conditions import plainly
+from symstat.algebra.signs.deciding import is_negative
+from symstat.algebra.solve.equations import solutions
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.trials import whole
+from symstat.core.arguments import chain
+from symstat.core.claims.general import Maximiser
+from symstat.core.derivation import Work
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.implicit import Argmax, Implicit
+from symstat.core.nodes.samples import Mean, Total, nodes
+from symstat.core.steps import Chain, Label
+from symstat.estimation import likelihood
+from symstat.reduction.exponential import fills_open_set
+from symstat.reduction.separation import has_fixed_support, separated
+from symstat.solutions.likelihood import ell, log_likelihood_stated, plain, slope
+from symstat.solutions.maximum_likelihood import is_smooth
+from symstat.solutions.page import Page, blanks
+
+
+def by_counts(page: Page, claim: Maximiser, value: Any) -> None:
+    """The likelihood is a product of powers of the probabilities of a few cells."""
+    e, objective = page.e, likelihood.written_log_likelihood(page.e)
+    counts = sorted(nodes(objective), key=str)
+    page.need(len(e.theta) == 1 == len(e.samples) and is_smooth(page))
+    page.need(all(isinstance(k, Total) and isinstance(k.body, Indicator) for k in counts))
+    cells = e.samples[0].support[0].points()
+    page.need(cells and len(counts) == len(cells))
+    (theta,), n = e.theta, e.samples[0].size
+    letters = [page.name([f"{stem}_{j + 1}" for stem in "NM"], k) for j, k in enumerate(counts)]
+    marks = {k: sp.Dummy(positive=True) for k in counts}
+    shown = dict(zip(marks.values(), letters, strict=True))
+    logs = sorted(objective.atoms(sp.log), key=sp.default_sort_key)
+    masked = sp.collect(expanded(objective.xreplace(marks)), logs)
+    score = derivative(masked, theta)
+    found, second = solutions(score, theta, page.domain) or [], derivative(score, theta)
+    page.need(len(found) == 1 and is_negative(second, page.domain))
+    last = {marks[counts[-1]]: n - sp.Add(*(marks[k] for k in counts[:-1]))}
+    root = factor(found[0])
+    over_n = sp.numer(root) / factor(sp.denom(root).xreplace(last))
+    back = {mark: k for k, mark in marks.items()}
+    rest = {counts[-1]: last[marks[counts[-1]]].xreplace(back)}
+    page.need(
+        page.equal(
+            *(expand_sums(z, page.domain).xreplace(rest) for z in (over_n.xreplace(back), claim.point[0]))
+        )
+    )
+    page.say(f"Let {blanks(len(letters))} be the counts, which add up to {{}}.", *letters, n)
+    page.say("The log-likelihood is {:display}.", Chain(ell(e), masked.xreplace(shown)))
+    text = "Its derivative is {:display}, which decreases, so the maximum is where it is 0."
+    page.suppose(text, Chain(slope("ell", theta), score.xreplace(shown)))
+    answer = chain(Label(f"{theta.name}_hat"), over_n.xreplace(shown))
+    needs = [c.relation for c in page.derivation.conditions]
+    shares = {Mean(*k.args): letter / n for k, letter in zip(counts, letters, strict=True)}
+    page.restated |= {c: plainly(c.xreplace(shares), e.domain) for c in needs}
+    if claim.target == theta:
+        page.conclude("The MLE is", answer=answer)
+    else:
+        page.say("That is at {}.", answer)
+        page.conclude("By invariance, the MLE of {} is", claim.target, answer=value)
+
+
+def by_equations(page: Page, claim: Maximiser, value: Any) -> None:
+    e = page.e
+    page.need(claim.target in (*e.theta, sp.Tuple(*e.theta)) and is_smooth(page) and has_fixed_support(e))
+    page.need(all(v.has(Implicit) for v in claim.point))
+    log_likelihood_stated(page)
+    scores = plain(e, components(page.use(likelihood.score(e))))
+    hats = {p: Label(f"{p.name}_hat") for p in e.theta}
+    several = len(scores) > 1
+    page.say(
+        f"Its derivative{'s are' if several else ' is'} {{:display}}.",
+        tuple(Chain(slope("ell", p), score) for p, score in zip(e.theta, scores, strict=True)),
+    )
+    equations = tuple(Chain(score.xreplace(hats), sp.S.Zero) for score in scores)
+    form = separated(e)
+    if form.separates and len(form.eta) == len(e.theta) and fills_open_set(Work(), form.eta, e):
+        text = (
+            "This is an exponential family, whose log-likelihood is concave in the natural parameter {}, so a"
+            " stationary point is the global maximum. The MLE, which is found numerically, solves"
+        )
+        page.conclude(text, whole([page.tidy(a) for a in form.eta]), answer=equations)
+        return
+    page.need(sp.Tuple(*claim.point).has(Argmax))
+    text = (
+        f"The likelihood equation{'s have' if several else ' has'} no evident closed-form"
+        " solution, and may have"
+        " several roots. The MLE is found numerically, by comparing the likelihood at the edge of the range"
+        " and at each solution of"
+    )
+    page.conclude(text, answer=equations)
