@@ -71,6 +71,7 @@ class Setting:
     @cached_property
     def scope(self) -> Scope:
         names = {**self.fixed, **self.defined, **self.functions, **names_of(self.symbols)}
+        names |= names_of([r.symbol for r in self.experiment.known])  # the y of Y = y is a constant
         squares = {root: s for s in self.symbols if (root := printed_root(s, names)) and s.is_nonnegative}
         roots = {root: sp.Pow(s, sp.S.Half, evaluate=False) for root, s in squares.items()}
         kind = IndexedScope if isinstance(self.experiment.samples[0], Grouped) else Scope

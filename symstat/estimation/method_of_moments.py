@@ -43,10 +43,13 @@ _SPARE_ORDERS = 2  # beyond twice the number of parameters, as symmetry can make
 Moment = tuple[sp.Expr, sp.Expr, Derivation[sp.Expr]]  # g(x), its sample mean, and the mean of that
 
 
-def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
-    """The target at the parameters whose moments are the sample's. It is not clipped to the range."""
+def moment_estimator(e: Experiment, target: sp.Basic, orders: tuple[int, ...] = ()) -> Derivation[sp.Basic]:
+    """The target at the parameters whose moments are the sample's. It is not clipped to the range.
+
+    The moments are those of these `orders`, or else the lowest that serve.
+    """
     work = Work()
-    moments, found, stand_ins, domain = work.use(_solved(e))
+    moments, found, stand_ins, domain = work.use(_solved(e, orders))
     means = stand_ins.abstract(sp.Tuple(*(mean for _, mean, _ in moments)))
 
     def at(expr: Formula) -> Formula:
@@ -66,10 +69,12 @@ def moment_estimator(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 
 
 @cached
-def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, StandIns, Domain]]:
+def _solved(
+    e: Experiment, orders: tuple[int, ...]
+) -> Derivation[tuple[tuple[Moment, ...], Inversion, StandIns, Domain]]:
     work, stand_ins, ambiguous = Work(), StandIns(e), False
     useful: list[Moment] = []
-    for moment in _moments(work, e, useful):
+    for moment in _moments(work, e, useful, orders):
         useful.append(moment)
         for earlier in combinations(useful[:-1], len(e.theta) - 1):
             moments = (*earlier, moment)
@@ -83,18 +88,24 @@ def _solved(e: Experiment) -> Derivation[tuple[tuple[Moment, ...], Inversion, St
                 _describe(work, moments, found, e)
                 return work.done((moments, found, stand_ins, domain))
             ambiguous = True
+    if orders:
+        raise work.stuck("We could not show that the moments of order {} determine the parameters.", orders)
     raise work.stuck("We found no set of low raw moments that determines the parameters.")
 
 
-def _moments(work: Work, e: Experiment, earlier: list[Moment]) -> Iterator[Moment]:
+def _moments(work: Work, e: Experiment, earlier: list[Moment], orders: tuple[int, ...]) -> Iterator[Moment]:
     """The raw moments that depend on a parameter, lowest first. The caller adds each to `earlier`."""
-    for order in range(1, 2 * len(e.theta) + _SPARE_ORDERS + 1):
+    for order in orders or range(1, 2 * len(e.theta) + _SPARE_ORDERS + 1):
         for sample in e.samples:
             weighted = [(t.symbol, x) for t in sample.covariates for x in sample.variables if order == 1]
             for powers in (*combinations_with_replacement(sample.variables, order), *weighted):
                 mean = Mean(sp.Mul(*powers), sample.size)
                 derived = answer_or_refusal(partial(expectation, e, mean), NotIntegrable)
                 if isinstance(derived, NotApplicable):
+                    if orders:
+                        raise work.refuse(
+                            TooFewMoments(order), "The moment of order {} does not exist.", order
+                        ).after(derived)
                     # Fewer continuous functions than parameters cannot be one-to-one.
                     too_few = not earlier or len(earlier) < sum(not r.discrete for r in e.params)
                     if not too_few or len(e.samples) > 1 or len(sample.columns) > 1:

@@ -7,6 +7,7 @@ from symstat.core.errors import InputError
 from symstat.model.bayes import BayesQuestions
 from symstat.model.estimation import EstimationQuestions
 from symstat.model.fitting import FittingQuestions
+from symstat.model.formulas import FormulaQuestions
 from symstat.model.information import InformationQuestions
 from symstat.model.intervals import IntervalQuestions
 from symstat.model.large_samples import LargeSampleQuestions
@@ -22,6 +23,7 @@ from symstat.result.arguments import screened
 class Model(
     ReductionQuestions,
     ProbabilityQuestions,
+    FormulaQuestions,
     InformationQuestions,
     EstimationQuestions,
     FittingQuestions,

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
+from numbers import Integral
 from typing import Any
 
 from symstat.algebra.signs.conditions import under
@@ -18,14 +20,20 @@ from symstat.core.claims.estimation import (
 )
 from symstat.core.claims.general import NotIntegrable
 from symstat.core.derivation import Derivation
+from symstat.core.errors import InputError
 from symstat.estimation import comparison, equivariance, likelihood, method_of_moments, mle, umvue
 from symstat.estimation.umvue import rao_blackwell
+from symstat.estimation.unbiasedness import is_unbiased
 from symstat.model.base import ModelBase
+from symstat.numeric.data.columns import is_sequence
+from symstat.probability.moments import means
 from symstat.render.text import text
 from symstat.result.compound import Comparison
 from symstat.result.dispatch import engine_for
 from symstat.result.formula import Result
 from symstat.result.question import Question
+
+_HIGHEST_MOMENT = 20
 
 
 class EstimationQuestions(ModelBase):
@@ -49,18 +57,42 @@ class EstimationQuestions(ModelBase):
             "Maximum likelihood estimator of {}", lambda q: q.call(mle.mle, q.estimand(target)), (NoMLE,)
         )
 
-    def moment_estimator(self, target: object = None) -> Result:
-        """The estimator that matches the lowest raw moments which identify the parameters.
+    def moment_estimator(self, target: object = None, moments: Any = None) -> Result:
+        """The estimator that matches the raw `moments` of these orders, or else the lowest that serve.
 
         >>> from symstat import Uniform
         >>> Uniform(low=0, high="theta").moment_estimator()
         2*Xbar
+        >>> Uniform(low=0, high="theta").moment_estimator(moments=[2])
+        sqrt(3*mean(X^2))
         """
 
-        engine = method_of_moments.moment_estimator
-        return self._ask(
-            "Moment estimator of {}", lambda q: q.call(engine, q.estimand(target)), (TooFewMoments,)
-        )
+        def derive(q: Question) -> Derivation[Any]:
+            aim, e = q.estimand(target), q.setting.experiment
+            if moments is None:
+                return q.call(method_of_moments.moment_estimator, aim)
+            orders = list(moments) if is_sequence(moments) else [moments]
+            if not orders or not all(isinstance(k, Integral) and 0 < k <= _HIGHEST_MOMENT for k in orders):
+                raise InputError(f"moments lists orders from 1 to {_HIGHEST_MOMENT}, as in moments=[1, 2].")
+            if len(e.samples) == len(e.samples[0].columns) == 1 and len(set(orders)) != len(e.theta):
+                raise InputError(f"Name {len(e.theta)} moment(s), one for each parameter.")
+            return q.call(method_of_moments.moment_estimator, aim, tuple(dict.fromkeys(map(int, orders))))
+
+        return self._ask("Moment estimator of {}", derive, (TooFewMoments,))
+
+    def is_unbiased(self, W: object, target: object = None) -> Result:
+        """Whether the mean of W is the target at every parameter value. The steps give the bias.
+
+        >>> from symstat import Poisson
+        >>> bool(Poisson(mean="lam").is_unbiased("S2"))
+        True
+        """
+
+        def derive(q: Question) -> Derivation[Any]:
+            w, aim = q.estimator(W), q.target(target, vector=False)
+            return is_unbiased(q.setting.experiment, w, aim, partial(q.call, means.bias, w, aim))
+
+        return self._ask("Is {} unbiased for {}?", derive)
 
     def rao_blackwell(self, W: object, given: object = None) -> Result:
         """The mean of W given a sufficient statistic, by default the minimal one.

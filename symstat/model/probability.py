@@ -2,64 +2,89 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
 
 from symstat.core.claims.general import NO_MEAN
+from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.nodes.functions import Covariance, Expected, Probability, Variance, conditioned
 from symstat.core.nodes.samples import Sorted
 from symstat.model.base import ModelBase
 from symstat.probability.laws import joint
 from symstat.probability.moments import means as moments
+from symstat.probability.moments.formulas import compute
 from symstat.probability.sampling import distribution as laws
 from symstat.result.compound import Distribution
 from symstat.result.formula import Result
 from symstat.result.laws import JointDistribution
+from symstat.result.question import Question
+from symstat.result.unknowns import name_values, read_given, read_values, resolver
 
 
 class ProbabilityQuestions(ModelBase):
-    def expectation(self, W: object) -> Result:
-        """The mean of W, a function of the sample.
+    def expectation(self, W: object, given: object = None) -> Result:
+        """The mean of W, a function of the sample; perhaps `given` an event, a value or a statistic.
 
         >>> from symstat import Exponential
         >>> Exponential(rate="lam").expectation("1/Xbar")
         n*lam/(n - 1), for n > 1
+        >>> Exponential(rate="lam").expectation("X1", given="X1 > 2")
+        2 + 1/lam
         """
+        if given is not None:
+            return self._given("Expectation of {}", lambda q: Expected(q.quantity(W)), given)
         return self._ask("Expectation of {}", lambda q: q.call(moments.expectation, q.quantity(W)), NO_MEAN)
 
-    def variance(self, W: object) -> Result:
-        """The variance of W.
+    def variance(self, W: object, given: object = None) -> Result:
+        """The variance of W; `given` is as for `expectation`.
 
         >>> from symstat import Poisson
         >>> Poisson(mean="lam").variance("Xbar")
         lam/n
         """
+        if given is not None:
+            return self._given("Variance of {}", lambda q: Variance(q.quantity(W)), given)
         return self._ask("Variance of {}", lambda q: q.call(moments.variance, q.quantity(W)), NO_MEAN)
 
-    def covariance(self, W: object, V: object) -> Result:
-        """The covariance of W and V.
+    def covariance(self, W: object, V: object, given: object = None) -> Result:
+        """The covariance of W and V; `given` is as for `expectation`.
 
         >>> from symstat import Poisson
         >>> Poisson(mean="lam").covariance("X1", "sum(X)")
         lam
         """
+        if given is not None:
+            title = "Covariance of {} and {}"
+            return self._given(title, lambda q: Covariance(q.quantity(W), q.quantity(V)), given)
         engine = moments.covariance
         return self._ask(
             "Covariance of {} and {}", lambda q: q.call(engine, q.quantity(W), q.quantity(V)), NO_MEAN
         )
 
-    def probability(self, event: object) -> Result:
-        """The probability of an event.
+    def probability(self, event: object, given: object = None) -> Result:
+        """The probability of an event; `given` is as for `expectation`.
 
         >>> from symstat import Exponential
         >>> Exponential(rate="lam").probability("X1 > 2")
         exp(-2*lam)
         """
+        if given is not None:
+            return self._given("Probability that {}", lambda q: Probability(q.event(event)), given)
         return self._ask(
             "Probability that {}", lambda q: q.call(moments.probability, q.event(event)), NO_MEAN
         )
+
+    def _given(self, title: str, moment: Callable[[Question], sp.Expr], given: object) -> Result:
+        def derive(q: Question) -> Derivation[Any]:
+            name_values(q, given)
+            formula = conditioned(moment(q), read_given(q, given))
+            return compute(q.setting.experiment, formula, resolver(q))
+
+        return self._ask(title + " given {}", derive, NO_MEAN)
 
     def mgf(self, W: object, t: object = None) -> Result:
         """The moment generating function of W, at `t` or as a function of a new name.
@@ -112,4 +137,4 @@ class ProbabilityQuestions(ModelBase):
         w = question.run(lambda: question.quantity(W, vector=True))
         if isinstance(w, (sp.Tuple, Sorted)) and given is None:
             return question.answer(JointDistribution, lambda q: q.call(joint.joint_distribution, w))
-        return question.answer(Distribution, lambda q: q.call(laws.distribution, w, q.given(given)))
+        return question.answer(Distribution, lambda q: q.call(laws.distribution, w, read_values(q, given)))

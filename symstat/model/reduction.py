@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from symstat.core.claims.formulas import NoCompleteSufficient
 from symstat.core.claims.general import NotExponential
+from symstat.core.derivation import Derivation
 from symstat.estimation import likelihood
 from symstat.estimation.information import regularity
 from symstat.model.base import ModelBase
@@ -16,6 +20,7 @@ from symstat.reduction import (
 )
 from symstat.result.compound import ExponentialFamily
 from symstat.result.formula import Result
+from symstat.result.question import Question
 
 
 class ReductionQuestions(ModelBase):
@@ -104,6 +109,20 @@ class ReductionQuestions(ModelBase):
                 "Is the minimal sufficient statistic complete?", completeness.is_complete
             )
         return self._ask("Is {} complete?", lambda q: q.call(completeness.is_complete, q.statistic(T)))
+
+    def complete_sufficient(self) -> Result:
+        """A complete sufficient statistic. If there is one, the minimal sufficient statistic is one.
+
+        >>> from symstat import Uniform
+        >>> Uniform(low=0, high="theta").complete_sufficient()
+        max(X)
+        """
+
+        def derive(q: Question) -> Derivation[Any]:
+            least, complete = self.minimal_sufficient(), self.is_complete()
+            return completeness.complete_or_none(least._derivation, complete._derivation)
+
+        return self._ask("Complete sufficient statistic", derive, (NoCompleteSufficient,))
 
     def is_ancillary(self, U: object) -> Result:
         """Whether the law of U is free of the parameters.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from symstat.core.domain import Domain
 from symstat.core.errors import InputError
 from symstat.core.nodes.densest import Densest
 from symstat.core.nodes.first_root import FirstRoot
-from symstat.core.nodes.functions import Covariance, Expected, Probability, Variance
+from symstat.core.nodes.functions import Covariance, Expected, Probability, Variance, conditioned
 from symstat.core.nodes.implicit import Argmax, Implicit, Least, Root, SubLevel
 from symstat.core.nodes.samples import (
     Aggregate,
@@ -26,12 +26,13 @@ from symstat.core.nodes.samples import (
     Sorted,
     Total,
     columns,
+    is_random,
     observed,
 )
 from symstat.notation import pieces
 from symstat.notation.calls import call
 from symstat.notation.clauses import read_clauses
-from symstat.notation.parser import Parser
+from symstat.notation.parser import Parser, is_condition
 from symstat.notation.ranges import solve_ranges
 from symstat.notation.series import over_sample
 from symstat.notation.stream import BRACKETS
@@ -123,19 +124,29 @@ def _moment(node: type, count: int, parser: Parser) -> sp.Expr:
         while parser.accept(","):
             arguments.append(parser.expression())
     given = [parser.expression()] if parser.accept("|", "given") else []
+    while given and parser.accept(","):
+        given.append(parser.expression())
     parser.close(opening, BRACKETS[opening.text])
     if node is Probability:
         arguments = [sp.And(*(parser.condition(a, name) for a in arguments))]
-        if given:
-            event = observed(parser.condition(given[0], name), 1)
-            return Probability(observed(arguments[0], 1) & event) / Probability(event)
-    elif len(arguments) != count or (given and node is not Expected):
+    elif len(arguments) != count:
         raise InputError(f"{name.text} takes {count} argument(s).")
     else:
         arguments = [parser.number(a, name) for a in arguments]
     if not parser.scope.samples:
         raise InputError(f"{name.text}(...) has no meaning here.")
-    return node(*(observed(a, 1) for a in arguments + given))
+    moment = node(*(observed(a, 1) for a in arguments))
+    return conditioned(moment, observed(as_given(given), 1)) if given else moment
+
+
+def as_given(parts: Sequence[sp.Basic]) -> sp.Basic:
+    """What follows the bar: one event, or a statistic that may be a vector."""
+    parts = [inner for part in parts for inner in (part.args if isinstance(part, sp.Tuple) else [part])]
+    if all(map(is_condition, parts)):
+        return sp.And(*parts)
+    if not all(isinstance(part, sp.Expr) and (columns(part) or is_random(part)) for part in parts):
+        raise InputError("What is given is an event, such as X1 > 2, or statistics, such as sum(X).")
+    return parts[0] if len(parts) == 1 else sp.Tuple(*parts)
 
 
 def _mean_error(order: int, parser: Parser) -> sp.Expr:

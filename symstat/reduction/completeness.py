@@ -17,6 +17,7 @@ from symstat.algebra.statistics.statistic import Statistic
 from symstat.algebra.statistics.support import possible
 from symstat.algebra.statistics.trials import whole
 from symstat.core.budget import cached
+from symstat.core.claims.formulas import CompleteSufficient, NoCompleteSufficient
 from symstat.core.claims.general import Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment, Independent
@@ -59,6 +60,21 @@ def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
         raise work.stuck(text, statistic.value)
     witness = work.use(found)
     return decided(work, e, witness is None, Decision("is_complete", subjects, witness))
+
+
+def complete_or_none(least: Derivation[sp.Basic], complete: Derivation[bool]) -> Derivation[sp.Basic]:
+    """A complete sufficient statistic, from the minimal one and the answer to whether that is complete."""
+    work = Work()
+    statistic = work.use(least)
+    if work.use(complete):
+        work.note("Result", "So this statistic is complete and sufficient.", display=statistic)
+        return work.done(statistic, CompleteSufficient(minimal=True))
+    witness = complete.claim.witness if isinstance(complete.claim, Decision) else None
+    text = (
+        "By Bahadur's theorem a complete sufficient statistic would be equivalent to the minimal one, {}, "
+        "which is not complete. So there is none."
+    )
+    raise work.refuse(NoCompleteSufficient(statistic, witness), text, statistic)
 
 
 def _settled(t: Statistic, by_law: bool) -> Derivation[sp.Expr | None] | None:

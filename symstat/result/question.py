@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -298,22 +297,6 @@ class Question:
         if not all(map(is_condition, parts)):
             raise InputError(f"{text(value)} is not an event. Write a condition, such as X1 > 2.")
         return self._subject(self._observed(sp.And(*parts), lenient=True))
-
-    def given(self, source: object) -> sp.Basic | None:
-        """Equations that fix statistics. A new letter alone on the right stands for any value."""
-        if source is None:
-            return None
-        if isinstance(source, str) and (split := re.fullmatch(r"([^=,;]+)==?\s*([a-z])\s*", source)):
-            left = self.parse(split[1]) if self.setting.scope.meaning(split[2]) is None else None
-            if isinstance(left, sp.Expr):
-                whole, floor = bool(left.is_integer), sp.S.Zero if left.is_nonnegative else -sp.oo
-                self.introduce(Range(sp.Symbol(split[2]), floor, sp.oo, whole and floor == 0, integer=whole))
-        event = self.event(source)
-        if event is sp.false:
-            raise InputError("The given event is impossible.")
-        if not all(isinstance(part, sp.Eq) for part in sp.And.make_args(event)):
-            raise InputError("Give the value of a statistic, as in given='sum(X) = 7'.")
-        return event
 
     def claim(self, source: object) -> sp.Basic:
         value = read_claim(source, self.setting.scope) if isinstance(source, str) else self.parse(source)

@@ -9,6 +9,7 @@ from typing import Any
 from symstat.core.arguments import Argument, Earlier
 from symstat.core.budget import SECOND
 from symstat.core.claims import estimation, general
+from symstat.core.claims import formulas as claims_on_formulas
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment, Independent
 from symstat.solutions import (
@@ -16,6 +17,7 @@ from symstat.solutions import (
     bounds,
     completeness,
     exponential,
+    formulas,
     independence,
     information,
     likelihood,
@@ -47,6 +49,11 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
         likelihood_equations.by_equations,
     ),
     general.MomentMatch: (moments.matching,),
+    claims_on_formulas.Computed: (formulas.of_formula,),
+    claims_on_formulas.Solves: (formulas.of_formula,),
+    claims_on_formulas.Optimal: (formulas.of_formula,),
+    claims_on_formulas.CompleteSufficient: (formulas.complete_statistic, with_lemmas),
+    claims_on_formulas.NoCompleteSufficient: (formulas.no_complete_statistic, with_lemmas),
     general.Moment: (moments.moment,),
     general.ConditionalMean: (unbiased.rao_blackwell, with_lemmas),
     general.Unbiased: (unbiased.by_its_mean, unbiased.by_the_bound, with_lemmas),
@@ -60,6 +67,7 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
 
 # Yes-or-no questions, by `Decision.question`.
 DECISIONS: dict[str, tuple[Writer, ...]] = {
+    "is_unbiased": (formulas.is_unbiased,),
     "is_sufficient": (sufficiency.is_sufficient, with_lemmas),
     "is_minimal_sufficient": (sufficiency.is_sufficient, with_lemmas),
     "is_complete": (completeness.is_complete, completeness.by_its_law, with_lemmas),

@@ -173,7 +173,14 @@ def _identifiable(claim: Decision, e: Experiment, case: Case) -> Finding:
     return Finding("differs", f"[{Case(one)}] and [{Case(other)}] give one density", "direct evaluation")
 
 
+def _unbiased(claim: Decision, e: Experiment, case: Case) -> Finding:
+    w, target = claim.subjects
+    finding = compared("the target, in the mean", [case.number(target)], _means(e, case, [w]))
+    return _worded(finding, "the mean of the estimator is not the target")
+
+
 TESTS: dict[str, Test] = {
+    "is_unbiased": _unbiased,
     "is_regular": _regular,
     "is_identifiable": _identifiable,
     "is_sufficient": lambda claim, e, case: sufficiency(e, claim.subjects[0], False, case),

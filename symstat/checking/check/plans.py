@@ -13,6 +13,7 @@ from symstat.checking.check import (
     of_decisions,
     of_estimator_refusals,
     of_fits,
+    of_formulas,
     of_intervals,
     of_likelihood,
     of_limits,
@@ -59,6 +60,7 @@ PLANS: dict[type, Plan] = {
     **of_estimator_refusals.PLANS,
     **of_limits.PLANS,
     **of_fits.PLANS,
+    **of_formulas.PLANS,
 }
 _MOST_TRIES = 24
 

@@ -163,6 +163,18 @@ class Probability(Inert):
     """`Probability(event)` is P(event)."""
 
 
+def conditioned(moment: sp.Expr, given: sp.Basic) -> sp.Expr:
+    """An E, Var, Cov or P given an event or a statistic, in terms of conditional means."""
+    if isinstance(moment, Probability):
+        if isinstance(given, (sp.Expr, sp.Tuple)) or given.has(sp.Eq):
+            return Expected(Indicator(moment.args[0]), given)
+        return Probability(sp.And(moment.args[0], given)) / Probability(given)
+    if isinstance(moment, Expected):
+        return Expected(moment.args[0], given)
+    w, v = moment.args[0], moment.args[-1]
+    return Expected(w * v, given) - Expected(w, given) * Expected(v, given)
+
+
 def unfolded(expr: Formula) -> Formula:
     """Write phi, erf, `Piecewise` and `Heaviside` in the terms that the rules know."""
 

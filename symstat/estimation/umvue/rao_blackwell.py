@@ -14,9 +14,6 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import depends_on
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.simplify.tidy import tidy
-from symstat.algebra.statistics.statistic import is_function_of
-from symstat.algebra.statistics.sums import expand_sums
-from symstat.algebra.statistics.trials import whole
 from symstat.core.budget import SECOND, limited
 from symstat.core.claims.estimation import NotSufficient
 from symstat.core.claims.general import ConditionalMean, NotIntegrable
@@ -27,12 +24,11 @@ from symstat.core.nodes.functions import Expected, Variance
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Observation, Sorted
 from symstat.core.outcomes import Finite, NotFinite, answer_or_none, answer_or_refusal, outcome
-from symstat.core.steps import Chain, Condition
+from symstat.core.steps import Chain
 from symstat.estimation.umvue import unbiased_function
 from symstat.probability.laws.finishing import extended_to_small_samples
-from symstat.probability.moments.exchangeability import on_first_observations, symmetrised
+from symstat.probability.moments.conditional import by_conditional_law, by_symmetry
 from symstat.probability.moments.means import expectation, variance
-from symstat.probability.sampling.conditioning import conditional_mean, reduced
 from symstat.reduction.completeness import is_complete
 from symstat.reduction.sufficiency import is_sufficient, minimal_sufficient, minimality_aside
 
@@ -90,42 +86,16 @@ def _is_complete(e: Experiment, statistic: sp.Basic | None) -> Derivation[bool] 
 
 def _conditioned(e: Experiment, subject: sp.Basic) -> Derivation[sp.Expr]:
     work, (w, given) = Work(), subject.args
-    domain = e.full_domain
-    w = expand_sums(w, domain)
-    if calls(given, Sorted):
-        value = symmetrised(e, w, given, work)
-    elif not calls(w, Observation) and is_function_of(w, given, e):
-        work.note("Conditional mean", "The estimator is already a function of the statistic.")
-        value = w
-    elif (average := _by_symmetry(e, w, given, work)) is not None:
-        value = average
-    else:
+    lone = isinstance(given, sp.Expr) and not calls(given, Sorted) and calls(w, Observation)
+    value = None if lone else by_symmetry(e, w, given, work)  # for one statistic, show the conditional law
+    if value is None:
         if isinstance(given, sp.Tuple) and len(calls(w, Observation)) > 1 and _is_complete(e, given):
             raise work.stuck("The conditional law of several observations is the longer way.")
-        law = reduced(e, given, work)
-        value = law.in_data(conditional_mean(e, on_first_observations(e, w, given, work), law, work))
-        work.conditions[:] = [Condition(law.in_data(c.relation), c.reason) for c in work.conditions]
-    value = tidy(value, under(domain, work))
+        value = by_conditional_law(e, w, given, work)
+    value = tidy(value, under(e.full_domain, work))
     if depends_on(*e.theta)(value):
         raise work.stuck("The parameters did not cancel from the conditional mean {}.", value)
     return work.done(value)
-
-
-def _by_symmetry(e: Experiment, w: sp.Expr, given: sp.Basic, work: Work) -> sp.Expr | None:
-    """With several sums given, the average over all orders is often a function of them already."""
-    sample, trial = e.samples[0], Work()
-    if not isinstance(given, sp.Tuple) or calls(given, Observation) or not calls(w, Observation):
-        return None
-    order_statistic = Sorted(whole(sample.variables), sample.size)
-    average = answer_or_none(lambda: symmetrised(e, w, order_statistic, trial))
-    if average is None or not is_function_of(average, given, e):
-        return None
-    trial.note(
-        "Tower property",
-        "That average, {}, is a function of the statistic, so it is the conditional mean.",
-        average,
-    )
-    return work.use(trial.done(average))
 
 
 def _note_variances(e: Experiment, estimators: tuple[sp.Expr, sp.Expr], work: Work) -> None:

@@ -27,10 +27,10 @@ from symstat.calculus.convergence import require_convergence
 from symstat.calculus.integration import infinity
 from symstat.calculus.termwise import unevaluated
 from symstat.core.budget import SECOND, cached, limited
-from symstat.core.claims.general import NO_MEAN, Moment, NotIntegrable, NotReal
+from symstat.core.claims.general import NO_MEAN, ConditionalMean, Moment, NotIntegrable, NotReal
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
-from symstat.core.errors import NotApplicable, Undecided
+from symstat.core.errors import NotApplicable
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Covariance, Expected, Indicator, Inert, Probability, Variance
 from symstat.core.nodes.implicit import is_closed_form
@@ -41,6 +41,7 @@ from symstat.probability.laws.atoms import without_atoms
 from symstat.probability.laws.coordinates import Pool, integrable_coefficients, over
 from symstat.probability.laws.deriving import mean_over
 from symstat.probability.laws.finishing import extended_to_small_samples, simplified
+from symstat.probability.moments.conditional import at_values, fixes_values, given_statistic
 from symstat.probability.moments.cumulants import as_monomial, mean_of_monomial, stated_mean
 from symstat.probability.moments.shares import by_shares
 from symstat.probability.moments.shortcuts import FLAT, simpler_with_the_same_mean
@@ -75,21 +76,25 @@ def _infinite_mean(e: Experiment, w: sp.Expr) -> sp.Expr | None:
     return sp.nan if len(infinite) == 2 else None
 
 
-def given_event(e: Experiment, w: sp.Expr, event: sp.Basic) -> Answer:
-    """E(W | event), for an event of positive probability."""
+def conditional_mean(e: Experiment, w: sp.Expr, given: sp.Basic) -> Answer:
+    """E(W | given): an event of positive probability, the values of statistics, or the statistics."""
+    if isinstance(given, (sp.Expr, sp.Tuple)):
+        work = Work()
+        work.use(expectation(e, w), steps=False)
+        value = work.use(extended_to_small_samples(e, sp.Tuple(w, given), given_statistic))
+        work.note("Result", "", display=Chain(Expected(w, given), value))
+        return concluded(work, value, e.full_domain, ConditionalMean(w, given))
 
     def compute(work: Work) -> sp.Expr:
-        chance = work.use(probability(e, event))
+        if fixes_values(given) and (found := answer_or_none(lambda: at_values(e, w, given))):
+            return work.use(found)
+        chance = work.use(probability(e, given))
         if decide(chance > 0, under(e.domain, work)) is False:
-            raise work.stuck(
-                "The event {} has probability 0. Ask for distribution(W, given=...).mean().", event
-            )
+            raise work.stuck("The event {} has probability 0, and we found no law given it.", given)
         require(work, chance > 0, under(e.domain, work), "so that the given event can occur")
-        return work.use(expectation(e, w * Indicator(event))) / chance
+        return work.use(expectation(e, w * Indicator(given))) / chance
 
-    if isinstance(event, (sp.Expr, sp.Tuple)):
-        raise Undecided("A mean given a statistic is not available here. Ask rao_blackwell(W, given=T).")
-    return _question(e, Expected(w, event), compute)
+    return _question(e, Expected(w, given), compute)
 
 
 def variance(e: Experiment, w: sp.Expr) -> Answer:
@@ -129,7 +134,7 @@ def mse(e: Experiment, w: sp.Expr, target: sp.Expr) -> Answer:
 def resolve(e: Experiment, expr: sp.Basic) -> Derivation[sp.Basic]:
     """Work out each E, Var, Cov and P in an expression."""
     questions: dict[type, Callable[..., Answer]] = {
-        Expected: lambda e, w, *given: given_event(e, w, *given) if given else expectation(e, w),
+        Expected: lambda e, w, *given: conditional_mean(e, w, *given) if given else expectation(e, w),
         Variance: variance,
         Covariance: covariance,
         Probability: probability,

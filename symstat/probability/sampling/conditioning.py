@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, components, depends_on, linear, symbols
-from symstat.algebra.signs.conditions import under
-from symstat.algebra.signs.deciding import is_nonzero
+from symstat.algebra.expressions.terms import ONE, components, depends_on, linear, substituted, symbols
+from symstat.algebra.signs.conditions import require, under
+from symstat.algebra.signs.deciding import decide, is_nonzero
 from symstat.algebra.signs.points import natural_range
 from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
 from symstat.calculus.pieces import SWITCHES
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
+from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.formulas import Formula
 from symstat.core.law import Law
-from symstat.core.nodes.functions import Expected
-from symstat.core.nodes.samples import Observation, Total, nodes
+from symstat.core.nodes.functions import Expected, Indicator
+from symstat.core.nodes.samples import Observation, Total, is_random, nodes
 from symstat.core.steps import Chain, Named
 from symstat.probability.laws.coordinates import over
 from symstat.probability.laws.deriving import from_mass, half_open, variable_for
@@ -67,6 +69,34 @@ def joint_law(state: Represented, domain: Domain, work: Work) -> list[Law]:
             density, support = trimmed(density, support, earlier)
         ranges.append(support)
     return [Law.on(r, density if r is ranges[0] else ONE) for r in reversed(ranges)]
+
+
+def given_values(
+    e: Experiment, given: sp.Basic, work: Work
+) -> tuple[tuple[sp.Expr, ...], list[Law], dict[sp.Symbol, sp.Expr]]:
+    """The statistics that equations fix, their joint law, and its variables' values, if possible."""
+    equations = sp.And.make_args(given)
+    if not all(isinstance(q, sp.Eq) and is_random(q.lhs) != is_random(q.rhs) for q in equations):
+        raise InputError("given= takes equations that set a statistic to a value, such as sum(X) = 7.")
+    statistics, values = zip(*(q.args if is_random(q.lhs) else q.args[::-1] for q in equations), strict=True)
+    marginal = joint_law(represent(e, sp.Tuple(*statistics), work), e.domain, work)
+    domain = over(under(e.domain, work), marginal)
+    marks = [c.variable for c in marginal]
+    at = dict(zip(marks, values, strict=True))
+    for c, value in zip(marginal, values, strict=True):
+        possible = replace(c.support.xreplace(at), symbol=c.variable).relation(value)
+        if decide(possible, e.domain) is False or (c.support.integer and value.is_integer is False):
+            raise InputError(f"The value {value} that is given is outside the range of its statistic.")
+        require(work, possible, e.domain, "so that the given value is possible")
+    density = marginal[-1].density
+    for part in sp.Mul.make_args(factor(density)):
+        if isinstance(part, Indicator):
+            if decide(possible := part.condition.xreplace(at), e.domain) is False:
+                raise InputError("The values that are given cannot occur.")
+            require(work, possible, e.domain, "so that the given value is possible")
+    if is_zero(substituted(density, at), domain):
+        raise InputError("The values that are given cannot occur.")
+    return statistics, marginal, at
 
 
 def is_off_the_integers(w: sp.Expr, coordinates: Sequence[Law]) -> bool:

@@ -1,0 +1,215 @@
+"""Admissibility where the parameter values and the samples are few, by exact linear programming.
+
+A rule is admissible if and only if it is a Bayes rule: for a prior that is positive everywhere, where the
+estimates are few; and step by step on the samples that earlier priors rule out, under squared error.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy.solvers.simplex import InfeasibleLPError, linprog
+
+from symstat.algebra.expressions.terms import ONE, ZERO
+from symstat.algebra.solve.independence import finite_points
+from symstat.algebra.statistics.refutation import sample_space
+from symstat.algebra.statistics.sums import expand_sums
+from symstat.algebra.statistics.trials import Listed, Point, shown, value_on, whole
+from symstat.core.claims.bayes import Ranked
+from symstat.core.derivation import Derivation, Work
+from symstat.core.experiment import Experiment
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.samples import Observation
+from symstat.core.priors import Loss, missing
+from symstat.core.steps import Table
+from symstat.inference.bayes.estimators import as_square
+
+_MOST_ENTRIES = 400  # of the table of probabilities
+Numbers = list[sp.Expr]
+Rule = list[dict[sp.Expr, sp.Expr]]  # for each sample, the probability of each estimate
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """`chances[x][t]` is the probability of sample x at the parameter value t."""
+
+    e: Experiment
+    loss: Loss
+    theta: list[Point]
+    samples: list[tuple[Listed, ...]]
+    chances: list[Numbers]
+
+    def costs(self, x: int, estimate: sp.Expr) -> Numbers:
+        """What sample x adds to the risk at each parameter value."""
+        cost = self.loss.of(estimate)
+        return [p * cost.xreplace(t) for p, t in zip(self.chances[x], self.theta, strict=True)]
+
+    def risks(self, rule: Rule) -> Numbers:
+        rows = [[p * c for c in self.costs(x, a)] for x, mix in enumerate(rule) for a, p in mix.items()]
+        return [sp.Add(*column) for column in zip(*rows, strict=True)]
+
+    def stated(self, rule: Rule) -> tuple[sp.Expr, sp.Expr]:
+        """The loss of a rule as a function of the data, and its risk as one of the parameters."""
+        loss = ZERO
+        for data, mix in zip(self.samples, rule, strict=True):
+            cells = (
+                sp.Eq(Observation(x, i), value)
+                for listed in data
+                for i, row in enumerate(listed.rows, 1)
+                for x, value in row.items()
+            )
+            loss += Indicator(sp.And(*cells)) * sp.Add(*(p * self.loss.of(a) for a, p in mix.items()))
+        cells = (Indicator(sp.And(*(sp.Eq(p, v) for p, v in t.items()))) for t in self.theta)
+        return loss, sp.Add(*(cell * r for cell, r in zip(cells, self.risks(rule), strict=True)))
+
+    def table(self, **columns: Numbers) -> Table:
+        points = (whole(list(t.values())) for t in self.theta)
+        return Table((whole(self.e.theta), *columns), list(zip(points, *columns.values(), strict=True)))
+
+
+def on_a_finite_table(e: Experiment, w: sp.Expr, loss: Loss) -> Derivation[bool] | None:
+    """Whether W is admissible under zero-one loss or squared error; None if the problem is of another kind."""
+    theta = finite_points(e.params)
+    samples = sample_space(e, ordered=True) if theta else None
+    if not theta or not samples or len(theta) * len(samples) > _MOST_ENTRIES:
+        return None
+    problem = _Problem(e, loss, theta, samples, [[_chance(e, data, t) for t in theta] for data in samples])
+    estimates = [value_on(expand_sums(w, e.full_domain), data, e, {}) for data in samples]
+    targets = [loss.targets[0].xreplace(t) for t in theta]
+    square = as_square(loss.cost, loss.actions[0])
+    weights = [square[0].xreplace(t) for t in theta] if square else []
+    numbers = [*estimates, *targets, *weights, *(p for row in problem.chances for p in row)]
+    if not all(v.is_Rational for v in numbers):
+        return None
+    work, mine = Work(), [{a: ONE} for a in estimates]
+    if loss.cost == missing(loss.actions, loss.targets):
+        better = _among_few_estimates(problem, estimates, sorted(set(targets)), work)
+    elif square and all(k > 0 for k in weights) and all(square[1].xreplace(t).is_Rational for t in theta):
+        better = _under_squared_error(
+            problem, estimates, weights, [square[1].xreplace(t) for t in theta], work
+        )
+    else:
+        return None
+    if better is None:
+        work.note("Admissibility", "So {} is admissible.", w)
+        return work.done(True, Ranked((problem.stated(mine),)))
+    before, after = problem.risks(mine), problem.risks(better)
+    if after == before or any(a > b for a, b in zip(after, before, strict=True)):
+        raise work.stuck("The linear program gave no rule that dominates {}.", w)
+    for data, old, new in zip(samples, mine, better, strict=True):
+        if new != old and len(new) == 1:
+            work.note("A better rule", "On {}, estimate {} and not {}.", shown(data, e), *new, *old)
+        elif new != old:
+            text = "On {}, choose among {} at random, with probabilities {}."
+            work.note("A better rule", text, shown(data, e), tuple(new), tuple(new.values()))
+    table = problem.table(**{"risk": before, "risk after the change": after})
+    work.note("Dominance", "The risk is then nowhere larger, and somewhere smaller.", display=table)
+    work.note("Admissibility", "So {} is inadmissible.", w)
+    return work.done(False, Ranked((problem.stated(better), problem.stated(mine)), dominates=True))
+
+
+def _chance(e: Experiment, data: tuple[Listed, ...], theta: Point) -> sp.Expr:
+    rows = ((sample, row) for sample, listed in zip(e.samples, data, strict=True) for row in listed.rows)
+    return sp.Mul(*(sample.density.xreplace({**row, **theta}) for sample, row in rows))
+
+
+def _feasible(rows: Sequence[Numbers], bounds: Numbers) -> Numbers | None:
+    """A point z >= 0 with rows . z <= bounds."""
+    try:
+        z = linprog([1] * len(rows[0]), sp.Matrix(rows), sp.Matrix(bounds))[1]
+    except InfeasibleLPError:
+        return None
+    met = all(_dot(row, z) <= bound for row, bound in zip(rows, bounds, strict=True))
+    return [sp.S(v) for v in z] if met and min(z) >= 0 else None
+
+
+def _dot(u: Sequence[sp.Expr], v: Sequence[sp.Expr]) -> sp.Expr:
+    return sp.Add(*(a * b for a, b in zip(u, v, strict=True)))
+
+
+def _among_few_estimates(problem: _Problem, estimates: Numbers, actions: Numbers, work: Work) -> Rule | None:
+    """A rule that dominates, perhaps at random; or None, once a positive prior makes these estimates Bayes."""
+    changes = [(x, a) for x, own in enumerate(estimates) for a in actions if a != own]
+    gains = [
+        [old - new for old, new in zip(problem.costs(x, estimates[x]), problem.costs(x, a), strict=True)]
+        for x, a in changes
+    ] or [[ZERO] * len(problem.theta)]
+    if (excess := _feasible(gains, [-sp.Add(*gain) for gain in gains])) is not None:
+        prior = [(1 + v) / (len(excess) + sp.Add(*excess)) for v in excess]
+        text = "Under this prior, no other estimate has a smaller posterior mean loss, whatever is observed."
+        work.note("Bayes rule", text, display=problem.table(prior=prior))
+        text = "The prior is positive everywhere, so a rule that dominated would have a smaller Bayes risk."
+        work.note("Bayes rule", text)
+        return None
+    shares: Numbers | None
+    if plain := [gain for gain in gains if min(gain) >= 0 and max(gain) > 0]:
+        shares = [ONE if gain is plain[0] else ZERO for gain in gains]
+    else:
+        losses = [[-g for g in column] for column in zip(*gains, strict=True)]
+        shares = _feasible([*losses, [-sp.Add(*gain) for gain in gains]], [*(ZERO for _ in losses), -ONE])
+    if shares is None:
+        raise work.stuck("The linear program was not solved.")
+    moved = [
+        sp.Add(*(s for s, (y, _) in zip(shares, changes, strict=True) if y == x))
+        for x in range(len(estimates))
+    ]
+    rule = [{own: 1 - share / max(moved)} for own, share in zip(estimates, moved, strict=True)]
+    for share, (x, a) in zip(shares, changes, strict=True):
+        rule[x][a] = share / max(moved)
+    return [{a: p for a, p in mix.items() if p} for mix in rule]
+
+
+def _under_squared_error(
+    problem: _Problem, estimates: Numbers, weights: Numbers, targets: Numbers, work: Work
+) -> Rule | None:
+    """A rule that dominates; or None, once a sequence of priors makes each estimate the one Bayes estimate."""
+    left = [x for x, row in enumerate(problem.chances) if any(row)]
+    while left:
+        alive = [t for t in range(len(targets)) if any(problem.chances[x][t] for x in left)]
+        slopes = [
+            [problem.chances[x][t] * weights[t] * (estimates[x] - targets[t]) for t in alive] for x in left
+        ]
+        rows = [*slopes, *([-s for s in row] for row in slopes), [-ONE] * len(alive)]
+        if (masses := _feasible(rows, [*(ZERO for _ in rows[1:]), -ONE])) is None:
+            return _downhill(
+                problem,
+                estimates,
+                left,
+                slopes,
+                [[problem.chances[x][t] * weights[t] for t in alive] for x in left],
+                work,
+            )
+        prior = dict(zip(alive, masses, strict=True))
+        seen = [x for x in left if any(mass * problem.chances[x][t] for t, mass in prior.items())]
+        where = (
+            "on every sample" if len(seen) == len(estimates) else "on each sample left that it makes possible"
+        )
+        text = f"Under this prior the estimate is the only Bayes estimate {where}, so no rule that dominates differs there."
+        table = problem.table(prior=[prior.get(t, ZERO) / sp.Add(*masses) for t in range(len(targets))])
+        work.note("Bayes rule", text, display=table)
+        left = [x for x in left if x not in seen]
+    return None
+
+
+def _downhill(
+    problem: _Problem,
+    estimates: Numbers,
+    left: list[int],
+    slopes: list[Numbers],
+    bends: list[Numbers],
+    work: Work,
+) -> Rule:
+    """With no such prior, some change of the estimates lowers every risk that they bear on (Gordan's theorem)."""
+    columns = [list(column) for column in zip(*slopes, strict=True)]
+    signed = _feasible([[*column, *(-s for s in column)] for column in columns], [-ONE] * len(columns))
+    if signed is None:
+        raise work.stuck("The linear program was not solved.")
+    way = [up - down for up, down in zip(signed[: len(left)], signed[len(left) :], strict=True)]
+    squares = [v**2 for v in way]
+    step = min(
+        -_dot(way, s) / _dot(squares, b) for s, b in zip(columns, zip(*bends, strict=True), strict=True)
+    )
+    moves = dict(zip(left, way, strict=True))
+    return [{own + step * moves.get(x, ZERO): ONE} for x, own in enumerate(estimates)]

@@ -1,0 +1,77 @@
+"""Formulas that are worked out, solved or optimised; unbiasedness; the complete sufficient statistic."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+from symstat.core.arguments import chain
+from symstat.core.claims.formulas import CompleteSufficient, Computed, NoCompleteSufficient, Optimal, Solves
+from symstat.core.claims.general import Decision
+from symstat.core.nodes.functions import Covariance, Expected, Indicator, Probability, Variance
+from symstat.core.steps import Chain
+from symstat.probability.moments.means import resolve
+from symstat.solutions import completeness
+from symstat.solutions.integrals import in_order, times
+from symstat.solutions.means import Moments, hence, mean_worked, noted, variance_worked
+from symstat.solutions.page import Page
+
+
+def _worked(page: Page, node: sp.Expr, value: sp.Expr) -> None:
+    """One E, Var, Cov or P."""
+    w = node.args[0]
+    if isinstance(node, Covariance):
+        facts = Moments(page)
+        a, b, both = (noted(facts, z) for z in (w, node.args[1], w * node.args[1]))
+        facts.state("Then" if page.lines else "We have")
+        shown = chain(node, in_order(both, times(-1 * a, b)), value)
+    elif isinstance(node, Probability):
+        shown = chain(node, *mean_worked(page, Indicator(w)).terms[1:])
+    else:
+        page.need(len(node.args) == 1)
+        shown = variance_worked(page, w) if isinstance(node, Variance) else mean_worked(page, w)
+    page.say(hence(page) + " {:display}.", shown)
+
+
+def of_formula(page: Page, claim: Computed | Solves | Optimal, value: Any) -> None:
+    """Each mean as a book works it out, and then the algebra."""
+    theirs = []
+    for node, found in claim.parts:
+        steps = resolve(page.e, node).steps
+        if not page.tries(_worked, node, found):
+            page.borrow([step for step in steps if step not in theirs])
+        theirs += steps
+    page.need(claim.parts)
+    page.paragraph()
+    own = [step for step in page.derivation.steps if step not in theirs]
+    if isinstance(claim, Computed):
+        page.conclude("So", answer=Chain(claim.formula, value))
+    else:
+        page.borrow(own[:-1])
+        page.conclude(own[-1].text, *own[-1].parts, answer=own[-1].display)
+
+
+def is_unbiased(page: Page, claim: Decision, value: bool) -> None:
+    w, target = claim.subjects
+    shown = mean_worked(page, w)
+    page.say(hence(page) + " {:display}.", shown)
+    if value:
+        page.need(page.equal(shown.terms[-1], target))
+        page.conclude("This is {} at every parameter value, so the estimator is unbiased.", target)
+    else:
+        bias = Chain(in_order(Expected(w), -target), page.tidy(shown.terms[-1] - target))
+        page.conclude("So the bias is {}, which is not 0 throughout: the estimator is biased.", bias)
+
+
+def complete_statistic(page: Page, claim: CompleteSufficient, value: sp.Basic) -> None:
+    T = completeness.complete_and_sufficient(page, value)
+    page.conclude(
+        "So a complete sufficient statistic is", answer=page.definition(T) if T in page.meanings else value
+    )
+
+
+def no_complete_statistic(page: Page, claim: NoCompleteSufficient, value: None) -> None:
+    completeness.is_complete(page, Decision("is_complete", (claim.statistic,), claim.witness), False)
+    text = "By Bahadur's theorem a complete sufficient statistic would be equivalent to the minimal one."
+    page.conclude(text + " That is not complete, so there is none.", cites="Bahadur's theorem")
