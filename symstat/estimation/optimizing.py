@@ -210,7 +210,7 @@ def _by_comparison(height: sp.Expr, sign: int, r: Range, domain: Domain, work: W
         closed = [end for end, reached in ((r.lower, r.lower_closed), (r.upper, r.upper_closed)) if reached]
         points, approached = marks + closed, []
         for a, b in pairwise([r.lower, *marks, r.upper]):
-            between = domain.with_ranges(Range(x, a, b))
+            between = domain.over(Range(x, a, b))
             formulas = [formula for _, formula in pieces(height, [x], between)]
             if len(formulas) != 1 or not is_continuous(formulas[0], x, between):
                 raise doubt

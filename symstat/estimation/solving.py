@@ -9,7 +9,7 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, substituted, terms
-from symstat.algebra.signs.conditions import concluded, require, require_nonzero, under
+from symstat.algebra.signs.conditions import concluded, require, require_generic, under
 from symstat.algebra.signs.deciding import is_continuous, range_of
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.zero import canonical, is_zero
@@ -20,7 +20,7 @@ from symstat.core.claims.formulas import NoSolution, Solves
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, Undecided
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.nodes.implicit import Root
 from symstat.core.steps import Chain
 from symstat.estimation.plug_in import definedness
@@ -77,7 +77,7 @@ def solution(
             return _as_a_root(gaps, ranges, domain, work, doubt)
         found = [s for s in found if not any(map(varies, s.values.values()))] or found
     for divisor in system.generic:
-        require_nonzero(work, divisor, e.full_domain)
+        require_generic(work, divisor, e, e.full_domain, "so that we can divide by it")
     chosen = _the_one(found, unknowns, work)
     if any(map(varies, chosen.values.values())):
         work.note(
@@ -146,6 +146,10 @@ def _as_a_root(
     return {x: Root.over(sp.Tuple(gaps[0]), ranges)[0]}
 
 
-def require_used(unknowns: Sequence[sp.Symbol], formula: sp.Basic) -> None:
-    if idle := [x for x in unknowns if x not in formula.free_symbols]:
+def require_used(e: Experiment, unknowns: Sequence[sp.Symbol], formula: sp.Basic) -> None:
+    """A name of the model may act through the law, and need not be written."""
+    own = {*e.theta, *e.sizes}.union(
+        *(s.law.density.free_symbols for s in e.samples if isinstance(s, Independent))
+    )
+    if idle := [x for x in unknowns if x not in formula.free_symbols | own]:
         raise InputError(f"The unknown {idle[0].name} does not occur in the formula.")

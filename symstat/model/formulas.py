@@ -47,7 +47,7 @@ class FormulaQuestions(ModelBase):
         def derive(q: Question) -> Derivation[Any]:
             names = read_unknowns(q, unknowns)
             sides = read_sides(q, equations)
-            solving.require_used(names, sp.Tuple(*sides))
+            solving.require_used(q.setting.experiment, names, sp.Tuple(*sides))
             q._subjects += [tuple(Chain(*pair) for pair in sides), names]
             return solving.solve(q.setting.experiment, sides, names, resolver(q))
 
@@ -80,7 +80,7 @@ class FormulaQuestions(ModelBase):
             names = read_unknowns(q, unknowns)
             objective = read_formula(q, formula)
             equations, inequalities = read_constraints(q, subject_to)
-            solving.require_used(names, sp.Tuple(objective, *equations))
+            solving.require_used(q.setting.experiment, names, sp.Tuple(objective, *equations))
             q._subjects += [names, (*(Chain(*pair) for pair in equations), *inequalities)]
             goal = optimizing.Goal(objective, sign, names, equations, tuple(inequalities))
             return optimizing.optimize(q.setting.experiment, goal, resolver(q))

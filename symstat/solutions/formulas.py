@@ -66,9 +66,7 @@ def is_unbiased(page: Page, claim: Decision, value: bool) -> None:
 
 def complete_statistic(page: Page, claim: CompleteSufficient, value: sp.Basic) -> None:
     T = completeness.complete_and_sufficient(page, value)
-    page.conclude(
-        "So a complete sufficient statistic is", answer=page.definition(T) if T in page.meanings else value
-    )
+    page.conclude("That is, the statistic is", answer=page.definition(T) if T in page.meanings else value)
 
 
 def no_complete_statistic(page: Page, claim: NoCompleteSufficient, value: None) -> None:

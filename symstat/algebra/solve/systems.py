@@ -61,7 +61,7 @@ class System:
     def solutions(self, gaps: Sequence[sp.Expr]) -> list[Solution]:
         """Each point of the ranges at which all the gaps are 0."""
         found: list[Solution] = []
-        for one in self._solved(list(gaps), Solution()):
+        for one in self._solved(list(gaps), Solution(), self.domain):
             inside = (r.xreplace(one.values).relation() for x, r in self.unknowns.items() if x in one.values)
             try:
                 needs = sp.And(*(substituted(need, one.values) for need in one.needs), *inside)
@@ -73,59 +73,63 @@ class System:
                 found.append(Solution(one.values, () if needs is sp.true else tuple(sp.And.make_args(needs))))
         return found
 
-    def _solved(self, gaps: list[sp.Expr], so_far: Solution) -> Iterator[Solution]:
+    def _solved(self, gaps: list[sp.Expr], so_far: Solution, domain: Domain) -> Iterator[Solution]:
         if any(gap.has(sp.nan, sp.zoo) for gap in gaps):
             return
-        gaps = [factor(gap) for gap in gaps if not is_zero(gap, self.domain)]
+        gaps = [factor(gap) for gap in gaps if not is_zero(gap, domain)]
         if not gaps:
             yield so_far
             return
         for gap in gaps:
-            if is_nonzero(gap, self.domain):
+            if is_nonzero(gap, domain):
                 return
             if not self._moves(gap):
-                if not witness(gap, self.domain):
+                if not witness(gap, domain):
                     raise Undecided("We cannot tell whether {} is 0.", gap)
                 self.generic.append(gap)
                 return
         for gap in gaps:
             if any(map(self._moves, calls(gap, _SWITCHES))):
-                for case, formula in pieces(gap, list(self.unknowns), self.domain):
+                for case, formula in pieces(gap, list(self.unknowns), domain):
                     rest = [formula if other is gap else other for other in gaps]
-                    yield from self._solved(rest, Solution(so_far.values, so_far.needs + case))
+                    yield from self._solved(
+                        rest, Solution(so_far.values, so_far.needs + case), assuming(domain, *case)
+                    )
                 return
-        gap, x, found = self._next(gaps)
+        gap, x, found = self._next(gaps, domain)
         for root, needs in found:
             at = {x: root}
             values = {y: factor(substituted(value, at)) for y, value in so_far.values.items()} | at
             if substituted(gap, at).has(sp.nan, sp.zoo):
                 continue
-            rest = [normal(substituted(other, at), self.domain) for other in gaps if other is not gap]
-            yield from self._solved(rest, Solution(values, (*so_far.needs, needs)))
+            rest = [normal(substituted(other, at), domain) for other in gaps if other is not gap]
+            yield from self._solved(rest, Solution(values, (*so_far.needs, needs)), domain)
 
-    def _next(self, gaps: list[sp.Expr]) -> tuple[sp.Expr, sp.Symbol, list[tuple[sp.Expr, sp.Basic]]]:
+    def _next(
+        self, gaps: list[sp.Expr], domain: Domain
+    ) -> tuple[sp.Expr, sp.Symbol, list[tuple[sp.Expr, sp.Basic]]]:
         """An equation, an unknown in it, and its roots. The linear come first."""
         pairs = [(gap, x) for gap in sorted(gaps, key=size) for x in self.unknowns if x in symbols(gap)]
         for gap, x in pairs:
             if not (line := linear(gap, x)) or line[0] == 0:
                 continue
             slope, intercept = line
-            if self._moves(slope) and not any(is_nonzero(part, self.domain) for part in line):
+            if self._moves(slope) and not any(is_nonzero(part, domain) for part in line):
                 continue
             if not self._moves(slope):
                 self.generic.append(slope)
             return gap, x, [(factor(-intercept / slope), sp.true)]
         for gap, x in pairs:
             alone = symbols(gap) & self.unknowns.keys() == {x}
-            if (alone or self._is_separated(gap, x)) and (found := roots(gap, x, self.domain)) is not None:
+            if (alone or self._is_separated(gap, x, domain)) and (found := roots(gap, x, domain)) is not None:
                 return gap, x, found
         raise Undecided(
             "We found no formula for the solution of {}.", sp.Tuple(*(sp.Eq(gap, 0) for gap in gaps))
         )
 
-    def _is_separated(self, gap: sp.Expr, x: sp.Symbol) -> bool:
+    def _is_separated(self, gap: sp.Expr, x: sp.Symbol, domain: Domain) -> bool:
         """Whether no value of the other unknowns can make x drop out of the equation."""
-        return is_nonzero(gap.diff(x), self.domain) or all(
+        return is_nonzero(gap.diff(x), domain) or all(
             symbols(term) & self.unknowns.keys() == {x}
             for term in sp.Add.make_args(gap)
             if x in symbols(term)

@@ -12,7 +12,6 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
-    coefficients,
     depends_on,
     linear,
     order_key,
@@ -56,7 +55,9 @@ from symstat.inference.bayes.posterior import (
 )
 from symstat.inference.bayes.quantiles import quantile_function
 from symstat.inference.bayes.restating import restated, restating_errors
+from symstat.inference.bayes.squares import as_square
 from symstat.inference.restriction import range_of_target
+from symstat.inference.risk.finite import bayes_by_table
 from symstat.probability.laws.finishing import simplified
 
 _NO_RULE = "Every estimate has an infinite posterior mean loss."
@@ -64,6 +65,8 @@ _NO_RULE = "Every estimate has an infinite posterior mean loss."
 
 def bayes_estimator(e: Experiment, prior: Prior, loss: Loss) -> Derivation[sp.Basic]:
     """The Bayes estimator; under an improper prior, the generalised one."""
+    if (listed := bayes_by_table(e, prior, loss)) is not None:
+        return listed
     stand_ins, work = StandIns(e), Work()
     with restating_errors(stand_ins, work):
         value = bayes_rule(posterior(stand_ins, prior, work), loss, work)
@@ -79,14 +82,6 @@ def own_costs(loss: Loss) -> list[sp.Expr] | None:
     if any(len(symbols(part) & set(loss.actions)) > 1 for part in parts):
         return None
     return [sp.Add(*filter(depends_on(d), parts)) for d in loss.actions]
-
-
-def as_square(cost: sp.Expr, d: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
-    """The weight and the target, if the loss is weight * (d - target)^2."""
-    parts = coefficients(cost, d)
-    if not parts or len(parts) != 3 or factor(parts[1] ** 2 - 4 * parts[0] * parts[2]) != 0:
-        return None
-    return factor(parts[2]), factor(-parts[1] / (2 * parts[2]))
 
 
 def bayes_rule(found: Posterior, loss: Loss, work: Work) -> sp.Basic:

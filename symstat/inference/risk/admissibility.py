@@ -29,12 +29,12 @@ from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain
 from symstat.estimation.equivariance import pitman
 from symstat.estimation.equivariance.groups import groups
-from symstat.inference.bayes.estimators import as_square
 from symstat.inference.bayes.regions import Measure
+from symstat.inference.bayes.squares import as_square
 from symstat.inference.restriction import range_of_target
 from symstat.inference.risk.conjugates import BayesRules
 from symstat.inference.risk.dominance import is_below, stated_risk
-from symstat.inference.risk.finite import on_a_finite_table
+from symstat.inference.risk.finite import admissible_by_table
 from symstat.inference.risk.rivals import rivals
 from symstat.inference.risk.truncation import is_same, may_happen
 from symstat.probability.moments.means import expectation
@@ -43,7 +43,7 @@ from symstat.reduction.exponential import exponential_family
 
 def is_admissible(e: Experiment, w: sp.Expr, loss: Loss) -> Derivation[bool]:
     """Yes as a unique Bayes estimator, or by Karlin's or Stein's theorem; no by one that dominates it."""
-    if (exactly := on_a_finite_table(e, w, loss)) is not None:
+    if (exactly := admissible_by_table(e, w, loss)) is not None:
         return exactly
     work = Work()
     mine = stated_risk(e, w, loss, work)

@@ -26,13 +26,14 @@ from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain, Named
 from symstat.estimation.plug_in import definedness
-from symstat.inference.bayes.estimators import as_square, bayes_estimator, own_costs
+from symstat.inference.bayes.estimators import bayes_estimator, own_costs
 from symstat.inference.bayes.posterior import prior_total, ratio
 from symstat.inference.bayes.regions import Measure, require_mass
 from symstat.inference.bayes.restating import (
     restated,
     restating_errors,
 )
+from symstat.inference.bayes.squares import as_square
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments import means as moments
 from symstat.probability.sampling.representation import represent

@@ -25,11 +25,12 @@ from symstat.estimation.equivariance import pitman
 from symstat.estimation.plug_in import definedness
 from symstat.estimation.umvue import umvue
 from symstat.estimation.umvue.rao_blackwell import rao_blackwell
-from symstat.inference.bayes.estimators import as_square, bayes_estimator
+from symstat.inference.bayes.estimators import bayes_estimator
 from symstat.inference.bayes.priors import jeffreys_prior
 from symstat.inference.bayes.restating import (
     shortest_form,
 )
+from symstat.inference.bayes.squares import as_square
 from symstat.inference.restriction import range_of_target
 from symstat.inference.risk.conjugates import solve_all
 from symstat.inference.risk.dominance import stated_risk
