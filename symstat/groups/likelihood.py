@@ -8,14 +8,17 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import ONE, ZERO, depends_on
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, split
 from symstat.algebra.statistics.layout import Layout
+from symstat.core.budget import cached
 from symstat.core.claims.general import OfLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
 from symstat.core.nodes.indices import Each, InGroup, ProductOver, Square, SumOver, across, differs
+from symstat.core.nodes.samples import Total, is_random, written_out
 from symstat.core.steps import Chain, Named
 from symstat.estimation import likelihood as plain
 from symstat.groups.asking import asked, finished
@@ -63,6 +66,22 @@ def group_term(layout: Layout, work: Work) -> sp.Expr:
     return work.use(asked(plain.log_likelihood, layout.one), steps=False)
 
 
+def summed(layout: Layout, term: sp.Expr, *theta: sp.Symbol) -> sp.Expr:
+    """The sum of `term`, the log-likelihood of group i or its derivative in `theta`; squares stay whole."""
+    within, each = layout.groups.within, plain.log_term(layout.groups.within, layout.one)
+    for p in theta:
+        each = derivative(each, p)
+    parts = (split(part, depends_on(*within.variables)) for part in sp.Add.make_args(each))
+    whole = sp.Add(
+        *(
+            layout.sum(c * written_out(Total(g, 1)) if within.size == 1 else c * Total(g, within.size))
+            for c, g in parts
+        )
+    )
+    plain_form = layout.neat(layout.total(term))
+    return shortest([plain_form, layout.tidy(whole)]) if layout.is_zero(whole - plain_form) else plain_form
+
+
 def log_scale(layout: Layout) -> sp.Expr:
     """What it adds to the log-likelihood that cells are given their total."""
     groups = layout.groups
@@ -73,17 +92,22 @@ def log_scale(layout: Layout) -> sp.Expr:
 
 def logarithm(layout: Layout, work: Work) -> sp.Expr:
     """The log-likelihood, with the step that states it."""
+    return work.use(_logarithm(layout))
+
+
+@cached
+def _logarithm(layout: Layout) -> Derivation[sp.Expr]:
+    work = Work()
     term, label = group_term(layout, work), Named("ell", *layout.e.theta)
-    value = layout.neat(layout.total(term) + log_scale(layout))
+    value = layout.tidy(summed(layout, term) + log_scale(layout))
     if isinstance(layout.groups, Cells):
         work.note(
             "Log-likelihood", f"The {layout.groups.family} log-likelihood is", display=Chain(label, value)
         )
     else:
         text = "The groups are independent, so the log-likelihood is the sum of theirs."
-        written = SumOver(term, layout.index, layout.count)
-        work.note("Independence", text, display=Chain(label, *dict.fromkeys([written, value])))
-    return value
+        work.note("Independence", text, display=Chain(label, value))
+    return work.done(value)
 
 
 def log_likelihood(e: Experiment) -> Derivation[sp.Expr]:
@@ -99,6 +123,11 @@ def likelihood(e: Experiment) -> Derivation[sp.Expr]:
         value *= layout.groups.scale**layout.size
         text = f"It is the {layout.groups.family} density at the data, with a factor for each cell."
     value = layout.neat(sp.powsimp(value, combine="exp"))
+    if not isinstance(layout.groups, Cells) and not layout.one.support_moves() and value.has(sp.exp):
+        parts = sp.Add.make_args(sp.expand_mul(logarithm(layout, Work()), deep=False))
+        exponent = sp.Add(*(part for part in parts if is_random(part)))
+        constant = layout.neat(sp.exp(layout.expanded(sp.Add(*parts) - exponent)))
+        value = shortest([value, constant * sp.exp(exponent)])
     work.note("Independence", text, display=Chain(Named("L", *e.theta), value))
     return finished(layout, work, value, OfLikelihood("likelihood"))
 
@@ -114,7 +143,11 @@ def _scores(layout: Layout, work: Work) -> list[sp.Expr]:
         asked(plain.score, layout.one)  # it refuses where there is none
     found = gradient(layout, logarithm(layout, work))
     parts = dict(zip(layout.own + layout.shared, [*found.general, *found.shared], strict=True))
-    scores = [layout.neat(parts[p]) for p in layout.e.theta]
+    term = group_term(layout, work)
+    scores = [
+        layout.neat(parts[p]) if p in layout.own else summed(layout, derivative(term, p), p)
+        for p in layout.e.theta
+    ]
     if free_count(layout) != layout.count:
         work.note(
             "Constraint",

@@ -10,9 +10,10 @@ import sympy as sp
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import components, depends_on, terms
+from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.deciding import decide, is_negative, is_positive
 from symstat.algebra.solve.equations import solutions
-from symstat.algebra.statistics.layout import Layout, ranges_of
+from symstat.algebra.statistics.layout import Layout, in_squares, ranges_of
 from symstat.algebra.statistics.support import possible
 from symstat.core.claims.estimation import NoMLE
 from symstat.core.claims.general import Maximiser
@@ -103,7 +104,13 @@ def profile(layout: Layout, own: Point, work: Work) -> sp.Expr:
     """The terms of the profile log-likelihood that hold shared parameters, each sum kept whole."""
     moves = depends_on(*layout.shared)
     term = layout.expanded(group_term(layout, work).xreplace(own))
-    value = sp.Add(*(layout.sum(key * layout.tidy(c)) for key, c in terms(term, moves).items() if moves(key)))
+    value = sp.Add(
+        *(
+            in_squares(layout, layout.sum(key * layout.tidy(c)))
+            for key, c in terms(term, moves).items()
+            if moves(key)
+        )
+    )
     if own:
         text = "Put those in. But for a constant, the profile log-likelihood is"
         work.note("Profile likelihood", text, display=Chain(Named("ell_p", *layout.shared), value))
@@ -162,7 +169,9 @@ def _best(layout: Layout, objective: sp.Expr, r: Range, work: Work, last: bool) 
             hidden.restore(inside).xreplace(dict.fromkeys(hidden.letters, sp.Dummy()))
         ):
             return None
-        work.require(r.relation(layout.neat(value)), "otherwise there is no maximum inside the range")
+        work.require(
+            hidden.restore(plainly(inside, domain)), "otherwise there is no maximum inside the range"
+        )
     text = (
         "Its derivative in {} is {}. That is positive below {} and negative above, so the maximum is there."
     )

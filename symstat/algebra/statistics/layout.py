@@ -35,7 +35,15 @@ from symstat.core.nodes.indices import (
     differs,
     in_group,
 )
-from symstat.core.nodes.samples import Observation, Total, is_random, observed, written_out
+from symstat.core.nodes.samples import (
+    Mean,
+    Observation,
+    SampleVariance,
+    Total,
+    is_random,
+    observed,
+    written_out,
+)
 
 
 @lru_cache(maxsize=4096)
@@ -259,9 +267,55 @@ def _neat(layout: Layout, expr: sp.Expr) -> sp.Expr:
     if not across(expr):
         return layout.tidy(expr)
     as_given = expr.xreplace({node: _with_tidy_body(layout, node) for node in across(expr)})
-    opened = layout.tidy(layout.expanded(expr))
-    forms = dict.fromkeys([layout.tidy(as_given), _folded(layout, opened)])
-    return shortest([_in_products(layout, f) for form in forms for f in (form, _in_means(layout, form))])
+    opened = layout.expanded(expr)
+    forms = [
+        as_given,
+        *(_folded(layout, layout.tidy(f)) for f in dict.fromkeys([opened, _centred(layout, opened)])),
+    ]
+    forms = list(dict.fromkeys(map(layout.tidy, forms)))
+    best = shortest([_in_products(layout, f) for form in forms for f in (form, _in_means(layout, form))])
+    return in_squares(layout, best)
+
+
+def in_squares(layout: Layout, expr: sp.Expr) -> sp.Expr:
+    """With (m - 1) S2 in a sum over the groups as the sum of squares that it is."""
+    rule = {}
+    for node in across(expr):
+        variances = [part for part in sp.Mul.make_args(node.body) if isinstance(part, SampleVariance)]
+        if isinstance(node, SumOver) and len(variances) == 1:
+            rule[node] = layout.sum(
+                factor(node.body / variances[0] / (layout.size - 1))
+                * variances[0].definition()
+                * (layout.size - 1)
+            )
+    if not rule:
+        return expr
+    other = layout.tidy(expr.xreplace(rule))
+    return other if other.count(layout.size - 1) < expr.count(layout.size - 1) or layout.size == 2 else expr
+
+
+def _centred(layout: Layout, expr: sp.Expr) -> sp.Expr:
+    """With each sum of squares about its mean, where the plain sum is there too."""
+    (x,), present, rule = layout.groups.variables, set(expr.atoms(SumOver)), {}
+    own = observed(x, 1) if layout.size == 1 else Mean(x, layout.size)
+    terms_and_weights = [
+        (own, layout.size),
+        *((m, w) for m in sorted(expr.atoms(Member), key=order_key) for w in (ONE, layout.size)),
+    ]
+    for g, weight in terms_and_weights:
+        squares, plain = layout.total(weight * g**2), layout.total(weight * g)
+        if (
+            len(nodes := across(squares)) == 1
+            and across(plain)
+            and {*nodes, *across(plain)} <= present - rule.keys()
+        ):
+            whole = layout.sum(weight)
+            if g == own:
+                centre = layout.mean(x)
+            else:
+                centre = plain / whole if differs(weight) else MeanOver(g, layout.index, layout.count, 1)
+            rule[nodes[0]] = (layout.sum(weight * (g - centre) ** 2) + plain**2 / whole) * nodes[0] / squares
+    return expr.xreplace(rule)
 
 
 def _with_tidy_body(layout: Layout, node: Across) -> sp.Expr:
@@ -310,7 +364,7 @@ def _folded(layout: Layout, expr: sp.Expr) -> sp.Expr:
     bodies, rest = [], sp.S.Zero
     for key, c in terms(expr, lambda part: bool(across(part))).items():
         sums = [part for part in sp.Mul.make_args(key) if isinstance(part, SumOver)]
-        if sums:
+        if sums and not any(map(across, (s.body for s in sums))):
             node = max(sums, key=lambda s: (is_random(s), size(s), order_key(s)))
             bodies.append(c * key / node * node.body)
         else:
@@ -319,7 +373,7 @@ def _folded(layout: Layout, expr: sp.Expr) -> sp.Expr:
         return apart
     body = layout.tidy(sp.Add(*bodies))
     body = shortest([body, _in_means(layout, body)])
-    return shortest([apart, layout.sum(shortest([factor(body), body])) + layout.tidy(rest)])
+    return shortest([apart, layout.sum(shortest([factor(body), body])) + _folded(layout, layout.tidy(rest))])
 
 
 def ranges_of(symbols: Iterable[sp.Symbol], e: Experiment) -> tuple[Range, ...]:

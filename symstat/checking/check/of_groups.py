@@ -46,8 +46,9 @@ _POINTS = ("point", "free_fit", "null_fit")
 
 
 def counts(e: Experiment, derivation: Derivation[Any]) -> list[int]:
-    """Numbers of groups that the conditions allow."""
-    size = grouping(e).size
+    """Numbers of groups that the conditions allow. Few shares, as each adds a dimension to an integral."""
+    groups = grouping(e)
+    size, shares = groups.size, isinstance(groups, Cells) and not groups.discrete
     if size.is_Integer:
         return [int(size)] * (size <= _MOST_GROUPS)
     stated = sp.Tuple(*leaves((derivation.value, derivation.claim)))
@@ -60,7 +61,11 @@ def counts(e: Experiment, derivation: Derivation[Any]) -> list[int]:
         )
     ]
     return (
-        list(dict.fromkeys(min(allowed, key=lambda k: abs(k - usual)) for usual in _COUNTS))
+        list(
+            dict.fromkeys(
+                min(allowed, key=lambda k: abs(k - usual)) for usual in ((2, 3) if shares else _COUNTS)
+            )
+        )
         if allowed
         else []
     )
