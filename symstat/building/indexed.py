@@ -222,7 +222,7 @@ def _of_cells(draw: Drawn, stated: Statements, given: Arguments) -> Setting:
     parts = {"size": k, "index": index, "within": groups.within, "family": family}
     if counts:
         total = sp.Integer(texts[0]) if texts[0].isdigit() else setting.scope.names[key(texts[0])]
-        cells = Cells(total=total, scale=sp.factorial(total) * sp.E, chances=r.symbol, **parts)
+        cells = Cells(total=total, scale=sp.factorial(total) * sp.E, probabilities=r.symbol, **parts)
         r = replace(r, upper=sp.S.One)
     else:
         cells = Cells(total=sp.S.One, scale=sp.gamma(SumOver(r.symbol, index, k)) * sp.E, **parts)

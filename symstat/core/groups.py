@@ -44,18 +44,18 @@ class Grouped(Sample):
 class Cells(Grouped):
     """Independent cells, given that in each observation they add to `total`.
 
-    `scale` is one over the density of the total there. The members `chances`, if any, add to 1. So Poisson
+    `scale` is one over the density of the total there. The members `probabilities`, if any, add to 1. So Poisson
     counts give the multinomial law, and gamma variables the Dirichlet, whose name is `family`.
     """
 
     total: sp.Expr
     scale: sp.Expr
     family: str
-    chances: Member | None = None
+    probabilities: Member | None = None
 
     def description(self) -> Step:
         (x,) = self.variables
-        density = sp.powsimp(self.within.density * sp.exp(self.chances or x))
+        density = sp.powsimp(self.within.density * sp.exp(self.probabilities or x))
         whole = self.scale / sp.E * ProductOver(density, self.index, self.size)
         text = f"A {self.family} sample of size {{}}. Each observation has {{}} cells that add to {{}}, with"
         return Step("", text, (self.within.size, self.size, self.total), Chain(Named("f", x), whole))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symstat.algebra.signs.conditions import concluded
-from symstat.algebra.statistics.few_groups import FewGroups
+from symstat.algebra.statistics.few_groups import FewGroups, WrittenOut
 from symstat.algebra.statistics.layout import Layout
 from symstat.core.claims.general import Claim
 from symstat.core.derivation import Derivation, Work
@@ -19,6 +19,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
 from symstat.core.law import Law
 from symstat.core.nodes.indices import Across, InGroup, across, differs
+from symstat.core.nodes.samples import Observation
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Condition, mapped
 
@@ -75,28 +76,25 @@ def few_named(layout: Layout, *exprs: Any) -> FewGroups | None:
     return None
 
 
-def restored(few: FewGroups, found: Derivation[Any], claim: Claim | None) -> Derivation[Any]:
-    """A derivation about a few groups, in indexed names."""
+def changed(
+    found: Derivation[Any], change: Callable[[Any], Any], shown: Callable[[Any], Any] | None = None
+) -> Derivation[Any]:
+    """With `change` made in each formula, or `shown` in those of the steps. The claim does not carry over."""
     value = found.value
     if isinstance(value, Law):
-        ends = (few.restored(r.packed()) for r in value.ranges)
-        value = replace(
-            value,
-            **_restored_fields(
-                value, few, "density", "atoms", "known_cdf", "cdf_at_atoms", "name", "statistic", "given"
-            ),
-            ranges=tuple(map(Range.unpacked, ends)),
-            family=None,
-            source=None,
-        )
+        names = ("density", "atoms", "known_cdf", "cdf_at_atoms", "name", "statistic", "given")
+        parts = {name: mapped(getattr(value, name), change) for name in names}
+        ranges = tuple(Range.unpacked(change(r.packed())) for r in value.ranges)
+        value = replace(value, **parts, ranges=ranges, family=None, source=None)
     else:
-        value = mapped(value, few.restored)
-    conditions = tuple(Condition(few.restored(c.relation), c.reason) for c in found.conditions)
-    return Derivation(value, conditions, mapped(found.steps, lambda part: _shown(few, part)), claim)
+        value = mapped(value, change)
+    conditions = tuple(Condition(change(c.relation), c.reason) for c in found.conditions)
+    return Derivation(value, conditions, mapped(found.steps, shown or change))
 
 
-def _restored_fields(law: Law, few: FewGroups, *names: str) -> dict[str, Any]:
-    return {name: mapped(getattr(law, name), few.restored) for name in names}
+def restored(few: FewGroups, found: Derivation[Any]) -> Derivation[Any]:
+    """A derivation about a few groups, in indexed names."""
+    return changed(found, few.restored, lambda part: _shown(few, part))
 
 
 def _shown(few: FewGroups, formula: Any) -> Any:
@@ -104,6 +102,16 @@ def _shown(few: FewGroups, formula: Any) -> Any:
         return few.restored(formula)
     except Undecided:  # it stays in the names of the groups that were written out
         return formula
+
+
+def keeping_to(few: FewGroups, work: Work, *formulas: Any) -> None:
+    layout = Layout(few.grouped)
+    if not few.all:
+        rest = "taken together as one more cell" if isinstance(layout.groups, Cells) else "left out"
+        work.note("Marginal law", f"The groups that are not named may be {rest}.")
+        if isinstance(layout.groups, Cells):
+            work.require(layout.count >= few.count, "so that there is another cell")
+    require_named_groups(layout, work, *formulas)
 
 
 def of_named_groups(
@@ -114,15 +122,39 @@ def of_named_groups(
     work = Work()
     if not isinstance(layout.groups, Cells) and not across(formulas):
         return engine(layout.one, *arguments)
+    if (found := _of_merged_cells(engine, layout, arguments, claim)) is not None:
+        return found
     few = few_named(layout, formulas)
     if few is None:
         raise work.stuck("We find no rule for {} in a model with indexed parameters.", formulas[0])
-    if not few.all:
-        rest = "taken together as one more cell" if isinstance(layout.groups, Cells) else "left out"
-        work.note("Marginal law", f"The groups that are not named may be {rest}.")
-        if isinstance(layout.groups, Cells):
-            work.require(layout.count >= few.count, "so that there is another cell")
-    require_named_groups(layout, work, formulas)
+    keeping_to(few, work, formulas)
     written = (few.written(a) if isinstance(a, sp.Basic) else a for a in arguments)
-    value = work.use(restored(few, asked(engine, few.experiment, *written), claim))
-    return finished(layout, work, value, claim)
+    found = asked(engine, few.experiment, *written)
+    value = work.use(restored(few, found))
+    return finished(layout, work, value, claim or WrittenOut(few, found.claim))
+
+
+def _of_merged_cells(
+    engine: Callable[..., Derivation[Any]], layout: Layout, arguments: tuple[Any, ...], claim: Claim | None
+) -> Derivation[Any] | None:
+    """Where only the sum of some cells enters, they are one cell, whose parameter is the sum of theirs."""
+    formulas = sp.Tuple(*(a for a in arguments if isinstance(a, sp.Basic)))
+    nodes = across(formulas)
+    alike = len(nodes) > 1 and all(isinstance(n, InGroup) and n.body == nodes[0].body for n in nodes)
+    if not (isinstance(layout.groups, Cells) and alike and isinstance(nodes[0].body, Observation)):
+        return None
+    first = layout.at(nodes[0].body, sp.S.One)
+    rule = (
+        {nodes[0]: first - sp.Add(*nodes[1:])}
+        if first not in nodes[1:]
+        else {first: 2 * first - sp.Add(*nodes)}
+    )
+    merged = mapped(arguments, lambda formula: formula.xreplace(rule))
+    if differs(formulas) or across(sp.Tuple(*(a for a in merged if isinstance(a, sp.Basic)))) != [first]:
+        return None
+    work, (p,) = Work(), layout.own
+    require_named_groups(layout, work, formulas)
+    work.require(layout.count > len(nodes), "so that there is another cell")
+    back = {first: sp.Add(*nodes), layout.at(p, sp.S.One): sp.Add(*(layout.at(p, n.place) for n in nodes))}
+    found = changed(of_named_groups(engine, layout, *merged), lambda formula: formula.xreplace(back))
+    return finished(layout, work, work.use(found), claim)

@@ -1,4 +1,4 @@
-"""Posteriors: group by group under independent priors, and the Dirichlet for the chances of a multinomial."""
+"""Posteriors: group by group under independent priors, and the Dirichlet for the probabilities of a multinomial."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ZERO, coefficients, depends_on, terms
+from symstat.algebra.expressions.terms import coefficients, depends_on, terms
 from symstat.algebra.statistics.layout import Layout
 from symstat.core.claims.bayes import BayesRisk, Feature, Jeffreys, OfPosterior
 from symstat.core.derivation import Derivation, Work
@@ -24,7 +24,8 @@ from symstat.core.nodes.samples import Observation
 from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain, Named
 from symstat.groups.asking import asked, finished, granted, require_named_groups
-from symstat.groups.moments import as_factors, as_product, by_cumulants, by_degree, falling
+from symstat.groups.cells import by_degree, falling
+from symstat.groups.cumulants import as_product, lifted
 from symstat.inference.bayes import estimators, laws, priors
 from symstat.inference.risk import risk as plain_risk
 
@@ -52,16 +53,8 @@ def _independence(layout: Layout, work: Work) -> None:
 
 def _mean(layout: Layout, target: sp.Expr, moment: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
     """Of a function of independent parameters, given the means for group i."""
-    is_own, found = depends_on(*layout.own), ZERO
-    for monomial, c in terms(layout.expanded(target), is_own).items():
-        if monomial == 1:
-            found += c
-        elif (factors := as_factors(layout, monomial, is_own)) is not None:
-            found += c * by_cumulants(layout, factors, moment)
-        elif (each := as_product(layout, monomial, is_own)) is not None:
-            found += c * layout.product(moment(each))
-        else:
-            raise Undecided("We cannot find the posterior mean of {}.", monomial)
+    if (found := lifted(layout, target, depends_on(*layout.own), moment)) is None:
+        raise Undecided("We cannot find the posterior mean of {}.", target)
     return found
 
 
@@ -79,7 +72,7 @@ class Posterior:
 
     @property
     def beta(self) -> tuple[sp.Expr, sp.Expr] | None:
-        """The two shapes of the law of one chance."""
+        """The two shapes of the law of one probability."""
         layout = Layout(self.e)
         if self.shape is None or not isinstance(self.target, InGroup) or self.target.body not in layout.own:
             return None
@@ -112,7 +105,7 @@ def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[A
             )
         )
         return finished(layout, work, Posterior(e, prior, target, None))
-    p = groups.chances
+    p = groups.probabilities
     power = factor(p * derivative(own.density, p) / own.density) if p else None
     if p is None or power.has(p) or own.atoms or own.support:
         raise work.stuck(
@@ -162,7 +155,7 @@ def _moment(found: Posterior, g: sp.Expr, work: Work) -> sp.Expr:
 
 
 def feature(derived: Derivation[Posterior], what: Feature, at: sp.Expr | None = None) -> Derivation[sp.Basic]:
-    """The mean, variance or mode; for one chance, also the density or the distribution function."""
+    """The mean, variance or mode; for one probability, also the density or the distribution function."""
     work = Work()
     found = work.use(derived)
     layout, g, shape = granted(Layout(found.e), work), found.target, found.shape
@@ -227,7 +220,7 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
 def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:
     layout, work = Layout(e), Work()
     groups = layout.groups
-    if layout.shared or (isinstance(groups, Cells) and not groups.chances):
+    if layout.shared or (isinstance(groups, Cells) and not groups.probabilities):
         raise work.stuck("Jeffreys' prior is available where each group has its own parameters.")
     own = asked(priors.jeffreys_prior, layout.one)
     value = ProductOver(work.use(own, routine=True), layout.index, layout.count)

@@ -1,16 +1,15 @@
-"""An answer about groups at users' values and data, whose lengths set the sizes."""
+"""An answer about groups at users' values and data, and random data."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate, chain, pairwise
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
-from flint import fmpq
 
-from symstat.algebra.statistics.few_groups import FewGroups, block_matrix
+from symstat.algebra.statistics.few_groups import block_matrix
+from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells, grouping, one_group
@@ -19,179 +18,25 @@ from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.indices import (
     Across,
     Each,
-    GroupIndex,
     InGroup,
     Member,
     MinOver,
     Peak,
     Square,
     differs,
-    name_parts,
 )
-from symstat.core.nodes.samples import Column, is_random
+from symstat.core.nodes.samples import Covariate, is_random
 from symstat.core.steps import Condition
-from symstat.numeric.data.columns import exact_column, is_sequence
-from symstat.numeric.data.exact import symbolic
+from symstat.groups.given import Given
 from symstat.numeric.draws import simulation
 from symstat.numeric.errors import Refused, Undefined
 from symstat.numeric.evaluate import reported
-from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support, shown
+from symstat.numeric.evaluate.admissible import require_in_ranges
 from symstat.numeric.evaluate.binding import exact_values
 from symstat.numeric.evaluate.evaluation import evaluate, is_true_at
-from symstat.numeric.evaluate.groups import SIZES
 from symstat.numeric.libraries import np
 
-_MOST_GROUPS = 10**6
 _MOST_ROWS = 3000  # of a matrix that is written out
-_ROUNDING = 1e-6  # by which shares, as people type them, may miss a total of 1
-
-
-@dataclass
-class _Given:
-    """`columns` has a value of each member for each group, and the groups of the data end to end."""
-
-    e: Experiment
-    numbers: dict[sp.Symbol, Any] = field(default_factory=dict)
-    columns: dict[sp.Symbol, Sequence[Any]] = field(default_factory=dict)
-    sources: dict[sp.Expr, str] = field(default_factory=dict)
-
-    @staticmethod
-    def of(e: Experiment, data: Any, values: Mapping[Any, Any]) -> _Given:
-        listed = {k: v for k, v in values.items() if isinstance(k, Member) and is_sequence(v)}
-        named = {k: v for k, v in values.items() if isinstance(k, InGroup)}
-        plain = {k: v for k, v in values.items() if k not in listed and k not in named}
-        if any(isinstance(symbol, (GroupIndex, Column)) for symbol in plain):
-            raise InputError("An index or an observation takes no value. Give the data as a list of groups.")
-        given = _Given(e, exact_values(plain))
-        given.sources = {k: f"{k.name} = {shown(v)}" for k, v in given.numbers.items()}
-        for member, entries in listed.items():
-            stem = name_parts(member.name)[0]
-            given.columns[member] = exact_column(entries, stem).exact
-            given._set(grouping(e).size, len(entries), f"{stem} has {len(entries)} values")
-        if data is not None:
-            given._read(data)
-        given._require_possible()
-        return given
-
-    def _set(self, symbol: sp.Expr, value: Any, source: str) -> None:
-        if symbol.is_number and symbolic(fmpq(value)) != symbol:
-            raise InputError(f"The model fixes that size at {symbol}, but {source}.")
-        if isinstance(symbol, sp.Symbol) and self.numbers.setdefault(symbol, fmpq(value)) != value:
-            raise InputError(f"These contradict each other: {self.sources[symbol]}, and {source}.")
-        self.sources.setdefault(symbol, source)
-
-    def _read(self, data: Any) -> None:
-        groups = grouping(self.e)
-        (x,), size = groups.variables, groups.within.size
-        rows = _groups_of(data, single=size == 1, by_column=isinstance(groups, Cells))
-        self._set(groups.size, len(rows), f"the data have {len(rows)} groups")
-        counts = [fmpq(len(row)) for row in rows]
-        if not all(counts):
-            raise InputError(f"Group {counts.index(fmpq(0)) + 1} is empty.")
-        if isinstance(size, Member):
-            stated = self.columns.get(size) or [self.numbers.get(size)] * len(rows)
-            if any(n is not None and n != count for n, count in zip(stated, counts, strict=True)):
-                raise InputError(f"The values of {size.name} are not the sizes of the groups in the data.")
-            self.columns[size] = counts
-        elif len(set(counts)) > 1:
-            raise InputError("The groups differ in size. For that, state the model with j = 1, ..., n_i.")
-        else:
-            self._set(size, counts[0], f"each group has {counts[0]} observations")
-        self.columns[SIZES] = counts
-        self.columns[x] = exact_column([*chain.from_iterable(rows)], name_parts(x.name)[0]).exact
-        if isinstance(groups, Cells):
-            for k in range(len(rows[0])):
-                self._require_total(self.columns[x][k :: len(rows[0])], groups.total, "the cells")
-
-    def _require_total(self, parts: Sequence[Any], total: sp.Expr, what: str) -> None:
-        found = sum(parts) if all(type(p) is fmpq for p in parts) else sp.Add(*map(symbolic, parts))
-        if total.is_Symbol:
-            self._set(total, found, f"{what} add to {shown(found)}")
-        elif abs(float(found) - float(total)) > _ROUNDING:
-            raise InputError(f"Here {what} add to {shown(found)}, and they must add to {total}.")
-
-    @property
-    def count(self) -> int | None:
-        size = grouping(self.e).size
-        found = size if size.is_number else self.numbers.get(size)
-        return None if found is None else int(found)
-
-    def _require_possible(self) -> None:
-        one, groups = one_group(self.e), grouping(self.e)
-        require_in_ranges(one, self.numbers)
-        if (self.count or 0) > _MOST_GROUPS:
-            raise InputError(f"The number of groups is limited to {_MOST_GROUPS:,}.")
-        members = [m for m in self.columns if isinstance(m, Member) and m != SIZES]
-        for member in members:
-            r, column = one.domain.range_of(member), self.columns[member]
-            plain = r is not None and not (r.discrete or differs(sp.Tuple(r.lower, r.upper)))
-            rows = _extremes(column) if plain else {column[k]: k for k in range(len(column))}.values()
-            for k in rows if plain or not r.bound_symbols else range(len(column)):
-                require_in_ranges(one, self.numbers | {m: self.columns[m][k] for m in members})
-        if isinstance(groups, Cells) and groups.chances and self.count:
-            same = [self.numbers[groups.chances]] * self.count if groups.chances in self.numbers else []
-            if chances := self.columns.get(groups.chances, same):
-                self._require_total(chances, sp.S.One, "the probabilities")
-
-    def require_in_support(self, trusted: set[sp.Symbol]) -> None:
-        one, (r,) = one_group(self.e), grouping(self.e).support
-        if r.symbol not in self.columns:
-            return
-        known = {k: v for k, v in self.numbers.items() if k in trusted}
-        bounding = [m for m in r.bound_symbols & trusted if m in self.columns]
-        for k, rows in enumerate(self.groups() if bounding else [self.columns[r.symbol]]):
-            require_in_support(one, {r.symbol: rows}, known | {m: self.columns[m][k] for m in bounding})
-
-    def groups(self) -> list[Sequence[Any]]:
-        column = self.columns[grouping(self.e).variables[0]]
-        return [column[a:b] for a, b in pairwise([0, *accumulate(map(int, self.columns[SIZES]))])]
-
-    def lacking(self, expr: sp.Basic) -> list[str]:
-        needed = expr.free_symbols - {*self.numbers, *self.columns, grouping(self.e).index}
-        return sorted(name_parts(s.name)[0] if differs(s) else s.name for s in needed)
-
-    def written_out(self) -> tuple[FewGroups, dict[sp.Symbol, Any], dict[sp.Symbol, Any]]:
-        """The ordinary experiment with this many groups, with its values and data."""
-        few, (x,) = FewGroups(self.e, self.count or 0), grouping(self.e).variables
-        values, data = dict(self.numbers), {}
-        for k, names in enumerate(few.names):
-            members = {m: column[k] for m, column in self.columns.items() if m in names and m != x}
-            values |= {
-                names[m]: v
-                for m, v in (self.numbers | members).items()
-                if names.get(m, x).is_Symbol and m in names
-            }
-        if x in self.columns:
-            data = {
-                names[x]: rows
-                for names, rows in zip(few.names, self.groups(), strict=True)
-                if names[x].is_Symbol
-            }
-        return few, values, data
-
-
-def _extremes(column: Sequence[Any]) -> list[int]:
-    return [pick(range(len(column)), key=lambda k: float(column[k])) for pick in (min, max)]
-
-
-def _groups_of(data: Any, single: bool, by_column: bool) -> list[Sequence[Any]]:
-    """A list for each group: from a list of them, a mapping of labels to them, or a table's columns."""
-    if hasattr(data, "columns") and hasattr(data, "dropna"):
-        data = data.to_numpy() if by_column else [data[name].dropna() for name in data.columns]
-    data = list(data.values()) if isinstance(data, Mapping) else data
-    if not is_sequence(data) or not len(data):
-        raise InputError("Give the data as a list, with a number or a list of numbers for each group.")
-    rows = data.tolist() if hasattr(data, "tolist") else list(data)
-    if single and len(rows) == 1 and is_sequence(rows[0]):
-        rows = list(rows[0])
-    if not any(map(is_sequence, rows)) and (single or by_column):
-        return [[entry] for entry in rows]
-    if not all(map(is_sequence, rows)):
-        raise InputError("Give the data as a list of groups, such as [[1.2, 2.3], [3.1, 2.6]].")
-    rows = [row.tolist() if hasattr(row, "tolist") else row for row in rows]
-    if by_column and not single and len({*map(len, rows)}) > 1:
-        raise InputError("Each row of the data must have a value for every cell.")
-    return [*zip(*rows, strict=True)] if by_column and not single else rows
 
 
 def _bound(expr: sp.Basic, e: Experiment) -> sp.Basic:
@@ -202,7 +47,7 @@ def _bound(expr: sp.Basic, e: Experiment) -> sp.Basic:
     return Each(expr, groups.index, groups.size) if differs(expr) else expr
 
 
-def _require(condition: Condition, given: _Given) -> None:
+def _require(condition: Condition, given: Given) -> None:
     """Refuse values that break a condition. One about something that was not given cannot be broken."""
     groups = grouping(given.e)
     for part in sp.And.make_args(condition.relation):
@@ -237,7 +82,7 @@ def evaluate_answer(
     named = {
         k: sp.Dummy(k.body.name_in(k.place), **k.body.assumptions0) for k in values if isinstance(k, InGroup)
     }
-    given = _Given.of(e, data, values)
+    given = Given.of(e, data, values)
     for node, letter in named.items():
         given.numbers |= exact_values({letter: values[node]})
         require_in_ranges(one_group(e), {node.body: given.numbers[letter]})
@@ -266,7 +111,7 @@ def evaluate_answer(
     return flat if isinstance(value, sp.Tuple) or isinstance(whole[0], Each) else flat[0]
 
 
-def _matrix(value: Any, given: _Given, digits: int) -> Any:
+def _matrix(value: Any, given: Given, digits: int) -> Any:
     if (given.count or 0) > _MOST_ROWS and value.has(Square):
         raise InputError(f"A matrix is written out for at most {_MOST_ROWS:,} groups.")
 
@@ -289,18 +134,37 @@ def _matrix(value: Any, given: _Given, digits: int) -> Any:
 
 
 def simulate(e: Experiment, values: Mapping[Any, Any], size: int | None = None, seed: Any = None) -> Any:
-    """Data in the shape that `evaluate` takes. `size` is that of each group."""
-    given, groups = _Given.of(e, None, values), grouping(e)
-    needs = sp.Tuple(groups.size, *e.theta, *([groups.total] if isinstance(groups, Cells) else []))
-    if lacking := given.lacking(needs):
+    """Data in the shape that `evaluate` takes. `size` is that of each group, or else the number of groups."""
+    groups = grouping(e)
+    within, (r,) = groups.within, groups.support
+    sized = groups.size if within.size == 1 else within.size
+    if size is not None and (sized.is_number or sized in values):
+        raise InputError(f"The size is given as {values.get(sized, sized)} already, so leave out size=.")
+    given = Given.of(e, None, {**values, **({} if size is None else {sized: size})})
+    law = sp.Tuple(
+        *within.density.free_symbols, *r.bound_symbols, groups.size, within.size, getattr(groups, "total", 1)
+    )
+    if lacking := given.lacking(law.xreplace({r.symbol: sp.S.One})):
         raise InputError(f"To simulate, give a value for {', '.join(lacking)}.")
-    few, numbers, _ = given.written_out()
+    count = given.count or 0
+    sizes = [int(m) for m in given.column(within.size)]
+    if isinstance(groups, Cells) and groups.probabilities:
+        probabilities = np.array([float(p) for p in given.column(groups.probabilities)])
+        return simulation.generator(seed).multinomial(
+            int(given.column(groups.total)[0]), probabilities / probabilities.sum()
+        )
+    rows = {m: Covariate(m.name, **m.assumptions0) for m in law.atoms(Member) if within.law.depends_on([m])}
+    whole = sp.Dummy("N", integer=True, positive=True)
+    sample = replace(within.xreplace(rows), size=whole, covariates=tuple(map(Range, rows.values())))
+    repeated = {
+        row: [v for v, m in zip(given.column(member), sizes, strict=True) for _ in range(m)]
+        for member, row in rows.items()
+    }
+    constants = {k: v for k, v in given.numbers.items() if not differs(k)}
+    drawn = simulation.simulate(Experiment((sample,), ()), constants | repeated, sum(sizes), seed)
+    drawn = drawn[r.symbol.name] if isinstance(drawn, dict) else drawn
     if isinstance(groups, Cells):
-        drawn = simulation.simulate(few.experiment, numbers, size, seed)
-        cells = np.column_stack(list(drawn.values()) if isinstance(drawn, dict) else [drawn])
-        total = groups.total.xreplace({k: symbolic(v) for k, v in numbers.items()})
-        rows = np.column_stack([cells, int(total) - cells.sum(axis=1)])
-        return rows[0] if groups.within.size == 1 else rows
-    drawn = simulation.simulate(few.experiment, numbers, size, seed)
-    columns = list(drawn.values()) if isinstance(drawn, dict) else [drawn]
-    return np.concatenate(columns) if groups.within.size == 1 else columns
+        cells = drawn.reshape(count, -1).T
+        shares = cells / cells.sum(axis=1, keepdims=True)
+        return shares[0] if within.size == 1 else shares
+    return drawn if within.size == 1 else np.split(drawn, np.cumsum(sizes)[:-1])

@@ -39,7 +39,7 @@ def of_one_group(layout: Layout, work: Work) -> sp.Matrix:
     logarithm(layout, work)
     matrix *= groups.total  # a count has this many times the mean that it has alone
     text = "Its terms for different cells share no parameter" + " but through their sum" * (
-        not groups.chances
+        not groups.probabilities
     )
     work.note(
         "Information", text + ". Minus the second derivative of a cell's term has the mean {}.", matrix[0]
@@ -88,7 +88,7 @@ class Inverse:
         inverse = _inverted(block).xreplace(at or {})
         matrix = matrix.xreplace(at or {})
         if isinstance(layout.groups, Cells):
-            slack = ZERO if layout.groups.chances else -1 / coupling(layout).xreplace(at or {})
+            slack = ZERO if layout.groups.probabilities else -1 / coupling(layout).xreplace(at or {})
             return Inverse(layout, inverse, inverse, sp.Matrix([slack - layout.total(inverse[0])]))
         link = (matrix.extract(shared, own) * inverse).applyfunc(factor)
         schur = (matrix.extract(shared, shared) - link * matrix.extract(own, shared)).applyfunc(factor)

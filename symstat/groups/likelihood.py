@@ -17,6 +17,7 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
+from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.indices import Each, InGroup, ProductOver, Square, SumOver, across, differs
 from symstat.core.nodes.samples import Total, is_random, written_out
 from symstat.core.steps import Chain, Named
@@ -63,7 +64,10 @@ def gradient(layout: Layout, g: sp.Expr) -> Gradient:
 
 def group_term(layout: Layout, work: Work) -> sp.Expr:
     """The log-likelihood of group i."""
-    return work.use(asked(plain.log_likelihood, layout.one), steps=False)
+    term = work.use(asked(plain.log_likelihood, layout.one), steps=False)
+    if any(depends_on(*layout.e.theta)(gate) for gate in term.atoms(Indicator)):
+        raise work.stuck("The density of a group has cases that move with the parameters.")
+    return term
 
 
 def summed(layout: Layout, term: sp.Expr, *theta: sp.Symbol) -> sp.Expr:
@@ -117,7 +121,8 @@ def log_likelihood(e: Experiment) -> Derivation[sp.Expr]:
 
 def likelihood(e: Experiment) -> Derivation[sp.Expr]:
     layout, work = Layout(e), Work()
-    factor = work.use(asked(plain.likelihood, layout.one), steps=False)
+    whole = work.use(asked(plain.likelihood, layout.one), steps=False)
+    factor, support = split(whole, lambda part: part.has(Indicator))  # tidying takes the data to be possible
     value, text = layout.product(factor), "The groups are independent, so their likelihoods multiply."
     if isinstance(layout.groups, Cells):
         value *= layout.groups.scale**layout.size
@@ -128,14 +133,15 @@ def likelihood(e: Experiment) -> Derivation[sp.Expr]:
         exponent = sp.Add(*(part for part in parts if is_random(part)))
         constant = layout.neat(sp.exp(layout.expanded(sp.Add(*parts) - exponent)))
         value = shortest([value, constant * sp.exp(exponent)])
+    value *= ProductOver(support, layout.index, layout.count) if support != 1 else 1
     work.note("Independence", text, display=Chain(Named("L", *e.theta), value))
     return finished(layout, work, value, OfLikelihood("likelihood"))
 
 
 def free_count(layout: Layout) -> sp.Expr:
-    """The number of groups whose parameters are free: chances that add to 1 leave the last one bound."""
+    """The number of groups whose parameters are free: probabilities that add to 1 leave the last one bound."""
     groups = layout.groups
-    return layout.count - 1 if isinstance(groups, Cells) and groups.chances else layout.count
+    return layout.count - 1 if isinstance(groups, Cells) and groups.probabilities else layout.count
 
 
 def _scores(layout: Layout, work: Work) -> list[sp.Expr]:

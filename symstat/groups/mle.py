@@ -9,9 +9,9 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import components, depends_on, terms
+from symstat.algebra.expressions.terms import coefficients, components, depends_on, split, terms
 from symstat.algebra.signs.conditions import plainly
-from symstat.algebra.signs.deciding import decide, is_negative, is_positive
+from symstat.algebra.signs.deciding import assuming, decide, is_negative, is_positive
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.layout import Layout, in_squares, ranges_of
 from symstat.algebra.statistics.support import possible
@@ -24,7 +24,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
 from symstat.core.nodes import samples
 from symstat.core.nodes.implicit import is_closed_form
-from symstat.core.nodes.indices import InGroup, MaxOver, Member, MinOver, Peak, ProductOver, SumOver
+from symstat.core.nodes.indices import InGroup, MaxOver, Member, MinOver, Peak, ProductOver, SumOver, differs
 from symstat.core.steps import Chain, Condition, Named, mapped
 from symstat.estimation import mle as plain
 from symstat.estimation.plug_in import definedness
@@ -80,6 +80,7 @@ def _own_given_shared(layout: Layout, work: Work) -> Point:
         raise work.stuck("The support depends on a parameter that the groups share.")
     arguments = layout.given_shared, sp.Tuple(*layout.own)
     found = asked(plain.mle, *arguments) if layout.shared else plain.mle(*arguments)
+    found = replace(found, conditions=tuple(_for_all_shared(layout, c) for c in found.conditions))
     if any(moves(c.relation) for c in found.conditions):
         raise work.stuck(
             "The estimates for one group were found only for some values of the shared parameters."
@@ -96,6 +97,16 @@ def _own_given_shared(layout: Layout, work: Work) -> Point:
     return dict(zip(layout.own, found.value, strict=True))
 
 
+def _for_all_shared(layout: Layout, condition: Condition) -> Condition:
+    """A convex quadratic in a shared parameter is positive throughout if its least value is."""
+    relation = condition.relation
+    for p in layout.shared if isinstance(relation, (sp.Gt, sp.Lt)) else ():
+        found = coefficients(layout.expanded(relation.gts - relation.lts), p) or []
+        if len(found) == 3 and layout.signs(found[2]) == {1}:
+            return Condition(layout.tidy(found[0] - found[1] ** 2 / (4 * found[2])) > 0, condition.reason)
+    return condition
+
+
 def _listed(symbols: tuple[sp.Symbol, ...]) -> sp.Basic:
     return sp.Tuple(*symbols) if symbols[1:] else symbols[0]
 
@@ -104,13 +115,12 @@ def profile(layout: Layout, own: Point, work: Work) -> sp.Expr:
     """The terms of the profile log-likelihood that hold shared parameters, each sum kept whole."""
     moves = depends_on(*layout.shared)
     term = layout.expanded(group_term(layout, work).xreplace(own))
-    value = sp.Add(
-        *(
-            in_squares(layout, layout.sum(key * layout.tidy(c)))
-            for key, c in terms(term, moves).items()
-            if moves(key)
-        )
-    )
+    value = sp.S.Zero
+    for key, c in terms(term, moves).items():
+        if moves(key):
+            constant, rest = split(layout.tidy(c), differs)
+            sign = -1 if 1 not in layout.signs(rest) else 1
+            value += sign * constant * in_squares(layout, layout.sum(key * layout.tidy(sign * rest)))
     if own:
         text = "Put those in. But for a constant, the profile log-likelihood is"
         work.note("Profile likelihood", text, display=Chain(Named("ell_p", *layout.shared), value))
@@ -158,12 +168,16 @@ def _best(layout: Layout, objective: sp.Expr, r: Range, work: Work, last: bool) 
         )
         raise work.refuse(NoMLE(), text, hidden.restore(slope), theta)
     roots = solutions(slope, theta, domain)
-    if roots is None or len(roots) != 1 or not is_positive(factor(slope / (roots[0] - theta)), domain):
+    if roots is None or len(roots) != 1:
         return None
-    value, inside = (
-        hidden.restore(roots[0]),
-        replace(r, lower_closed=False, upper_closed=False).relation(roots[0]),
-    )
+    weight, shape = split(factor(slope / (roots[0] - theta)), depends_on(theta))
+    weight, shape = (-weight, -shape) if is_negative(shape, domain) else (weight, shape)
+    positive = is_positive(weight, domain) or layout.signs(layout.expanded(hidden.restore(weight))) == {1}
+    if not (positive and is_positive(shape, domain)):
+        return None
+    domain = assuming(domain, weight > 0)
+    value = hidden.restore(roots[0])
+    inside = replace(r, lower_closed=False, upper_closed=False).relation(roots[0])
     if not decide(inside, domain):
         if decide(inside, domain) is False or depends_on(*layout.e.theta)(
             hidden.restore(inside).xreplace(dict.fromkeys(hidden.letters, sp.Dummy()))
@@ -187,12 +201,12 @@ def _implicit(layout: Layout, objective: sp.Expr, ranges: tuple[Range, ...], wor
 
 def _of_cells(layout: Layout, groups: Cells, work: Work) -> Point:
     whole = logarithm(layout, work)
-    if not groups.chances:
+    if not groups.probabilities:
         varying = (
             key * c for key, c in terms(layout.expanded(whole), depends_on(*layout.own)).items() if key != 1
         )
         return _implicit(layout, layout.neat(sp.Add(*varying)), layout.e.params, work)
-    p, count = groups.chances, samples.Observation(groups.variables[0], 1)
+    p, count = groups.probabilities, samples.Observation(groups.variables[0], 1)
     text = (
         "Since log(u) <= u - 1, with equality only at 1, {}. So the likelihood is greatest where each"
         " probability is its cell's share of the counts."

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.terms import components
 from symstat.algebra.statistics.layout import Hidden, Layout
 from symstat.core.derivation import Derivation, Work
@@ -14,14 +15,16 @@ from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Independent
 from symstat.core.groups import Cells
 from symstat.core.law import Law
-from symstat.core.nodes.indices import MeanOver, SumOver, across, differs
-from symstat.core.nodes.samples import Observation, Variable, is_random
+from symstat.core.nodes.functions import Probability
+from symstat.core.nodes.indices import Across, MaxOver, MeanOver, MinOver, SumOver, across, differs
+from symstat.core.nodes.samples import Observation, Variable, is_random, written_out
 from symstat.core.outcomes import answer_or_none
-from symstat.core.steps import Chain, Condition, mapped
-from symstat.groups.asking import asked, finished, granted, of_named_groups
-from symstat.probability.families.additive import Family, Normal, recognise
+from symstat.core.steps import Chain, Condition
+from symstat.groups.asking import asked, changed, finished, granted, of_named_groups
+from symstat.probability.families.additive import Family, Gamma, Normal, recognise
 from symstat.probability.moments import means
 from symstat.probability.sampling import distribution as plain
+from symstat.probability.sampling.cdfs import law_with_cdf
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,11 @@ class Pooled:
     e: Experiment
     hidden: Hidden
 
-    def restored(self, thing: Any) -> Any:
-        return mapped(thing, lambda part: self.hidden.restore(part).xreplace({self.t: self.statistic}))
+    def restored(self, formula: Any) -> Any:
+        return self.hidden.restore(formula).xreplace({self.t: self.statistic})
 
-    def use(self, found: Derivation[Any], work: Work) -> Any:
-        conditions = tuple(Condition(self.restored(c.relation), c.reason) for c in found.conditions)
-        work.use(Derivation(None, conditions, self.restored(found.steps)))
-        return self.restored(found.value)
+    def use(self, found: Derivation[Any], work: Work, routine: bool = False) -> Any:
+        return work.use(changed(found, self.restored), routine=routine)
 
 
 def family_of_sum(layout: Layout, term: sp.Expr, work: Work) -> Family | None:
@@ -62,6 +63,14 @@ def family_of_sum(layout: Layout, term: sp.Expr, work: Work) -> Family | None:
     family = placed.family
     if family.shared and differs(getattr(family, family.shared)):
         return None
+    needs = [c.relation for c in found.conditions]
+    if isinstance(family, Gamma) and differs(layout.size) and needs == [layout.size > 1]:
+        alone = {layout.size: sp.S.One}
+        if family.shape.xreplace(alone) == 0 and written_out(term.xreplace(alone)) == 0:  # it adds nothing
+            found = replace(
+                found,
+                conditions=(Condition(layout.sum(layout.size) > layout.count, "so that the sum is not 0"),),
+            )
     work.use(found, routine=True)
     here = granted(layout, work)
     whole = family.summed(lambda part: here.neat(here.total(part)))
@@ -84,23 +93,55 @@ def pooled(layout: Layout, term: sp.Expr, work: Work, *others: sp.Basic) -> Pool
             hidden.letters[value] = hidden.letters.get(value, sp.Dummy("s", positive=True))
     family = replace(family, **{name: hidden.hide(value) for name, value in values.items()})
     x = Variable("t", **family.assumptions)
-    sample = Independent.of(family.density(x), (family.support(x),), sp.S.One)
+    whole = SumOver(term, layout.index, layout.count)
+    return _observing(layout, whole, family.density(x), family.support(x), hidden)
+
+
+def _observing(
+    layout: Layout, statistic: sp.Expr, density: sp.Expr, support: Range, hidden: Hidden
+) -> Pooled:
+    sample = Independent.of(density, (support,), sp.S.One)
     ranges = [r for r in hidden.domain.ranges if not differs(r.symbol)]
     params = tuple(r for r in ranges if r.symbol in layout.shared)
     e = Experiment((sample,), params, tuple(r for r in ranges if r not in params))
-    return Pooled(SumOver(term, layout.index, layout.count), Observation(x, 1), e, hidden)
+    return Pooled(statistic, Observation(support.symbol, 1), e, hidden)
+
+
+def _of_extreme(layout: Layout, node: Across, work: Work, other: sp.Basic) -> Pooled | None:
+    """The tail of an extreme is the product of those of the groups, where that comes to a formula in sums."""
+    found = None if across(node.body) else answer_or_none(lambda: law_with_cdf(layout.one, node.body))
+    if found is None or not found.value.continuous or differs(found.value.support.packed()):
+        return None
+    law, least = work.use(found, routine=True), isinstance(node, MinOver)
+    x = Variable("t", **law.variable.assumptions0)
+    tail = layout.product(layout.tidy(1 - law.cdf if least else law.cdf).xreplace({law.variable: x}))
+    if any(part.has(x) for part in across(tail)):
+        return None
+    event = (sp.Gt if least else sp.Le)(node, x, evaluate=False)
+    text = "The groups are independent, so the probabilities that each is on that side multiply."
+    work.note("Independence", text, display=Chain(Probability(event), layout.neat(tail)))
+    hidden = granted(layout, work).hidden(tail, other)
+    density = derivative(hidden.hide(-tail if least else tail), x)
+    return _observing(layout, node, density, replace(law.support, symbol=x), hidden)
 
 
 def _of_one_sum(layout: Layout, w: sp.Basic, work: Work) -> tuple[Pooled, sp.Basic] | None:
-    """W as a function of one sum whose law is known."""
+    """W as a function of one sum or extreme whose law is known."""
     w = w.xreplace({node: node.definition() for node in across(w) if isinstance(node, MeanOver)})
     sums = [node for node in across(w) if is_random(node)]
-    if len(sums) != 1 or not isinstance(sums[0], SumOver) or differs(w):
+    if len(sums) != 1 or not isinstance(sums[0], (SumOver, MinOver, MaxOver)) or differs(w):
         return None
     mark = sp.Dummy(real=True)
     rest = w.xreplace({sums[0]: mark})
     rest = rest.xreplace({node: layout.expanded(node) for node in across(rest)})
-    found = pooled(layout, sums[0].body, work, rest)
+    if isinstance(layout.groups, Cells):
+        return None
+    (node,) = sums
+    found = (
+        pooled(layout, node.body, work, rest)
+        if isinstance(node, SumOver)
+        else _of_extreme(layout, node, work, rest)
+    )
     return found and (found, found.hidden.hide(rest).xreplace({mark: found.t}))
 
 
@@ -118,10 +159,5 @@ def distribution(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> De
     if found is None:
         return of_named_groups(plain.distribution, layout, w, given)
     pool, g = found
-    derived = asked(plain.distribution, pool.e, g)
-    pool.use(replace(derived, value=None), work)
-    law = derived.value
-    names = ("density", "atoms", "known_cdf", "cdf_at_atoms", "name")
-    parts = {name: pool.restored(getattr(law, name)) for name in names}
-    ranges = tuple(Range.unpacked(pool.restored(r.packed())) for r in law.ranges)
-    return finished(layout, work, replace(law, **parts, ranges=ranges, statistic=w, family=None, source=None))
+    law = pool.use(asked(plain.distribution, pool.e, g), work)
+    return finished(layout, work, replace(law, statistic=w))

@@ -137,7 +137,7 @@ def minimal(layout: Layout) -> Derivation[Reduction]:
     ):
         raise work.stuck("{} is sufficient, but we cannot show that it is minimal.", found.value)
     text, parts = "Suppose that the ratio of the likelihoods of two samples is free of the parameters.", []
-    if isinstance(layout.groups, Cells) and layout.groups.chances:
+    if isinstance(layout.groups, Cells) and layout.groups.probabilities:
         text += (
             " Moving two probabilities at a time shows that the counts differ by a multiple of the"
             " probabilities, and so by 0."
@@ -173,8 +173,8 @@ def complete(layout: Layout, work: Work) -> Reduction | None:
         return None
     if isinstance(groups, Cells):
         eta = (
-            sp.log(groups.chances / layout.at(groups.chances, layout.count))
-            if groups.chances
+            sp.log(groups.probabilities / layout.at(groups.probabilities, layout.count))
+            if groups.probabilities
             else layout.own[0]
         )
         text = (
@@ -313,7 +313,7 @@ def _refuted(layout: Layout, t: sp.Basic, work: Work) -> bool:
     work.note(
         "Counterexample", "It is enough to look at the first {} groups, with the others held fixed.", count
     )
-    work.use(restored(few, found, None))
+    work.use(restored(few, found))
     return True
 
 

@@ -20,17 +20,16 @@ from symstat.core.steps import Chain
 from symstat.estimation import mle
 from symstat.estimation import umvue as plain
 from symstat.groups.asking import asked, finished, granted, require_named_groups
+from symstat.groups.cells import by_degree, falling
+from symstat.groups.cumulants import lifted
 from symstat.groups.mle import profile
-from symstat.groups.moments import as_factors, as_product, by_cumulants, by_degree, falling
 from symstat.groups.pooling import Pooled, pooled
 from symstat.groups.sufficiency import Reduction, complete
 
 
 def _with_shared_known(layout: Layout, target: sp.Expr, work: Work, shown: bool = True) -> sp.Expr:
     """An unbiased function of the groups' own statistics, which may hold the shared parameters."""
-    is_own = depends_on(*layout.own)
 
-    @cache
     def estimator(g: sp.Expr) -> sp.Expr:
         if across(g):
             raise work.stuck("We find no unbiased estimator of {}.", g)
@@ -39,16 +38,8 @@ def _with_shared_known(layout: Layout, target: sp.Expr, work: Work, shown: bool 
             work.note("Unbiasedness", "In one group,", display=Chain(Expected(value), g))
         return value
 
-    found = ZERO
-    for monomial, c in terms(layout.expanded(target), is_own).items():
-        if monomial == 1:
-            found += c
-        elif (factors := as_factors(layout, monomial, is_own)) is not None:
-            found += c * by_cumulants(layout, factors, estimator)
-        elif (each := as_product(layout, monomial, is_own)) is not None:
-            found += c * layout.product(estimator(each))
-        else:
-            raise work.stuck("We find no unbiased estimator of {}.", monomial)
+    if (found := lifted(layout, target, depends_on(*layout.own), estimator)) is None:
+        raise work.stuck("We find no unbiased estimator of {}.", target)
     if any(depends_on(*layout.shared)(c.relation) for c in work.conditions):
         raise work.stuck("The estimator was found only for some values of the shared parameters.")
     return found
@@ -80,7 +71,7 @@ def _of_groups(
         if is_random(key) or across(key) or differs(key):
             raise work.stuck("We cannot estimate the shared parameters in {}.", key)
         pool = residual()
-        estimator = pool.use(_quiet(asked(plain.umvue, pool.e, key)), work)
+        estimator = pool.use(asked(plain.umvue, pool.e, key), work, routine=True)
         work.note("Unbiasedness", "By that law,", display=Chain(Expected(layout.neat(estimator)), key))
         if is_random(c):
             text = "By Basu's theorem {} is independent of {}, since its law does not depend on {}."
@@ -95,14 +86,9 @@ def _of_groups(
     return value
 
 
-def _quiet(found: Derivation[sp.Expr]) -> Derivation[sp.Expr]:
-    work = Work()
-    return work.done(work.use(found, routine=True))
-
-
 def _of_counts(layout: Layout, groups: Cells, target: sp.Expr, work: Work) -> sp.Expr:
     free = layout.unconstrained
-    parts = by_degree(free, target, groups.chances) if groups.chances else None
+    parts = by_degree(free, target, groups.probabilities) if groups.probabilities else None
     if parts is None:
         raise work.stuck(
             "We find an unbiased estimator only for a polynomial in the probabilities of a multinomial."

@@ -12,6 +12,7 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.domain import Domain
 from symstat.core.nodes.growth import Growth
+from symstat.core.nodes.indices import Across, IndexedVariable
 from symstat.core.nodes.samples import Column, Maximum, Mean, Minimum, SampleVariance, Total, Variable, nodes
 from symstat.core.steps import Condition
 from symstat.render.layout import chained
@@ -36,6 +37,8 @@ def _worded(relation: sp.Basic) -> sp.Basic:
     if not isinstance(relation, (sp.Gt, sp.Lt, sp.Ne)) or not nodes(relation):
         return relation
     own = relation.atoms(Column)
+    if relation.has(Across):
+        return relation
     if len(own) != 1 or not all(
         isinstance(k, (Total, Mean, Minimum, Maximum, SampleVariance)) for k in nodes(relation)
     ):
@@ -46,7 +49,8 @@ def _worded(relation: sp.Basic) -> sp.Basic:
     for spread in _spreads(x, n):
         ratio = factor(gap / expand_sums(spread, Domain()))
         if ratio.free_symbols <= n.free_symbols and ratio.xreplace({n: sp.Integer(3)}).is_positive:
-            return NotAllEqual(Str(f"{x.capital if isinstance(x, Variable) else x.name}_i"))
+            name = x.capital if isinstance(x, Variable) else x.name
+            return NotAllEqual(Str(name if isinstance(x, IndexedVariable) else f"{name}_i"))
     return relation
 
 

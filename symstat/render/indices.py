@@ -90,6 +90,8 @@ class WithIndices(Textbook):
         if isinstance(expr, InGroup):
             with self._in_group(self._print(expr.place)):
                 return self._print(expr.body)
+        if isinstance(expr, MeanOver) and expr.args[3] != 1 and _overall(expr) is None:
+            return self.bracketed(self._print(expr.definition()))
         if isinstance(expr, Across):
             with self._in_group(None):
                 return self._block(expr) if isinstance(expr, (Each, Square)) else self._across(expr)

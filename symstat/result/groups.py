@@ -66,7 +66,7 @@ def _shape(q: Question, groups: Cells, texts: list[str]) -> sp.Expr:
 
 
 class PosteriorOfGroups(Worked):
-    """The posterior law of a multinomial's chances, or of a function of the parameters of several groups."""
+    """The posterior law of a multinomial's probabilities, or of a function of the parameters of several groups."""
 
     @staticmethod
     def instead_of(found: Worked) -> Worked:
@@ -93,7 +93,7 @@ class PosteriorOfGroups(Worked):
         return self._ask("mean", "mean")
 
     def variance(self) -> Result:
-        """The variance; for all the chances, the covariance matrix."""
+        """The variance; for all the probabilities, the covariance matrix."""
         return self._ask("variance", "variance")
 
     def mode(self) -> Result:
@@ -101,15 +101,15 @@ class PosteriorOfGroups(Worked):
         return self._ask("mode", "mode")
 
     def pdf(self, t: object = "t") -> Result:
-        """The density of one chance at `t`."""
+        """The density of one probability at `t`."""
         return self._ask("density", "pdf", t)
 
     def cdf(self, t: object = "t") -> Result:
-        """The probability that one chance is at most `t`."""
+        """The probability that one probability is at most `t`."""
         return self._ask("distribution function", "cdf", t)
 
     def marginal(self, target: object) -> PosteriorOfGroups:
-        """The posterior law of one chance, or of any function of them."""
+        """The posterior law of one probability, or of any function of them."""
         prior = self._derivation.value.prior
 
         def derive(q: Question) -> Derivation[Any]:

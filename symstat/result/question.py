@@ -374,7 +374,7 @@ class Question:
         def invent(name: str) -> sp.Expr | None:
             plain, letter, _ = name_parts(name)
             stem, mark = key(plain)[:-1], plain[-1]
-            if stem in ranges and ranges[stem].symbol == chances and not letter:
+            if stem in ranges and ranges[stem].symbol == vector and not letter:
                 name += "_i"  # p0 is a vector, as p is
             if stem not in ranges or mark not in "01":
                 return None

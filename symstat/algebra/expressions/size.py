@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.core.budget import cached
 from symstat.core.formulas import Formula
-from symstat.core.nodes.indices import Across, InGroup, MeanOver
+from symstat.core.nodes.indices import Across, InGroup, MeanOver, SumOver
 from symstat.core.nodes.samples import Mean, Observation, SampleNode, SampleVariance, Total
 
 
@@ -41,7 +41,9 @@ def size(expr: sp.Basic) -> float:
     if isinstance(expr, InGroup):
         return size(expr.body) + 0.5
     if isinstance(expr, MeanOver):
-        return size(expr.body) - 0.5
+        return 2 if expr.body.args and expr.body.args[0].is_Symbol else 3.5 + size(expr.body)
+    if isinstance(expr, SumOver) and isinstance(expr.body, (Total, Observation)):
+        return size(Total(expr.body.body, 1))  # it prints as one sum
     if isinstance(expr, (SampleNode, Across)):
         return 2.5 + size(expr.body) + isinstance(expr, Mean)
     return 1 + 1.5 * (not expr.is_Relational) + sum(map(size, args))

@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.core.claims.general import Claim
 from symstat.core.domain import Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Independent
@@ -84,14 +85,17 @@ class FewGroups:
             rule |= {x: Variable(f"{name_parts(x.name)[0]}{place}", **x.assumptions0) for x in g.variables}
             found.append(rule)
         if isinstance(g, Cells):
-            for symbol, total in ((g.variables[0], g.total), *([(g.chances, sp.S.One)] if g.chances else [])):
+            for symbol, total in (
+                (g.variables[0], g.total),
+                *([(g.probabilities, sp.S.One)] if g.probabilities else []),
+            ):
                 found[-1][symbol] = total - sp.Add(*(rule[symbol] for rule in found[:-1]))
         return found
 
     def ranges(self, declared: tuple[Range, ...]) -> tuple[Range, ...]:
         found: list[Range] = []
         for r in declared:
-            if isinstance(self._groups, Cells) and r.symbol == self._groups.chances:
+            if isinstance(self._groups, Cells) and r.symbol == self._groups.probabilities:
                 found += self._simplex(r, sp.S.One)
             elif r.symbol in self._members:
                 found += (r.xreplace(rule) for rule in self.names)
@@ -182,7 +186,7 @@ class FewGroups:
                 if theirs in self._members
             }
         if isinstance(g, Cells) and not self.all:
-            for member in (m for m in self._members if m != g.chances):
+            for member in (m for m in self._members if m != g.probabilities):
                 named = sp.Add(*(rule[names[member]] for names in self.names[:-1]))
                 rule[self.names[-1][member]] = SumOver(member, g.index, g.size) - named
         for node in nodes(expr):
@@ -196,3 +200,11 @@ class FewGroups:
             if columns(node.body) <= names.keys() and node.atoms(Variable) <= names.keys():
                 return in_group(node.xreplace({**rule, **names}), self._groups.index, sp.Integer(place))
         raise Undecided("{} mixes the observations of several groups.", node)
+
+
+@dataclass(frozen=True)
+class WrittenOut(Claim):
+    """The answer makes `claim` in the ordinary experiment of a few groups."""
+
+    few: FewGroups
+    claim: Claim | None

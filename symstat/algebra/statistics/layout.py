@@ -155,7 +155,7 @@ class Layout:
         if isinstance(g, Cells):
             (x,) = g.variables
             known |= {Observation(x, 1): g.total, Total(x, self.size): self.size * g.total}
-            known |= {g.chances: ONE} if g.chances else {}
+            known |= {g.probabilities: ONE} if g.probabilities else {}
         stated = {f.lhs: f.rhs for f in self.facts if isinstance(f, sp.Eq) and isinstance(f.lhs, SumOver)}
         return {SumOver(body, self.index, self.count): value for body, value in known.items()} | stated
 
@@ -342,14 +342,19 @@ def _in_products(layout: Layout, expr: sp.Expr) -> sp.Expr:
     def joined(power: sp.Expr) -> sp.Expr:
         found = ONE
         for key, c in terms(power.args[0], lambda part: bool(across(part))).items():
-            if isinstance(key, SumOver) and isinstance(key.body, sp.log):
-                found *= ProductOver(key.body.args[0], layout.index, layout.count) ** c
+            weight, log = (
+                split(key.args[0], lambda part: isinstance(part, sp.log))
+                if across(key) == [key]
+                else (ONE, ONE)
+            )
+            if isinstance(key, SumOver) and isinstance(log, sp.log):
+                found *= ProductOver(log.args[0] ** weight, layout.index, layout.count) ** c
             else:
                 found *= sp.exp(c * key)
         return found
 
     rule = {power: joined(power) for power in expr.atoms(sp.exp) if any(n.has(sp.log) for n in across(power))}
-    return shortest([expr, layout.tidy(expr.xreplace(rule))]) if rule else expr
+    return layout.tidy(expr.xreplace(rule)) if rule else expr
 
 
 def _folded(layout: Layout, expr: sp.Expr) -> sp.Expr:

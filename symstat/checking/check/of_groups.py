@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.expressions.terms import linear
-from symstat.algebra.statistics.few_groups import FewGroups
+from symstat.algebra.statistics.few_groups import FewGroups, WrittenOut
 from symstat.checking.check import run
 from symstat.checking.check.plan import Check
 from symstat.core.claims import bayes, general
@@ -169,6 +169,9 @@ def is_about_one_group(e: Experiment, derivation: Derivation[Any]) -> bool:
 
 
 def check(e: Experiment, derivation: Derivation[Any]) -> Check:
+    if isinstance(claim := derivation.claim, WrittenOut):
+        plain = written_out(claim.few, replace(derivation, claim=None))[1]
+        return run.check(claim.few.experiment, replace(plain, claim=claim.claim))
     if is_about_one_group(e, derivation):
         return run.check(one_group(e), derivation)
     found = Check(False, "Not confirmed: there are too many groups to write out.")

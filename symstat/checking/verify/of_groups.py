@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.expressions.terms import components
-from symstat.algebra.statistics.few_groups import FewGroups
+from symstat.algebra.statistics.few_groups import FewGroups, WrittenOut
 from symstat.algebra.statistics.layout import Layout
 from symstat.checking.check.of_groups import counts, is_about_one_group, written_out
 from symstat.checking.verify import judge
@@ -37,6 +37,8 @@ def _is_proved(layout: Layout, right: Any, claimed: Any) -> bool:
 
 def verify(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict:
     right = derivation.value
+    if isinstance(derivation.claim, WrittenOut):
+        derivation = replace(derivation, claim=None)
     if (
         isinstance(right, bool)
         or isinstance(claimed, bool)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import sympy as sp
 
@@ -49,6 +50,8 @@ class Test:
     statistic: sp.Expr
     boundaries: tuple[Boundary, ...]
     doubt: Undecided | None = None  # why no critical value is known
+
+    is_tidy: ClassVar[bool] = False  # whether its formulas come in their final form
 
     def critical_steps(self) -> tuple[Step, ...]:
         """How the critical values are found."""

@@ -48,7 +48,7 @@ def simplified_for(value: sp.Expr, test: Test, work: Work) -> sp.Expr:
     listed = (
         isinstance(test, TailTest) and test.null.support.values and is_random(value)
     )  # tidying would nest its cases
-    if listed or not is_closed_form(value) or size(test.statistic) >= _LONGEST:
+    if listed or test.is_tidy or not is_closed_form(value) or size(test.statistic) >= _LONGEST:
         return value
     return simplified(value, domain)
 

@@ -44,10 +44,7 @@ def simulate(
             numbers |= exact_values({sample.size: count} if isinstance(sample.size, sp.Symbol) else {})
     require_in_ranges(e, numbers)
     require_in_support(e, listed, numbers)
-    try:
-        source = np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise InputError(f"The seed must be a whole number that is not negative, not {seed!r}.") from None
+    source = generator(seed)
     columns = {}
     for sample, count in zip(e.samples, counts, strict=True):
         needs = sample.height.free_symbols.union(*(r.bound_symbols for r in sample.support))
@@ -64,6 +61,13 @@ def simulate(
             whole = c.is_integer and abs(drawn[c]).max() < 2**62
             columns[c.name] = drawn[c].astype(int) if whole else drawn[c]
     return columns if len(columns) > 1 else next(iter(columns.values()))
+
+
+def generator(seed: Any) -> Any:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"The seed must be a whole number that is not negative, not {seed!r}.") from None
 
 
 def _count(

@@ -1,0 +1,158 @@
+"""The analysis of variance: a linear hypothesis on normal means has an exact test, by Cochran's theorem."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symstat.algebra.expressions.terms import ZERO, base_and_exponent, depends_on, split
+from symstat.algebra.statistics.layout import Layout
+from symstat.core.derivation import Work
+from symstat.core.domain import Range
+from symstat.core.groups import Cells
+from symstat.core.nodes import quantiles
+from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.indices import MeanOver, differs
+from symstat.core.nodes.samples import Mean, Observation, Total
+from symstat.core.steps import Chain, Label, Named
+from symstat.groups.information import Inverse
+from symstat.groups.likelihood import gradient
+from symstat.groups.mle import Point, at_point
+from symstat.groups.nulls import Null
+from symstat.probability.families.additive import Normal, recognise
+
+
+@dataclass(frozen=True)
+class Exact:
+    """`statistic` has the chi-square or the F law with these degrees of freedom, and this noncentrality."""
+
+    statistic: sp.Expr
+    df: tuple[sp.Expr, ...]
+    shift: sp.Expr
+
+    @property
+    def name(self) -> str:
+        return "F" if self.df[1:] else "ChiSquared"
+
+    def function(self, kind: str, *arguments: sp.Expr, noncentral: bool = False) -> sp.Expr:
+        family = "Noncentral" * noncentral + ("F" if self.df[1:] else "ChiSquared")
+        return getattr(quantiles, family + kind)(*self.df, *([self.shift] if noncentral else []), *arguments)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`statistics` has those of the lr, Wald and score tests, and the points are the two fits."""
+
+    law: Exact
+    statistics: dict[str, sp.Expr]
+    free: Point
+    restricted: Point
+
+
+def _variance(layout: Layout, null: Null) -> tuple[sp.Expr, sp.Expr] | None:
+    """The variance of an observation as a known factor and a free unknown one, if it is that."""
+    within = layout.groups.within
+    placed = not isinstance(layout.groups, Cells) and recognise(
+        within.density, within.support[0], layout.domain
+    )
+    law = placed.family if placed else None
+    if not isinstance(law, Normal) or layout.own != (law.mean,) or depends_on(*layout.own)(law.variance):
+        return None
+    known, scale = split(law.variance, depends_on(*layout.shared))
+    base, power = base_and_exponent(scale)
+    wanted = {Range(*layout.own), *([Range(base, ZERO)] if layout.shared else [])}
+    if (
+        set(layout.e.params) != wanted
+        or not power.is_Integer
+        or any(p in layout.shared for p, _ in null.fixed)
+    ):
+        return None
+    return None if layout.shared and layout.size == 1 else (known, scale)
+
+
+def _nearest(
+    layout: Layout, null: Null, means: sp.Expr, weight: sp.Expr, pooled: sp.Expr
+) -> tuple[sp.Expr, sp.Expr] | None:
+    """The point of the null that is nearest to the means in weighted squares, and that sum of squares."""
+    if null.gap is None:
+        point = pooled if null.tied else null.fixed[0][1]
+        return point, layout.sum(weight * (means - point) ** 2)
+    slopes = gradient(layout, null.gap)
+    named = (m[0] * Indicator(sp.Eq(layout.index, place)) for place, m in slopes.named.items())
+    contrast = slopes.general[0] + sp.Add(*named)
+    if depends_on(*layout.e.theta)(contrast) or any(slopes.shared):
+        return None
+    unit = Inverse(layout, sp.Matrix([1 / weight]), sp.zeros(0, 1), sp.zeros(0, 0))
+    gap, length = at_point(layout, null.gap, {layout.own[0]: means}), layout.neat(unit.within(slopes, slopes))
+    return means - contrast * gap / (weight * length), gap**2 / length
+
+
+def analysis(layout: Layout, null: Null, work: Work) -> Analysis | None:
+    """For normal groups whose variances are known, or known up to one factor."""
+    if (found := _variance(layout, null)) is None:
+        return None
+    (known, scale), (mu,), (x,) = found, layout.own, layout.groups.variables
+    weight, mean = layout.size / known, Observation(x, 1) if layout.size == 1 else Mean(x, layout.size)
+    pooled = layout.sum(weight * mean) / layout.sum(weight) if differs(known) else layout.mean(x)
+    centre = (
+        layout.sum(weight * mu) / layout.sum(weight)
+        if differs(weight)
+        else MeanOver(mu, layout.index, layout.count, 1)
+    )
+    fitted, true = _nearest(layout, null, mean, weight, pooled), _nearest(layout, null, mu, weight, centre)
+    if fitted is None or true is None:
+        return None
+    (point, between), shift, df = fitted, true[1] / scale, null.df(layout)
+    if not layout.shared:
+        q = Label("Q")
+        text = "The log-likelihood is quadratic in the means, and twice the difference of its two maxima is"
+        work.note("Likelihood ratio", text, display=Chain(q, between))
+        text = "The means of the groups are independent normals. So under the null, by Cochran's theorem, {}."
+        work.note("Cochran's theorem", text, Chain(q, Named("ChiSquared", df), relation="~"))
+        return Analysis(
+            Exact(between, (df,), shift),
+            dict.fromkeys(("lr", "wald", "score"), between),
+            {mu: mean},
+            {mu: point},
+        )
+    whole, rest = layout.sum(layout.size), layout.neat(layout.total(layout.size - 1))
+    errors = layout.sum(Total((x - mean) ** 2, layout.size) / known)
+    work.require(
+        whole > layout.count if differs(layout.size) else layout.size > 1,
+        "so that the variance can be estimated",
+    )
+    _argue(work, scale, whole, (between, df), (errors, rest))
+    statistics = {
+        "lr": whole * sp.log(1 + between / errors),
+        "wald": whole * between / errors,
+        "score": whole * between / (between + errors),
+    }
+    base, power = base_and_exponent(scale)
+    fits = (
+        {mu: m, base: (squares / whole) ** (1 / power)}
+        for m, squares in ((mean, errors), (point, errors + between))
+    )
+    return Analysis(Exact(rest * between / (df * errors), (df, rest), shift), statistics, *fits)
+
+
+def _argue(
+    work: Work, scale: sp.Expr, whole: sp.Expr, added: tuple[sp.Expr, sp.Expr], left: tuple[sp.Expr, sp.Expr]
+) -> None:
+    """`added` and `left` are the sums of squares of hypothesis and error, with their degrees of freedom."""
+    h, e, f = Label("Q_H"), Label("Q_E"), Label("F")
+    text = "Least squares within the groups leaves the first of these, and the null adds the second to it."
+    work.note("Sums of squares", text, display=(Chain(e, left[0]), Chain(h, added[0])))
+    text = (
+        "The likelihood is greatest when {} is the sum of squares over {}. So the ratio of its two maxima is"
+    )
+    work.note(
+        "Likelihood ratio", text, scale, whole, display=Chain(Named("lambda"), (1 + h / e) ** (-whole / 2))
+    )
+    text = (
+        "By Cochran's theorem, under the null the two are independent, and are {} times chi-squares with "
+        "{} and {} degrees of freedom. So"
+    )
+    shown = Chain(Chain(f, left[1] * h / (added[1] * e)), Named("F", added[1], left[1]), relation="~")
+    work.note("Cochran's theorem", text, scale, left[1], added[1], display=shown)
+    work.note("F test", "The likelihood-ratio, score and Wald statistics all increase with {}.", f)
