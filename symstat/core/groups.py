@@ -44,8 +44,8 @@ class Grouped(Sample):
 class Cells(Grouped):
     """Independent cells, given that in each observation they add to `total`.
 
-    `scale` is one over the density of the total there. The members `probabilities`, if any, add to 1. So Poisson
-    counts give the multinomial law, and gamma variables the Dirichlet, whose name is `family`.
+    `scale` is one over the density of the total there. The members `probabilities`, if any, add to 1.
+    So Poisson counts give the multinomial law, and gamma variables the Dirichlet, whose name is `family`.
     """
 
     total: sp.Expr

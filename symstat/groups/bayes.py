@@ -1,4 +1,4 @@
-"""Posteriors: group by group under independent priors, and the Dirichlet for the probabilities of a multinomial."""
+"""Posteriors: group by group under independent priors, and the Dirichlet for a multinomial."""
 
 from __future__ import annotations
 

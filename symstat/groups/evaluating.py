@@ -56,7 +56,7 @@ def _require(condition: Condition, given: Given) -> None:
         if given.lacking(relation) or part.has(Peak, Implicit):
             continue
         try:
-            if is_true_at(relation, given.numbers, given.columns):
+            if is_true_at(*given.for_formula(relation)):
                 continue
             cause = "that is not so here"
         except Undefined:
@@ -106,7 +106,7 @@ def evaluate_answer(
         return list(found) if isinstance(found, tuple) else found
     if is_matrix:
         return _matrix(value, given, digits)
-    found = evaluate(whole, given.numbers, given.columns, digits)
+    found = evaluate(*given.for_formula(whole), digits)
     flat = [entry for part in found for entry in (part if isinstance(part, tuple) else [part])]
     return flat if isinstance(value, sp.Tuple) or isinstance(whole[0], Each) else flat[0]
 
@@ -116,7 +116,7 @@ def _matrix(value: Any, given: Given, digits: int) -> Any:
         raise InputError(f"A matrix is written out for at most {_MOST_ROWS:,} groups.")
 
     def at(expr: sp.Expr) -> Any:
-        return evaluate(expr, given.numbers, given.columns, digits)
+        return evaluate(*given.for_formula(expr), digits)
 
     def entries(block: sp.Expr) -> Any:
         if not isinstance(block, Square):

@@ -11,8 +11,10 @@ import sympy as sp
 from flint import fmpq
 
 from symstat.algebra.statistics.few_groups import FewGroups
+from symstat.algebra.statistics.layout import Layout
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
+from symstat.core.formulas import Formula
 from symstat.core.groups import Cells, grouping, one_group
 from symstat.core.nodes.indices import (
     GroupIndex,
@@ -22,12 +24,14 @@ from symstat.core.nodes.indices import (
     name_parts,
 )
 from symstat.core.nodes.samples import Column
+from symstat.groups.summaries import Summaries
 from symstat.numeric.data.columns import exact_column, is_sequence
 from symstat.numeric.data.exact import symbolic
 from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support, shown
 from symstat.numeric.evaluate.binding import exact_values
 from symstat.numeric.evaluate.groups import SIZES
 
+_MANY = 200  # observations, beyond which the groups are summarised on arrays
 _MOST_GROUPS = 10**6
 _ROUNDING = 1e-6  # by which shares, as people type them, may miss a total of 1
 
@@ -40,6 +44,7 @@ class Given:
     numbers: dict[sp.Symbol, Any] = field(default_factory=dict)
     columns: dict[sp.Symbol, Sequence[Any]] = field(default_factory=dict)
     sources: dict[sp.Expr, str] = field(default_factory=dict)
+    summaries: Summaries | None = None
 
     @staticmethod
     def of(e: Experiment, data: Any, values: Mapping[Any, Any]) -> Given:
@@ -84,10 +89,12 @@ class Given:
         else:
             self._set(size, counts[0], f"each group has {counts[0]} observations")
         self.columns[SIZES] = counts
-        self.columns[x] = exact_column([*chain.from_iterable(rows)], name_parts(x.name)[0]).exact
+        self.columns[x] = column = exact_column([*chain.from_iterable(rows)], name_parts(x.name)[0])
+        if len(column) > _MANY:
+            self.summaries = Summaries(Layout(self.e), column, counts)
         if isinstance(groups, Cells):
             for k in range(len(rows[0])):
-                self._require_total(self.columns[x][k :: len(rows[0])], groups.total, "the cells")
+                self._require_total(column.exact[k :: len(rows[0])], groups.total, "the cells")
 
     def _require_total(self, parts: Sequence[Any], total: sp.Expr, what: str) -> None:
         found = sum(parts) if all(type(p) is fmpq for p in parts) else sp.Add(*map(symbolic, parts))
@@ -132,6 +139,15 @@ class Given:
         for k, rows in enumerate(self.groups() if bounding else [self.columns[r.symbol]]):
             require_in_support(one, {r.symbol: rows}, known | {m: self.columns[m][k] for m in bounding})
 
+    def for_formula(self, expr: Formula) -> tuple[Formula, dict[sp.Symbol, Any], dict[sp.Symbol, Any]]:
+        """A formula with the values and the columns at which to evaluate it."""
+        columns = self.columns
+        if self.summaries:
+            expr = self.summaries.applied(expr)
+            columns = columns | self.summaries.columns
+        used = {name: column for name, column in columns.items() if name == SIZES or expr.has(name)}
+        return expr, self.numbers, {name: getattr(column, "exact", column) for name, column in used.items()}
+
     def column(self, name: sp.Expr) -> Sequence[Any]:
         """The value in each group of a number, a constant or a member."""
         if name == grouping(self.e).index:
@@ -141,7 +157,7 @@ class Given:
         )
 
     def groups(self) -> list[Sequence[Any]]:
-        column = self.columns[grouping(self.e).variables[0]]
+        column = list(self.columns[grouping(self.e).variables[0]])
         return [column[a:b] for a, b in pairwise([0, *accumulate(map(int, self.columns[SIZES]))])]
 
     def lacking(self, expr: sp.Basic) -> list[str]:

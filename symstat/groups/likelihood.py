@@ -139,7 +139,7 @@ def likelihood(e: Experiment) -> Derivation[sp.Expr]:
 
 
 def free_count(layout: Layout) -> sp.Expr:
-    """The number of groups whose parameters are free: probabilities that add to 1 leave the last one bound."""
+    """The number of groups whose parameters are free: of probabilities that add to 1, the last is not."""
     groups = layout.groups
     return layout.count - 1 if isinstance(groups, Cells) and groups.probabilities else layout.count
 

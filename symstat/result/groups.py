@@ -66,7 +66,7 @@ def _shape(q: Question, groups: Cells, texts: list[str]) -> sp.Expr:
 
 
 class PosteriorOfGroups(Worked):
-    """The posterior law of a multinomial's probabilities, or of a function of the parameters of several groups."""
+    """The posterior law of a multinomial's probabilities, or of a function of several groups' parameters."""
 
     @staticmethod
     def instead_of(found: Worked) -> Worked:

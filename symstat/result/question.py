@@ -25,6 +25,7 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.experiment import INDEX, Experiment, Independent
 from symstat.core.formulas import Formula
+from symstat.core.groups import Cells
 from symstat.core.nodes.functions import Inert, unfolded
 from symstat.core.nodes.indices import Member, name_parts
 from symstat.core.nodes.samples import Observation, Variable, columns, is_random, nodes, observed
@@ -369,7 +370,8 @@ class Question:
                 ranges[key(root)] = replace(r, lower=sp.sqrt(r.lower), upper=sp.sqrt(r.upper))
 
         ranges |= {name_parts(r.symbol.name)[0]: r for r in ranges.values() if isinstance(r.symbol, Member)}
-        chances = getattr(self.setting.experiment.samples[0], "probabilities", None)
+        cells = self.setting.experiment.samples[0]
+        vector = cells.probabilities if isinstance(cells, Cells) else None
 
         def invent(name: str) -> sp.Expr | None:
             plain, letter, _ = name_parts(name)

@@ -152,7 +152,8 @@ def _settled(parts: list[sp.Basic], point: _Point, digits: int) -> dict[sp.Basic
         for entry in [entry for entry in dict.fromkeys(parts) if entry not in done]:
             value = point.at(continuous(compiled(entry), entry), prec)
             with s.ctx.workprec(prec):
-                is_exact = type(value) in (fmpq, bool) and not s.watch.depth
+                kinds = {*map(type, value)} if type(value) is tuple else {type(value)}
+                is_exact = kinds <= {fmpq, bool} and not s.watch.depth
                 if is_exact or (entry in last and _agree(s, last[entry], value, bits)):
                     done[entry] = _wrapped(s, value, digits)
             last[entry] = value

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import accumulate
 from typing import Any
 
+import sympy as sp
 from flint import fmpq
 
 from symstat.core.budget import spend
@@ -25,13 +27,17 @@ from symstat.core.nodes.indices import (
     MinOver,
     ProductOver,
     SumOver,
+    differs,
 )
 from symstat.numeric.errors import Undefined
 from symstat.numeric.evaluate.compiler import Bound, build, compiled, remembered, unmoved, varying
 from symstat.numeric.evaluate.limits import continuous
 from symstat.numeric.evaluate.scope import Compiled, Scope, whole
+from symstat.numeric.libraries import np
 
 SIZES = GroupIndex("sizes")  # the column of the numbers of observations in the groups
+_MANY = 50  # groups, beyond which arrays pay
+_SMALL_POWERS = range(-8, 9)
 _WHOLE, _GROUPS = "the scope of all the groups", "the groups"
 
 
@@ -66,6 +72,24 @@ def _group(s: Scope, index: GroupIndex, place: int) -> Scope:
     return Scope(s.ctx, values, data, s.watch, cache, {}, s.still and _group(s.still, index, place))
 
 
+def _in_fractions(expr: sp.Expr, s: Scope, count: int) -> Any:
+    """A rational function of the members in all the groups at once, as an array; None for any other."""
+    if not differs(expr) or expr in s.data:
+        values = s.data[expr][:count] if differs(expr) else [compiled(expr)(s)]
+        return np.array(values, object) if {*map(type, values)} == {fmpq} else None
+    if not (expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.args[1] in _SMALL_POWERS)):
+        return None
+    parts = []
+    for arg in expr.args[:1] if expr.is_Pow else expr.args:
+        parts.append(part := _in_fractions(arg, s, count))
+        if part is None:
+            return None
+    spend(count / 50)
+    if expr.is_Pow:
+        return parts[0] ** int(expr.args[1]) if expr.args[1] > 0 or all(parts[0]) else None
+    return reduce(np.add if expr.is_Add else np.multiply, parts)
+
+
 @build.register(Across)
 def _across(node: Across, bound: Bound) -> Compiled:
     if isinstance(node, MeanOver):
@@ -80,6 +104,9 @@ def _across(node: Across, bound: Bound) -> Compiled:
             raise Undefined(f"There is no group {last(s)}.")
         if isinstance(node, InGroup):
             return term(_group(s, node.index, count - 1))
+        at_once = count > _MANY and not s.still and not node.body.has(IndexedVariable)
+        if at_once and (values := _in_fractions(node.body, s, count)) is not None:
+            return _COMBINED[type(node)](s, np.broadcast_to(values, count).tolist())
         spend(count)
         return _COMBINED[type(node)](s, [term(_group(s, node.index, place)) for place in range(count)])
 

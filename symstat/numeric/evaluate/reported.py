@@ -94,6 +94,13 @@ for _operation in ("add", "radd", "sub", "rsub", "mul", "rmul", "matmul", "trued
 
 
 def matrix(rows: Sequence[Sequence[Real]], digits: int) -> Matrix:
-    result = Matrix([list(row) for row in rows])
+    result = Matrix(len(rows), len(rows[0]))
+    for i, row in enumerate(rows):
+        last = None
+        for j, entry in enumerate(row):
+            if entry is not last:  # a large matrix is mostly one 0, which mpmath does not store
+                last, kept = entry, bool(entry)
+            if kept:
+                result[i, j] = entry
     result.digits = digits
     return result
