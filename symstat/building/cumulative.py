@@ -41,6 +41,8 @@ def cumulative_law(
         raise InputError(f"A {meaning.value} can be given for one variable only.")
     (r,) = ranges
     x, domain = r.symbol, outer.with_ranges(r)
+    if meaning is Meaning.HAZARD and r.discrete:
+        meaning, value = Meaning.SURVIVAL, _survival_of_counts(value, r, work)
     if meaning is Meaning.HAZARD:
         survival = sp.exp(-_cumulative_hazard(value, r, outer, work))
         _require_limit(
@@ -79,9 +81,17 @@ def cumulative_law(
     return Law.on(r, density, known_cdf=None if cdf.has(Indicator) else cdf), masses
 
 
+def _survival_of_counts(hazard: sp.Expr, r: Range, work: Work) -> sp.Expr:
+    """The hazard of a count is P(X = x | X >= x), so to survive x is to escape each value up to it."""
+    j = sp.Dummy(integer=True, positive=True)
+    escape = factor(1 - hazard.xreplace({r.symbol: j + r.lower - 1}))
+    found = sp.product(escape, (j, 1, r.symbol - r.lower + 1)) if r.integer and r.lower.is_finite else None
+    if found is None or found.has(sp.Product):
+        raise work.stuck("The survival function of the hazard {} was not found. Give it instead.", hazard)
+    return sp.combsimp(found)
+
+
 def _cumulative_hazard(hazard: sp.Expr, r: Range, outer: Domain, work: Work) -> sp.Expr:
-    if r.discrete:
-        raise InputError("A hazard is taken for a continuous law only. Give the survival function instead.")
     u, domain = sp.Dummy("u", **r.symbol.assumptions0), outer.with_ranges(r)
     found = integration.total(hazard.xreplace({r.symbol: u}), [Range(u, r.lower, r.symbol)], domain)
     if not is_closed_form(found.value) or not all(decide(c.relation, domain) for c in found.conditions):

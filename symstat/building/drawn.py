@@ -16,7 +16,7 @@ from symstat.building.setting import Setting
 from symstat.building.stated import each
 from symstat.building.typed import from_density
 from symstat.core.errors import InputError
-from symstat.notation.sampling import Drawn, Statements
+from symstat.notation.sampling import Drawn, NamedLaw, Statements
 from symstat.notation.tokens import key, tokenize
 
 
@@ -39,6 +39,7 @@ class _Part:
 
 
 def from_statements(stated: Statements, given: Arguments) -> Setting:
+    stated, given = _untruncated(stated, given)
     _refuse_other_forms(stated, given)
     supports = {d: [c for c in _clauses(stated, given) if _is_about(c, d, given)] for d in stated.draws}
     ranges = [c for c in stated.ranges if not any(c in found for found in supports.values())]
@@ -62,9 +63,28 @@ def from_statements(stated: Statements, given: Arguments) -> Setting:
         filling.require_ranges(part.values, others)
     hidden = _hidden(parts, given)
     counts = dict.fromkeys(p.size for p in parts)
-    samples = [_sample([p for p in parts if p.size == size], parts, hidden, filling) for size in counts]
+    samples = [
+        _sample([p for p in parts if p.size == size], parts, hidden, filling, given) for size in counts
+    ]
     setting = samples[0] if len(samples) == 1 else joined(samples)
     return _in_order(setting, stated, given).owning(filling.declared.own.values())
+
+
+def _untruncated(stated: Statements, given: Arguments) -> tuple[Statements, Arguments]:
+    """TruncatedNormal(mu, v, 0 < t < 1) is the normal law on that support, normalised."""
+    draw = next((d for d in stated.draws if d.law.family.lower().startswith("truncated")), None)
+    if draw is None or not draw.law.arguments:
+        return stated, given
+    *arguments, (_, span) = draw.law.arguments
+    subject = re.fullmatch(r"(.*?<=?\s*)(\w+)(\s*<.*)|()(\w+)(\s*[<>].*)", span)
+    if subject is None or len(stated.draws) > 1:
+        raise InputError(
+            f"A truncated law stands alone, and ends with its range: {draw.law.family}(..., x > 0)."
+        )
+    before, _, after = (part for part in subject.groups() if part is not None)
+    law = NamedLaw(draw.law.family[len("truncated") :], tuple(arguments))
+    ranges = [*stated.ranges, before + draw.variable.name + after]
+    return replace(stated, draws=[draw._replace(law=law)], ranges=ranges), replace(given, normalize=True)
 
 
 def words_in(source: object) -> list[str]:
@@ -86,8 +106,17 @@ def _is_about(clause: str, draw: Drawn, given: Arguments) -> bool:
 
 
 def _refuse_other_forms(stated: Statements, given: Arguments) -> None:
-    if given.normalize or given.var is not None or not isinstance(given.support, (str, type(None))):
-        raise InputError("A statement by ~ names its variable and its law: leave out var= and normalize=.")
+    if (
+        given.var is not None
+        or given.atoms
+        or given.meaning
+        or not isinstance(given.support, (str, type(None)))
+    ):
+        raise InputError(
+            "A statement by ~ names its variable and its whole law. Only text may narrow its support."
+        )
+    if given.normalize and len(stated.draws) > 1:
+        raise InputError("Only a single statement can be normalised.")
     names = [d.variable.name for d in stated.draws]
     for draw in stated.draws:
         name, subscript = draw.variable
@@ -145,7 +174,7 @@ def _name_variables(parts: list[_Part], filling: Filling) -> None:
         part.values = {slot: value.xreplace(rule) for slot, value in part.values.items()}
         if part.x in part.names:
             raise InputError(f"The law of {part.draw.variable.name} cannot depend on itself.")
-        spelled = rf"\b(?:{part.x}|{part.draw.variable.name})(?:_\{{?{index}\}}?)?(?!\w)"
+        spelled = rf"(?<![\w\\])(?:{part.x}|{part.draw.variable.name})(?:_\{{?{index}\}}?)?(?!\w)"
         part.stated_support = [re.sub(spelled, part.x, clause) for clause in part.stated_support]
 
 
@@ -197,7 +226,9 @@ def _hidden(parts: list[_Part], given: Arguments) -> set[str]:
     return hidden
 
 
-def _sample(rows: list[_Part], parts: list[_Part], hidden: set[str], filling: Filling) -> Setting:
+def _sample(
+    rows: list[_Part], parts: list[_Part], hidden: set[str], filling: Filling, given: Arguments
+) -> Setting:
     by_name = {p.x: p for p in rows}
     try:
         TopologicalSorter({p.x: p.names & {*by_name} for p in rows}).prepare()
@@ -219,6 +250,8 @@ def _sample(rows: list[_Part], parts: list[_Part], hidden: set[str], filling: Fi
         [clause for p in order for clause in (p.support, *p.stated_support)],
         latent=[p.x for p in order if p.x in hidden],
         n=size,
+        normalize=given.normalize,
+        functions=given.functions,
         **roles,
     )
     return from_density(stated)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 import sympy as sp
 
@@ -10,6 +11,7 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE, terms
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
+from symstat.building.arguments import Arguments
 from symstat.core.domain import Domain
 from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import INDEX
@@ -25,7 +27,11 @@ from symstat.core.nodes.samples import (
     map_nodes,
     nodes,
 )
+from symstat.notation.statement import statement
 from symstat.render.text import text
+
+_NUMBERED = re.compile(r"(?<![A-Za-z\\])([a-z])(?:_i\b|_\{i\}|ᵢ)")
+_ALL = re.compile(r"(?:[,;\s]|\\q?quad|for)+i\s*=\s*1\s*,.*$")
 
 
 def is_joint(source: object, variables: set[str]) -> bool:
@@ -34,8 +40,20 @@ def is_joint(source: object, variables: set[str]) -> bool:
         return bool(source.has(sp.Indexed))
     names = "|".join(re.escape(spelling) for v in variables for spelling in (v, v.upper()))
     runs = rf"(?:sum|prod|∑|∏).*(?<![A-Za-z])[a-z]?(?:{names})(?:_\{{?[a-z]|\[|ᵢ)"
-    runs += rf"|\b(?:sum|prod|mean)\([^,]*\b(?:{names})\b[^,]*$"
+    runs += rf"|\b(?:sum|prod|mean)\([^,]*\b(?:{names})\b[^,]*$|(?:min|max)\((?:{names})\)"
     return isinstance(source, str) and bool(variables and re.search(runs, source, re.DOTALL))
+
+
+def without_subscripts(given: Arguments) -> Arguments:
+    """The support of a joint density may be that of x_i, with or without `i = 1, ..., n`."""
+    source, support = given.density, given.support
+    if support is None and isinstance(source, str) and (ranges := statement(source).ranges):
+        source, support = source[: ranges[0].start], source[ranges[0].start :]
+    stems = set(_NUMBERED.findall(support)) if isinstance(support, str) else set()
+    if not is_joint(source, stems):
+        return given
+    plain = _NUMBERED.sub(r"\1", _ALL.sub("", support))
+    return replace(given, support=plain) if given.support else replace(given, density=source + plain)
 
 
 def last_number(source: object) -> object:

@@ -72,7 +72,7 @@ def template_of(law: NamedLaw, first_value: str | None = None) -> Template:
         return _shifted(template_of(NamedLaw(law.family[len("shifted") :], rest)), shifts[0])
     name = family_name(law.family)
     if name is None:
-        near = difflib.get_close_matches(law.family.lower(), _NAMES, 1)
+        near = difflib.get_close_matches(law.family.lower(), _NAMES, 1, 0.75)
         hint = f"Did you mean {_NAMES[near[0]]}?" if near else "Type its density instead."
         raise InputError(f"No family is named '{law.family}'. {hint}")
     if law.subscript:

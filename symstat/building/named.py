@@ -72,9 +72,12 @@ class Filling:
         self.listed |= dict.fromkeys(defined, ("covariates", False))
         self.listed.setdefault("i", ("covariates", False))
         self.named = set(self.listed)
+        self.whole: set[sp.Expr] = set()  # the names that are a whole argument
 
     def values(self, template: Template) -> dict[str, sp.Expr]:
-        return {slot: self._value(slot, source) for slot, (source, _) in template.slots.items()}
+        found = {slot: self._value(slot, source) for slot, (source, _) in template.slots.items()}
+        self.whole |= {value for value in found.values() if value.is_Symbol}
+        return found
 
     def _value(self, slot: str, source: Any) -> sp.Expr:
         try:
@@ -125,7 +128,12 @@ class Filling:
     def _is_square(self, value: sp.Expr) -> bool:
         """var="sigma^2" names the variance, unless sigma itself is declared."""
         base, exponent = value.as_base_exp()
-        return exponent == 2 and isinstance(base, sp.Symbol) and key(base.name) not in self.listed
+        square = exponent == 2 and isinstance(base, sp.Symbol) and key(base.name) not in self.listed
+        if square and base in self.whole:
+            raise InputError(
+                f"The variance is {base}^2, so give the range of {base}, as in params='{base} > 0'."
+            )
+        return square
 
 
 def filled(

@@ -2,15 +2,33 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 import sympy as sp
 
-from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative
+from symstat.algebra.signs.deciding import assuming, decide, is_nonnegative, signs
+from symstat.building.declaring import Declarations
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Variable
 from symstat.notation.clauses import Clause, chain, member
 from symstat.notation.ranges import solve_ranges
+
+
+def turning_bounds(declared: Declarations) -> tuple[sp.Basic, sp.Expr] | None:
+    """Take from the support a bound such as 1 + c*x > 0, where c may have either sign. It comes with c."""
+    rule = {s: declared.names[name] for name, s in declared.stand_ins.items() if name in declared.names}
+    for clause, x in product(declared.clauses["support"], declared.unknowns["support"]):
+        if len(clause.bounds) != 1 or len(declared.unknowns["support"]) != 1:
+            continue
+        small, large, closed = clause.bounds[0]
+        gap = (large - small).xreplace(rule)
+        slope = gap.diff(x)
+        if gap.is_finite is not False and not slope.has(x) and signs(slope, declared.domain) >= {-1, 1}:
+            declared.clauses["support"].remove(clause)
+            return (sp.Ge if closed else sp.Gt)(gap, 0), slope
+    return None
 
 
 def narrowed(

@@ -7,17 +7,17 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.deciding import assuming, decide
 from symstat.building.arguments import Arguments
 from symstat.building.cumulative import cumulative_law
 from symstat.building.declaring import Declarations, name_in, sample_size
-from symstat.building.factoring import is_joint, last_number, one_factor
+from symstat.building.factoring import is_joint, last_number, one_factor, without_subscripts
 from symstat.building.functions import declared_functions, with_total_of_one
 from symstat.building.masses import read_atoms, with_atoms
 from symstat.building.numbering import declare_index, defined_values, definitions
 from symstat.building.setting import Setting
 from symstat.building.stated import Formula, declare_support, each, refuse_unequal
-from symstat.building.supports import narrowed
+from symstat.building.supports import narrowed, turning_bounds
 from symstat.building.validity import UNPROVED, checked
 from symstat.calculus import integration
 from symstat.core.derivation import Work
@@ -25,10 +25,11 @@ from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Independent
 from symstat.core.law import Atom, Law
-from symstat.core.nodes.functions import unfolded
+from symstat.core.nodes.functions import Indicator, unfolded
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named, Step
 from symstat.notation.ambiguity import only_reading
+from symstat.notation.reading import read
 from symstat.notation.scope import Scope, undeclared
 from symstat.notation.statement import Meaning
 from symstat.notation.tokens import key
@@ -43,6 +44,7 @@ def from_density(given: Arguments) -> Setting:
 
 
 def _built(given: Arguments) -> Setting:
+    given = without_subscripts(given)
     n, var, params, known = given.n, given.var, given.params, given.known
     declared = Declarations({}, Domain())
     declared.own |= {key(s.name): s for s in (*each(var), n) if isinstance(s, sp.Symbol)}
@@ -67,7 +69,8 @@ def _built(given: Arguments) -> Setting:
     unknowns = [r.symbol for r in theta]
     formulas = defined_values(defined, declared, set(unknowns))
     weights = index + declared.solve("covariates")
-    outer, ranges = declared.domain, declared.solve("support")
+    outer, turning = declared.domain, turning_bounds(declared)
+    ranges = declared.solve("support")
     functions = declared_functions(given.functions, declared.names, formula.source)
     scope, work = Scope({**declared.names, **functions}), Work()
     if joint:
@@ -75,6 +78,11 @@ def _built(given: Arguments) -> Setting:
         values = [one_factor(value, size, outer.with_ranges(*ranges)) for value in whole]
     else:
         values = formula.read(scope)
+    if turning and (given.meaning or (formula.stated and formula.stated.meaning)) not in (
+        None,
+        Meaning.DENSITY,
+    ):
+        raise InputError("With a support whose direction turns on a parameter, give the density.")
     law, atoms = _stated_law(given, formula, values, ranges, scope, unknowns, outer, work)
     value, ranges = law.density, law.ranges
 
@@ -90,7 +98,13 @@ def _built(given: Arguments) -> Setting:
     normalize = given.normalize or formula.proportional
     if normalize and law.known_cdf is not None:
         raise InputError("Only a density can be normalised.")
-    value = checked(value, ranges, outer, normalize, work, sp.Add(*(mass for _, mass in atoms)))
+    if turning:
+        law = Law(
+            ranges,
+            value := _checked_each_way(value, ranges, *turning, scope, outer, normalize or bool(atoms), work),
+        )
+    else:
+        value = checked(value, ranges, outer, normalize, work, sp.Add(*(mass for _, mass in atoms)))
     value, functions = with_total_of_one(value, ranges, outer, functions, work)
     law = with_atoms(replace(law, density=value), atoms, outer)
     joints = (Independent.of(value, ranges, size, weights),) if hidden else ()
@@ -134,6 +148,26 @@ def _stated_law(
     law, atoms = cumulative_law(meaning, values[0], ranges, theta, outer, work)
     value, narrow = narrowed(law.density, ranges, outer)
     return law if narrow == ranges else Law(narrow, value), atoms
+
+
+def _checked_each_way(
+    density: sp.Expr,
+    ranges: tuple[Range, ...],
+    bound: sp.Basic,
+    slope: sp.Expr,
+    scope: Scope,
+    outer: Domain,
+    partial: bool,
+    work: Work,
+) -> sp.Expr:
+    """The density with the indicator of a bound that is an upper or a lower one, by the sign of `slope`."""
+    if partial:
+        raise InputError("With a support whose direction turns on a parameter, give the whole density.")
+    whole = density * Indicator(read(bound, scope))
+    for sign in (slope > 0, slope < 0):
+        domain = assuming(outer, sign)
+        checked(*narrowed(whole, ranges, domain), domain, False, work)
+    return whole
 
 
 def _latent_last(declared: Declarations, latent: Any) -> int:

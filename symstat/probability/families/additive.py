@@ -188,6 +188,9 @@ class NegativeBinomial(Family):
     shared = "p"
     assumptions = _COUNT
 
+    def name(self) -> Named:
+        return Named("NegativeBinomial", Chain(Named("successes"), self.successes), self.p)
+
     def density(self, t: sp.Expr) -> sp.Expr:
         r = self.successes
         return sp.gamma(t + r) / (sp.gamma(r) * sp.factorial(t)) * self.p**r * factor(1 - self.p) ** t
