@@ -164,7 +164,12 @@ def _clauses(tokens: list[Token]) -> list[list[Token]]:
         waiting += part if waiting else body
         if complete:
             clauses.append(waiting)
-            listing, waiting = len(split(waiting, "=")) > 1 and len(split(waiting, "~")) == 1, []
+            start = (
+                (member := _member(split(waiting, "=")[0]))
+                and member.name.isupper()
+                and member.subscript.isdigit()
+            )
+            listing, waiting = len(split(waiting, "=")) > len(split(waiting, "~")) and not start, []
     return clauses + [waiting] * bool(waiting)
 
 
