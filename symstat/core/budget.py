@@ -72,6 +72,16 @@ def limited(units: float, job: Callable[[], T]) -> T:
         own.end = outer
 
 
+def already_paid(job: Callable[[], T]) -> T:
+    """Return `job()` at no charge, for work that the answer in hand has shown to be within its limit."""
+    own = meter()
+    spent, end, own.end = own.spent, own.end, math.inf
+    try:
+        return job()
+    finally:
+        own.spent, own.end = spent, end
+
+
 def cached(function: F) -> F:
     """Remember a pure function of immutable arguments; callers must not change what it returns.
 

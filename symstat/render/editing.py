@@ -194,7 +194,7 @@ def _with_distinct_letters(solution: Solution, context: tuple[sp.Symbol, ...]) -
     used = taken | {s.name for s in symbols_in((solution.steps, solution.outcome))}
     spare = (name for name in chain("uvwrz", (f"t_{k}" for k in count(1))) if name not in used)
     names: dict[str, str] = {}
-    rule: dict[sp.Dummy, sp.Dummy] = {}
+    rule: dict[sp.Dummy, sp.Symbol] = {}
     steps = []
     for step in solution.steps:
         if definition := _defined(step):

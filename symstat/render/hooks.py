@@ -40,7 +40,8 @@ def install() -> None:
         NormalQuantile,
         Tabled,
     ):
-        kind._sympystr, kind._latex = _text, _latex
+        for name, method in (("_sympystr", _text), ("_latex", _latex)):
+            setattr(kind, name, method)
     SymstatError._render_traceback_ = session.error_lines  # type: ignore[attr-defined]
     SymstatError._repr_markdown_ = session.error_markdown  # type: ignore[attr-defined]
     deadline.progress = session.Progress

@@ -254,7 +254,7 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
             return expr._latex(self)
         return super()._print(expr, **settings)
 
-    def _degrees(self, shapes: Iterable[sp.Expr]) -> str:
+    def _degrees(self, shapes: Iterable[object]) -> str:
         return r",\,".join(map(self._script, shapes))
 
     def _quantile(self, expr: TabledQuantile) -> str:
@@ -337,7 +337,7 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
         kind, body, size = type(node).__name__, node.body, self._script(node.size)
         if kind == "SampleVariance":
             return f"{self._root(node)}^{{2}}"
-        if body.is_Symbol and kind == "Mean":
+        if isinstance(body, sp.Symbol) and kind == "Mean":
             return latex_name(f"{self.column_name(body)}_bar")
         ranks = {"Minimum": "1", "Maximum": size, "OrderStatistic": self._script(node.args[1])}
         if body.is_Symbol and kind in ranks:

@@ -13,7 +13,7 @@ from symstat.algebra.signs.conditions import plainly
 from symstat.core.domain import Domain
 from symstat.core.nodes.functions import Indicator, Inert
 from symstat.core.nodes.implicit import Implicit
-from symstat.core.nodes.samples import Column, Covariate, Mean, SampleNode, Total, columns
+from symstat.core.nodes.samples import Covariate, Mean, SampleNode, Total, columns
 from symstat.core.steps import Label
 
 Names = dict[sp.Symbol, sp.Expr]  # in an order in which each is defined by earlier ones
@@ -32,7 +32,7 @@ def _parts(formula: sp.Basic) -> Iterator[sp.Basic]:
             yield from _parts(arg)
 
 
-def _centred(node: sp.Basic) -> tuple[Column, ...] | None:
+def _centred(node: sp.Basic) -> tuple[sp.Symbol, ...] | None:
     """The two columns of a sum or mean of (x - xbar)(y - ybar)."""
     if not isinstance(node, (Total, Mean)):
         return None

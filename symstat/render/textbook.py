@@ -112,7 +112,7 @@ class Textbook(Printer):
             return numeral if alone or value.q > 4 else None
         return numeral if value.q % 5 == 0 and (abs(value.p) > 1 or (alone and value.q >= 20)) else None
 
-    def is_sum(self, thing: sp.Basic) -> bool:
+    def is_sum(self, thing: object) -> bool:
         """Whether it prints as several terms, and not over one denominator."""
         if not isinstance(thing, sp.Add):
             return isinstance(thing, InOrder)
@@ -167,7 +167,7 @@ class Textbook(Printer):
         first = pairs[0][0] if pairs else chain.terms[0]
         return self.related(first, *(part for _, relation, term in pairs for part in (relation, term)))
 
-    def factor(self, expr: sp.Expr) -> str:
+    def factor(self, expr: object) -> str:
         """As one factor of a product."""
         shown = self._print(expr)
         return self.bracketed(shown) if self.is_sum(expr) or shown.startswith("-") else shown

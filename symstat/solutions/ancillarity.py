@@ -110,6 +110,6 @@ def is_ancillary(page: Page, claim: Decision, value: bool) -> None:
 
 def _mean_moves(page: Page, u: sp.Basic, w: sp.Expr) -> None:
     shown, e = mean_worked(page, w), page.e
-    page.need(changes(Work(), shown.terms[-1], e, page.domain))
+    page.need(changes(Work(), page.scalar(shown.terms[-1]), e, page.domain))
     text = "Now {:display}, which depends on {}. Then so does the distribution of {}, which is not ancillary."
     page.say(text, shown, whole(e.theta), u)

@@ -118,7 +118,7 @@ def crlb(page: Page, claim: Bound, value: Any) -> None:
 
 
 def bound_stated(page: Page, target: sp.Expr) -> sp.Expr:
-    value = page.use(bounds.crlb(page.e, target))
+    value = page.scalar(page.use(bounds.crlb(page.e, target)))
     if by := page.by(("bound", target)):
         page.say("{}, the Cramer-Rao bound for {} is {}.", by, target, value)
     else:
@@ -141,8 +141,7 @@ def efficiency(page: Page, claim: Efficiency, value: sp.Expr) -> None:
 
 def attains(page: Page, claim: Decision, value: bool) -> None:
     """Equality in Cauchy-Schwarz: the estimator less the target must be a multiple of the score."""
-    e, (target,) = page.e, claim.subjects
-    page.need(isinstance(target, sp.Expr))
+    e, target = page.e, page.scalar(claim.subjects[0])
     target_stated(page, target)
     information_stated(page)
     matrix, scores = sp.Matrix(page.use(information_matrix(e))), components(page.use(likelihood.score(e)))
@@ -192,7 +191,7 @@ def moving_support(page: Page, claim: object, value: None) -> None:
     page.say(text, r, theta, outside, within)
     target = page.subjects[0] if page.subjects else None
     if isinstance(target, sp.Expr) and len(e.theta) == 1:
-        page.attempt(lambda: _beaten(page, page.use(resolve(e, target))))
+        page.attempt(lambda: _beaten(page, page.scalar(page.use(resolve(e, target)))))
     page.conclude("So the Cramer-Rao theory does not apply.")
 
 
@@ -204,7 +203,7 @@ def _beaten(page: Page, target: sp.Expr) -> None:
     page.need(is_nonzero(square, page.domain))
     d = page.tidy(derivative(target, theta))
     formal = page.tidy(d**2 / (sample.size * square))
-    estimator = page.use(umvue(e, target))
+    estimator = page.scalar(page.use(umvue(e, target)))
     least = spread(page, estimator)
     larger = assuming(page.domain, sample.size > 1)
     strictly = decide(least < formal, page.domain)

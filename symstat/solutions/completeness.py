@@ -21,9 +21,10 @@ from symstat.reduction.submodels import used_part
 from symstat.solutions import exponential, sufficiency
 from symstat.solutions.ancillarity import shown_ancillary
 from symstat.solutions.integrals import constant_and_kernel, in_order, times
-from symstat.solutions.means import Moments, mean, noted
+from symstat.solutions.means import mean, noted
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import as_one_observation, placed
+from symstat.solutions.sums import Moments
 
 _MOST_VALUES = 5
 
@@ -35,7 +36,11 @@ def complete_and_sufficient(page: Page, statistic: sp.Basic | None = None) -> sp
     form = exponential.form_of(page) if has_fixed_support(e) else None
     if form and statistic is None:
         form = exponential.upright(page, form)
-    elif form and (scales := sufficiency.multiples(page, statistic, whole(form.statistic))):
+    elif (
+        form
+        and statistic is not None
+        and (scales := sufficiency.multiples(page, statistic, whole(form.statistic)))
+    ):
         form = exponential.rescaled(page, form, scales)
     if statistic is None:
         statistic = whole(form.statistic) if form else sufficiency.least(page)
@@ -137,9 +142,9 @@ def _of_few_values(page: Page, T: sp.Symbol) -> None:
 
 def _by_an_ancillary(page: Page, T: sp.Symbol, witness: sp.Expr) -> None:
     """The witness is a bounded function of an ancillary statistic, less its mean."""
-    (centre,) = witness.atoms(Expected)
+    centre, *others = witness.atoms(Expected)
     bounded = centre.args[0]
-    page.need(isinstance(bounded, sp.atan))
+    page.need(not others and isinstance(bounded, sp.atan) and witness == bounded - centre)
     page.paragraph()
     page.say("Consider {}, which is a function of {}.", bounded.args[0], T)
     shown_ancillary(page, bounded.args[0])
@@ -174,14 +179,16 @@ def _by_a_witness(page: Page, T: sp.Symbol, witness: sp.Expr) -> None:
 
 def by_its_law(page: Page, claim: Decision, value: bool) -> None:
     """The statistic need not be sufficient, if its own law is an exponential family."""
-    (asked,) = claim.subjects
-    page.need(value and isinstance(asked, sp.Expr))
+    asked = page.scalar(claim.subjects[0])
+    page.need(value)
     e, p = as_one_observation(page, asked)
     page.need(complete_sufficient(e))
     with page.about(e):
         form = exponential.form_of(page)
         page.need(form.statistic == (Observation(e.samples[0].variables[0], 1),))
-        shown = exponential.written(page, form).terms[-1].xreplace({form.statistic[0]: p.variable})
+        shown = page.scalar(exponential.written(page, form).terms[-1]).xreplace(
+            {form.statistic[0]: p.variable}
+        )
         kind = "pmf" if p.law.discrete else "density"
         page.say(
             f"The {kind} of {{}} is {{:display}}, an exponential family.",
@@ -199,10 +206,10 @@ def is_complete(page: Page, claim: Decision, value: bool) -> None:
         sufficiency.shown_minimal(page)
     T = sufficiency.named(page, asked)
     if not value:
-        page.need(isinstance(claim.witness, sp.Expr))
+        witness = page.scalar(claim.witness)
         if given:
             page.say("Let {}.", T)
-        (_by_an_ancillary if claim.witness.has(Expected) else _by_a_witness)(page, T, claim.witness)
+        (_by_an_ancillary if witness.has(Expected) else _by_a_witness)(page, T, witness)
         return
     found = complete_sufficient(e)
     same = found is not None and sufficiency.multiples(page, asked, found.value.value) is not None

@@ -62,7 +62,8 @@ def written(page: Page, form: ExponentialForm) -> Chain:
 
 def _rectangle(page: Page, eta: tuple[sp.Expr, ...]) -> list[tuple[sp.Expr, sp.Expr]] | None:
     """The ends of each part, if each sweeps an interval of its own while the earlier ones stay fixed."""
-    e, ends, spent = page.e, {}, set()
+    e, ends = page.e, {}
+    spent: set[sp.Symbol] = set()
     if any(r.discrete or r.bound_symbols & set(e.theta) for r in e.params):
         return None
     for a in sorted(eta, key=lambda a: len(symbols(a) & set(e.theta))):

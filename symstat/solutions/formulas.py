@@ -14,8 +14,9 @@ from symstat.core.steps import Chain
 from symstat.probability.moments.means import resolve
 from symstat.solutions import completeness
 from symstat.solutions.integrals import in_order, times
-from symstat.solutions.means import Moments, hence, mean_worked, noted, variance_worked
+from symstat.solutions.means import hence, mean_worked, noted, variance_worked
 from symstat.solutions.page import Page
+from symstat.solutions.sums import Moments
 
 
 def _worked(page: Page, node: sp.Expr, value: sp.Expr) -> None:

@@ -19,7 +19,8 @@ from symstat.algebra.statistics.sums import total
 from symstat.calculus.substitution import Substitution, path, substitution
 from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import chain, computed
-from symstat.core.claims.general import Information
+from symstat.core.budget import already_paid
+from symstat.core.claims.general import Bound, Information
 from symstat.core.domain import Range
 from symstat.core.experiment import Sample
 from symstat.core.nodes.functions import Expected
@@ -31,16 +32,17 @@ from symstat.estimation.likelihood import typed_log
 from symstat.probability.families.naming import name_of
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.likelihood import slope
-from symstat.solutions.means import Moments, combined
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import as_one_observation
+from symstat.solutions.sums import Moments, combined
 
 Pair = tuple[sp.Symbol, sp.Symbol]
 
 
 def _termwise(page: Page, formula: sp.Expr, sample: Sample) -> dict[sp.Expr, sp.Expr]:
     """Coefficients of the functions of the observation, with squares left as they are written."""
-    random, found = depends_on(*sample.variables), {}
+    random = depends_on(*sample.variables)
+    found: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(formula):
         c, key = split(term, random)
         if key.is_Add and any(not random(part) for part in key.args) and linear(key, sample.variables[0]):
@@ -178,9 +180,16 @@ def _summed(page: Page, term: sp.Expr, sample: Sample) -> sp.Expr:
     )
 
 
+def matrix_of(page: Page) -> sp.ImmutableMatrix:
+    """The engine's information. An answer that rests on it has paid for it."""
+    if isinstance(page.derivation.claim, (Information, Bound)):
+        return page.use(already_paid(lambda: information_matrix(page.e)))
+    return page.use(information_matrix(page.e))
+
+
 def information_shown(page: Page) -> tuple[Chain, ...]:
     """The working, and for each entry on or above the diagonal the chain that ends in it."""
-    e, matrix = page.e, page.use(information_matrix(page.e))
+    e, matrix = page.e, matrix_of(page)
     each = []
     for sample in e.samples:
         each.append(_of_one(page, sample))
@@ -232,7 +241,7 @@ def _rule(page: Page) -> str:
 
 def information_stated(page: Page) -> sp.Basic:
     """The information in the sample, worked out or cited."""
-    e, matrix = page.e, page.use(information_matrix(page.e))
+    e, matrix = page.e, matrix_of(page)
     value = matrix[0] if len(e.theta) == 1 else matrix
     if by := page.by("information"):
         page.say("{}, {}.", by, Chain(Named("I", *e.theta), value))
@@ -259,8 +268,7 @@ def information(page: Page, claim: Information, value: Any) -> None:
 
 
 def in_a_statistic(page: Page, claim: Information, value: Any) -> None:
-    page.need(isinstance(claim.statistic, sp.Expr))
-    e, p = as_one_observation(page, claim.statistic)
+    e, p = as_one_observation(page, page.scalar(claim.statistic))
     page.say("Take {} as a single observation, with this distribution.", p.letter)
     with page.about(e):
         _concluded(page, value, Named("I", *e.theta))

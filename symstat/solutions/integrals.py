@@ -73,7 +73,8 @@ def constant_and_kernel(
 
 def _substituted(page: Page, f: sp.Expr, r: Range) -> tuple[Chain, sp.Expr, Range] | None:
     """The engine's changes of variable, made at once."""
-    g, here = r.symbol, r
+    g: sp.Expr = r.symbol
+    here = r
     for change in (None if r.discrete else path(f, r, page.domain)) or ():
         g, f, here = change.forward.xreplace({here.symbol: g}), change.applied(f), change.image
     if g == r.symbol:

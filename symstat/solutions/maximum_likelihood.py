@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -30,10 +31,10 @@ from symstat.reduction.finite import masses
 from symstat.render.layout import terms as terms_in_order
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.likelihood import log_likelihood_stated, plain, slope
-from symstat.solutions.means import factored
 from symstat.solutions.moments import estimates
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import sample_of
+from symstat.solutions.sums import factored
 
 
 class _Climb:
@@ -129,7 +130,8 @@ class _Climb:
             "it is greatest where the sum of squares is least. That is a convex quadratic in {1}, whose"
             " derivatives are 0 when {2:display}. These normal equations have the solution {3:display}."
         )
-        solved, values = [], {}
+        solved = []
+        values: dict[sp.Symbol, sp.Symbol] = {}
         for p, equation in reversed(list(zip(block, equations, strict=True))):
             form = best[p]
             if values and (roots := solutions(expand_sums(equation, self.domain), p, self.domain)):
@@ -158,9 +160,8 @@ class _Climb:
         if alone:
             page.need(not best.has(Implicit) and page.equal(score.xreplace({theta: best}), sp.S.Zero))
         else:
-            root = self._with_hats(expand_sums(score, self.domain), theta)
-            page.need(root is not None and len(self.left) > 1)
-            best = page.tidy(root)
+            page.need(len(self.left) > 1)
+            best = page.tidy(page.scalar(self._with_hats(expand_sums(score, self.domain), theta)))
             page.need(page.equal(score.xreplace({theta: best}), sp.S.Zero))
         opening, root = self.fixing([theta]), Chain(self.hat(theta) if alone else theta, best)
         brief = self._with_hats(shown, theta) if alone and self.at else None
@@ -181,7 +182,7 @@ class _Climb:
                 opening
                 + "{1:display}. This is positive below {2} and negative above it, so that is the maximum."
             )
-            gap = in_order(*terms_in_order(root.terms[1]), -theta)
+            gap = in_order(*terms_in_order(page.scalar(root.terms[1])), -theta)
             product = times(factored(page.tidy(ratio)), gap) if not is_random(ratio) else None
             page.suppose(text, others, chain(slope("ell", theta), shown, product), root)
             if len(page.e.theta) == 1 and is_positive(ratio, page.e.full_domain):
@@ -282,9 +283,11 @@ class _Climb:
         return linear(normal(sp.log(core.args[0].body), self.domain), theta) is not None
 
     def move(self) -> bool:
-        ways = [partial(self.at_an_edge, p) for p in self.left] + [self.by_least_squares]
+        ways: list[Callable[[], bool]] = [partial(self.at_an_edge, p) for p in self.left]
+        ways.append(self.by_least_squares)
         ways += [partial(self.inside, p, alone) for alone in (True, False) for p in self.left]
-        return any(map(self.page.attempt, [*ways, partial(self.by_an_equation, self.left[-1])]))
+        ways.append(partial(self.by_an_equation, self.left[-1]))
+        return any(self.page.attempt(way) for way in ways)
 
 
 def _concluded(page: Page, claim: Maximiser, value: Any) -> None:

@@ -15,9 +15,10 @@ from symstat.core.nodes.functions import Covariance, Expected, Indicator, Probab
 from symstat.core.nodes.samples import Mean, Observation, nodes, observed
 from symstat.core.steps import Chain, Named
 from symstat.solutions.integrals import averaged, in_order, times
-from symstat.solutions.means import Moments, expected, hence, mean, mean_worked, noted, variance_worked
+from symstat.solutions.means import hence, mean, mean_worked, noted, variance_worked
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import sample_of
+from symstat.solutions.sums import Moments, expected
 
 
 def _ends_in(page: Page, shown: Chain, value: sp.Expr, head: object = None) -> None:
@@ -29,7 +30,7 @@ def _ends_in(page: Page, shown: Chain, value: sp.Expr, head: object = None) -> N
         opening = "That is," if page.has_shown(("moment", first)) else opening
         page.conclude(opening, answer=chain(head or first, value))
         return
-    if sum(map(size, middle)) < 40:
+    if sum(size(page.scalar(term)) for term in middle) < 40:
         page.conclude(opening, answer=chain(head or first, *middle, value))
         return
     page.say(opening + " {:display},", chain(first, *middle))
@@ -90,15 +91,16 @@ def _error(page: Page, asked: sp.Basic, value: sp.Expr) -> None:
     squared = asked == _errors(w, target)[1]
     first = mean_worked(page, w)
     page.say(hence(page) + " {:display}.", first)
-    bias = page.tidy(first.terms[-1] - target)
+    centre = page.scalar(first.terms[-1])
+    bias = page.tidy(centre - target)
     if not squared:
-        page.conclude("So the bias is", answer=chain(in_order(first.terms[-1], -target), value))
+        page.conclude("So the bias is", answer=chain(in_order(centre, -target), value))
         return
     page.say("So the bias is {}.", bias)
     page.paragraph()
     second = variance_worked(page, w)
     page.say(hence(page) + " {:display}.", second)
-    parts = in_order(second.terms[-1], sp.Pow(bias, 2, evaluate=False) if bias != 0 else bias)
+    parts = in_order(page.scalar(second.terms[-1]), sp.Pow(bias, 2, evaluate=False) if bias != 0 else bias)
     page.conclude(
         "The mean squared error is the variance plus the square of the bias,", answer=chain(parts, value)
     )
@@ -126,10 +128,11 @@ def matching(page: Page, claim: MomentMatch, value: Any) -> None:
         tuple(equations),
     )
     if len(equations) == 2 and claim.moments[1] == claim.moments[0] ** 2:
-        g, (a, b) = claim.moments[0], equations
-        centred = Mean((g - a.terms[0]) ** 2, sample_of(page, g).size)
+        g, (a, b) = claim.moments[0], (page.scalar(equation.terms[1]) for equation in equations)
+        n = sample_of(page, g).size
+        centred = Mean((g - Mean(g, n)) ** 2, n)
         text = "Subtracting the square of the first from the second, {}."
-        page.suppose(text, Chain(centred, page.tidy(b.terms[1] - a.terms[1] ** 2)))
+        page.suppose(text, Chain(centred, page.tidy(b - a**2)))
     if claim.target in (*e.theta[:1] * (len(e.theta) == 1), sp.Tuple(*e.theta)):
         page.conclude("The solution is", answer=estimates(page, claim.point))
     else:

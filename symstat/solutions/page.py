@@ -148,9 +148,12 @@ class Page:
         own: list[sp.Symbol] = []
         for part in (*line.parts, line.display):
             head = _head(part)
-            new = head in self.meanings and head not in self._introduced
-            if new and not any(f.has(head) for f in leaves(parts)):
-                part = self.definition(head) if part is head else part
+            if (
+                head is not None
+                and head in self.meanings.keys() - self._introduced
+                and not any(f.has(head) for f in leaves(parts))
+            ):
+                part = self.definition(head) if isinstance(part, sp.Symbol) else part
                 own += [head] if _states(part, self.meanings[head]) else []
             parts.append(part)
         line = replace(line, parts=tuple(parts[:-1]), display=parts[-1])
@@ -206,6 +209,12 @@ class Page:
         if not holds:
             raise self.gap()
 
+    def scalar(self, thing: object) -> sp.Expr:
+        """The thing, if it is one formula. A vector, a matrix or nothing ends this argument."""
+        if not isinstance(thing, sp.Expr) or thing.is_Matrix:
+            raise self.gap()
+        return thing
+
     def gap(self) -> Undecided:
         return Undecided("This argument does not go through.")
 
@@ -253,7 +262,7 @@ def blanks(count: int) -> str:
     return ", ".join(["{}"] * (count - 1)) + " and " * (count > 1) + "{}"
 
 
-def _head(part: object) -> Any:
+def _head(part: object) -> sp.Symbol | None:
     """What a part begins with, if that is a letter."""
     while isinstance(part, Chain):
         part = part.terms[0]

@@ -63,8 +63,8 @@ def too_few_moments(page: Page, claim: TooFewMoments, value: None) -> None:
 
 def no_unbiased(page: Page, claim: NoUnbiased, value: None) -> None:
     """The mean of a function of a count is a polynomial, or a power series, and the target is not."""
-    e, target = page.e, claim.target
-    page.need(len(e.theta) == 1 and isinstance(target, sp.Expr))
+    e, target = page.e, page.scalar(claim.target)
+    page.need(len(e.theta) == 1)
     (theta,) = e.theta
     T = complete_and_sufficient(page)
     page.paragraph()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy as sp
 
@@ -12,6 +13,7 @@ from symstat.calculus.substitution import substitution
 from symstat.core.arguments import chain
 from symstat.core.derivation import Work
 from symstat.core.experiment import Experiment, Independent, Sample
+from symstat.core.formulas import Formula
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Probability
 from symstat.core.nodes.implicit import is_closed_form
@@ -67,12 +69,13 @@ def law_of_one(page: Page, body: sp.Expr) -> Law | None:
     return replace(found.value, name=called(found.value.name))
 
 
-def placed(page: Page, formula: sp.Basic) -> tuple[sp.Basic, list[Placed]]:
+def placed(page: Page, formula: Formula) -> tuple[Formula, list[Placed]]:
     """The formula in the variables of simple statistics, whose laws are stated if they were not yet."""
     work = Work()
     state = represent(page.e, formula, work)
     page.use(work.done(None))
-    written, found, fresh = state.expr, [], []
+    written: Any = state.expr
+    found, fresh = [], []
     variables: dict[sp.Basic, sp.Basic] = {}
     data: dict[sp.Basic, sp.Basic] = {}
     for c in state.coordinates:
@@ -90,6 +93,7 @@ def placed(page: Page, formula: sp.Basic) -> tuple[sp.Basic, list[Placed]]:
             fresh.append(page.notes[key])
         found.append(page.notes[key])
         variables[c.variable] = scale * found[-1].variable
+    page.need(found)
     _state(page, fresh)
     return written.xreplace(variables), found
 

@@ -24,7 +24,7 @@ from symstat.core.derivation import Work
 from symstat.core.domain import in_dependency_order
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Product, Sorted, is_random
-from symstat.core.steps import Chain, Marked, Named, Step, mapped
+from symstat.core.steps import Chain, Marked, Named, Step, substituted
 from symstat.reduction.edges import edges
 from symstat.reduction.exponential import fills_open_set
 from symstat.reduction.factorisation import smooth_remainder, summed, two_factors
@@ -141,10 +141,7 @@ class _TwoSamples:
 
     def __call__(self, formula: Any) -> tuple[Any, Any]:
         formula = plain(self._e, formula)
-        first, second = (
-            mapped(formula, lambda f, rule=rule: f.xreplace(rule)) for rule in (self._first, self._second)
-        )  # type: ignore[misc]
-        return first, second
+        return substituted(formula, self._first), substituted(formula, self._second)
 
     def ratio(self, formula: sp.Expr) -> sp.Expr:
         if not is_random(formula):
@@ -241,8 +238,8 @@ def function_of(page: Page, statistic: sp.Basic, other: sp.Basic) -> bool:
     if found is None:
         raise page.gap()
     if not found.value:
-        parts = (Statistic.of(z, page.e).parts for z in (statistic, other))
-        pair = page.attempt(lambda: by_pair(*parts, page.e), SECOND / 2)
+        one, two = (Statistic.of(z, page.e).parts for z in (statistic, other))
+        pair = page.attempt(lambda: by_pair(one, two, page.e), SECOND / 2)
         found = (
             pair
             if pair and not pair.value and set(pair.conditions) <= set(page.derivation.conditions)

@@ -12,6 +12,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.terms import ONE, components, depends_on, linear, terms
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.deciding import assuming
+from symstat.algebra.signs.points import range_of
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.statistic import Statistic
@@ -53,7 +54,7 @@ def _by_lehmann_scheffe(page: Page, T: sp.Symbol, claim: Unbiased, value: Any) -
 def _unbiased(page: Page, w: sp.Expr, target: sp.Expr) -> None:
     before = len(page.lines)
     shown = mean_worked(page, w)
-    page.need(page.equal(shown.terms[-1], target) or page.equal(mean(page, w), target))
+    page.need(page.equal(page.scalar(shown.terms[-1]), target) or page.equal(mean(page, w), target))
     opening = "Hence" if len(page.lines) > before else "Now"
     page.say(opening + " {:display}.", chain(*shown.terms[:-1], target))
 
@@ -87,11 +88,12 @@ def by_its_mean(page: Page, claim: Unbiased, value: Any) -> None:
 
 def by_the_bound(page: Page, claim: Unbiased, value: Any) -> None:
     page.need(isinstance(value, sp.Expr) and not complete_sufficient(page.e))
-    _unbiased(page, value, claim.target)
+    target = page.scalar(claim.target)
+    _unbiased(page, value, target)
     shown = variance_worked(page, value)
     page.say("Its variance is {:display}.", shown)
     page.paragraph()
-    page.need(page.equal(bound_stated(page, claim.target), shown.terms[-1]))
+    page.need(page.equal(bound_stated(page, target), page.scalar(shown.terms[-1])))
     page.conclude(
         "The estimator attains the bound, so the UMVUE of {} is", claim.target, answer=value, cites=INEQUALITY
     )
@@ -113,14 +115,13 @@ def _given_a_sum(page: Page, w: sp.Expr, T: sp.Symbol, value: sp.Expr) -> None:
         text = "By symmetry the {} terms of {} have the same conditional mean, and they add up to {}. So {}."
         page.say(text, n, T, T, Chain(Expected(one, T), T / n))
         return
-    _, (p,) = placed(page, whole)
-    page.need(p.law.family is not None)
+    _, (p, *others) = placed(page, whole)
+    page.need(not others and p.law.family is not None and p.letter == T)
     t, rest_size = p.variable, n - len(used)
     smaller = replace(page.e, samples=(replace(sample, size=rest_size),))
-    if rest_size.free_symbols:
-        smaller = replace(
-            smaller, known=(*smaller.known, replace(page.domain.range_of(n), lower=sp.Integer(len(used) + 1)))
-        )
+    if isinstance(n, sp.Symbol):
+        sizes = replace(range_of(n, page.domain), lower=sp.Integer(len(used) + 1))
+        smaller = replace(smaller, known=(*(r for r in smaller.known if r.symbol != n), sizes))
     rest = page.use(distribution(smaller, Total(body, rest_size)))
     R = page.name("RVUW", in_order(T, *(-observed(body, k.index) for k in used)))
     page.need(rest.name)
@@ -129,7 +130,7 @@ def _given_a_sum(page: Page, w: sp.Expr, T: sp.Symbol, value: sp.Expr) -> None:
         chain(page.first(R), "~", rest.name),
         sp.Tuple(*used) if len(used) > 1 else used[0],
     )
-    at_t, given = page.tidy(_in(page, value, p)), sp.Eq(T, t, evaluate=False)
+    at_t, given = page.tidy(placed(page, value)[0]), sp.Eq(T, t, evaluate=False)
     point = _point(w, used)
     if point and sample.discrete:
         left = t - sp.Add(*(body.xreplace({x: v}) for v in point.values()))
@@ -176,12 +177,6 @@ def _by_the_conditional_law(
     if working and working.change:
         page.suppose("Substitute {} in the integral.", working.change)
     page.say("Hence {:display}.", chain(Expected(w, given), *links, value))
-
-
-def _in(page: Page, value: sp.Expr, p: Placed) -> sp.Expr:
-    written, _ = placed(page, value)
-    page.need(isinstance(written, sp.Expr))
-    return written
 
 
 def _event(w: sp.Expr) -> sp.Basic:
@@ -261,7 +256,7 @@ def _by_uniqueness(page: Page, w: sp.Expr, T: sp.Symbol, value: sp.Expr) -> None
     page.need(page.has_shown("complete"))
     first = mean_worked(page, w)
     page.say("The estimator has the mean {:display}.", first)
-    _unbiased(page, value, first.terms[-1])
+    _unbiased(page, value, page.scalar(first.terms[-1]))
     text = "The conditional mean is also a function of {} with this mean. By completeness the two are equal."
     page.say(text, T)
 
