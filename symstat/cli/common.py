@@ -28,13 +28,24 @@ def declare_model(parser: argparse.ArgumentParser) -> None:
     add("--known", help="constants, such as 'm = 1, 2, ...'")
     add("--covariates", help="known values that differ by observation, such as 't > 0'")
     add("--latent", help="variables of the support that are not observed")
+    add("--functions", help="unspecified functions, such as 'h(x) > 0; A(theta)'")
     add("--n", help="the sample size: a whole number or a name (default: n)")
     add("--normalize", action="store_true", help="derive the constant of the density")
     add("--time-limit", type=float, metavar="SECONDS", help="for each question (default: 10)")
 
 
 def model_from(options: argparse.Namespace) -> Model:
-    names = ("support", "params", "known", "covariates", "latent", "n", "normalize", "time_limit")
+    names = (
+        "support",
+        "params",
+        "known",
+        "covariates",
+        "latent",
+        "functions",
+        "n",
+        "normalize",
+        "time_limit",
+    )
     law = table(options.density) if is_table(options.density) else options.density
     atoms = None if options.atoms is None else table(options.atoms)
     model = Model(**{options.function: law, **{name: getattr(options, name) for name in names}}, atoms=atoms)
