@@ -58,6 +58,7 @@ from symstat.model import Joint, Model
 from symstat.model.linear import LinearModel
 from symstat.model.nonparametric import UnknownDensity
 from symstat.render import hooks as _hooks
+from symstat.render.inserts import TeX
 from symstat.result.formula import Result
 from symstat.result.limits import set_time_limit
 from symstat.result.printing import latex, text
@@ -117,6 +118,7 @@ __all__ = [
     "SkewNormal",
     "StudentT",
     "SymstatError",
+    "TeX",
     "Triangular",
     "TypesettingError",
     "Undecided",

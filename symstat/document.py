@@ -19,7 +19,8 @@ from symstat.core.errors import InputError, SymstatError
 from symstat.core.steps import Step
 from symstat.model import Model
 from symstat.render.editing import checked
-from symstat.render.files import compiled_to, refuse_to_replace, stamped, write
+from symstat.render.files import compiled_to, refuse_to_replace, stamped, write, write_beside
+from symstat.render.inserts import Figure, TeX, is_plot
 from symstat.render.prose import markdown_text, prose
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter
@@ -29,10 +30,16 @@ from symstat.result.worked import Worked
 
 FORMATS = (".tex", ".md", ".pdf")
 _ROOM = 385  # at 11 points, on A4 or letter paper
+# Without Latin Modern the T1 fonts may be bitmaps, whose text cannot be searched. The old encoding is then
+# used, and T1 only for the few letters that it lacks.
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage{amsmath,amssymb}
-\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
-\usepackage[T1]{fontenc}
+\makeatletter
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}\usepackage[T1]{fontenc}}{\usepackage[T1,OT1]{fontenc}
+  \@tfor\next:=\DH\dh\DJ\dj\NG\ng\TH\th\guillemetleft\guillemetright\guilsinglleft\guilsinglright
+  \quotedblbase\quotesinglbase\do{\expandafter\DeclareTextSymbolDefault\next{T1}}\DeclareTextAccentDefault{\k}{T1}}
+\makeatother
+\ifdefined\pdfgentounicode\InputIfFileExists{glyphtounicode}{\pdfgentounicode=1}{}\fi
 \IfFileExists{geometry.sty}{\usepackage[width=16.2cm,vmargin=2.5cm]{geometry}}{\addtolength{\textwidth}{3.6cm}\addtolength{\hoffset}{-1.8cm}}
 \setlength{\parindent}{0pt}\setlength{\parskip}{1ex}\setlength{\emergencystretch}{4em}"""
 
@@ -40,7 +47,18 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 @dataclass(frozen=True)
 class _Problem:
     number: int
-    title: str | None
+    title: str | TeX | None
+
+
+@dataclass(frozen=True)
+class _Paragraph:
+    pieces: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class _Plot:
+    figure: Figure
+    caption: str | TeX | None = None
 
 
 @dataclass(frozen=True)
@@ -50,8 +68,14 @@ class _Solved:
     letter: str = ""
 
 
-def _words(thing: object) -> str | None:
-    return None if thing is None else str(thing)
+def _words(thing: object) -> str | TeX | None:
+    return thing if thing is None or isinstance(thing, TeX) else str(thing)
+
+
+def _set(words: str | TeX | None, tex: bool) -> str:
+    if isinstance(words, TeX):
+        return words.latex() if tex else words.markdown()
+    return prose(words or "") if tex else markdown_text(words or "")
 
 
 def _formula(thing: Any) -> Any:
@@ -69,14 +93,14 @@ def _formula(thing: Any) -> Any:
     if inspect.ismethod(thing):
         raise InputError(f"Add parentheses to ask the question, as in {thing.__name__}().")
     raise InputError(
-        f"A document holds text, models, results, formulas and numbers, but no {type(thing).__name__}."
+        f"A document holds text, models, results, formulas, numbers and plots, but no {type(thing).__name__}."
     )
 
 
 class Document(Screened):
-    r"""Homework or notes, to be saved as `.tex`, `.md` or `.pdf`. All text that is given stays text.
+    r"""Homework or notes, to be saved as `.tex`, `.md` or `.pdf`. A plain string stays text.
 
-    `detail` is "answer", "solution" or "full".
+    `detail` is "answer", "solution" or "full". Wrap your own LaTeX in `TeX`; `preamble` takes your macros.
 
     >>> from symstat import Poisson
     >>> m = Poisson(mean="lam")
@@ -92,8 +116,11 @@ class Document(Screened):
         author: object = None,
         date: object = None,
         detail: str = "solution",
+        preamble: TeX | None = None,
     ) -> None:
-
+        if preamble is not None and not isinstance(preamble, TeX):
+            raise InputError(r"The preamble is LaTeX, so wrap it, as in ss.TeX(r'\usepackage{bm}').")
+        self.preamble = preamble
         self.title, self.author, self.date = map(_words, (title, author, date))
         self.detail = checked(detail)
         self._items: list[Any] = []
@@ -109,7 +136,7 @@ class Document(Screened):
         return self
 
     def add(self, *items: object, detail: str | None = None) -> Self:
-        """Add prose, models, results, verdicts, checks, SymPy formulas, numbers, or errors that have working.
+        """Add prose, `TeX`, models, results, verdicts, checks, plots, formulas, or errors that have working.
 
         >>> Document().add("First.", "Second.").markdown()
         'First.\\n\\nSecond.\\n'
@@ -123,8 +150,16 @@ class Document(Screened):
         >>> Document().text("It costs 5% of ", sp.Symbol("theta"), ".").markdown()
         'It costs 5% of $\\\\theta$.\\n'
         """
-        parts = [piece if isinstance(piece, (str, Worked)) else _formula(piece) for piece in pieces]
-        self._items.append(Step("", "{}" * len(parts), tuple(parts)))
+        parts = [piece if isinstance(piece, (str, TeX, Worked)) else _formula(piece) for piece in pieces]
+        own = any(isinstance(part, TeX) for part in parts)
+        self._items.append(_Paragraph(tuple(parts)) if own else Step("", "{}" * len(parts), tuple(parts)))
+        return self
+
+    def figure(self, plot: object, caption: object = None) -> Self:
+        """Add a plot as it now is: the axes that any `.plot()` returns, or a Matplotlib figure."""
+        if not is_plot(plot):
+            raise InputError("A figure is what .plot() returns, or Matplotlib's axes or figure.")
+        self._items.append(_Plot(Figure.of(plot), _words(caption)))
         return self
 
     def _accepted(self, items: tuple[object, ...], detail: str | None) -> list[Any]:
@@ -140,7 +175,11 @@ class Document(Screened):
                 found.append(_Solved(item, checked(self.detail if detail is None else detail)))
             elif isinstance(item, Check):
                 found.append(Step("Numerical check", "{}", (item.detail,)))
-            elif isinstance(item, (list, tuple)) and any(isinstance(part, (str, Worked)) for part in item):
+            elif is_plot(item):
+                found.append(_Plot(Figure.of(item)))
+            elif isinstance(item, (list, tuple)) and any(
+                isinstance(part, (str, TeX, Worked)) or is_plot(part) for part in item
+            ):
                 found += self._accepted(tuple(item), detail)
             elif hasattr(item, "latex") and hasattr(item, "markdown") and not isinstance(item, Document):
                 found.append(item)
@@ -158,35 +197,46 @@ class Document(Screened):
                 items[k] = replace(items[k], letter=letter)
         return items
 
-    def _body(self, tex: bool) -> list[str]:
+    def _body(self, tex: bool, embedded: bool = False) -> list[str]:
         def writer(context: tuple[sp.Symbol, ...] = ()) -> TexWriter:
             return TexWriter(context, _ROOM) if tex else MarkdownWriter(context)
 
         blocks, report = [], Report(writer)
         for item in self._lettered():
             if isinstance(item, _Problem):
-                name = writer().words(f"Problem {item.number}" + (f": {item.title}" if item.title else ""))
+                name = f"Problem {item.number}" + (f": {_set(item.title, tex)}" if item.title else "")
                 blocks.append(rf"\section*{{\raggedright {name}}}" if tex else f"## {name}")
                 report = Report(writer)
             elif isinstance(item, _Solved):
                 blocks.append(report.section(item.worked, item.detail, item.letter))
             elif isinstance(item, Step):
                 blocks.append(writer().step(item))
+            elif isinstance(item, _Paragraph):
+                pieces = (_set(p, tex) if isinstance(p, TeX) else writer().inline(p) for p in item.pieces)
+                blocks.append("".join(pieces))
+            elif isinstance(item, _Plot):
+                caption = _set(item.caption, tex)
+                blocks.append(item.figure.included(caption) if tex else item.figure.linked(caption, embedded))
             elif isinstance(item, Model):
                 blocks.append(item._statement(writer(item._setting.notation)))
             else:
                 blocks.append(item.latex() if tex else item.markdown())
         return [block.strip() for block in blocks]
 
+    def _figures(self, tex: bool) -> dict[str, bytes]:
+        return dict(item.figure.file(tex) for item in self._items if isinstance(item, _Plot))
+
     def latex(self) -> str:
-        """The whole LaTeX file.
+        """The whole LaTeX file. The files of its plots are written by `save`.
 
         >>> Document().latex().splitlines()[-1]
         '\\\\end{document}'
         """
         fields = {"title": self.title, "author": self.author, "date": self.date}
-        head = [rf"\{name}{{{prose(str(value or ''))}}}" for name, value in fields.items()]
-        opening = [_PREAMBLE, *head, r"\begin{document}"]
+        head = [rf"\{name}{{{_set(value, tex=True)}}}" for name, value in fields.items()]
+        further = [r"\usepackage{graphicx}"] * bool(self._figures(tex=True))
+        further += [self.preamble.latex()] if self.preamble else []
+        opening = [_PREAMBLE, *further, *head, r"\begin{document}"]
         if any(fields.values()):
             opening.append(r"\maketitle")
         return Source("\n\n".join(["\n".join(opening), *self._body(tex=True), "\\end{document}\n"]))
@@ -197,9 +247,12 @@ class Document(Screened):
         >>> Document("Q&A").markdown()
         '# Q&amp;A\\n'
         """
-        title = [f"# {markdown_text(str(self.title))}"] if self.title else []
-        byline = [markdown_text(str(line)) for line in (self.author, self.date) if line]
-        return Source("\n\n".join([*title, *byline, *self._body(tex=False)]) + "\n")
+        return self._markdown(embedded=True)
+
+    def _markdown(self, embedded: bool) -> str:
+        title = [f"# {_set(self.title, tex=False)}"] if self.title else []
+        byline = [_set(line, tex=False) for line in (self.author, self.date) if line]
+        return Source("\n\n".join([*title, *byline, *self._body(False, embedded)]) + "\n")
 
     _repr_markdown_ = markdown
 
@@ -222,12 +275,14 @@ class Document(Screened):
         """
         target = destination(path)
         suffix = target.suffix.lower()
-        source = self.markdown() if suffix == ".md" else self.latex()
+        source = self._markdown(embedded=False) if suffix == ".md" else self.latex()
+        figures = self._figures(tex=suffix != ".md")
         if overwrite is not True:
             refuse_to_replace(target, "pass overwrite=True")
         if suffix == ".pdf":
-            compiled_to(target, source)
+            compiled_to(target, source, figures)
         else:
+            write_beside(target, figures)
             write(target, stamped(suffix, source))
         return target
 

@@ -34,7 +34,7 @@ def declare_model(parser: argparse.ArgumentParser) -> None:
     add("--time-limit", type=float, metavar="SECONDS", help="for each question (default: 10)")
 
 
-def model_from(options: argparse.Namespace) -> Model:
+def model_from(options: argparse.Namespace, needs_parameters: bool = True) -> Model:
     names = (
         "support",
         "params",
@@ -49,6 +49,6 @@ def model_from(options: argparse.Namespace) -> Model:
     law = table(options.density) if is_table(options.density) else options.density
     atoms = None if options.atoms is None else table(options.atoms)
     model = Model(**{options.function: law, **{name: getattr(options, name) for name in names}}, atoms=atoms)
-    if not model.params:
+    if needs_parameters and not model.params:
         raise InputError("Declare the unknown parameters with --params.")
     return model

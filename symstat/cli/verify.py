@@ -1,4 +1,4 @@
-"""`symstat verify` judges a claimed answer."""
+"""`symstat verify` judges a claimed answer, or a statement that stands alone."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ import inspect
 import json
 import pkgutil
 import re
+import sys
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 from symstat import result
+from symstat.checking.verify.verdict import Verdict
 from symstat.cli.common import OK, declare_model, model_from
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.notation.scope import undeclared
@@ -28,7 +30,7 @@ _PIECE = re.compile(r"""'[^']*'|"[^"]*"|.""", re.DOTALL)
 def declare(commands: argparse._SubParsersAction) -> None:
     verify = commands.add_parser(
         "verify",
-        help="judge a claimed answer: status 0 if right, 1 if wrong, 2 for bad input, 3 if undecided",
+        help="judge an answer or working: status 0 if right, 1 if wrong, 2 for bad input, 3 if undecided",
         epilog='example: symstat verify "theta*exp(-theta*x)" --support "x > 0" --params "theta > 0" '
         '--ask "umvue(theta)" --claim "1/Xbar"',
         allow_abbrev=False,
@@ -38,11 +40,15 @@ def declare(commands: argparse._SubParsersAction) -> None:
     add = verify.add_argument
     add(
         "--ask",
-        required=True,
         metavar="QUESTION",
         help="such as information, 'crlb(1/p)' or 'test(p = 1/2).power'",
     )
-    add("--claim", required=True, help="a formula, as plain text or LaTeX; or yes or no")
+    add(
+        "--claim",
+        required=True,
+        help="the answer, as plain text or LaTeX; with no --ask, a statement such as 'E(Xbar) = 1/theta' "
+        "or a chain of them; - reads it from standard input",
+    )
     add("--json", action="store_true", help="print one JSON object")
 
 
@@ -113,7 +119,12 @@ def _asked(subject: Any, call: str) -> Any:
 
 
 def _verify(options: argparse.Namespace) -> int:
-    subject: Any = model_from(options)
+    claim = sys.stdin.read() if options.claim.strip() == "-" else options.claim
+    subject: Any = model_from(options, needs_parameters=options.ask is not None)
+    if options.ask is None:
+        judged = subject.verify(claim)
+        first_wrong = None if None in judged.links else judged.first_wrong
+        return _report(judged, options, first_wrong=first_wrong)
     try:
         for call in _split(options.ask, "."):
             subject = _asked(subject, call)
@@ -125,15 +136,18 @@ def _verify(options: argparse.Namespace) -> int:
         return WRONG
     if not isinstance(subject, Result):
         raise InputError(f"In --ask: go on to one of {', '.join(_questions(subject))}, after a dot.")
-    verdict = subject.verify(options.claim)
+    return _report(subject.verify(claim), options, answer=options.json and subject.as_dict()["answer"])
+
+
+def _report(verdict: Verdict, options: argparse.Namespace, **further: object) -> int:
     if options.json:
         writer, place = Writer(verdict.symbols), verdict.counterexample
         report = {
             "correct": verdict.correct,
             "proved": verdict.proved,
             "digits": verdict.digits,
-            "answer": subject.as_dict()["answer"],
             "counterexample": None if place is None else {text(k): text(v) for k, v in place.items()},
+            **further,
             "slip": verdict.slip and writer.sentence(verdict.slip),
             "text": verdict.text(),
         }

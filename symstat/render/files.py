@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
@@ -78,12 +79,18 @@ def _complaint(log: str) -> str:
     return "pdflatex failed" + (f" ({found[1]})" if (found := re.search(r"^! (.*)", log, re.M)) else "")
 
 
-def compiled_to(path: Path, source: str) -> None:
+def write_beside(path: Path, figures: Mapping[str, bytes]) -> None:
+    for name, content in figures.items():
+        write(path.with_name(name), content)
+
+
+def compiled_to(path: Path, source: str, figures: Mapping[str, bytes]) -> None:
     if (program := shutil.which("pdflatex")) is None:
         problem = "pdflatex was not found. Install TeX Live, MacTeX or MiKTeX, or use an online LaTeX editor"
     else:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "document.tex").write_bytes(_encoded(source))
+            write_beside(Path(folder, "document.tex"), figures)
             options = ["-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "document.tex"]
             made = Path(folder, "document.pdf")
             try:
@@ -100,5 +107,6 @@ def compiled_to(path: Path, source: str) -> None:
                 if run.returncode == 0 and made.exists():
                     return write(path, made.read_bytes())
                 problem = _complaint(run.stdout.decode(errors="replace")) if run.returncode else "it is empty"
+    write_beside(path, figures)
     kept = _kept_beside(path, stamped(".tex", source))
     raise TypesettingError(f"No PDF was made: {problem}. The LaTeX is saved as '{kept}'.")

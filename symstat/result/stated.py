@@ -164,7 +164,10 @@ class Statement:
 
     def _made(self, template: Template, values: Sequence[sp.Expr]) -> Law:
         """Built in plain names, so that no argument has to be proved in its range here."""
-        slots = {slot: sp.Dummy(slot, real=True) for slot in template.slots}
+        slots = {
+            slot: sp.Dummy(slot, real=True, integer="in {{" in natural or "integer" in natural or None)
+            for slot, (_, natural) in template.slots.items()
+        }
         law = template.law(sp.Dummy("t", real=True), slots, self.q.setting.experiment.domain)
         return law.xreplace(dict(zip(slots.values(), values, strict=True)))
 
@@ -179,4 +182,9 @@ class Statement:
         scope = Scope({key(slot): sp.S(value) for slot, value in zip(slots, values, strict=True)})
         for slot, (_, natural) in slots.items():
             clause = natural.replace("{}", f"{{{slot}}}").format(**{name: name for name in slots})
-            yield read(clause.replace(" real", " in R").replace(" integer", " in Z"), scope)
+            relation = read(clause.replace(" real", " in R").replace(" integer", " in Z"), scope)
+            if relation is sp.false:
+                raise InputError(
+                    f"{slot} cannot be {text(scope.names[key(slot)])}: it must satisfy {clause}."
+                )
+            yield relation

@@ -89,7 +89,7 @@ class _Judge:
         needs = [self._further(side.conditions) for side in sides]
         both = fewest([*needs[0], *needs[1]], self.domain)
         found = self._compared(link, typed, [side.value for side in sides], (*self.stated, *both))
-        worked = tuple(Chain(t, s.value) for t, s in zip(typed, sides, strict=True) if t.has(Inert))
+        worked = tuple(Chain(t, s.value) for t, s in zip(typed, sides, strict=True) if s.value not in typed)
         if worked:
             found = replace(found, cause=reason("Here " + " and ".join(["{}"] * len(worked)) + ".", *worked))
         if not found:
@@ -179,7 +179,8 @@ class _Judge:
             values = [s.value for s in sides if isinstance(s, Derivation) and not s.conditions]
             real = len(values) == 2 and all(v.is_extended_real for v in values)
             if real and decide(RELATIONS[link.sign](*values), e.domain) is False:
-                why = reason("At {}, the left side is {}, and the right side is {}.", str(case), *values)
+                shown = (v if v.is_infinite else f"{float(v):.6g}" for v in values)
+                why = reason("At {}, the left side is {}, and the right side is {}.", str(case), *shown)
                 return Verdict(False, None, why, True, dict(case.values), *values[::-1], slip=slip)
         raise Undecided("It is right for {}, and was not settled elsewhere. Add that after 'for'.", where)
 

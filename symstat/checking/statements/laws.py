@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symstat.algebra.signs.points import natural_range
 from symstat.checking.oracles.cases import Case
 from symstat.checking.statements.sides import Equation
 from symstat.checking.verify.comparison import domain_of
@@ -39,12 +38,13 @@ def same_law(
         return Verdict(False, right, why, proved=True, cause=cause)
     name = fresh_name("tuvws", {r.symbol.name for r in e.full_domain.ranges})
     t = sp.Symbol(name, integer=True) if named.discrete else sp.Symbol(name, real=True)
-    inside = replace(e, known=(*e.known, replace(named.support, symbol=t)))
+    span = replace(named.support, symbol=t)
+    if not named.discrete:  # a density's value at an end is immaterial
+        span = replace(span, lower_closed=False, upper_closed=False)
+    inside = replace(e, known=(*e.known, span))
     heights = _height(ours, t, named.discrete), named.density.xreplace({named.variable: t})
     if proved_equal(heights[:1], heights[1:], domain_of(inside, Derivation(None, tuple(conditions)))):
         return Verdict(True, right, reason("The two distributions are the same."), proved=True)
-    if named.support.values is None and (named.support.lower, named.support.upper) == (-sp.oo, sp.oo):
-        inside = replace(e, known=(*e.known, natural_range(t)))
     comparison = Equation(inside, *heights, conditions)
     kind = "probability" if named.discrete else "density"
     comparison.names, comparison.is_density = (f"its {kind}", f"the claimed {kind}"), not named.discrete
@@ -73,7 +73,9 @@ def _slip(
         for other, mistake in _mended(e, argument):
             density = density_at(remade([*arguments[:k], other, *arguments[k + 1 :]]), t)
             pairs = zip(points, heights, strict=True)
-            if all(math.isclose(case.number(density), h, rel_tol=1e-9) for case, h in pairs):
+            if other != argument and all(
+                math.isclose(case.number(density), h, rel_tol=1e-9) for case, h in pairs
+            ):
                 return Step("Likely slip", "It has {} where {} belongs" + mistake, (argument, other))
     return None
 

@@ -12,20 +12,21 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import SWITCHES, derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.signs.deciding import assuming, decide, signs
+from symstat.algebra.signs.deciding import assuming, decide, is_continuous, signs
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.statistics.stand_ins import StandIns
+from symstat.algebra.statistics.sums import expand_sums
 from symstat.checking.oracles.cases import Case
 from symstat.checking.verify.comparison import Comparison, domain_of, is_copy
 from symstat.checking.verify.probes import Probes
 from symstat.checking.verify.proofs import observed_as_symbols, with_little_work
 from symstat.checking.verify.verdict import Verdict, reason
 from symstat.core.derivation import Derivation
-from symstat.core.domain import Domain
+from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
-from symstat.core.nodes.samples import nodes
+from symstat.core.nodes.samples import Column, Total, columns, nodes
 from symstat.core.steps import Condition, Step
 from symstat.numeric.errors import Undefined
 
@@ -70,8 +71,8 @@ class Equation(Comparison):
 
     def _at(self, found: Verdict, text: str, *parts: object) -> Step:
         point = found.counterexample or {}
-        columns = {k: v for k, v in point.items() if isinstance(v, tuple)}
-        case = Case({k: v for k, v in point.items() if k not in columns}, columns)
+        data = {k: v for k, v in point.items() if isinstance(v, tuple)}
+        case = Case({k: v for k, v in point.items() if k not in data}, data)
         return reason("At {}, " + text, str(case), *parts) if point else reason(text.capitalize(), *parts)
 
     def _refuted(
@@ -176,6 +177,28 @@ def is_proved(e: Experiment, left: sp.Expr, sign: str, right: sp.Expr, domain: D
         if not nodes(gap):
             return has_sign(gap, domain) or by_sizes(gap, domain)
         (ranked,), inside = observed_as_symbols(sp.Tuple(gap), domain)
-        return has_sign(ranked, inside) or by_statistics(gap)
+        return has_sign(ranked, inside) or by_statistics(gap) or has_sign(*_by_jensen(gap, domain))
 
     return with_little_work(proof)
+
+
+def _by_jensen(gap: sp.Expr, domain: Domain) -> tuple[sp.Expr, Domain]:
+    """The mean of a convex function of the data is its value at their mean, and something more."""
+    gap = expand_sums(gap, domain)
+    centres: dict[sp.Symbol, sp.Symbol] = {}
+    rule: dict[sp.Expr, sp.Expr] = {}
+    for node in nodes(gap):
+        if not isinstance(node, Total) or nodes(node.body) or node.body.has(*SWITCHES):
+            continue
+        x, *others = columns(node.body)
+        r = domain.range_of(x)
+        if others or r is None or any(isinstance(bound, Column) for bound in r.bound_symbols):
+            continue
+        centre = centres.setdefault(x, sp.Dummy(real=True, positive=x.is_positive or None))
+        domain = domain.over(Range(centre, r.lower, r.upper, r.lower_closed, r.upper_closed))
+        g = node.body.xreplace({x: centre})
+        slope = derivative(g, centre)
+        bend = signs(derivative(slope, centre), domain)
+        if not {-1, 1} <= bend and all(is_continuous(f, centre, domain) for f in (g, slope)):
+            rule[node] = node.size * (g + sum(bend) * sp.Dummy(nonnegative=True))
+    return gap.xreplace(rule), domain
