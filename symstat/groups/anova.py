@@ -150,9 +150,9 @@ def _argue(
         "Likelihood ratio", text, scale, whole, display=Chain(Named("lambda"), (1 + h / e) ** (-whole / 2))
     )
     text = (
-        "By Cochran's theorem, under the null the two are independent, and are {} times chi-squares with "
+        "By Cochran's theorem, under the null {} and {} are independent, and are {} times chi-squares with "
         "{} and {} degrees of freedom. So"
     )
     shown = Chain(Chain(f, left[1] * h / (added[1] * e)), Named("F", added[1], left[1]), relation="~")
-    work.note("Cochran's theorem", text, scale, left[1], added[1], display=shown)
+    work.note("Cochran's theorem", text, e, h, scale, left[1], added[1], display=shown)
     work.note("F test", "The likelihood-ratio, score and Wald statistics all increase with {}.", f)

@@ -112,7 +112,6 @@ def of_one_group(layout: Layout, g: sp.Expr, work: Work) -> sp.Expr:
     for letter in hidden.letters.values():
         if any(c.relation.has(letter) for c in work.conditions):
             raise work.stuck("We cannot tell whether {} has a mean.", g)
-    work.note("Expectation", "", display=Chain(Expected(g), value), routine=True)
     return value
 
 
@@ -138,4 +137,9 @@ def lifted(
 
 
 def of_independent(layout: Layout, w: sp.Expr, work: Work) -> sp.Expr | None:
-    return lifted(layout, w, is_random, lambda g: of_one_group(layout, g, work))
+    found: dict[sp.Expr, sp.Expr] = {}
+    value = lifted(layout, w, is_random, lambda g: found.setdefault(g, of_one_group(layout, g, work)))
+    if found:
+        shown = tuple(Chain(Expected(g), mean) for g, mean in found.items())
+        work.note("Expectation", "In group {},", layout.index, display=shown if shown[1:] else shown[0])
+    return value

@@ -19,6 +19,7 @@ from symstat.core.nodes.functions import Expected, Variance
 from symstat.core.nodes.indices import Each, Square, differs
 from symstat.core.steps import Chain, Named
 from symstat.estimation.information import fisher
+from symstat.estimation.likelihood import log_term
 from symstat.groups import moments
 from symstat.groups.asking import finished, granted, require_named_groups
 from symstat.groups.likelihood import Gradient, coupling, free_count, gradient, in_blocks, logarithm
@@ -29,12 +30,20 @@ def of_one_group(layout: Layout, work: Work) -> sp.Matrix:
     groups, found = layout.groups, fisher.information(layout.one)
     matrix = sp.Matrix(found.value if layout.e.theta[1:] else [found.value])
     if not isinstance(groups, Cells):
-        work.note(
-            "Independence",
-            "The groups are independent, so their informations add. Take group {}.",
-            layout.index,
+        term = log_term(groups.within, layout.one)
+        text = (
+            "One observation of group {} has the log-density {}. The information in the group, which is "
+            "{} times the variance of its score, is"
         )
-        work.use(found)
+        work.note(
+            "Information",
+            text,
+            layout.index,
+            layout.tidy(term),
+            layout.size,
+            display=work.use(found, routine=True),
+        )
+        work.note("Independence", "The groups are independent, so their informations add.")
         return matrix
     logarithm(layout, work)
     matrix *= groups.total  # a count has this many times the mean that it has alone
@@ -175,7 +184,7 @@ def _bound(layout: Layout, target: sp.Basic, work: Work) -> sp.Basic:
         text = "No term involves the parameters of two groups, so the information is inverted block by block."
     else:
         text = "The information is block diagonal, with a block for each group." if layout.own else ""
-    text += " With the gradient of {} on each side of its inverse, the bound is"
+    text += " With the gradient of {} on each side of its inverse, the Cramer-Rao inequality gives the bound"
     work.note("Cramer-Rao inequality", text.strip(), target, display=value)
     return value
 

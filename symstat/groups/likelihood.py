@@ -19,7 +19,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.indices import Each, InGroup, ProductOver, Square, SumOver, across, differs
-from symstat.core.nodes.samples import Total, is_random, written_out
+from symstat.core.nodes.samples import Total, is_random, observed
 from symstat.core.steps import Chain, Named
 from symstat.estimation import likelihood as plain
 from symstat.groups.asking import asked, finished
@@ -70,20 +70,19 @@ def group_term(layout: Layout, work: Work) -> sp.Expr:
     return term
 
 
-def summed(layout: Layout, term: sp.Expr, *theta: sp.Symbol) -> sp.Expr:
-    """The sum of `term`, the log-likelihood of group i or its derivative in `theta`; squares stay whole."""
+def summed(layout: Layout, *theta: sp.Symbol) -> sp.Expr:
+    """The sum of every observation's log-density, or of its derivative in `theta`. Squares stay whole."""
     within, each = layout.groups.within, plain.log_term(layout.groups.within, layout.one)
     for p in theta:
         each = derivative(each, p)
-    parts = (split(part, depends_on(*within.variables)) for part in sp.Add.make_args(each))
-    whole = sp.Add(
-        *(
-            layout.sum(c * written_out(Total(g, 1)) if within.size == 1 else c * Total(g, within.size))
-            for c, g in parts
-        )
+    weights: dict[sp.Expr, sp.Expr] = {}
+    for c, g in (split(part, depends_on(*within.variables)) for part in sp.Add.make_args(each)):
+        weights[g] = weights.get(g, ZERO) + c
+    parts = (
+        layout.tidy(c) * (observed(g, 1) if within.size == 1 else Total(g, within.size))
+        for g, c in weights.items()
     )
-    plain_form = layout.neat(layout.total(term))
-    return shortest([plain_form, layout.tidy(whole)]) if layout.is_zero(whole - plain_form) else plain_form
+    return sp.Add(*map(layout.sum, parts))
 
 
 def log_scale(layout: Layout) -> sp.Expr:
@@ -102,8 +101,8 @@ def logarithm(layout: Layout, work: Work) -> sp.Expr:
 @cached
 def _logarithm(layout: Layout) -> Derivation[sp.Expr]:
     work = Work()
-    term, label = group_term(layout, work), Named("ell", *layout.e.theta)
-    value = layout.tidy(summed(layout, term) + log_scale(layout))
+    group_term(layout, work)  # for its conditions
+    value, label = summed(layout) + log_scale(layout), Named("ell", *layout.e.theta)
     if isinstance(layout.groups, Cells):
         work.note(
             "Log-likelihood", f"The {layout.groups.family} log-likelihood is", display=Chain(label, value)
@@ -129,7 +128,7 @@ def likelihood(e: Experiment) -> Derivation[sp.Expr]:
         text = f"It is the {layout.groups.family} density at the data, with a factor for each cell."
     value = layout.neat(sp.powsimp(value, combine="exp"))
     if not isinstance(layout.groups, Cells) and not layout.one.support_moves() and value.has(sp.exp):
-        parts = sp.Add.make_args(sp.expand_mul(logarithm(layout, Work()), deep=False))
+        parts = sp.Add.make_args(logarithm(layout, Work()))
         exponent = sp.Add(*(part for part in parts if is_random(part)))
         constant = layout.neat(sp.exp(layout.expanded(sp.Add(*parts) - exponent)))
         value = shortest([value, constant * sp.exp(exponent)])
@@ -149,11 +148,7 @@ def _scores(layout: Layout, work: Work) -> list[sp.Expr]:
         asked(plain.score, layout.one)  # it refuses where there is none
     found = gradient(layout, logarithm(layout, work))
     parts = dict(zip(layout.own + layout.shared, [*found.general, *found.shared], strict=True))
-    term = group_term(layout, work)
-    scores = [
-        layout.neat(parts[p]) if p in layout.own else summed(layout, derivative(term, p), p)
-        for p in layout.e.theta
-    ]
+    scores = [layout.neat(parts[p]) if p in layout.own else summed(layout, p) for p in layout.e.theta]
     if free_count(layout) != layout.count:
         work.note(
             "Constraint",

@@ -93,8 +93,10 @@ def _own_given_shared(layout: Layout, work: Work) -> Point:
         *parts,
         _listed(layout.own),
     )
-    work.use(replace(found, steps=found.steps[1:]))
-    return dict(zip(layout.own, found.value, strict=True))
+    point = dict(zip(layout.own, work.use(replace(found, steps=found.steps[1:-1])), strict=True))
+    if layout.shared:
+        work.note("Profiling", "So that term is greatest at", display=estimates(point))
+    return point
 
 
 def _for_all_shared(layout: Layout, condition: Condition) -> Condition:
@@ -120,9 +122,9 @@ def profile(layout: Layout, own: Point, work: Work) -> sp.Expr:
         if moves(key):
             constant, rest = split(layout.tidy(c), differs)
             sign = -1 if 1 not in layout.signs(rest) else 1
-            value += sign * constant * in_squares(layout, layout.sum(key * layout.tidy(sign * rest)))
+            value += in_squares(layout, sign * constant * layout.sum(key * layout.tidy(sign * rest)))
     if own:
-        text = "Put those in. But for a constant, the profile log-likelihood is"
+        text = "With that put in, the profile log-likelihood is a constant plus"
         work.note("Profile likelihood", text, display=Chain(Named("ell_p", *layout.shared), value))
     return value
 

@@ -36,7 +36,7 @@ def mean(layout: Layout, w: sp.Expr, work: Work) -> sp.Expr:
         found = of_independent(layout, w, work)
         if found is not None and across(w):
             text = (
-                "The groups are independent, so the cumulants of a sum over them add, and the means of a "
+                "The groups are independent, so over them the cumulants of a sum add, and the means of a "
                 "product multiply."
             )
             work.note("Independence", text)
@@ -75,11 +75,22 @@ def expectation(e: Experiment, w: sp.Expr) -> Answer:
     return _answer(e, Expected(w), means.expectation, (w,), lambda layout, work: mean(layout, w, work))
 
 
+def _mean(layout: Layout, w: sp.Expr) -> Answer:
+    work = Work()
+    return work.done(mean(layout, w, work))
+
+
 def _covariance(layout: Layout, w: sp.Expr, v: sp.Expr, work: Work) -> sp.Expr:
-    first, second, both = (mean(layout, u, work) for u in (w, v, w * v))
+    both = mean(layout, w * v, work)
+    first, second = (work.use(_mean(layout, u), routine=True) for u in (w, v))
     here = granted(layout, work)
-    means_of = {u: Chain(Expected(u), here.neat(m)) for u, m in ((w, first), (v, second))}
-    work.note("Means", "", display=tuple(means_of.values()))
+    shown = {u: Chain(Expected(u), here.neat(m)) for u, m in ((w, first), (v, second))}
+    work.note(
+        "Means",
+        "From {}, take away the product of the means, where",
+        Expected(w * v),
+        display=tuple(shown.values()),
+    )
     return here.expanded(both - first * second)
 
 

@@ -11,7 +11,7 @@ from symstat.algebra.signs.deciding import decide
 from symstat.algebra.statistics.layout import Layout
 from symstat.core.derivation import Derivation, Work
 from symstat.core.groups import Cells
-from symstat.core.nodes.indices import InGroup, differs, name_parts
+from symstat.core.nodes.indices import InGroup, all_equal, differs, name_parts
 from symstat.core.steps import Chain
 from symstat.groups.mle import Point, estimates, fitted
 
@@ -34,7 +34,9 @@ class Null:
             if not isinstance(part, sp.Eq):
                 raise work.stuck("With indexed parameters, the null hypothesis must be equations.")
             left, right = part.args if part.lhs in layout.e.theta else part.args[::-1]
-            if left in layout.own and isinstance(right, InGroup) and right.body == left:
+            if (same := all_equal(part)) in layout.own:
+                tied.append(same)
+            elif left in layout.own and isinstance(right, InGroup) and right.body == left:
                 tied.append(left)
             elif left in layout.e.theta and not unknown(right) and (left in layout.own or not differs(right)):
                 fixed[left] = right

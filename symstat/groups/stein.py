@@ -189,21 +189,14 @@ def without_means(m: Means, w: sp.Expr, work: Work) -> Unbiased | None:
         work.note("Sum of squares", "With {}, we need the mean of", definition, display=m.in_groups(value))
     else:
         here = under(m.e.domain, work)
-        shown = (
-            x - m.target,
-            m.variance,
-            x,
-            simplified(rest, here),
-            simplified(m.variance * divergence, here),
-            value,
-        )
+        h_mark = sp.Function("h")(x)
+        identity = Chain(Expected((x - m.target) * h_mark), m.variance * Expected(sp.Function("h'")(x)))
+        shown = (identity, simplified(rest, here), simplified(m.variance * divergence, here), value)
         *parts, display = m.in_groups(shown)
         text = (
-            "Let {}, and write each term in powers of {}. Integrating by parts, that error times a "
-            "function has "
-            "the mean of {} times the derivative of the function in {}. The terms with no error add to "
-            "{}, and "
-            "these derivatives to {}. So we need the mean of"
+            "Let {}, and write each term in powers of its error. By Stein's identity, {} for a smooth h. "
+            "The terms with no error add to {}, and the identity turns those with one into {}. So we need"
+            " the mean of"
         )
         work.note("Stein's identity", text, definition, *parts, display=display)
     return Unbiased(value, centre, df)

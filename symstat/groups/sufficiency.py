@@ -57,12 +57,14 @@ def reduction(layout: Layout) -> Derivation[Reduction]:
     if found is None:
         own = components(work.use(asked(sufficiency.minimal_sufficient, one), steps=False))
         found = Reduction(tuple(own), separated=not layout.shared)
-    text = "The parameters meet the data only through {}" + ", for each {}" * bool(found.own)
-    parts = [found.value, *([layout.index] if found.own else [])]
+    each = [found.value, Reduction(found.own).value, layout.index] if found.own else [found.value]
+    text = "The parameters meet the data only through {}" + (", with {} for each {}." if found.own else ".")
+    if found.own and not found.sums:
+        text, each = "The parameters meet the data only through {}, for each {}.", each[1:]
+    work.note("Sufficiency", text, *each)
     if one.support_moves():
-        text += ", also in the support, which needs {}"
-        parts.append(sp.And(*possible(one)))
-    work.note("Factorisation theorem", text + ". So that is sufficient.", *parts)
+        work.note("Support", "That is true of the support too, which needs {}.", sp.And(*possible(one)))
+    work.note("Factorisation theorem", "So it is sufficient, by the factorisation theorem.")
     return work.done(found)
 
 
@@ -291,29 +293,36 @@ def _for_large_groups(layout: Layout, slope: sp.Expr, work: Work) -> bool:
 
 def _refuted(layout: Layout, t: sp.Basic, work: Work) -> bool:
     """By two samples of the first groups. The same data in any further groups keep them as they were."""
-    t = layout.expanded(t)
-    sums = [node for node in across(t) if is_random(node)]
-    families = [part for part in components(t) if differs(part)]
-    places = places_in(t)
-    if isinstance(layout.groups, Cells) or any(map(across, [*families, *(node.body for node in sums)])):
+    opened = layout.expanded(t)
+    sums = [node for node in across(opened) if is_random(node)]
+    families = [part for part in components(opened) if differs(part)]
+    places = places_in(opened)
+    if any(map(across, [*families, *(node.body for node in sums)])):
         return False
     if not all(place.is_Integer and place < 4 for place in places):
         return False
-    count = int(max([ONE, *places])) + 1
+    count = int(max([ONE, *places])) + (2 if isinstance(layout.groups, Cells) else 1)
     if layout.count.is_Integer and layout.count < count:
         return False
-    few = FewGroups(layout.e, count, all=False)
-    parts = few.parts(
-        sp.Tuple(*families, *(n if isinstance(n, InGroup) else n.func(n.body, n.index, count) for n in sums))
-    )
-    found = answer_or_none(lambda: sufficiency.is_sufficient(few.experiment, sp.Tuple(*parts)))
+    if isinstance(layout.groups, Cells) and not all(isinstance(node, InGroup) for node in [*sums, *families]):
+        return False
+    few, least = FewGroups(layout.e, count, all=False), answer_or_none(lambda: minimal(layout))
+    if least is None:
+        return False
+
+    def in_few(parts: sp.Basic) -> Statistic:
+        first = {n: n.func(n.body, n.index, count) for n in across(parts) if not isinstance(n, InGroup)}
+        return Statistic.of(sp.Tuple(*few.parts(parts.xreplace(first))), few.experiment)
+
+    found = in_few(least.value.value).function_of(in_few(sp.Tuple(*families, *sums)))
     if found is None or found.value:
         return False
+    work.use(least)
     work.require(layout.count >= count, "so that there are enough groups")
-    work.note(
-        "Counterexample", "It is enough to look at the first {} groups, with the others held fixed.", count
-    )
+    work.note("Counterexample", "Now look at the first {} groups, with the others held fixed.", count)
     work.use(restored(few, found))
+    text = "The minimal sufficient statistic is a function of every sufficient one, so {} is not sufficient."
+    work.note("Minimality", text, t)
     return True
 
 

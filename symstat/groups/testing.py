@@ -64,6 +64,7 @@ class GroupTest(Test):
     def p_value(self, work: Work, exact: bool) -> Claimed:
         if self.exact and (exact or not self.by_limit):
             w = self.exact.statistic
+            work.steps = [step for step in work.steps if step.rule not in _LIMITS.values()]
             work.note(
                 "P-value",
                 "It is the null probability of a value of {} as large as that observed.",
@@ -259,7 +260,9 @@ def test(
         if (doubt := _doubt_of_limit(layout, work)) is None and method == "lr":
             of_one_group(layout, Work())  # it is found only where the model is regular
     if by_limit and not doubt:
-        text = "Under the null, as the groups grow with their number fixed, the statistic tends in law to {}."
+        text = (
+            "Under the null, as the groups grow and their number is fixed, the statistic tends in law to {}."
+        )
         work.note(_LIMITS[method], text, Named("ChiSquared", df))
     boundary = stated.boundary(layout)
     points = (point and tuple(point[p] for p in e.theta) for point in (free, restricted))

@@ -64,6 +64,9 @@ def _of_groups(
 ) -> sp.Expr:
     is_shared, value = depends_on(*layout.shared), ZERO
     partial = _with_shared_known(layout, target, work)
+    if is_shared(partial) and is_random(partial):
+        text = "The groups are independent, so {}. The shared parameters in that remain to be estimated."
+        work.note("Unbiasedness", text, Chain(Expected(layout.neat(partial)), target))
     for key, c in terms(layout.expanded(partial), is_shared).items():
         if key == 1:
             value += c
@@ -117,8 +120,8 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     ]
     value = granted(layout, work).neat(sp.Tuple(*parts) if isinstance(target, sp.Tuple) else parts[0])
     text = (
-        "So this is unbiased for {}. It is a function of the complete sufficient statistic, and hence the"
-        " UMVUE."
+        "So the following is unbiased for {}. It is a function of the complete sufficient statistic, and "
+        "by the Lehmann-Scheffe theorem it is the UMVUE:"
     )
     work.note("Lehmann-Scheffe theorem", text, target, display=value)
     return finished(layout, work, value, Unbiased(target, found.value))

@@ -115,11 +115,18 @@ class IndexedScope(Scope):
             raise InputError(f"There is no group {place}: they are numbered from 1 to {groups.size}.")
         return in_group(value, groups.index, place)
 
-    def all_equal(self, first: sp.Expr, last: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    def all_equal(self, first: sp.Expr, last: sp.Expr, value: sp.Expr | None) -> sp.Basic | None:
         index, size = self.groups.index, self.groups.size
         general = last.xreplace({n: n.body for n in last.atoms(InGroup) if n.place == size})
         starts = [in_group(general, index, sp.Integer(place)) for place in (1, 2)]
-        return (general, starts[0]) if differs(general) and first in starts else None
+        if not differs(general) or first not in starts:
+            return None
+        sides = (
+            (MinOver(general, index, size), MaxOver(general, index, size))
+            if value is None
+            else (general, value)
+        )
+        return sp.Eq(*sides, evaluate=False)
 
     def valued(self, spelling: str) -> sp.Expr | None:
         found = super().valued(spelling) or self._statistic(spelling)

@@ -109,12 +109,13 @@ class Parser(Stream):
         return sp.And(*links) if links else left
 
     def _all_equal(self, first: sp.Expr) -> sp.Basic:
-        """The rest of `mu_1 = ... = mu_k`, which says that mu_i = mu_1; or of `mu_1 = ... = mu_k = 0`."""
+        """The rest of `mu_1 = ... = mu_k` or of `mu_1 = ... = mu_k = 0`."""
         _, dots = self.advance(), self.advance()
         self.expect("=")
-        if (found := self.scope.all_equal(first, self.scalar())) is None:
+        last, value = self.scalar(), self.scalar() if self.accept("=") else None
+        if (found := self.scope.all_equal(first, last, value)) is None:
             raise self.error("Dots stand for the members of an indexed name, as in mu_1 = ... = mu_k.", dots)
-        return sp.Eq(found[0], self.scalar() if self.accept("=") else found[1], evaluate=False)
+        return found
 
     def scalar(self) -> sp.Expr:
         start = self.token

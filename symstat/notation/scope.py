@@ -84,8 +84,8 @@ class Scope:
         """What a name means where it is given a value."""
         return self.names.get(spelling)
 
-    def all_equal(self, first: sp.Expr, last: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-        """The general member and the first, if `first = ... = last` runs through an indexed name."""
+    def all_equal(self, first: sp.Expr, last: sp.Expr, value: sp.Expr | None) -> sp.Basic | None:
+        """`first = ... = last`, perhaps `= value`, if that runs through an indexed name."""
         return None
 
     def size_of(self, body: sp.Basic) -> sp.Expr:

@@ -23,7 +23,9 @@ from symstat.core.nodes.indices import (
     ProductOver,
     Square,
     SumOver,
+    all_equal,
     differs,
+    in_group,
     name_parts,
 )
 from symstat.render.names import latex_name
@@ -87,6 +89,11 @@ class WithIndices(Textbook):
         self.group = before
 
     def _print(self, expr: Any, **settings: Any) -> str:
+        if isinstance(expr, sp.Rel) and (family := all_equal(expr)) is not None:
+            index, size = expr.lhs.args[1:]
+            first, last = (self._print(in_group(family, index, place)) for place in (sp.S.One, size))
+            chain = f"{first} = {self.SIGNS['...']} = {last}"
+            return chain if isinstance(expr, sp.Eq) else f"{self.SIGNS['not']} {self.bracketed(chain)}"
         if isinstance(expr, InGroup):
             with self._in_group(self._print(expr.place)):
                 return self._print(expr.body)

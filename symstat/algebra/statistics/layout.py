@@ -333,6 +333,12 @@ def _in_means(layout: Layout, expr: sp.Expr) -> sp.Expr:
         and isinstance(node.body, (Total, Observation))
         and node.body.args[0].is_Symbol
     }
+    (x,) = layout.groups.variables
+    for node in (n for n in across(expr) if isinstance(n, SumOver) and n not in means and layout.size != 1):
+        if node.body.has(Total(x, layout.size)) and not node.body.is_Add:
+            means[node] = layout.sum(
+                node.body.xreplace({Total(x, layout.size): layout.size * Mean(x, layout.size)})
+            )
     return layout.tidy(expr.xreplace(means)) if means else expr
 
 

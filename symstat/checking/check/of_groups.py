@@ -42,13 +42,15 @@ _ABOUT_ONE_GROUP = (
     bayes.Ranked,
     bayes.Credible,
 )
+_INTEGRATED = (general.Moment, general.Efficiency, general.Unbiased, bayes.Ranked)
 _POINTS = ("point", "free_fit", "null_fit")
 
 
 def counts(e: Experiment, derivation: Derivation[Any]) -> list[int]:
-    """Numbers of groups that the conditions allow. Few shares, as each adds a dimension to an integral."""
+    """Numbers of groups that the conditions allow. Fewer, where each adds much to an integral."""
     groups = grouping(e)
-    size, shares = groups.size, isinstance(groups, Cells) and not groups.discrete
+    size, integrated = groups.size, isinstance(derivation.claim, _INTEGRATED)
+    costly = (not groups.discrete) if isinstance(groups, Cells) else integrated and groups.within.size != 1
     if size.is_Integer:
         return [int(size)] * (size <= _MOST_GROUPS)
     stated = sp.Tuple(*leaves((derivation.value, derivation.claim)))
@@ -63,7 +65,7 @@ def counts(e: Experiment, derivation: Derivation[Any]) -> list[int]:
     return (
         list(
             dict.fromkeys(
-                min(allowed, key=lambda k: abs(k - usual)) for usual in ((2, 3) if shares else _COUNTS)
+                min(allowed, key=lambda k: abs(k - usual)) for usual in ((2, 3) if costly else _COUNTS)
             )
         )
         if allowed

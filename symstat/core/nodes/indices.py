@@ -169,3 +169,10 @@ def in_group(expr: Formula, index: sp.Symbol, place: sp.Expr) -> Formula:
     """`expr` in one group: g(mu_i) becomes g(mu_place)."""
     own = [*filter(differs, nodes(expr)), *expr.atoms(Member)]
     return inside_group(expr, {part: InGroup(part, index, place) for part in own} | {index: place})
+
+
+def all_equal(relation: sp.Basic) -> sp.Expr | None:
+    """The family of which `relation` compares the least and the greatest: mu_1 = ... = mu_k is min = max."""
+    if not isinstance(relation, (sp.Eq, sp.Ne)) or {*map(type, relation.args)} != {MinOver, MaxOver}:
+        return None
+    return relation.lhs.args[0] if relation.lhs.args == relation.rhs.args else None
