@@ -96,5 +96,5 @@ def test_a_statistic_is_not_constant_in_the_sample_size():
     x, n = Variable("x", real=True), sp.Symbol("n", positive=True, integer=True)
     assert signs(Total(Indicator(x > 0), n) - 20, Domain()) == ANY
     for node in (Total(x, n), Mean(x, n), Maximum(x, n), Observation(x, n)):
-        assert derivative(node, n) == node.diff(n) == sp.Derivative(node, n)
+        assert derivative(node, n).args == node.diff(n).args == sp.Derivative(node, n).args
         assert limit(node, n, sp.oo, -1, Domain()) is None

@@ -48,6 +48,8 @@ def distribution(trial):
 
 def density(trial, law, w, t, values):
     """The mean density over a short stretch lies among its values there."""
+    if " in {" in str(law.thing):
+        raise NotJudged("the statistic takes only a few values")
     half, pdf = 0.05, law.pdf("t")
     found = [pdf.evaluate(**values, t=round(t + half * k / 2, 6)) for k in range(-2, 3)]
     heights = np.array([call.thing for call in found], float)
