@@ -19,6 +19,7 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE, ZERO, coefficients, depends_on, linear, product
 from symstat.algebra.limits.asymptotics import limits
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive
+from symstat.algebra.signs.powers import normal
 from symstat.calculus.incomplete import beta, beta_cdf, gamma_cdf, hypergeometric
 from symstat.calculus.periodic import over_periods
 from symstat.calculus.shape import Shape, is_whole, shape_of
@@ -173,6 +174,23 @@ def student(f: Shape, r: Range, domain: Domain) -> Match | None:
     s, c = (k + 1) / 2, -f.power(base)
     value = (-1) ** f.log(base) * _differentiated(beta(s, _C - s), (_C, f.log(base)))
     return Match("Beta integral", value.xreplace({_C: c}) if k.is_even else ZERO, (), (c - s,))
+
+
+def poisson(f: Shape, r: Range, domain: Domain) -> Match | None:
+    """Under the Cauchy(m, s) density, log((u - a)^2 + b^2) has the mean log((a - m)^2 + (b + s)^2)."""
+    if (r.lower, r.upper) != (-sp.oo, sp.oo) or f.rates or [*f.powers.values(), *f.logs.values()] != [-1, 1]:
+        return None
+    squares = []
+    for quadratic in (*f.powers, *f.logs):
+        if len(parts := coefficients(quadratic, r.symbol) or []) != 3 or not f.logs:
+            return None
+        centre = factor(-parts[1] / (2 * parts[2]))
+        spread = factor(parts[0] / parts[2] - centre**2)
+        if not (is_positive(parts[2], domain) and is_positive(spread, domain)):
+            return None
+        squares.append((parts[2], centre, normal(sp.sqrt(spread), domain)))
+    (c, m, s), (d, a, b) = squares
+    return Match("Poisson's integral", sp.pi / (c * s) * sp.log(factor(d * ((a - m) ** 2 + (b + s) ** 2))))
 
 
 def gaussian(f: Shape, r: Range, domain: Domain) -> Match | None:
@@ -378,6 +396,7 @@ KERNELS: tuple[Kernel, ...] = (
     gamma,
     gaussian,
     student,
+    poisson,
     power,
     beta_first,
     beta_second,

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from symstat import __version__
-from symstat.cli import derive, fit, repl, verify
+from symstat.cli import derive, fit, repl, sheet, verify
 from symstat.cli.common import BAD_INPUT, INTERRUPTED, OK
 from symstat.core.errors import SymstatError, Undecided
 
@@ -22,7 +22,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"symstat {__version__}")
     commands = parser.add_subparsers(dest="command")
     parser.set_defaults(run=lambda options: repl.run())
-    for command in (derive, verify, fit):
+    for command in (derive, sheet, verify, fit):
         command.declare(commands)
     return parser
 

@@ -12,9 +12,10 @@ from symstat.core.claims.estimation import (
 from symstat.core.claims.general import NotIntegrable
 from symstat.core.claims.limits import NoEntropySlope
 from symstat.estimation import information, likelihood
-from symstat.estimation.information import bounds, geometry
+from symstat.estimation.information import bounds, divergence, geometry
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
+from symstat.result.rivals import rival_samples
 
 _NO_BOUND = (*IRREGULAR, NoFiniteVariance)
 
@@ -95,15 +96,23 @@ class InformationQuestions(ModelBase):
         )
 
     def kl_divergence(self, other: object) -> Result:
-        """The Kullback-Leibler divergence from the model to another member, such as `theta = theta1`.
+        """The Kullback-Leibler divergence from the model to another model, or to a member: `theta = theta1`.
+
+        A name that both models have stands for one value.
 
         >>> from symstat import Normal
         >>> Normal(mean="mu", sd=1).kl_divergence("mu = 0")
         n*mu^2/2
         """
+        if isinstance(other, ModelBase):
+            return self._ask(
+                "Kullback-Leibler divergence to the other model",
+                lambda q: q.call(divergence.divergence_to, rival_samples(q, other._setting)),
+                (InfiniteDivergence,),
+            )
         title = "Kullback-Leibler divergence to {}"
         return self._ask(
-            title, lambda q: q.call(information.kl_divergence, q.member(other)), (InfiniteDivergence,)
+            title, lambda q: q.call(divergence.kl_divergence, q.member(other)), (InfiniteDivergence,)
         )
 
     def fisher_rao_distance(self, other: object) -> Result:

@@ -123,6 +123,19 @@ class ProbabilityQuestions(ModelBase):
             title, lambda q: q.call(moments.mse, q.estimator(W), q.target(target, vector=False)), NO_MEAN
         )
 
+    def law(self) -> Any:
+        """The law of one observation, whose `summary()` lists its properties.
+
+        >>> from symstat import Weibull
+        >>> Weibull(shape="k", scale="b").law().median()
+        b*log(2)^(1/k)
+        """
+        sample, *others = self._setting.experiment.samples
+        if others:
+            first = sample.variables[0].capital
+            raise InputError(f"The model has several samples. Say which, as in distribution('{first}1').")
+        return self.distribution(", ".join(f"{x.capital}[1]" for x in sample.variables))
+
     def distribution(self, W: object, given: object = None) -> Any:
         """The law of W, perhaps given an equation such as `sum(X) = 7`; for a vector, the joint law.
 

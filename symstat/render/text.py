@@ -138,6 +138,9 @@ class TextPrinter(IndicesInText, StrPrinter):
 
     _print_Dummy = _print_Symbol
 
+    def _print_ImaginaryUnit(self, expr: sp.Expr) -> str:
+        return "i"
+
     def _print_Exp1(self, expr: sp.Expr) -> str:
         return "exp(1)"
 

@@ -9,30 +9,40 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.core.claims.general import NO_MEAN, Refusal
+from symstat.algebra.statistics.support import interior
+from symstat.core.claims.bayes import NoMode
+from symstat.core.claims.general import NO_MEAN, Entry, Refusal
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.fresh import fresh_name
 from symstat.core.law import Law
+from symstat.core.nodes.samples import nodes
 from symstat.core.steps import Chain, Named, Step
 from symstat.probability.laws import questions as law_questions
+from symstat.probability.laws import sheet
 from symstat.reduction import exponential
 from symstat.render.solutions import Table
 from symstat.render.text import text
 from symstat.result import charts
+from symstat.result.characteristic import ComplexResult
 from symstat.result.formula import Result
 from symstat.result.question import Question
+from symstat.result.sheets import Summary
 from symstat.result.worked import Worked, substituted
 
 _LINE = Range(sp.Dummy())
+_SUMMARY = (
+    *("cdf", "survival", "hazard", "quantile", "mean", "median", "mode", "variance", "skewness", "kurtosis"),
+    *("entropy", "mgf", "characteristic_function"),
+)
 
 
 class LawAnswer(Worked):
     """What the law of a statistic shares with a law given the data. It prints by name when it has one."""
 
     _questions: ModuleType = law_questions  # its pdf, cdf and quantile take the derivation and a point
-    _refusals: tuple[type[Refusal], ...] = NO_MEAN
+    _refusals: tuple[type[Refusal], ...] = (*NO_MEAN, NoMode)
 
     @property
     def _law(self) -> Law:
@@ -107,6 +117,9 @@ class Distribution(LawAnswer):
     def _subject(self) -> str:
         return self._title.text.removeprefix("Distribution")
 
+    def _entry(self, what: Entry, at: sp.Expr | None = None) -> Derivation[Any]:
+        return sheet.entry(self._derivation, what, at)
+
     def mean(self) -> Result:
         """The mean of the law; for several parameters, the vector of means."""
         return self._ask("Mean", lambda q: self._questions.mean(self._derivation))
@@ -114,6 +127,70 @@ class Distribution(LawAnswer):
     def variance(self) -> Result:
         """The variance of the law; for several parameters, the covariance matrix."""
         return self._ask("Variance", lambda q: self._questions.variance(self._derivation))
+
+    def median(self) -> Result:
+        """The quantile at one half."""
+        return self._ask("Median", lambda q: self._questions.quantile(self._derivation, sp.S.Half))
+
+    def mode(self) -> Result:
+        """The point of highest density or probability, which may be an end of the support."""
+        return self._ask("Mode", lambda q: self._entry("mode"))
+
+    def moment(self, k: object = None) -> Result:
+        """The mean of the k-th power. A new name is a whole number, or any real one for a positive variable.
+
+        >>> from symstat import Exponential
+        >>> Exponential(rate="lam").law().moment(3)
+        6/lam^3
+        """
+        law, r = self._law, self._law.support
+        positive = r.lower.is_positive or (law.continuous and r.lower.is_nonnegative)
+        span = _LINE if positive else replace(_LINE, lower=sp.S.One, integer=True)
+        return self._ask("Moment at {}", lambda q: self._entry("moment", self._place(q, k, span, "kjr")))
+
+    def skewness(self) -> Result:
+        """The third central moment, over the cube of the standard deviation."""
+        return self._ask("Skewness", lambda q: self._entry("skewness"))
+
+    def kurtosis(self) -> Result:
+        """The fourth central moment, over the square of the variance: 3 for a normal law."""
+        return self._ask("Kurtosis", lambda q: self._entry("kurtosis"))
+
+    def entropy(self) -> Result:
+        """Minus the mean of the log-density, in nats."""
+        return self._ask("Entropy", lambda q: self._entry("entropy"))
+
+    def survival(self, t: object = None) -> Result:
+        """The probability of a value above `t`."""
+        return self._ask("Survival function at {}", lambda q: self._entry("survival", self._place(q, t)))
+
+    def hazard(self, t: object = None) -> Result:
+        """The density at `t` over the probability of at least `t`. A new name is a point of the support."""
+        r = interior(self._law.support)
+        span = replace(_LINE, integer=r.integer) if nodes(r.packed()) else r
+        return self._ask("Hazard at {}", lambda q: self._entry("hazard", self._place(q, t, span)))
+
+    def mgf(self, t: object = None) -> Result:
+        """The moment generating function."""
+        title = "Moment generating function at {}"
+        return self._ask(title, lambda q: self._entry("mgf", self._place(q, t)))
+
+    def characteristic_function(self, t: object = None) -> Result:
+        """The mean of exp(i t X). It evaluates to a complex number.
+
+        >>> from symstat import Poisson
+        >>> Poisson(mean="lam").law().characteristic_function().evaluate(lam=1, t=0) == 1
+        True
+        """
+        title = "Characteristic function at {}"
+        found = self._ask(title, lambda q: self._entry("characteristic", self._place(q, t)))
+        return ComplexResult(found._title, found._derivation, found._setting, found._time_limit)
+
+    def summary(self) -> Summary:
+        """A table of all of these. Each has the whole time limit, and `summary()["mode"]` is a result."""
+        first = "pmf" if self._law.discrete else "pdf"
+        title = Step("", f"Properties{self._subject()}", self._title.parts)
+        return Summary(self, title, {name: getattr(self, name) for name in (first, *_SUMMARY)})
 
     def plot(
         self,

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.core.claims.general import NO_MEAN, NoDensity, OfLaw
+from symstat.core.claims.general import NO_MEAN, NoDensity, OfDensity, OfLaw
 from symstat.core.claims.limits import LimitOf, OfLimit
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
@@ -38,6 +38,8 @@ class LimitDistribution(_OfStatistic, Distribution):
     def _ask(self, what: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
         def of_limit(q: Question) -> Derivation[Any]:
             found, whole = derive(q), self._derivation.claim
+            if isinstance(found.claim, OfDensity):
+                return replace(found, claim=replace(found.claim, of_statistic=False))
             assert isinstance(found.claim, OfLaw) and isinstance(whole, LimitOf)
             return replace(found, claim=OfLimit(found.claim.what, whole.statistic, found.claim.at))
 

@@ -11,6 +11,7 @@ import sympy as sp
 from symstat.algebra.signs.conditions import fewest
 from symstat.core.claims.bayes import NoMode, NoPosteriorMean, NoPredictiveMean, NoPriorDensity, NoValueAtAtom
 from symstat.core.claims.estimation import NoMLE, NotRegular
+from symstat.core.claims.general import Entry
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.law import Law
@@ -77,9 +78,8 @@ class LawGivenData(Distribution):
 
     pmf = pdf
 
-    def median(self) -> Result:
-        """The quantile at one half."""
-        return self._ask("Median", lambda q: questions.quantile(self._derivation, sp.S.Half))
+    def _entry(self, what: Entry, at: sp.Expr | None = None) -> Derivation[Any]:
+        return questions.entry(self._derivation, what, at)
 
     def mode(self) -> Result:
         """The point of highest density or probability.

@@ -264,10 +264,11 @@ def stabilizer(claim: claims.Stabilizer, e: Experiment, value: Any, case: Case) 
 
 
 def divergence(claim: claims.Divergence, e: Experiment, value: Any, case: Case) -> Finding:
-    other = dict(zip(e.theta, claim.other, strict=True))
+    other = dict(zip(e.theta, claim.other, strict=bool(claim.other)))
+    rivals = dict(zip(e.samples, claim.samples or e.samples, strict=True))
 
     def log_ratio(sample: Any) -> Sequence[sp.Expr]:
-        there = density.supported(sample).xreplace(other)
+        there = density.supported(rivals[sample]).xreplace(other)
         return [sp.log(sample.height, evaluate=False) - sp.log(there, evaluate=False)]
 
     found = density.summed_over_observations(e, case, log_ratio)

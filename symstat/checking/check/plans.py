@@ -18,6 +18,7 @@ from symstat.checking.check import (
     of_likelihood,
     of_limits,
     of_moments,
+    of_sheets,
     of_statistics,
     of_tests,
 )
@@ -60,6 +61,7 @@ PLANS: dict[type, Plan] = {
     **of_estimator_refusals.PLANS,
     **of_limits.PLANS,
     **of_fits.PLANS,
+    **of_sheets.PLANS,
     **of_formulas.PLANS,
 }
 _MOST_TRIES = 24

@@ -7,7 +7,7 @@ sample nodes, or a `Tuple` of them.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import sympy as sp
 
@@ -72,6 +72,21 @@ class OfLaw(Claim):
     at: sp.Basic | None = None
 
 
+Entry = Literal[
+    "mode", "moment", "skewness", "kurtosis", "entropy", "survival", "hazard", "mgf", "characteristic"
+]
+
+
+@dataclass(frozen=True)
+class OfDensity(Claim):
+    """The value is that entry of the sheet of `law`, a `Law`. It may be the exact law `of_statistic`."""
+
+    what: Entry
+    law: Any
+    at: sp.Expr | None = None
+    of_statistic: bool = False
+
+
 @dataclass(frozen=True)
 class Sufficient(Claim):
     """The value is a sufficient statistic."""
@@ -118,9 +133,10 @@ class Stabilizer(Claim):
 
 @dataclass(frozen=True)
 class Divergence(Claim):
-    """The value is the Kullback-Leibler divergence to the member with these parameter values."""
+    """The value is the Kullback-Leibler divergence to the member with these values, or to `samples`."""
 
     other: tuple[sp.Expr, ...]
+    samples: tuple[Any, ...] = ()
 
 
 @dataclass(frozen=True)

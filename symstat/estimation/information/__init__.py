@@ -3,8 +3,7 @@
 from symstat.estimation.information.fisher import (
     information,
     information_matrix,
-    kl_divergence,
     variance_stabilizer,
 )
 
-__all__ = ["information", "information_matrix", "kl_divergence", "variance_stabilizer"]
+__all__ = ["information", "information_matrix", "variance_stabilizer"]

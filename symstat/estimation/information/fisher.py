@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from itertools import combinations_with_replacement
 
 import sympy as sp
@@ -21,16 +20,15 @@ from symstat.algebra.expressions.terms import (
     symbols,
     terms,
 )
-from symstat.algebra.signs.conditions import concluded, require, under
-from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.normal_form import log_density, normal_form
 from symstat.calculus.integration import iterated, total
-from symstat.calculus.pieces import at_most, by_cases, inner_point
+from symstat.calculus.pieces import by_cases, inner_point
 from symstat.core.budget import cached
-from symstat.core.claims.estimation import InfiniteDivergence, InfiniteInformation
-from symstat.core.claims.general import Divergence, Information, NotIntegrable, Stabilizer
+from symstat.core.claims.estimation import InfiniteInformation
+from symstat.core.claims.general import Information, NotIntegrable, Stabilizer
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, NotApplicable, Undecided
@@ -235,36 +233,3 @@ def variance_stabilizer(e: Experiment) -> Derivation[sp.Expr]:
     value = tidy(from_terms(parts), domain)
     work.note("Result", "Up to an added constant,", display=Chain(Named("g", r.symbol), value))
     return work.done(value, Stabilizer())
-
-
-def kl_divergence(e: Experiment, other: tuple[sp.Expr, ...]) -> Derivation[sp.Expr]:
-    """The mean log-likelihood ratio of the model to another member."""
-    work, moved, value = Work(), dict(zip(e.theta, other, strict=True)), ZERO
-    for sample in e.samples:
-        for r in sample.support:
-            inside = (
-                sp.And(at_most(r.lower.xreplace(moved), r.lower), at_most(r.upper, r.upper.xreplace(moved)))
-                if r.bound_symbols & set(e.theta)
-                else sp.true
-            )
-            if r.bound_symbols & set(e.theta) and r.values is not None:
-                raise work.stuck("The divergence is not available for a list of values that moves.")
-            if decide(inside, e.domain) is False:
-                raise work.refuse(
-                    InfiniteDivergence(other),
-                    "The other member gives no mass to part of {}, so the divergence is infinite.",
-                    r,
-                )
-            require(work, inside, e.domain, "otherwise the divergence is infinite")
-        log_f = log_density(sample, e.full_domain)
-        ratio = log_f - log_f.xreplace(moved)
-        work.note("Log-likelihood ratio", "For one observation,", display=ratio)
-        mean = answer_or_refusal(partial(mean_of, ratio, sample, under(e.domain, work)), NotIntegrable)
-        if isinstance(mean, NotApplicable):  # the negative part of a log-likelihood ratio always has a mean
-            raise work.refuse(InfiniteDivergence(other), "The divergence is infinite.").after(mean)
-        value += Pool(sample).add(work.use(mean))
-    value = simplified(value, under(e.full_domain, work))
-    work.note(
-        "Additivity", "The divergence adds over independent observations.", display=Chain(Named("D"), value)
-    )
-    return work.done(value, Divergence(other))

@@ -17,7 +17,6 @@ from symstat.core.nodes.densest import Densest
 from symstat.core.priors import Prior
 from symstat.core.steps import Chain, Named
 from symstat.inference.bayes.laws import law_of_target
-from symstat.inference.bayes.modes import Profile, centre_of, kernel_of, profile
 from symstat.inference.bayes.posterior import posterior
 from symstat.inference.bayes.quantiles import quantile_function, quantile_of_law
 from symstat.inference.bayes.restating import (
@@ -25,6 +24,7 @@ from symstat.inference.bayes.restating import (
     restating_errors,
 )
 from symstat.inference.restriction import range_of_target
+from symstat.probability.laws.modes import Profile, centre_of, kernel_of, profile
 
 
 def credible(

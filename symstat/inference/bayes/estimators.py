@@ -45,9 +45,9 @@ from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Loss, Prior, missing
 from symstat.core.steps import Chain, Named
 from symstat.estimation.plug_in import definedness
-from symstat.inference.bayes import modes
 from symstat.inference.bayes.integrability import integral_or_divergence
 from symstat.inference.bayes.laws import law_of_target
+from symstat.inference.bayes.modes import joint_mode
 from symstat.inference.bayes.posterior import (
     DATA,
     Posterior,
@@ -58,6 +58,7 @@ from symstat.inference.bayes.restating import restated, restating_errors
 from symstat.inference.bayes.squares import as_square
 from symstat.inference.restriction import range_of_target
 from symstat.inference.risk.finite import bayes_by_table
+from symstat.probability.laws import modes
 from symstat.probability.laws.finishing import simplified
 
 _NO_RULE = "Every estimate has an infinite posterior mean loss."
@@ -88,7 +89,7 @@ def bayes_rule(found: Posterior, loss: Loss, work: Work) -> sp.Basic:
     """In the stand-ins. A loss that is a sum of one for each estimate is minimised term by term."""
     if len(loss.actions) > 1 and loss.cost == missing(loss.actions, loss.targets):
         work.note("Zero-one loss", "Only a hit on every part escapes the loss, so take the joint mode.")
-        return modes.joint_mode(found, loss.targets, work)
+        return joint_mode(found, loss.targets, work)
     if (costs := own_costs(loss)) is None:
         raise work.stuck("The loss must be a sum of one loss for each estimate.")
     values = []

@@ -8,7 +8,6 @@ from functools import reduce
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, split, symbols
 from symstat.algebra.signs.deciding import POSITIVE, is_positive, range_of
 from symstat.algebra.signs.monotone import extent
@@ -48,6 +47,7 @@ from symstat.probability.families.further_names import further_name
 from symstat.probability.families.naming import name_of, student
 from symstat.probability.laws.deriving import law_of
 from symstat.probability.laws.finishing import simplified
+from symstat.probability.laws.modes import is_numeric
 from symstat.probability.laws.transform import trimmed
 
 
@@ -83,12 +83,6 @@ class TargetPosterior:
             name = self.posterior.measure.theta[0].name
             raise InputError(f"This is the law of several parameters. Pick one, as in .marginal('{name}').")
         return self.law
-
-
-def is_numeric(law: Law) -> bool:
-    """Whether the variable stands inside a statistic or an integral, where no kernel can match."""
-    buried = (*nodes(law.density), *calls(law.density, (sp.Integral, sp.Sum)))
-    return any(map(depends_on(*law.variables), buried))
 
 
 def posterior_law(e: Experiment, prior: Prior, target: sp.Expr | sp.Tuple) -> Derivation[TargetPosterior]:

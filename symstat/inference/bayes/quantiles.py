@@ -17,12 +17,11 @@ from symstat.core.errors import Undecided
 from symstat.core.law import Law
 from symstat.core.nodes.densest import Cut
 from symstat.core.nodes.functions import Indicator
-from symstat.inference.bayes import modes
-from symstat.inference.bayes.laws import is_numeric, law_of_target
+from symstat.inference.bayes.laws import law_of_target
 from symstat.inference.bayes.posterior import Posterior
 from symstat.inference.bayes.slices import Slices
+from symstat.probability.laws import modes, tails
 from symstat.probability.laws import questions as law_questions
-from symstat.probability.laws import tails
 
 
 def joint_mass_below(found: Posterior, target: sp.Expr, at: sp.Expr) -> sp.Expr:
@@ -33,7 +32,7 @@ def joint_mass_below(found: Posterior, target: sp.Expr, at: sp.Expr) -> sp.Expr:
 
 
 def quantile_of_law(law: Law, p: sp.Expr, work: Work) -> sp.Expr:
-    if not is_numeric(law) and not law.atoms:
+    if not modes.is_numeric(law) and not law.atoms:
         with suppress(Undecided):  # the definition serves where the quantile may not be unique
             if not (found := law_questions.quantile(Derivation(law), p)).value.has(sp.Integral):
                 return work.use(found)
@@ -46,7 +45,7 @@ def quantile_of_law(law: Law, p: sp.Expr, work: Work) -> sp.Expr:
 
 def _is_costly(law: Law) -> bool:
     special = calls(law.density, (sp.hyper, sp.meijerg, sp.besselk, sp.besseli, sp.expint, sp.Ei))
-    return is_numeric(law) or any(map(depends_on(law.variable), special))
+    return modes.is_numeric(law) or any(map(depends_on(law.variable), special))
 
 
 def quantile_function(found: Posterior, target: sp.Expr, work: Work) -> Callable[[sp.Expr], sp.Expr]:

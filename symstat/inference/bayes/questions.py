@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import sympy as sp
 
@@ -11,22 +12,24 @@ from symstat.algebra.signs.conditions import under
 from symstat.algebra.signs.deciding import decide
 from symstat.calculus.integration import total
 from symstat.core.claims.bayes import Feature, NoPosteriorMean, NoPredictiveMean, OfPosterior, OfPredictive
-from symstat.core.claims.general import NotIntegrable
+from symstat.core.claims.general import Entry, NotIntegrable, OfDensity
 from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Domain
 from symstat.core.errors import NotApplicable
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import at_columns
 from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
-from symstat.inference.bayes import modes
-from symstat.inference.bayes.laws import Future, TargetPosterior, is_numeric, one_more
+from symstat.inference.bayes.laws import Future, TargetPosterior, one_more
+from symstat.inference.bayes.modes import joint_mode
 from symstat.inference.bayes.posterior import Posterior
 from symstat.inference.bayes.quantiles import joint_mass_below, quantile_function, quantile_of_law
 from symstat.inference.bayes.restating import restated, restating_errors
+from symstat.probability.laws import modes, tails
 from symstat.probability.laws import questions as law_questions
-from symstat.probability.laws import tails
 from symstat.probability.laws.finishing import simplified
+from symstat.probability.laws.sheet import Sheet, sheet_of
 
 Answer = Derivation[sp.Basic]
 
@@ -57,7 +60,7 @@ def pdf(derived: Derivation[TargetPosterior], at: sp.Expr | sp.Tuple) -> Answer:
         if isinstance(at, sp.Tuple):
             point = dict(zip(about.posterior.measure.theta, at, strict=True))
             value = tails.density_at(law, *(point[p] for p in law.variables))
-        elif is_numeric(law):
+        elif modes.is_numeric(law):
             value = tails.density_at(law, at)
         else:
             return work.use(law_questions.pdf(Derivation(law), at))
@@ -72,7 +75,7 @@ def cdf(derived: Derivation[TargetPosterior], at: sp.Expr) -> Answer:
     found, target = about.posterior, about.subject
 
     def compute(work: Work) -> sp.Expr:
-        if not is_numeric(law):
+        if not modes.is_numeric(law):
             return work.use(law_questions.cdf(Derivation(law), at))
         if isinstance(target, sp.Expr) and len(symbols(target) & set(found.measure.theta)) > 1:
             value = joint_mass_below(found, target, at)
@@ -182,10 +185,34 @@ def variance(derived: Derivation[TargetPosterior]) -> Answer:
 def mode(about: TargetPosterior) -> Answer:
     def compute(work: Work) -> sp.Basic:
         if isinstance(about.subject, sp.Tuple):
-            return modes.joint_mode(about.posterior, about.subject, work)
+            return joint_mode(about.posterior, about.subject, work)
         return modes.mode(about.law, work)
 
     return _answer(about, "mode", None, compute)
+
+
+def entry(derived: Derivation[TargetPosterior], what: Entry, at: sp.Expr | None) -> Answer:
+    """An entry of the law's sheet. With no formula for the density, means are taken over the parameters."""
+    about, law, work = derived.value, derived.value.scalar_law, Work()
+    work.use(about.working)
+    sheet = sheet_of(law, work)
+
+    def over_parameters(g: sp.Expr, domain: Domain, work: Work) -> sp.Expr:
+        if not isinstance(about.subject, sp.Expr) or what in ("entropy", "characteristic"):
+            raise work.stuck("This needs a formula for the density.")
+        return about.posterior.mean(g.xreplace({law.variable: about.subject}), work)
+
+    if modes.is_numeric(law):
+        integrated = law_questions.with_integral_cdf(law)
+        sheet = Sheet(law, over_parameters, lambda t: tails.at_most(integrated, t), work)
+    with restating_errors(about.stand_ins, work):
+        value = sheet.entry(what, at)
+    claim = OfDensity(what, about.shown, at)
+    if not value.has(sp.I):
+        return restated(about.stand_ins, work, value, claim)
+    return replace(
+        restated(about.stand_ins, work, sp.S.Zero, claim), value=about.stand_ins.in_statistics(value)
+    )
 
 
 def probability(about: TargetPosterior, event: sp.Basic) -> Answer:

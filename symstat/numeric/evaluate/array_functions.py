@@ -63,6 +63,11 @@ def harmonic(n: Array, order: Array = 1.0) -> Array:
     return np.where(order == 1, ordinary, special.zeta(order, 1) - special.zeta(order, n + 1))
 
 
+def lambert(z: Array, branch: Array = 0) -> Array:
+    w = special.lambertw(z, np.asarray(branch, int), tol=1e-14)
+    return np.where(w.imag == 0, w.real, np.nan)
+
+
 def _shape(a: Array) -> Array:
     """A whole shape below 0 acts as 0, as the tails of counts need."""
     return np.where((a < 0) & is_whole(a), 0.0, a)

@@ -16,6 +16,7 @@ from flint import arb, fmpq
 
 from symstat.core.budget import spend
 from symstat.core.nodes import quantiles
+from symstat.core.nodes.complex_parts import GammaModulus, GammaPhase
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
 from symstat.numeric.evaluate import array_functions as on_arrays
 from symstat.numeric.evaluate import special as precise
@@ -196,7 +197,17 @@ FUNCTIONS: dict[Any, Forms] = {
     # Other special functions
     **{getattr(sp, name): Forms(mpmath(name)) for name in _ONLY_IN_MPMATH.split()},
     **{kind: Forms(mpmath(name)) for kind, name in _RENAMED_IN_MPMATH.items()},
-    sp.LambertW: Forms(mpmath("LambertW", lambda ctx, x, branch=0: ctx.lambertw(x, int(branch)))),
+    sp.LambertW: Forms(
+        mpmath("LambertW", lambda ctx, x, branch=0: ctx.lambertw(x, int(branch))), on_arrays.lambert
+    ),
+    GammaModulus: Forms(
+        mpmath("gamma", lambda ctx, a, b: abs(ctx.gamma(ctx.mpc(a, b)))),
+        lambda a, b: np.exp(special.loggamma(a + 1j * b).real),
+    ),
+    GammaPhase: Forms(
+        mpmath("gamma", lambda ctx, a, b: ctx.loggamma(ctx.mpc(a, b)).imag),
+        lambda a, b: special.loggamma(a + 1j * b).imag,
+    ),
     sp.laguerre: Forms(mpmath("laguerre", lambda ctx, n, x: ctx.laguerre(n, 0, x))),
     sp.betainc_regularized: Forms(mpmath("betainc", lambda ctx, *args: ctx.betainc(*args, regularized=True))),
     sp.meijerg: Forms(mpmath("meijerg", lambda ctx, an, ap, bm, bq, z: ctx.meijerg([an, ap], [bm, bq], z))),

@@ -16,6 +16,7 @@ from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.enclosure import sign_at
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.solve.inversion import rising_root
+from symstat.algebra.solve.lambert import lambert_root
 from symstat.calculus import pieces
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
@@ -193,6 +194,8 @@ def _crossing(law: Law, p: sp.Expr) -> sp.Expr:
             level = mark = sp.Dummy(positive=True)
             domain = domain.over(Range(mark, ZERO, ONE))
         root = None if law.atoms else rising_root(law.cdf - level, r, domain)
+        if root is None and not law.atoms and not law.cdf.has(Indicator):
+            root = lambert_root(law.cdf - level, r, domain)
         if root is not None:
             return root.xreplace({level: p})
     if any(map(depends_on(t), calls(law.cdf, sp.Integral))) and not law.atoms:

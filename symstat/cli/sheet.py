@@ -1,0 +1,48 @@
+"""`symstat sheet` lists the properties of a law."""
+
+from __future__ import annotations
+
+import argparse
+import json
+
+from symstat.cli.common import OK, declare_model, model_from
+from symstat.document import Document, destination
+from symstat.render.files import refuse_to_replace
+
+UNDECIDED = 1
+
+
+def declare(commands: argparse._SubParsersAction) -> None:
+    sheet = commands.add_parser(
+        "sheet",
+        help="a law's distribution function, quantiles, moments, mode, entropy, hazard and transforms",
+        epilog='example: symstat sheet "F(x) = (1 - exp(-b*x))^a, x > 0" --params "a > 0; b > 0"',
+        allow_abbrev=False,
+    )
+    sheet.set_defaults(run=_sheet, undecided=UNDECIDED)
+    declare_model(sheet)
+    sheet.add_argument("--of", metavar="STATISTIC", help="such as 'max(X)' (default: one observation)")
+    style = sheet.add_mutually_exclusive_group()
+    style.add_argument("--latex", action="store_true", help="print a LaTeX document")
+    style.add_argument("-o", "--output", metavar="FILE", help="save a document as .tex, .md or .pdf")
+    style.add_argument("--json", action="store_true", help="print one JSON object")
+    sheet.add_argument("--overwrite", action="store_true", help="replace a FILE that is not as we wrote it")
+
+
+def _sheet(options: argparse.Namespace) -> int:
+    path = None if options.output is None else destination(options.output)
+    if path and not options.overwrite:
+        refuse_to_replace(path, "pass --overwrite")
+    model = model_from(options, needs_parameters=False)
+    law = model.law() if options.of is None else model.distribution(options.of)
+    summary = law.summary()
+    if options.json:
+        entries = {name: summary[name].as_dict() for name in summary}
+        brief = {name: {k: entry[k] for k in ("answer", "conditions")} for name, entry in entries.items()}
+        print(json.dumps(brief, indent=2))
+    elif options.latex or path:
+        document = Document(detail="answer").add(model, summary)
+        print(f"Saved {document.save(path, options.overwrite)}\n" if path else document.latex(), end="")
+    else:
+        print(f"{model}\n\n{summary!r}")
+    return OK
