@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.building.arrays import declared_arrays, knowing_arrays
 from symstat.building.declaring import Declarations, sample_size
 from symstat.building.functions import declared_functions
 from symstat.building.setting import Setting
@@ -16,6 +17,7 @@ from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.samples import Index, Variable
+from symstat.core.vectors import InMatrices
 from symstat.notation.tokens import key
 from symstat.render.text import text
 
@@ -62,6 +64,11 @@ def assumed(setting: Setting, known: Any, functions: Any = None) -> Setting:
         )
         if known is None:
             return setting
+    if isinstance(setting.experiment.samples[0], InMatrices):
+        arrays, known = declared_arrays(known)
+        if not known:
+            return knowing_arrays(setting, arrays)
+        setting = knowing_arrays(setting, arrays)
     declared = Declarations(setting.scope.names, setting.experiment.domain)
     declared.add("known", known)
     declared.drop_idle("known")

@@ -11,10 +11,13 @@ from symstat.building.indexed import from_indexed, from_indexed_density, has_ind
 from symstat.building.masses import tabulated
 from symstat.building.setting import Setting
 from symstat.building.typed import from_density
+from symstat.building.vectors import in_matrices, is_in_matrices
 from symstat.notation.sampling import is_sampling, statements
 
 
 def setting_of(given: Arguments) -> Setting:
+    if is_in_matrices(given):
+        return in_matrices(given, setting_of)
     if is_sampling(given.density):
         return _sampled(given)
     if isinstance(given.density, Mapping):

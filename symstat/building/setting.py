@@ -15,7 +15,9 @@ from symstat.core.groups import Grouped
 from symstat.core.nodes.indices import GroupIndex, Member, differs, name_parts
 from symstat.core.numerals import Numeral
 from symstat.core.steps import Condition, Step
+from symstat.core.vectors import InMatrices
 from symstat.notation.indices import IndexedScope
+from symstat.notation.matrices import MatrixScope
 from symstat.notation.scope import Scope
 from symstat.notation.tokens import key
 from symstat.render.names import Numbered, printed_root, root_name
@@ -74,7 +76,9 @@ class Setting:
         names |= names_of([r.symbol for r in self.experiment.known])  # the y of Y = y is a constant
         squares = {root: s for s in self.symbols if (root := printed_root(s, names)) and s.is_nonnegative}
         roots = {root: sp.Pow(s, sp.S.Half, evaluate=False) for root, s in squares.items()}
-        kind = IndexedScope if isinstance(self.experiment.samples[0], Grouped) else Scope
+        first = self.experiment.samples[0]
+        kind = IndexedScope if isinstance(first, Grouped) else Scope
+        kind = MatrixScope if isinstance(first, InMatrices) else kind
         return kind(names, self.experiment.samples, roots=roots)
 
     @cached_property

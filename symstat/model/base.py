@@ -24,6 +24,7 @@ from symstat.core.nodes.functions import Probability
 from symstat.core.nodes.samples import observed
 from symstat.core.numerals import Numeral, noting_decimals
 from symstat.core.steps import Chain, Named, Step
+from symstat.core.vectors import InMatrices
 from symstat.model.guesses import advice
 from symstat.notation.statement import Meaning
 from symstat.notation.tokens import key
@@ -118,6 +119,10 @@ class ModelBase(Screened):
     @time_limit.setter
     def time_limit(self, seconds: float | None) -> None:
         self._time_limit = None if seconds is None else as_seconds(seconds)
+
+    @property
+    def _in_matrices(self) -> bool:
+        return isinstance(self._setting.experiment.samples[0], InMatrices)
 
     def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
         return Question(title, self._setting, self._time_limit, unless)
@@ -232,7 +237,7 @@ class ModelBase(Screened):
     def _description(self, typeset: bool = False) -> list[Step]:
         e, lines = self._setting.experiment, []
         for sample in e.samples:
-            if isinstance(sample, Grouped):
+            if isinstance(sample, (Grouped, InMatrices)):
                 lines.append(sample.description())
                 continue
             density = Chain(Named("f", *sample.variables), _density(sample))
@@ -264,7 +269,7 @@ class ModelBase(Screened):
 
     def _repr_latex_(self) -> str:
         e = self._setting.experiment
-        if isinstance(e.samples[0], Grouped):
+        if isinstance(e.samples[0], (Grouped, InMatrices)):
             return self.markdown()
         parts = [
             (Chain(Named("f", *s.variables), _density(s)), *s.support, *_masses(s)) for s in e.samples

@@ -29,6 +29,7 @@ from symstat.inference.bayes.likelihood_principle import proportional_likelihood
 from symstat.model.base import ModelBase
 from symstat.notation.tokens import key
 from symstat.render.text import text
+from symstat.result import matrices
 from symstat.result.formula import Result
 from symstat.result.groups import PosteriorOfGroups
 from symstat.result.hypotheses import hypothesis
@@ -52,6 +53,8 @@ class BayesQuestions(ModelBase):
         Gamma(a + sum(X), rate = b + n)
         """
         question = self._question("Posterior distribution of {}", (NoPosterior, NoValueAtAtom))
+        if self._in_matrices:
+            return matrices.posterior(question, prior, target)
         found = question.answer(
             PosteriorLaw, lambda q: q.call(laws.posterior_law, read_prior(q, prior), q.target(target))
         )
@@ -85,6 +88,8 @@ class BayesQuestions(ModelBase):
         """
 
         def derive(q: Question) -> Derivation[Any]:
+            if self._in_matrices:
+                return matrices.bayes_estimator(q, prior, target, loss)
             before = read_prior(q, prior)  # first, as the loss may use its hyperparameters
             return q.call(estimators.bayes_estimator, before, read_target_and_loss(q, target, loss))
 

@@ -13,6 +13,7 @@ from symstat.inference.bayes import credible
 from symstat.inference.intervals import approximate, bootstrap, exact, fiducial
 from symstat.inference.intervals import simultaneous as several
 from symstat.model.base import ModelBase
+from symstat.result import matrices
 from symstat.result.formula import Result
 from symstat.result.intervals import BootstrapInterval, FiducialLaw, Interval
 from symstat.result.priors import read_prior
@@ -74,7 +75,7 @@ class IntervalQuestions(ModelBase):
         simultaneous: str = "bonferroni",
         resamples: int = 9999,
         seed: int | None = 0,
-    ) -> Interval:
+    ) -> Interval | Result:
         """An interval `(lower, upper)` for the target; for several targets, a row for each.
 
         `method` is exact (the default, or credible with a `prior`), shortest, umpu, wald, score, lr,
@@ -108,6 +109,9 @@ class IntervalQuestions(ModelBase):
         if seed is not None and (not isinstance(seed, int) or seed < 0):
             raise InputError("seed is a whole number from 0, or None for fresh draws.")
         question = self._question(f"{_TITLES[kind]} interval for {{}}, at level {{}}")
+        if self._in_matrices:
+            own = statistic is not None or prior is not None
+            return matrices.interval(question, target, "own" if own else method and kind, level, alpha, side)
         read: list[sp.Basic] = []  # the target, which the answer keeps
 
         def derive(q: Question) -> Derivation[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,19 +15,26 @@ from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, split
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.zero import is_zero
 from symstat.building import changes
+from symstat.building.arguments import Arguments
+from symstat.building.arrays import declared_arrays
+from symstat.building.vectors import from_two_moments
 from symstat.core.claims.estimation import NoResidualVariance, NotEstimable
+from symstat.core.deadline import within
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import Expected, Inert, Variance, unfolded
 from symstat.core.nodes.samples import columns, is_random
 from symstat.core.steps import Chain, Step
+from symstat.core.vectors import Vectors
 from symstat.estimation import linear
 from symstat.estimation.elimination import eliminated
+from symstat.matrices import moments, umvue
 from symstat.model.lawless import Lawless, without_moments
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter, Writer
 from symstat.result.arguments import screened
 from symstat.result.formula import Result
+from symstat.result.limits import allowed, as_seconds
 from symstat.result.question import Question
 
 _MOST_ROWS = 1000
@@ -55,13 +63,29 @@ class LinearModel(Lawless):
         n: Any = None,
         time_limit: float | None = None,
     ) -> None:
+        given = Arguments(params=params, known=known, covariates=covariates, var=var, n=n)
+        self._symbolic = any(declared_arrays(part)[0] for part in (params, known))
+        if self._symbolic:
+            self._time_limit = None if time_limit is None else as_seconds(time_limit)
+            self._setting = within(allowed(self._time_limit), lambda: from_two_moments(mean, variance, given))
+            return
         super().__init__(var, params, known, covariates, n, time_limit)
         q = self._question("The linear model")
         self._design = q.run(lambda: _design(q, mean, variance))
         self._setting = q.setting
 
     def _target(self, q: Question, target: object) -> sp.Basic:
-        return q.target(sp.Tuple(*self._design.beta) if target is None else without_moments(q, target))
+        if target is not None:
+            return q.target(without_moments(q, target))
+        if self._symbolic:
+            return q.target(umvue.coefficients(q.setting.experiment))
+        return q.target(sp.Tuple(*self._design.beta))
+
+    def _answer(
+        self, q: Question, listed: Callable[..., Any], symbolic: Callable[..., Any], *rest: object
+    ) -> Any:
+        """By the rule for this kind of design."""
+        return symbolic(q.setting.experiment, *rest) if self._symbolic else listed(self._design, *rest)
 
     def is_estimable(self, target: object = None) -> Result:
         """Whether a linear function of the coefficients has a linear unbiased estimator.
@@ -72,7 +96,8 @@ class LinearModel(Lawless):
         """
 
         return self._ask(
-            "Is {} estimable?", lambda q: linear.is_estimable(self._design, self._target(q, target))
+            "Is {} estimable?",
+            lambda q: self._answer(q, linear.is_estimable, umvue.is_estimable, self._target(q, target)),
         )
 
     def blue(self, target: object = None) -> Result:
@@ -85,7 +110,9 @@ class LinearModel(Lawless):
         title = "Best linear unbiased estimator of {}"
         return self._ask(
             title,
-            lambda q: linear.least_squares(self._design, self._target(q, target), True),
+            lambda q: self._answer(
+                q, linear.least_squares, umvue.linear_estimator, self._target(q, target), True
+            ),
             (NotEstimable,),
         )
 
@@ -101,7 +128,9 @@ class LinearModel(Lawless):
         title = "Least-squares estimator of {}"
         return self._ask(
             title,
-            lambda q: linear.least_squares(self._design, self._target(q, target), False),
+            lambda q: self._answer(
+                q, linear.least_squares, umvue.linear_estimator, self._target(q, target), False
+            ),
             (NotEstimable,),
         )
 
@@ -113,7 +142,10 @@ class LinearModel(Lawless):
         """
 
         return self._ask(
-            "Expectation of {}", lambda q: linear.expectation(self._design, q.quantity(without_moments(q, W)))
+            "Expectation of {}",
+            lambda q: self._answer(
+                q, linear.expectation, moments.expectation, q.quantity(without_moments(q, W))
+            ),
         )
 
     def variance(self, W: object) -> Result:
@@ -125,7 +157,10 @@ class LinearModel(Lawless):
         """
 
         return self._ask(
-            "Variance of {}", lambda q: linear.variance(self._design, q.quantity(without_moments(q, W), True))
+            "Variance of {}",
+            lambda q: self._answer(
+                q, linear.variance, moments.variance, q.quantity(without_moments(q, W), True)
+            ),
         )
 
     def residual_variance(self) -> Result:
@@ -136,20 +171,29 @@ class LinearModel(Lawless):
         """
 
         return self._ask(
-            "Residual variance", lambda q: linear.residual_variance(self._design), (NoResidualVariance,)
+            "Residual variance",
+            lambda q: self._answer(q, linear.residual_variance, umvue.residual_variance),
+            (NoResidualVariance,),
         )
 
     def _description(self) -> list[Step]:
+        e = self._setting.experiment
+        if isinstance(vectors := e.samples[0], Vectors):
+            y = vectors.variable
+            two = (Chain(Expected(y), vectors.mean), Chain(Variance(y), vectors.covariance))
+            lines = [
+                Step("", name + ": {}", (ranges,))
+                for name, ranges in (("Unknown", e.params), ("Known", e.known))
+            ]
+            return [Step("", "One observation of {}, with", (vectors.support,), two), *lines]
         d, (sample,) = self._design, self._design.e.samples
         y, means = sample.variables[0], d.offset + d.matrix * sp.Matrix(d.beta)
-        moments = (
+        two = (
             Chain(Expected(y), sp.Tuple(*means) if d.listed else means[0]),
             Chain(Variance(y), d.scale * d.shape),
         )
         groups = {"Unknown": d.e.params, "Known": d.e.known, "Covariates": sample.covariates}
-        head = Step(
-            "", "{} observations" + ", uncorrelated" * (not d.listed) + ", with", (sample.size,), moments
-        )
+        head = Step("", "{} observations" + ", uncorrelated" * (not d.listed) + ", with", (sample.size,), two)
         return [head] + [Step("", name + ": {}", (ranges,)) for name, ranges in groups.items() if ranges]
 
     def _statement(self, writer: type[Writer], gap: str = "\n") -> str:

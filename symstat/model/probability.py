@@ -18,6 +18,7 @@ from symstat.probability.laws import joint
 from symstat.probability.moments import means as moments
 from symstat.probability.moments.formulas import compute
 from symstat.probability.sampling import distribution as laws
+from symstat.result import matrices
 from symstat.result.compound import Distribution
 from symstat.result.formula import Result
 from symstat.result.laws import JointDistribution
@@ -148,6 +149,8 @@ class ProbabilityQuestions(ModelBase):
 
         question = self._question("Distribution of {}" + " given {}" * (given is not None))
         w = question.run(lambda: question.quantity(W, vector=True))
+        if self._in_matrices:
+            return matrices.distribution(question, w, given)
         if isinstance(w, (sp.Tuple, Sorted)) and given is None:
             return question.answer(JointDistribution, lambda q: q.call(joint.joint_distribution, w))
         return question.answer(Distribution, lambda q: q.call(laws.distribution, w, read_values(q, given)))

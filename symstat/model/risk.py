@@ -17,7 +17,7 @@ from symstat.core.priors import Loss
 from symstat.inference.risk import admissibility, dominance, minimax, risk
 from symstat.model.base import ModelBase
 from symstat.render.solutions import Writer
-from symstat.result import charts
+from symstat.result import charts, matrices
 from symstat.result.formula import Result
 from symstat.result.losses import read_target_and_loss
 from symstat.result.priors import read_prior
@@ -36,6 +36,8 @@ class RiskQuestions(ModelBase):
         """
 
         def derive(q: Question) -> Derivation[Any]:
+            if self._in_matrices:
+                return matrices.risk(q, W, target, loss)
             w = q.statistic(W)
             return _with_real_loss(q, risk.risk, w, _loss(q, target, loss, w))
 

@@ -11,6 +11,7 @@ from symstat.inference.testing import choice, ratio
 from symstat.model.base import ModelBase
 from symstat.result.formula import Result
 from symstat.result.hypotheses import both_hypotheses, hypothesis
+from symstat.result.matrices import MatrixTest
 from symstat.result.question import Question
 from symstat.result.tests import HypothesisTest, probability
 
@@ -51,7 +52,7 @@ class TestingQuestions(ModelBase):
         statistic: object = None,
         given: object = None,
         region: object = None,
-    ) -> HypothesisTest:
+    ) -> HypothesisTest | MatrixTest:
         """A test of size `alpha`. An omitted alternative is the complement of the null.
 
         `method` is np, ump, umpu, lmp, exact, lr, wald or score; by default, the best that exists. With
@@ -88,4 +89,5 @@ class TestingQuestions(ModelBase):
             return q.call(choice.test, h0, h1, method, level, exact, w, u, facts)
 
         title = f"{_TITLES[method]} of {{}} against {{}}" + (", at level {}" if region is None else "")
-        return self._question(title, unless=(NoBestTest, SameLaw, NotDefined)).answer(HypothesisTest, derive)
+        question = self._question(title, unless=(NoBestTest, SameLaw, NotDefined))
+        return question.answer(MatrixTest if self._in_matrices else HypothesisTest, derive)

@@ -166,9 +166,8 @@ class Parser(Stream):
         arrays = [value for _, value in factors if isinstance(value, (sp.ImmutableMatrix, sp.Tuple))]
         array = arrays[0] if arrays else None
         with self.blaming(factors[-1][0]):
-            scale = building.multiply(
-                sp.Integer(sign), *bounded([self.number(v, start) for start, v in factors if v is not array])
-            )
+            numbers = bounded([self.number(v, start) for start, v in factors if v is not array])
+            scale = self.scope.product(sp.Integer(sign), *numbers)
         if array is None:
             return scale
         return (
@@ -251,7 +250,7 @@ class Parser(Stream):
         )
 
     def factor(self) -> sp.Basic:
-        start, value = self.token, self.atom()
+        start, value = self.token, self.forms.get("'", Parser.atom)(self)  # a matrix may bear a prime
         while self.sees("!", "^"):
             operator, base = self.advance(), self.number(value, start)
             with self.blaming(operator):

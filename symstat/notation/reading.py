@@ -16,6 +16,7 @@ from symstat.core.nodes.samples import Column, Observation, SampleNode
 from symstat.notation.clauses import MOST_VALUES
 from symstat.notation.forms import FORMS
 from symstat.notation.layout import unwrapped
+from symstat.notation.matrices import from_sympy
 from symstat.notation.parser import Parser
 from symstat.notation.scope import Scope
 from symstat.notation.series import over_sample
@@ -36,7 +37,7 @@ def read(source: object, scope: Scope) -> sp.Basic:
         return _by_table(source, scope)
     if isinstance(source, sp.Set):
         raise InputError(f"Expected a formula or a condition, but got the set {source}.")
-    return defined(_renamed(exact(source), scope))
+    return defined(scope.finished(_renamed(exact(from_sympy(source, scope)), scope)))
 
 
 def _by_table(table: Mapping[object, object], scope: Scope) -> sp.Expr:
@@ -62,7 +63,7 @@ def read_rest(parser: Parser) -> sp.Basic:
     while parser.accept(",", ";"):
         parts.append(parser.stacked())
     parser.finish()
-    return within_limit(defined(parts[0] if len(parts) == 1 else sp.Tuple(*parts)))
+    return within_limit(defined(parser.scope.finished(parts[0] if len(parts) == 1 else sp.Tuple(*parts))))
 
 
 def number(value: sp.Basic) -> sp.Expr:

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import sympy as sp
 
+from symstat.algebra.expressions import building
 from symstat.core.errors import InputError
 from symstat.core.experiment import INDEX, Independent, Sample
 from symstat.core.nodes.samples import Index, Mean, Observation, SampleVariance, columns
@@ -33,6 +34,13 @@ class Scope:
 
     def binding(self, *symbols: sp.Symbol) -> Scope:
         return replace(self, names={**self.names, **{key(s.name): s for s in symbols}})
+
+    def product(self, *factors: sp.Expr) -> sp.Expr:
+        return building.multiply(*factors)
+
+    def finished(self, value: sp.Basic) -> sp.Basic:
+        """A whole formula, typed or in SymPy, as this kind of model takes it."""
+        return value
 
     def naming(self, name: str, value: sp.Expr) -> Scope:
         return replace(self, names={**self.names, key(name): value})

@@ -9,6 +9,7 @@ from symstat.core.errors import SymstatError
 from symstat.core.nodes.functions import Indicator, Inert, NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.indices import Across, Peak
+from symstat.core.nodes.matrices import MatrixNode
 from symstat.core.nodes.quantiles import Tabled
 from symstat.core.nodes.samples import SampleNode
 from symstat.render import session
@@ -33,6 +34,7 @@ def install() -> None:
         Across,
         Peak,
         Implicit,
+        MatrixNode,
         Inert,
         Indicator,
         NormalCDF,

@@ -22,6 +22,7 @@ from symstat.core.steps import Label, Named
 from symstat.render.boxes import SCRIPT, measure
 from symstat.render.indices import IndicesInLatex, is_open
 from symstat.render.layout import HALF, QUANTILE, Fraction, Power, is_negated
+from symstat.render.matrices import MatricesInLatex, ends_in_sum
 from symstat.render.names import label_name, latex_name, printed_root
 from symstat.render.prose import prose
 from symstat.render.textbook import as_level
@@ -84,7 +85,7 @@ def _spaced(parts: list[str]) -> str:
     return shown
 
 
-class TexPrinter(IndicesInLatex, LatexPrinter):
+class TexPrinter(MatricesInLatex, IndicesInLatex, LatexPrinter):
     SIGNS = {"=": "=", "<": "<", ">": ">", "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim"}
     SIGNS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
     SIGNS |= {"propto": r"\propto", "in": r"\in", "...": r"\ldots", "{": r"\{", "}": r"\}", "next": r",\;"}
@@ -112,6 +113,7 @@ class TexPrinter(IndicesInLatex, LatexPrinter):
         return (
             extreme
             or is_open(expr)
+            or ends_in_sum(expr)
             or bare
             or isinstance(expr, (samples.Total, samples.Product, sp.Sum, sp.Product, Implicit))
         )

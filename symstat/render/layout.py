@@ -10,6 +10,7 @@ import sympy as sp
 from symstat.core.nodes.functions import Indicator, NormalQuantile
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.indices import Across, InGroup, MeanOver
+from symstat.core.nodes.matrices import SCALAR, shape
 from symstat.core.nodes.quantiles import TabledQuantile
 from symstat.core.nodes.samples import Column, Covariate, Product, SampleNode, SampleVariance, Total, Variable
 from symstat.core.steps import Label
@@ -102,6 +103,7 @@ def _rank(power: Power) -> tuple[int, sp.Expr]:
     base, exponent = power
     counted = base.is_Add and _counts(base) and exponent.is_Integer
     places = (
+        (shape(base) != SCALAR, 14),
         (base is sp.E, 10),
         (abs(exponent) == HALF and not isinstance(base, SampleVariance), 6),
         (base.is_number and base.is_Atom, 0 if exponent.is_number else 3),

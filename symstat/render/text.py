@@ -16,6 +16,7 @@ from symstat.core.nodes.quantiles import CDFS, as_decimal
 from symstat.core.steps import Named
 from symstat.render.indices import IndicesInText
 from symstat.render.layout import HALF, Fraction, Power
+from symstat.render.matrices import MatricesInText
 from symstat.render.names import label_name, root_name
 
 _FUNCTIONS = {
@@ -76,7 +77,7 @@ def wrapped(shown: str, room: int) -> str:
     return "\n".join([*rows, shown])
 
 
-class TextPrinter(IndicesInText, StrPrinter):
+class TextPrinter(MatricesInText, IndicesInText, StrPrinter):
     SIGNS = {sign: sign for sign in re.split(" ", "= < <= > >= != ~ and or not in real integer ... { }")}
     SIGNS |= {
         "propto": "is proportional to",

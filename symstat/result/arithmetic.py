@@ -10,6 +10,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.algebra.matrices.short_forms import shortened
 from symstat.algebra.signs.conditions import fewest, require, require_nonzero, under
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.points import natural_range, range_of
@@ -19,8 +20,10 @@ from symstat.building.changes import resized
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.nodes.matrices import has_matrices, product, shape, with_size
 from symstat.core.nodes.samples import Column, SampleNode, is_random
 from symstat.core.steps import Chain
+from symstat.core.vectors import InMatrices
 from symstat.render.text import text
 from symstat.result.question import Question
 from symstat.result.worked import Worked
@@ -84,6 +87,8 @@ def combined(q: Question, operation: Callable[..., Any], sources: Iterable[objec
     values = [_operand(q, source) for source in sources]
     if not all(isinstance(value, (sp.Expr, sp.MatrixBase)) for value in values):
         raise InputError("Arithmetic needs numbers or matrices. For one part of a vector, write r[0].")
+    if any(map(has_matrices, values)):
+        return _of_matrices(q, operation, values)
     try:
         value = operation(*values)
     except (TypeError, ValueError) as error:  # shapes that do not agree
@@ -99,8 +104,21 @@ def combined(q: Question, operation: Callable[..., Any], sources: Iterable[objec
     return found
 
 
+def _of_matrices(q: Question, operation: Callable[..., Any], values: list[Any]) -> Derivation[Any]:
+    """SymPy's own product would forget their order."""
+    if any(value.is_Matrix for value in values):
+        raise InputError("Take one block of this matrix first, as in r[0, 0].")
+    value = q.setting.scope.finished(product(*values) if operation is operator.mul else operation(*values))
+    if operation is operator.truediv:
+        q.work.require(sp.Ne(values[1], 0), "it is a divisor")
+    q.work.note("Algebra", "", display=(found := shortened(value)))
+    return q.work.done(with_size(found, shape(value)))
+
+
 def substitution(q: Question, found: Derivation[Any], pairs: list[tuple[object, object]]) -> Derivation[Any]:
     """All at once. Each new value must lie in the range of what it stands for."""
+    if isinstance(q.setting.experiment.samples[0], InMatrices):
+        raise InputError("An answer in vectors and matrices takes its values in evaluate().")
     q.work.use(replace(found, conditions=()))
     declared, rule = q.setting.experiment.domain, {}
     for name, source in pairs:

@@ -28,6 +28,7 @@ from symstat.core.formulas import Formula
 from symstat.core.groups import Cells
 from symstat.core.nodes.functions import Inert, unfolded
 from symstat.core.nodes.indices import Member, name_parts
+from symstat.core.nodes.matrices import MatrixName, shape
 from symstat.core.nodes.samples import Observation, Variable, columns, is_random, nodes, observed
 from symstat.core.numerals import Numeral, noting_decimals
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
@@ -382,6 +383,10 @@ class Question:
                 return None
             if (made := self.setting.scope.declared(name)) is not None:
                 return made
+            if isinstance(like := ranges[stem].symbol, MatrixName):
+                array = MatrixName(name, shape(like), like.kind)
+                self.setting = self.setting.knowing(Range(array))
+                return array
             bounding = (p for p in self.parameters() if p in ranges[stem].bound_symbols)
             span = ranges[stem].xreplace({p: invent(p.name + mark) or p for p in bounding})
             return self.introduce(replace(span, symbol=sp.Symbol(name)))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symstat.core.domain import Range
+from symstat.core.nodes.matrices import Summit
 
 
 class Implicit(sp.Expr):
@@ -108,4 +109,4 @@ def is_closed_form(value: object) -> bool:
     if not isinstance(value, sp.Basic):
         return True
     endless = any(limit.has(sp.oo, -sp.oo) for s in value.atoms(sp.Sum) for limit in s.limits)
-    return not endless and not value.has(Implicit, sp.Integral, sp.Derivative)
+    return not endless and not value.has(Implicit, Summit, sp.Integral, sp.Derivative)

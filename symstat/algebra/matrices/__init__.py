@@ -1,0 +1,1 @@
+"""Matrices of symbolic size: a normal form, derivatives, sums over a sample, and short forms."""

@@ -1,0 +1,321 @@
+"""Tests of answers in vectors and matrices, at small dimensions and from the density alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import sympy as sp
+
+from symstat.checking.check.plan import Check
+from symstat.checking.oracles.findings import Estimate, Finding, both, compared
+from symstat.checking.oracles.matrices import DRAWS, World, slopes
+from symstat.core.derivation import Derivation
+from symstat.core.experiment import Experiment
+from symstat.core.nodes.functions import Expected
+from symstat.core.vectors import OfMatrices, Vectors
+from symstat.numeric.errors import Undefined
+from symstat.numeric.libraries import Array, np, quietly, special
+from symstat.numeric.matrices.arithmetic import Imprecise
+from symstat.numeric.matrices.examples import examples
+
+_POINTS, _MOST_TRIED = 2, 8
+
+
+@quietly
+def check(e: Experiment, derivation: Derivation[Any]) -> Check:
+    claim, needs = derivation.claim, [c.relation for c in derivation.conditions]
+    if not isinstance(claim, OfMatrices):
+        return Check(False, "Not confirmed: this answer makes no claim that can be tested numerically.")
+    agreed, doubt = [], "no point that meets the conditions was found"
+    for seed, given in enumerate(islice(examples(e, needs), _MOST_TRIED)):
+        where = ", ".join(f"{name} = {count}" for name, count in given.lengths.items() if name.is_Symbol)
+        try:
+            world = World(e, given.arithmetic("doubles"))
+            world = world.moved({world.x: world.draws(1, seed)[0]})
+            if not all(world.numbers.holds(relation).all() for relation in needs):
+                continue
+            finding = _TESTS[claim.what](world, derivation.value, *claim.parts)
+        except (Imprecise, Undefined, np.linalg.LinAlgError):
+            finding = Finding("unclear", "double precision did not settle it")
+        if finding.outcome == "differs":
+            return Check(False, f"Refuted: at {where or 'one point'}, {finding.what}.", refuted=True)
+        doubt = finding.what
+        agreed += [where] * (finding.outcome == "agrees")
+        if len(agreed) == _POINTS:
+            sizes = f" ({'; '.join(agreed)})" if where else ""
+            said = f"the answer agrees with {finding.what}"
+            return Check(True, f"Confirmed at {_POINTS} points{sizes} by {finding.method}: {said}.")
+    return Check(False, f"Not confirmed, and not refuted: {doubt}.")
+
+
+def _against(what: str, claimed: Array, found: Array, method: str, tolerance: float = 1e-6) -> Finding:
+    scale = max(abs(np.asarray(found)).max(), 1e-3)
+    return compared(
+        what, claimed, Estimate(found, np.full(np.shape(found), tolerance * scale), method), scale
+    )
+
+
+def _matches(
+    world: World, value: Any, what: str, found: Array, method: str, tolerance: float = 1e-6
+) -> Finding:
+    return _against(what, world.flat(value, whole=True), found, method, tolerance)
+
+
+def _likelihood(world: World, value: Any) -> Finding:
+    found = world.height()
+    return _against("the product of the densities", np.log(world.flat(value)), found, "multiplication")
+
+
+def _log_likelihood(world: World, value: Any) -> Finding:
+    return _matches(world, value, "the sum of the log-densities", world.height(), "addition")
+
+
+def _score(world: World, value: Any) -> Finding:
+    return _matches(
+        world, value, "the slope of the log-likelihood", slopes(world.height, world.point), "differences"
+    )
+
+
+def _curvature(height: Callable[[Array], Array], point: Array) -> Array:
+    return -slopes(lambda at: slopes(height, at), point)
+
+
+def _observed(world: World, value: Any) -> Finding:
+    found = _curvature(world.height, world.point)
+    return _matches(world, value, "minus the Hessian of the log-likelihood", found, "differences")
+
+
+def _information(world: World, value: Any) -> Finding:
+    return _matches(world, value, "the variance of the score", world.information(), "quadrature", 1e-5)
+
+
+def _least_variance(world: World, target: sp.Basic) -> Array:
+    moves = slopes(lambda point: world.flat(target, world.at(point)), world.point)
+    return moves @ np.linalg.solve(world.information(), moves.T)
+
+
+def _bound(world: World, value: Any, target: sp.Basic) -> Finding:
+    found = _least_variance(world, target)
+    return _matches(world, value, "the bound from the variance of the score", found, "quadrature", 1e-5)
+
+
+def _divergence(world: World, value: Any, other: sp.Tuple) -> Finding:
+    nodes, weights = world.grid
+    changed = world.moved(
+        {p: world.numbers.of(v) + 0 * world.numbers.of(p) for p, v in zip(world.e.theta, other, strict=True)}
+    )
+    gaps = np.where(weights != 0, world.heights(data=nodes) - changed.heights(data=nodes), 0)
+    return _matches(
+        world, value, "the mean of the log-likelihood ratio", (weights * gaps).sum(), "quadrature", 1e-5
+    )
+
+
+def _averaged(world: World, what: str, claimed: Array, terms: Callable[[Array, Array], Array]) -> Finding:
+    """`terms` takes samples and their weights, and gives for each sample what is to be averaged."""
+    if isinstance(world.sample, Vectors):
+        nodes, weights = world.exact_samples()
+        with suppress(Imprecise):  # what is no polynomial may have no value at a node
+            exact = terms(nodes, weights)
+            exact = weights @ np.broadcast_to(exact, (len(weights), exact.shape[-1]))
+            if (sharp := _against(what, claimed, exact, "quadrature", 1e-8)).outcome == "agrees":
+                return sharp
+    drawn = terms(world.draws(), np.full(DRAWS, 1 / DRAWS))
+    error, scale = 4 * drawn.std(0) / np.sqrt(DRAWS), float(np.sqrt((drawn**2).mean(0)).max())
+    return compared(what, claimed, Estimate(drawn.mean(0), error, "simulation"), scale)
+
+
+def _on(world: World, quantity: Any, samples: Array) -> Array:
+    return np.atleast_2d(world.flat(quantity, world.at(data=samples), whole=True))
+
+
+def _moment(world: World, value: Any, definition: sp.Expr) -> Finding:
+    def terms(samples: Array, weights: Array) -> Array:
+        first, last = (_on(world, part, samples) for part in (definition.args[0], definition.args[-1]))
+        if isinstance(definition, Expected):
+            return first
+        first, last = (part - (weights[:, None] * part).sum(0) for part in (first, last))
+        return (first[:, :, None] * last[:, None, :]).reshape(max(len(first), len(last)), -1)
+
+    what = "the mean" if isinstance(definition, Expected) else "the covariance"
+    return _averaged(world, what, world.flat(value, whole=True), terms)
+
+
+def _maximiser(world: World, value: Any, target: sp.Basic) -> Finding:
+    found = world.flat(target, world.at(world.summit()), whole=True)
+    return _matches(world, value, "the maximum of the likelihood", found, "a numerical search", 2e-4)
+
+
+def _ranks(world: World, statistic: Any) -> tuple[int, int, int]:
+    """In how many directions of the data the likelihood function moves, the statistic, and either."""
+    data, source = world.numbers.of(world.x), np.random.default_rng(0)
+    others = [world.point + source.uniform(-0.1, 0.1, len(world.point)) for _ in range(len(world.point) + 8)]
+
+    def ratios(x: Array) -> Array:
+        sample = x.reshape(data.shape)
+        return np.array([world.height(point, sample) for point in others]) - world.height(data=sample)
+
+    def rank(rows: Array) -> int:
+        sizes = np.linalg.norm(rows, axis=1, keepdims=True)
+        kept = (rows / sizes)[sizes[:, 0] > 1e-8]
+        return int(np.linalg.matrix_rank(kept, tol=1e-7)) if len(kept) else 0
+
+    theirs = slopes(ratios, data.ravel())
+    ours = slopes(lambda x: _on(world, statistic, x.reshape(data.shape))[0], data.ravel())
+    if not np.isfinite(theirs).all() or not np.isfinite(ours).all():
+        raise Imprecise
+    return rank(theirs), rank(ours), rank(np.vstack([theirs, ours]))
+
+
+def _outcome(right: bool, what: str) -> Finding:
+    return (
+        Finding("agrees", what, "differences") if right else Finding("differs", f"it disagrees with {what}")
+    )
+
+
+def _reduces(minimal: bool) -> Callable[..., Finding]:
+    def test(world: World, value: Any, statistic: Any = None) -> Finding:
+        theirs, ours, either = _ranks(world, value if statistic is None else statistic)
+        holds = ours == either and (theirs == ours or not minimal)
+        if holds and value is False:
+            return Finding("unclear", "nearby samples do not show it")
+        return _outcome(holds == (value is not False), "the ways in which the data can move the likelihood")
+
+    return test
+
+
+def _unbiased(world: World, value: Any, target: sp.Basic) -> Finding:
+    aim = world.flat(target, whole=True)
+    return _averaged(world, "the mean of the estimator", aim, lambda samples, _: _on(world, value, samples))
+
+
+def _best_unbiased(world: World, value: Any, target: sp.Basic) -> Finding:
+    theirs, _, either = _ranks(world, value)
+    return both(_unbiased(world, value, target), _outcome(theirs == either, "a function of the likelihood"))
+
+
+def _constraints(world: World, null: sp.Basic, point: Array) -> Array:
+    return slopes(lambda at: world.flat(null, world.at(at)), point)
+
+
+def _test_statistic(world: World, null: sp.Basic, method: str) -> Array:
+    best, held = world.summit(), world.summit(null)
+    if method == "lr":
+        return 2 * (world.height(best) - world.height(held))
+    if method == "score":
+        score = slopes(world.height, held)
+        return score @ np.linalg.solve(world.moved(world.values(held)).information(), score)
+    gap, moves = world.flat(null, world.at(best)), _constraints(world, null, best)
+    return gap @ np.linalg.solve(
+        moves @ np.linalg.solve(world.moved(world.values(best)).information(), moves.T), gap
+    )
+
+
+def _statistic(world: World, value: Any, null: sp.Basic, method: str) -> Finding:
+    found = _test_statistic(world, null, method)
+    return _matches(world, value, "the statistic from its definition", found, "a numerical search", 1e-3)
+
+
+def _df(world: World, value: Any, null: sp.Basic) -> Finding:
+    rank = np.linalg.matrix_rank(_constraints(world, null, world.point), tol=1e-7)
+    return _matches(world, value, "the number of independent equations", np.array(rank), "differences")
+
+
+def _large_sample_tail(world: World, value: Any, null: sp.Basic, method: str) -> Finding:
+    rank = np.linalg.matrix_rank(_constraints(world, null, world.point), tol=1e-7)
+    found = Estimate(
+        special.chdtrc(rank, _test_statistic(world, null, method)), np.array(1e-4), "a numerical search"
+    )
+    return compared("the chi-square tail beyond the statistic", world.flat(value), found, 1.0)
+
+
+def _share(what: str, claimed: Array, events: Array) -> Finding:
+    share = events.mean()
+    error = 4 * np.sqrt(max(share * (1 - share), 1 / DRAWS) / DRAWS)
+    return compared(what, claimed, Estimate(share, error, "simulation"), 1.0)
+
+
+def _under(world: World, null: sp.Basic) -> World:
+    return world.moved(world.values(world.summit(null)))
+
+
+def _tail(world: World, value: Any, null: sp.Basic, statistic: sp.Expr) -> Finding:
+    beyond = _on(world, statistic, _under(world, null).draws()) >= world.flat(statistic)
+    return _share("the probability of a larger statistic", world.flat(value), beyond)
+
+
+def _null_law(world: World, value: Any, null: sp.Basic, tail: sp.Expr) -> Finding:
+    return _tail(world, tail, null, value)
+
+
+def _probability(world: World, value: Any, event: sp.Basic) -> Finding:
+    return _share("the probability", world.flat(value), world.at(data=world.draws()).holds(event))
+
+
+def _size(world: World, value: Any, null: sp.Basic, level: sp.Expr) -> Finding:
+    return _probability(_under(world, null), level, value)
+
+
+def _coverage(world: World, value: Any, target: sp.Expr, level: sp.Expr) -> Finding:
+    sides = (sp.Le(a, b, evaluate=False) for a, b in ((value[0], target), (target, value[1])))
+    return _probability(world, level, sp.And(*(side for side in sides if not side.has(sp.oo, -sp.oo))))
+
+
+def _quantile(world: World, value: Any, quantity: sp.Expr, level: sp.Expr) -> Finding:
+    return _probability(world, level, sp.Le(quantity, value, evaluate=False))
+
+
+def _posterior(variance: bool) -> Callable[..., Finding]:
+    def test(world: World, value: Any, log_prior: sp.Expr, target: sp.Expr) -> Finding:
+        def height(point: Array) -> Array:
+            return world.height(point) + world.at(point).of(log_prior).item()
+
+        spread = np.linalg.inv(_curvature(height, world.point))
+        centre = world.point + spread @ slopes(height, world.point)
+        moves = slopes(lambda point: world.flat(target, world.at(point)), centre)
+        found = moves @ spread @ moves.T if variance else world.flat(target, world.at(centre))
+        return _matches(world, value, "the quadratic log-posterior", found, "differences", 1e-5)
+
+    return test
+
+
+def _wald_ends(world: World, value: Any, target: sp.Expr, multiples: sp.Tuple) -> Finding:
+    best = world.moved(world.values(world.summit()))
+    finite = [k for k in (0, 1) if not multiples[k].is_infinite]
+    steps = world.flat(sp.Tuple(*(multiples[k] for k in finite)))
+    found = best.flat(target) + steps * np.sqrt(_least_variance(best, target)).item()
+    ends = sp.Tuple(*(value[k] for k in finite))
+    return _matches(world, ends, "the estimate and its standard error", found, "a numerical search", 1e-3)
+
+
+_TESTS: dict[str, Callable[..., Finding]] = {
+    "likelihood": _likelihood,
+    "log": _log_likelihood,
+    "score": _score,
+    "equations": _score,
+    "observed information": _observed,
+    "information": _information,
+    "bound": _bound,
+    "divergence": _divergence,
+    "moment": _moment,
+    "maximiser": _maximiser,
+    "unbiased": _unbiased,
+    "least variance": _best_unbiased,
+    "sufficient": _reduces(minimal=False),
+    "minimal": _reduces(minimal=True),
+    "statistic": _statistic,
+    "ratio": lambda world, value, null: _statistic(world, -2 * sp.log(value), null, "lr"),
+    "df": _df,
+    "large-sample tail": _large_sample_tail,
+    "tail": _tail,
+    "null law": _null_law,
+    "size": _size,
+    "probability": _probability,
+    "coverage": _coverage,
+    "quantile": _quantile,
+    "wald ends": _wald_ends,
+    "posterior mean": _posterior(variance=False),
+    "posterior variance": _posterior(variance=True),
+}
