@@ -10,8 +10,9 @@ from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.inference import pivots
 from symstat.inference.bayes import credible
-from symstat.inference.intervals import approximate, bootstrap, exact, fiducial
+from symstat.inference.intervals import approximate, bootstrap, fiducial
 from symstat.inference.intervals import simultaneous as several
+from symstat.inference.intervals.exact import equal_tailed, of_likelihood_ratio, shortest, unbiased
 from symstat.model.base import ModelBase
 from symstat.result import matrices
 from symstat.result.formula import Result
@@ -70,6 +71,7 @@ class IntervalQuestions(ModelBase):
         prior: object = None,
         *,
         alpha: object = None,
+        exact: bool = False,
         statistic: object = None,
         given: object = None,
         simultaneous: str = "bonferroni",
@@ -82,6 +84,7 @@ class IntervalQuestions(ModelBase):
         credible, hpd, percentile, bootstrap-t or bca. `side` is both, lower or upper.
         `alpha` may be given for 1 - `level`. `statistic` is the one
         whose law an exact interval inverts, perhaps `given` another, or the estimator that is resampled.
+        With `exact`, the lr interval takes its cutoff from the exact law of the ratio.
 
         >>> from symstat import Normal
         >>> print(Normal(mean="mu", var="v").interval("mu").evaluate([1.2, 3.4, 2.1, 4.6], digits=4))
@@ -103,6 +106,10 @@ class IntervalQuestions(ModelBase):
         ):
             raise InputError(
                 "statistic= is for the exact and bootstrap intervals, and given= for an exact one with it."
+            )
+        if exact and (kind not in ("lr", "exact", "shortest", "umpu") or jointly == "scheffe"):
+            raise InputError(
+                "exact=True is for method='lr'. For the interval from a pivot, use method='exact'."
             )
         if not isinstance(resamples, int) or not 100 <= resamples <= MOST_RESAMPLES:
             raise InputError(f"resamples is a whole number from 100 to {MOST_RESAMPLES:,}.")
@@ -126,12 +133,12 @@ class IntervalQuestions(ModelBase):
             def one(part: sp.Expr, each: sp.Expr) -> Derivation[Any]:
                 pivots.core_of(q.setting.experiment, part)
                 engines: dict[str, tuple[Any, ...]] = {
-                    "exact": (exact.equal_tailed, each, side, w, u),
-                    "shortest": (exact.shortest, each),
-                    "umpu": (exact.unbiased, each, side),
+                    "exact": (equal_tailed, each, side, w, u),
+                    "shortest": (shortest, each),
+                    "umpu": (unbiased, each, side),
                     "wald": (approximate.wald, each, side),
                     "score": (approximate.by_test, kind, each, side),
-                    "lr": (approximate.by_test, kind, each, side),
+                    "lr": (of_likelihood_ratio, each, side, exact),
                     "credible": (credible.credible, weights, each, side),
                     "hpd": (credible.hpd, weights, each),
                 }

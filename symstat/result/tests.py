@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -14,6 +15,7 @@ from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.steps import Step
 from symstat.inference.testing import properties, questions
+from symstat.inference.testing.procedures import OfTest
 from symstat.numeric.evaluate.evaluation import approximate
 from symstat.render.editing import edited
 from symstat.render.solutions import Writer
@@ -52,6 +54,16 @@ def _decimal(weight: sp.Expr) -> sp.Expr | str:
     return f"{approximate(weight, {}):.6g}"
 
 
+class AboutTest(Result):
+    """An answer to a question on a test. Its solution sets the test up first."""
+
+    _asked: tuple[Derivation[Any], OfTest] | None = None
+
+    def _proved(self) -> Derivation[Any]:
+        own = self._derivation  # which a substitution may have changed since
+        return replace(own, claim=self._asked[1]) if self._asked and self._asked[0] is own else own
+
+
 class HypothesisTest(Worked):
     """A test. It prints as its rule of rejection."""
 
@@ -83,9 +95,10 @@ class HypothesisTest(Worked):
             lines.append(f"and when {writer.formula(tie)}, with probability {weight}")
         return "\n".join(lines + [f"where {writer.formula(letter)}" for letter in brief.where])
 
-    def _ask(self, title: str, derive: Callable[[Question], Derivation[Any]]) -> Result:
+    def _ask(self, title: str, derive: Callable[[Question], Derivation[Any]], what: str = "") -> Result:
         question = Question(title, self._setting, self._time_limit, unless=(NotDefined,))
-        result = question.answer(Result, derive)
+        result = question.answer(AboutTest, derive)
+        result._asked = result._derivation, OfTest(what, self._derivation.value, result._derivation.claim)
         mine, own = self._title, question.title
         result._title = Step("", f"{own.text}: {continued(mine.text)}", own.parts + mine.parts)
         return result
@@ -97,23 +110,30 @@ class HypothesisTest(Worked):
         >>> Poisson(mean="lam").test("lam = lam0", method="score").statistic()
         n*(Xbar - lam0)^2/lam0
         """
-        return self._ask("Statistic", lambda q: questions.statistic(self._derivation))
+        return self._ask("Statistic", lambda q: questions.statistic(self._derivation), "statistic")
 
     def ratio(self) -> Result:
-        """For `lr`, the supremum of the likelihood under the null over its supremum in all."""
-        return self._ask("Likelihood ratio", lambda q: questions.ratio(self._derivation))
+        """For `lr`, the greatest likelihood under the null over the greatest of all, between 0 and 1.
+
+        >>> from symstat import Normal
+        >>> Normal(mean="mu", var=1).test("mu = 0", method="lr").ratio()
+        exp(-n*Xbar^2/2)
+        """
+        return self._ask("Likelihood ratio", lambda q: questions.ratio(self._derivation), "ratio")
 
     def region(self) -> Result:
         """The event that the test surely rejects."""
-        return self._ask("Rejection region", lambda q: questions.region(self._derivation))
+        return self._ask("Rejection region", lambda q: questions.region(self._derivation), "region")
 
     def reject(self) -> Result:
         """The probability of rejecting at the data: 0, 1, or the randomising weight."""
-        return self._ask("Critical function", lambda q: questions.reject(self._derivation))
+        return self._ask("Critical function", lambda q: questions.reject(self._derivation), "reject")
 
     def p_value(self, exact: bool = False) -> Result:
         """The p-value. For `lr`, `wald` and `score` it is from the limit law, unless `exact`."""
-        return self._ask("P-value", lambda q: questions.p_value(self._derivation, exact))
+        return self._ask(
+            "P-value", lambda q: questions.p_value(self._derivation, exact), "" if exact else "p-value"
+        )
 
     def power(self, local: bool = False) -> Result:
         """The probability of rejecting, as a function of the parameters.
@@ -121,7 +141,9 @@ class HypothesisTest(Worked):
         With `local` it is the noncentral approximation for a large-sample test near its null.
         """
         return self._ask(
-            "Local power" if local else "Power", lambda q: questions.power(self._derivation, local)
+            "Local power" if local else "Power",
+            lambda q: questions.power(self._derivation, local),
+            "" if local else "power",
         )
 
     def df(self) -> Result:
@@ -143,7 +165,7 @@ class HypothesisTest(Worked):
             point = {theta: v for theta, v in zip(q.parameters(), values, strict=True) if v != theta}
             return questions.sample_size(self._derivation, wanted, point, local)
 
-        return self._ask("Sample size for power {} at {}", derive)
+        return self._ask("Sample size for power {} at {}", derive, "" if local else "sample size")
 
     def size(self) -> Result:
         """The exact supremum of the power over the null.
@@ -152,7 +174,7 @@ class HypothesisTest(Worked):
         >>> Uniform(low=0, high="theta").test("theta <= 1", region="max(X) > 0.9").size()
         1 - (9/10)^n
         """
-        return self._ask("Size", lambda q: properties.size(self._derivation))
+        return self._ask("Size", lambda q: properties.size(self._derivation), "size")
 
     def is_unbiased(self) -> Result:
         """Whether the power is at least the size throughout the alternative."""

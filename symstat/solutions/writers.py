@@ -10,10 +10,13 @@ from symstat.core.arguments import Argument, Earlier
 from symstat.core.budget import SECOND
 from symstat.core.claims import estimation, general
 from symstat.core.claims import formulas as claims_on_formulas
+from symstat.core.claims import estimation, general, inference
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment, Independent
+from symstat.inference.testing.procedures import OfTest, Test
 from symstat.solutions import (
     ancillarity,
+    best_tests,
     bounds,
     completeness,
     exponential,
@@ -26,6 +29,7 @@ from symstat.solutions import (
     moments,
     refusals,
     sufficiency,
+    tests,
     unbiased,
 )
 from symstat.solutions.borrowed import with_lemmas
@@ -63,6 +67,10 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
     general.NotIntegrable: (refusals.no_mean,),
     estimation.NotSufficient: (with_lemmas,),
     # Laws, limits, tests, intervals, Bayes and risk
+    Test: (tests.test,),
+    OfTest: (tests.of_test,),
+    inference.MonotoneRatio: (best_tests.has_mlr,),
+    inference.NoBestTest: (best_tests.no_best_test,),
 }
 
 # Yes-or-no questions, by `Decision.question`.

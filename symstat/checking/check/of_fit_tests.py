@@ -126,7 +126,9 @@ def of_fits(claim: OfFits, e: Experiment, value: Any, case: Case) -> Finding:
         value, w = (value.gts - value.lts, w) if hasattr(value, "gts") else (as_number(value), 1.0 * (w > 0))
     what = f"the {claim.what} of the {_NAMES[claim.method]} test"
     finding = compared(what, [case.number(value)], Estimate(w[0], np.ptp(w), found.method), scale=1e-3)
-    if finding.outcome == "agrees" and (found.value == 0 or (claim.what == "p-value" and w[0] < 1e-12)):
+    if finding.outcome == "agrees" and (
+        found.value == 0 or (claim.what in ("p-value", "ratio") and w[0] < 1e-12)
+    ):
         return Finding("unclear", "the samples were too extreme to test much")
     return finding
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import sympy as sp
 
@@ -67,7 +68,7 @@ class LeastLevel(Claim):
 
 @dataclass(frozen=True)
 class OfFits(Claim):
-    """The value is the "statistic", "region" or "p-value" of the likelihood-ratio, Wald or score test.
+    """The value is the "statistic", "ratio", "region" or "p-value" of the "lr", "wald" or "score" test.
 
     The null sets each of `gaps` to 0, which gives the `boundary`. The fits maximise the likelihood, freely
     and under the null. A one-sided statistic is signed, or for the likelihood ratio cut off at 0.
@@ -138,12 +139,17 @@ class Pivotal(Claim):
 
 @dataclass(frozen=True)
 class Covers(Claim):
-    """The value holds the target just when `event` happens, with probability `level` or more."""
+    """The value holds the target just when `event` happens, with probability `level` or more.
+
+    A pivot's tails are split so as to make its `criterion` equal at the two quantiles, if there is one.
+    """
 
     target: sp.Expr
     event: sp.Basic
     level: sp.Expr
     exactly: bool
+    method: Literal["exact", "shortest", "umpu", "lr"] = "exact"
+    criterion: sp.Expr | None = None
 
 
 @dataclass(frozen=True)

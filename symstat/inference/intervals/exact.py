@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Literal
 
 import sympy as sp
 
@@ -12,6 +13,7 @@ from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear, spl
 from symstat.algebra.limits.asymptotics import limit
 from symstat.algebra.signs.conditions import concluded, under
 from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.support import data_domain
 from symstat.core.claims.inference import Covers
 from symstat.core.derivation import Derivation, Work
@@ -21,8 +23,10 @@ from symstat.core.experiment import Experiment
 from symstat.core.law import Law
 from symstat.core.nodes.implicit import Least, Root, is_closed_form
 from symstat.core.nodes.samples import is_random
-from symstat.core.steps import Chain
+from symstat.core.outcomes import answer_or_none
+from symstat.core.steps import Chain, Reason
 from symstat.inference.hypotheses import Hypotheses
+from symstat.inference.intervals.approximate import by_test
 from symstat.inference.intervals.ends import (
     Ends,
     crossing,
@@ -37,12 +41,15 @@ from symstat.inference.pivot_motion import at_fixed_data, direction_of_pivot
 from symstat.inference.pivots import Pivot, core_of, estimator_of, in_terms_of, pivot_for, range_of_core
 from symstat.inference.restriction import restricted
 from symstat.inference.tail_split import lower_tail_probability, varying_size
-from symstat.inference.testing import nuisance, one_parameter
+from symstat.inference.testing import fits, nuisance, one_parameter
 from symstat.inference.testing.cuts import Cut
+from symstat.inference.testing.likelihood_ratio import as_ratio
 from symstat.inference.testing.of_statistic import growth, law_given
 from symstat.inference.testing.plugging import plugged
 from symstat.inference.testing.procedures import TailTest
 from symstat.inference.testing.ratio import one_dimensional
+from symstat.inference.testing.reduced import as_function_of
+from symstat.inference.testing.regularity import doubt_of_limit
 from symstat.probability.laws.tails import at_most, centre_of, less_than, quantile
 from symstat.probability.sampling.cdfs import conditional_law_with_cdf
 
@@ -206,7 +213,58 @@ def shortest(e: Experiment, target: sp.Expr, level: sp.Expr) -> Answer:
     )
     criterion = varying_size(law.density / stretch, law)
     work.note("Shortest interval", text, stretch, law.variable, display=criterion)
-    return between(e, target, level, pivot, lower_tail_probability(law, criterion, level, work), work)
+    return _where_greatest(e, target, level, pivot, criterion, "shortest", work)
+
+
+def _where_greatest(
+    e: Experiment,
+    target: sp.Expr,
+    level: sp.Expr,
+    pivot: Pivot,
+    criterion: sp.Expr,
+    method: Literal["shortest", "umpu", "lr"],
+    work: Work,
+) -> Answer:
+    """From the values of the pivot at which the criterion is greatest."""
+    found = between(e, target, level, pivot, lower_tail_probability(pivot.law, criterion, level, work), work)
+    assert isinstance(found.claim, Covers)
+    return replace(found, claim=replace(found.claim, method=method, criterion=criterion))
+
+
+def of_likelihood_ratio(e: Experiment, target: sp.Expr, level: sp.Expr, side: str, exact: bool) -> Answer:
+    """By the exact law of the ratio if that is asked for, or if it has no chi-square limit."""
+    if exact:
+        return _by_ratio(e, target, level, side)
+    if doubt_of_limit(e, None, "lr", Work()) and (
+        found := answer_or_none(lambda: _by_ratio(e, target, level, side))
+    ):
+        return found
+    return by_test(e, target, "lr", level, side)
+
+
+def _by_ratio(e: Experiment, target: sp.Expr, level: sp.Expr, side: str) -> Answer:
+    """The values that the exact likelihood-ratio test accepts, where the ratio is a function of a pivot."""
+    work, core = Work(), core_of(e, target)
+    if side != "both":
+        raise work.stuck("An exact likelihood-ratio interval has two sides. For a bound, use method='exact'.")
+    pivot = work.use(pivot_for(e, core))
+    wider, psi = with_constant(e, pivot.psi)
+    null, inner = restricted(wider, (core - psi.symbol,)).value, Work()
+    statistic = fits.ratio_statistic(wider, fits.fitted(e, inner), fits.null_fit(null, inner), inner)
+    for need in inner.conditions:  # a value that rules the data out is rejected anyway
+        if need.reason is not Reason.DATA_POSSIBLE and not fits.is_almost_sure(need.relation, wider):
+            if is_random(need.relation) or need.relation.has(psi.symbol):
+                raise work.stuck("The likelihood ratio has one formula only if {}.", need.relation)
+            work.require(need.relation, need.reason)
+    law = pivot.law
+    function = as_function_of(null.experiment, statistic, pivot.at(psi.symbol), law.support)
+    if function is None or depends_on(psi.symbol, *e.theta)(function):
+        raise work.stuck("We cannot write the likelihood ratio as a function of the pivot {}.", law.statistic)
+    ratio = tidy(as_ratio(function), law.domain.over(law.support))
+    work.note(
+        "Likelihood ratio", "In terms of {}, the ratio is", Chain(law.variable, law.statistic), display=ratio
+    )
+    return _where_greatest(e, target, level, pivot, ratio, "lr", work)
 
 
 def unbiased(e: Experiment, target: sp.Expr, level: sp.Expr, side: str) -> Answer:
@@ -263,7 +321,5 @@ def _by_equivariance(e: Experiment, target: sp.Expr, level: sp.Expr, work: Work)
             work.note(
                 "Flat power", "For the pivot's quantiles, this must be equal at the two:", display=criterion
             )
-            return between(
-                e, target, level, pivot.value, lower_tail_probability(law, criterion, level, work), work
-            )
+            return _where_greatest(e, target, level, pivot.value, criterion, "umpu", work)
     return None

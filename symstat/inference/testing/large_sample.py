@@ -31,11 +31,13 @@ from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.restriction import Restriction, restricted
 from symstat.inference.testing import fits, nuisance
 from symstat.inference.testing.of_statistic import growth
+from symstat.inference.testing.one_parameter import at_equal_heights
 from symstat.inference.testing.plugging import Point, plugged
-from symstat.inference.testing.procedures import CRITICAL, Claimed, Test, tail_test
+from symstat.inference.testing.procedures import CRITICAL, Claimed, TailTest, Test, tail_test
 from symstat.inference.testing.ratio import ordering
+from symstat.inference.testing.reduced import reduced
 from symstat.inference.testing.regularity import doubt_of_limit, irregularity
-from symstat.probability.laws.tails import less_than
+from symstat.probability.laws.tails import centre_of, is_symmetric, less_than
 from symstat.probability.sampling.cdfs import law_with_cdf
 
 _LIMITS = {"lr": "Wilks' theorem", "wald": "Asymptotic normality", "score": "Central limit theorem"}
@@ -43,7 +45,7 @@ _LIMITS = {"lr": "Wilks' theorem", "wald": "Asymptotic normality", "score": "Cen
 
 @dataclass(frozen=True, kw_only=True)
 class FitTest(Test):
-    """`fit` says how the statistic is made."""
+    """It is referred to its limit law."""
 
     alpha: sp.Expr
     fit: OfFits
@@ -303,6 +305,31 @@ def _note_limit(test: FitTest, work: Work) -> None:
         work.note(name, regular + "about {}.", Named("ChiSquared", sp.S(len(test.fit.gaps))))
 
 
+def _by_reduction(test: FitTest, work: Work) -> TailTest | None:
+    """The likelihood-ratio test, in the tails of a continuous statistic of which the ratio is a function."""
+    if test.method != "lr" or any(s.discrete for s in test.e.samples):
+        return None
+    found = answer_or_none(lambda: reduced(test.e, test.fit.gaps, test.null, test.statistic))
+    if found is None or not found.value.law.continuous:
+        return None
+    r = work.use(found)
+    law, t = r.law, r.law.variable
+    exact = tail_test(test.e, test.hypotheses, "lr", test.alpha, law, test.null.rule, r.way)
+    if r.turn is None:
+        return exact
+    central = centre_of(law) == r.turn
+    if r.way and not central:
+        beyond = r.way * exact.cuts[0][0].point > r.way * r.turn
+        require(work, beyond, law.domain, "since on the other side the ratio is 1")
+    if r.way:
+        return exact
+    work.note("Reduction", "This decreases up to {}, and then increases.", Chain(t, r.turn))
+    if central and is_symmetric(r.function, r.turn, law):
+        work.note("Symmetry", "It is symmetric about that point, as the law is. So the tails are equal.")
+        return replace(exact, mean=r.turn)
+    return at_equal_heights(exact, r.function, r.turn, work)
+
+
 def _exactly(test: FitTest, trouble: str | None, impossible: sp.Basic, work: Work) -> Test:
     """Refer the statistic to its exact law. Where there is neither that nor a limit, it still stands."""
     if trouble:
@@ -316,9 +343,10 @@ def _exactly(test: FitTest, trouble: str | None, impossible: sp.Basic, work: Wor
         else sp.Piecewise((sp.oo, impossible), (test.statistic, True))
     )
     try:
-        law = exact_law(test.statistic, test.null, work)
-        exact = tail_test(test.e, test.hypotheses, test.method, test.alpha, law, test.null.rule, way)
-        exact = replace(exact, statistic=shown, impossible=impossible)
+        if (exact := _by_reduction(test, work)) is None:
+            law = exact_law(test.statistic, test.null, work)
+            exact = tail_test(test.e, test.hypotheses, test.method, test.alpha, law, test.null.rule, way)
+        exact = replace(exact, statistic=shown, impossible=impossible, fit=test.fit)
         exact.region()  # which needs a quantile
         _require_level(test, work)
     except Undecided as error:

@@ -45,6 +45,7 @@ class Split:
     u: sp.Expr
     others: tuple[sp.Expr, ...]
     way: int
+    psi: sp.Expr
 
     @property
     def given(self) -> sp.Basic:
@@ -98,7 +99,12 @@ def split(e: Experiment, gap: sp.Expr, null: Restriction, work: Work) -> Split:
                 "0 just on the boundary."
             )
             work.note("Exponential family", text, t[j], tidy(psi, e.domain))
-            return Split(t[j], tuple(tidy(t[i] + w * t[j], e.full_domain) for i, w in weights), way)
+            return Split(
+                t[j],
+                tuple(tidy(t[i] + w * t[j], e.full_domain) for i, w in weights),
+                way,
+                tidy(psi, e.domain),
+            )
     raise work.stuck("The null hypothesis is not linear in the natural parameters, as conditioning needs.")
 
 

@@ -155,7 +155,12 @@ def two_tailed(test: TailTest, law: Law, theta: sp.Symbol, way: int, work: Work)
             "Symmetry", "That function and the null law are symmetric about {}, so the tails are equal.", mean
         )
         return replace(test, lower=equal_tails, mean=mean)
-    return with_slope(test, partial(_value_at_cut, -logarithm, t), mean, work)
+    return at_equal_heights(test, -logarithm, mean, work)
+
+
+def at_equal_heights(test: TailTest, valley: sp.Expr, bottom: sp.Expr | None, work: Work) -> TailTest:
+    """With the two cuts where a function of the statistic, which is least at `bottom`, has one value."""
+    return with_slope(test, partial(_value_at_cut, valley, test.null.variable), bottom, work)
 
 
 def _slope_of_cdf(law: Law, theta: sp.Symbol, null: Rule, way: int, cut: Cut) -> sp.Expr:
@@ -187,9 +192,9 @@ def _is_symmetric(law: Law, centre: sp.Expr) -> bool:
 
 def with_slope(test: TailTest, slope: Slope, mean: sp.Expr | None, work: Work) -> TailTest:
     text = (
-        "Give the lower tail the null probability {}, and the upper the rest. Just one value of it does that."
+        "Give the lower tail the null probability {}, and the upper the rest. Only one value of it does that."
     )
-    work.note("Flat power", text, Named("u"))
+    work.note("Two tails", text, Named("u"))
     return replace(test, lower=partial(balanced, test.null, slope=slope), slope=slope, mean=mean)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -17,6 +17,7 @@ from symstat.core.claims.inference import (
     LeastLevel,
     MonotoneRatio,
     NotDefined,
+    OfFits,
     Size,
     TailProbability,
 )
@@ -29,6 +30,7 @@ from symstat.core.nodes.functions import Indicator, Probability
 from symstat.core.steps import Chain, Label, Named, Step
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.cuts import Cut, Slope, in_numbers, two_sided_p_value
+from symstat.inference.testing.likelihood_ratio import as_ratio
 from symstat.probability.laws.tails import at_most, less_than, table
 from symstat.probability.moments import means as moments
 from symstat.probability.sampling.cdfs import conditional_law_with_cdf, law_with_cdf
@@ -50,6 +52,7 @@ class Test:
     statistic: sp.Expr
     boundaries: tuple[Boundary, ...]
     doubt: Undecided | None = None  # why no critical value is known
+    fit: OfFits | None = None  # how a likelihood-ratio, Wald or score statistic is made
 
     is_tidy: ClassVar[bool] = False  # whether its formulas come in their final form
 
@@ -82,7 +85,7 @@ class Test:
 
     def ratio(self, work: Work) -> Claimed:
         """The ratio of the suprema of the likelihood, under the null and overall."""
-        raise work.stuck("The likelihood ratio of this test is not available.")
+        return as_ratio(self.statistic), self.fit and replace(self.fit, what="ratio")
 
     def power(self, work: Work) -> sp.Expr:
         return chance(self.e, self.region(), work)
@@ -94,6 +97,15 @@ class Test:
 
     def df(self, work: Work) -> Claimed[sp.Basic]:
         raise work.refuse(NotDefined(), "This test does not refer to a law that has degrees of freedom.")
+
+
+@dataclass(frozen=True)
+class OfTest(Claim):
+    """What was asked of which test, for the worked solution."""
+
+    what: str
+    test: Test
+    claim: Claim | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,7 +161,9 @@ class TailTest(Test):
         return [(Cut.at(self.null, v), way) for v, way in ((u, -1), (1 - level + u, 1)) if v not in (0, 1)]
 
     def region(self) -> sp.Basic:
-        sides = [cut.beyond(way) for cut, way in self.cuts]
+        sides, points = [cut.beyond(way) for cut, way in self.cuts], [cut.point for cut, _ in self.cuts]
+        if len(points) == 2 and points[0] == -points[1] and self.null.continuous and not self.inside:
+            sides = [sp.Gt(sp.Abs(self.null.statistic, evaluate=False), points[1], evaluate=False)]
         return self.null.observed(sp.And(*sides) if self.inside else sp.Or(*sides, self.impossible))
 
     def function(self, level: sp.Expr | None = None) -> sp.Expr:
@@ -242,7 +256,7 @@ class TailTest(Test):
         work.note("Degrees of freedom", "They are those of the null law, {}.", name)
         counts = sp.Tuple(*name.arguments)
         return counts if name.name == "F" else counts[0], Freedom(
-            name.name, self.statistic, self.boundaries[0]
+            name.name, self.null.statistic, self.boundaries[0]
         )
 
 

@@ -15,7 +15,13 @@ from symstat.algebra.signs.monotone import direction
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.support import data_domain
-from symstat.core.claims.inference import LeastLevel, LeastSize, LocalPower, MeanOf, TailProbability
+from symstat.core.claims.inference import (
+    LeastLevel,
+    LeastSize,
+    LocalPower,
+    MeanOf,
+    TailProbability,
+)
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
 from symstat.core.errors import InputError

@@ -1,0 +1,239 @@
+"""From the form of a test to its critical values: the null law, the size, and the rule in the box."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.terms import ONE, ZERO, symbols
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.trials import whole
+from symstat.core.arguments import Over, chain
+from symstat.core.law import Law
+from symstat.core.nodes.functions import Expected, NormalQuantile, Probability
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.quantiles import TabledQuantile
+from symstat.core.steps import Chain, Label, Named
+from symstat.inference.restriction import restricted
+from symstat.inference.tail_split import varying_size
+from symstat.inference.testing.cuts import Cut
+from symstat.inference.testing.procedures import TailTest
+from symstat.numeric.evaluate.evaluation import approximate
+from symstat.probability.families.naming import name_of
+from symstat.probability.laws.tails import at_most, mass_at, table
+from symstat.probability.sampling.cdfs import law_with_cdf
+from symstat.solutions.integrals import in_order, times
+from symstat.solutions.page import Page
+from symstat.solutions.statistics import law_stated, variable_of
+
+_SHORT_FRACTION = 100
+
+
+def beyond(w: sp.Expr, point: sp.Expr, way: int) -> sp.Basic:
+    return (sp.Gt if way > 0 else sp.Lt)(w, point, evaluate=False)
+
+
+def constant(page: Page, *wanted: str) -> sp.Symbol:
+    """The letter of a constant that is yet to be found. It is the same wherever it is asked for."""
+    if ("constant", wanted) not in page.notes:
+        page.notes["constant", wanted] = page.variable(wanted)
+    return page.notes["constant", wanted]
+
+
+def cut_letters(page: Page, count: int) -> list[sp.Symbol]:
+    if count == 1:
+        return [constant(page, "c", "d", "c_0")]
+    return [constant(page, f"c_{k}", f"d_{k}") for k in (1, 2)]
+
+
+def null_law(page: Page, test: TailTest, T: sp.Expr) -> None:
+    """Derive the law of the statistic on the boundary of the null."""
+    null, rule = test.null, dict(test.boundaries[0])
+    at = tuple(Chain(theta, value) for theta, value in rule.items())
+    if null.given is not None:
+        name, given = name_of(null), whole(list(null.conditioning.values()))
+        marks = tuple(Chain(statistic, mark) for mark, statistic in null.conditioning.items())
+        if name:
+            text = "When {}, the probabilities of {} given {} are {:display} so that it is {}."
+            page.suppose(text.replace("{:display}", "{:display},"), at, T, marks, _mass(page, T, null), name)
+        else:
+            page.suppose(
+                "When {}, dividing the joint probabilities by those of {} gives, for {}, {:display}.",
+                at,
+                given,
+                marks,
+                _mass(page, T, null),
+            )
+        return
+    if test.hypotheses.thick or test.hypotheses.band:
+        page.suppose("Take {}.", at)
+    else:
+        page.say("Suppose that H0 holds.")
+    with page.about(
+        restricted(test.e, tuple(theta - value for theta, value in rule.items())).value.experiment
+    ):
+        if null.support.values is not None:
+            rows = table(null)
+            page.say(
+                "Listing the samples gives {:display}.",
+                tuple(
+                    Chain(Probability(sp.Eq(T, v, evaluate=False)), page.tidy(mass))
+                    for v, mass in rows.items()
+                ),
+            )
+        elif not page.tries(law_stated, T, null.name):
+            page.borrow(law_with_cdf(page.e, null.statistic).steps)
+
+
+def _mass(page: Page, T: sp.Expr, law: Law) -> tuple[object, ...]:
+    t = variable_of(page, T, law.support)
+    return Chain(Named("p", t), law.density.xreplace({law.variable: t})), replace(law.support, symbol=t)
+
+
+def figure(value: sp.Expr) -> sp.Expr:
+    """A probability with no symbols in figures, unless it is a short fraction."""
+    if symbols(value) or (value.is_Rational and value.q <= _SHORT_FRACTION):
+        return value
+    return sp.Float(f"{approximate(value, {}):.4g}", 4)
+
+
+def _about(head: object, *links: sp.Expr) -> Chain:
+    *exact, value = links
+    shown = figure(value)
+    return chain(head, *exact, "approx" if shown.is_Float else "=", shown)
+
+
+def _function(page: Page, test: TailTest, T: sp.Expr, points: list[sp.Expr], weights: list[sp.Expr]) -> Chain:
+    sides = [beyond(T, point, way) for point, (_, way) in zip(points, test.cuts, strict=True)]
+    sure = sp.And(*sides) if test.inside else sp.Or(*sides, page.lettered(test.impossible))
+    ties = [(weight, sp.Eq(T, point, evaluate=False)) for point, weight in zip(points, weights, strict=True)]
+    return Chain(Label("phi"), sp.Piecewise((ONE, sure), *ties, (ZERO, True), evaluate=False))
+
+
+def _one_tail_of_a_count(page: Page, test: TailTest, T: sp.Expr) -> tuple[object, ...]:
+    ((cut, way),), alpha, null = test.cuts, test.alpha, test.null
+    (c,), gamma = cut_letters(page, 1), constant(page, "gamma", "rho")
+
+    def chances(point: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        return Probability(beyond(T, point, way)), Probability(sp.Eq(T, point, evaluate=False))
+
+    tail, atom = chances(c)
+    text = "To have the size exactly, reject with probability {} when {}, so that {:display}."
+    page.suppose(text, gamma, atom.args[0], Chain(in_order(tail, times(gamma, atom)), alpha))
+    point, weight = cut.point, cut.weight_at(way)
+    if not is_closed_form(point) or null.given is not None:
+        weak = Probability((sp.Ge if way > 0 else sp.Le)(T, c, evaluate=False))
+        return (
+            _function(page, test, T, [c], [gamma]),
+            chain(tail, "<=", alpha, "<", weak),
+            Chain(gamma, Over(in_order(alpha, -tail), atom)),
+        )
+    below, mass = at_most(null, point, null), mass_at(null, point, null)
+    values = page.tidy(1 - below if way > 0 else below - mass), page.tidy(mass)
+    facts = [_about(head, value) for head, value in zip(chances(point), values, strict=True)]
+    found = _about(gamma, Over(in_order(alpha, -facts[0].terms[0]), facts[1].terms[0]), page.tidy(weight))
+    page.suppose("Since {} and {}, take {} and {:display}.", *facts, Chain(c, point), found)
+    return (_function(page, test, T, [point], [figure(page.tidy(weight))]),)
+
+
+def _two_tails_of_a_count(page: Page, test: TailTest, T: sp.Expr) -> tuple[object, ...]:
+    letters, gammas = cut_letters(page, 2), [constant(page, f"gamma_{k}", f"rho_{k}") for k in (1, 2)]
+    phi, points = Label("phi"), [cut.point for cut, _ in test.cuts]
+    if test.slope is None:
+        tails = (
+            in_order(Probability(beyond(T, c, way)), times(g, Probability(sp.Eq(T, c, evaluate=False))))
+            for c, g, (_, way) in zip(letters, gammas, test.cuts, strict=True)
+        )
+        equations = tuple(Chain(tail, test.alpha / 2) for tail in tails)
+    elif test.hypotheses.band:
+        equations = tuple(Chain(Named("beta", end), test.alpha) for end in test.hypotheses.band)
+    else:
+        equations = (
+            Chain(Expected(phi), test.alpha),
+            Chain(Expected(times(T, phi)), times(test.alpha, Expected(T))),
+        )
+    if all(map(is_closed_form, points)) and test.null.given is None:
+        page.suppose(
+            "The test {} rejects with probability {} at {}, and {} at {}. Solve {:display}.",
+            phi,
+            gammas[0],
+            letters[0],
+            gammas[1],
+            letters[1],
+            equations,
+        )
+        return (_function(page, test, T, points, [figure(cut.weight_at(way)) for cut, way in test.cuts]),)
+    return _function(page, test, T, list(letters), list(gammas)), *equations
+
+
+def _one_tail(page: Page, test: TailTest, T: sp.Expr) -> tuple[object, ...]:
+    ((cut, way),), null = test.cuts, test.null
+    (c,) = cut_letters(page, 1)
+    tail = null.cdf.xreplace({null.variable: c})
+    tail = 1 - tail if way > 0 else tail
+    tabled = cut.point.has(TabledQuantile, NormalQuantile) or not is_closed_form(tail)
+    equation = chain(
+        Probability(beyond(T, c, way)), None if tabled else shortest([tail, page.tidy(tail)]), test.alpha
+    )
+    rule = sp.Or(
+        beyond(T, cut.point if is_closed_form(cut.point) else c, way), page.lettered(test.impossible)
+    )
+    if not is_closed_form(cut.point):
+        return rule, equation
+    page.suppose("The size is {}, which gives {}.", equation, Chain(c, cut.point))
+    return (rule,)
+
+
+def _two_tails(page: Page, test: TailTest, T: sp.Expr) -> tuple[object, ...]:
+    letters, points, alpha = cut_letters(page, 2), [cut.point for cut, _ in test.cuts], test.alpha
+    between = sp.And(beyond(T, letters[0], 1), beyond(T, letters[1], -1))
+    if test.hypotheses.band:
+        rule = between if test.inside else sp.Or(beyond(T, letters[0], -1), beyond(T, letters[1], 1))
+        return rule, *(Chain(Named("beta", end), alpha) for end in test.hypotheses.band)
+    if test.slope is None:
+        centre = test.mean
+        if (
+            centre is not None
+            and (half := page.tidy(points[1] - centre)) is not None
+            and points[0] != -points[1]
+        ):
+            rule = sp.Gt(sp.Abs(T - centre, evaluate=False), half, evaluate=False)
+        else:
+            rule = test.region().xreplace({test.null.statistic: T})
+        if test.method in ("umpu", "lr"):
+            page.say("This law is symmetric, so each tail has the probability {}.", alpha / 2)
+        else:
+            page.say("Give each tail the probability {}.", alpha / 2)
+        return (rule,)
+    t, here = test.null.variable, test.null.domain.over(test.null.support)
+    height = page.notes.get("height")
+    if height is None:
+        height = tidy(sp.exp(-test.slope(Cut(test.null, ZERO, t))), here)
+        page.need(is_closed_form(height))
+    height = varying_size(height, test.null)
+    level = Chain(*(height.xreplace({t: c}) for c in letters))
+    if test.method == "umpu":
+        text = (
+            "The derivative of {} in the parameter is then proportional to {}, so the power has slope 0 if"
+            " and only if {}."
+        )
+        (y,) = [variable_of(page, T, test.null.support)]
+        page.suppose(text, Probability(sp.Le(T, y, evaluate=False)), height.xreplace({t: y}), level)
+    return (
+        sp.Or(beyond(T, letters[0], -1), beyond(T, letters[1], 1)),
+        Chain(Probability(between), 1 - alpha),
+        level,
+    )
+
+
+def sized(page: Page, test: TailTest, T: sp.Expr) -> tuple[object, ...]:
+    """The rule, and then the equations that fix any constants in it."""
+    page.need(not test.null.atoms)
+    page.paragraph()
+    null_law(page, test, T)
+    one = len(test.cuts) == 1
+    if test.null.discrete:
+        return (_one_tail_of_a_count if one else _two_tails_of_a_count)(page, test, T)
+    return (_one_tail if one else _two_tails)(page, test, T)

@@ -1,0 +1,272 @@
+"""The likelihood-ratio, Wald and score tests."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, expanded, split
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.statistics.normal_form import normal_form
+from symstat.algebra.statistics.support import possible
+from symstat.core.arguments import Over, chain
+from symstat.core.claims.inference import OfFits
+from symstat.core.derivation import Work
+from symstat.core.law import Law
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.steps import Chain, Label, Named
+from symstat.estimation import likelihood
+from symstat.estimation.information.bounds import crlb
+from symstat.inference.restriction import restricted
+from symstat.inference.testing.likelihood_ratio import as_ratio, gate_of
+from symstat.inference.testing.plugging import plugged
+from symstat.inference.testing.procedures import TailTest, Test
+from symstat.inference.testing.reduced import reduced
+from symstat.solutions.critical_values import beyond, constant, cut_letters
+from symstat.solutions.information import information_stated
+from symstat.solutions.likelihood import log_likelihood_stated, plain, slope
+from symstat.solutions.page import Page
+from symstat.solutions.statistics import lettered
+
+
+def marked(theta: sp.Symbol, mark: str) -> sp.Symbol:
+    return Label(f"{theta.name}_{mark}", **theta.assumptions0)
+
+
+def _listed(page: Page, point: tuple[sp.Expr, ...], mark: str, skip: object = ()) -> tuple[Chain, ...]:
+    return tuple(
+        Chain(marked(theta, mark), plain(page.e, v))
+        for theta, v in zip(page.e.theta, point, strict=True)
+        if theta not in skip
+    )
+
+
+def _null_point(page: Page, fit: OfFits) -> tuple[list[sp.Expr], tuple[Chain, ...]]:
+    """The fit under the null in letters, and what those letters are."""
+    page.need(fit.null_fit is not None)
+    tied = dict(zip(page.e.theta, fit.null_fit, strict=True))
+    rule = {theta: v for theta, v in fit.boundary if tied[theta] == v.xreplace(tied)}
+    tildes = {theta: marked(theta, "tilde") for theta in tied if theta not in rule}
+    return [rule.get(theta, theta).xreplace(tildes) for theta in tied], _listed(
+        page, fit.null_fit, "tilde", rule
+    )
+
+
+def ratio_letter(page: Page, meaning: sp.Expr) -> sp.Symbol:
+    taken = any(r.symbol.name.startswith("lam") for r in page.e.full_domain.ranges)
+    return page.name(["Lambda", "R"] if taken else ["lambda", "Lambda"], meaning)
+
+
+def suprema(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain]:
+    """State the likelihood and its two maximisers. Return the letter of the ratio, and its working."""
+    e = page.e
+    page.need(fit.free_fit is not None)
+    whole_likelihood = plain(e, page.use(likelihood.likelihood(e)))
+    page.say("The likelihood is {:display}.", Chain(Named("L", *e.theta), whole_likelihood))
+    free, (point, tied) = _listed(page, fit.free_fit, "hat"), _null_point(page, fit)
+    if possible(e) or not is_closed_form(fit.free_fit):
+        page.suppose("It is greatest at {}.", free)
+    else:
+        page.suppose(
+            f"Its logarithm has {'zero derivatives' if e.theta[1:] else 'derivative 0'}, and is"
+            f" greatest, at {{:display}}.",
+            free,
+        )
+    outside = statistic.args[0].args[1] if isinstance(statistic, sp.Piecewise) else None
+    formula, event = gate_of(finite_part(statistic))
+    value = plain(e, as_ratio(formula))
+    letter = ratio_letter(page, value)
+    if event is not sp.true:
+        text = (
+            "It has one peak, so the ratio of the two suprema is 1 unless {}. In that case the supremum"
+            " over H0 is on its boundary"
+        )
+        page.suppose(text + (", at {}." if tied else "."), plain(e, event), *([tied] if tied else []))
+    elif tied:
+        page.suppose("Under H0 it is greatest at {}.", tied)
+    if outside is not None:
+        page.say("If {}, it is 0 throughout H0, and so is the ratio. Otherwise", plain(e, outside))
+    else:
+        page.say("So")
+    head = Over(
+        Named("L", *point).applied(), Named("L", *(marked(theta, "hat") for theta in e.theta)).applied()
+    )
+    return letter, chain(letter, head, value)
+
+
+def finite_part(statistic: sp.Expr) -> sp.Expr:
+    """Its formula on the data that the null allows."""
+    return statistic.args[1].args[0] if isinstance(statistic, sp.Piecewise) else statistic
+
+
+def reduction(page: Page, test: Test, ratio: sp.Symbol) -> sp.Expr:
+    """Show that the ratio is small in the tails of a simpler statistic, and return the letter of that."""
+    statistic = finite_part(test.statistic)
+    found = reduced(
+        test.e, test.fit.gaps, restricted(test.e, tuple(a - b for a, b in test.fit.boundary)).value, statistic
+    ).value
+    law, T = found.law, lettered(page, found.law.statistic)
+    page.need(isinstance(test, TailTest) and law.statistic == test.null.statistic)
+    curve = in_one_variable(found.function, law)
+    page.notes["height"] = curve
+    shown = curve.xreplace({law.variable: T})
+    if T in page.meanings:
+        page.say("In terms of {}, {:display}.", T, Chain(ratio, shown))
+    small = sp.Lt(ratio, constant(page, "k", "k_0"), evaluate=False)
+    if found.turn is None:
+        text = (
+            f"This is {'decreasing' if found.way > 0 else 'increasing'} in {{}}, so {{}} if and only if {{}}."
+        )
+        page.say(text, T, small, beyond(T, cut_letters(page, 1)[0], found.way))
+        return T
+    if test.mean == 0 and test.slope is None:
+        size_of = sp.Abs(T, evaluate=False)
+        page.say(
+            "This is decreasing in {}, so {} if and only if {}.",
+            size_of,
+            small,
+            beyond(size_of, cut_letters(page, 1)[0], 1),
+        )
+        return T
+    rate = factor(derivative(-found.function / 2, law.variable)).xreplace({law.variable: T})
+    page.suppose(
+        "Since {}, it increases up to {} and then decreases.",
+        Chain(sp.Derivative(sp.log(ratio, evaluate=False), T, evaluate=False), rate),
+        Chain(T, found.turn),
+    )
+    if found.way:
+        page.say(
+            "So for {}, {} if and only if {}.",
+            sp.Lt(small.rhs, 1, evaluate=False),
+            small,
+            beyond(T, cut_letters(page, 1)[0], found.way),
+        )
+    else:
+        low, high = cut_letters(page, 2)
+        page.say(
+            "So {} if and only if {}, where {} has one value at both constants.",
+            small,
+            sp.Or(beyond(T, low, -1), beyond(T, high, 1)),
+            ratio,
+        )
+    return T
+
+
+def in_one_variable(function: sp.Expr, law: Law) -> sp.Expr:
+    """The ratio, from minus twice its logarithm as a function of the law's variable."""
+    here = law.domain.over(law.support)
+    value = as_ratio(function)
+    return shortest([value, tidy(sp.exp(expanded(normal(-function / 2, here))), here)])
+
+
+def _regular(page: Page) -> str:
+    return (
+        "The model is an exponential family, and so is regular."
+        if normal_form(page.e).separates
+        else "The support is fixed and the log-likelihood is smooth."
+    )
+
+
+def limit_law(page: Page, test: Test, W: sp.Expr) -> sp.Basic:
+    """State the null law in the limit, and return the region."""
+    fit, region = test.fit, test.region()
+    df = sp.S(len(fit.gaps))
+    page.paragraph()
+    if test.method == "lr" and fit.side:
+        text = (
+            " On the boundary of H0, by Wilks' theorem, {} is in the limit 0 with probability 1/2,"
+            " and otherwise {}."
+        )
+        page.say(_regular(page) + text, W, Named("ChiSquared", df), cites="Wilks' theorem")
+    elif test.method == "lr":
+        text = (
+            f" H0 sets {{}} constraint{'s' * bool(df > 1)} on the parameters, so under it Wilks'"
+            f" theorem gives {{}}."
+        )
+        page.suppose(_regular(page) + text, df, chain(W, "->d", Named("ChiSquared", df)))
+    else:
+        reason = (
+            "the MLE is asymptotically normal, so by Slutsky's theorem"
+            if test.method == "wald"
+            else "the score is a sum of independent terms with mean 0, so by the central limit theorem"
+        )
+        law = Named("Normal", ZERO, ONE) if fit.side else Named("ChiSquared", df)
+        page.suppose(
+            _regular(page)
+            + f" {'On the boundary of' if test.hypotheses.thick else 'Under'} H0 {reason} {{}}.",
+            chain(W, "->d", law),
+        )
+    return region.func(W, region.rhs, evaluate=False)
+
+
+def wald(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain]:
+    page.need(len(fit.gaps) == 1 and fit.free_fit is not None)
+    variance, hats = standard_error(page, fit.gaps[0], fit.free_fit)
+    W, gap = page.name("ZW" if fit.side else "WQ", statistic), fit.gaps[0].xreplace(hats)
+    page.say("The Wald statistic uses that variance at the MLE:")
+    raw = Over(gap, sp.sqrt(variance.xreplace(hats))) if fit.side else Over(gap**2, variance.xreplace(hats))
+    return W, chain(W, raw, statistic)
+
+
+def standard_error(
+    page: Page, target: sp.Expr, point: tuple[sp.Expr, ...]
+) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr]]:
+    """State the MLE and the information. Return the variance of the estimated target, and the hats."""
+    e, hats = page.e, {theta: marked(theta, "hat") for theta in page.e.theta}
+    if by := page.by("mle"):
+        page.suppose("{}, the MLE is {}.", by, _listed(page, point, "hat"))
+    else:
+        log_likelihood_stated(page)
+        page.suppose("It is greatest at {}.", _listed(page, point, "hat"))
+    information_stated(page)
+    variance, slopes = page.use(crlb(e, target)), [derivative(target, theta) for theta in e.theta]
+    estimate = (
+        split(target, depends_on(*e.theta))[1]
+        if not target.is_Add
+        else sp.Add(*filter(depends_on(*e.theta), target.args))
+    )
+    if len(e.theta) == 1:
+        raw = Over(slopes[0] ** 2, Named("I_n", *e.theta).applied())
+        page.say(
+            ("So" if slopes[0] == 1 else "By the delta method,")
+            + " the variance of {} in large samples is about {}.",
+            (estimate if target.is_Add else target).xreplace(hats),
+            chain(raw, variance),
+        )
+    else:
+        text = (
+            "The gradient of {} is {}. Its quadratic form in the inverse of the information is the variance"
+            " of the estimate in large samples, {}."
+        )
+        page.say(text, estimate if target.is_Add else target, sp.Tuple(*slopes), variance)
+    return variance, hats
+
+
+def score(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain]:
+    e = page.e
+    log_likelihood_stated(page)
+    scores = plain(e, list(components(page.use(likelihood.score(e)))))
+    page.say(
+        "The score is {:display}.",
+        tuple(Chain(slope("ell", theta), u) for theta, u in zip(e.theta, scores, strict=True)),
+    )
+    information = information_stated(page)
+    point, tied = _null_point(page, fit)
+    at = dict(zip(e.theta, point, strict=True))
+    R = page.name("ZR" if fit.side else "RQ", statistic)
+    if len(e.theta) == 1:
+        u, i = scores[0].xreplace(at), information.xreplace(at)
+        page.say("With both at {}, the score statistic is", Chain(e.theta[0], point[0]))
+        return R, chain(
+            R, Over(u, sp.sqrt(i)) if fit.side else Over(sp.Pow(u, 2, evaluate=False), i), statistic
+        )
+    values = dict(zip(e.theta, fit.null_fit, strict=True))
+    U = page.name("UV", sp.Tuple(*(plugged(u, values, e, Work()) for u in scores)))
+    if tied:
+        page.suppose("Under H0 the likelihood is greatest at {}.", tied)
+    form = "Standardised by" if fit.side else "As a quadratic form in the inverse of"
+    page.say(f"There the score is {{}}. {form} the information there, it gives the score statistic", U)
+    return R, chain(R, statistic)

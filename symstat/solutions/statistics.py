@@ -1,0 +1,242 @@
+"""The exact law of one statistic: by a closure, a change of variable, or the definition of t or F."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import combinations
+
+import sympy as sp
+
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, expanded, split, terms
+from symstat.algebra.signs.powers import normal
+from symstat.calculus.substitution import substitution
+from symstat.core.arguments import Over, chain
+from symstat.core.derivation import Work
+from symstat.core.domain import Range
+from symstat.core.law import Law
+from symstat.core.nodes.samples import (
+    Maximum,
+    Mean,
+    Minimum,
+    Observation,
+    OrderStatistic,
+    SampleVariance,
+    Total,
+    Variable,
+    columns,
+)
+from symstat.core.steps import Chain, Named
+from symstat.inference.testing.plugging import plugged
+from symstat.probability.families.additive import Gamma, Normal, recognise
+from symstat.probability.laws.coordinates import over
+from symstat.probability.sampling.cdfs import law_with_cdf
+from symstat.probability.sampling.distribution import distribution
+from symstat.probability.sampling.representation import represent
+from symstat.solutions.integrals import times
+from symstat.solutions.page import Page
+from symstat.solutions.sampling import Placed, law_of_one, placed, sample_of, transformed
+
+_STANDARD = Named("Normal", ZERO, ONE)
+
+
+def lettered(page: Page, w: sp.Expr, wanted: str = "TUVW") -> sp.Expr:
+    """A letter for a statistic, unless it is as short as one."""
+    plain = isinstance(w, (Observation, Mean, Minimum, Maximum, OrderStatistic)) and w.body.is_Symbol
+    return w if plain else page.name(wanted, w)
+
+
+def variable_of(page: Page, letter: sp.Expr, span: Range) -> sp.Symbol:
+    """The lower-case letter for the values of a statistic."""
+    if ("values", letter) not in page.notes:
+        own = [letter.name.lower()] if isinstance(letter, sp.Symbol) else []
+        page.notes["values", letter] = page.variable([*own, *"tyuvw"], span)
+    return page.notes["values", letter]
+
+
+def density_name(letter: sp.Expr, *at: sp.Expr) -> Named:
+    return Named(f"f_{letter.name}" if isinstance(letter, sp.Symbol) else "f", *at)
+
+
+def law_stated(page: Page, letter: sp.Expr, name: Named | None = None) -> Placed:
+    """Derive the law of the statistic for which a letter stands. `name` is its name, if that is known."""
+    w = page.meant(letter)
+    if name and name.name in ("StudentT", "F") and page.tries(_as_a_ratio, letter, name):
+        return Placed(letter, replace(page.use(law_with_cdf(page.e, w)), name=name))
+    law = page.use(distribution(page.e, w))
+    law = replace(law, name=name or law.name)
+    if law.name and (by := page.by(("law", w, law.name))):
+        page.say("{}, {}.", by, chain(page.first(letter), "~", law.name))
+        return Placed(letter, law)
+    found = page.attempt(lambda: _from_simple_statistics(page, letter, law))
+    if found is None:
+        page.need(law.name and page.tries(_by_normal_theory, letter, law))
+        found = Placed(letter, law)
+    page.shown(("law", w, law.name))
+    return found
+
+
+def _from_simple_statistics(page: Page, letter: sp.Expr, law: Law) -> Placed:
+    formula, pieces = placed(page, page.meant(letter))
+    formula = factor(normal(formula, page.domain))
+    used = [p for p in pieces if formula.has(p.variable)]
+    if len(pieces) == 1 and formula == pieces[0].variable and pieces[0].letter == letter:
+        if isinstance(letter, Observation) and law.name:
+            page.say("Here {}.", chain(letter, "~", law.name))
+        return pieces[0]
+    shown = page.tidy(formula).xreplace({p.variable: p.letter for p in pieces})
+    head = chain(letter, page.meant(letter), shown if letter in page.meanings else None)
+    if law.name and all(p.law.name for p in used) and _is_closed(page, formula, used, law):
+        page.say("Hence {}.", chain(head if len(used) > 1 else page.first(letter), "~", law.name))
+        return Placed(letter, law)
+    if law.name and law.name.name == "Beta" and len(used) == 2:
+        first, second = (p.law.family for p in used)
+        page.need(
+            isinstance(first, Gamma) and isinstance(second, Gamma) and page.equal(first.rate, second.rate)
+        )
+        page.need(any(page.equal(formula, p.variable / sum(q.variable for q in used)) for p in used))
+        page.say("These are independent gamma variables with one rate, so {}.", chain(head, "~", law.name))
+        return Placed(letter, law)
+    page.need(len(pieces) == 1 and law.continuous)
+    return changed(page, pieces[0], formula, letter, law)
+
+
+def _is_closed(page: Page, formula: sp.Expr, pieces: list[Placed], law: Law) -> bool:
+    """Whether it is a linear function of laws of a family that such functions keep."""
+    variables = [p.variable for p in pieces]
+    if not pieces or not set(terms(formula, depends_on(*variables))) <= {ONE, *variables}:
+        return False
+    family = recognise(law.density, law.support, page.domain)
+    return bool(family) and all(type(p.law.family) is type(family.family) for p in pieces)
+
+
+def changed(page: Page, old: Placed, formula: sp.Expr, letter: sp.Expr, law: Law) -> Placed:
+    """A monotone function of one variable: its inverse, its Jacobian, and the density."""
+    x, change = old.variable, substitution(formula, old.law.support, page.e.domain)
+    if change is None:
+        raise page.gap()
+    y = variable_of(page, letter, change.image)
+    at = {change.image.symbol: y}
+    inverse, density, jacobian = (
+        page.tidy(change.moved(part).xreplace(at)) for part in (x, old.law.density, change.jacobian)
+    )
+    law = replace(law.xreplace({law.variable: y}), name=law.name)
+    page.need(page.equal(density * jacobian, law.density))
+    way = "increasing" if change.rising else "decreasing"
+    shown = page.tidy(formula).xreplace({x: old.letter})
+    page.say(f"Now {{}} is a strictly {way} function of {{}}.", chain(page.first(letter), shown), old.letter)
+    slope = sp.Abs(sp.Derivative(x, y, evaluate=False), evaluate=False)
+    page.suppose(
+        "The inverse of {} is {}, with {}.",
+        Chain(y, page.tidy(formula)),
+        Chain(x, inverse),
+        Chain(slope, jacobian),
+    )
+    worked = chain(density_name(letter, y), times(density, jacobian), law.density)
+    page.say("So for {} its density is {:display}.", law.support, worked)
+    if law.name:
+        page.say("That is, {}.", chain(letter, "~", law.name))
+    return Placed(letter, law)
+
+
+class _NormalTheory:
+    """The independent normal and gamma variables in which a statistic is written."""
+
+    def __init__(self, page: Page, w: sp.Expr) -> None:
+        work = Work()
+        state = represent(page.e, w, work)
+        page.use(work.done(None))
+        self.page, self.domain = page, over(page.domain, state.coordinates)
+        self.formula, self.data = factor(normal(state.expr, self.domain)), {}
+        for c in state.coordinates:
+            page.need(c.statistic is not None and isinstance(c.family, (Normal, Gamma)))
+            self.data[c.variable] = c.statistic.xreplace(self.data)
+        used = [c for c in state.coordinates if self.formula.has(c.variable)]
+        self.gammas = [c for c in used if isinstance(c.family, Gamma)]
+        self.normals = [c for c in used if isinstance(c.family, Normal)]
+        samples = [page.e.sample_of(x) for x in columns(w) if isinstance(x, Variable)]
+        self.is_normal = all(
+            isinstance(getattr(recognise(s.density, s.support[0], page.domain), "family", None), Normal)
+            for s in samples
+        )
+
+    def in_data(self, formula: sp.Expr) -> sp.Expr:
+        """With each sum of squares as a book has it."""
+        page, data = self.page, dict(self.data)
+        for c in self.gammas:
+            for s in page.e.samples:
+                squares = (s.size - 1) * SampleVariance(s.variables[0], s.size)
+                if self.is_normal and page.equal(data[c.variable], squares):
+                    data[c.variable] = squares
+        if any(v.has(SampleVariance) for v in (formula.xreplace(data),)):
+            return factor(formula).xreplace(data)
+        constant, rest = split(factor(formula), depends_on(*data))
+        return shortest(
+            [page.tidy(formula.xreplace(data)), constant * plugged(rest.xreplace(data), {}, page.e, Work())]
+        )
+
+
+def _chi_square(parts: tuple[Law, ...]) -> tuple[sp.Expr, sp.Expr]:
+    """The sum of independent gamma variables, each scaled to be chi-square, and its degrees of freedom."""
+    return sp.Add(*(2 * c.family.rate * c.variable for c in parts)), expanded(
+        sp.Add(*(2 * c.family.shape for c in parts))
+    )
+
+
+def _as_a_ratio(page: Page, letter: sp.Expr, name: Named) -> None:
+    """A t or F variable, by its definition."""
+    theory, student = _NormalTheory(page, page.meant(letter)), name.name == "StudentT"
+    *first, second = (sp.sympify(df) for df in name.arguments)
+    for count in range(1, len(theory.gammas) + 1):
+        for below in combinations(reversed(theory.gammas), count):
+            bottom, df = _chi_square(below)
+            top = theory.formula * (sp.sqrt(factor(bottom) / df) if student else first[0] * bottom / df)
+            top = factor(normal(top, theory.domain))
+            if page.equal(df, second) and not top.has(*(c.variable for c in below)):
+                above = page.name("ZU" if student else "UWR", theory.in_data(top))
+                under = page.name("VWR", theory.in_data(bottom))
+                laws = _STANDARD if student else Named("ChiSquared", first[0]), Named("ChiSquared", df)
+                stated = tuple(
+                    chain(page.first(z), "~", law) for z, law in zip((above, under), laws, strict=True)
+                )
+                if theory.is_normal:
+                    page.say(
+                        "By Cochran's theorem for normal samples, {:display} are independent.",
+                        stated,
+                        cites="Cochran's theorem",
+                    )
+                else:
+                    for c in theory.gammas:
+                        _sum_of_gammas(page, theory.data[c.variable], c.family)
+                    page.say("So {:display} are independent.", stated)
+                share = Over(under, df)
+                ratio = (
+                    Over(above, sp.Pow(share, sp.S.Half, evaluate=False))
+                    if student
+                    else Over(Over(above, first[0]), share)
+                )
+                page.say("Hence {:display}.", chain(page.first(letter), ratio, "~", name))
+                return
+    raise page.gap()
+
+
+def _sum_of_gammas(page: Page, statistic: sp.Expr, family: Gamma) -> None:
+    c, whole = statistic.as_coeff_Mul()
+    page.need(isinstance(whole, Total) and whole.size == sample_of(page, whole.body).size)
+    one = law_of_one(page, c * whole.body)
+    page.need(one and one.name)
+    if not whole.body.is_Symbol:
+        transformed(page, c * whole.body, one)
+    page.say("As a sum of independent {} variables, {}.", one.name, chain(statistic, "~", family.name()))
+
+
+def _by_normal_theory(page: Page, letter: sp.Expr, law: Law) -> None:
+    """A linear function of normal observations, or a sum of their squares."""
+    theory = _NormalTheory(page, page.meant(letter))
+    page.need(theory.is_normal and law.name and law.name.name in ("Normal", "ChiSquared", "Gamma"))
+    stated = chain(page.first(letter), "~", law.name)
+    if law.name.name == "Normal":
+        page.say("As a linear function of independent normal variables, {}.", stated)
+    else:
+        page.say("By Cochran's theorem for normal samples, {}.", stated, cites="Cochran's theorem")

@@ -1,0 +1,258 @@
+"""A test from its principle to its rule, and then its power, size or p-value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ZERO, symbols
+from symstat.algebra.signs.monotone import direction
+from symstat.algebra.solve.equations import solutions
+from symstat.core.arguments import chain
+from symstat.core.claims.inference import LeastSize
+from symstat.core.derivation import Derivation
+from symstat.core.domain import Range
+from symstat.core.nodes.functions import Indicator, Probability
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.quantiles import Noncentral
+from symstat.core.steps import Chain, Named
+from symstat.inference.testing import questions, simple
+from symstat.inference.testing.procedures import OfTest, TailTest, Test
+from symstat.probability.laws.tails import at_most, mass_at
+from symstat.probability.sampling.cdfs import law_with_cdf
+from symstat.solutions import best_tests, critical_values, fit_tests
+from symstat.solutions.critical_values import beyond, sized
+from symstat.solutions.integrals import in_order, times
+from symstat.solutions.means import mean_worked
+from symstat.solutions.page import Page
+from symstat.solutions.statistics import law_stated, lettered
+
+
+@dataclass(frozen=True)
+class _SetUp:
+    """`rule` is the region or the critical function, and then the equations for its constants."""
+
+    statistic: sp.Expr
+    rule: tuple[object, ...]
+
+
+def _fitted(page: Page, test: Test) -> tuple[sp.Symbol, Chain]:
+    page.need(test.fit)
+    return {"lr": fit_tests.suprema, "wald": fit_tests.wald, "score": fit_tests.score}[test.method](
+        page, test.fit, test.statistic
+    )
+
+
+def _form(page: Page, test: Test) -> sp.Expr:
+    """Show in which tails of which statistic the test rejects, and return its letter."""
+    if test.method in ("lr", "wald", "score"):
+        letter, working = _fitted(page, test)
+        page.suppose("{:display}.", working)
+        if test.method != "lr":
+            return letter
+        if isinstance(test, TailTest) and test.null.statistic != fit_tests.finite_part(test.statistic):
+            return fit_tests.reduction(page, test, letter)
+        W = page.name("WGD", fit_tests.finite_part(test.statistic))
+        page.suppose(
+            "The test rejects when this is small, that is, for large values of {:display}.",
+            Chain(W, -2 * sp.log(letter, evaluate=False), page.meant(W)),
+        )
+        return W
+    T = lettered(page, best_tests.statistic_of(test))
+    if test.method == "np" or (test.method in ("ump", "umpu") and simple.is_simple(test.e, test.hypotheses)):
+        best_tests.neyman_pearson(page, test, T)
+    elif test.method == "exact":
+        page.say("{} values of {} speak against H0.", test.extreme().capitalize(), T)
+    else:
+        best_tests.ARGUMENTS[test.method](page, test, T)
+    return T
+
+
+def _set_up(page: Page, test: Test) -> _SetUp:
+    fact = ("test", test.method, test.region())
+    by = page.by(fact)
+    if by and (not isinstance(test, TailTest) or (test.null.continuous and is_closed_form(test.region()))):
+        T = lettered(page, best_tests.statistic_of(test))
+        rule = test.region().xreplace({page.meant(T): T})
+        page.say("{}, the test rejects when {}.", by, rule)
+        page.notes["cited"] = True
+        return _SetUp(T, (rule,))
+    T = _form(page, test)
+    page.shown(fact)
+    if isinstance(test, TailTest):
+        return _SetUp(T, sized(page, test, T))
+    return _SetUp(T, (fit_tests.limit_law(page, test, T),))
+
+
+def _opening(test: Test, rule: tuple[object, ...]) -> str:
+    if not isinstance(test, TailTest):
+        return "So in large samples, reject H0 when"
+    return "So reject H0 when" if isinstance(rule[0], sp.Basic) else "So reject H0 with the probability"
+
+
+def _conclude(page: Page, test: Test) -> None:
+    if test.doubt:
+        T = _form(page, test)
+        page.conclude(
+            "We find no null law for it. So the test has its form only: reject H0 for"
+            f" {test.extreme()} values of",
+            answer=page.definition(T) if T in page.meanings else T,
+        )
+        return
+    rule = _set_up(page, test).rule
+    page.conclude(_opening(test, rule), answer=rule if rule[1:] else rule[0])
+
+
+def test(page: Page, claim: None, value: Test) -> None:
+    page.need(value.method != "given" and (value.fit or value.method != "lr"))
+    _conclude(page, value)
+
+
+def _stated(page: Page, test: Test) -> sp.Expr:
+    """The test in full, as the first half of a question on it."""
+    found = _set_up(page, test)
+    if not page.notes.pop("cited", False):
+        page.suppose(
+            _opening(test, found.rule) + " {:display}.", found.rule if found.rule[1:] else found.rule[0]
+        )
+        page.paragraph()
+    return found.statistic
+
+
+def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
+    """State the law at any value of the parameters, and return the chain that ends in the power."""
+    head = Named("beta", *page.e.theta)
+    if test.method == "given":
+        shown = mean_worked(page, Indicator(test.region()))
+        return chain(head, Probability(test.region()), *shown.terms[1:-1], value)
+    page.need(isinstance(test, TailTest) and test.null.given is None and test.impossible is sp.false)
+    T, points = _stated(page, test), [cut.point for cut, _ in test.cuts]
+    page.say("Now let the parameters take any values.")
+    law = page.use(law_with_cdf(page.e, page.meant(T)))
+    if (noncentral := calls(law.cdf, Noncentral)) and len(noncentral) == 1:
+        (call,) = noncentral
+        name = Named(type(call).__name__.removesuffix("CDF"), *call.args[:-1])
+        page.say(
+            "By the same construction, with a mean that is no longer 0 in the numerator, {}.",
+            chain(T, "~", name),
+        )
+    else:
+        law_stated(page, T)
+    if not all(map(is_closed_form, points)):
+        points = critical_values.cut_letters(page, len(points))
+    named = {cut.point: point for (cut, _), point in zip(test.cuts, points, strict=True)}
+    tails = [Probability(beyond(T, point, way)) for point, (_, way) in zip(points, test.cuts, strict=True)]
+    page.need(not test.inside)
+    if test.null.discrete:
+        page.need(len(points) == 1)
+        ((cut, way),) = test.cuts
+        gamma = critical_values.constant(page, "gamma", "rho")
+        tails.append(times(gamma, Probability(sp.Eq(T, points[0], evaluate=False))))
+        below, mass = at_most(law, points[0], test.null), mass_at(law, points[0], test.null)
+        return chain(
+            head, in_order(*tails), in_order(1 - below if way > 0 else below - mass, times(gamma, mass))
+        )
+    return chain(head, in_order(*tails), value.xreplace(named))
+
+
+def _size(page: Page, test: Test, value: sp.Expr) -> None:
+    page.need(test.method == "given")
+    h, power = test.hypotheses, page.use(questions.power(Derivation(test)))
+    shown = _power(page, test, power)
+    page.say("The power function is {:display}.", shown)
+    at = dict(test.boundaries[0])
+    edge = Named("beta", *(at.get(theta, theta) for theta in page.e.theta))
+    if h.thick:
+        ((theta, _),) = test.boundaries[0]
+        way = h.side * direction(h.gaps[0], theta, page.domain)
+        page.need(way)
+        page.conclude(
+            f"Over H0 it is non-{'decreasing' if way > 0 else 'increasing'} in {{}}, so the size is",
+            theta,
+            answer=Chain(edge, value),
+        )
+    else:
+        page.conclude("So the size is", answer=Chain(edge, value))
+
+
+def _sample_size(page: Page, test: Test, claim: LeastSize, value: sp.Expr) -> None:
+    page.need(isinstance(test, TailTest) and test.null.continuous and len(page.e.sizes) == 1)
+    (n,), power = page.e.sizes, page.use(questions.power(Derivation(test)))
+    shown = _power(page, test, power)
+    page.say("So the power is {:display}.", shown)
+    at = tuple(Chain(*pair) for pair in claim.point)
+    page.suppose("At {} we need {:display}.", at, Chain(claim.power, claim.wanted, relation=">="))
+    real = sp.Dummy(n.name, positive=True)
+    roots = is_closed_form(claim.power) and solutions(
+        claim.power.xreplace({n: real}) - claim.wanted, real, page.domain.over(Range(real, ZERO))
+    )
+    if roots and len(roots) == 1:
+        bound = page.tidy(roots[0])
+        page.suppose(
+            "The left side increases with {}, so this is {}.",
+            n,
+            chain(
+                n,
+                ">=",
+                bound,
+                "approx",
+                None if symbols(bound) or bound.is_Integer else critical_values.figure(bound),
+            ),
+        )
+    elif value.is_Integer and value > 1:
+        sides = [critical_values.figure(claim.power.xreplace({n: k})) for k in (value - 1, value)]
+        page.say(
+            "The left side increases with {}. It is about {} at {}, and {} at {}.",
+            n,
+            sides[0],
+            Chain(n, value - 1),
+            sides[1],
+            Chain(n, value),
+        )
+    page.conclude("The least sample size is", answer=Chain(n, value))
+
+
+def of_test(page: Page, claim: OfTest, value: Any) -> None:
+    test, what = claim.test, claim.what
+    page.need(what and (test.fit or test.method != "lr"))
+    if what == "power":
+        shown = _power(page, test, value)
+        page.conclude("So the power function is", answer=shown)
+    elif what == "size":
+        _size(page, test, value)
+    elif what == "sample size":
+        _sample_size(page, test, claim.claim, value)
+    elif what == "ratio":
+        letter, working = _fitted(page, test)
+        if page.meant(letter) == value:
+            page.conclude("", answer=working)
+        else:
+            page.suppose("{:display}.", working)
+            page.conclude("In all,", answer=Chain(letter, value))
+    elif what == "statistic" and test.method in ("wald", "score"):
+        page.conclude("", answer=_fitted(page, test)[1])
+    elif what == "statistic":
+        page.need(test.method != "lr" or not isinstance(test, TailTest))
+        T = _form(page, test)
+        page.conclude("So the statistic is", answer=chain(T, value))
+    elif what == "p-value":
+        page.need(test.method != "given")
+        T = _form(page, test)
+        if isinstance(test, TailTest):
+            page.paragraph()
+            critical_values.null_law(page, test, T)
+        else:
+            fit_tests.limit_law(page, test, T)
+        words = {"large": "at least as large as", "small": "at least as small as"}.get(
+            test.extreme(), "at least as extreme as"
+        )
+        page.conclude(
+            f"The p-value is the probability, under that law, of a value {words} the one observed:",
+            answer=value.xreplace({page.meant(T): T}),
+        )
+    else:
+        page.need(test.method != "given")
+        _conclude(page, test)
