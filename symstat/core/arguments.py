@@ -97,6 +97,12 @@ class Given(sp.Expr):
     is_commutative = True
 
 
+class Conditional(sp.Expr):
+    """One thing given another, as in pi(theta | data)."""
+
+    is_commutative = True
+
+
 class Observed(Variable):
     """The observed values of a variable, which print in lower case inside a sum."""
 

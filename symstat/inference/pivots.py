@@ -141,7 +141,7 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
         raise work.stuck("We look for pivots only in continuous data: counts have no useful ones.")
     for made in _candidates(e, core):
         found = attempted(law_with_cdf, e, made.value)
-        law = found and found.value.continuous and _standard(found.value)
+        law = found and found.value.continuous and standard(found.value)
         if not found or not law or law.depends_on(e.theta):
             continue
         quantity = in_terms_of(law.statistic, core, psi.symbol, e)
@@ -266,7 +266,7 @@ def in_terms_of(quantity: sp.Expr, core: sp.Expr, psi: sp.Symbol, e: Experiment)
     return None if others(quantity) or psi not in symbols(quantity) else quantity
 
 
-def _standard(law: Law) -> Law:
+def standard(law: Law) -> Law:
     """Where the distribution function is a tabled one, its argument has the tabled law."""
     found = calls(law.cdf, tuple(QUANTILES))
     if len(found) != 1:

@@ -90,7 +90,13 @@ class TexPrinter(MatricesInLatex, IndicesInLatex, LatexPrinter):
     SIGNS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
     SIGNS |= {"propto": r"\propto", "in": r"\in", "...": r"\ldots", "{": r"\{", "}": r"\}", "next": r",\;"}
     SIGNS |= {"real": r"\in (-\infty, \infty)", "integer": r"= 0, \pm 1, \pm 2, \ldots"}
-    SIGNS |= {"approx": r"\approx", "->": r"\to", "->d": r"\xrightarrow{d}", "->p": r"\xrightarrow{P}"}
+    SIGNS |= {
+        "approx": r"\approx",
+        "given": r"\mid",
+        "->": r"\to",
+        "->d": r"\xrightarrow{d}",
+        "->p": r"\xrightarrow{P}",
+    }
     SIGNS |= {"iff": r"\iff", "implies": r"\implies", "by": r"\times"}
     small = False  # in an exponent, where a slash reads better than a stacked fraction
 

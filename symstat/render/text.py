@@ -86,7 +86,7 @@ class TextPrinter(MatricesInText, IndicesInText, StrPrinter):
         "implies": "implies",
         "by": "x",
     }
-    SIGNS |= {"->d": "->_d", "->p": "->_p", "iff": "if and only if", "approx": "is about"}
+    SIGNS |= {"->d": "->_d", "->p": "->_p", "iff": "if and only if", "approx": "is about", "given": "|"}
 
     def bracketed(self, inside: str) -> str:
         return f"({inside})"

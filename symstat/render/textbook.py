@@ -32,7 +32,7 @@ def symbols_in(thing: object) -> Iterator[sp.Symbol]:
 def is_statement_list(thing: object) -> bool:
     """Whether it is several equations or ranges, as against a vector."""
     parts = thing if isinstance(thing, (tuple, list, sp.Tuple)) else ()
-    return bool(parts) and all(isinstance(part, (Range, Chain, sp.Rel)) for part in parts)
+    return bool(parts) and all(isinstance(part, (Range, Chain, sp.Rel, sp.And, sp.Or)) for part in parts)
 
 
 def as_level(thing: object) -> str | None:
@@ -157,7 +157,8 @@ class Textbook(Printer):
         return f" {self.SIGNS['and']} ".join(map(self._operand, chained(expr)))
 
     def _print_Or(self, expr: sp.Basic) -> str:
-        return f" {self.SIGNS['or']} ".join(map(self._operand, expr.args))
+        parts = sorted(expr.args, key=lambda part: isinstance(part, (sp.Gt, sp.Ge)))  # the lower tail first
+        return f" {self.SIGNS['or']} ".join(map(self._operand, parts))
 
     def _print_Not(self, expr: sp.Basic) -> str:
         return f"{self.SIGNS['not']} {self.bracketed(self._print(expr.args[0]))}"
@@ -182,6 +183,9 @@ class Textbook(Printer):
 
     def multiplied(self, factors: list[str]) -> str:
         return " * ".join(factors)
+
+    def _print_Conditional(self, pair: sp.Expr) -> str:
+        return f" {self.SIGNS['given']} ".join(map(self._print, pair.args))
 
     def _print_Marked(self, marked: Marked) -> str:
         return self._print(marked.factors)

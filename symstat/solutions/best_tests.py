@@ -65,8 +65,8 @@ def _exponentiated(page: Page, logarithm: sp.Expr) -> sp.Expr:
             by_power: dict[sp.Expr, sp.Expr] = {}
             for piece, k in pieces.items():
                 if piece is not ONE:
-                    way = -1 if factor(k).could_extract_minus_sign() else 1
-                    by_power[factor(way * k)] = by_power.get(factor(way * k), ONE) * sp.exp(way * piece)
+                    number, k = factor(k).as_coeff_Mul()
+                    by_power[k] = by_power.get(k, ONE) * sp.exp(number * piece)
             shown += [sp.Pow(factor(base), k, evaluate=k == 1) for k, base in by_power.items()]
             shown.append(sp.exp(factor(pieces.get(ONE, ZERO))))
         elif isinstance(key, sp.log):

@@ -7,12 +7,12 @@ from dataclasses import replace
 import sympy as sp
 
 from symstat.algebra.expressions.size import shortest
-from symstat.algebra.expressions.terms import ONE, ZERO, symbols
+from symstat.algebra.expressions.terms import ZERO, symbols
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.trials import whole
 from symstat.core.arguments import Over, chain
 from symstat.core.law import Law
-from symstat.core.nodes.functions import Expected, NormalQuantile, Probability
+from symstat.core.nodes.functions import Expected, Indicator, NormalQuantile, Probability
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.quantiles import TabledQuantile
 from symstat.core.steps import Chain, Label, Named
@@ -26,7 +26,7 @@ from symstat.probability.laws.tails import at_most, mass_at, table
 from symstat.probability.sampling.cdfs import law_with_cdf
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.page import Page
-from symstat.solutions.statistics import law_stated, variable_of
+from symstat.solutions.statistics import tabled_law, variable_of
 
 _SHORT_FRACTION = 100
 
@@ -83,7 +83,7 @@ def null_law(page: Page, test: TailTest, T: sp.Expr) -> None:
                     for v, mass in rows.items()
                 ),
             )
-        elif not page.tries(law_stated, T, null.name):
+        elif not page.tries(tabled_law, T, null):
             page.borrow(law_with_cdf(page.e, null.statistic).steps)
 
 
@@ -108,8 +108,11 @@ def _about(head: object, *links: sp.Expr) -> Chain:
 def _function(page: Page, test: TailTest, T: sp.Expr, points: list[sp.Expr], weights: list[sp.Expr]) -> Chain:
     sides = [beyond(T, point, way) for point, (_, way) in zip(points, test.cuts, strict=True)]
     sure = sp.And(*sides) if test.inside else sp.Or(*sides, page.lettered(test.impossible))
-    ties = [(weight, sp.Eq(T, point, evaluate=False)) for point, weight in zip(points, weights, strict=True)]
-    return Chain(Label("phi"), sp.Piecewise((ONE, sure), *ties, (ZERO, True), evaluate=False))
+    ties = (
+        times(weight, Indicator(sp.Eq(T, point, evaluate=False)))
+        for point, weight in zip(points, weights, strict=True)
+    )
+    return Chain(Label("phi"), in_order(Indicator(sure), *ties))
 
 
 def _one_tail_of_a_count(page: Page, test: TailTest, T: sp.Expr) -> tuple[object, ...]:

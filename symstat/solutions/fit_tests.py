@@ -8,6 +8,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest
 from symstat.algebra.expressions.terms import ONE, ZERO, components, depends_on, expanded, split
+from symstat.algebra.signs.conditions import plainly
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.normal_form import normal_form
@@ -84,7 +85,11 @@ def suprema(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Cha
             "It has one peak, so the ratio of the two suprema is 1 unless {}. In that case the supremum"
             " over H0 is on its boundary"
         )
-        page.suppose(text + (", at {}." if tied else "."), plain(e, event), *([tied] if tied else []))
+        page.suppose(
+            text + (", at {}." if tied else "."),
+            plain(e, plainly(event, page.domain)),
+            *([tied] if tied else []),
+        )
     elif tied:
         page.suppose("Under H0 it is greatest at {}.", tied)
     if outside is not None:
@@ -229,7 +234,7 @@ def standard_error(
         else sp.Add(*filter(depends_on(*e.theta), target.args))
     )
     if len(e.theta) == 1:
-        raw = Over(slopes[0] ** 2, Named("I_n", *e.theta).applied())
+        raw = Over(slopes[0] ** 2, Named("I", *e.theta).applied())
         page.say(
             ("So" if slopes[0] == 1 else "By the delta method,")
             + " the variance of {} in large samples is about {}.",
@@ -247,13 +252,10 @@ def standard_error(
 
 def score(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain]:
     e = page.e
-    log_likelihood_stated(page)
-    scores = plain(e, list(components(page.use(likelihood.score(e)))))
-    page.say(
-        "The score is {:display}.",
-        tuple(Chain(slope("ell", theta), u) for theta, u in zip(e.theta, scores, strict=True)),
-    )
     information = information_stated(page)
+    scores = plain(e, list(components(page.use(likelihood.score(e)))))
+    shown = tuple(Chain(slope("ell", theta), u) for theta, u in zip(e.theta, scores, strict=True))
+    page.say("Summed over the sample, the score is {:display}.", shown)
     point, tied = _null_point(page, fit)
     at = dict(zip(e.theta, point, strict=True))
     R = page.name("ZR" if fit.side else "RQ", statistic)

@@ -24,10 +24,9 @@ from symstat.core.nodes.samples import (
     OrderStatistic,
     SampleVariance,
     Total,
-    Variable,
-    columns,
 )
 from symstat.core.steps import Chain, Named
+from symstat.inference.pivots import standard
 from symstat.inference.testing.plugging import plugged
 from symstat.probability.families.additive import Gamma, Normal, recognise
 from symstat.probability.laws.coordinates import over
@@ -69,12 +68,30 @@ def law_stated(page: Page, letter: sp.Expr, name: Named | None = None) -> Placed
     if law.name and (by := page.by(("law", w, law.name))):
         page.say("{}, {}.", by, chain(page.first(letter), "~", law.name))
         return Placed(letter, law)
+    if (w.has(SampleVariance) or any(s.covariates for s in page.e.samples)) and page.tries(
+        _by_normal_theory, letter, law
+    ):
+        return Placed(letter, law)
     found = page.attempt(lambda: _from_simple_statistics(page, letter, law))
     if found is None:
         page.need(law.name and page.tries(_by_normal_theory, letter, law))
         found = Placed(letter, law)
     page.shown(("law", w, law.name))
     return found
+
+
+def tabled_law(page: Page, letter: sp.Expr, law: Law) -> None:
+    """Derive the law of a statistic, or of the multiple of it that has a law of the tables."""
+    w = page.meant(letter)
+    scaled = standard(replace(law, statistic=w)) if law.continuous else law
+    if not scaled.name or page.equal(scaled.statistic, w):
+        law_stated(page, letter, law.name or scaled.name)
+    else:
+        x = sp.Dummy(real=True)
+        shown = standard(replace(law, statistic=x)).statistic
+        law_stated(
+            page, shortest([shown, factor(shown), page.tidy(shown)]).xreplace({x: letter}), scaled.name
+        )
 
 
 def _from_simple_statistics(page: Page, letter: sp.Expr, law: Law) -> Placed:
@@ -84,6 +101,7 @@ def _from_simple_statistics(page: Page, letter: sp.Expr, law: Law) -> Placed:
     if len(pieces) == 1 and formula == pieces[0].variable and pieces[0].letter == letter:
         if isinstance(letter, Observation) and law.name:
             page.say("Here {}.", chain(letter, "~", law.name))
+        page.notes["values", letter] = pieces[0].variable
         return pieces[0]
     shown = page.tidy(formula).xreplace({p.variable: p.letter for p in pieces})
     head = chain(letter, page.meant(letter), shown if letter in page.meanings else None)
@@ -133,11 +151,29 @@ def changed(page: Page, old: Placed, formula: sp.Expr, letter: sp.Expr, law: Law
         Chain(x, inverse),
         Chain(slope, jacobian),
     )
-    worked = chain(density_name(letter, y), times(density, jacobian), law.density)
-    page.say("So for {} its density is {:display}.", law.support, worked)
-    if law.name:
-        page.say("That is, {}.", chain(letter, "~", law.name))
+    density_found(page, letter, law, "So", times(density, jacobian))
     return Placed(letter, law)
+
+
+def density_found(page: Page, letter: sp.Expr, law: Law, opening: str, working: sp.Expr | None) -> None:
+    """State a density. It ends the solution, if that is what was asked for."""
+    shown, asked = (
+        chain(density_name(letter, law.variable), working, law.density),
+        page.notes.get("asked") == letter,
+    )
+    named = chain(letter, "~", law.name)
+    if asked:
+        page.notes["concluded"] = True
+    if asked and not law.name:
+        page.conclude(opening, answer=(shown, law.support))
+    elif asked and working is None:
+        page.conclude(opening, answer=(named, shown, law.support))
+    else:
+        page.say(opening + " {:display} for {}.", shown, law.support)
+        if asked:
+            page.conclude("That is,", answer=named)
+        elif law.name:
+            page.say("That is, {}.", named)
 
 
 class _NormalTheory:
@@ -155,7 +191,7 @@ class _NormalTheory:
         used = [c for c in state.coordinates if self.formula.has(c.variable)]
         self.gammas = [c for c in used if isinstance(c.family, Gamma)]
         self.normals = [c for c in used if isinstance(c.family, Normal)]
-        samples = [page.e.sample_of(x) for x in columns(w) if isinstance(x, Variable)]
+        samples = page.e.samples
         self.is_normal = all(
             isinstance(getattr(recognise(s.density, s.support[0], page.domain), "family", None), Normal)
             for s in samples
@@ -202,14 +238,14 @@ def _as_a_ratio(page: Page, letter: sp.Expr, name: Named) -> None:
                 )
                 if theory.is_normal:
                     page.say(
-                        "By Cochran's theorem for normal samples, {:display} are independent.",
-                        stated,
+                        "By Cochran's theorem for normal samples, {} and {} are independent.",
+                        *stated,
                         cites="Cochran's theorem",
                     )
                 else:
                     for c in theory.gammas:
                         _sum_of_gammas(page, theory.data[c.variable], c.family)
-                    page.say("So {:display} are independent.", stated)
+                    page.say("So {} and {} are independent.", *stated)
                 share = Over(under, df)
                 ratio = (
                     Over(above, sp.Pow(share, sp.S.Half, evaluate=False))

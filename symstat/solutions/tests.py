@@ -28,7 +28,7 @@ from symstat.solutions.critical_values import beyond, sized
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.means import mean_worked
 from symstat.solutions.page import Page
-from symstat.solutions.statistics import law_stated, lettered
+from symstat.solutions.statistics import lettered, tabled_law
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,9 @@ def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
     head = Named("beta", *page.e.theta)
     if test.method == "given":
         shown = mean_worked(page, Indicator(test.region()))
-        return chain(head, Probability(test.region()), *shown.terms[1:-1], value)
+        return chain(
+            head, Probability(test.region()), *(() if value.has(sp.Min, sp.Max) else shown.terms[1:-1]), value
+        )
     page.need(isinstance(test, TailTest) and test.null.given is None and test.impossible is sp.false)
     T, points = _stated(page, test), [cut.point for cut, _ in test.cuts]
     page.say("Now let the parameters take any values.")
@@ -140,7 +142,7 @@ def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
             chain(T, "~", name),
         )
     else:
-        law_stated(page, T)
+        tabled_law(page, T, law)
     if not all(map(is_closed_form, points)):
         points = critical_values.cut_letters(page, len(points))
     named = {cut.point: point for (cut, _), point in zip(test.cuts, points, strict=True)}

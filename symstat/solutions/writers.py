@@ -11,11 +11,16 @@ from symstat.core.budget import SECOND
 from symstat.core.claims import estimation, general
 from symstat.core.claims import formulas as claims_on_formulas
 from symstat.core.claims import estimation, general, inference
+from symstat.core.claims.bayes import BayesRisk, BayesRule, Conjugate, Credible, Jeffreys, OfPosterior
+from symstat.core.claims.limits import Consistency, LimitOf, LimitVariance, OfLimit
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment, Independent
+from symstat.core.law import Law
+from symstat.inference.bayes.laws import TargetPosterior
 from symstat.inference.testing.procedures import OfTest, Test
 from symstat.solutions import (
     ancillarity,
+    bayes,
     best_tests,
     bounds,
     completeness,
@@ -23,8 +28,11 @@ from symstat.solutions import (
     formulas,
     independence,
     information,
+    intervals,
+    laws,
     likelihood,
     likelihood_equations,
+    limits,
     maximum_likelihood,
     moments,
     refusals,
@@ -59,6 +67,7 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
     claims_on_formulas.CompleteSufficient: (formulas.complete_statistic, with_lemmas),
     claims_on_formulas.NoCompleteSufficient: (formulas.no_complete_statistic, with_lemmas),
     general.Moment: (moments.moment,),
+    general.Moment: (moments.moment, bayes.risk),
     general.ConditionalMean: (unbiased.rao_blackwell, with_lemmas),
     general.Unbiased: (unbiased.by_its_mean, unbiased.by_the_bound, with_lemmas),
     estimation.MovingEdge: (bounds.moving_support,),
@@ -67,6 +76,22 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
     general.NotIntegrable: (refusals.no_mean,),
     estimation.NotSufficient: (with_lemmas,),
     # Laws, limits, tests, intervals, Bayes and risk
+    Law: (laws.law,),
+    general.OfLaw: (laws.of_law,),
+    LimitOf: (limits.limit_law,),
+    OfLimit: (limits.of_limit,),
+    LimitVariance: (limits.limit_variance,),
+    Consistency: (limits.consistency,),
+    inference.Pivotal: (intervals.pivot,),
+    inference.Covers: (intervals.by_a_pivot, intervals.by_the_cdf),
+    inference.Accepts: (intervals.by_a_test,),
+    TargetPosterior: (bayes.posterior,),
+    OfPosterior: (bayes.of_posterior,),
+    BayesRule: (bayes.bayes_rule,),
+    Credible: (bayes.credible,),
+    Jeffreys: (bayes.jeffreys,),
+    Conjugate: (bayes.conjugate,),
+    BayesRisk: (bayes.bayes_risk,),
     Test: (tests.test,),
     OfTest: (tests.of_test,),
     inference.MonotoneRatio: (best_tests.has_mlr,),

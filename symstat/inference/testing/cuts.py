@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symstat.algebra.expressions.terms import ONE, ZERO, symbols
+from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.enclosure import sign_at
 from symstat.algebra.simplify.tidy import tidy
 from symstat.core.domain import Range
@@ -33,6 +34,8 @@ class Cut:
     @staticmethod
     def at(null: Law, level: sp.Expr) -> Cut:
         point = quantile(null, level)
+        if null.support.integer and not is_closed_form(point):
+            point = _at_an_end(null, level, point)
         if is_closed_form(point) and not level.has(sp.Dummy) and not null.atoms:
             point = tidy(point, null.domain)
         if level == 1 or not has_mass_at(null, point):
@@ -64,6 +67,14 @@ class Cut:
     def weight_at(self, way: int) -> sp.Expr:
         """That part, for an observation on the point."""
         return 1 - self.share if way > 0 else self.share
+
+
+def _at_an_end(null: Law, level: sp.Expr, point: sp.Expr) -> sp.Expr:
+    """The first or the last value, if that alone fills its tail at every sample size."""
+    for end, tail in ((null.support.lower, level), (null.support.upper, 1 - level)):
+        if end.is_Integer and not symbols(level) and decide(mass_at(null, end, null) > tail, null.domain):
+            return end
+    return point
 
 
 def balanced(null: Law, alpha: sp.Expr, slope: Slope) -> sp.Expr:

@@ -1,0 +1,418 @@
+"""Priors, posteriors by their kernels, Bayes estimators, and risks."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions import matrices
+from symstat.algebra.expressions.derivative import JUMPS, KINKS, derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import (
+    ONE,
+    ZERO,
+    base_and_exponent,
+    depends_on,
+    order_key,
+    split,
+    terms,
+)
+from symstat.algebra.signs.deciding import assuming, is_positive
+from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.support import possible
+from symstat.algebra.statistics.trials import whole
+from symstat.calculus.integration import total
+from symstat.calculus.termwise import unevaluated
+from symstat.core.arguments import Conditional, Over, chain, computed
+from symstat.core.claims.bayes import (
+    BayesRisk,
+    BayesRule,
+    Conjugate,
+    Credible,
+    Jeffreys,
+    OfPosterior,
+)
+from symstat.core.claims.general import Moment
+from symstat.core.derivation import Derivation, Work
+from symstat.core.domain import Range
+from symstat.core.nodes.functions import Expected, Indicator, NormalQuantile
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.nodes.quantiles import TabledQuantile
+from symstat.core.nodes.samples import is_random, nodes
+from symstat.core.priors import Loss, Prior
+from symstat.core.steps import Chain, Label, Named
+from symstat.estimation import likelihood
+from symstat.inference.bayes.estimators import as_square
+from symstat.inference.bayes.laws import Future, TargetPosterior, posterior_law
+from symstat.inference.bayes.posterior import DATA
+from symstat.inference.bayes.restating import shortest_form
+from symstat.probability.laws.questions import with_cdf
+from symstat.probability.laws.transform import trimmed
+from symstat.solutions.information import information_stated
+from symstat.solutions.integrals import in_order, times
+from symstat.solutions.likelihood import plain
+from symstat.solutions.means import hence, mean_worked, variance_worked
+from symstat.solutions.page import Page
+
+
+def _kernel(page: Page, formula: sp.Expr) -> sp.Expr:
+    """The factors that depend on the parameters, with like powers gathered."""
+    return split(formula, depends_on(*page.e.theta))[1]
+
+
+def _likelihood_kernel(page: Page) -> sp.Expr:
+    return _kernel(page, plain(page.e, page.use(likelihood.likelihood(page.e))))
+
+
+def _posterior_name(page: Page) -> object:
+    return Named("pi", *page.e.theta[:-1], Conditional(page.e.theta[-1], DATA))
+
+
+def _product(page: Page, prior: Prior) -> sp.Expr:
+    page.need(not prior.atoms)
+    narrowed = (Indicator(r.relation()) for r in prior.support)
+    return times(_likelihood_kernel(page), _kernel(page, prior.density * sp.Mul(*narrowed)))
+
+
+def posterior_shown(page: Page, prior: Prior) -> Derivation[TargetPosterior]:
+    """State the posterior law of the one parameter."""
+    page.need(len(page.e.theta) == 1)
+    (theta,), found = page.e.theta, posterior_law(page.e, prior, page.e.theta[0])
+    law, head = found.value.shown, _posterior_name(page)
+    page.need(is_closed_form(law.density) and not law.atoms and law.variable == theta)
+    page.domain = assuming(page.domain, *(c.relation for c in found.conditions))
+    if by := page.by(("posterior", prior)):
+        page.say("{}, the posterior is {}.", by, law.name or Chain(head, law.density))
+        return found
+    kernel, product = _kernel(page, law.density), _product(page, prior)
+    if law.name and law.name.name == "Normal":
+        mean, variance = law.name.arguments
+        precision, pull = page.tidy(1 / variance), page.tidy(mean / variance)
+        gathered = sp.exp(
+            in_order(times(pull, theta), -Over(times(precision, theta**2), sp.S(2))), evaluate=False
+        )
+        page.say(
+            "By Bayes' theorem, {:display}.",
+            Chain(head, product, gathered, relation="propto"),
+            cites="Bayes' theorem",
+        )
+        text = (
+            "Completing the square, this is a normal kernel, whose precision is {} and whose mean"
+            " is {} over that."
+        )
+        page.say(text, precision, pull)
+    else:
+        shown = Chain(*dict.fromkeys((head, product, kernel)), relation="propto")
+        page.say("By Bayes' theorem, for {}, {:display}.", law.support, shown, cites="Bayes' theorem")
+        if not law.name:
+            constant = page.tidy(kernel / law.density)
+            page.say(
+                "The normalising constant is {:display}.",
+                Chain(unevaluated(kernel, law.support, fresh=False), constant),
+            )
+    page.shown(("posterior", prior))
+    page.notes["posterior"] = True
+    return found
+
+
+def _stated(page: Page, prior: Prior) -> Derivation[TargetPosterior]:
+    found = posterior_shown(page, prior)
+    law = found.value.shown
+    if page.notes.get("posterior") and law.name:
+        page.say("So the posterior is {}.", law.name)
+    elif page.notes.get("posterior"):
+        page.say("So {}.", Chain(_posterior_name(page), law.density))
+    return found
+
+
+def posterior(page: Page, claim: None, value: TargetPosterior) -> None:
+    page.need(value.exact)
+    prior, law = value.posterior.prior, value.shown
+    if isinstance(value.subject, Future):
+        _predictive(page, value)
+    elif len(page.e.theta) > 1:
+        _marginal(page, value)
+    else:
+        page.need(value.subject == page.e.theta[0])
+        posterior_shown(page, prior)
+        if law.name:
+            opening = (
+                "So the posterior is"
+                if law.name.name == "Normal"
+                else "This is the kernel of a standard density, so the posterior is"
+            )
+            page.conclude(opening, answer=chain(Conditional(law.variable, DATA), "~", law.name))
+        else:
+            page.conclude(
+                "So the posterior is", answer=(Chain(_posterior_name(page), law.density), law.support)
+            )
+
+
+def _marginal(page: Page, value: TargetPosterior) -> None:
+    """One of two parameters, with the other integrated out."""
+    law, prior, e = value.shown, value.posterior.prior, page.e
+    page.need(
+        len(e.theta) == 2 and value.subject in e.theta and not prior.support and is_closed_form(law.density)
+    )
+    (other,) = [r for r in e.params if r.symbol != value.subject]
+    page.need(
+        not possible(e)
+        and not prior.density.has(Indicator)
+        and not any(r.bound_symbols & set(e.theta) for r in e.params)
+    )
+    product = _product(page, prior)
+    page.say(
+        "By Bayes' theorem, {:display}.",
+        Chain(_posterior_name(page), product, relation="propto"),
+        cites="Bayes' theorem",
+    )
+    head, kernel = (
+        Named("pi", Conditional(value.subject, DATA)),
+        split(law.density, depends_on(value.subject))[1],
+    )
+    page.say(
+        "Integrating out {}, {:display}.",
+        other.symbol,
+        Chain(head, unevaluated(computed(product), other, fresh=False), kernel, relation="propto"),
+    )
+    if law.name:
+        page.conclude(
+            "This is the kernel of a standard density, so",
+            answer=chain(Conditional(value.subject, DATA), "~", law.name),
+        )
+    else:
+        page.conclude("Normalising,", answer=(Chain(head, law.density), law.support))
+
+
+def _predictive(page: Page, value: TargetPosterior) -> None:
+    sample, law = page.e.sample_of(value.subject.variable), value.shown
+    page.need(not sample.covariates and len(sample.support) == 1 and not possible(page.e) and not law.atoms)
+    before = _stated(page, value.posterior.prior).value.shown
+    y = page.variable("yzw", law.support)
+    law = replace(law.xreplace({law.variable: y}), name=law.name)
+    mixed = unevaluated(
+        times(sample.density.xreplace({value.subject.variable: y}), before.density),
+        before.support,
+        fresh=False,
+    )
+    head = Named("f", Conditional(y, DATA))
+    page.say("Average the law of a new observation over the posterior: {:display}.", Chain(head, mixed))
+    opening = (
+        ("The integrand is a kernel of the posterior's own kind, so this is the {} law,", law.name)
+        if law.name
+        else ("Carrying out the integral,",)
+    )
+    page.conclude(*opening, answer=(Chain(head, law.density), law.support))
+
+
+def _mean(page: Page, found: Derivation[TargetPosterior], g: sp.Expr) -> Chain:
+    """A posterior mean. That of a law with a name is quoted."""
+    law, about = found.value.shown, found.value
+    value = shortest_form(about.posterior.mean(about.stand_ins.of(g), Work()), about.stand_ins)
+    if law.name and g == law.variable:
+        return chain(Expected(g, DATA), value)
+    constant, kernel = split(law.density, depends_on(law.variable))
+    integrand = shortest([g * kernel, sp.powsimp(g * kernel)])
+    return chain(Expected(g, DATA), times(constant, unevaluated(integrand, law.support, fresh=False)), value)
+
+
+def bayes_rule(page: Page, claim: BayesRule, value: Any) -> None:
+    opening, answer = _rule_shown(page, claim.prior, claim.loss, value)
+    page.conclude(opening, answer=answer)
+
+
+def _rule_shown(page: Page, prior: Prior, loss: Loss, value: sp.Expr) -> tuple[str, Chain]:
+    page.need(len(loss.actions) == 1)
+    found, (d,), (target,), moves = (
+        _stated(page, prior),
+        loss.actions,
+        loss.targets,
+        depends_on(*page.e.theta),
+    )
+    delta = Label("delta")
+    if square := as_square(loss.cost, d):
+        weight, g = square
+        if not moves(weight):
+            shown = _mean(page, found, g)
+            return "Under squared error the Bayes estimator is the posterior mean,", chain(
+                delta, *shown.terms[:-1], value
+            )
+        top, bottom = (_mean(page, found, page.tidy(z)) for z in (weight * g, weight))
+        page.suppose(
+            "The posterior expected loss is a convex quadratic in {}, whose derivative {} is 0 at the"
+            " ratio of {:display}.",
+            d,
+            2 * Expected(times(weight, in_order(d, -g)), DATA),
+            tuple(z for z in (top, bottom) if moves(z.terms[0])),
+        )
+        return "So the Bayes estimator is", chain(
+            delta, Over(*(z.terms[0] if moves(z.terms[0]) else z.terms[-1] for z in (top, bottom))), value
+        )
+    if loss.cost in (sp.Abs(d - target), sp.Abs(target - d)):
+        return "Under absolute error the Bayes estimator is the posterior median,", chain(delta, value)
+    page.need(not calls(loss.cost, JUMPS + KINKS) and is_closed_form(value))
+    parts = terms(sp.expand(normal(derivative(loss.cost, d), page.domain.over(Range(d)))), moves)
+    means = {key: _mean(page, found, key) for key in parts if key is not ONE}
+    slope = in_order(*(c if key is ONE else times(c, Expected(key, DATA)) for key, c in parts.items()))
+    page.need(is_positive(derivative(derivative(loss.cost, d), d), page.domain.over(Range(d))))
+    page.suppose(
+        "The loss is convex in {}, so its posterior mean is least where the derivative is 0: {:display}.",
+        d,
+        Chain(slope, ZERO),
+    )
+    page.say("Here {:display}.", tuple(means.values()))
+    return "Solving for the estimate,", chain(delta, value)
+
+
+def of_posterior(page: Page, claim: OfPosterior, value: Any) -> None:
+    page.need(isinstance(claim.target, sp.Expr))
+    found = _stated(page, claim.prior)
+    law = found.value.shown
+    if claim.what == "mean":
+        page.conclude(
+            "Its mean is" if claim.target == law.variable else "Then",
+            answer=chain(*_mean(page, found, claim.target).terms[:-1], value),
+        )
+        return
+    page.need(claim.target == law.variable)
+    if claim.what == "mode" and law.continuous:
+        rate = page.tidy(derivative(normal(sp.log(_kernel(page, law.density)), page.domain), law.variable))
+        page.need(page.equal(rate.xreplace({law.variable: value}), ZERO))
+        page.say("The derivative of its log-density is {}.", rate)
+        page.conclude("This changes from positive to negative at the mode,", answer=value)
+    elif claim.what == "variance" and not law.name:
+        first, second = (_mean(page, found, law.variable**k) for k in (1, 2))
+        page.say("Then {:display}.", (first, second))
+        page.conclude(
+            "So the variance is", answer=chain(in_order(second.terms[0], -(first.terms[0] ** 2)), value)
+        )
+    else:
+        page.need(law.name)
+        what = {"pdf": "density", "cdf": "distribution function"}.get(claim.what, claim.what)
+        page.conclude(
+            f"Its {what}{'' if claim.at is None else ' at {}'} is",
+            *([] if claim.at is None else [claim.at]),
+            answer=value,
+        )
+
+
+def credible(page: Page, claim: Credible, value: Any) -> None:
+    page.need(claim.kind != "highest" and claim.target in page.e.theta and is_closed_form(value))
+    law = _stated(page, claim.prior).value.shown
+    if not value.has(TabledQuantile, NormalQuantile):
+        below = with_cdf(law, Work())
+        page.say(
+            "Its distribution function is {}.",
+            Chain(Named("F", law.variable), below.cdf.xreplace({below.variable: law.variable})),
+        )
+    tail = (1 - claim.level) / (2 if claim.kind == "both" else 1)
+    ends = Chain(*(z for z in (value[0], claim.target, value[1]) if not z.is_infinite), relation="<=")
+    page.conclude(
+        f"Leaving the posterior probability {{}} in {'each' if claim.kind == 'both' else 'one'} tail gives",
+        tail,
+        answer=ends,
+    )
+
+
+def jeffreys(page: Page, claim: Jeffreys, value: sp.Expr) -> None:
+    information, name = information_stated(page), Named("I", *page.e.theta)
+    if len(page.e.theta) == 1:
+        root = sp.sqrt(name.applied())
+    else:
+        root = sp.sqrt(Named("det", name).applied())
+        page.say("Its determinant is {}.", page.tidy(matrices.determinant(information)))
+    shown = Chain(Named("pi", *page.e.theta), root, value, relation="propto")
+    page.conclude("Dropping constant factors, Jeffreys' prior is", answer=shown)
+
+
+def conjugate(page: Page, claim: Conjugate, value: sp.Expr) -> None:
+    kernel, updated = (
+        _likelihood_kernel(page),
+        dict(zip(claim.hyperparameters, plain(page.e, claim.updated), strict=True)),
+    )
+    page.say(
+        "As a function of the parameter{}, {:display}.",
+        "s" * (len(page.e.theta) > 1),
+        Chain(Named("L", *page.e.theta), kernel, relation="propto"),
+    )
+    text = "Take a prior of the same form, with constants {} in place of the statistics. Then {:display}."
+    page.say(
+        text,
+        whole(claim.hyperparameters),
+        Chain(_posterior_name(page), times(kernel, value), value.xreplace(updated), relation="propto"),
+    )
+    text = "This is of the prior's form, with {} in place of {}. So a conjugate family is"
+    page.conclude(
+        text,
+        whole(list(updated.values())),
+        whole(claim.hyperparameters),
+        answer=Chain(Named("pi", *page.e.theta), value, relation="propto"),
+    )
+
+
+def _risk_shown(page: Page, loss: sp.Expr) -> Chain:
+    """The working for the mean of a loss, and the chain that ends in it."""
+    head = Named("R", *page.e.theta)
+    weight, square = split(factor(loss), is_random)
+    base, k = base_and_exponent(square)
+    w = (
+        page.subjects[0]
+        if page.subjects and isinstance(page.subjects[0], sp.Expr) and is_random(page.subjects[0])
+        else None
+    )
+    if (
+        k == 2
+        and w is not None
+        and not is_random(
+            scale := factor(
+                derivative(
+                    base.xreplace(
+                        {(node := min(filter(is_random, nodes(w)), key=order_key)): (x := sp.Dummy())}
+                    ),
+                    x,
+                )
+                / derivative(w.xreplace({node: x}), x)
+            )
+        )
+    ):
+        target, weight = factor(w - base / scale), factor(weight * scale**2)
+        page.need(not is_random(target))
+        first = mean_worked(page, w)
+        bias = page.tidy(first.terms[-1] - target)
+        page.say(hence(page) + " {:display}, so the bias is {}.", first, bias)
+        second = variance_worked(page, w)
+        page.say(hence(page) + " {:display}.", second)
+        parts = in_order(second.terms[-1], sp.Pow(bias, 2, evaluate=False) if bias != 0 else ZERO)
+        page.notes["because"] = "The mean squared error is the variance plus the square of the bias. So"
+        return chain(head, times(weight, parts), page.tidy(weight * computed(parts)))
+    shown = mean_worked(page, loss)
+    return chain(head, Expected(loss), *shown.terms[1:])
+
+
+def risk(page: Page, claim: Moment, value: sp.Expr) -> None:
+    page.need(
+        isinstance(claim.definition, Expected) and len(claim.definition.args) == 1 and len(page.subjects) == 2
+    )
+    shown = _risk_shown(page, claim.definition.args[0])
+    page.conclude(
+        hence(page) + " the risk is" if page.lines else "The risk is", answer=chain(*shown.terms[:-1], value)
+    )
+
+
+def bayes_risk(page: Page, claim: BayesRisk, value: sp.Expr) -> None:
+    page.need(len(page.e.theta) == 1 and not claim.prior.atoms)
+    (r,) = claim.prior.support or page.e.params
+    density, r = trimmed(claim.prior.density, r, page.domain)
+    density = page.tidy(density / page.use(total(density, [r], page.domain)))
+    shown = _risk_shown(page, claim.loss)
+    page.say(hence(page) + " {:display}.", shown)
+    mean = unevaluated(times(shown.terms[-1], density), r, fresh=False)
+    page.conclude(
+        "Averaging over the prior density {}, the Bayes risk is",
+        Chain(Named("pi", r.symbol), density),
+        answer=chain(Named("r"), mean, value),
+    )
