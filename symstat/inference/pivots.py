@@ -141,7 +141,7 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
         raise work.stuck("We look for pivots only in continuous data: counts have no useful ones.")
     for made in _candidates(e, core):
         found = attempted(law_with_cdf, e, made.value)
-        law = found and found.value.continuous and standard(found.value)
+        law = found and found.value.continuous and standard(_freed(found.value, e))
         if not found or not law or law.depends_on(e.theta):
             continue
         quantity = in_terms_of(law.statistic, core, psi.symbol, e)
@@ -157,6 +157,14 @@ def pivot_for(e: Experiment, core: sp.Expr) -> Derivation[Pivot]:
         _note_law(work, law)
         return concluded(work, Pivot(law.statistic, core, psi, law), e.domain)
     raise work.stuck("We find no function of the data and {} whose law is known and fixed.", core)
+
+
+def _freed(law: Law, e: Experiment) -> Law:
+    """Without any parameter that only seems to be in its distribution function."""
+    if not (e.support_moves() and law.depends_on(e.theta) and is_closed_form(law.cdf)):
+        return law
+    here = law.domain.over(law.support)
+    return replace(law, known_cdf=tidy(law.cdf, here), density=tidy(law.density, here))
 
 
 def _tidied(quantity: sp.Expr, psi: Range, e: Experiment, work: Work) -> sp.Expr:
@@ -199,6 +207,8 @@ def _candidates(e: Experiment, core: sp.Expr) -> Iterator[Derivation[sp.Expr]]:
         if found and found.value.continuous:
             work.use(found)
             whole = found.value.cdf
+            if e.support_moves() and len(e.theta) == 1 and is_positive(core, e.domain):
+                yield work.done(estimator / core)  # of which the distribution function may be a power
             if not calls(whole, JUMPS + KINKS) and is_closed_form(whole):
                 inner, way = without_monotone_maps(
                     whole,

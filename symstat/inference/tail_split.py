@@ -6,7 +6,9 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor, factor_list
-from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, product, split
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.special import calls
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, product, split, terms
 from symstat.algebra.signs.deciding import is_nonnegative, is_positive, signs
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.powers import normal
@@ -14,7 +16,7 @@ from symstat.algebra.simplify.tidy import tidy
 from symstat.core.derivation import Work
 from symstat.core.domain import Range
 from symstat.core.law import Law
-from symstat.core.nodes.implicit import Least
+from symstat.core.nodes.implicit import Least, is_closed_form
 from symstat.probability.laws.tails import centre_of, is_symmetric, quantile
 
 
@@ -53,3 +55,17 @@ def lower_tail_probability(law: Law, criterion: sp.Expr, level: sp.Expr, work: W
     low, high = (logarithm.xreplace({t: quantile(law, p)}) for p in (u, u + level))
     work.note("One peak", "It has one peak, so one probability {} of the lower tail does that.", u)
     return Least.over(sp.Tuple(low - high), [Range(u, ZERO, alpha)])[0]
+
+
+def with_one_logarithm(value: sp.Expr) -> sp.Expr:
+    """log(0.975) for a sum of logarithms of primes, into which tidying splits the logarithm of a level."""
+    logs = {call for call in calls(value, sp.log) if call.args[0].is_Rational}
+    if not logs or not is_closed_form(value):
+        return value
+    parts = terms(value, lambda part: part.has(*logs))
+    rest, unit = parts.pop(ONE, ZERO), next(iter(parts.values()), ONE).as_coeff_Mul()[1]
+    powers = {key: factor(c / unit) for key, c in parts.items()}
+    if not all(key in logs and k.is_Integer for key, k in powers.items()):
+        return value
+    joined = sp.log(sp.Mul(*(key.args[0] ** k for key, k in powers.items())))
+    return shortest([rest + unit * joined, value])

@@ -9,14 +9,19 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.expressions.terms import symbols as symbols_in
+from symstat.core.arguments import InOrder, Over
 from symstat.core.claims.inference import NotDefined
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.steps import Step
+from symstat.core.fresh import fresh_name
+from symstat.core.nodes.functions import Probability
+from symstat.core.nodes.implicit import is_closed_form
+from symstat.core.steps import Chain, Label, Step
 from symstat.inference.testing import properties, questions
-from symstat.inference.testing.procedures import OfTest
+from symstat.inference.testing.procedures import OfTest, TailTest
 from symstat.numeric.evaluate.evaluation import approximate
+from symstat.probability.families.naming import name_of
 from symstat.render.editing import edited
 from symstat.render.solutions import Writer
 from symstat.render.text import text
@@ -39,6 +44,7 @@ def probability(q: Question, source: object, name: str) -> sp.Expr:
     return value
 
 
+_END = {1: "least", -1: "greatest"}
 _SHORT_FRACTION = 100  # the greatest denominator that reads better than a decimal
 
 
@@ -52,6 +58,26 @@ def _decimal(weight: sp.Expr) -> sp.Expr | str:
     if symbols_in(weight) or (weight.is_Rational and weight.q <= _SHORT_FRACTION):
         return weight
     return f"{approximate(weight, {}):.6g}"
+
+
+def _cut_in_words(test: TailTest) -> Step | None:
+    """One tail of a count, where the cut has no formula: by the probabilities that define it."""
+    null, (cut, way) = test.null, test.cuts[0]
+    name = name_of(null) if null.discrete and null.given is None and not test.cuts[1:] else None
+    if name is None or is_closed_form(cut.point) or test.impossible is not sp.false:
+        return None
+    c = Label(fresh_name("cdk", test.e.full_domain))
+    region, tie = (kind(null.statistic, c, evaluate=False) for kind in (sp.Gt if way > 0 else sp.Lt, sp.Eq))
+    weight = Over(InOrder(test.alpha, -Probability(region)), Probability(tie))
+    text = (
+        f"Reject when this holds. When {{}}, reject with probability {{}}. Here {{}} is the {_END[way]}"
+        f" value with {{}}, for {{}}."
+    )
+    bound, law = (
+        Chain(Probability(region), test.alpha, relation="<="),
+        Chain(null.statistic, name, relation="~"),
+    )
+    return Step("Answer", text, (tie, weight, c, bound, law), region)
 
 
 class AboutTest(Result):
@@ -76,12 +102,15 @@ class HypothesisTest(Worked):
         test = self._derivation.value
         if test.doubt:
             return Step("Answer", f"Reject when this statistic is {test.extreme()}.", display=test.statistic)
+        if isinstance(test, TailTest) and (worded := _cut_in_words(test)):
+            return worded
         ties = [part for tie, weight in test.ties() for part in (tie, _decimal(weight))]
         further = " When {}, reject with probability {}." * (len(ties) // 2)
         return Step("Answer", "Reject when this holds." + further, tuple(ties), test.region())
 
     def _answer(self) -> object:
-        return self._outcome().display
+        test = self._derivation.value
+        return test.statistic if test.doubt else test.region()
 
     def __repr__(self) -> str:
         test, symbols = self._derivation.value, self._setting.notation
@@ -90,9 +119,16 @@ class HypothesisTest(Worked):
         lines = [f"reject when {shown}" + (f" is {test.extreme()}" if test.doubt else "")]
         if brief.conditions:
             lines[0] += f", for {writer.conditions(brief.conditions, reasons=False)}"
-        for tie, p in zip(brief.outcome.parts[::2], brief.outcome.parts[1::2], strict=True):
+        parts, count = brief.outcome.parts, 0 if test.doubt else 2 * len(test.ties())
+        for tie, p in zip(parts[:count:2], parts[1:count:2], strict=True):
             weight = p if isinstance(p, str) else writer.formula(p)
             lines.append(f"and when {writer.formula(tie)}, with probability {weight}")
+        if parts[count:]:
+            c, bound, law = map(writer.formula, parts[count:])
+            lines.append(
+                f"where {c} is the {_END[1 if test.extreme() == 'large' else -1]} value with"
+                f" {bound}, for {law}"
+            )
         return "\n".join(lines + [f"where {writer.formula(letter)}" for letter in brief.where])
 
     def _ask(self, title: str, derive: Callable[[Question], Derivation[Any]], what: str = "") -> Result:

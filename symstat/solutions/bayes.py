@@ -242,13 +242,12 @@ def _rule_shown(page: Page, prior: Prior, loss: Loss, value: sp.Expr) -> tuple[s
                 delta, *shown.terms[:-1], value
             )
         top, bottom = (_mean(page, found, page.tidy(z)) for z in (weight * g, weight))
-        page.suppose(
-            "The posterior expected loss is a convex quadratic in {}, whose derivative {} is 0 at the"
-            " ratio of {:display}.",
-            d,
-            2 * Expected(times(weight, in_order(d, -g)), DATA),
-            tuple(z for z in (top, bottom) if moves(z.terms[0])),
+        weighted = Over(Expected(times(weight, g), DATA), Expected(weight, DATA))
+        text = (
+            "The posterior expected loss is a convex quadratic in the estimate, and is least at {}."
+            " Here {:display}."
         )
+        page.say(text, weighted, tuple(z for z in (top, bottom) if moves(z.terms[0])))
         return "So the Bayes estimator is", chain(
             delta, Over(*(z.terms[0] if moves(z.terms[0]) else z.terms[-1] for z in (top, bottom))), value
         )
@@ -397,6 +396,9 @@ def risk(page: Page, claim: Moment, value: sp.Expr) -> None:
     page.need(
         isinstance(claim.definition, Expected) and len(claim.definition.args) == 1 and len(page.subjects) == 2
     )
+    w, target = page.subjects
+    page.need(isinstance(w, sp.Expr) and isinstance(target, sp.Expr) and not is_random(target))
+    page.need(claim.definition != Expected((w - target) ** 2))
     shown = _risk_shown(page, claim.definition.args[0])
     page.conclude(
         hence(page) + " the risk is" if page.lines else "The risk is", answer=chain(*shown.terms[:-1], value)

@@ -279,12 +279,10 @@ def _with_nuisance(page: Page, test: Test, T: sp.Expr) -> None:
     tail = "both tails" if not h.side else "the upper tail" if h.side * parts.way > 0 else "the lower tail"
     page.say(text, parts.psi, U, given, Chain(*test.boundaries[0][0]), tail, U, test.alpha, given)
     if page.meant(T) != parts.u:
-        way = nuisance.given_the_others(e, page.meant(T), parts, not h.side, Work())
         text = (
-            f"For fixed {{0}}, the statistic {{1:display}} is"
-            f" {'increasing' if way > 0 else 'decreasing'} in {{2}}. On the boundary its law, found"
-            " below, does not depend on the parameters, so by Basu's theorem it is independent of the"
-            f" complete sufficient statistic {{0}}. "
+            "For fixed {0}, the statistic {1:display} is strictly monotone in {2}. On the boundary its"
+            " distribution, found below, does not depend on the parameters, so by Basu's theorem it is"
+            " independent of the complete sufficient statistic {0}. "
             "The test therefore rejects when {3}, with no conditioning."
         )
         page.say(text, given, T, U, _rule(page, test, T), cites="Basu's theorem")

@@ -19,7 +19,7 @@ from symstat.core.steps import Chain, Label, Named
 from symstat.inference.restriction import restricted
 from symstat.inference.tail_split import varying_size
 from symstat.inference.testing.cuts import Cut
-from symstat.inference.testing.procedures import TailTest
+from symstat.inference.testing.procedures import TailTest, Test
 from symstat.numeric.evaluate.evaluation import approximate
 from symstat.probability.families.naming import name_of
 from symstat.probability.laws.tails import at_most, mass_at, table
@@ -46,6 +46,16 @@ def cut_letters(page: Page, count: int) -> list[sp.Symbol]:
     if count == 1:
         return [constant(page, "c", "d", "c_0")]
     return [constant(page, f"c_{k}", f"d_{k}") for k in (1, 2)]
+
+
+def region_in(test: Test, T: sp.Expr) -> sp.Basic:
+    """The region, in the letter of its statistic."""
+    region = test.region()
+    if not isinstance(test, TailTest):
+        return region.func(T, region.rhs, evaluate=False)
+    if len(test.cuts) == 2 and isinstance(region, sp.Gt):
+        return beyond(sp.Abs(T, evaluate=False), region.rhs, 1)
+    return region.xreplace({test.null.statistic: T})
 
 
 def null_law(page: Page, test: TailTest, T: sp.Expr) -> None:
@@ -204,7 +214,7 @@ def _two_tails(page: Page, test: TailTest, T: sp.Expr) -> tuple[object, ...]:
         ):
             rule = sp.Gt(sp.Abs(T - centre, evaluate=False), half, evaluate=False)
         else:
-            rule = test.region().xreplace({test.null.statistic: T})
+            rule = region_in(test, T)
         if test.method in ("umpu", "lr"):
             page.say("This law is symmetric, so each tail has the probability {}.", alpha / 2)
         else:

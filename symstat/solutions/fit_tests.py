@@ -122,8 +122,10 @@ def reduction(page: Page, test: Test, ratio: sp.Symbol) -> sp.Expr:
         page.say("In terms of {}, {:display}.", T, Chain(ratio, shown))
     small = sp.Lt(ratio, constant(page, "k", "k_0"), evaluate=False)
     if found.turn is None:
+        where = "Where it is below 1, this" if statistic.has(sp.Min, sp.Max) else "This"
         text = (
-            f"This is {'decreasing' if found.way > 0 else 'increasing'} in {{}}, so {{}} if and only if {{}}."
+            f"{where} is {'decreasing' if found.way > 0 else 'increasing'} in {{}}, so {{}} if"
+            f" and only if {{}}."
         )
         page.say(text, T, small, beyond(T, cut_letters(page, 1)[0], found.way))
         return T

@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import ONE, ZERO
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, split
+from symstat.algebra.statistics.support import is_inequality
 from symstat.core.arguments import Over, chain
-from symstat.core.claims.inference import Accepts, Covers, Pivotal
+from symstat.core.claims.inference import Accepts, Covers, OfFits, Pivotal
 from symstat.core.derivation import Work
 from symstat.core.law import Law
 from symstat.core.nodes.functions import NormalQuantile, Probability
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.quantiles import TabledQuantile
 from symstat.core.nodes.samples import Total
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain, Named, substituted
+from symstat.inference.intervals.ends import oriented, with_constant
+from symstat.inference.intervals.exact import pivot_end
+from symstat.inference.pivot_motion import direction_of_pivot
 from symstat.inference.pivots import core_of, pivot_for, range_of_core
+from symstat.inference.restriction import restricted
 from symstat.inference.tail_split import varying_size
+from symstat.inference.testing import fits
 from symstat.inference.testing.plugging import plugged
 from symstat.inference.testing.ratio import one_dimensional
 from symstat.probability.laws.tails import at_most, less_than
 from symstat.probability.sampling.cdfs import law_with_cdf
 from symstat.solutions import fit_tests
 from symstat.solutions.critical_values import constant
-from symstat.solutions.integrals import in_order
+from symstat.solutions.integrals import in_order, times
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import each_of
 from symstat.solutions.statistics import law_stated, lettered, variable_of
@@ -44,7 +49,7 @@ def pivot_shown(page: Page, law: Law) -> sp.Expr:
     if by := law.name and page.by(("pivot", law.statistic)):
         page.say("{}, {} is a pivot.", by, chain(page.first(Q), "~", law.name))
         return Q
-    found = page.attempt(lambda: law_stated(page, Q, law.name))
+    found = page.attempt(lambda: law_stated(page, Q, law))
     if found is None or not (law.name or found.law.variable == page.notes.get(("values", Q))):
         page.need(found is None and law.name and law.name.name == "ChiSquared" and law.statistic.has(sp.log))
         _by_the_integral_transform(page, Q, law)
@@ -81,13 +86,35 @@ def _interval(page: Page, target: sp.Expr, value: Any, opening: str, *parts: obj
     page.conclude(opening, *parts, answer=shown)
 
 
+def _test_of_a_value(page: Page, core: sp.Expr, method: str) -> tuple[sp.Symbol, sp.Symbol, sp.Expr]:
+    """Set up the test that the core has a given value. Return its letter, that value, and the statistic."""
+    e, work = page.e, Work()
+    wider, psi = with_constant(e, range_of_core(e, core))
+    gaps = (core - psi.symbol,)
+    null = restricted(wider, gaps).value
+    tied = fits.null_fit(null, work, closure=True)
+    free = fits.fitted(e, work, closure=True) if method == "lr" else None
+    statistic = (
+        fits.ratio_statistic(wider, free, tied, work)
+        if free
+        else fits.score_statistic(wider, gaps, tied, 0, work)
+    )
+    page.need(is_closed_form(statistic))
+    zero = page.variable([psi.symbol.name.replace("^2", "2"), "psi_0"], psi)
+    parts = substituted(
+        (gaps, null.pairs, fits.in_order(e, free), fits.in_order(e, tied), statistic), {psi.symbol: zero}
+    )
+    fit = OfFits(method, parts[0], 0, parts[1], parts[2], parts[3], ONE)
+    page.suppose("Test H0, that {}.", Chain(core, zero))
+    letter, working = (fit_tests.suprema if free else fit_tests.score)(page, fit, parts[4])
+    page.suppose("{:display}.", working)
+    return letter, zero, parts[4]
+
+
 _AIMS = {
-    "shortest": (
-        "The length is proportional to the distance between the two ends that {0} and {1} give. By a"
-        " Lagrange multiplier, it is least for this probability where {2} is"
-    ),
-    "umpu": "The power of the test that rejects outside {0} and {1} has slope 0 at the null where {2} is",
-    "lr": "The test accepts where that ratio is large, between two points {0} and {1} at which {2} is",
+    "shortest": "Minimising it for a fixed probability, the Lagrange condition is that {2} be",
+    "umpu": "The power of the test that rejects outside {0} and {1} has slope 0 at the null if {2} is",
+    "lr": "The test accepts where that ratio is large, between two points. So {2} is",
 }
 
 
@@ -97,37 +124,39 @@ def _balanced(
     """Say how the tails are split, and return the letters of any quantiles that have no closed form."""
     q, (a, b) = variable_of(page, Q, law.support), (constant(page, "a", "q_1"), constant(page, "b", "q_2"))
     criterion = varying_size(claim.criterion, law).xreplace({law.variable: q})
+    between = Probability(sp.And(sp.Le(a, Q, evaluate=False), sp.Le(Q, b, evaluate=False)))
     if claim.method == "lr":
+        letter, _, _ = _test_of_a_value(page, core_of(page.e, claim.target), "lr")
         page.suppose(
-            "The likelihood ratio for testing a value of {} is, in terms of the pivot at that"
-            " value, {:display}.",
-            claim.target,
-            Chain(
-                fit_tests.ratio_letter(page, claim.criterion.xreplace({law.variable: law.statistic})),
-                claim.criterion.xreplace({law.variable: Q}),
-            ),
+            "In terms of the pivot at that value, {}.",
+            Chain(letter, claim.criterion.xreplace({law.variable: Q})),
         )
     elif claim.method == "shortest":
-        page.say(
-            "Any {} and {} that hold {} between them with probability {} give an interval.",
-            a,
-            b,
-            Q,
-            claim.level,
-        )
+        work = Work()
+        found = work.use(pivot_for(page.e, core_of(page.e, claim.target)))
+        way = direction_of_pivot(found, page.e, work)
+        end = pivot_end(page.e, found, way, q, q, work)
+        low, high = oriented(end.xreplace({q: a}), end.xreplace({q: b}), way)
+        scale, gap = split(sp.factor_terms(high - low), depends_on(a, b))
+        page.need(claim.target == found.core and is_closed_form(end))
+        text = "Any {0} and {1} with {2} give an interval, of length {3}."
+        page.suppose(text, a, b, Chain(between, claim.level), times(page.tidy(scale), gap))
     if len(points) == 2 and not any(p in (law.support.lower, law.support.upper) for p in points):
-        page.suppose(_AIMS[claim.method] + " the same at both.", a, b, criterion)
+        page.suppose(_AIMS[claim.method] + " the same at {0} and {1}.", a, b, criterion)
     else:
         page.say(
-            "The best choice keeps the values at which {} is greatest. That is monotone, so only one"
-            " tail is left out.",
+            (
+                "It is least when the values kept are those"
+                if claim.method == "shortest"
+                else "The test accepts the values"
+            )
+            + " at which {} is greatest. That is monotone, so only one tail is left out.",
             criterion,
         )
     if all(map(is_closed_form, points)):
         if points[0] == -points[-1]:
             page.say("By symmetry, the tails are equal.")
         return {}
-    between = Probability(sp.And(sp.Le(a, Q, evaluate=False), sp.Le(Q, b, evaluate=False)))
     equal = Chain(*(criterion.xreplace({q: z}) for z in (a, b)))
     page.suppose("So the two constants solve {:display}.", (Chain(between, claim.level), equal))
     return dict(zip(points, (a, b), strict=True))
@@ -215,32 +244,15 @@ def by_a_test(page: Page, claim: Accepts, value: Any) -> None:
         )
         _interval(page, target, value, "So an interval of level about {} is", page.subjects[1])
         return
-    page.need(claim.core == target and claim.event.is_Relational)
-    statistic = claim.event.lts
-    zero = page.variable(
-        [f"{target.name.replace('^2', '2')}_0" if target.is_Symbol else "psi_0", "psi_0"],
-        range_of_core(e, target),
-    )
-    page.need(len(e.theta) == 1 and is_closed_form(statistic))
-    fit = replace(fit, boundary=((target, zero),), null_fit=(zero,), gaps=(target - zero,), side=0)
-    letter, working = (fit_tests.suprema if fit.method == "lr" else fit_tests.score)(
-        page, fit, statistic.xreplace({target: zero})
-    )
-    page.suppose("{:display}.", working)
+    page.need(claim.core == target and is_inequality(claim.event))
+    letter, zero, statistic = _test_of_a_value(page, target, fit.method)
+    page.need(page.equal(statistic.xreplace({zero: target}), claim.event.lts))
     W = -2 * sp.log(letter, evaluate=False) if fit.method == "lr" else letter
     theorem = "Wilks' theorem" if fit.method == "lr" else "the central limit theorem"
-    text = f"When {{}} is the true value, {{}} by {theorem}. So keep the values at which {{:display}}."
-    page.suppose(
-        text,
-        zero,
-        chain(W, "->d", Named("ChiSquared", ONE)),
-        Chain(statistic.xreplace({target: zero}), claim.event.gts, relation="<="),
-    )
+    text = f"Under H0, {{}} by {theorem}. So keep the values at which {{}}."
+    page.suppose(text, chain(W, "->d", Named("ChiSquared", ONE)), Chain(W, claim.event.gts, relation="<="))
     if is_closed_form(value):
         _interval(page, target, value, "The ends are the roots of the equality, so the interval is")
     else:
-        page.conclude(
-            "The ends have no closed form, and are found numerically. The confidence set is all {} with",
-            target,
-            answer=claim.event,
-        )
+        text = "The ends have no closed form, and are found numerically. The confidence set is all {} with"
+        page.conclude(text, target, answer=claim.event)

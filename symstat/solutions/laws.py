@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import sympy as sp
@@ -13,7 +13,7 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, expanded, order_key, product, split, symbols, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, expanded, order_key, split, symbols, terms
 from symstat.algebra.signs.deciding import decide, is_positive, range_of
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
@@ -21,7 +21,7 @@ from symstat.algebra.solve.equations import solutions, the_one_inside
 from symstat.calculus.integration import total
 from symstat.calculus.substitution import substitution
 from symstat.calculus.termwise import unevaluated
-from symstat.core.arguments import Over, chain, computed
+from symstat.core.arguments import Conditional, Over, chain, computed
 from symstat.core.claims.general import Moment, OfLaw
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
@@ -42,6 +42,7 @@ from symstat.core.nodes.samples import (
     written_out,
 )
 from symstat.core.steps import Chain, Named
+from symstat.probability.families.naming import name_of
 from symstat.probability.laws.transform import trimmed
 from symstat.probability.sampling.cdfs import law_with_cdf
 from symstat.probability.sampling.distribution import distribution
@@ -94,6 +95,16 @@ def _mgf(page: Page, law: Law, s: sp.Expr) -> Derivation[sp.Expr]:
     return found
 
 
+def _upright(page: Page, value: sp.Expr, s: sp.Symbol) -> sp.Expr:
+    """1/(1 - s), and not -1/(s - 1)."""
+    top, bottom = page.tidy(value).as_numer_denom()
+    return (
+        -top / expanded(-bottom)
+        if is_positive(-bottom.xreplace({s: ZERO}), page.domain)
+        else page.tidy(value)
+    )
+
+
 def by_the_mgf(page: Page, letter: sp.Expr, law: Law) -> None:
     """A linear function of independent terms, with a law that has a name."""
     parts = terms(page.meant(letter), is_random)
@@ -108,6 +119,7 @@ def by_the_mgf(page: Page, letter: sp.Expr, law: Law) -> None:
     )
     page.need(len(parts) > 1 or (not owners[0][1] and owners[0][0].size != 1))
     s, each, factors = page.variable("stu", Range(sp.Dummy(real=True))), {}, []
+    working: dict[sp.Expr, sp.Expr] = {}
     for k, c in parts.items():
         sign = -1 if c.is_negative and not k.body.is_Symbol else 1
         body, one = sign * k.body, law_of_one(page, sign * k.body)
@@ -116,7 +128,10 @@ def by_the_mgf(page: Page, letter: sp.Expr, law: Law) -> None:
             if not body.is_Symbol:
                 page.need(one.name)
                 transformed(page, body, one)
-            each[body] = page.tidy(_mgf(page, one, s).value)
+            each[body] = _upright(page, _mgf(page, one, s).value, s)
+            x = body if body.is_Symbol else page.scratch("yzw", one.support, body)
+            term = times(sp.exp(s * x), one.density.xreplace({one.variable: x}))
+            working[body] = unevaluated(term, replace(one.support, symbol=x), fresh=False)
         count = ONE if isinstance(k, Observation) else k.size
         at = each[body].xreplace({s: sign * c * s / (count if isinstance(k, Mean) else 1)})
         factors.append(sp.Pow(at, count, evaluate=count == 1 or isinstance(at, sp.exp)))
@@ -125,15 +140,18 @@ def by_the_mgf(page: Page, letter: sp.Expr, law: Law) -> None:
         page.equal(normal(sp.log(computed(times(*factors))) - sp.log(whole_mgf), page.domain), ZERO)
         or page.equal(sp.powsimp(sp.Mul(*(f.doit() for f in factors)) / whole_mgf, force=True), ONE)
     )
-    stated = tuple(Chain(Expected(sp.exp(s * each_of(body))), value) for body, value in each.items())
+    stated = tuple(
+        Chain(Expected(sp.exp(s * each_of(body))), working[body], value) for body, value in each.items()
+    )
     page.suppose("For {} near 0, {:display}.", s, stated)
     page.suppose(
         "By independence, the moment generating function of {} is {:display}.",
         letter,
-        chain(Expected(sp.exp(s * letter)), times(*factors), whole_mgf),
+        chain(Expected(sp.exp(s * letter)), times(*factors), whole_mgf if factors[1:] else None),
     )
     page.conclude(
-        "That is the moment generating function of the law below, and it determines the law. So",
+        "This is the moment generating function of {}, and it determines the distribution. So",
+        law.name,
         answer=chain(letter, "~", law.name),
     )
 
@@ -278,8 +296,62 @@ def is_bounded(r: Range) -> bool:
     return r.discrete or (r.lower, r.upper) != (-sp.oo, sp.oo)
 
 
+def by_the_cdf(page: Page, letter: sp.Expr, law: Law) -> None:
+    """An order statistic is at most t when enough of the observations are."""
+    page.need(
+        isinstance(letter, (Minimum, Maximum, OrderStatistic)) and not sample_of(page, letter.body).covariates
+    )
+    law, first, n = _in_variable(page, letter, law), observed(letter.body, 1), letter.size
+    t, one = law.variable, page.use(law_with_cdf(page.e, first))
+    page.need(is_closed_form(one.cdf) and one.support.values is None)
+    below, single = page.tidy(one.cdf.xreplace({one.variable: t})), page.use(distribution(page.e, first))
+    above, density = page.tidy(1 - below), single.density.xreplace({single.variable: t})
+    F = Named("F", t).applied()
+    page.suppose("Each observation has the distribution function {} for {}.", Chain(F, below), law.support)
+    if isinstance(letter, OrderStatistic):
+        k, j = letter.args[1], sp.Dummy("j", integer=True)
+        page.need(law.continuous)
+        count = sp.Sum(sp.binomial(n, j) * F**j * (1 - F) ** (n - j), (j, k, n))
+        page.suppose(
+            "The number that are at most {} is binomial, so {:display}.",
+            t,
+            Chain(Probability(sp.Le(letter, t, evaluate=False)), count),
+        )
+        ways = sp.factorial(n) / (sp.factorial(k - 1) * sp.factorial(n - k))
+        density_found(
+            page,
+            letter,
+            law,
+            "On differentiating, the sum telescopes, and",
+            times(ways, below ** (k - 1), above ** (n - k), density),
+        )
+        return
+    order, each, share = (sp.Le, below, F) if isinstance(letter, Maximum) else (sp.Gt, above, 1 - F)
+    power = sp.Pow(each, n, evaluate=isinstance(each, sp.exp))
+    page.suppose(
+        "By independence, {:display}.", chain(Probability(order(letter, t, evaluate=False)), share**n, power)
+    )
+    if law.continuous:
+        density_found(
+            page,
+            letter,
+            law,
+            "Differentiating,",
+            times(n, sp.Pow(each, n - 1, evaluate=isinstance(each, sp.exp)), density),
+        )
+    else:
+        before = sp.Pow(page.tidy(each.xreplace({t: t - 1})), n, evaluate=False)
+        density_found(
+            page,
+            letter,
+            law,
+            "Taking differences,",
+            in_order(power, -before) if order is sp.Le else in_order(before, -power),
+        )
+
+
 def by_its_parts(page: Page, letter: sp.Expr, law: Law) -> None:
-    found = law_stated(page, letter, law.name)
+    law_stated(page, letter, law)
     if "concluded" not in page.notes:
         page.need(page.lines)
         density_found(page, letter, _in_variable(page, letter, law), "So", None)
@@ -292,17 +364,18 @@ def by_conditioning(page: Page, letter: sp.Expr, law: Law) -> None:
     work = Work()
     state = represent(page.e, sp.Tuple(page.meant(letter), whole_sum), work)
     page.use(work.done(None))
-    by_variable = {c.variable: c for c in state.coordinates}
+    by_variable = {c.variable: replace(c, domain=page.domain) for c in state.coordinates}
     part, rest = (by_variable.get(expanded(z)) for z in (state.expr[0], state.expr[1] - state.expr[0]))
-    page.need(len(by_variable) == 2 and part and rest and part.family and rest.family)
-    T, law = lettered(page, whole_sum), _in_variable(page, letter, law)
+    page.need(len(by_variable) == 2 and part and rest and name_of(part) and name_of(rest))
+    T = lettered(page, whole_sum)
+    law = _in_variable(page, letter, law)
     y, margin = law.variable, page.use(distribution(page.e, whole_sum))
     page.need(margin.name and not rest.depends_on([part.variable]))
     laws = (
         chain(z, "~", name)
         for z, name in (
-            (letter, part.family.name()),
-            (in_order(T, -letter), rest.family.name()),
+            (letter, name_of(part)),
+            (in_order(T, -letter), name_of(rest)),
             (T, margin.name),
         )
     )
@@ -316,8 +389,12 @@ def by_conditioning(page: Page, letter: sp.Expr, law: Law) -> None:
         letter,
         chain(head, Over(top, bottom), law.density),
     )
-    answer = (Chain(head, law.density), law.support)
-    page.conclude(*(("That is the {} distribution:", law.name) if law.name else ("That is,",)), answer=answer)
+    if law.name:
+        page.conclude(
+            "That is,", answer=chain(Conditional(letter, sp.Eq(T, value, evaluate=False)), "~", law.name)
+        )
+    else:
+        page.conclude("That is,", answer=(Chain(head, law.density), law.support))
 
 
 def _inverse(
@@ -408,9 +485,11 @@ def _of_ranks(page: Page, law: Law) -> None:
         if k != 0
     ]
     ways = sp.factorial(n) / sp.Mul(*map(sp.factorial, counts))
-    page.say("One observation has {}.", Chain(Named("F", new[0]), page.tidy(below[1])))
+    page.say(
+        "Each observation has the distribution function {}.", Chain(Named("F", new[0]), page.tidy(below[1]))
+    )
     text = (
-        "One observation is at each of {}, and the gaps from left to right hold {} others. Counting"
+        "One lies at each coordinate of {}, and the numbers in the gaps, from left to right, are {}. Counting"
         " the arrangements,"
     )
     working = times(ways, *(one.density.xreplace({one.variable: y}) for y in new), *gaps)
@@ -432,7 +511,7 @@ def law(page: Page, claim: None, value: Law) -> None:
     routes = (
         (by_conditioning,)
         if value.given is not None
-        else (by_the_mgf, by_one_observation, by_its_parts, by_one_variable, by_two_variables)
+        else (by_the_mgf, by_the_cdf, by_one_observation, by_its_parts, by_one_variable, by_two_variables)
     )
     page.need(any(page.tries(route, letter, value) for route in routes))
 

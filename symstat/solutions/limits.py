@@ -22,12 +22,12 @@ from symstat.algebra.expressions.terms import (
     order_key,
 )
 from symstat.algebra.limits.asymptotics import limit
-from symstat.algebra.signs.deciding import is_continuous, is_positive
+from symstat.algebra.signs.deciding import decide, is_continuous, is_nonzero, is_positive
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.signs.points import natural_range
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
-from symstat.algebra.solve.equations import solutions
+from symstat.algebra.solve.equations import solutions, the_one_inside
 from symstat.algebra.statistics.support import possible
 from symstat.core.arguments import Over, chain
 from symstat.core.claims.limits import Consistency, LimitOf, LimitVariance, OfLimit
@@ -274,14 +274,15 @@ class _Smooth:
         first = Named("g'", centres[0])
         if slopes[0] != 0:
             page.suppose(
-                "The function {} has {}, so {}, which is not 0.",
+                "The function {} has {}, so {}.",
                 defined,
                 Chain(Named("g'", *letters), page.tidy(derivative(g, letters[0]))),
                 Chain(first, slopes[0]),
             )
+            elsewhere = self._where_flat(gap, slopes[0], matrix[0])
             working = chain(_normal(times(first.applied() ** 2, matrix[0])), _normal(variance))
             page.suppose(
-                "By the delta method, {:display}.",
+                ("Elsewhere, by" if elsewhere else "By") + " the delta method, {:display}.",
                 chain(times(root, self.in_data(gap)), "->d", working.terms[0], "=", working.terms[1]),
             )
             return root, _normal(variance)
@@ -303,12 +304,40 @@ class _Smooth:
             "=",
             scale * V,
         )
-        page.suppose(
-            "The first-order term vanishes, so by the second-order delta method {:display}, where {}.",
-            shown,
-            chain(V, "~", square),
-        )
+        text = "The first-order term vanishes. With {}, the second-order delta method gives {:display}."
+        page.suppose(text, chain(V, "~", square), shown)
         return n, square
+
+    def _where_flat(self, gap: sp.Expr, slope: sp.Expr, variance: sp.Expr) -> bool:
+        """Give the second-order limit at a value of the parameter where the slope is 0, if there is one."""
+        page, (part,) = self.page, self.used(gap)
+        for r in (r for r in page.e.params if slope.has(r.symbol)):
+            point = the_one_inside(solutions(slope, r.symbol, page.e.domain) or [], r, page.e.domain)
+            if point is None or not decide(r.relation(point), page.e.domain):
+                continue
+            at = {r.symbol: point}
+            bend = tidy(
+                self.value(derivative(derivative(gap, part.symbol), part.symbol)).xreplace(at), page.e.domain
+            )
+            if is_nonzero(bend * variance.xreplace(at), page.e.domain):
+                V, centre = page.variable("VWQ"), part.centre.xreplace(at)
+                shown = chain(
+                    times(self.n, self.in_data(gap).xreplace(at)),
+                    "->d",
+                    tidy(bend * variance.xreplace(at) / 2, page.e.domain) * V,
+                )
+                text = (
+                    "At {} that is 0, and {}. There the second-order delta method gives {:display}, with {}."
+                )
+                page.suppose(
+                    text,
+                    Chain(r.symbol, point),
+                    Chain(Named("g''", centre), bend),
+                    shown,
+                    chain(V, "~", Named("ChiSquared", ONE)),
+                )
+                return True
+        return False
 
     def factored(self) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
         """The factor that tends to 0, its power, and the rest."""
@@ -417,7 +446,9 @@ def _argued(page: Page, w: sp.Expr, law: Law) -> None:
 def limit_law(page: Page, claim: LimitOf, value: Law) -> None:
     _argued(page, claim.statistic, value)
     w, opening = page.lettered(claim.statistic), page.notes.get("because", "So")
-    if value.name:
+    if opening == "That is," and page.lines[-1].text.endswith(" {:display}."):
+        page.conclude_with_the_last()
+    elif value.name:
         page.conclude(opening, answer=chain(w, "->d", value.name))
     elif "limit" in page.notes:
         page.conclude(
@@ -487,8 +518,8 @@ def limit_variance(page: Page, claim: LimitVariance, value: Any) -> None:
 
 
 def _extreme_settles(page: Page, w: sp.Expr) -> sp.Expr:
-    n, (node, *others) = _size(page), filter(is_random, nodes(w))
-    page.need(not others and isinstance(node, (Minimum, Maximum)))
+    node, *others = filter(is_random, nodes(w))
+    page.need(_size(page) and not others and isinstance(node, (Minimum, Maximum)))
     span = law_of_one(page, node.body).support
     way, end = (-1, span.upper) if isinstance(node, Maximum) else (1, span.lower)
     page.need(not end.is_infinite)

@@ -142,6 +142,13 @@ class Page:
         """The last sentence. It leads to the `answer`, which is boxed with its conditions."""
         self._conclusion = self._line(Line(cites, text, parts, answer))
 
+    def conclude_with_the_last(self) -> None:
+        """Box the display in which the last sentence ends."""
+        line = self.lines.pop()
+        self.need(line.text.endswith(" {:display}."))
+        text = line.text.removesuffix(" {:display}.")
+        self._conclusion = replace(line, text=text, parts=line.parts[:-1], display=line.parts[-1])
+
     def _line(self, line: Line) -> Line:
         """A new letter that stands alone is shown with its meaning. Any other is defined beforehand."""
         parts: list[object] = []

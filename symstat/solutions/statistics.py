@@ -11,6 +11,7 @@ from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest
 from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, expanded, split, terms
 from symstat.algebra.signs.powers import normal
+from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.calculus.substitution import substitution
 from symstat.core.arguments import Over, chain
 from symstat.core.derivation import Work
@@ -30,7 +31,6 @@ from symstat.inference.pivots import standard
 from symstat.inference.testing.plugging import plugged
 from symstat.probability.families.additive import Gamma, Normal, recognise
 from symstat.probability.laws.coordinates import over
-from symstat.probability.sampling.cdfs import law_with_cdf
 from symstat.probability.sampling.distribution import distribution
 from symstat.probability.sampling.representation import represent
 from symstat.solutions.integrals import times
@@ -50,7 +50,8 @@ def variable_of(page: Page, letter: sp.Expr, span: Range) -> sp.Symbol:
     """The lower-case letter for the values of a statistic."""
     if ("values", letter) not in page.notes:
         own = [letter.name.lower()] if isinstance(letter, sp.Symbol) else []
-        page.notes["values", letter] = page.variable([*own, *"tyuvw"], span)
+        free = (name for name in "tyuvw" if not any(z.name == name.upper() for z in page.meanings))
+        page.notes["values", letter] = page.variable([*own, *free], span)
     return page.notes["values", letter]
 
 
@@ -58,11 +59,11 @@ def density_name(letter: sp.Expr, *at: sp.Expr) -> Named:
     return Named(f"f_{letter.name}" if isinstance(letter, sp.Symbol) else "f", *at)
 
 
-def law_stated(page: Page, letter: sp.Expr, name: Named | None = None) -> Placed:
-    """Derive the law of the statistic for which a letter stands. `name` is its name, if that is known."""
-    w = page.meant(letter)
-    if name and name.name in ("StudentT", "F") and page.tries(_as_a_ratio, letter, name):
-        return Placed(letter, replace(page.use(law_with_cdf(page.e, w)), name=name))
+def law_stated(page: Page, letter: sp.Expr, known: Law | None = None) -> Placed:
+    """Derive the law of the statistic for which a letter stands, by the name of the `known` one."""
+    w, name = page.meant(letter), known and known.name
+    if known and name and name.name in ("StudentT", "F") and page.tries(_as_a_ratio, letter, name):
+        return Placed(letter, known)
     law = page.use(distribution(page.e, w))
     law = replace(law, name=name or law.name)
     if law.name and (by := page.by(("law", w, law.name))):
@@ -83,23 +84,26 @@ def law_stated(page: Page, letter: sp.Expr, name: Named | None = None) -> Placed
 def tabled_law(page: Page, letter: sp.Expr, law: Law) -> None:
     """Derive the law of a statistic, or of the multiple of it that has a law of the tables."""
     w = page.meant(letter)
-    scaled = standard(replace(law, statistic=w)) if law.continuous else law
+    tabled = law.name and law.name.name in ("StudentT", "F", "ChiSquared")
+    scaled = (
+        standard(replace(law, statistic=w)) if law.continuous and not tabled else replace(law, statistic=w)
+    )
     if not scaled.name or page.equal(scaled.statistic, w):
-        law_stated(page, letter, law.name or scaled.name)
+        law_stated(page, letter, law if law.name else scaled)
     else:
         x = sp.Dummy(real=True)
         shown = standard(replace(law, statistic=x)).statistic
-        law_stated(
-            page, shortest([shown, factor(shown), page.tidy(shown)]).xreplace({x: letter}), scaled.name
-        )
+        law_stated(page, shortest([shown, factor(shown), page.tidy(shown)]).xreplace({x: letter}), scaled)
 
 
 def _from_simple_statistics(page: Page, letter: sp.Expr, law: Law) -> Placed:
     formula, pieces = placed(page, page.meant(letter))
     formula = factor(normal(formula, page.domain))
     used = [p for p in pieces if formula.has(p.variable)]
-    if len(pieces) == 1 and formula == pieces[0].variable and pieces[0].letter == letter:
-        if isinstance(letter, Observation) and law.name:
+    if len(pieces) == 1 and formula == pieces[0].variable:
+        if pieces[0].letter != letter:
+            page.say("That is the law of {}.", chain(page.first(letter), pieces[0].letter))
+        elif isinstance(letter, Observation) and law.name:
             page.say("Here {}.", chain(letter, "~", law.name))
         page.notes["values", letter] = pieces[0].variable
         return pieces[0]
@@ -143,7 +147,11 @@ def changed(page: Page, old: Placed, formula: sp.Expr, letter: sp.Expr, law: Law
     page.need(page.equal(density * jacobian, law.density))
     way = "increasing" if change.rising else "decreasing"
     shown = page.tidy(formula).xreplace({x: old.letter})
-    page.say(f"Now {{}} is a strictly {way} function of {{}}.", chain(page.first(letter), shown), old.letter)
+    page.say(
+        f"Now {{}} is a strictly {way} function of {{}}.",
+        chain(letter, page.meant(letter), shown),
+        old.letter,
+    )
     slope = sp.Abs(sp.Derivative(x, y, evaluate=False), evaluate=False)
     page.suppose(
         "The inverse of {} is {}, with {}.",
@@ -200,6 +208,10 @@ class _NormalTheory:
     def in_data(self, formula: sp.Expr) -> sp.Expr:
         """With each sum of squares as a book has it."""
         page, data = self.page, dict(self.data)
+        if any(s.covariates for s in page.e.samples):
+            stand_ins = StandIns(page.e)
+            centred = stand_ins.of(formula.xreplace(data), page.domain)
+            return stand_ins.restore(factor(normal(centred, stand_ins.with_spread())))
         for c in self.gammas:
             for s in page.e.samples:
                 squares = (s.size - 1) * SampleVariance(s.variables[0], s.size)
@@ -233,9 +245,7 @@ def _as_a_ratio(page: Page, letter: sp.Expr, name: Named) -> None:
                 above = page.name("ZU" if student else "UWR", theory.in_data(top))
                 under = page.name("VWR", theory.in_data(bottom))
                 laws = _STANDARD if student else Named("ChiSquared", first[0]), Named("ChiSquared", df)
-                stated = tuple(
-                    chain(page.first(z), "~", law) for z, law in zip((above, under), laws, strict=True)
-                )
+                stated = [chain(page.first(z), "~", law) for z, law in zip((above, under), laws, strict=True)]
                 if theory.is_normal:
                     page.say(
                         "By Cochran's theorem for normal samples, {} and {} are independent.",

@@ -76,7 +76,7 @@ def _set_up(page: Page, test: Test) -> _SetUp:
     by = page.by(fact)
     if by and (not isinstance(test, TailTest) or (test.null.continuous and is_closed_form(test.region()))):
         T = lettered(page, best_tests.statistic_of(test))
-        rule = test.region().xreplace({page.meant(T): T})
+        rule = critical_values.region_in(test, T)
         page.say("{}, the test rejects when {}.", by, rule)
         page.notes["cited"] = True
         return _SetUp(T, (rule,))

@@ -8,9 +8,8 @@ from typing import Any
 
 from symstat.core.arguments import Argument, Earlier
 from symstat.core.budget import SECOND
-from symstat.core.claims import estimation, general
-from symstat.core.claims import formulas as claims_on_formulas
 from symstat.core.claims import estimation, general, inference
+from symstat.core.claims import formulas as claims_on_formulas
 from symstat.core.claims.bayes import BayesRisk, BayesRule, Conjugate, Credible, Jeffreys, OfPosterior
 from symstat.core.claims.limits import Consistency, LimitOf, LimitVariance, OfLimit
 from symstat.core.derivation import Derivation
@@ -66,8 +65,7 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
     claims_on_formulas.Optimal: (formulas.of_formula,),
     claims_on_formulas.CompleteSufficient: (formulas.complete_statistic, with_lemmas),
     claims_on_formulas.NoCompleteSufficient: (formulas.no_complete_statistic, with_lemmas),
-    general.Moment: (moments.moment,),
-    general.Moment: (moments.moment, bayes.risk),
+    general.Moment: (bayes.risk, moments.moment),
     general.ConditionalMean: (unbiased.rao_blackwell, with_lemmas),
     general.Unbiased: (unbiased.by_its_mean, unbiased.by_the_bound, with_lemmas),
     estimation.MovingEdge: (bounds.moving_support,),

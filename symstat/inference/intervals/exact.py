@@ -40,7 +40,7 @@ from symstat.inference.intervals.ends import (
 from symstat.inference.pivot_motion import at_fixed_data, direction_of_pivot
 from symstat.inference.pivots import Pivot, core_of, estimator_of, in_terms_of, pivot_for, range_of_core
 from symstat.inference.restriction import restricted
-from symstat.inference.tail_split import lower_tail_probability, varying_size
+from symstat.inference.tail_split import lower_tail_probability, varying_size, with_one_logarithm
 from symstat.inference.testing import fits, nuisance, one_parameter
 from symstat.inference.testing.cuts import Cut
 from symstat.inference.testing.likelihood_ratio import as_ratio
@@ -148,7 +148,7 @@ def between(
     """
     law, psi, way = pivot.law, pivot.psi, direction_of_pivot(pivot, e, work)
     endless = {ZERO: -sp.oo, ONE: sp.oo} if one_sided else {}
-    points = [endless[p] if p in endless else quantile(law, p) for p in (u, u + level)]
+    points = [endless[p] if p in endless else with_one_logarithm(quantile(law, p)) for p in (u, u + level)]
     if u == (1 - level) / 2 and centre_of(law) == 0:
         points[0] = -points[1]
     bounded = [(point, sign) for point, sign in zip(points, (1, -1), strict=True) if not point.is_infinite]
@@ -163,7 +163,9 @@ def between(
         pivot_end(e, pivot, way, point, own, work)
         for point, own in zip(oriented(points[0], points[1], way), (psi.lower, psi.upper), strict=True)
     ]
-    value = on_target(e, target, pivot.core, psi, (ends[0], ends[1]), work)
+    value = sp.Tuple(
+        *map(with_one_logarithm, on_target(e, target, pivot.core, psi, (ends[0], ends[1]), work))
+    )
     chain = Chain(*(part for part in (value[0], target, value[1]) if not part.is_infinite), relation="<=")
     work.note("Inversion", "Solve for {}.", target, display=chain)
     return concluded(work, value, e.domain, Covers(target, event, level, True))

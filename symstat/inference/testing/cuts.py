@@ -16,6 +16,7 @@ from symstat.core.domain import Range
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import Least, is_closed_form
+from symstat.inference.tail_split import with_one_logarithm
 from symstat.numeric.evaluate.evaluation import approximate
 from symstat.probability.laws.tails import at_most, has_mass_at, less_than, mass_at, quantile
 
@@ -37,7 +38,7 @@ class Cut:
         if null.support.integer and not is_closed_form(point):
             point = _at_an_end(null, level, point)
         if is_closed_form(point) and not level.has(sp.Dummy) and not null.atoms:
-            point = tidy(point, null.domain)
+            point = with_one_logarithm(tidy(point, null.domain))
         if level == 1 or not has_mass_at(null, point):
             return Cut(null, level, point)
         return Cut(null, level, point, 1 - (at_most(null, point, null) - level) / mass_at(null, point, null))

@@ -163,7 +163,7 @@ class TailTest(Test):
     def region(self) -> sp.Basic:
         sides, points = [cut.beyond(way) for cut, way in self.cuts], [cut.point for cut, _ in self.cuts]
         if len(points) == 2 and points[0] == -points[1] and self.null.continuous and not self.inside:
-            sides = [sp.Gt(sp.Abs(self.null.statistic, evaluate=False), points[1], evaluate=False)]
+            sides = [sp.Gt(_size_of(self.null.statistic), points[1], evaluate=False)]
         return self.null.observed(sp.And(*sides) if self.inside else sp.Or(*sides, self.impossible))
 
     def function(self, level: sp.Expr | None = None) -> sp.Expr:
@@ -258,6 +258,16 @@ class TailTest(Test):
         return counts if name.name == "F" else counts[0], Freedom(
             name.name, self.null.statistic, self.boundaries[0]
         )
+
+
+def _size_of(w: sp.Expr) -> sp.Expr:
+    """The absolute value, with roots and positive factors outside the bars."""
+    signed = [
+        p
+        for p in sp.Mul.make_args(w)
+        if not (p.is_positive or (p.is_Pow and p.exp in (sp.S.Half, -sp.S.Half)))
+    ]
+    return w / sp.Mul(*signed) * sp.Abs(sp.Mul(*signed), evaluate=False)
 
 
 def tail_test(
