@@ -33,19 +33,13 @@ from symstat.solutions.critical_values import constant
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import each_of
-from symstat.solutions.statistics import law_stated, lettered, variable_of
+from symstat.solutions.statistics import in_sums_of_squares, law_stated, lettered, variable_of
 
 
 def pivot_shown(page: Page, law: Law) -> sp.Expr:
     """Derive the law of a pivot, and return its letter."""
-    Q = page.name(
-        "TQ"
-        if law.name and law.name.name == "StudentT"
-        else "ZQ"
-        if law.name and law.name.name == "Normal"
-        else "QWR",
-        law.statistic,
-    )
+    usual = {"StudentT": "TQ", "Normal": "ZQ"}.get(law.name.name if law.name else "", "QWR")
+    Q = page.name(usual, in_sums_of_squares(page, law.statistic))
     if by := law.name and page.by(("pivot", law.statistic)):
         page.say("{}, {} is a pivot.", by, chain(page.first(Q), "~", law.name))
         return Q

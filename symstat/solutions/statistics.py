@@ -33,6 +33,7 @@ from symstat.probability.families.additive import Gamma, Normal, recognise
 from symstat.probability.laws.coordinates import over
 from symstat.probability.sampling.distribution import distribution
 from symstat.probability.sampling.representation import represent
+from symstat.render.naming import sums_of_squares
 from symstat.solutions.integrals import times
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import Placed, law_of_one, placed, sample_of, transformed
@@ -40,10 +41,17 @@ from symstat.solutions.sampling import Placed, law_of_one, placed, sample_of, tr
 _STANDARD = Named("Normal", ZERO, ONE)
 
 
+def in_sums_of_squares(page: Page, w: sp.Expr) -> sp.Expr:
+    """With S_xy for each centred sum of a regression."""
+    names, rule = sums_of_squares([w] * 3, ())
+    own = {letter: page.name([letter.name], whole) for letter, whole in names.items()}
+    return w.xreplace(rule).xreplace(own)
+
+
 def lettered(page: Page, w: sp.Expr, wanted: str = "TUVW") -> sp.Expr:
     """A letter for a statistic, unless it is as short as one."""
     plain = isinstance(w, (Observation, Mean, Minimum, Maximum, OrderStatistic)) and w.body.is_Symbol
-    return w if plain else page.name(wanted, w)
+    return w if plain else page.name(wanted, in_sums_of_squares(page, w))
 
 
 def variable_of(page: Page, letter: sp.Expr, span: Range) -> sp.Symbol:
@@ -211,7 +219,8 @@ class _NormalTheory:
         if any(s.covariates for s in page.e.samples):
             stand_ins = StandIns(page.e)
             centred = stand_ins.of(formula.xreplace(data), page.domain)
-            return stand_ins.restore(factor(normal(centred, stand_ins.with_spread())))
+            whole = stand_ins.restore(factor(normal(centred, stand_ins.with_spread())))
+            return page.tidy(in_sums_of_squares(page, whole))
         for c in self.gammas:
             for s in page.e.samples:
                 squares = (s.size - 1) * SampleVariance(s.variables[0], s.size)

@@ -75,7 +75,7 @@ def test_unbiased_cuts_of_a_count_are_whole_numbers_that_meet_both_conditions():
     masses = stats.poisson.pmf(range(40), 5)
     assert sum(weights * masses) == near(0.05)
     assert sum(weights * masses * range(40)) == near(0.05 * 5)
-    assert "sum(X) > 10 or sum(X) < 1" in repr(test)
+    assert "sum(X) < 1 or sum(X) > 10" in repr(test)
     assert "with probability 0.675472" in repr(test)
 
 
@@ -187,7 +187,7 @@ def test_sample_size():
 
 
 def test_the_steps_derive_the_critical_value_and_tell_the_fits_apart():
-    assert "gamma*P(sum(X) = c) + P(sum(X) > c) = 0.05" in POISSON.test("lam <= lam0").text()
+    assert "P(T > c) + gamma * P(T = c) = 0.05" in POISSON.test("lam <= lam0").text()
     test = NORMAL.test("mu = 0", method="wald")
     assert test.df().text().startswith("Degrees of freedom: Wald test")
     assert not test.df().conditions
