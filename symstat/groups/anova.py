@@ -13,7 +13,7 @@ from symstat.core.domain import Range
 from symstat.core.groups import Cells
 from symstat.core.nodes import quantiles
 from symstat.core.nodes.functions import Indicator
-from symstat.core.nodes.indices import MeanOver, differs
+from symstat.core.nodes.indices import MeanOver, across, differs
 from symstat.core.nodes.samples import Mean, Observation, Total
 from symstat.core.steps import Chain, Label, Named
 from symstat.groups.information import Inverse
@@ -78,13 +78,9 @@ def _nearest(
     if null.gap is None:
         point = pooled if null.tied else null.fixed[0][1]
         return point, layout.sum(weight * (means - point) ** 2)
-    slopes = gradient(layout, null.gap)
-    named = (m[0] * Indicator(sp.Eq(layout.index, place)) for place, m in slopes.named.items())
-    contrast = slopes.general[0] + sp.Add(*named)
-    if depends_on(*layout.e.theta)(contrast) or any(slopes.shared):
+    if (found := _length(layout, null.gap, weight)) is None:
         return None
-    unit = Inverse(layout, sp.Matrix([1 / weight]), sp.zeros(0, 1), sp.zeros(0, 0))
-    gap, length = at_point(layout, null.gap, {layout.own[0]: means}), layout.neat(unit.within(slopes, slopes))
+    (contrast, length), gap = found, at_point(layout, null.gap, {layout.own[0]: means})
     return means - contrast * gap / (weight * length), gap**2 / length
 
 
@@ -116,12 +112,7 @@ def analysis(layout: Layout, null: Null, work: Work) -> Analysis | None:
             {mu: mean},
             {mu: point},
         )
-    whole, rest = layout.sum(layout.size), layout.neat(layout.total(layout.size - 1))
-    errors = layout.sum(Total((x - mean) ** 2, layout.size) / known)
-    work.require(
-        whole > layout.count if differs(layout.size) else layout.size > 1,
-        "so that the variance can be estimated",
-    )
+    whole, (errors, rest) = layout.sum(layout.size), _errors(layout, known, work)
     _argue(work, scale, whole, (between, df), (errors, rest))
     statistics = {
         "lr": whole * sp.log(1 + between / errors),
@@ -134,6 +125,42 @@ def analysis(layout: Layout, null: Null, work: Work) -> Analysis | None:
         for m, squares in ((mean, errors), (point, errors + between))
     )
     return Analysis(Exact(rest * between / (df * errors), (df, rest), shift), statistics, *fits)
+
+
+def _errors(layout: Layout, known: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
+    """The sum of squares within the groups, and its degrees of freedom."""
+    (x,), size = layout.groups.variables, layout.size
+    work.require(
+        layout.sum(size) > layout.count if differs(size) else size > 1,
+        "so that the variance can be estimated",
+    )
+    return layout.sum(Total((x - Mean(x, size)) ** 2, size) / known), layout.neat(layout.total(size - 1))
+
+
+def estimated(layout: Layout, target: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+    """The estimate of a linear function of normal means, its standard error, and the degrees of freedom."""
+    if (found := _variance(layout, Null())) is None or not layout.shared:
+        return None
+    (x,), known = layout.groups.variables, found[0]
+    if (length := _length(layout, target, layout.size / known)) is None:
+        return None
+    errors, df = _errors(layout, known, work)
+    return (
+        at_point(layout, target, {layout.own[0]: Mean(x, layout.size)}),
+        sp.sqrt(length[1] * errors / df),
+        df,
+    )
+
+
+def _length(layout: Layout, target: sp.Expr, weight: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """The coefficient of mean i in a linear function of them, and the sum of the squares over the weights."""
+    slopes = gradient(layout, target)
+    named = (m[0] * Indicator(sp.Eq(layout.index, place)) for place, m in slopes.named.items())
+    contrast = slopes.general[0] + sp.Add(*named)
+    if depends_on(*layout.e.theta)(contrast) or any(slopes.shared) or (differs(target) and across(target)):
+        return None
+    unit = Inverse(layout, sp.Matrix([1 / weight]), sp.zeros(0, 1), sp.zeros(0, 0))
+    return contrast, layout.neat(unit.within(slopes, slopes))
 
 
 def _argue(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -23,6 +23,7 @@ from symstat.core.nodes.indices import InGroup, ProductOver, Square, across, dif
 from symstat.core.nodes.samples import Observation
 from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain, Named
+from symstat.groups import risk
 from symstat.groups.asking import asked, finished, granted, require_named_groups
 from symstat.groups.cells import by_degree, falling
 from symstat.groups.cumulants import as_product, lifted
@@ -209,12 +210,28 @@ def bayes_estimator(e: Experiment, prior: Prior, loss: Loss) -> Derivation[sp.Ba
 
 def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> Derivation[sp.Expr]:
     layout, work = Layout(e), Work()
-    if isinstance(layout.groups, Cells) or across(sp.Tuple(loss.cost, *([] if w is None else [w]))):
+    if isinstance(layout.groups, Cells):
+        return _bayes_risk_of_cells(layout, w, prior, loss)
+    if across(sp.Tuple(loss.cost, *([] if w is None else [w]))):
         raise work.stuck("The Bayes risk is available for an estimator that keeps to its own group.")
     found = asked(plain_risk.bayes_risk, layout.one, w, _factor(layout, prior), loss)
     value = layout.neat(layout.sum(work.use(found)))
     work.note("Bayes risk", "That is for group {}, and the losses add.", layout.index, display=value)
     return finished(layout, work, value, BayesRisk(prior, layout.sum(found.claim.loss)))
+
+
+def _bayes_risk_of_cells(layout: Layout, w: sp.Basic | None, prior: Prior, loss: Loss) -> Derivation[sp.Expr]:
+    """The risk is a polynomial in the probabilities, and the prior is the posterior with no counts."""
+    e, work = layout.e, Work()
+    found = posterior_law(e, prior, loss.targets[0]).value
+    shape = found.shape - Observation(layout.groups.variables[0], 1)
+    if layout.signs(shape) != {1}:
+        raise work.stuck("The prior is not shown to be proper.")
+    w = work.use(bayes_estimator(e, prior, loss)) if w is None else w
+    mean = _moment(replace(found, shape=shape), work.use(asked(risk.risk, e, w, loss)), work)
+    value = granted(layout, work).neat(layout.expanded(mean))
+    work.note("Bayes risk", "So the mean of the risk over the prior is", display=value)
+    return finished(layout, work, value, BayesRisk(prior, risk.whole_loss(layout, w, loss)))
 
 
 def jeffreys_prior(e: Experiment) -> Derivation[sp.Expr]:

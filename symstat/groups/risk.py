@@ -16,7 +16,7 @@ from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.indices import SumOver, across, differs
-from symstat.core.outcomes import answer_or_refusal
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.priors import Loss
 from symstat.core.steps import Chain, Named
 from symstat.groups import moments, stein
@@ -146,3 +146,49 @@ def _compared(m: stein.Means, first: stein.Unbiased, second: stein.Unbiased, wor
         theirs,
     )
     return dominance.is_below(mine, theirs, [*shared, span], m.e.sizes, domain.over(span), work)
+
+
+def _plain_means(layout: Layout, loss: Loss, work: Work) -> tuple[stein.Means, sp.Expr]:
+    """Free normal means with a known variance, under squared error; and their usual estimator."""
+    m = stein.Means.of(layout)
+    squared = not loss.actions[1:] and loss.cost == (loss.actions[0] - loss.targets[0]) ** 2
+    if m is None or layout.shared or not _is_unrestricted(m) or not squared or loss.targets != layout.own:
+        raise work.stuck("This is available for all the means of normal groups, under squared error.")
+    return m, m.in_groups(m.x)
+
+
+def is_admissible(e: Experiment, w: sp.Expr, loss: Loss) -> Derivation[bool]:
+    """No, where the James-Stein estimator or its positive part does better."""
+    layout, work = Layout(e), Work()
+    m, usual = _plain_means(layout, loss, work)
+    factor = 1 - (layout.count - 2) * m.variance / layout.sum(usual**2)
+    found = answer_or_none(lambda: dominates(e, factor * usual, w, loss))
+    if not (found and found.value):
+        raise work.stuck("The James-Stein estimator is not shown to dominate {}, and no other was tried.", w)
+    work.note("Rival", "Compare it with the James-Stein estimator.")
+    work.use(found)
+    return finished(layout, work, False, found.claim)
+
+
+def is_minimax(e: Experiment, w: sp.Expr, loss: Loss) -> Derivation[bool]:
+    """The least greatest risk is that of the usual estimator, so W is minimax if it is never above that."""
+    layout, work = Layout(e), Work()
+    m, usual = _plain_means(layout, loss, work)
+    text = (
+        "Under independent normal priors whose variance grows, the least Bayes risk tends to {}, the "
+        "constant risk of {}. So no estimator has a smaller greatest risk."
+    )
+    work.note("Limit of Bayes risks", text, layout.count * m.variance, usual)
+    if layout.is_zero(w - usual):
+        return finished(layout, work, True)
+    found = asked(dominates, e, w, usual, loss)
+    if not found.value:
+        own = asked(risk, e, w, loss)
+        if layout.is_zero(own.value - layout.count * m.variance):
+            work.use(own)
+            return finished(layout, work, True, Ranked(((whole_loss(layout, w, loss), own.value),)))
+        work.use(found)
+        work.note("Minimaxity", "Its risk is above that somewhere, so it is not minimax.")
+        return finished(layout, work, False, found.claim)
+    work.use(found)
+    return finished(layout, work, True, found.claim)

@@ -6,23 +6,25 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from symstat.algebra.statistics.layout import Layout
 from symstat.checking.check import of_groups as group_checks
 from symstat.checking.check import run
 from symstat.checking.verify import judge
 from symstat.checking.verify import of_groups as group_verdicts
-from symstat.core.derivation import Derivation
-from symstat.core.experiment import Experiment
 from symstat.estimation import likelihood as plain_likelihood
+from symstat.estimation import method_of_moments
 from symstat.estimation import mle as plain_mle
 from symstat.estimation import umvue as plain_umvue
-from symstat.estimation.information import bounds, fisher
+from symstat.estimation.information import bounds, fisher, geometry, regularity
 from symstat.estimation.large_samples import consistency as plain_consistency
+from symstat.estimation.umvue import rao_blackwell
 from symstat.groups import (
     bayes,
     consistency,
     evaluating,
+    exponential,
+    groupwise,
     information,
+    intervals,
     likelihood,
     mle,
     moments,
@@ -32,24 +34,18 @@ from symstat.groups import (
     testing,
     umvue,
 )
-from symstat.groups.asking import of_named_groups
 from symstat.inference.bayes import estimators, laws, priors
-from symstat.inference.risk import dominance
+from symstat.inference.intervals import approximate, exact
+from symstat.inference.risk import admissibility, dominance, minimax
 from symstat.inference.risk import risk as plain_risk
 from symstat.inference.testing import choice
 from symstat.numeric.draws import simulation
 from symstat.numeric.evaluate import binding
 from symstat.probability.moments import means
 from symstat.probability.sampling import distribution
-from symstat.reduction import ancillarity, completeness, independence
+from symstat.reduction import ancillarity, completeness, identifiability, independence
+from symstat.reduction import exponential as plain_exponential
 from symstat.reduction import sufficiency as plain_sufficiency
-
-
-def _of_named_groups(
-    engine: Callable[..., Derivation[Any]], e: Experiment, *arguments: Any
-) -> Derivation[Any]:
-    return of_named_groups(engine, Layout(e), *arguments)
-
 
 RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     binding.evaluate_answer: evaluating.evaluate_answer,
@@ -66,8 +62,8 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     plain_sufficiency.is_sufficient: sufficiency.is_sufficient,
     plain_sufficiency.is_minimal_sufficient: sufficiency.is_minimal_sufficient,
     completeness.is_complete: sufficiency.is_complete,
-    ancillarity.is_ancillary: partial(_of_named_groups, ancillarity.is_ancillary),
-    independence.are_independent: partial(_of_named_groups, independence.are_independent),
+    ancillarity.is_ancillary: partial(groupwise.about_named_groups, ancillarity.is_ancillary),
+    independence.are_independent: partial(groupwise.about_named_groups, independence.are_independent),
     means.expectation: moments.expectation,
     means.variance: moments.variance,
     means.covariance: moments.covariance,
@@ -90,4 +86,22 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     laws.posterior_law: bayes.posterior_law,
     estimators.bayes_estimator: bayes.bayes_estimator,
     priors.jeffreys_prior: bayes.jeffreys_prior,
+    admissibility.is_admissible: risk.is_admissible,
+    minimax.is_minimax: risk.is_minimax,
+    regularity.is_regular: groupwise.is_regular,
+    identifiability.is_identifiable: groupwise.is_identifiable,
+    geometry.entropy: groupwise.entropy,
+    method_of_moments.moment_estimator: groupwise.moment_estimator,
+    rao_blackwell.rao_blackwell: groupwise.rao_blackwell,
+    bounds.attains_crlb: groupwise.attains_crlb,
+    exact.equal_tailed: intervals.equal_tailed,
+    plain_exponential.is_exponential_family: exponential.is_exponential_family,
+    plain_exponential.exponential_family: exponential.exponential_family,
+    plain_exponential.dimension: exponential.dimension,
+    plain_exponential.is_full_rank: exponential.is_full_rank,
+    **{engine: partial(exponential.part, *part) for engine, part in exponential.PARTS.items()},
+    **{
+        engine: partial(groupwise.from_named_groups, engine)
+        for engine in (exact.shortest, exact.unbiased, approximate.wald, approximate.by_test)
+    },
 }

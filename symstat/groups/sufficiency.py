@@ -53,7 +53,7 @@ def reduction(layout: Layout) -> Derivation[Reduction]:
     """A sufficient statistic, by the factorisation theorem."""
     work, one = Work(), layout.one
     logarithm(layout, work)
-    found = _by_natural_parameters(layout) if layout.shared else None
+    found = by_natural_parameters(layout) if layout.shared else None
     if found is None:
         own = components(work.use(asked(sufficiency.minimal_sufficient, one), steps=False))
         found = Reduction(tuple(own), separated=not layout.shared)
@@ -68,7 +68,7 @@ def reduction(layout: Layout) -> Derivation[Reduction]:
     return work.done(found)
 
 
-def _by_natural_parameters(layout: Layout) -> Reduction | None:
+def by_natural_parameters(layout: Layout) -> Reduction | None:
     one, form = layout.one, normal_form(layout.one)
     is_own, is_shared = depends_on(*layout.own), depends_on(*layout.shared)
     needs = possible(one)

@@ -45,7 +45,7 @@ def _with_shared_known(layout: Layout, target: sp.Expr, work: Work, shown: bool 
     return found
 
 
-def _residual(layout: Layout, work: Work) -> Pooled:
+def residual(layout: Layout, work: Work) -> Pooled:
     """The sum in the profile likelihood, if its law is named and holds only the shared parameters."""
     trial = Work()
     own = asked(mle.mle, layout.given_shared, sp.Tuple(*layout.own)).value if layout.own else ()
@@ -60,7 +60,7 @@ def _residual(layout: Layout, work: Work) -> Pooled:
 
 
 def _of_groups(
-    layout: Layout, target: sp.Expr, work: Work, residual: Callable[[], Pooled], found: Reduction
+    layout: Layout, target: sp.Expr, work: Work, pooled_residual: Callable[[], Pooled], found: Reduction
 ) -> sp.Expr:
     is_shared, value = depends_on(*layout.shared), ZERO
     partial = _with_shared_known(layout, target, work)
@@ -73,7 +73,7 @@ def _of_groups(
             continue
         if is_random(key) or across(key) or differs(key):
             raise work.stuck("We cannot estimate the shared parameters in {}.", key)
-        pool = residual()
+        pool = pooled_residual()
         estimator = pool.use(asked(plain.umvue, pool.e, key), work, routine=True)
         work.note("Unbiasedness", "By that law,", display=Chain(Expected(layout.neat(estimator)), key))
         if is_random(c):
@@ -111,11 +111,11 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     require_named_groups(layout, work, target)
     if (found := complete(layout, work)) is None:
         raise work.stuck("We find no complete sufficient statistic.")
-    residual, groups = cache(lambda: _residual(layout, work)), layout.groups
+    pool, groups = cache(lambda: residual(layout, work)), layout.groups
     parts = [
         _of_counts(layout, groups, g, work)
         if isinstance(groups, Cells)
-        else _of_groups(layout, g, work, residual, found)
+        else _of_groups(layout, g, work, pool, found)
         for g in components(target)
     ]
     value = granted(layout, work).neat(sp.Tuple(*parts) if isinstance(target, sp.Tuple) else parts[0])

@@ -30,6 +30,7 @@ _OF_VECTORS = (
     general.OfLikelihood,
     general.Bound,
     general.Decision,
+    general.ExponentialPart,
     bayes.OfPosterior,
     OfFits,
     Rank,
@@ -99,6 +100,10 @@ def written_out(few: FewGroups, derivation: Derivation[Any]) -> tuple[Experiment
                 for pair in few.parts_paired(p, value)
             )
             return tuple(value for p, value in found if p in e.theta)
+        if name in ("eta", "statistic") and isinstance(claim, general.ExponentialPart):
+            return tuple(few.parts(part))
+        if name == "given" and isinstance(claim, general.ConditionalMean):
+            return few.whole(part)
         if name == "boundary":
             return pairs(part)
         if name == "boundaries":

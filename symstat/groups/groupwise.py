@@ -1,0 +1,130 @@
+"""Questions whose answer for independent groups is that for one of them, or follows from another answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.terms import components, depends_on
+from symstat.algebra.statistics.layout import Layout
+from symstat.core.claims.general import ConditionalMean
+from symstat.core.derivation import Derivation, Work
+from symstat.core.experiment import Experiment
+from symstat.core.groups import Cells
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.indices import Square
+from symstat.core.steps import Chain
+from symstat.estimation import method_of_moments
+from symstat.estimation.information import geometry, regularity
+from symstat.groups import information, moments, umvue
+from symstat.groups.asking import asked, finished, granted, of_named_groups, require_named_groups
+from symstat.groups.mle import at_point
+from symstat.groups.sufficiency import reduction
+from symstat.reduction import identifiability
+
+Engine = Callable[..., Derivation[Any]]
+
+
+def about_named_groups(engine: Engine, e: Experiment, *arguments: Any) -> Derivation[Any]:
+    """For a question on laws, to which the other groups make no difference."""
+    return of_named_groups(engine, Layout(e), *arguments)
+
+
+def from_named_groups(engine: Engine, e: Experiment, *arguments: Any) -> Derivation[Any]:
+    """For an inference, to which the other groups add nothing unless they share a parameter."""
+    layout = Layout(e)
+    if layout.shared or (isinstance(layout.groups, Cells) and not layout.groups.probabilities):
+        raise Work().stuck("No rule answers this question where the groups share a parameter.")
+    return of_named_groups(engine, layout, *arguments)
+
+
+def _as_for_one(engine: Engine, layout: Layout, text: str) -> Derivation[Any]:
+    work = Work()
+    work.note("Independence", text + " Take group {}.", layout.index)
+    return finished(layout, work, work.use(asked(engine, layout.one)))
+
+
+def is_regular(e: Experiment) -> Derivation[bool]:
+    text = "The likelihood is a product with a factor for each group, and is regular if they are."
+    return _as_for_one(regularity.is_regular, Layout(e), text)
+
+
+def is_identifiable(e: Experiment) -> Derivation[bool]:
+    layout = Layout(e)
+    if isinstance(layout.groups, Cells):
+        work = Work()
+        work.note(
+            "Identifiability",
+            "The law of cell {} is binomial or beta, and gives its parameter.",
+            layout.index,
+        )
+        return finished(layout, work, True)
+    found = _as_for_one(
+        identifiability.is_identifiable, layout, "The law of the data gives that of each group."
+    )
+    if not found.value and layout.shared:
+        raise Work().stuck("One group does not identify the parameters, but several together may.")
+    return found
+
+
+def entropy(e: Experiment) -> Derivation[sp.Expr]:
+    layout, work = Layout(e), Work()
+    if isinstance(layout.groups, Cells):
+        raise work.stuck("The entropy of cells that add to a total is not available.")
+    found = asked(geometry.entropy, layout.one)
+    value = layout.neat(layout.total(work.use(found)))
+    work.note(
+        "Independence",
+        "That is for group {}, and the entropies of the groups add.",
+        layout.index,
+        display=value,
+    )
+    return finished(layout, work, value, found.claim)
+
+
+def moment_estimator(e: Experiment, target: sp.Basic, *orders: Any) -> Derivation[sp.Basic]:
+    layout, work = Layout(e), Work()
+    if layout.shared or isinstance(layout.groups, Cells):
+        raise work.stuck("Moments are matched group by group, so the groups may share no parameter.")
+    require_named_groups(layout, work, target)
+    work.note("Method of moments", "Match the moments of each group on its own.")
+    found = asked(method_of_moments.moment_estimator, layout.one, sp.Tuple(*e.theta), *orders)
+    value = layout.neat(at_point(layout, target, dict(zip(e.theta, work.use(found), strict=True))))
+    work.note("Result", "So the estimator of {} is", target, display=value)
+    return finished(layout, work, value)
+
+
+def rao_blackwell(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> Derivation[sp.Basic]:
+    """Given a complete statistic, the conditional mean is the one function of it that has the mean of W."""
+    layout, work = Layout(e), Work()
+    if given is not None:
+        raise work.stuck(
+            "With indexed parameters, leave out given=: the complete sufficient statistic is used."
+        )
+    mean = work.use(asked(moments.expectation, e, w), routine=True)
+    text = "Only one function of a complete statistic has a given mean, so we need the UMVUE of"
+    work.note("Completeness", text, display=Chain(Expected(w), mean))
+    value = work.use(umvue.umvue(e, mean))
+    return finished(layout, work, value, ConditionalMean(w, reduction(layout).value.value))
+
+
+def attains_crlb(e: Experiment, target: sp.Basic) -> Derivation[bool]:
+    """No unbiased estimator does better than the UMVUE."""
+    layout, work = Layout(e), Work()
+    if components(target)[1:]:
+        raise work.stuck("Ask this of one target at a time.")
+    bound, best = work.use(information.crlb(e, target)), work.use(umvue.umvue(e, target))
+    if not isinstance(bound, sp.Expr) or bound.has(Square):
+        raise work.stuck("Ask this of one member, such as {}.", layout.at(target, sp.S.One))
+    variance = work.use(asked(moments.variance, e, best), routine=True)
+    here = granted(layout, work)
+    gap = here.neat(variance - bound)
+    attained = here.is_zero(gap)
+    if not attained and (
+        0 in here.signs(gap) or any(depends_on(*e.theta)(c.relation) for c in work.conditions)
+    ):
+        raise work.stuck("The variance of the UMVUE is above the bound by {}, which may be 0.", gap)
+    work.note("Comparison", "The variance of the UMVUE is {}, which exceeds the bound by {}.", variance, gap)
+    return finished(layout, work, attained)
