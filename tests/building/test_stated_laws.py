@@ -138,3 +138,15 @@ def test_the_slope_test_on_the_index_is_that_on_a_covariate():
 def test_each_form_on_the_command_line(arguments, answer, capsys):
     assert main(["derive", *arguments, "--only", "mle", "--detail", "answer"]) == 0
     assert answer in capsys.readouterr().out.replace("Xbar", "Xbar mean")
+
+
+def test_an_extreme_whose_cdf_is_an_open_product_is_undecided():
+    with pytest.raises(ss.Undecided):
+        ss.Model("X_i ~ Exp(rate=i*a), a > 0").expectation("max(X)")
+
+
+def test_counts_of_cells_are_compared_exactly():
+    estimate = ss.Model({0: "2*t/3", 1: "t/3", 2: "1 - t"}, params="0 < t < 1").mle()
+    assert estimate.verify("mean(I(X <= 1))").proved
+    assert not estimate.verify("mean(I(X < 1))")
+    assert not ZERO_OR_EXPONENTIAL.mle("p").verify("1 - mean(I(X >= 0))")

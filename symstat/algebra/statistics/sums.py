@@ -74,6 +74,8 @@ def _product(base: sp.Expr, exponent: sp.Expr, n: sp.Expr, domain: Domain) -> sp
 
 
 def _ordered(node: sp.Expr, body: sp.Expr, domain: Domain) -> sp.Expr:
+    if not isinstance(node, Aggregate):  # an extreme of the index is closed
+        return node
     n = node.size
 
     def of(inner: sp.Expr, rising: bool) -> sp.Expr:

@@ -28,6 +28,7 @@ from symstat.numeric.evaluate.scope import Scope, context
 from symstat.numeric.integrate.landmarks import landmarks, switches
 
 _LARGEST_SAMPLE = 2000
+_SHARE_AT_ATOMS = 0.35
 _WORK_FOR_A_ROW = 40
 _LONGEST = 10**30
 _SCALES = [sp.Rational(11, 7) * sp.Integer(10) ** k for k in (-9, -6, -3, -2, -1, 1, 2, 3, 4, 6)]
@@ -239,6 +240,8 @@ class Probes:
                 value = value_at(r, row, self._share(way, i), reach or _reach(way, r))
                 if value is None:
                     break
+                if sample.atoms and self.source.random() < _SHARE_AT_ATOMS:
+                    value = self.source.choice(sample.atoms)[0].xreplace(row)
                 row[r.symbol] = value
             else:
                 if _happens(sample, row):

@@ -16,6 +16,7 @@ from symstat.algebra.signs.function_facts import facts_of
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.sums import expand_sums
+from symstat.checking.verify.cells import is_zero_on_cells
 from symstat.core.budget import SECOND, limited
 from symstat.core.domain import Domain, Range
 from symstat.core.nodes.functions import Indicator, NormalCDF, NormalQuantile, unfolded
@@ -121,7 +122,7 @@ def _equal(a: sp.Basic, b: sp.Basic, domain: Domain) -> bool:
     gap = a.xreplace(_FINITE) - b.xreplace(_FINITE) if a.has(Indicator) and is_closed_form((a, b)) else a - b
     if gap.has(sp.atan2):
         gap = expand_sums(gap, domain).replace(sp.atan2, lambda y, x: _in_lowest_terms(y, x, domain))
-    if is_zero(gap, domain):
+    if (gap.has(Indicator) and is_zero_on_cells(gap, domain)) or is_zero(gap, domain):
         return True
     return gap.has(*SWITCHES) and (_is_zero_by_cases(gap, domain) or _is_zero_termwise(gap, domain))
 

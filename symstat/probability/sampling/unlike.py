@@ -18,7 +18,7 @@ from symstat.core.experiment import Independent
 from symstat.core.fresh import fresh_name
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Indicator
-from symstat.core.nodes.samples import Covariate, Maximum, Product, Total, Variable, at_columns
+from symstat.core.nodes.samples import Covariate, Maximum, Product, Total, Variable, at_columns, nodes
 from symstat.core.steps import Chain, Named
 from symstat.probability.laws.coordinates import Pool
 
@@ -31,6 +31,8 @@ def extreme(node: sp.Expr, each: Law, domain: Domain, work: Work) -> Law:
     found = iterated(each.density, [replace(r, upper=m) if greatest else replace(r, lower=m)], here)
     tail = tidy(work.use(found), under(here, found))
     everywhere = tidy(expand_sums(Product(tail, node.args[-1]), here), here)
+    if any(part.has(m) for part in nodes(everywhere)):
+        raise work.stuck("The product of {} over the sample has no closed form.", tail)
     cdf = everywhere if greatest else 1 - everywhere
     text = "Each term is {} {} with probability {}, and they are independent. So for {}"
     side = "at most" if greatest else "above"
