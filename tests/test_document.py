@@ -58,11 +58,11 @@ def test_markdown_renders_as_the_words_given(words):
     assert html.unescape(re.sub("</?span>", "", shown)) == f"<p>{words}</p>\n"
 
 
-def test_a_step_is_shown_once_for_each_model():
-    again = ss.Document().problem(MODEL.sufficient(), MODEL.umvue()).markdown()
-    assert again.count("underbrace") == 2 and "As above" in again
+def test_a_later_part_cites_an_earlier_one_of_the_same_model():
+    again = ss.Document().problem(MODEL.umvue(), MODEL.umvue("exp(-lam)")).markdown()
+    assert again.count("exponential family") == 1 and "is complete and sufficient" in again.split("By (a")[1]
     other = ss.Document().problem(MODEL.umvue(), ss.Geometric(p="p").umvue()).markdown()
-    assert "As above" not in other
+    assert other.count("exponential family") == 2 and "By (a" not in other
 
 
 def test_without_tex_the_source_is_saved_and_nothing_is_lost(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from symstat.core.nodes.indices import IndexedVariable
 from symstat.core.nodes.quantiles import Noncentral, Tabled, TabledCDF, TabledQuantile, as_decimal
 from symstat.core.nodes.unknown import UnknownFunction
 from symstat.core.steps import Label, Named
-from symstat.render.boxes import SCRIPT, measure
+from symstat.render.boxes import SCRIPT, measure, read
 from symstat.render.indices import IndicesInLatex, is_open
 from symstat.render.layout import HALF, QUANTILE, Fraction, Power, is_negated
 from symstat.render.matrices import MatricesInLatex, ends_in_sum
@@ -205,6 +205,10 @@ class TexPrinter(MatricesInLatex, IndicesInLatex, LatexPrinter):
 
     def multiplied(self, factors: list[str]) -> str:
         """With a dot, except where a bracket or an operator already parts two factors."""
+        large = [any(box.kind == "large" for box in read(part)) for part in factors[:-1]] + [False]
+        factors = [
+            self.bracketed(part) if opens else part for part, opens in zip(factors, large, strict=True)
+        ]
         shown = factors[0]
         for before, part in pairwise(factors):
             opens = part.startswith(("(", r"\left(", r"\exp", r"\int", r"\sum", r"\operatorname{Var}"))

@@ -65,6 +65,10 @@ def _in_sympy_order(total: sp.Expr) -> list[sp.Expr]:
     return [term for _, term in sorted(zip(masked, total.args, strict=True), key=lambda p: order.index(p[0]))]
 
 
+def _is_a_simple_pole(term: sp.Expr) -> bool:
+    return isinstance(term, sp.Pow) and term.exp == -1 and term.base.as_coeff_Add()[1].is_Symbol
+
+
 def terms(total: sp.Expr) -> list[sp.Expr]:
     """The terms in order, beginning with a positive one: 1 - p, and not -p + 1."""
     ordered = sorted(
@@ -75,6 +79,8 @@ def terms(total: sp.Expr) -> list[sp.Expr]:
             term.has(Covariate),
         ),
     )
+    if all(_is_a_simple_pole(term) for term in ordered):  # 1/n + 1/(n - 1) + 1/(n - 2)
+        ordered.sort(key=lambda term: abs(sp.denom(term).as_coeff_Add()[0]))
     if len(ordered) == 2 and ordered[1] == 1 and not _is_name(ordered[0].as_coeff_Mul()[1]):
         ordered.reverse()  # 1 + exp(x)
     first = next((term for term in ordered if not _prints_negative(term)), ordered[0])

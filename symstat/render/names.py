@@ -13,7 +13,8 @@ from symstat.render.prose import greek, prose
 
 # In our own sentences these letters are labels, but for the article, the F law, and an error of type I.
 LABEL = re.compile(
-    r"(?<![\w'-])((?:[fghnBLUWT]|eta|H[01]|F(?! (?:law|dist|test|stat|pivot|ratio))|(?<=[^.?:] )A|(?<!ype )I)"
+    r"(?<![\w'-])(?!(?<=\()[a-z]\))((?:[fghnBLUWT]|eta|H[01]|F(?!"
+    r" (?:law|dist|test|stat|pivot|ratio))|(?<=[^.?:] )A|(?<!ype )I)"
     r"(?![\w'-]))"
 )
 _LABELS = frozenset("fghLUWTFAIMJDQ")

@@ -10,7 +10,9 @@ from symstat.core.arguments import Line
 from symstat.core.steps import Step
 
 _THEOREM = re.compile(r"(theorem|lemma|criterion|inequality|identity|method|formula|principle)$")
+_RESULT = re.compile(r"(integral|series|sum|rule)$")
 _PROPER = re.compile(r"[A-Z]\w*(-[A-Z]|'s?\b)|Gaussian|Bessel|Fermi|Euler|Stein|Pitman|Bayes|Taylor|Wald")
+_PLAIN_OPENINGS = ("The", "This", "It", "A", "An", "For", "Each", "Every")
 _SENTENCES_IN_A_PARAGRAPH = 5
 
 
@@ -25,8 +27,15 @@ def worded(step: Step, before: Step | None = None) -> Step:
         return step
     rule = step.rule.replace("{", "{{").replace("}", "}}")
     if not step.text:
-        return replace(step, text=f"By {_cited(rule)}," if _THEOREM.search(rule) else f"{rule}:")
+        return replace(
+            step, text=f"By {_cited(rule)}," if _THEOREM.search(rule) or _RESULT.search(rule) else "Then"
+        )
     if _THEOREM.search(rule):
+        first = step.text.split(" ")[0]
+        if first in _PLAIN_OPENINGS:
+            return replace(step, text=f"By {_cited(rule)}, {first.lower()}{step.text[len(first) :]}")
+        if first == "So":
+            return replace(step, text=f"So, by {_cited(rule)},{step.text[2:]}")
         return replace(step, text=f"Apply {_cited(rule)}. {step.text}")
     return step
 

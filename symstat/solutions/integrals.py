@@ -91,6 +91,8 @@ def averaged(page: Page, weight: sp.Expr, density: sp.Expr, r: Range) -> Working
         return _listed(page, weight, density, x, points)
     if weight.has(Indicator):
         weight, r = trimmed(weight, r, domain)
+        if (points := r.points(_MOST_LISTED)) is not None:
+            return _listed(page, weight, density, x, points)
     outside, weight = (
         split(factor(weight), depends_on(x)) if len(terms(weight, depends_on(x))) == 1 else (ONE, weight)
     )
@@ -103,7 +105,9 @@ def averaged(page: Page, weight: sp.Expr, density: sp.Expr, r: Range) -> Working
         links = links or [times(outside, unevaluated(f, r, fresh=False))]
         change, f, r = found
     constant, kernel = constant_and_kernel(outside * f, (r.symbol,), domain.over(r))
-    power_rule = not r.discrete and base_and_exponent(kernel)[0] in (r.symbol, ONE)
+    power_rule = not r.discrete and (
+        base_and_exponent(kernel)[0] == r.symbol or bool(kernel.is_polynomial(r.symbol))
+    )
     if not links or change or not (power_rule or (constant == 1 and kernel == weight * density)):
         links.append(times(constant, unevaluated(kernel, r, fresh=False)))
     if constant != 1 and is_closed_form(value) and not (power_rule or value.is_Add):

@@ -48,6 +48,13 @@ class _Climb:
         self.domain = assuming(page.domain, *possible(e))
         found = likelihood.score(e).value
         self.scores = dict(zip(e.theta, plain(e, found if len(e.theta) > 1 else [found]), strict=True))
+        for (
+            p,
+            score,
+        ) in self.scores.items():  # term by term, as it would be written, unless that is far longer
+            termwise = derivative(likelihood.written_log_likelihood(e), p)
+            if size(termwise) <= 1.4 * size(score) and not score.is_Add and sp.denom(score).has(sp.Add):
+                self.scores[p] = termwise
 
     def hat(self, theta: sp.Symbol) -> sp.Symbol:
         return Label(f"{theta.name}_hat", **theta.assumptions0)

@@ -53,8 +53,9 @@ def spread(page: Page, w: sp.Expr) -> sp.Expr:
 def _by_moments(page: Page, w: sp.Expr) -> list[sp.Expr]:
     facts = Moments(page)
     links = facts.by_moments(w)
+    own = facts.withdrawn(expected(page.lettered(w)))
     facts.state()
-    return [expected(page.lettered(w)), *links]
+    return list(map(page.scalar, own.terms)) if own else [expected(page.lettered(w)), *links]
 
 
 def _over(page: Page, p: Placed, weight: sp.Expr) -> Working:
@@ -155,8 +156,13 @@ def mean_worked(page: Page, w: sp.Expr) -> Chain:
     c, core = split(page.meant(w), is_random)
     if ("mean", core) in page.notes:
         return Chain(expected(page.lettered(w)), factored(page.tidy(c * page.notes["mean", core])))
+    if by := page.by(("mean", core)):
+        page.notes["mean", core], page.notes["because"] = mean(page, core), by + ","
+        return mean_worked(page, w)
     for route in (_by_moments, _by_laws):
         if (links := page.attempt(partial(route, page, w))) is not None:
+            if any(link.has(sp.Integral, sp.Sum) for link in links):
+                page.shown(("mean", core))
             page.notes["mean", core] = links[-1] / c
             return chain(*links)
     raise page.gap()
@@ -167,6 +173,8 @@ def noted(facts: Moments, w: sp.Expr) -> sp.Expr:
     page = facts.page
     if ("mean", split(page.meant(w), is_random)[1]) in page.notes:
         return page.scalar(mean_worked(page, w).terms[-1])
+    if by := page.by(("mean", split(page.meant(w), is_random)[1])):
+        return facts.cited(by, expected(page.lettered(w)), mean(page, w))
     if links := page.attempt(partial(facts.by_moments, w)):
         return facts.add(expected(page.lettered(w)), *links)
     waiting = {key: page.notes.pop(key) for key in ("moments", "naming") if key in page.notes}

@@ -8,12 +8,15 @@ import sympy as sp
 
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.terms import base_and_exponent, depends_on
+from symstat.algebra.signs.conditions import fewest
+from symstat.algebra.signs.deciding import assuming
 from symstat.algebra.statistics.trials import whole
 from symstat.core.arguments import chain
 from symstat.core.claims.general import Moment, MomentMatch
 from symstat.core.nodes.functions import Covariance, Expected, Indicator, Probability, Variance
 from symstat.core.nodes.samples import Mean, Observation, nodes, observed
 from symstat.core.steps import Chain, Named
+from symstat.probability.moments.means import expectation
 from symstat.solutions.integrals import averaged, in_order, times
 from symstat.solutions.means import hence, mean, mean_worked, noted, variance_worked
 from symstat.solutions.page import Page
@@ -112,6 +115,10 @@ def estimates(page: Page, point: tuple[sp.Expr, ...], mark: str = "hat") -> tupl
 
 def matching(page: Page, claim: MomentMatch, value: Any) -> None:
     e, facts, equations = page.e, Moments(page), []
+    found = (expectation(e, observed(g, 1)) for g in claim.moments)
+    if needs := fewest([c for one in found for c in one.conditions], page.domain):
+        page.domain = assuming(page.domain, *(c.relation for c in needs))
+        page.suppose("Take {}, so that the moments exist.", sp.And(*(c.relation for c in needs)))
     x, k = base_and_exponent(claim.moments[0])
     if k == 2 and not depends_on(*e.theta)(mean(page, observed(x, 1))):
         facts.of_one(x, sample_of(page, x))

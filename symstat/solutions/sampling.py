@@ -7,10 +7,12 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.terms import ONE, depends_on, linear
+from symstat.algebra.solve.equations import solutions
 from symstat.calculus.integration import total
 from symstat.calculus.substitution import substitution
-from symstat.core.arguments import chain
+from symstat.core.arguments import chain, computed
 from symstat.core.derivation import Work
 from symstat.core.experiment import Experiment, Independent, Sample
 from symstat.core.formulas import Formula
@@ -37,7 +39,7 @@ from symstat.probability.families.additive import Gamma, Normal, recognise
 from symstat.probability.families.naming import name_of
 from symstat.probability.sampling.distribution import distribution
 from symstat.probability.sampling.representation import Represented, represent
-from symstat.solutions.integrals import times
+from symstat.solutions.integrals import in_order, times
 from symstat.solutions.page import Page
 
 _RANKED = (Minimum, Maximum, OrderStatistic)
@@ -180,6 +182,18 @@ def _with_letters(page: Page, statistic: sp.Expr, law: Law) -> Placed:
 
 
 def _state(page: Page, fresh: list[Placed]) -> None:
+    facts = [("law", p.law.statistic, len(fresh)) for p in fresh]
+    if len(fresh) == 1 and (by := page.by(*facts)):
+        (p,) = fresh
+        if p.law.name:
+            page.say("{}, {}.", by, _stated(page, p))
+        else:
+            text = f"{{}}, {{}} has the {'pmf' if p.law.discrete else 'density'} {{}} for {{}}."
+            page.say(text, by, p.letter, p.law.density, p.law.support)
+        return
+    for p, fact in zip(fresh, facts, strict=True):
+        if not isinstance(p.law.statistic, Observation):
+            page.shown(fact)
     kinds = [type(p.law.statistic) for p in fresh]
     if kinds == [Minimum, Maximum] and fresh[0].law.statistic.body == fresh[1].law.statistic.body:
         _of_both_extremes(page, *fresh)
@@ -238,6 +252,32 @@ def each_of(body: sp.Expr) -> sp.Expr:
     return observed(body, sp.Symbol("i", integer=True, positive=True))
 
 
+def _folded(page: Page, body: sp.Expr, one: Law) -> None:
+    """A function that is two to one, such as a square: the densities at both preimages add."""
+    sample = sample_of(page, body)
+    page.need(len(sample.support) == 1 and not sample.discrete)
+    (r,), y = sample.support, page.scratch("yzw", one.support, body)
+    found = solutions(body - y, r.symbol, page.domain) or []
+    page.need(len(found) == 2)
+    parts = [
+        times(*(page.tidy(z) for z in (sample.density.xreplace({r.symbol: x}), sp.Abs(derivative(x, y)))))
+        for x in found
+    ]
+    density = page.tidy(one.density.xreplace({one.variable: y}))
+    page.need(page.equal(computed(in_order(*parts)), density))
+    text = "For {}, {} at {} and {}, so {} has the density {:display}, that of the {} distribution."
+    page.suppose(
+        text,
+        replace(one.support, symbol=y),
+        Chain(body, y),
+        Chain(r.symbol, found[0]),
+        Chain(r.symbol, found[1]),
+        each_of(body),
+        chain(in_order(*parts), density),
+        one.name,
+    )
+
+
 def transformed(page: Page, body: sp.Expr, one: Law) -> None:
     """State the law of a function of one observation, by its Jacobian if it is monotone."""
     if ("transformed", body) in page.notes:
@@ -246,8 +286,13 @@ def transformed(page: Page, body: sp.Expr, one: Law) -> None:
     sample = sample_of(page, body)
     r = sample.support[0]
     change = None if len(sample.support) > 1 or r.discrete else substitution(body, r, page.e.domain)
+    if by := page.by(("transformed", body)):
+        page.say("{}, each {}.", by, chain(each_of(body), "~", one.name))
+        return
+    page.shown(("transformed", body))
     if change is None:
-        page.say("Each {}.", chain(each_of(body), "~", one.name))
+        if not page.tries(_folded, body, one):
+            page.say("Each {}.", chain(each_of(body), "~", one.name))
         return
     y = page.scratch("yzw", change.image, body)
     at = {change.image.symbol: y}

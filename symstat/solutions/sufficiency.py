@@ -158,7 +158,7 @@ def ratio_argument(page: Page, T: sp.Symbol) -> None:
     pairs, theta = list(zip(form.parts, e.samples, strict=True)), whole(e.theta)
     sums = [sp.Add(*(summed(p.t[j], s.size) for p, s in pairs)) for j in range(len(form.eta))]
     used = [(page.tidy(a), t) for a, t in zip(form.eta, sums, strict=True) if is_random(t)]
-    gaps = [times(a, in_order(two(t)[0], -two(t)[1])) for a, t in used]
+    gaps = [times(a, in_order(*sp.Add.make_args(two(t)[0]), *sp.Add.make_args(-two(t)[1]))) for a, t in used]
     rough = sp.Mul(*(Product(as_typed(smooth_remainder(p.remainder), s), s.size) for p, s in pairs))
     rough = rough.replace(
         lambda k: isinstance(k, Product) and not is_random(sp.numer(k.body)),

@@ -72,11 +72,23 @@ class Moments:
         self._bare = bare
 
     def add(self, head: sp.Expr, *links: sp.Expr | None, change: Chain | None = None) -> sp.Expr:
+        value = next(link for link in reversed(links) if link is not None)
+        worked, known = len(chain(head, *links).terms) > 2, ("moment", self.page.meant(head), "worked")
+        if worked and (by := self.page.by(known)):
+            return self.cited(by, head, value)
+        if worked:
+            self.page.shown(known)
         fact = chain(head, *links)
         if not self.page.has_shown(("moment", head)):
             self.page.notes["moments"] = (*self.page.notes.get("moments", ()), (fact, change))
             self.page.shown(("moment", head))
-        return next(link for link in reversed(links) if link is not None)
+        return value
+
+    def cited(self, by: str, head: sp.Expr, value: sp.Expr) -> sp.Expr:
+        if not self.page.has_shown(("moment", head)):
+            self.page.say("{}, {}.", by, Chain(head, value))
+            self.page.shown(("moment", head))
+        return value
 
     def of_one(self, g: sp.Expr, sample: Sample) -> sp.Expr:
         """The mean of a function of one observation. The first two moments of a named law are quoted."""
@@ -101,7 +113,8 @@ class Moments:
         if base_and_exponent(g)[1] == 1 and self._is_quoted(g, sample):
             return self.add(Variance(first), value)
         centre, square = self.of_one(g, sample), self.of_one(g**2, sample)
-        return self.add(Variance(first), in_order(square, -(centre**2)), value)
+        raw, rule = in_order(square, -(centre**2)), in_order(Expected(first**2), -(Expected(first) ** 2))
+        return self.add(Variance(first), raw if computed(raw) != value else rule, value)
 
     def _is_quoted(self, g: sp.Expr, sample: Sample) -> bool:
         """Whether g is at most quadratic in a variable with a standard law, which is then stated."""
@@ -133,6 +146,14 @@ class Moments:
         ):
             parts = terms(uncentred(self.page.meant(w)), is_random)
         return added(self.page, [(c, ONE if k is ONE else _of_a_product(self, k)) for k, c in parts.items()])
+
+    def withdrawn(self, head: sp.Expr) -> Chain | None:
+        """Take back the last fact, if it is itself what was asked for."""
+        *earlier, (fact, change) = self.page.notes.get("moments") or [(None, None)]
+        if fact is None or fact.terms[0] != head or change or (self.page.notes.get("naming") and not earlier):
+            return None
+        self.page.notes["moments"] = tuple(earlier)
+        return fact
 
     def state(self, opening: str = "We have", closing: str = ".") -> bool:
         """Whether there was anything new to state."""

@@ -67,7 +67,7 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
     claims_on_formulas.NoCompleteSufficient: (formulas.no_complete_statistic, with_lemmas),
     general.Moment: (bayes.risk, moments.moment),
     general.ConditionalMean: (unbiased.rao_blackwell, with_lemmas),
-    general.Unbiased: (unbiased.by_its_mean, unbiased.by_the_bound, with_lemmas),
+    general.Unbiased: (unbiased.by_conditioning, unbiased.by_its_mean, unbiased.by_the_bound, with_lemmas),
     estimation.MovingEdge: (bounds.moving_support,),
     estimation.NoUnbiased: (refusals.no_unbiased, with_lemmas),
     estimation.TooFewMoments: (refusals.too_few_moments,),

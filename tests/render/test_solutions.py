@@ -73,7 +73,7 @@ def test_three_levels_of_detail():
         answer, solution, full = map(render, ("answer", "solution", "full"))
         assert solution == render()
         assert "sufficient" not in answer and "sufficient" in solution
-        assert "minimal sufficient" not in solution and "minimal sufficient" in full
+        assert "Side calculations" not in solution and "Side calculations" in full and "Convolution" in full
         assert all("n > 1" in shown for shown in (answer, solution, full))
     with pytest.raises(ss.InputError, match="'full'"):
         result.latex("all")
@@ -91,10 +91,9 @@ def test_a_side_calculation_shows_once_it_is_needed():
 def test_what_a_marker_looks_for():
     shown = RATE.umvue().latex()
     assert r"\boxed{\frac{n - 1}{\sum_{i=1}^{n} X_{i}} \quad \text{for } n > 1}" in shown
-    assert re.search(r"\\underbrace\{.*\}_\{g\}.*\\underbrace\{1\}_\{h\(x\)\}", shown)
-    assert r"Lehmann--Scheff\'{e} theorem" in shown
-    integral = " ".join(ss.Weibull(shape="k", scale=1).expectation("X1").text().split())
-    assert "Put u = x^k" in integral and "Gamma integral" in integral
+    assert r"Lehmann--Scheff\'{e} theorem" in shown and r"\textbf" not in shown
+    assert re.search(r"\\underbrace\{.*\}_\{g\(T; .*\\underbrace\{1\}_\{h\(X\)\}", RATE.sufficient().latex())
+    assert "Substitute u = x^k" in ss.Weibull(shape="k", scale=1).expectation("X1").text()
 
 
 def test_a_root_inside_a_formula_gets_a_letter():
@@ -146,7 +145,7 @@ def test_a_condition_is_stated_once():
 def test_a_two_sample_interval_reads_as_in_a_book():
     both = ss.Joint(ss.Normal(mean="a", var="v"), ss.Normal(mean="b", var="v")).interval("a - b")
     assert r"\bar{X} - \bar{Y} - t_{m + n - 2;\,0.975} \sqrt" in both.latex("answer")
-    definitions = set(re.findall(r"^ +(\w+) = (.*) ~", both.text(), re.M))
+    definitions = set(re.findall(r"^ +(\w+) = (.*) ~", both.text("full"), re.M))
     assert len(definitions) == len(dict(definitions)) == len({meaning for _, meaning in definitions}) > 4
 
 
