@@ -39,7 +39,7 @@ from symstat.algebra.signs.deciding import (
 from symstat.algebra.signs.powers import factors, normal
 from symstat.algebra.signs.zero import canonical, witness
 from symstat.algebra.simplify.tidy import tidy
-from symstat.calculus import series, summands
+from symstat.calculus import primitives, series, summands
 from symstat.calculus.convergence import EPSILON, at_zero, cannot_hold, is_proviso, require_convergence
 from symstat.calculus.majorants import is_locally_bounded, majorants
 from symstat.calculus.pieces import SWITCHES, Answer, added, by_cases, cut_at, piecewise
@@ -87,6 +87,10 @@ def iterated(
 ) -> Answer:
     """As `total`, with no proof for what stays open: for what is known to be integrable, like a density."""
     work, whole = Work(), integrand * sp.Mul(*densities)
+    if (edges := primitives.along_edges(whole, ranges, domain)) is not None:
+        text = "The integrand is homogeneous, so by Euler's identity its integral is one along the far edges."
+        work.note("Divergence theorem", text, display=unevaluated(edges, ranges[0]))
+        return work.done(work.use(iterated(edges, ranges[:1], domain)))
     for depth in reversed(range(len(ranges))):
         outer = reduce(Domain.over, ranges[:depth], domain)
         r, density = ranges[depth], densities[depth] if densities else ONE
@@ -265,8 +269,12 @@ def _restated(f: sp.Expr, r: Range, domain: Domain) -> Iterator[Answer]:
     def divisors(g: sp.Expr) -> set[sp.Expr]:
         return {p.base for p in calls(g, sp.Pow) if p.exp.is_negative and depends_on(r.symbol)(p.base)}
 
+    if found := primitives.of_a_power(f, r, domain):
+        yield found
     if not (before := divisors(f)):
         return
+    if found := primitives.by_parts(f, r, domain, lambda g, span, d: _over(g, ONE, span, d)):
+        yield found
     lowest = product(factors(f, domain.over(r)).items())
     if len(divisors(lowest)) < len(before):  # the terms had poles that the whole has not
         yield _integral(lowest, lowest, r, domain)

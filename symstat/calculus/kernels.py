@@ -25,7 +25,7 @@ from symstat.calculus.periodic import over_periods
 from symstat.calculus.shape import Shape, is_whole, shape_of
 from symstat.core.budget import cached
 from symstat.core.domain import Domain, Range
-from symstat.core.nodes.functions import NormalCDF, NormalPDF
+from symstat.core.nodes.functions import GammaCDF, NormalCDF, NormalPDF
 
 _A, _B, _C = sp.symbols("a b c", positive=True, cls=sp.Dummy)
 HALF = sp.S.Half
@@ -245,6 +245,38 @@ def tilted_cdf(f: Shape, r: Range, domain: Domain) -> Match | None:
     return Match("Integration by parts", value, (), (-f.rate(u) * b,))
 
 
+def gamma_share(f: Shape, r: Range, domain: Domain) -> Match | None:
+    """A gamma kernel times GammaCDF(c, k u) gives an incomplete beta: one gamma variable is below another."""
+    u = r.symbol
+    cdf = next((base for base in f.powers if isinstance(base, GammaCDF)), None)
+    if cdf is None or f.power(cdf) != 1 or not f.rates or not f.within((u, cdf), (u,)):
+        return None
+    c, k, s, b = cdf.args[0], factor(cdf.args[1] / u), f.power(u) + 1, -f.rate(u)
+    if (r.lower, r.upper) != (0, sp.oo) or not all(
+        not v.has(u) and is_positive(v, domain) for v in (c, k, s, b)
+    ):
+        return None
+    return Match("Beta integral", sp.gamma(s) / b**s * beta_cdf(c, s, factor(k / (k + b))))
+
+
+def hyperbolic(f: Shape, r: Range, domain: Domain) -> Match | None:
+    """The integral of (1 + u^2)^(-1/2) is asinh(u), and parts reduce its other odd powers to that."""
+    u, base = r.symbol, 1 + r.symbol**2
+    c, j = f.power(base), f.power(u)
+    if r.lower.is_infinite or r.upper.is_infinite or not f.within((u, base)) or not is_whole(j / 2):
+        return None
+    if not is_whole(c + HALF) or c + j > 12:
+        return None
+
+    def primitive(c: sp.Expr) -> sp.Expr:
+        return sp.log(u + sp.sqrt(base)) if c < 0 else (u * base**c + 2 * c * primitive(c - 1)) / (2 * c + 1)
+
+    whole = sp.Add(
+        *(sp.binomial(j // 2, i) * (-1) ** (j // 2 - i) * primitive(c + i) for i in range(j // 2 + 1))
+    )
+    return Match("Hyperbolic substitution", whole.xreplace({u: r.upper}) - whole.xreplace({u: r.lower}))
+
+
 def gamma_series(f: Shape, r: Range, domain: Domain) -> Match | None:
     """Term by term, a gamma kernel times 0F1(; v; c u), or a Bessel function of sqrt(u), gives 1F1."""
     u = r.symbol
@@ -405,6 +437,8 @@ KERNELS: tuple[Kernel, ...] = (
     skewed_gaussian,
     tilted_cdf,
     gamma_series,
+    gamma_share,
+    hyperbolic,
     rational,
     fermi,
     periodic,

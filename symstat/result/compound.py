@@ -79,6 +79,13 @@ class LawAnswer(Worked):
     def _place(self, q: Question, source: object, span: Range = _LINE, names: str = "tuvws") -> sp.Expr:
         return q.place(fresh_name(names, q.setting.scope.names) if source is None else source, span)
 
+    def _knowing(self, q: Question) -> Derivation[Any]:
+        """The law, with the ranges of the names that the question brought."""
+        law, new = self._derivation.value, q.setting.experiment.known[len(self._setting.experiment.known) :]
+        if not isinstance(law, Law):
+            return self._derivation
+        return replace(self._derivation, value=replace(law, domain=law.domain.with_ranges(*new)))
+
     def _level(self, q: Question, source: object) -> sp.Expr:
         level = self._place(q, source, replace(_LINE, lower=sp.S.Zero, upper=sp.S.One), "pquvw")
         if level.is_nonpositive or (level - 1).is_nonnegative:
@@ -106,9 +113,12 @@ class LawAnswer(Worked):
 
     def quantile(self, p: object = None) -> Result:
         """The least point at which the distribution function reaches `p`."""
-        return self._ask(
-            "Quantile at {}", lambda q: self._questions.quantile(self._derivation, self._level(q, p))
-        )
+
+        def derive(q: Question) -> Derivation[Any]:
+            level = self._level(q, p)
+            return self._questions.quantile(self._knowing(q), level)
+
+        return self._ask("Quantile at {}", derive)
 
 
 class Distribution(LawAnswer):
@@ -117,8 +127,8 @@ class Distribution(LawAnswer):
     def _subject(self) -> str:
         return self._title.text.removeprefix("Distribution")
 
-    def _entry(self, what: Entry, at: sp.Expr | None = None) -> Derivation[Any]:
-        return sheet.entry(self._derivation, what, at)
+    def _entry(self, q: Question, what: Entry, at: sp.Expr | None = None) -> Derivation[Any]:
+        return sheet.entry(self._knowing(q), what, at)
 
     def mean(self) -> Result:
         """The mean of the law; for several parameters, the vector of means."""
@@ -134,7 +144,7 @@ class Distribution(LawAnswer):
 
     def mode(self) -> Result:
         """The point of highest density or probability, which may be an end of the support."""
-        return self._ask("Mode", lambda q: self._entry("mode"))
+        return self._ask("Mode", lambda q: self._entry(q, "mode"))
 
     def moment(self, k: object = None) -> Result:
         """The mean of the k-th power. A new name is a whole number, or any real one for a positive variable.
@@ -146,34 +156,34 @@ class Distribution(LawAnswer):
         law, r = self._law, self._law.support
         positive = r.lower.is_positive or (law.continuous and r.lower.is_nonnegative)
         span = _LINE if positive else replace(_LINE, lower=sp.S.One, integer=True)
-        return self._ask("Moment at {}", lambda q: self._entry("moment", self._place(q, k, span, "kjr")))
+        return self._ask("Moment at {}", lambda q: self._entry(q, "moment", self._place(q, k, span, "kjr")))
 
     def skewness(self) -> Result:
         """The third central moment, over the cube of the standard deviation."""
-        return self._ask("Skewness", lambda q: self._entry("skewness"))
+        return self._ask("Skewness", lambda q: self._entry(q, "skewness"))
 
     def kurtosis(self) -> Result:
         """The fourth central moment, over the square of the variance: 3 for a normal law."""
-        return self._ask("Kurtosis", lambda q: self._entry("kurtosis"))
+        return self._ask("Kurtosis", lambda q: self._entry(q, "kurtosis"))
 
     def entropy(self) -> Result:
         """Minus the mean of the log-density, in nats."""
-        return self._ask("Entropy", lambda q: self._entry("entropy"))
+        return self._ask("Entropy", lambda q: self._entry(q, "entropy"))
 
     def survival(self, t: object = None) -> Result:
         """The probability of a value above `t`."""
-        return self._ask("Survival function at {}", lambda q: self._entry("survival", self._place(q, t)))
+        return self._ask("Survival function at {}", lambda q: self._entry(q, "survival", self._place(q, t)))
 
     def hazard(self, t: object = None) -> Result:
         """The density at `t` over the probability of at least `t`. A new name is a point of the support."""
         r = interior(self._law.support)
         span = replace(_LINE, integer=r.integer) if nodes(r.packed()) else r
-        return self._ask("Hazard at {}", lambda q: self._entry("hazard", self._place(q, t, span)))
+        return self._ask("Hazard at {}", lambda q: self._entry(q, "hazard", self._place(q, t, span)))
 
     def mgf(self, t: object = None) -> Result:
         """The moment generating function."""
         title = "Moment generating function at {}"
-        return self._ask(title, lambda q: self._entry("mgf", self._place(q, t)))
+        return self._ask(title, lambda q: self._entry(q, "mgf", self._place(q, t)))
 
     def characteristic_function(self, t: object = None) -> Result:
         """The mean of exp(i t X). It evaluates to a complex number.
@@ -183,7 +193,7 @@ class Distribution(LawAnswer):
         True
         """
         title = "Characteristic function at {}"
-        found = self._ask(title, lambda q: self._entry("characteristic", self._place(q, t)))
+        found = self._ask(title, lambda q: self._entry(q, "characteristic", self._place(q, t)))
         return ComplexResult(found._title, found._derivation, found._setting, found._time_limit)
 
     def summary(self) -> Summary:

@@ -78,7 +78,7 @@ class LawGivenData(Distribution):
 
     pmf = pdf
 
-    def _entry(self, what: Entry, at: sp.Expr | None = None) -> Derivation[Any]:
+    def _entry(self, q: Question, what: Entry, at: sp.Expr | None = None) -> Derivation[Any]:
         return questions.entry(self._derivation, what, at)
 
     def mode(self) -> Result:

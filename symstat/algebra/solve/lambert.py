@@ -24,7 +24,7 @@ def lambert_root(gap: sp.Expr, r: Range, domain: Domain) -> sp.Expr | None:
     if len(raised) != 1:
         return None
     (h,), y, v = raised, sp.Dummy(real=True), sp.Dummy(positive=True)
-    found = _in_one_exponential(sp.expand(gap.xreplace({h: y})), y, v)
+    found = _in_one_exponential(gap.xreplace({h: y}), y, v)
     if found is None or found[0].has(x) or (line := linear(found[0], v)) is None:
         return None
     k, outside, within = found[1], linear(line[1], y), linear(line[0], y)
@@ -36,7 +36,7 @@ def lambert_root(gap: sp.Expr, r: Range, domain: Domain) -> sp.Expr | None:
     if b != 0 or not is_nonzero(d, domain) or not is_nonzero(k, domain):
         return None
     shift, z = factor(c / d), factor(-a * k / d) * sp.exp(factor(k * c / d))
-    above = k * (h + shift) + 1
+    above = factor(k * (h + shift) + 1)
     upper = is_positive(z, domain) or is_nonnegative(above, inside)
     if not upper and not is_nonpositive(above, inside):
         return None

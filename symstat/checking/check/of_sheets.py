@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
 
-from symstat.checking.check.of_moments import of_law
+from symstat.checking.check.of_moments import moment
 from symstat.checking.check.plan import Plan
+from symstat.checking.oracles.averages import Weighted, simulated
 from symstat.checking.oracles.cases import Case
-from symstat.checking.oracles.findings import Estimate, Finding, both, compared
-from symstat.core.claims.general import OfDensity, OfLaw
+from symstat.checking.oracles.findings import Estimate, Finding, compared
+from symstat.core.claims.general import Moment, OfDensity
 from symstat.core.experiment import Experiment
 from symstat.core.law import Law
 from symstat.core.nodes.complex_parts import real_and_imaginary
-from symstat.core.nodes.functions import Indicator
+from symstat.core.nodes.functions import Expected, Indicator
 from symstat.numeric.evaluate.arrays import on_arrays
 from symstat.numeric.libraries import np
+
+_DRAWS = 100_000
 
 
 def _total(law: Law, g: sp.Expr) -> sp.Expr:
@@ -36,16 +38,16 @@ def _height(law: Law, at: sp.Expr) -> sp.Expr:
     return law.density.xreplace({law.variable: at}) * Indicator(law.support.relation(at))
 
 
-def _by_definition(claim: OfDensity, mean: Callable[[sp.Expr], float], case: Case) -> list[float]:
-    law, y, t = claim.law, claim.law.variable, sp.S.Zero if claim.at is None else claim.at
+def _definition(claim: OfDensity, y: sp.Expr, mean: Callable[[sp.Expr], sp.Expr]) -> list[sp.Expr]:
+    law, t = claim.law, sp.S.Zero if claim.at is None else claim.at
     if claim.what in ("skewness", "kurtosis"):
-        k, centred = 3 + (claim.what == "kurtosis"), y - sp.Rational(mean(y))
-        return [mean(centred**k) / mean(centred**2) ** (k / 2)]
+        k, centred = 3 + (claim.what == "kurtosis"), y - mean(y)
+        return [mean(centred**k) / mean(centred**2) ** sp.Rational(k, 2)]
     if claim.what == "hazard":
-        return [case.number(_height(law, t)) / (mean(Indicator(y >= t)) or math.nan)]
+        return [_height(law, t) / mean(Indicator(y >= t))]
     functions = {
         "moment": [y**t],
-        "entropy": [-sp.log(law.density)],
+        "entropy": [-sp.log(law.density.xreplace({law.variable: y}))],
         "survival": [Indicator(y > t)],
         "mgf": [sp.exp(t * y)],
         "characteristic": [sp.cos(t * y), sp.sin(t * y)],
@@ -77,28 +79,38 @@ def _is_highest(law: Law, value: sp.Expr, case: Case) -> Finding:
     return Finding("agrees", "the highest of the density at points near and far", "a search")
 
 
+def _by_simulation(waves: list[sp.Expr], e: Experiment, parts: tuple[sp.Expr, ...], case: Case) -> Finding:
+    """Quadrature is slow on a wave, and as a wave is bounded its simulated mean has a known error."""
+    sample = Weighted(case, simulated(e, case, _DRAWS), np.full(_DRAWS, 1 / _DRAWS))
+    means = np.array([sample.each(wave).mean() for wave in waves])
+    claimed = np.array([*map(case.number, parts)])
+    if np.hypot(*claimed) < 0.1 and np.hypot(*means) < 0.1:
+        return Finding("unclear", "the function was near 0, which tests little")
+    return compared(
+        "its definition", claimed, Estimate(means, np.full(2, 4 / _DRAWS**0.5), "simulation"), 1.0
+    )
+
+
 def of_density(claim: OfDensity, e: Experiment, value: Any, case: Case) -> Finding:
+    """A statistic is averaged under the model. Any other law has only its own density to go by."""
     law = claim.law
+    parts = real_and_imaginary(value) if claim.what == "characteristic" else (value,)
+    if claim.what == "characteristic" and claim.of_statistic and law.given is None:
+        return _by_simulation(_definition(claim, law.statistic, lambda g: g), e, parts, case)
+    if claim.what != "mode" and claim.of_statistic and law.given is None:
+        return moment(Moment(sp.Tuple(*_definition(claim, law.statistic, Expected))), e, parts, case)
     if law.off_integers:
         return Finding("unclear", "the values of this law cannot be listed")
     if claim.what == "mode":
-        first = _is_highest(law, value, case)
-    else:
-        parts = real_and_imaginary(value) if claim.what == "characteristic" else [value]
-        found = np.array(_by_definition(claim, lambda g: case.number(_total(law, g)), case))
-        estimate = Estimate(found, 1e-9 * (abs(found) + 1e-3), "summation" if law.discrete else "quadrature")
-        scale = 1.0 if claim.what in ("skewness", "entropy", "characteristic", "moment") else 0.0
-        first = compared("its definition", np.array([*map(case.number, parts)]), estimate, scale)
-    if first.outcome != "agrees" or not claim.of_statistic:
-        return first
-    return both(first, _of_the_statistic(law, e, case))
+        return _is_highest(law, value, case)
 
+    def mean(g: sp.Expr) -> sp.Expr:
+        return sp.Float(case.number(_total(law, g)), 17)
 
-def _of_the_statistic(law: Law, e: Experiment, case: Case) -> Finding:
-    """That the density which served for the definition is the statistic's: its probability up to a point."""
-    t = sp.Dummy(real=True)
-    cdf = _total(law, Indicator(law.variable <= t))
-    return of_law(OfLaw("cdf", law.statistic, law.given, t), e, cdf, case)
+    found = np.array([*map(case.number, _definition(claim, law.variable, mean))])
+    estimate = Estimate(found, 1e-9 * (abs(found) + 1e-3), "summation" if law.discrete else "quadrature")
+    scale = 1.0 if claim.what in ("skewness", "entropy", "characteristic", "moment") else 0.0
+    return compared("its definition under the density", np.array([*map(case.number, parts)]), estimate, scale)
 
 
 PLANS = {OfDensity: Plan(of_density, (3, 4, 6), on_sample=True)}

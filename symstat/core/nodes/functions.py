@@ -49,7 +49,7 @@ def at_the_ends(z: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
         # A comparison would raise where z equals an end, and is not written so.
         if (z - lower).is_extended_nonpositive:
             return sp.S.Zero
-        if (z - upper).is_extended_nonnegative:
+        if z == upper or (z - upper).is_extended_nonnegative:
             return sp.S.One
     return None
 
