@@ -14,7 +14,8 @@ from symstat.building.functions import declared_functions
 from symstat.building.setting import Setting
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Sample
+from symstat.core.first_failures import FirstFailures
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.samples import Index, Variable
 from symstat.core.vectors import InMatrices
@@ -24,6 +25,8 @@ from symstat.render.text import text
 
 def resized(setting: Setting, sizes: Sequence[object]) -> Setting:
     e = setting.experiment
+    if any(isinstance(sample, FirstFailures) for sample in e.samples):
+        raise InputError("Set the sample size before censoring at a rank, as in m.iid(20).censor(first='r').")
     if len(sizes) not in (1, len(e.samples)):
         raise InputError(f"Give one size for all the samples, or one for each of the {len(e.samples)}.")
     new = [sample_size(size) for size in sizes] * (len(e.samples) // len(sizes))
@@ -79,6 +82,18 @@ def assumed(setting: Setting, known: Any, functions: Any = None) -> Setting:
     return setting.knowing(*ranges).owning(declared.own.values()).numbered().with_members()
 
 
+def _with_own_flags(samples: Sequence[Sample]) -> tuple[Sample, ...]:
+    """Where two samples have a status d, each takes the name of its variable too, as dx and dy."""
+    names = [d.name for sample in samples for d, _ in sample.flags]
+
+    def own(d: sp.Symbol, sample: Sample) -> sp.Symbol:
+        return Variable(d.name + sample.variables[0].name, **d.assumptions0) if names.count(d.name) > 1 else d
+
+    return tuple(
+        replace(s, flags=tuple((own(d, s), g) for d, g in s.flags)) if s.flags else s for s in samples
+    )
+
+
 def joined(settings: Sequence[Setting]) -> Setting:
     """Independent samples. A name that we chose gives way to any other use of it."""
     taken = {key(s.name) for one in settings for s in one.symbols if s.name not in one.chosen}
@@ -118,7 +133,7 @@ def joined(settings: Sequence[Setting]) -> Setting:
         for part in parts
     ]
     experiment = Experiment(
-        tuple(sample for part in shared for sample in part.experiment.samples),
+        _with_own_flags([sample for part in shared for sample in part.experiment.samples]),
         tuple(dict.fromkeys(r for part in shared for r in part.experiment.params)),
         tuple(dict.fromkeys(r for part in shared for r in part.experiment.known)),
     )

@@ -9,10 +9,13 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.core.aliases import Alias
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample, index_range
 from symstat.core.groups import Grouped
+from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.indices import GroupIndex, Member, differs, name_parts
+from symstat.core.nodes.samples import Mean, observed
 from symstat.core.numerals import Numeral
 from symstat.core.steps import Condition, Step
 from symstat.core.vectors import InMatrices
@@ -48,7 +51,33 @@ class Setting:
     @cached_property
     def notation(self) -> tuple[sp.Symbol, ...]:
         """The names and the decimals in which the user wrote, for the printers."""
-        return (*self.symbols, *sorted(self.decimals, key=str))
+        return (*self.symbols, *sorted(self.decimals, key=str), *self._aliases)
+
+    @property
+    def _aliases(self) -> list[Alias]:
+        """Such as a status d, in place of the indicator of the atom that it marks."""
+        rule: dict[sp.Expr, sp.Expr] = {}
+        for sample in self.experiment.samples:
+            rule |= sample.aliases
+            for d, g in (flag for flag in sample.flags if len(flag[1].atoms(Indicator)) == 1):
+                rule |= {1 - g: 1 - d} if g.is_Add else {g: d}
+        return [Alias.of(*pair) for pair in rule.items()]
+
+    def _flags(self) -> dict[str, sp.Expr]:
+        """The spellings of each status, such as D, D_i, Dbar and D1."""
+        names = {}
+        for sample in self.experiment.samples:
+            for d, g in sample.flags:
+                forms = {
+                    "": g,
+                    "i": g,
+                    "bar": Mean(g, sample.size),
+                    **{str(k): observed(g, k) for k in (1, 2, 3)},
+                }
+                names |= {
+                    key(stem) + end: v for stem in (d.name, d.name.capitalize()) for end, v in forms.items()
+                }
+        return names
 
     def with_decimals(self, typed: Iterable[Numeral]) -> Setting:
         new = frozenset(typed) - self.decimals
@@ -72,7 +101,7 @@ class Setting:
 
     @cached_property
     def scope(self) -> Scope:
-        names = {**self.fixed, **self.defined, **self.functions, **names_of(self.symbols)}
+        names = {**self._flags(), **self.fixed, **self.defined, **self.functions, **names_of(self.symbols)}
         names |= names_of([r.symbol for r in self.experiment.known])  # the y of Y = y is a constant
         squares = {root: s for s in self.symbols if (root := printed_root(s, names)) and s.is_nonnegative}
         roots = {root: sp.Pow(s, sp.S.Half, evaluate=False) for root, s in squares.items()}
@@ -91,7 +120,11 @@ class Setting:
         for symbol in self.symbols:
             if (root := root_name(symbol)) and (symbol not in rule or str(rule[symbol]) != symbol.name):
                 rule[symbol] = self.own.get(key(root), sp.Symbol(root, positive=True)) ** 2
-        return {ours: theirs for ours, theirs in rule.items() if ours != theirs and _may_stand(theirs, ours)}
+        rule = {ours: theirs for ours, theirs in rule.items() if ours != theirs and _may_stand(theirs, ours)}
+        return {
+            **rule,
+            **{a: b.xreplace(rule) for s in self.experiment.samples for a, b in s.aliases.items()},
+        }
 
     def owning(self, symbols: Iterable[sp.Symbol]) -> Setting:
         """Remember more of the user's symbols. The first with each name is the one that answers hold."""

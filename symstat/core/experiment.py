@@ -34,6 +34,7 @@ class Sample(ABC):
 
     size: sp.Expr
     covariates: tuple[Range, ...] = ()
+    flags: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()  # columns that the variables determine, as a status is
 
     @property
     @abstractmethod
@@ -73,6 +74,11 @@ class Sample(ABC):
     def atoms(self) -> tuple[Atom, ...]:
         """The points of a continuous range that have positive probability, in increasing order."""
         return ()
+
+    @property
+    def aliases(self) -> dict[sp.Expr, sp.Expr]:
+        """Statistics in which rules may answer, each as a function of the data."""
+        return {}
 
     @property
     def continuous(self) -> bool:
@@ -139,9 +145,9 @@ class Independent(Sample):
 
     def xreplace(self, rule: Mapping[Any, Any]) -> Self:
         covariates = tuple(r.xreplace(rule) for r in self.covariates)
-        return replace(
-            self, each=self.each.xreplace(rule), size=self.size.xreplace(rule), covariates=covariates
-        )
+        flags = tuple((d, g.xreplace(rule)) for d, g in self.flags)
+        each, size = self.each.xreplace(rule), self.size.xreplace(rule)
+        return replace(self, each=each, size=size, covariates=covariates, flags=flags)
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import sympy as sp
 
 from symstat.core.claims.general import Claim, Refusal
+from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Sample
 
 Statuses = tuple[sp.Symbol | None, ...]
 """For each sample, the covariate that is 1 where a value was observed and 0 where it was right-censored."""
@@ -23,6 +25,35 @@ class OnlyLocal(InputError):
 
     def __str__(self) -> str:
         return f"{self.args[0]} {ACCEPT_LOCAL.format('local=True')}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recorded(Sample):
+    """Rows of data that each give the likelihood this factor. It is no density, so they have no law."""
+
+    ranges: tuple[Range, ...]
+    factor: sp.Expr
+
+    @property
+    def support(self) -> tuple[Range, ...]:
+        return self.ranges
+
+    @property
+    def height(self) -> sp.Expr:
+        return self.factor
+
+    @property
+    def positivity(self) -> sp.Expr:
+        return self.factor
+
+    @property
+    def continuous(self) -> bool:
+        return False
+
+    def xreplace(self, rule: Mapping[Any, Any]) -> Self:
+        ranges, covariates = (tuple(r.xreplace(rule) for r in rs) for rs in (self.ranges, self.covariates))
+        factor, size = self.factor.xreplace(rule), self.size.xreplace(rule)
+        return replace(self, ranges=ranges, factor=factor, size=size, covariates=covariates)
 
 
 @dataclass(frozen=True)
@@ -49,7 +80,7 @@ class Iterate:
 
 @dataclass(frozen=True)
 class Fitted:
-    """Estimates of the parameters of `experiment`, whose densities allow for any censoring.
+    """Estimates of the parameters of `experiment`, whose factors allow for any censoring.
 
     `covariance` is the inverse of the `information` ("observed" or "expected"); where there is none, `remark`
     says why. `evaluator` holds the values and the data.

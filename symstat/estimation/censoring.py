@@ -13,16 +13,10 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
-from symstat.core.fits import Statuses
+from symstat.core.fits import Recorded, Statuses
+from symstat.core.law import Law
 from symstat.core.steps import Chain, Named
-from symstat.probability.laws.finishing import simplified
-
-
-def beyond(sample: Sample) -> Range:
-    """The values that a censored observation may have had, under a new name."""
-    (r,) = sample.support
-    z = sp.Dummy("z", **r.symbol.assumptions0)
-    return Range(z, r.symbol + int(r.integer), r.upper, False, r.upper_closed, r.integer)
+from symstat.probability.laws.observing import survival_function
 
 
 def mean_beyond(g: sp.Expr, z: Range, sample: Sample, domain: Domain) -> Derivation[sp.Expr]:
@@ -40,15 +34,14 @@ def survival(sample: Sample, e: Experiment) -> Derivation[sp.Expr]:
     (r,) = sample.support
     if depends_on(*e.theta)(r.lower):
         raise work.stuck("Censoring is not available where the lower end of the support is unknown.")
-    domain = e.full_domain
-    value = simplified(work.use(mean_beyond(sp.S.One, beyond(sample), sample, domain), routine=True), domain)
+    value = survival_function(Law.on(r, sample.density), e.domain, work)
     text = "An observation that is censored at {} is known only to exceed it. The probability of that is"
     work.note("Survival function", text, r.symbol, display=Chain(Named("S", r.symbol), value))
     return work.done(value)
 
 
 def censored(e: Experiment, statuses: Statuses) -> Derivation[Experiment]:
-    """The experiment whose densities are the observations' factors of the likelihood."""
+    """The experiment with the observations' factors of the likelihood. Their limits are not known."""
     work, samples = Work(), []
     for sample, d in zip(e.samples, statuses, strict=True):
         if d is not None:
@@ -58,6 +51,9 @@ def censored(e: Experiment, statuses: Statuses) -> Derivation[Experiment]:
                 "Where {} the value was observed, and its factor of the likelihood is {}. Where {} it is {}."
             )
             work.note("Censoring", text, Chain(d, sp.S.One), f, Chain(d, sp.S.Zero), S)
-            sample = sample.with_density(sample.density**d * tail ** (1 - d))
+            factor = sample.density**d * tail ** (1 - d)
+            sample = Recorded(
+                ranges=sample.support, factor=factor, size=sample.size, covariates=sample.covariates
+            )
         samples.append(sample)
     return work.done(replace(e, samples=tuple(samples)))

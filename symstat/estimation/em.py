@@ -34,9 +34,10 @@ from symstat.core.nodes.functions import Expected, Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Covariate, Mean, Total, nodes
 from symstat.core.steps import Chain, Condition, Named
-from symstat.estimation.censoring import beyond, mean_beyond, survival
+from symstat.estimation.censoring import mean_beyond, survival
 from symstat.estimation.mle import mle
 from symstat.probability.laws.finishing import simplified
+from symstat.probability.laws.observing import beyond
 
 _MOST_CLASSES = 12  # with more, a weight for each class is longer than the moments of the latent variable
 
@@ -234,7 +235,7 @@ def _by_moments(problem: Incomplete, sample: Sample, complete: Sample, means: _N
 
 
 def _by_tails(problem: Incomplete, sample: Sample, d: sp.Symbol, means: _NamedMeans) -> sp.Expr:
-    e, z, (x,) = problem.observed, beyond(sample), sample.variables
+    e, z, (x,) = problem.observed, beyond(sample.support[0]), sample.variables
     tail, domain = means.work.use(survival(sample, e)), _with_old(problem, e.full_domain)
     text = "Let {} be the true value. It is {} where {}, and is known only to exceed {} where {}."
     means.work.note("Censoring", text, z.symbol, x, Chain(d, ONE), x, Chain(d, ZERO))

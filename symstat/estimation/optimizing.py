@@ -80,7 +80,7 @@ def optimize(e: Experiment, goal: Goal, resolve: Resolve) -> Derivation[sp.Basic
         text = f"So we seek the {_WORDS[goal.sign][0]} value of"
         work.note("Objective", text, display=Chain(_label(free), height))
         limits = [_constraint(substituted(c, fixed), e, unknowns, work) for c in inequalities]
-        point = _best(e, height, goal.sign, free, [c for c in limits if c], work)
+        point = best_point(e, height, goal.sign, free, [c for c in limits if c], work)
     along = tuple(fixed.get(x, x) for x in unknowns)
     for need in (*inequalities, *(r.relation() for r in free)):
         there = substituted(substituted(need, fixed), point)
@@ -128,7 +128,7 @@ def _constraint(
     return Constraint(excess, "=" in relation.rel_op)
 
 
-def _best(
+def best_point(
     e: Experiment, height: sp.Expr, sign: int, free: tuple[Range, ...], limits: list[Constraint], work: Work
 ) -> Point:
     """One unknown at a time, as for a likelihood in which the unknowns are the parameters."""
@@ -136,6 +136,7 @@ def _best(
     others = tuple(r for r in e.known + e.params if r.symbol not in chosen)
     stand_ins = StandIns(replace(e, params=free, known=others))
     given = tuple(c.relation for c in work.conditions if not is_random(c.relation))
+    limits = [replace(c, value=stand_ins.of(c.value)) for c in limits]
     every = (*limits, *(c for r in free for c in declared_constraints(r)))
     problem = Maximisation(stand_ins, sign * stand_ins.of(height), free, every, given)
     moves: list[tuple[sp.Symbol, sp.Expr]] = []

@@ -11,6 +11,7 @@ from symstat.model.formulas import FormulaQuestions
 from symstat.model.information import InformationQuestions
 from symstat.model.intervals import IntervalQuestions
 from symstat.model.large_samples import LargeSampleQuestions
+from symstat.model.observing import ObservingQuestions
 from symstat.model.plotting import PlottingQuestions
 from symstat.model.probability import ProbabilityQuestions
 from symstat.model.reduction import ReductionQuestions
@@ -24,6 +25,7 @@ class Model(
     ReductionQuestions,
     ProbabilityQuestions,
     FormulaQuestions,
+    ObservingQuestions,
     InformationQuestions,
     EstimationQuestions,
     FittingQuestions,

@@ -19,8 +19,9 @@ from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.experiment import Sample
+from symstat.core.first_failures import FirstFailures
 from symstat.core.groups import Grouped
-from symstat.core.nodes.functions import Probability
+from symstat.core.nodes.functions import Indicator, Probability
 from symstat.core.nodes.samples import observed
 from symstat.core.numerals import Numeral, noting_decimals
 from symstat.core.steps import Chain, Named, Step
@@ -41,7 +42,15 @@ from symstat.result.values import bound_values
 
 
 def _density(sample: Sample) -> sp.Expr:
+    if isinstance(sample, FirstFailures):
+        return sample.each.density
     return sample.law.density if sample.atoms else sample.density
+
+
+def _where(flag: sp.Expr) -> sp.Basic:
+    """The event of which a sum of indicators, or 1 less that, is the indicator."""
+    marked = sp.Or(*(gate.condition for gate in flag.atoms(Indicator)))
+    return sp.Not(marked).to_nnf() if flag.as_coeff_Add()[0] else marked
 
 
 def _masses(sample: Sample) -> tuple[Chain, ...]:
@@ -241,13 +250,17 @@ class ModelBase(Screened):
                 lines.append(sample.description())
                 continue
             density = Chain(Named("f", *sample.variables), _density(sample))
-            if typeset:
+            if isinstance(sample, FirstFailures):
+                text = "The {} least of {} independent observations on {}, with"
+                lines.append(Step("", text, (sample.size, sample.count, sample.support), density))
+            elif typeset:
                 lines.append(replace(_introduction(sample), display=(density, *sample.support)))
             else:
                 lines.append(
                     Step("", "A sample of size {} on {}, with", (sample.size, sample.support), density)
                 )
             lines += [Step("", "Atoms: {}.", (_masses(sample),))] if sample.atoms else []
+            lines += [Step("", "{} is 1 where {}.", (d.name.upper(), _where(g))) for d, g in sample.flags]
         covariates = tuple(r for s in e.samples for r in s.covariates if r.symbol != s.numbering)
         groups = {"Unknown": e.params, "Known": e.known, "Covariates": covariates}
         lines += [Step("", name + ": {}.", (ranges,)) for name, ranges in groups.items() if ranges]

@@ -13,12 +13,16 @@ from symstat.core.claims.estimation import NoMLE
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
+from symstat.core.experiment import Independent
+from symstat.core.first_failures import FirstFailures
 from symstat.core.fits import NotSmooth, Statuses
 from symstat.core.nodes.samples import Covariate
 from symstat.estimation import em
 from symstat.estimation.fitting import procedure
+from symstat.estimation.fitting.records import Headings, written_out
 from symstat.model.base import ModelBase
 from symstat.numeric.data.columns import is_sequence
+from symstat.numeric.data.selection import headed, selected
 from symstat.result.em import EM
 from symstat.result.fits import Fit, Peaks
 from symstat.result.question import Question
@@ -76,6 +80,30 @@ def _problem(q: Question, status: object, values: Mapping[sp.Symbol, object]) ->
     return em.Incomplete(q.setting.experiment, q.setting.complete, statuses)
 
 
+def _rows(
+    q: Question, data: Any, columns: Mapping[Any, str] | None, status: Any, names: Headings
+) -> tuple[Any, Headings]:
+    """The data under the model's names, and the headings of the columns that are still to be allowed for."""
+    e = q.setting.experiment
+    flags = status.values() if isinstance(status, Mapping) else [status]
+    headings = [str(name) for name in (*vars(names).values(), *flags) if name is not None]
+    if isinstance(e.samples[0], FirstFailures) and headings:
+        raise InputError("The model is censored at a rank already, so its data are the values alone.")
+    data = selected(e, data, columns, headings)
+    if names == Headings():
+        return data, names
+    if (names.lower is None) != (names.upper is None) or (names.lower and status is not None):
+        raise InputError(
+            "Give lower= and upper= together, and no status: a censored value has an infinite end."
+        )
+    if len(e.samples) > 1 or not isinstance(e.samples[0], Independent):
+        raise InputError("weights, entry, lower and upper are for one sample of independent observations.")
+    table, names = headed(data, e, headings), replace(names, status=None if status is None else headings[-1])
+    if names.weights and (repeated := written_out(e, table, names)) is not None:
+        table, names = repeated, replace(names, weights=None)
+    return table, Headings() if names == Headings(status=names.status) else names
+
+
 def _start(q: Question, start: Any) -> dict[sp.Symbol, object] | None:
 
     if start is None or isinstance(start, Mapping):
@@ -105,6 +133,11 @@ class FittingQuestions(ModelBase):
         method: str | None = None,
         *,
         status: object = None,
+        weights: str | None = None,
+        entry: str | None = None,
+        lower: str | None = None,
+        upper: str | None = None,
+        columns: Mapping[Any, str] | None = None,
         start: Any = None,
         local: bool = False,
         max_iterations: int | None = None,
@@ -114,9 +147,12 @@ class FittingQuestions(ModelBase):
     ) -> Fit:
         """Maximum likelihood estimates and their standard errors.
 
-        `method` is "newton", "scoring" or "em". `status` names a column that is 0 where a value is
-        right-censored, and 1 elsewhere. With `local`, a peak is accepted though the likelihood is higher
-        elsewhere. Constants, and parameters to hold fixed, take their values from keywords or `at`.
+        `method` is "newton", "scoring" or "em". With `local`, a peak is accepted though the likelihood is
+        higher elsewhere. Constants, and parameters to hold fixed, take their values from keywords or `at`.
+
+        These name columns: `status`, 0 where a value is right-censored and 1 elsewhere; `weights`, of
+        frequencies; `entry`, a time that the value had to exceed to be seen; `lower` and `upper`, the ends
+        between which each value lies. `columns={"x": "time"}` says which column is which of the model's.
 
         >>> from symstat import Exponential
         >>> Exponential(scale="theta").fit({"x": [1, 2, 3], "d": [1, 1, 0]}, status="d").value
@@ -132,10 +168,11 @@ class FittingQuestions(ModelBase):
         def derive(q: Question) -> Derivation[Any]:
 
             known = bound_values(q.setting, at, values)
-            problem = _problem(q, status, known)
+            table, names = _rows(q, data, columns, status, Headings(weights, entry, lower, upper))
+            problem = _problem(q, None if names.status else status, known)
             statistics = summary and {q.estimator(name): value for name, value in summary.items()}
-            options = _METHODS.get(spelling), _start(q, start), bool(local), max_iterations
-            return procedure.fit(problem, procedure.Request(data, statistics, known, *options))
+            options = _METHODS.get(spelling), _start(q, start), bool(local), max_iterations, names
+            return procedure.fit(problem, procedure.Request(table, statistics, known, *options))
 
         return self._question("Maximum likelihood fit", (NoMLE, NotSmooth)).answer(Fit, derive)
 

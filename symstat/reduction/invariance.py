@@ -107,6 +107,8 @@ _I = sp.Symbol("i", integer=True, positive=True)
 @cached
 def invariance(e: Experiment) -> Invariance | None:
     """The group structure in all the parameters, if we find one. The identity chart is preferred."""
+    if any(sample.atoms for sample in e.samples):
+        return None
     actions: list[Action] = []
     standard = e
     for i, sample in enumerate(e.samples):

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.core.aliases import spelled
 from symstat.core.arguments import links
 from symstat.core.steps import Chain, Marked, Named
 from symstat.render.boxes import measure
@@ -21,6 +22,7 @@ Row = tuple[str, str]  # what stands left of the alignment, and the rest
 
 
 def displayed(thing: Any, context: Iterable[sp.Symbol] = (), room: float = ROOM) -> str:
+    thing, context = spelled(thing, context)
     printer = TexPrinter(thing, context)
     if isinstance(thing, Marked):
         braces = (

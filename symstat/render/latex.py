@@ -10,6 +10,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
+from symstat.core.aliases import spelled
 from symstat.core.arguments import InOrder, Over, Times
 from symstat.core.nodes import samples
 from symstat.core.nodes.functions import BetaCDF, Expected, GammaCDF, Inert
@@ -71,6 +72,7 @@ def latex(thing: object, context: Iterable[sp.Symbol] = ()) -> str:
     >>> print(latex(sp.polygamma(1, sp.Symbol("alpha"))))
     \psi'(\alpha)
     """
+    thing, context = spelled(thing, context)
     return TexPrinter(thing, context)._print(thing)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
+from symstat.core.aliases import spelled
 from symstat.core.arguments import InOrder, Over, Times
 from symstat.core.nodes import samples
 from symstat.core.nodes.functions import unfolded
@@ -51,6 +52,7 @@ def text(thing: object, context: Iterable[sp.Symbol] = ()) -> str:
     >>> text(-n / (p * (p - 1)))
     'n/(p*(1 - p))'
     """
+    thing, context = spelled(thing, context)
     return TextPrinter(thing, context).doprint(thing)
 
 

@@ -11,16 +11,19 @@ from typing import Any, TypeVar
 
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
+from symstat.core.first_failures import FirstFailures
 from symstat.core.groups import Cells, Grouped
 from symstat.core.vectors import Regression, Vectors
 from symstat.groups import rules as groups
 from symstat.matrices import rules as matrices
+from symstat.result import first_failures
 
 T = TypeVar("T")
 Rules = Mapping[Callable[..., Any], Callable[..., Any]]
 
 RULES: dict[type[Sample], Rules] = {Grouped: groups.RULES, Cells: groups.RULES}
 RULES |= {Vectors: matrices.RULES, Regression: matrices.RULES}
+RULES[FirstFailures] = first_failures.RULES
 
 
 def engine_for(engine: Callable[..., T], e: Experiment) -> Callable[..., T]:

@@ -17,6 +17,7 @@ from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.steps import Step
+from symstat.numeric.data.selection import selected
 from symstat.numeric.evaluate import binding
 from symstat.result import arithmetic, charts, instances
 from symstat.result.curves import Canvas
@@ -153,6 +154,7 @@ class Result(Worked):
         digits: int = 15,
         *,
         summary: Mapping[Any, object] | None = None,
+        columns: Mapping[Any, str] | None = None,
         at: Mapping[Any, object] | None = None,
         **values: object,
     ) -> Any:
@@ -160,6 +162,7 @@ class Result(Worked):
 
         `data` is a sequence, a mapping of column names to sequences, a data frame or a CSV path. `summary`,
         such as `{"Xbar": 3.2}`, may stand in for it. Other names take their values from keywords or `at`.
+        `columns={"x": "time"}` says which column of the data is which of the model's.
 
         >>> from symstat import Exponential
         >>> print(Exponential(rate="lam").mle().evaluate([1, 3]))
@@ -175,9 +178,10 @@ class Result(Worked):
                 e, found = instances.instance(self._setting, found, functions)
                 question.setting = replace(question.setting, experiment=e)
             known = bound_values(self._setting, *numbers)
+            table = selected(self._setting.experiment, data, columns)
             statistics = summary and {question.estimator(name): value for name, value in summary.items()}
             return question.call(
-                binding.evaluate_answer, found.value, found.conditions, data, statistics, known, digits
+                binding.evaluate_answer, found.value, found.conditions, table, statistics, known, digits
             )
 
         return question.run(job)

@@ -72,7 +72,7 @@ def given_functions(
 def instance(setting: Setting, found: Derivation[Any], definitions: Definitions) -> Instance:
     """With these functions put in. A density that still has an unknown one is left as one that is unknown."""
     e, put = setting.experiment, partial(_defined, definitions=definitions)
-    found = _changed(found, put)
+    found = with_formulas_changed(found, put)
     for part in leaves((found.value, *(c.relation for c in found.conditions))):
         for call in sorted(calls(part, UnknownFunction), key=str):
             name, argument = call.declared.name, call.declared.argument
@@ -88,7 +88,7 @@ def _sample_with(sample: Sample, put: Any) -> Sample:
     return sample.with_density(put(sample.density)) if sample.density.has(UnknownFunction) else sample
 
 
-def _changed(found: Derivation[Any], change: Any) -> Derivation[Any]:
+def with_formulas_changed(found: Derivation[Any], change: Any) -> Derivation[Any]:
     claim = found.claim and replace(
         found.claim, **{f.name: mapped(getattr(found.claim, f.name), change) for f in fields(found.claim)}
     )
@@ -228,6 +228,6 @@ def _with_example_law(e: Experiment, found: Derivation[Any], law: UnknownLaw) ->
             else integration.total((x - mean) ** order * density, sample.support, Domain()).value
         )
         rule[name] = sp.expand(value - (moment - name).xreplace(rule))  # a cumulant enters its moment alone
-    return Experiment((sample,), e.params[len(named) :], e.known), _changed(
+    return Experiment((sample,), e.params[len(named) :], e.known), with_formulas_changed(
         found, lambda part: part.xreplace(rule)
     )

@@ -12,6 +12,7 @@ from symstat.checking.check import (
     of_bayes,
     of_decisions,
     of_estimator_refusals,
+    of_first_failures,
     of_fits,
     of_formulas,
     of_intervals,
@@ -27,6 +28,7 @@ from symstat.checking.oracles.averages import with_sample
 from symstat.checking.oracles.cases import Case, cases, meets, parts_of
 from symstat.checking.oracles.findings import Finding
 from symstat.core.claims import general as claims
+from symstat.core.claims.first_failures import OfFirstFailures
 from symstat.core.derivation import Derivation
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
@@ -61,6 +63,7 @@ PLANS: dict[type, Plan] = {
     **of_estimator_refusals.PLANS,
     **of_limits.PLANS,
     **of_fits.PLANS,
+    OfFirstFailures: Plan(of_first_failures.first_failures, (4, 6, 3), on_sample=True),
     **of_sheets.PLANS,
     **of_formulas.PLANS,
 }

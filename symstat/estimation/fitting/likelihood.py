@@ -34,6 +34,7 @@ class Likelihood:
         self, e: Experiment, data: Any, summary: Mapping[sp.Expr, Any] | None, values: Mapping[sp.Symbol, Any]
     ) -> None:
         self.e = e
+        self.margins: tuple[sp.Expr, ...] = ()  # positive where every observation is inside the support
         self.typed = sp.Add(*(Total(sp.log(s.height, evaluate=False), s.size) for s in e.samples))
         read = [self.typed, *(Total(sp.Add(*s.variables), s.size) for s in e.samples), *possible(e)]
         read += [end for r in e.params for end in (r.lower, r.upper)]
@@ -73,7 +74,7 @@ class Likelihood:
         surface = Surface(
             self._summarised[0] if self.known else self.typed, self.ranges, self.values, self.data
         )
-        surface.count = sum(self.sizes)
+        surface.count, surface.margins = sum(self.sizes), self.margins
         return surface
 
     def point(self, x: Array) -> dict[sp.Symbol, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,20 +11,23 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.statistics.support import possible
-from symstat.core.budget import cached
+from symstat.core.budget import SECOND, cached, limited
 from symstat.core.claims.estimation import IRREGULAR, UnboundedLikelihood
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, NotApplicable, Undecided
 from symstat.core.experiment import Experiment
+from symstat.core.first_failures import FirstFailures
 from symstat.core.fits import ACCEPT_LOCAL, Fitted, Iterate, NotSmooth, OnlyLocal
 from symstat.core.nodes.implicit import Argmax
-from symstat.core.outcomes import answer_or_refusal
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.estimation import em
 from symstat.estimation.censoring import censored
 from symstat.estimation.fitting import iterations
+from symstat.estimation.fitting.interior import smooth_inside
 from symstat.estimation.fitting.likelihood import Likelihood
 from symstat.estimation.fitting.one_peak import has_one_peak
+from symstat.estimation.fitting.records import Headings, Records, first_failures, records
 from symstat.estimation.fitting.tables import table_of
 from symstat.estimation.mle import mle
 from symstat.estimation.mle.unbounded import refuse_unbounded
@@ -44,6 +48,10 @@ from symstat.numeric.optimize.surface import Place, Surface, spectrum
 NAMES = {"newton": "Newton-Raphson", "scoring": "Fisher scoring", "em": "EM", "direct": "direct maximisation"}
 _LONG_CLIMB = 20_000  # rows, beyond which a climb is not repeated for the sake of its table
 _ONLY_FOUND = "This is the highest peak that a search found. It is not proved to be the highest."
+_MOVING = (
+    "The support moves, so the standard errors hold only if the density falls to 0 fast enough at its end."
+)
+_WORK_FOR_A_FORMULA = SECOND / 4
 _MOST_ITERATIONS = {"newton": 100, "scoring": 500, "em": 5000}
 
 
@@ -58,29 +66,73 @@ class Request:
     start: Mapping[sp.Symbol, Any] | None = None
     local: bool = False
     max_iterations: int | None = None
+    headings: Headings = Headings()
 
 
-def _likelihood(work: Work, problem: em.Incomplete, request: Request) -> Likelihood:
-    e = work.use(censored(problem.observed, problem.statuses))
-    likelihood = Likelihood(e, request.data, request.summary, request.values)
+def _likelihood(work: Work, problem: em.Incomplete, request: Request) -> tuple[Likelihood, Records | None]:
+    e, data, rows = problem.observed, request.data, None
+    if isinstance(e.samples[0], FirstFailures):
+        rows = first_failures(e, data, request.values, work)
+    elif request.headings != Headings():
+        rows = records(e, data, request.headings, request.values, work)
+    if rows and (request.summary or request.method in ("scoring", "em")):
+        raise InputError("Data of this kind are fitted from their rows, by 'newton' or 'direct'.")
+    e, data = (rows.experiment, rows.data) if rows else (work.use(censored(e, problem.statuses)), data)
+    likelihood = Likelihood(e, data, request.summary, request.values)
     text = "The observations are independent, so the logarithms of their factors add."
     work.note("Log-likelihood", text, display=Chain(Named("ell", *e.theta), likelihood.typed))
-    return likelihood
+    return likelihood, rows
 
 
 @quietly
 def fit(problem: em.Incomplete, request: Request) -> Derivation[Fitted]:
     work = Work()
-    likelihood = _likelihood(work, problem, request)
+    likelihood, rows = _likelihood(work, problem, request)
     name = request.method or ("newton" if likelihood.is_smooth else "direct")
-    found = None if name == "direct" else _iterated(work, likelihood, problem, request, name)
-    found = found or _directly(work, likelihood, any(problem.statuses))
-    statuses = [likelihood.data[d] for d in problem.statuses if d is not None]
+    found = _inside_the_support(
+        work, likelihood, problem, replace(request, data=rows.data) if rows else request
+    )
+    if found is None and name != "direct":
+        found = _iterated(work, likelihood, problem, request, name)
+    found = found or _directly(work, likelihood, any(problem.statuses) or bool(rows))
     if len(likelihood.ranges) > 1 and not request.local and not _is_global(likelihood, found):
         found = replace(found, remark=f"{found.remark} {_ONLY_FOUND}".strip())
+    if rows:
+        return work.done(replace(found, sizes=(rows.count,), censored=rows.censored))
+    statuses = [likelihood.data[d] for d in problem.statuses if d is not None]
     return work.done(
         replace(found, censored=sum(int((d == 0).sum()) for d in statuses) if statuses else None)
     )
+
+
+def _inside_the_support(
+    work: Work, whole: Likelihood, problem: em.Incomplete, request: Request
+) -> Fitted | None:
+    """A smooth peak with every observation inside a moving support, unless the MLE has a formula."""
+    e = whole.e
+    if whole.is_smooth or whole.known or len(e.theta) < 2 or request.method not in (None, "newton"):
+        return None
+    if (smooth := smooth_inside(e)) is None:
+        return None
+    if not request.local:
+        with suppress(Undecided):  # the search, too, would run away to an unbounded likelihood
+            limited(_WORK_FOR_A_FORMULA, lambda: _refuse_unbounded(work, e))
+        derived = answer_or_none(lambda: limited(_WORK_FOR_A_FORMULA, lambda: mle(e, sp.Tuple(*e.theta))))
+        if derived and not derived.value.has(Argmax):
+            return None
+    likelihood, trial = Likelihood(smooth[0], request.data, None, request.values), Work()
+    likelihood.margins = smooth[1]
+    trial.note(
+        "Moving support", "We look among the parameters that have every observation inside the support."
+    )
+    try:
+        found = _iterated(trial, likelihood, problem, request, "newton")
+    except NotAttained:  # it may be attained where an end of the support meets an observation
+        return None
+    if found is None:
+        return None
+    work.use(trial.done(None))
+    return replace(found, experiment=e, remark=f"{found.remark} {_MOVING}".strip())
 
 
 def _is_global(likelihood: Likelihood, found: Fitted) -> bool:
@@ -88,7 +140,7 @@ def _is_global(likelihood: Likelihood, found: Fitted) -> bool:
     e = likelihood.e
     if found.method == NAMES["direct"]:
         return not any(len(node.ranges) > 1 for node in mle(e, sp.Tuple(*e.theta)).value.atoms(Argmax))
-    return has_one_peak(e)
+    return likelihood.is_smooth and has_one_peak(e)
 
 
 def _iterated(
@@ -348,7 +400,7 @@ def _directly(work: Work, likelihood: Likelihood, is_censored: bool) -> Fitted:
 def peaks(problem: em.Incomplete, request: Request) -> Derivation[tuple[Iterate, ...]]:
     """The local maxima inside the range, highest first."""
     work = Work()
-    likelihood = _likelihood(work, problem, request)
+    likelihood, _ = _likelihood(work, problem, request)
     _require_smooth(work, likelihood, "A list of peaks")
     surface, places = likelihood.surface, list[Place]()
     likelihood.refuse_impossible()

@@ -47,7 +47,7 @@ _INTERIOR = "so that the parameter is not at an end of its range"
 
 def _require_growing_samples(e: Experiment, work: Work) -> None:
     work.conditions += growth_conditions(e)
-    if any(depends_on(*e.sizes)(s.density) or not s.size.is_Symbol for s in e.samples):
+    if any(depends_on(*e.sizes)(s.height) or not s.size.is_Symbol for s in e.samples):
         raise work.stuck(
             "The theory of the MLE needs samples that all grow, from densities that do not change."
         )
@@ -153,7 +153,7 @@ def _is_definite(e: Experiment) -> bool:
         return True
     (sample, *more), domain = e.samples, e.full_domain
     (r, *others), k = sample.support, len(e.theta)
-    if more or others or any(switches(sample.density, *e.theta, r.symbol)):
+    if more or others or sample.atoms or any(switches(sample.density, *e.theta, r.symbol)):
         return False
     if r.discrete:  # a combination that is 0 is so in the ratios of neighbouring masses
         points = r.points() or [r.lower + i for i in range(k + 1) if r.upper == sp.oo and r.lower.is_finite]
@@ -197,7 +197,7 @@ def _has_continuous_information(e: Experiment, information: sp.MatrixBase, work:
 
 
 def _has_dominated_score(e: Experiment, work: Work) -> bool:
-    if e.support_moves() or any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.density, JUMPS)):
+    if e.support_moves() or any(depends_on(*e.theta)(c) for s in e.samples for c in calls(s.height, JUMPS)):
         return False
     trial = Work()
     found = all(
@@ -208,7 +208,7 @@ def _has_dominated_score(e: Experiment, work: Work) -> bool:
 
 def _scores(e: Experiment, sample: Sample) -> list[tuple[Sample, sp.Expr]]:
     """The scores of each component of a mixture. Those of the whole are averages of them."""
-    parts = sp.Add.make_args(sample.density)
-    mixed = all(is_positive(part, e.full_domain) for part in parts)
+    parts = sp.Add.make_args(sample.height)
+    mixed = not sample.atoms and all(is_positive(part, e.full_domain) for part in parts)
     samples = [sample.with_density(part) for part in parts] if mixed else [sample]
     return [(s, derivative(log_density(s, e.full_domain), p)) for s in samples for p in e.theta]

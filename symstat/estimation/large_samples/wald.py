@@ -49,6 +49,12 @@ _RULE = "Consistency of the MLE"
 
 def is_dominated_nearby(e: Experiment, g: sp.Expr, sample: Sample, work: Work) -> bool:
     """Whether g has an integrable bound near the true parameters."""
+    if sample.atoms:  # a few values are bounded if they are continuous
+        x = sample.variables[0]
+        if not all(_is_continuous_in_theta(e, g.xreplace({x: point})) for point, _ in sample.atoms):
+            return False
+        g = g.xreplace({Indicator(sp.Eq(x, point)): ZERO for point, _ in sample.atoms})
+        sample = sample.with_density(sample.law.density)
     near = {p: sp.Dummy(p.name, **p.assumptions0) for p in e.theta}
     return is_dominated(work, g.xreplace(near), {u: p for p, u in near.items()}, sample, e.domain)
 
@@ -115,7 +121,7 @@ def concave(e: Experiment, work: Work) -> bool:
     """Jensen's inequality keeps the likelihood low round a small ball, and concavity beyond it."""
     logs = [(s, log_density(s, e.full_domain)) for s in e.samples]
     if any(r.discrete for r in e.params) or any(
-        map(depends_on(*e.theta), calls(sp.Tuple(*(s.density for s in e.samples)), JUMPS))
+        map(depends_on(*e.theta), calls(sp.Tuple(*(s.height for s in e.samples)), JUMPS))
     ):
         return False
     if not all(_is_continuous_in_theta(e, f) for _, f in logs):

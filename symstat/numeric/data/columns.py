@@ -43,7 +43,7 @@ def _given(
 ) -> dict[sp.Symbol, Observations]:
     everything = [column for sample in e.samples for column in sample.columns]
     padded = isinstance(data, (str, os.PathLike)) or hasattr(data, "columns")
-    named = _named(data, [column.name for column in everything])
+    named = named_columns(data, [column.name for column in everything])
     raw = _by_position(e, data, needed) if named is None else _by_name(e, named, needed)
     wanted = {*needed, *(raw.keys() & useful)}
     for sample in e.samples:
@@ -62,7 +62,7 @@ def _given(
     return read
 
 
-def _named(data: Any, names: list[str]) -> list[tuple[Any, Any]] | None:
+def named_columns(data: Any, names: list[str]) -> list[tuple[Any, Any]] | None:
     """The headings and columns, if the data have headings. One may be repeated."""
     if isinstance(data, (str, os.PathLike)):
         return read_table(data, names)

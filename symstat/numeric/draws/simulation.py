@@ -15,6 +15,7 @@ from symstat.numeric.data.columns import exact_column, is_sequence, numbering
 from symstat.numeric.data.exact import symbolic
 from symstat.numeric.draws.sampler import Sampler
 from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support
+from symstat.numeric.evaluate.arrays import on_arrays
 from symstat.numeric.evaluate.binding import exact_values, set_sizes
 from symstat.numeric.libraries import np
 
@@ -60,6 +61,9 @@ def simulate(
         for c in (c for c in sample.columns if c in drawn and c != sample.numbering):
             whole = c.is_integer and abs(drawn[c]).max() < 2**62
             columns[c.name] = drawn[c].astype(int) if whole else drawn[c]
+        for d, g in sample.flags:
+            constants = {k: float(symbolic(v)) for k, v in numbers.items()}
+            columns[d.name] = on_arrays(g, {**constants, **covariates, **drawn}).astype(int)
     return columns if len(columns) > 1 else next(iter(columns.values()))
 
 

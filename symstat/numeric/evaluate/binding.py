@@ -13,12 +13,13 @@ from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.samples import Column, nodes
 from symstat.core.steps import Condition
-from symstat.numeric.data.columns import exact_column, is_sequence, numbering, read_columns
+from symstat.numeric.data.columns import exact_column, is_sequence, numbering
 from symstat.numeric.data.exact import exact, symbolic
 from symstat.numeric.errors import Refused, Undefined
 from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support, shown
 from symstat.numeric.evaluate.compiler import varying
 from symstat.numeric.evaluate.evaluation import Evaluator, evaluate
+from symstat.numeric.evaluate.flags import read_flagged
 from symstat.numeric.evaluate.summary import Summary, read_summary
 
 _MOST_NUMBERED = 10**6
@@ -65,7 +66,8 @@ def bound(
         raise InputError("Give the data or a summary of them, not both.")
 
     needed = _columns(parts) - listed.keys()
-    table = {} if data is None else read_columns(e, data, needed, _columns(c.relation for c in conditions))
+    useful = _columns(c.relation for c in conditions)
+    table = {} if data is None else read_flagged(e, data, needed, useful, numbers)
     table |= {column: exact_column(entries, column.name) for column, entries in listed.items()}
     set_sizes(e, table, numbers)
     require_in_ranges(e, numbers)

@@ -126,6 +126,7 @@ class Surface:
         self.rows: Arrays = data  # those that the remaining sums run over
         self._fixed: dict[Any, Any] = {}
         self._ends: tuple[Array, Array] | None = None
+        self.margins: Sequence[sp.Expr] = ()  # the formula holds only where these are positive
         self.count = max(map(len, data.values()), default=1)
         if self.count > BLOCK:  # until it has freed one large block, glibc maps new pages for every small one
             np.empty(100 * BLOCK)
@@ -181,8 +182,13 @@ class Surface:
         with np.errstate(all="ignore"):
             now = _Pass({u: Jet(point[u]) for u in self.unknowns})
             total = sum(self._jet(term, now).value for term in self.terms)
+            total = np.where(self._holds_at(point), total, -np.inf)
         total = np.broadcast_to(total, np.shape(point[self.ranges[0].symbol]))[:, 0]
         return np.where(np.isfinite(total), total, -np.inf)
+
+    def _holds_at(self, point: Arrays) -> Array:
+        found = (on_arrays(margin, {**self.values, **point}, self.data) > 0 for margin in self.margins)
+        return functools.reduce(np.logical_and, found, True)
 
     def heights_at(self, points: Array) -> Array:
         """The values at the rows of an array."""
@@ -201,6 +207,8 @@ class Surface:
                 for (i, j), bend in part.bend.items():
                     information[i, j] = information[j, i] = information[i, j] - bend
             levels = np.array([part.value for part in parts], float)
+            if not np.all(self._holds_at({r.symbol: x[i] for i, r in enumerate(self.ranges)})):
+                levels[0] = -np.inf
             return Place(x, levels.sum(), slope, information, 4e-15 * abs(levels).sum(), 4e-16 * size)
 
     # The parts that hold no unknown

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, components, depends_on, linear, substituted, symbols
+from symstat.algebra.expressions.terms import ONE, components, depends_on, linear, split, substituted, symbols
 from symstat.algebra.signs.conditions import require, under
 from symstat.algebra.signs.deciding import decide, is_nonzero
 from symstat.algebra.signs.points import natural_range
@@ -154,7 +154,7 @@ def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> s
     domain = under(domain, work)
     for c in given.coordinates:
         weighted = weighted if c.support.discrete else half_open(weighted, c.variable, domain)
-    value = simplified(_quotient(weighted, given.density, domain), domain)
+    value = _without_idle_ends(simplified(_quotient(weighted, given.density, domain), domain), given, domain)
     condition = sp.And(
         *(sp.Eq(t, mark, evaluate=False) for t, mark in zip(given.statistics, marks, strict=True))
     )
@@ -165,6 +165,17 @@ def conditional_mean(e: Experiment, w: sp.Expr, given: Reduced, work: Work) -> s
         display=Chain(Expected(w, condition), value),
     )
     return value
+
+
+def _without_idle_ends(value: sp.Expr, given: Reduced, domain: Domain) -> sp.Expr:
+    """Without an indicator that leaves out only the ends of a range of counts, where the formula is 0."""
+    formula, gate = split(value, lambda part: isinstance(part, Indicator))
+    r = given.coordinates[0].support
+    if not isinstance(gate, Indicator) or len(given.coordinates) > 1 or not r.integer:
+        return value
+    inner = domain.over(replace(r, lower=r.lower + 1, upper=r.upper - 1))
+    gaps = (substituted(formula - value, {r.symbol: end}) for end in (r.lower, r.upper) if end.is_finite)
+    return formula if decide(gate.condition, inner) and all(is_zero(gap, domain) for gap in gaps) else value
 
 
 def _quotient(weighted: sp.Expr, density: sp.Expr, domain: Domain) -> sp.Expr:
