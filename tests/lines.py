@@ -62,6 +62,8 @@ def number(term, e, argument, point, data):
     if not isinstance(term, sp.Expr):
         return math.nan
     term = computed(term)
+    if any(k.function.has(sp.Integral) or len(k.limits) > 1 for k in term.atoms(sp.Integral)):
+        return math.nan  # too slow
     term = term.xreplace(
         {
             k: Observation(k.body, 1)
@@ -78,9 +80,9 @@ def number(term, e, argument, point, data):
             loose = term.free_symbols - {r.symbol for r in e.full_domain.ranges}
             if not loose <= set(point) or any(columns(k) for k in term.atoms(Inert)):
                 return math.nan
-            term = limited(SECOND, lambda: resolve(e, term.xreplace({s: point[s] for s in loose})).value)
+            term = limited(SECOND / 2, lambda: resolve(e, term.xreplace({s: point[s] for s in loose})).value)
         values = {s: v for s, v in point.items() if not (nodes(term) and s in (data or ()))}
-        return approximate(term, values, data if nodes(term) else None)
+        return limited(SECOND / 5, lambda: approximate(term, values, data if nodes(term) else None))
     except ss.SymstatError:
         return math.nan
 

@@ -39,7 +39,7 @@ def test_text_stays_text_in_a_pdf(tmp_path):
         r"\input{a} <b>",
         "Problem 2",
         "(b) UMVUE",
-        "Not applicable",
+        "does not apply",
         "Wrong",
     ):
         assert words in shown

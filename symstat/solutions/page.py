@@ -21,6 +21,7 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.fresh import fresh_name
 from symstat.core.nodes.samples import Variable, is_random
+from symstat.core.nodes.unknown import UnknownFunction
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Label, Step, leaves, substituted
 from symstat.render.sentences import as_lines
@@ -44,6 +45,8 @@ class Page:
         self._taken = {r.symbol.name for r in e.full_domain.ranges} | {
             r.symbol.capital for r in e.full_domain.ranges if isinstance(r.symbol, Variable)
         }
+        formulas = leaves(([s.law.density for s in e.samples], self.subjects))
+        self._taken |= {call.declared.name for f in formulas for call in f.atoms(UnknownFunction)}
         self._taken |= {name.removesuffix("^2") for name in self._taken}
         self.restated: dict[sp.Basic, sp.Basic] = {}  # conditions of the answer, in the page's own terms
         self.notes: dict[Hashable, Any] = {}  # what a lemma keeps for its next use on this page

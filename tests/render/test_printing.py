@@ -135,9 +135,9 @@ def test_latex_compiles(tmp_path):
 def test_a_label_does_not_take_a_name_of_the_model():
     worked = ss.Model("3*g^3/v^4", "v > g", "g > 0").umvue("g^2")
     shown = " ".join(worked.text().split())
-    assert "g_tilde = g^(3*n)*I(g < min(V))" in shown
+    assert "g_tilde(T; g) = g^(3*n)*I(g < T)" in shown
     assert "The factor g_tilde depends on the data" in shown
-    assert "h(v) = " in shown
+    assert "h(V) = " in shown
     assert r"\tilde{g}" in worked.latex()
 
 

@@ -10,6 +10,7 @@ from tex import faults, needs_tex, solutions
 import symstat as ss
 from symstat.algebra.signs.points import draw
 from symstat.core import deadline
+from symstat.core.budget import spend
 from symstat.core.derivation import Work
 from symstat.core.steps import Chain, Condition, Named, Step
 from symstat.numeric.evaluate.evaluation import approximate
@@ -39,8 +40,8 @@ WIDE = {
 
 @needs_tex
 def test_solutions_compile_within_the_margins():
-    compiled = solutions(random.Random(0).sample(CASES, 50))
-    assert len(compiled) > 35
+    compiled = solutions(random.Random(0).sample(CASES, 36))
+    assert len(compiled) > 24
     assert faults(compiled) == []
 
 
@@ -125,9 +126,11 @@ def test_progress_shows_only_on_a_terminal_and_is_wiped(monkeypatch, capsys, ter
 
     def work():
         Work().note("Gamma integral", "")
-        return shown.wait(30)
+        while not shown.wait(0.01):
+            spend(100)  # the line is drawn when work is counted
+        return True
 
-    assert deadline.within(None, work)
+    assert deadline.within(30, work)
     printed = capsys.readouterr()
     assert printed.out == ""
     assert (

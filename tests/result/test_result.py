@@ -91,7 +91,7 @@ def test_what_does_not_apply_shows_its_working():
     with pytest.raises(ss.NotApplicable) as caught:
         ss.Uniform(low=0, high="theta").crlb()
     assert "theta" in str(caught.value)
-    assert "Not applicable" in repr(caught.value.derivation)
+    assert "cannot be interchanged" in " ".join(repr(caught.value.derivation).split())
     assert r"\theta" in caught.value.derivation.latex()
 
 
