@@ -8,7 +8,7 @@ from sympy.core.function import AppliedUndef
 
 import symstat as ss
 from symstat.algebra.signs.points import draw
-from symstat.core.arguments import Observed, computed, links
+from symstat.core.arguments import Realised, computed, links
 from symstat.core.budget import SECOND, limited
 from symstat.core.nodes.functions import Inert
 from symstat.core.nodes.samples import Observation, Sorted, columns, nodes
@@ -71,7 +71,7 @@ def number(term, e, argument, point, data):
             if k.index == sp.Symbol("i", integer=True, positive=True)
         }
     )
-    if term.has(Label, AppliedUndef, Observed, sp.Derivative, Sorted) or (
+    if term.has(Label, AppliedUndef, Realised, sp.Derivative, Sorted) or (
         nodes(term) and not (data or term.has(Inert))
     ):
         return math.nan

@@ -16,7 +16,7 @@ from problems import CASES, answer
 import symstat as ss
 from symstat.checking.statements.laws import same_law
 from symstat.checking.verify.probes import Probes
-from symstat.core.arguments import Given, Observed, computed, links
+from symstat.core.arguments import Given, Realised, computed, links
 from symstat.core.budget import SECOND, limited
 from symstat.core.nodes.functions import Inert, unfolded
 from symstat.core.nodes.samples import Column, SampleNode, at_columns, columns, observed
@@ -95,7 +95,7 @@ class Solution:
         if isinstance(term, (tuple, sp.Tuple, sp.MatrixBase)):
             parts = [self.formulas(part) for part in term]
             return [entry for part in parts for entry in part] if all(parts) else []
-        if not isinstance(term, sp.Expr) or term.has(sp.core.function.AppliedUndef, Label, Given, Observed):
+        if not isinstance(term, sp.Expr) or term.has(sp.core.function.AppliedUndef, Label, Given, Realised):
             return []
         term = unfolded(computed(term))
         term = term.replace(lambda part: isinstance(part, sp.Derivative), lambda d: d.expr.diff(*d.variables))

@@ -51,7 +51,8 @@ class Setting:
     @cached_property
     def notation(self) -> tuple[sp.Symbol, ...]:
         """The names and the decimals in which the user wrote, for the printers."""
-        return (*self.symbols, *sorted(self.decimals, key=str), *self._aliases)
+        functions = map(sp.Symbol, self.functions)
+        return (*self.symbols, *functions, *sorted(self.decimals, key=str), *self._aliases)
 
     @property
     def _aliases(self) -> list[Alias]:

@@ -81,8 +81,8 @@ class Over(sp.Expr):
         return sp.Mul(above, sp.Pow(below, -1))
 
 
-class GammaDerivative(sp.Expr):
-    """`GammaDerivative(j, a)` is the j-th derivative of the gamma function at a."""
+class GammaPrime(sp.Expr):
+    """`GammaPrime(j, a)` is the j-th derivative of the gamma function at a."""
 
     is_commutative = True
 
@@ -103,7 +103,7 @@ class Conditional(sp.Expr):
     is_commutative = True
 
 
-class Observed(Variable):
+class Realised(Variable):
     """The observed values of a variable, which print in lower case inside a sum."""
 
     @property
@@ -114,7 +114,7 @@ class Observed(Variable):
 def computed(shown: sp.Expr) -> sp.Expr:
     """With the sums, products and ratios that were left as they stand carried out, and nothing else."""
     rules: dict[type, Callable[..., sp.Expr]] = {InOrder: sp.Add, Times: sp.Mul, Over: operator.truediv}
-    rules[GammaDerivative] = lambda *args: GammaDerivative(*args).doit()
+    rules[GammaPrime] = lambda *args: GammaPrime(*args).doit()
     return shown.replace(lambda e: type(e) in rules, lambda e: rules[type(e)](*e.args))
 
 

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.nodes import matrices as m
-from symstat.render.layout import HALF, Fraction, Power, fraction
+from symstat.render.layout import HALF, Fraction, Power
 from symstat.render.names import latex_name
 from symstat.render.textbook import Textbook
 
@@ -47,18 +47,14 @@ class _WithMatrices(Textbook):
         )
         return self._print(matrix) if tight or called else self.bracketed(self._print(matrix))
 
-    def _print_Mul(self, expr: sp.Expr) -> str:
+    def as_a_fraction(self, expr: sp.Expr) -> Fraction:
         def guarded(power: Power, below: bool) -> Power:
             loose = power.exponent not in (1, HALF) or (below and power.exponent == 1 and not self.STACKS)
             whole = isinstance(power.base, m.MatProduct) and not _is_unit(power.base.args[0])
             return Power(_Bracketed(power.base), power.exponent) if loose and whole else power
 
-        negative, above, below = fraction(expr)
-        return self.fraction(
-            Fraction(negative, [guarded(p, False) for p in above], [guarded(p, True) for p in below])
-        )
-
-    _print_Pow = _print_Mul
+        negative, above, below = super().as_a_fraction(expr)
+        return Fraction(negative, [guarded(p, False) for p in above], [guarded(p, True) for p in below])
 
     def _print__Bracketed(self, node: sp.Expr) -> str:
         return self.bracketed(self._print(node.args[0]))

@@ -123,10 +123,12 @@ class Textbook(Printer):
         return self._signed(self.ordered(expr)) if self.is_sum(expr) else self.fraction(fraction(expr))
 
     def _print_Mul(self, expr: sp.Expr) -> str:
+        return self.fraction(self.as_a_fraction(expr))
+
+    def as_a_fraction(self, expr: sp.Expr) -> Fraction:
+        """The factors above and below the line, with the user's decimals."""
         c, rest = expr.as_coeff_Mul()
         numeral = self.decimal(c, alone=rest == 1)
-        if numeral and rest == 1:
-            return "-" * bool(c < 0) + numeral.name
         negative, above, below = fraction(rest * sp.sign(c) if numeral else expr)
         above = [Power(numeral), *above] if numeral else above
         for side, way in ((above, -1), (below, 1)):  # 0.05^(1/n), and not 1/20^(1/n)
@@ -134,7 +136,7 @@ class Textbook(Printer):
                 if not power.exponent.is_number and (level := self.decimal(1 / power.base)):
                     side.remove(power)
                     above.insert(0, Power(level, way * power.exponent))
-        return self.fraction(Fraction(negative, above, below))
+        return Fraction(negative, above, below)
 
     def _print_Numeral(self, numeral: Numeral) -> str:
         return numeral.name
@@ -173,7 +175,7 @@ class Textbook(Printer):
         shown = self._print(expr)
         return self.bracketed(shown) if self.is_sum(expr) or shown.startswith("-") else shown
 
-    def _print_GammaDerivative(self, call: sp.Expr) -> str:
+    def _print_GammaPrime(self, call: sp.Expr) -> str:
         return self._print(Named("Gamma" + "'" * int(call.args[0]), call.args[1]))
 
     def _print_Times(self, product: sp.Expr) -> str:

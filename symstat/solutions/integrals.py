@@ -15,7 +15,7 @@ from symstat.calculus.integration import total
 from symstat.calculus.shape import shape_of
 from symstat.calculus.substitution import path
 from symstat.calculus.termwise import unevaluated
-from symstat.core.arguments import GammaDerivative, InOrder, Times
+from symstat.core.arguments import GammaPrime, InOrder, Times
 from symstat.core.domain import Domain, Range
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
@@ -126,7 +126,7 @@ def _as_a_gamma_derivative(kernel: sp.Expr, r: Range, domain: Domain) -> list[sp
     f = shape_of(kernel, r, domain)
     if not (f.within((u,), (u,), (u,)) and f.rates.get(u) == -1 and f.logs and f.constant == 1):
         return []
-    return [GammaDerivative(sp.Integer(f.logs[u]), f.power(u) + 1)]
+    return [GammaPrime(sp.Integer(f.logs[u]), f.power(u) + 1)]
 
 
 def _listed(

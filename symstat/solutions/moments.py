@@ -59,7 +59,11 @@ def moment(page: Page, claim: Moment, value: Any) -> None:
     asked = claim.definition
     page.need(isinstance(value, sp.Expr))
     used = nodes(asked)  # the moment of one observation is the question itself, and may not be quoted
-    page.notes["from first principles"] = len(used) == 1 and isinstance(used[0], Observation)
+    page.notes["from first principles"] = (
+        len(used) == 1
+        and isinstance(used[0], Observation)
+        and not any(isinstance(arg, sp.Add) for arg in asked.args)
+    )
     if isinstance(asked, Probability):
         _ends_in(
             page,

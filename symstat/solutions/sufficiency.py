@@ -17,7 +17,7 @@ from symstat.algebra.statistics.refutation import by_pair
 from symstat.algebra.statistics.statistic import Statistic
 from symstat.algebra.statistics.support import possible
 from symstat.algebra.statistics.trials import whole
-from symstat.core.arguments import Given, Observed, Over, chain
+from symstat.core.arguments import Given, Over, Realised, chain
 from symstat.core.budget import SECOND
 from symstat.core.claims.general import Decision, Sufficient
 from symstat.core.derivation import Work
@@ -133,9 +133,9 @@ class _TwoSamples:
 
     def __init__(self, page: Page) -> None:
         variables = [x for s in page.e.samples for x in s.variables]
-        self._first = {x: Observed(x.name, **x.assumptions0) for x in variables}
+        self._first = {x: Realised(x.name, **x.assumptions0) for x in variables}
         names = [page.variable("yzw").name] if len(variables) == 1 else [f"{x.name}'" for x in variables]
-        self._second = {x: Observed(name, **x.assumptions0) for x, name in zip(variables, names, strict=True)}
+        self._second = {x: Realised(name, **x.assumptions0) for x, name in zip(variables, names, strict=True)}
         self.names = [tuple(Named(x.name) for x in rule.values()) for rule in (self._first, self._second)]
         self._e = page.e
 
