@@ -52,7 +52,7 @@ def renamed(case, model):
     rule = {old: new for old, new in rule.items() if old in names or old not in model._setting.scope.names}
     if not words & {"v", "V"} and "x" in model._setting.scope.names:
         rule |= {"x": "v"} | {
-            word: "V" + word[1:] for word in words if re.fullmatch(r"X(\d*|n|bar|_\w+)", word)
+            word: "V" + word[1:] for word in words if re.fullmatch(r"X(\d*|n|bar|_\w*)", word)
         }
 
     def inside(quoted):

@@ -72,7 +72,7 @@ def one_factor(joint: sp.Expr, size: sp.Expr, domain: Domain) -> sp.Expr:
         raise InputError("In a joint density each observation has its number, inside a sum or a product.")
     joint = map_nodes(joint, lambda k: Total(k.body, size) / size if isinstance(k, Mean) else k)
     each, constant = [], []
-    for base, power in _powers(joint, ONE):
+    for base, power in powers_in(joint, ONE):
         if isinstance(base, Product) and not nodes(power) and not nodes(base.body):
             each.append(base.body**power)
         elif isinstance(base, Indicator) and nodes(base):
@@ -88,10 +88,10 @@ def one_factor(joint: sp.Expr, size: sp.Expr, domain: Domain) -> sp.Expr:
     return sp.Mul(*each) * _share(sp.Mul(*constant), size, domain)
 
 
-def _powers(expr: sp.Expr, power: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+def powers_in(expr: sp.Expr, power: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
     found: list[tuple[sp.Expr, sp.Expr]] = []
     for base, k in (part.as_base_exp() for part in sp.Mul.make_args(expr)):
-        found += _powers(base, k * power) if base.is_Mul and nodes(base) else [(base, k * power)]
+        found += powers_in(base, k * power) if base.is_Mul and nodes(base) else [(base, k * power)]
     return found
 
 

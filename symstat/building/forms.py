@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from symstat.building.arguments import Arguments
+from symstat.building.chained import from_chain, is_chain
 from symstat.building.drawn import from_statements
 from symstat.building.imported import from_random_variable, is_random_variable
 from symstat.building.indexed import from_indexed, from_indexed_density, has_indices, is_indexed
@@ -31,6 +32,8 @@ def setting_of(given: Arguments) -> Setting:
 
 def _sampled(given: Arguments) -> Setting:
     stated = statements(given.density)
+    if is_chain(stated):
+        return from_chain(stated, given)
     if is_indexed(stated, given):
         return from_indexed(stated, given)
     return from_statements(stated, given)

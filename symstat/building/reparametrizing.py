@@ -20,6 +20,7 @@ from symstat.building.setting import Setting
 from symstat.building.validity import UNPROVED
 from symstat.core.domain import Domain, Range, in_dependency_order
 from symstat.core.errors import InputError
+from symstat.core.experiment import Independent
 from symstat.core.nodes.samples import Column
 from symstat.core.steps import Chain, Condition, Step
 from symstat.notation.clauses import member
@@ -82,7 +83,8 @@ def reparametrized(setting: Setting, equations: Any, params: Any) -> Setting:
             raise InputError(f"The new ranges do not keep {text(r)}.")
         hypotheses += (Condition(r.relation(), UNPROVED),)
     samples = tuple(
-        s if s.atoms else s.with_density(tidy(s.density, moved.full_domain)) for s in moved.samples
+        s if s.atoms or not isinstance(s, Independent) else s.with_density(tidy(s.density, moved.full_domain))
+        for s in moved.samples
     )
     step = Step("Reparametrisation", "Put {}, where {}.", (tuple(Chain(p, rule[p]) for p in old), theta))
     changed = replace(

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.core.aliases import Alias
+from symstat.core.chains import Markov
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample, index_range
 from symstat.core.groups import Grouped
@@ -20,6 +21,7 @@ from symstat.core.numerals import Numeral
 from symstat.core.steps import Condition, Step
 from symstat.core.vectors import InMatrices
 from symstat.notation.indices import IndexedScope
+from symstat.notation.lags import ChainScope
 from symstat.notation.matrices import MatrixScope
 from symstat.notation.scope import Scope
 from symstat.notation.tokens import key
@@ -109,6 +111,7 @@ class Setting:
         first = self.experiment.samples[0]
         kind = IndexedScope if isinstance(first, Grouped) else Scope
         kind = MatrixScope if isinstance(first, InMatrices) else kind
+        kind = ChainScope if isinstance(first, Markov) else kind
         return kind(names, self.experiment.samples, roots=roots)
 
     @cached_property

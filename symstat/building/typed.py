@@ -11,6 +11,7 @@ from symstat.algebra.signs.deciding import assuming, decide
 from symstat.building.arguments import Arguments
 from symstat.building.cumulative import cumulative_law
 from symstat.building.declaring import Declarations, name_in, sample_size
+from symstat.building.dependent import chain_from_joint, reads_neighbours, without_start
 from symstat.building.factoring import is_joint, last_number, one_factor, without_subscripts
 from symstat.building.functions import declared_functions, with_total_of_one
 from symstat.building.masses import read_atoms, with_atoms
@@ -52,7 +53,9 @@ def _built(given: Arguments) -> Setting:
     defined, covariates = definitions(given.covariates)
     for role, source in (("known", known), ("params", params), ("covariates", covariates)):
         declared.add(role, source)
-    declare_support(declared, formula, given.support, var, params is None and known is None)
+    dependent = reads_neighbours(formula.source)
+    support, start = without_start(given.support) if dependent else (given.support, None)
+    declare_support(declared, formula, support, var, params is None and known is None)
     subjects = sp.Tuple(*(s for clause in declared.clauses["support"] for s in clause.subjects))
     joint = is_joint(formula.source, {s.name for s in subjects.atoms(sp.Symbol)})
     size = sample_size(n if n is not None else last_number(formula.source) if joint else "n")
@@ -73,6 +76,13 @@ def _built(given: Arguments) -> Setting:
     ranges = declared.solve("support")
     functions = declared_functions(given.functions, declared.names, formula.source)
     scope, work = Scope({**declared.names, **functions}), Work()
+    if joint and dependent:
+        if hidden or weights != index or functions or given.normalize:
+            raise InputError(
+                "A dependent joint density takes only a support, parameters and known constants."
+            )
+        chain = chain_from_joint(formula.read, scope, ranges, size, start, outer, set(unknowns))
+        return Setting(Experiment((chain,), theta, constants), declared.own).numbered()
     if joint:
         whole = formula.read(replace(scope, samples=(Independent.of(sp.S.One, ranges, size, weights),)))
         values = [one_factor(value, size, outer.with_ranges(*ranges)) for value in whole]

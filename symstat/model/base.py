@@ -14,6 +14,7 @@ from symstat.building.arguments import Arguments
 from symstat.building.forms import setting_of
 from symstat.building.reparametrizing import reparametrized
 from symstat.building.setting import Setting
+from symstat.core.chains import Markov
 from symstat.core.claims.general import Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
@@ -44,6 +45,8 @@ from symstat.result.values import bound_values
 def _density(sample: Sample) -> sp.Expr:
     if isinstance(sample, FirstFailures):
         return sample.each.density
+    if isinstance(sample, Markov):
+        return sample.transition.density
     return sample.law.density if sample.atoms else sample.density
 
 
@@ -246,7 +249,7 @@ class ModelBase(Screened):
     def _description(self, typeset: bool = False) -> list[Step]:
         e, lines = self._setting.experiment, []
         for sample in e.samples:
-            if isinstance(sample, (Grouped, InMatrices)):
+            if isinstance(sample, (Grouped, InMatrices, Markov)):
                 lines.append(sample.description())
                 continue
             density = Chain(Named("f", *sample.variables), _density(sample))
@@ -282,7 +285,7 @@ class ModelBase(Screened):
 
     def _repr_latex_(self) -> str:
         e = self._setting.experiment
-        if isinstance(e.samples[0], (Grouped, InMatrices)):
+        if isinstance(e.samples[0], (Grouped, InMatrices, Markov)):
             return self.markdown()
         parts = [
             (Chain(Named("f", *s.variables), _density(s)), *s.support, *_masses(s)) for s in e.samples

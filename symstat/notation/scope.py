@@ -126,6 +126,10 @@ class Scope:
     def observation(self, column: sp.Expr, index: sp.Expr) -> sp.Expr:
         return column if isinstance(index, Index) else Observation(column, self.position(column, index))
 
+    def series(self, term: sp.Expr, limits: tuple[sp.Expr, ...], adding: bool) -> sp.Expr | None:
+        """The statistic that a sum or product stands for, where a subclass reads it in its own way."""
+        return None
+
     def undeclared(self, name: str) -> str:
         """The complaint about a name with no meaning."""
         capitals = [v.capital for sample in self.samples for v in sample.variables]

@@ -46,6 +46,8 @@ def over_sample(series: sp.Expr, scope: Scope) -> sp.Expr:
                 scope.position(observation.body, observation.index.xreplace({index: place}))
         return (sp.Add if adding else sp.Mul)(*(term.xreplace({index: place}) for place in places))
 
+    if (own := scope.series(term, (index, low, high), adding)) is not None:
+        return own
     body = term.xreplace({o: o.body for o in picked if o.index == index})
     nested = any(node.has(*picked) for node in term.atoms(Aggregate))
     if not body.has(index) and not nested:

@@ -13,6 +13,7 @@ from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.domain import Domain
 from symstat.core.nodes.growth import Growth
 from symstat.core.nodes.indices import Across, IndexedVariable
+from symstat.core.nodes.neighbours import Neighbour
 from symstat.core.nodes.samples import Column, Maximum, Mean, Minimum, SampleVariance, Total, Variable, nodes
 from symstat.core.steps import Condition
 from symstat.render.layout import chained
@@ -37,7 +38,7 @@ def _worded(relation: sp.Basic) -> sp.Basic:
     if not isinstance(relation, (sp.Gt, sp.Lt, sp.Ne)) or not nodes(relation):
         return relation
     own = relation.atoms(Column)
-    if relation.has(Across):
+    if relation.has(Across, Neighbour):
         return relation
     if len(own) != 1 or not all(
         isinstance(k, (Total, Mean, Minimum, Maximum, SampleVariance)) for k in nodes(relation)

@@ -17,6 +17,7 @@ from symstat.core.nodes.functions import BetaCDF, Expected, GammaCDF, Inert
 from symstat.core.nodes.growth import Growth
 from symstat.core.nodes.implicit import Implicit, Least, Root, SubLevel
 from symstat.core.nodes.indices import IndexedVariable
+from symstat.core.nodes.neighbours import Neighbour, has_neighbours, skips_the_first
 from symstat.core.nodes.quantiles import Noncentral, Tabled, TabledCDF, TabledQuantile, as_decimal
 from symstat.core.nodes.unknown import UnknownFunction
 from symstat.core.steps import Label, Named
@@ -237,6 +238,9 @@ class TexPrinter(MatricesInLatex, IndicesInLatex, LatexPrinter):
         return self._power(Power(sp.E, expr.args[0]))
 
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
+        if isinstance(symbol, Neighbour):
+            index = self.inside[-1] if self.inside else ""
+            return latex_name(symbol.capital if self.inside else symbol.stem, (index or "i") + symbol.shift)
         if self.inside and isinstance(symbol, samples.Column):
             return latex_name(self.column_name(symbol), self.inside[-1])
         root = self._root(symbol)
@@ -351,6 +355,8 @@ class TexPrinter(MatricesInLatex, IndicesInLatex, LatexPrinter):
         kind, body, size = type(node).__name__, node.body, self._script(node.size)
         if kind == "SampleVariance":
             return f"{self._root(node)}^{{2}}"
+        if has_neighbours(body):
+            return self._over_transitions(node)
         if isinstance(body, sp.Symbol) and kind == "Mean":
             return latex_name(f"{self.column_name(body)}_bar")
         ranks = {"Minimum": "1", "Maximum": size, "OrderStatistic": self._script(node.args[1])}
@@ -371,6 +377,16 @@ class TexPrinter(MatricesInLatex, IndicesInLatex, LatexPrinter):
         if kind == "OrderStatistic":
             return f"{self.bracketed(term, '{}')}_{{({ranks[kind]})}}"
         return rf"\operatorname{{{'median' if kind == 'Median' else 'sort'}}}{self.bracketed(term)}"
+
+    def _over_transitions(self, node: samples.Aggregate) -> str:
+        kind, first = type(node).__name__, 1 + skips_the_first(node.body)
+        index = next((i for i in "ijlrhq" if i not in self.inside), "i'")
+        term, last = self._summand(node.body, self._at(node.body, index)), self._script(node.size + first - 1)
+        sign = _OPERATORS.get(
+            kind, rf"\operatorname*{{{kind[:3].lower() if 'mum' in kind else kind.lower()}}}"
+        )
+        whole = f"{sign}_{{{index}={first}}}^{{{last}}} {term}"
+        return rf"\frac{{1}}{{{self._print(node.size)}}} {whole}" if kind == "Mean" else whole
 
     def _series(self, sign: str, expr: sp.Expr) -> str:
         heads = [

@@ -13,6 +13,7 @@ from symstat.core.arguments import InOrder, Over, Times
 from symstat.core.nodes import samples
 from symstat.core.nodes.functions import unfolded
 from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.neighbours import Neighbour, has_neighbours, skips_the_first
 from symstat.core.nodes.quantiles import CDFS, as_decimal
 from symstat.core.steps import Named
 from symstat.render.indices import IndicesInText
@@ -133,6 +134,11 @@ class TextPrinter(MatricesInText, IndicesInText, StrPrinter):
         return "/".join(map(self._tight, ratio.args))
 
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
+        if isinstance(symbol, Neighbour):
+            name = symbol.capital if self.inside else symbol.stem
+            return f"{name}_{{i-1}}" if symbol.shift else f"{name}_i"
+        if self.inside[-1:] == ["i"] and isinstance(symbol, samples.Column):
+            return f"{self.column_name(symbol)}_i"
         return (
             self.column_name(symbol)
             if self.inside and isinstance(symbol, samples.Column)
@@ -187,6 +193,15 @@ class TextPrinter(MatricesInText, IndicesInText, StrPrinter):
         return f"{name}_{index}" if name.isalpha() and index.isalpha() else f"{name}[{index}]"
 
     def _print_Aggregate(self, node: samples.Aggregate) -> str:
+        if has_neighbours(node.body):
+            ends = (
+                (2, node.size + 1)
+                if skips_the_first(node.body) and isinstance(node, (samples.Total, samples.Product))
+                else ()
+            )
+            with self.running("i"):
+                shown = self._call(type(node).__name__, *node.args[:-1])
+            return f"{shown[:-1]}, i, {self.listed(ends)})" if ends else shown
         plain = isinstance(node.body, samples.Variable)
         if plain and isinstance(node, samples.Mean):
             return f"{node.body.capital}bar"

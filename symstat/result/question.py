@@ -18,6 +18,7 @@ from symstat.calculus.convergence import cannot_hold
 from symstat.checking.check.plan import Check
 from symstat.checking.check.run import check
 from symstat.core.budget import SECOND, limited
+from symstat.core.chains import Markov
 from symstat.core.claims.general import Maximiser, MomentMatch, NotIntegrable, NotReal, Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation, Work
@@ -258,6 +259,7 @@ class Question:
         self._number_observations(value)
         bare = columns(value)
         single = all(self.setting.experiment.sample_of(column).size == 1 for column in bare)
+        lenient &= not isinstance(self.setting.experiment.samples[0], Markov)
         if bare and not single and (not lenient or any(map(is_random, nodes(value)))):
             name = min(c.capital if isinstance(c, Variable) else c.name for c in bare)
             raise InputError(

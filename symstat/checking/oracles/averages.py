@@ -16,6 +16,7 @@ import sympy as sp
 
 from symstat.checking.oracles.cases import Case
 from symstat.checking.oracles.findings import Estimate
+from symstat.core.chains import Markov
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator
@@ -30,6 +31,7 @@ from symstat.core.nodes.samples import (
     Variable,
     written_out,
 )
+from symstat.numeric.draws.paths import paths
 from symstat.numeric.draws.sampler import Sampler
 from symstat.numeric.draws.tabulated import Discrete
 from symstat.numeric.evaluate.arrays import Array, is_vectorised, on_arrays
@@ -37,6 +39,7 @@ from symstat.numeric.evaluate.evaluation import approximate, evaluate
 from symstat.numeric.libraries import np, stats
 
 _MOST_POINTS = 700_000
+_MOST_STATES = 2500  # of a chain, each with a table of its own
 _REPLICATES = 8
 _TIGHT = 1e-5
 _LOOSE = 1e-2  # a simulation with wider error bars than this, relatively, is repeated at four times the size
@@ -159,6 +162,8 @@ def _observations(sample: Sample, case: Case, uniforms: Array, source: Any) -> d
     """Observations from uniforms of shape (samples, observations, variables)."""
     count, n, width = uniforms.shape
     covariates = {k: column[:n] for k, column in _covariates(sample, case).items()}
+    if isinstance(sample, Markov):
+        return {sample.x: paths(sample, case.values, uniforms[:, :, 0], covariates)}
     if sum(not r.discrete for r in sample.support) > 1 and count * n > 4096:
         # Each pair costs a table of its own, so a pool of them is dealt out repeatedly.
         size = min(count, max(4096 // n, 1)) if covariates else min(count, 4096)
@@ -200,6 +205,7 @@ def estimate(
     whole = sp.Tuple(*exprs)
     needed = _needed(e, case, whole)
     alone = smooth and [(len(sample.support), n) for sample, n in needed.items()] == [(1, 1)]
+    alone &= not any(isinstance(sample, Markov) for sample in needed)
     gridded = (
         None
         if alone and len(exprs) <= 2 and not quick
@@ -271,6 +277,9 @@ def _product(
     case: Case, needed: dict[Sample, int], whole: sp.Basic, count: int, least: float
 ) -> Weighted | None:
     """The product over the observations of a rule for each, without the points of no weight."""
+    for chain, n in needed.items():
+        if isinstance(chain, Markov):
+            return _tree(chain, n, case, count, least)
     weights, picks = np.ones(1), np.zeros((1, 0), int)
     rules: list[tuple[Sample, dict[sp.Symbol, Array]]] = []
     for sample, n in needed.items():
@@ -302,6 +311,35 @@ def _product(
             u = np.cumprod(data[v] ** (1 / np.arange(n, 0, -1)), 1)
             data |= _observations(sample, case, u[:, :, None], None)
     return Weighted(case, data, weights)
+
+
+def _tree(chain: Markov, n: int, case: Case, count: int, least: float) -> Weighted | None:
+    """The rule for the first observation, and from each of its points the rule for the next."""
+    covariates, points, weights = _covariates(chain, case), np.zeros((1, 0)), np.ones(1)
+    u, shares = _unit_rule(count, least)
+    for i in range(n):
+        states, state = np.unique(points[:, -1] if i else [0.0], return_inverse=True)
+        if len(states) > _MOST_STATES or len(weights) > _MOST_POINTS / 10:
+            return None
+        source, rules = sampler(chain.step if i else chain.opening, case), []
+        for block in np.array_split(states, 1 + len(states) // 500):
+            given = {k: np.full(len(block), v[i]) for k, v in covariates.items()}
+            table = source.table(0, given | ({chain.before: block} if i else {}), len(block))
+            if isinstance(table, Discrete):
+                if table.tails:
+                    return None
+                rules += zip(table.points, table.shares, strict=True)
+            else:
+                places = table.quantile(np.repeat(np.arange(len(block)), count), np.tile(u, len(block)))
+                rules += ((row, shares) for row in places.reshape(-1, count))
+        kept = [
+            (k, *(part[w * rules[j][1] > least / 100] for part in rules[j]))
+            for k, (j, w) in enumerate(zip(state, weights, strict=True))
+        ]
+        old = np.concatenate([np.full(len(places), k) for k, places, _ in kept])
+        points = np.column_stack([points[old], np.concatenate([places for _, places, _ in kept])])
+        weights = weights[old] * np.concatenate([masses for *_, masses in kept])
+    return Weighted(case, _fixed(case) | {chain.x: points}, weights)
 
 
 def _ordered(sample: Sample, whole: sp.Basic) -> bool:
@@ -346,6 +384,8 @@ def _sobol(case: Case, needed: dict[Sample, int], whole: sp.Basic, doublings: in
     power = min(15, int(math.log2((300_000 if sum(widths) < 40 else 10**6) / max(sum(widths), 1))))
     if not is_vectorised(whole) and not all(sample.discrete for sample in needed):
         power = 4 if whole.has(sp.Integral, Implicit) else 7
+    if any(isinstance(sample, Markov) and not sample.discrete for sample in needed):
+        power, doublings = min(power, 11), 0  # each step of each path has a table of its own
     source = np.random.default_rng(case.seed)
     for _ in range(_REPLICATES):
         points = stats.qmc.Sobol(sum(widths), seed=source).random_base2(power + doublings) + 2.0**-31

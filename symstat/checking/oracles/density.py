@@ -9,10 +9,11 @@ import sympy as sp
 from symstat.checking.oracles.averages import Average, estimate, floats
 from symstat.checking.oracles.cases import Case, rows_of
 from symstat.checking.oracles.findings import Estimate
+from symstat.core.chains import Markov
 from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.functions import Indicator
-from symstat.core.nodes.samples import Observation, Product, Total
+from symstat.core.nodes.samples import Observation, Product, Total, observed
 from symstat.numeric.evaluate.arrays import Array, on_arrays
 from symstat.numeric.libraries import np
 from symstat.numeric.optimize.search import from_line, to_line
@@ -31,14 +32,25 @@ def supported(sample: Sample) -> sp.Expr:
     return sample.height * sp.Mul(*(Indicator(in_closure(r)) for r in sample.support))
 
 
+def _over(kind: type[Total | Product], term: Callable[[Sample], sp.Expr], sample: Sample) -> sp.Expr:
+    """A sum or product over the observations. A chain must have a fixed size."""
+    if not isinstance(sample, Markov):
+        return kind(term(sample), sample.size)
+    later = (sample.at(term(sample.step), i + 1) for i in range(1, int(sample.size)))
+    return (sp.Add if kind is Total else sp.Mul)(observed(term(sample.opening), 1), *later)
+
+
 def likelihood(e: Experiment) -> sp.Expr:
-    return sp.Mul(*(Product(supported(sample), sample.size) for sample in e.samples))
+    return sp.Mul(*(_over(Product, supported, sample) for sample in e.samples))
 
 
 def log_likelihood(e: Experiment, gated: bool = True) -> sp.Expr:
     """Without `gated`, the formula that holds on the support."""
-    logs = [(sp.log(supported(s) if gated else s.height, evaluate=False), s.size) for s in e.samples]
-    return sp.Add(*(Total(*pair) for pair in logs))
+
+    def term(s: Sample) -> sp.Expr:
+        return sp.log(supported(s) if gated else s.height, evaluate=False)
+
+    return sp.Add(*(_over(Total, term, sample) for sample in e.samples))
 
 
 def scores(sample: Sample, theta: Sequence[sp.Symbol]) -> list[sp.Expr]:
@@ -59,8 +71,10 @@ def scores(sample: Sample, theta: Sequence[sp.Symbol]) -> list[sp.Expr]:
 
 
 def whole_score(e: Experiment) -> list[sp.Expr]:
-    totals = ([Total(part, sample.size) for part in scores(sample, e.theta)] for sample in e.samples)
-    return [sp.Add(*parts) for parts in zip(*totals, strict=True)]
+    def part(p: sp.Symbol) -> sp.Expr:
+        return sp.Add(*(_over(Total, lambda s: scores(s, [p])[0], sample) for sample in e.samples))
+
+    return [*map(part, e.theta)]
 
 
 def summed_over_observations(
@@ -92,7 +106,13 @@ def information(e: Experiment, case: Case) -> Estimate:
         parts = scores(sample, e.theta)
         return [a * b for a in parts for b in parts]
 
-    found, shape = summed_over_observations(e, case, products), (len(e.theta),) * 2
+    shape = (len(e.theta),) * 2
+    if isinstance(chain := e.samples[0], Markov):
+        # The scores of the transitions are uncorrelated, so their squares may be added.
+        terms = [_over(Total, lambda s, k=k: products(s)[k], chain) for k in range(shape[0] ** 2)]  # type: ignore[misc]
+        found = estimate(e, case, terms, lambda average: [*map(average.mean, terms)])
+    else:
+        found = summed_over_observations(e, case, products)
     return Estimate(found.value.reshape(shape), found.error.reshape(shape), found.method)
 
 

@@ -12,6 +12,7 @@ from symstat.checking.oracles.averages import floats, simulated
 from symstat.checking.oracles.cases import Case, parts_of
 from symstat.checking.oracles.density import log_likelihood, other_parameters
 from symstat.checking.verify.verdict import Verdict, reason
+from symstat.core.chains import Markov
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Minimum, Variable
 from symstat.core.steps import Step
@@ -30,6 +31,7 @@ class Samples:
     def __init__(self, e: Experiment, case: Case) -> None:
         self.e, self.case, self.values = e, case, floats(case)
         few = any(len(sample.support) > 1 and not sample.discrete for sample in e.samples)
+        few |= any(isinstance(sample, Markov) and not sample.discrete for sample in e.samples)
         drawn = simulated(e, case, 60 if few else 1500)
         self.variables = [k for k in drawn if isinstance(k, Variable)]
         self.fixed = {k: v for k, v in drawn.items() if k not in self.variables}

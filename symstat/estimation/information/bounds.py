@@ -5,15 +5,18 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.matrices import determinant
+from symstat.algebra.expressions.matrices import adjugate, determinant
+from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import components, depends_on, expanded
+from symstat.algebra.expressions.terms import components, depends_on, expanded, order_key
 from symstat.algebra.signs.conditions import concluded, require_generic, require_nonzero, under
+from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.constants import known_constants
 from symstat.algebra.statistics.normal_form import log_density, normal_form
+from symstat.algebra.statistics.stand_ins import sign_assumption
 from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.claims.estimation import ConstantEstimator, NoFiniteVariance
 from symstat.core.claims.general import Bound, Decision, Efficiency
@@ -21,18 +24,21 @@ from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Domain
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Variance
-from symstat.core.nodes.samples import Total
-from symstat.core.steps import Chain, Named
+from symstat.core.nodes.samples import Total, nodes
+from symstat.core.steps import Chain, Label, Named
 from symstat.estimation.elimination import Vector, eliminated, inner
 from symstat.estimation.information.differentiability import interior, switches
 from symstat.estimation.information.fisher import information_matrix
 from symstat.estimation.information.regularity import has_independent_scores
+from symstat.estimation.information.signals import is_signal
 from symstat.estimation.nonzero import is_somewhere_nonzero, sample_where_nonzero
 from symstat.probability.laws.finishing import simplified
 from symstat.probability.moments.means import expectation, variance
 from symstat.reduction.exponential import is_exponential_family
 
 _LONGEST_PIVOTS = 120
+
+_MOST_NAMED = 4
 
 
 def _solved(e: Experiment, target: sp.Basic, extra: list[Vector], work: Work) -> tuple[Vector, list[Vector]]:
@@ -88,6 +94,8 @@ def _by_cofactors(e: Experiment, target: sp.Basic, work: Work) -> sp.ImmutableMa
 
 def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     """The least variance that regularity allows an unbiased estimator; a matrix for a vector target."""
+    if is_signal(interior(e)) and (named := _in_named_entries(e, target)):
+        return named
     work = Work()
     pivots, vectors = _solved(e, target, [], work)
     domain = under(interior(e).full_domain, work)
@@ -101,9 +109,8 @@ def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
         )
     value = bound if isinstance(target, sp.Tuple) else bound[0]
     # Outside an exponential family, it is this that lets the derivative of E(W) pass under the integral.
-    regular = (
-        "" if normal_form(e).separates and not e.support_moves() else " whose variance is locally bounded"
-    )
+    plain = not is_signal(interior(e)) and normal_form(e).separates and not e.support_moves()
+    regular = "" if plain else " whose variance is locally bounded"
     text, least = f"For any unbiased estimator W of {{}}{regular},", value
     if len(e.theta) == 1 and not isinstance(target, sp.Tuple):
         slope = tidy(derivative(components(target)[0], e.theta[0]), domain)
@@ -113,6 +120,43 @@ def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
     shown = Chain(Named("Var", Named("W")), least, relation=">=")
     work.note("Cramer-Rao inequality", text, target, display=shown)
     return concluded(work, value, e.domain, Bound(target))
+
+
+def _in_named_entries(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic] | None:
+    """The bound with no sum multiplied out; None if the information is not proved invertible somewhere."""
+    work, domain = Work(), interior(e).domain
+    matrix = work.use(information_matrix(e))
+    sums = {k: sp.Dummy(**sign_assumption(k)) for k in sorted(nodes(sp.Tuple(*matrix)), key=order_key)}
+    back = {symbol: node for node, symbol in sums.items()}
+    if any(switches(target, *e.theta)) or all(k.body.is_polynomial() for k in sums):
+        return None
+    whole, cofactors = adjugate(matrix.xreplace(sums))
+    if not sample_where_nonzero(whole.xreplace(back), e, domain, least=len(e.theta) + 1):
+        return None
+    gradients = sp.Matrix([[derivative(part, p) for p in e.theta] for part in components(target)])
+    bound = (gradients * cofactors * gradients.T / whole).applyfunc(lambda b: tidy(factor(b), domain))
+    room = sp.Mul(*(part for part in sp.Mul.make_args(whole) if not is_positive(part, domain)))
+    room = tidy(room / abs(room.as_coeff_Mul()[0]), domain).xreplace(back)
+    work.require(
+        room > 0 if room.is_number else sp.Gt(room, 0, evaluate=False),
+        "so that the information is not singular",
+    )
+    value = (
+        sp.ImmutableMatrix(bound.xreplace(back)) if isinstance(target, sp.Tuple) else bound[0].xreplace(back)
+    )
+    least: object = value
+    if 1 < len(e.theta) <= _MOST_NAMED and not isinstance(target, sp.Tuple):
+        labels = sp.Matrix(
+            *matrix.shape, lambda j, k: Label(f"I_{min(j, k) + 1}{max(j, k) + 1}") if matrix[j, k] != 0 else 0
+        )
+        below, above = adjugate(labels)
+        least = factor((gradients * above * gradients.T)[0] / below)
+    text = "For any unbiased estimator W of {} whose variance is locally bounded, multiply the inverse "
+    text += "information on each side by the gradient."
+    work.note(
+        "Cramer-Rao inequality", text, target, display=Chain(Named("Var", Named("W")), least, relation=">=")
+    )
+    return work.done(value, Bound(target))
 
 
 def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:

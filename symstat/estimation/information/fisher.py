@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import combinations_with_replacement
 
 import sympy as sp
@@ -20,7 +21,7 @@ from symstat.algebra.expressions.terms import (
     symbols,
     terms,
 )
-from symstat.algebra.signs.conditions import concluded, under
+from symstat.algebra.signs.conditions import concluded, require_nonzero, under
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.normal_form import log_density, normal_form
@@ -38,6 +39,7 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import Total, Variable
 from symstat.core.outcomes import answer_or_none, answer_or_refusal
 from symstat.core.steps import Chain, Named
+from symstat.estimation.information import signals
 from symstat.estimation.information.differentiability import interior, is_smooth, require_differentiable
 from symstat.probability.laws.coordinates import Pool
 from symstat.probability.laws.finishing import simplified
@@ -57,6 +59,8 @@ def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[
 @cached
 def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
     work, e = Work(), interior(e)
+    if signals.is_signal(e):
+        return _of_a_signal(e)
     require_differentiable(e, work)
     by_hessian = is_smooth(e) and normal_form(e).separates
     if by_hessian:
@@ -67,13 +71,43 @@ def information_matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
         for pair, value in _of_one(sample, e, by_hessian, work).items():
             entries[pair] += Pool(sample).add(value) if is_closed_form(value) else Total(value, sample.size)
     domain = under(e.full_domain, work)
-    entries = {pair: simplified(value, domain) for pair, value in entries.items()}
+    entries = {
+        pair: simplified(signals.with_series_closed(value, domain), domain) for pair, value in entries.items()
+    }
     matrix = sp.ImmutableMatrix(
         [[entries.get((a, b), entries.get((b, a))) for b in e.theta] for a in e.theta]
     )
     shown = stated_information(e, matrix)
     work.note("Additivity", "Information adds over independent observations.", display=shown)
     return concluded(work, matrix, e.domain)
+
+
+def _of_a_signal(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
+    work, entries = Work(), dict.fromkeys(combinations_with_replacement(e.theta, 2), ZERO)
+    for sample in e.samples:
+        found = signals.masked(sample, e)
+        assert found is not None
+        inner, meaning = information_matrix(found.experiment), dict(found.parts)
+        names = tuple(Chain(symbol, part) for symbol, part in found.parts)
+        work.note("Signal", "Write {}, and take the law of one observation in these.", names)
+        work.steps += (replace(step, routine=True) for step in inner.steps[:-1])
+        shown = stated_information(found.experiment, inner.value)
+        work.note("Information in one observation", "The information about them is", display=shown)
+        for condition in inner.conditions:
+            work.require(condition.relation.xreplace(meaning), condition.reason)
+        for divisor in signals.singular_places(found, e):
+            require_nonzero(work, divisor, e.domain, "so that the signal has a derivative")
+        for pair in entries:
+            entries[pair] += signals.over_the_sample(
+                signals.by_chain_rule(found, inner.value, *pair), sample.size
+            )
+    entries = {pair: signals.with_series_closed(value, e.domain) for pair, value in entries.items()}
+    matrix = sp.ImmutableMatrix(
+        [[entries.get((a, b), entries.get((b, a))) for b in e.theta] for a in e.theta]
+    )
+    text = "Multiply on each side by their derivatives in the parameters, and add over the observations."
+    work.note("Chain rule", text, display=stated_information(e, matrix))
+    return work.done(matrix)
 
 
 def stated_information(e: Experiment, matrix: sp.MatrixBase) -> Chain:

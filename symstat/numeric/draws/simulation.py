@@ -8,11 +8,13 @@ from typing import Any
 
 import sympy as sp
 
+from symstat.core.chains import Markov
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.nodes.samples import Column
 from symstat.numeric.data.columns import exact_column, is_sequence, numbering
 from symstat.numeric.data.exact import symbolic
+from symstat.numeric.draws.paths import paths
 from symstat.numeric.draws.sampler import Sampler
 from symstat.numeric.evaluate.admissible import require_in_ranges, require_in_support
 from symstat.numeric.evaluate.arrays import on_arrays
@@ -48,7 +50,7 @@ def simulate(
     source = generator(seed)
     columns = {}
     for sample, count in zip(e.samples, counts, strict=True):
-        needs = sample.height.free_symbols.union(*(r.bound_symbols for r in sample.support))
+        needs = _needs(sample)
         if missing := sorted(k.name for k in needs - {*sample.variables, *numbers, *listed}):
             raise InputError(f"To simulate, give a value for {', '.join(missing)}.")
         covariates = {
@@ -57,7 +59,10 @@ def simulate(
         if given := [c.name for c in covariates if c in sample.variables]:
             raise InputError(f"{given[0]} is drawn, so it cannot be given.")
         uniforms = np.maximum(source.random((count, len(sample.support))), 2.0**-54)
-        drawn = Sampler(sample, numbers).draw(uniforms, covariates)
+        if isinstance(sample, Markov):
+            drawn = {sample.x: paths(sample, numbers, uniforms.T, covariates)[0], **covariates}
+        else:
+            drawn = Sampler(sample, numbers).draw(uniforms, covariates)
         for c in (c for c in sample.columns if c in drawn and c != sample.numbering):
             whole = c.is_integer and abs(drawn[c]).max() < 2**62
             columns[c.name] = drawn[c].astype(int) if whole else drawn[c]
@@ -72,6 +77,12 @@ def generator(seed: Any) -> Any:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):
         raise InputError(f"The seed must be a whole number that is not negative, not {seed!r}.") from None
+
+
+def _needs(sample: Sample) -> set[sp.Symbol]:
+    if isinstance(sample, Markov):
+        return (_needs(sample.opening) | _needs(sample.step)) - {sample.before}
+    return sample.height.free_symbols.union(*(r.bound_symbols for r in sample.support))
 
 
 def _count(

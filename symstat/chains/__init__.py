@@ -1,0 +1,1 @@
+"""First-order chains: each observation is drawn given the one before it."""

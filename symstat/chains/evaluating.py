@@ -1,0 +1,196 @@
+"""Numbers for a chain: an answer on data, a simulated path, and the tests of answers and claims."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.signs.zero import is_zero
+from symstat.chains import sufficiency
+from symstat.chains.lending import in_transitions, states_domain, telescoped
+from symstat.checking.check import plans, run
+from symstat.checking.check.plan import Check
+from symstat.checking.oracles.cases import parts_of
+from symstat.checking.verify import judge
+from symstat.checking.verify.verdict import Verdict, reason
+from symstat.core.chains import Markov, chain_of
+from symstat.core.claims import general as claims
+from symstat.core.derivation import Derivation
+from symstat.core.errors import InputError, Undecided
+from symstat.core.experiment import Experiment, Independent
+from symstat.core.law import Law
+from symstat.core.nodes.neighbours import Neighbour
+from symstat.core.nodes.samples import Observation, is_random
+from symstat.core.steps import Condition, leaves, mapped
+from symstat.numeric.data.columns import exact_column, is_sequence, read_columns
+from symstat.numeric.data.exact import symbolic
+from symstat.numeric.evaluate import binding
+from symstat.numeric.evaluate.admissible import require_in_support
+
+_DECISIONS = {"is_sufficient", "is_minimal_sufficient", "is_exponential_family", "is_full_rank"}
+_LONGEST_WRITTEN = 12
+
+
+def _unordered(e: Experiment) -> Experiment:
+    """The same columns with no law, for work that only reads them."""
+    chain = chain_of(e)
+    return replace(e, samples=(Independent.of(sp.S.One, chain.support, chain.size, chain.covariates),))
+
+
+def evaluate_answer(
+    e: Experiment,
+    value: Any,
+    conditions: Iterable[Condition],
+    data: Any,
+    summary: Mapping[sp.Expr, Any] | None,
+    values: Mapping[sp.Symbol, Any],
+    digits: int,
+) -> Any:
+    """With the moved columns made from the path."""
+    chain, plain = chain_of(e), _unordered(e)
+    value = mapped(value, lambda part: in_transitions(part, chain))
+    conditions = [replace(c, relation=in_transitions(c.relation, chain)) for c in conditions]
+    reads = any(map(is_random, leaves(value)))
+    listed: dict[sp.Symbol, Any] = {k: v for k, v in values.items() if is_sequence(v)}
+    if data is not None:
+        listed |= read_columns(plain, data, [chain.x], [r.symbol for r in chain.covariates])
+    if chain.x not in listed:
+        if reads and not summary:
+            raise InputError(f"This answer needs data for {chain.x.name}.")
+        return binding.evaluate_answer(
+            _with_steps(plain, chain), value, conditions, None, summary, values, digits
+        )
+    if summary:
+        raise InputError("Give the data or a summary of them, not both.")
+    numbers = binding.exact_values({k: v for k, v in values.items() if k not in listed})
+    path = list(exact_column(listed[chain.x], chain.x.name))
+    if isinstance(chain.start, Law):
+        if len(path) == 1 and any(part.has(Neighbour) for part in leaves(value)):
+            single = {chain.size: sp.S.One}
+            value = mapped(value, lambda part: chain.xreplace(single).written_out(part.xreplace(single)))
+        listed |= {chain.before: path[:-1], chain.after: path[1:]} if path[1:] else {}
+    else:
+        start = chain.start.xreplace({k: symbolic(v) for k, v in numbers.items()})
+        if start.is_number:
+            listed[chain.before] = [start, *path[:-1]]
+        elif any(part.has(Neighbour) for part in leaves(value)):
+            raise InputError(f"This answer needs a value for {min(map(str, start.free_symbols))}.")
+    _require_possible_steps(e, listed, numbers)
+    return binding.evaluate_answer(
+        _with_steps(plain, chain), value, conditions, None, None, {**values, **listed}, digits
+    )
+
+
+def _with_steps(plain: Experiment, chain: Markov) -> Experiment:
+    moved = tuple(replace(chain.states, symbol=c) for c in (chain.before, chain.after) if c != chain.x)
+    return replace(plain, samples=(*plain.samples, Independent.of(sp.S.One, moved, chain.steps)))
+
+
+def _require_possible_steps(
+    e: Experiment, listed: Mapping[sp.Symbol, Any], numbers: Mapping[sp.Symbol, Any]
+) -> None:
+    """Each observation must be in the range that the one before it allows."""
+    chain = chain_of(e)
+    r = chain.transition.support.xreplace({chain.x: chain.after})
+    if chain.before in r.bound_symbols and chain.before in listed:
+        pair = {c: exact_column(listed[c], chain.x.name) for c in (chain.before, chain.after)}
+        steps = Independent.of(sp.S.One, (r,), chain.steps)
+        known = {k: v for k, v in numbers.items() if k not in e.theta}
+        require_in_support(replace(e, samples=(steps,)), pair, known)
+
+
+def _at_sizes(
+    e: Experiment, derivation: Derivation[Any], sizes: Iterable[int], claimed: Any = None
+) -> Iterator[tuple[Experiment, Derivation[Any], Any]]:
+    """The answer, and a claim, written out for each of these sizes that the conditions allow."""
+    chain = chain_of(e)
+    if chain.size.is_Integer and chain.size > _LONGEST_WRITTEN:
+        raise Undecided(f"A chain of fixed size is tested in numbers up to {_LONGEST_WRITTEN} observations.")
+    for n in [chain.size] if chain.size.is_Integer else map(sp.Integer, sizes):
+        rule = {} if chain.size.is_Integer else {chain.size: n}
+        short = replace(e, known=tuple(r for r in e.known if r.symbol != chain.size)).xreplace(rule)
+
+        def written(part: Any, rule: Any = rule, fixed: Markov = chain_of(short)) -> Any:  # noqa: B008
+            return fixed.written_out(part.xreplace(rule))
+
+        claim = derivation.claim
+        stated = [
+            derivation.value,
+            claimed,
+            *(getattr(claim, f.name) for f in (fields(claim) if claim else ())),
+        ]
+        places = [k.index.xreplace(rule) for part in leaves(stated) for k in part.atoms(Observation)]
+        if any(c.relation.xreplace(rule) is sp.false for c in derivation.conditions) or any(
+            k.is_Integer and not 0 < k <= n for k in places
+        ):
+            continue
+        needs = tuple(replace(c, relation=written(c.relation)) for c in derivation.conditions)
+        if claim is not None:
+            claim = replace(claim, **{f.name: mapped(getattr(claim, f.name), written) for f in fields(claim)})
+        kept = tuple(c for c in needs if c.relation is not sp.true)
+        yield short, Derivation(mapped(derivation.value, written), kept, (), claim), mapped(claimed, written)
+
+
+def check(e: Experiment, derivation: Derivation[Any]) -> Check:
+    """At a small size, where the oracles draw or enumerate the chain from its transition alone."""
+    claim = derivation.claim
+    plan = plans.PLANS.get(type(claim))
+    if plan is None or (isinstance(claim, claims.Decision) and claim.question not in _DECISIONS):
+        return Check(False, "Not confirmed: for a chain, this answer has no numerical test.")
+    means = isinstance(claim, (claims.Moment, claims.Information, claims.Bound, claims.Unbiased))
+    few = (3, 2, 4, 5, 6, 8) if chain_of(e).discrete else (2, 3, 4, 5, 6, 8)
+    sizes = few if means else (6, 8, 12)
+    outcome = Check(False, "Not confirmed, and not refuted: no small size meets the conditions.")
+    for tried, (short, found, _) in enumerate(_at_sizes(e, derivation, sizes)):
+        outcome = run.check(short, found)
+        outcome = replace(outcome, detail=f"With {short.samples[0].size} observations. {outcome.detail}")
+        if outcome.confirmed or outcome.refuted or tried:
+            break
+    return outcome
+
+
+def verify(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict:
+    claim, right = derivation.claim, derivation.value
+    if isinstance(claim, claims.Sufficient) and not isinstance(claimed, bool):
+        return _as_sufficient(e, derivation, claimed, claim.minimal)
+    bare, both = (
+        replace(derivation, claim=None),
+        [*leaves([right, claimed]), *(c.relation for c in derivation.conditions)],
+    )
+    if isinstance(right, bool) or isinstance(claimed, bool) or not any(part.has(Neighbour) for part in both):
+        verdict = judge.verify(_unordered(e), bare, claimed)
+    elif _are_equal(e, right, claimed):
+        return Verdict(True, right, reason("It is equal to the answer."), proved=True)
+    else:
+        trials = (judge.verify(_unordered(s), d, c) for s, d, c in _at_sizes(e, bare, (4, 3, 7), claimed))
+        if (wrong := next((v for v in trials if not v), None)) is None:
+            raise Undecided(
+                "The claim agrees with the answer for small sizes, but we cannot prove it for all."
+            )
+        verdict = replace(wrong, right=right, claim=claimed)
+    if not verdict and isinstance(claim, claims.Maximiser) and not claim.unique:
+        raise Undecided("The claim differs from the answer, but the likelihood may have other maxima.")
+    return verdict
+
+
+def _are_equal(e: Experiment, right: Any, claimed: Any) -> bool:
+    ours, theirs = parts_of(right), parts_of(claimed)
+    return len(ours) == len(theirs) and all(
+        isinstance(b, sp.Expr) and is_zero(telescoped(a - b, e), states_domain(e))
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def _as_sufficient(e: Experiment, derivation: Derivation[Any], claimed: sp.Basic, minimal: bool) -> Verdict:
+    right, kind = derivation.value, "minimal sufficient" if minimal else "sufficient"
+    if claimed.has(*e.theta):
+        return Verdict(False, right, reason("It holds a parameter, so it is no statistic."), proved=True)
+    found = (sufficiency.is_minimal_sufficient if minimal else sufficiency.is_sufficient)(e, claimed)
+    needs = sp.And(*(c.relation for c in found.conditions))
+    if found.value and needs.free_symbols - {*e.sizes}:
+        raise Undecided("It is shown to be {} only for {}.", kind, needs)
+    why = reason("It is {}." if found.value else "It is not {}.", kind)
+    return Verdict(found.value, right, why, proved=True, cause=None if found.value else found.steps[-1])

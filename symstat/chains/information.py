@@ -1,0 +1,70 @@
+"""The information in a chain: the scores of its transitions are uncorrelated, so their variances add."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.matrices import scalar_if_single
+from symstat.algebra.expressions.terms import components
+from symstat.algebra.signs.conditions import concluded, require_nonzero, under
+from symstat.chains.lending import Lent
+from symstat.chains.moments import finished, mean
+from symstat.core.budget import cached
+from symstat.core.claims.general import Bound, Information
+from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment
+from symstat.core.outcomes import answer_or_refusal
+from symstat.core.steps import Chain, Named
+from symstat.estimation.elimination import eliminated, inner
+from symstat.estimation.information import fisher
+from symstat.estimation.information.differentiability import interior, switches
+
+
+@cached
+def _matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
+    e, work = interior(e), Work()
+    lent = Lent(e)
+    found = answer_or_refusal(lambda: fisher.information_matrix(lent.experiment))
+    for condition in found.conditions:
+        if (relation := lent.formula(condition.relation)).has(lent.chain.before):
+            raise work.stuck("The information in a transition is known only where {}.", relation)
+        work.require(relation, condition.reason)
+    given = lent.formula(found.value)
+    work.note(
+        "Markov property",
+        "The score is a sum over the transitions. Each term has mean 0 given the past, so the terms are "
+        "uncorrelated, and the information is the mean of the sum of their conditional variances.",
+        display=Chain(Named("I", *e.theta), Named("E", scalar_if_single(given))),
+    )
+    entries = {entry: finished(work.use(mean(e, entry)), e, work) for entry in given}
+    matrix = sp.ImmutableMatrix(given.applyfunc(entries.__getitem__))
+    work.note("Information", "So", display=fisher.stated_information(e, matrix))
+    return concluded(work, matrix, e.domain)
+
+
+def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[sp.Basic]:
+    if statistic is not None:
+        raise Undecided("For a chain, the information is available for the whole sample only.")
+    work = Work()
+    return work.done(scalar_if_single(work.use(_matrix(e))), Information())
+
+
+def crlb(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
+    work = Work()
+    matrix = work.use(_matrix(e))
+    domain = under(interior(e).domain, work)
+    for _, turn in switches(target, *e.theta):
+        require_nonzero(work, turn, domain, "so that the target has a derivative")
+    gradients = [[derivative(part, p) for p in e.theta] for part in components(target)]
+    pivots, vectors = eliminated(matrix, gradients, domain)
+    if 0 in pivots:
+        raise work.stuck("The information is singular.")
+    bound = sp.ImmutableMatrix([[finished(inner(pivots, u, v), e, work) for v in vectors] for u in vectors])
+    value = bound if isinstance(target, sp.Tuple) else bound[0]
+    text = "For an unbiased estimator W of {}, multiply the inverse information on each side by the gradient."
+    work.note(
+        "Cramer-Rao inequality", text, target, display=Chain(Named("Var", Named("W")), value, relation=">=")
+    )
+    return concluded(work, value, e.domain, Bound(target))

@@ -1,0 +1,223 @@
+"""Sufficiency, exponential form, completeness and the UMVUE for a chain.
+
+The likelihood is a function of the pairs (X_{i-1}, X_i). That two likelihoods are proportional is a statement
+about two samples, so it holds among the paths as among all sets of pairs. What needs samples to exist
+is proved from the paths.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy as sp
+
+from symstat.algebra.expressions.rational import factor, factor_list
+from symstat.algebra.expressions.size import shortest
+from symstat.algebra.expressions.terms import ZERO, components
+from symstat.algebra.signs.conditions import concluded, require_nonzero, under
+from symstat.algebra.simplify.tidy import tidy
+from symstat.algebra.solve.independence import span
+from symstat.algebra.statistics.statistic import Statistic
+from symstat.algebra.statistics.trials import flattened, whole
+from symstat.chains.lending import Lent, shortened, telescoped
+from symstat.chains.likelihood import note_chain_rule
+from symstat.chains.moments import finished, mean
+from symstat.chains.witnesses import is_not_function_of, obeys_no_constraint
+from symstat.core.budget import cached
+from symstat.core.chains import chain_of
+from symstat.core.claims.general import Decision, Sufficient, Unbiased
+from symstat.core.derivation import Derivation, Work
+from symstat.core.errors import Undecided
+from symstat.core.experiment import Experiment, Independent
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.samples import is_random
+from symstat.core.outcomes import answer_or_none, answer_or_refusal
+from symstat.core.steps import Chain
+from symstat.reduction import exponential
+from symstat.reduction import sufficiency as plain
+from symstat.reduction.exponential import ExponentialForm
+from symstat.reduction.separation import has_fixed_support, separated
+
+
+def _pairs(e: Experiment) -> Lent:
+    return Lent(e, paired=True)
+
+
+def _statistic(e: Experiment, minimal: bool) -> Derivation[sp.Basic]:
+    lent, work = _pairs(e), Work()
+    note_chain_rule(work, e)
+    if minimal and not answer_or_refusal(lambda: plain.reduction(lent.experiment)).separates:
+        raise work.stuck("The transition does not separate, so we cannot show a statistic minimal.")
+    engine = plain.minimal_sufficient if minimal else plain.sufficient
+    raw = answer_or_refusal(lambda: engine(lent.experiment))
+    found = lent.derivation(raw)
+    work.use(replace(found, steps=found.steps[1:]))
+    if found.value != (long := lent.formula(raw.value)):
+        work.note("Telescoping", "The sums share all but their end terms.", display=Chain(long, found.value))
+    return work.done(whole([part for part in flattened(found.value) if is_random(part)]), Sufficient(minimal))
+
+
+def sufficient(e: Experiment) -> Derivation[sp.Basic]:
+    return _statistic(e, minimal=False)
+
+
+def minimal_sufficient(e: Experiment) -> Derivation[sp.Basic]:
+    return _statistic(e, minimal=True)
+
+
+def _parts(t: sp.Basic, e: Experiment) -> list[sp.Expr]:
+    return [part for part in flattened(telescoped(t, e)) if is_random(part)]
+
+
+def _recovers(work: Work, e: Experiment, target: sp.Basic, source: sp.Basic) -> bool:
+    """Solving for one statistic from another is algebra in their nodes, and uses no law."""
+    chain, one = chain_of(e), sp.S.One
+    pair = tuple(replace(chain.states, symbol=c) for c in (chain.before, chain.after))
+    samples = [Independent.of(one, pair, chain.steps, chain.covariates)]
+    samples += [Independent.of(one, chain.support, chain.size)] if chain.first else []
+    free = replace(e, samples=tuple(samples))
+    wanted, given = (Statistic.of(sp.Tuple(*_parts(t, e)), free) for t in (target, source))
+    if not wanted.written:
+        return True
+    if found := wanted.recovered_from(given):
+        work.use(found)
+    return bool(found)
+
+
+def _is_sufficient(work: Work, e: Experiment, t: sp.Basic) -> bool:
+    least = work.use(sufficient(e))
+    if _recovers(work, e, least, t):
+        work.note(
+            "Sufficiency", "A sufficient statistic is a function of {}, which is therefore sufficient.", t
+        )
+        return True
+    work.use(minimal_sufficient(e))
+    if not is_not_function_of(work, e, _parts(least, e), _parts(t, e)):
+        raise work.stuck("We cannot tell whether {} is a function of {}.", least, t)
+    text = "The minimal sufficient statistic is a function of every sufficient one, so {} is not sufficient."
+    work.note("Sufficiency", text, t)
+    return False
+
+
+def is_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
+    work = Work()
+    return concluded(work, _is_sufficient(work, e, t), e.domain, Decision("is_sufficient", (t,)))
+
+
+def is_minimal_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
+    work, claim = Work(), Decision("is_minimal_sufficient", (t,))
+    if not _is_sufficient(work, e, t):
+        return concluded(work, False, e.domain, claim)
+    least = work.use(minimal_sufficient(e))
+    if not (answer := _recovers(work, e, t, least)) and not is_not_function_of(
+        work, e, _parts(t, e), _parts(least, e)
+    ):
+        raise work.stuck("{} is sufficient, but we cannot tell whether it is a function of {}.", t, least)
+    text = (
+        "{} is a function of {}, so it is minimal."
+        if answer
+        else "{} is no function of {}, so it is not minimal."
+    )
+    work.note("Minimality", text, t, least)
+    return concluded(work, answer, e.domain, claim)
+
+
+@cached
+def _form(e: Experiment) -> Derivation[ExponentialForm]:
+    """The form of the pairs, which need not have the fewest terms among the paths."""
+    lent, work = _pairs(e), Work()
+    note_chain_rule(work, e)
+    if not (separated(lent.experiment).separates and has_fixed_support(lent.experiment)):
+        raise work.stuck("The transition density does not separate as it is written.")
+    found = answer_or_refusal(lambda: exponential.exponential_family(lent.experiment))
+    form = work.use(lent.derivation(replace(found, steps=found.steps[:-1], claim=None)))
+    parts = tuple(map(lent.value, form.statistic))
+    return work.done(
+        ExponentialForm(lent.formula(form.carrier), form.eta, parts, lent.formula(form.log_partition))
+    )
+
+
+def is_exponential_family(e: Experiment) -> Derivation[bool]:
+    return replace(_form(e), value=True, claim=Decision("is_exponential_family"))
+
+
+@cached
+def exponential_family(e: Experiment) -> Derivation[ExponentialForm]:
+    work = Work()
+    form = work.use(_form(e))
+    if not obeys_no_constraint(work, e, [telescoped(t, e) for t in form.statistic]):
+        raise work.stuck("We cannot prove that no form has fewer terms than this one.")
+    text = "Non-zero minors show that neither eta nor, over the paths, T obeys a linear constraint."
+    work.note("Minimal representation", text)
+    return work.done(form, form.claim("statistic"))
+
+
+def part_of_the_form(
+    what: str, read: Callable[[ExponentialForm], Any]
+) -> Callable[[Experiment], Derivation[Any]]:
+    def part(e: Experiment) -> Derivation[Any]:
+        found = exponential_family(e)
+        return replace(found, value=read(found.value), claim=found.value.claim(what))
+
+    return part
+
+
+def is_full_rank(e: Experiment) -> Derivation[bool]:
+    work, lent = Work(), _pairs(e)
+    work.use(exponential_family(e))
+    found = lent.derivation(exponential.is_full_rank(lent.experiment))
+    return concluded(work, work.use(replace(found, steps=found.steps[-1:])), e.domain, found.claim)
+
+
+def _complete(work: Work, e: Experiment) -> tuple[sp.Expr, ...]:
+    form = work.use(_form(e))
+    if not exponential.fills_open_set(work, form.eta, _pairs(e).experiment):
+        raise work.stuck(
+            "The natural parameters fill no open set, so no theorem of ours settles completeness."
+        )
+    text = "The values of {} contain an open set, so {} is complete and sufficient."
+    work.note("Completeness", text, whole(form.eta), whole(form.statistic))
+    return form.statistic
+
+
+def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
+    work = Work()
+    known = whole(_complete(work, e))
+    if t is not None and not _recovers(work, e, t, known):
+        raise work.stuck("We cannot tell whether {} is a function of {}.", t, known)
+    return concluded(work, True, e.domain, Decision("is_complete", (known if t is None else t,)))
+
+
+def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
+    """A polynomial of degree at most 2 in the complete statistic, whose mean is the target."""
+    work = Work()
+    t = _complete(work, e)
+    values = [_unbiased(work, e, t, part) for part in components(target)]
+    text = "It is unbiased, and a function of a complete sufficient statistic, so it is the UMVUE."
+    work.note("Lehmann-Scheffe theorem", text, display=whole(values))
+    return concluded(work, whole(values), e.domain, Unbiased(target, whole(t)))
+
+
+def _unbiased(work: Work, e: Experiment, t: tuple[sp.Expr, ...], target: sp.Expr) -> sp.Expr:
+    means: dict[sp.Expr, Derivation[sp.Expr]] = {}
+    for term in (sp.Mul(*c) for degree in (1, 2) for c in combinations_with_replacement(t, degree)):
+        if (found := answer_or_none(lambda term=term: mean(e, term))) is None:  # type: ignore[misc]
+            continue
+        means[term] = found
+        lines = span([*(m.value for m in means.values()), target], e.params, e.domain)
+        if len(means) in lines.basis:
+            continue
+        value = lines.constants[-1]
+        for j, weight in zip(lines.basis, lines.weights[-1], strict=True):
+            if weight != ZERO:
+                used = list(means)[j]
+                work.note("Mean", "", display=Chain(Expected(used), finished(work.use(means[used]), e, work)))
+                value += weight * used
+        for base, k in factor_list(value)[1]:
+            if k.is_negative and not is_random(base):
+                require_nonzero(work, base, under(e.domain, work), "we divide by it")
+        return shortened(shortest([value, factor(value), tidy(value, under(e.domain, work))]), e)
+    raise Undecided("No polynomial of degree 2 in {} has the mean {}.", whole(t), target, steps=work.steps)
