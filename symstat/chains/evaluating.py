@@ -165,7 +165,8 @@ def verify(e: Experiment, derivation: Derivation[Any], claimed: Any) -> Verdict:
     elif _are_equal(e, right, claimed):
         return Verdict(True, right, reason("It is equal to the answer."), proved=True)
     else:
-        trials = (judge.verify(_unordered(s), d, c) for s, d, c in _at_sizes(e, bare, (4, 3, 7), claimed))
+        written = _at_sizes(e, bare, (12,) if chain_of(e).discrete else (4, 7), claimed)
+        trials = (judge.verify(_unordered(short), found, said) for short, found, said in written)
         if (wrong := next((v for v in trials if not v), None)) is None:
             raise Undecided(
                 "The claim agrees with the answer for small sizes, but we cannot prove it for all."

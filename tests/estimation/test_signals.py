@@ -11,6 +11,7 @@ SIGNALS = {
     "B + A*sin(w*i)": lambda A, B, w: B + A * np.sin(w * T),
     "A*exp(-B*i/9)*cos(w*i)": lambda A, B, w: A * np.exp(-B * T / 9) * np.cos(w * T),
     "A*cos(B*i + w*i^2)": lambda A, B, w: A * np.cos(B * T + w * T**2),
+    "A*i*cos(w*i) + B": lambda A, B, w: A * T * np.cos(w * T) + B,
     "w + A*i/(B + i)": lambda A, B, w: w + A * T / (B + T),
 }
 

@@ -87,7 +87,7 @@ def _of_a_signal(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
     for sample in e.samples:
         found = signals.masked(sample, e)
         assert found is not None
-        inner, meaning = information_matrix(found.experiment), dict(found.parts)
+        inner, meaning = information_matrix(found.experiment), found.meaning
         names = tuple(Chain(symbol, part) for symbol, part in found.parts)
         work.note("Signal", "Write {}, and take the law of one observation in these.", names)
         work.steps += (replace(step, routine=True) for step in inner.steps[:-1])

@@ -36,6 +36,11 @@ class Masked:
 
     experiment: Experiment
     parts: tuple[tuple[sp.Symbol, sp.Expr], ...]
+    covariates: tuple[tuple[sp.Symbol, sp.Expr], ...]
+
+    @property
+    def meaning(self) -> dict[sp.Symbol, sp.Expr]:
+        return dict(self.parts + self.covariates)
 
 
 def _parts(expr: sp.Expr, sample: Sample, e: Experiment, centre: bool = False) -> Iterator[sp.Expr]:
@@ -79,19 +84,18 @@ def masked(sample: Sample, e: Experiment) -> Masked | None:
     if calls(sp.Tuple(*found), SWITCHES) or any(r.discrete for r in e.params):
         return None
     ranges = {part: _range_of(part, e.domain) for part in found}
-    law = sample.law.xreplace({part: r.symbol for part, r in ranges.items()})
-    params = (
-        *(r for r in e.params if law.density.has(r.symbol)),
-        *(r for k, r in ranges.items() if moves(k)),
-    )
-    fixed = [r for r in e.domain.ranges if r not in params]
-    one = Experiment(
-        (Independent(each=law, size=ONE),), params, (*fixed, *(r for k, r in ranges.items() if not moves(k)))
-    )
+    # In one observation the covariates are constants, which no sum may run over.
+    plain = {r.symbol: sp.Dummy(r.symbol.name, **r.symbol.assumptions0) for r in sample.covariates}
+    law = sample.law.xreplace(plain | {part: r.symbol for part, r in ranges.items()})
+    moving = [r for part, r in ranges.items() if moves(part)]
+    params = (*(r for r in e.params if law.density.has(r.symbol)), *moving)
+    fixed = [r.xreplace(plain) for r in (*e.domain.ranges, *ranges.values()) if r not in params]
+    one = Experiment((Independent(each=law, size=ONE),), params, tuple(fixed))
     mass = answer_or_none(lambda: total(law.density, law.ranges, one.domain))
     if not params or mass is None or mass.conditions or not is_zero(mass.value - 1, one.domain):
         return None
-    return Masked(one, tuple((r.symbol, part) for part, r in ranges.items()))
+    parts = tuple((r.symbol, part) for part, r in ranges.items())
+    return Masked(one, parts, tuple((symbol, column) for column, symbol in plain.items()))
 
 
 def is_signal(e: Experiment) -> bool:
@@ -107,7 +111,7 @@ def singular_places(found: Masked, e: Experiment) -> Iterator[sp.Expr]:
 
 def by_chain_rule(found: Masked, inner: sp.MatrixBase, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
     """An entry of the information in one observation, from that about the parts of the signal."""
-    meaning = dict(found.parts)
+    meaning = found.meaning
     left, right = ([derivative(meaning.get(p, p), by) for p in found.experiment.theta] for by in (a, b))
     entry = sp.Add(*(u * inner[j, k] * v for j, u in enumerate(left) for k, v in enumerate(right)))
     return _collapsed(entry.xreplace(meaning))
