@@ -88,6 +88,12 @@ def checked(
 
 
 def _is_never_negative(density: sp.Expr, domain: Domain, splits: int = _MOST_SPLITS) -> bool:
+    cells = sp.Tuple(*density.atoms(Indicator))
+    for r in (r for r in domain.ranges if cells.has(r.symbol) and not r.bound_symbols and r.points()):
+        # A table is read entry by entry.
+        if all(_is_never_negative(density.xreplace({r.symbol: v}), domain) for v in r.points() or ()):
+            return True
+        break
     if is_nonnegative(density, domain):
         return True
     switches = outer_calls(density, (Indicator, sp.Abs, sp.Min, sp.Max)) if splits else []

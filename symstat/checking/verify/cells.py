@@ -23,6 +23,7 @@ def is_zero_on_cells(gap: sp.Expr, domain: Domain) -> bool:
 
     The sums within each cell are taken as free, but that the counts of the cells add to n.
     """
+    domain = Domain(domain.ranges)  # facts about the data only slow the work down
     gap = expand_sums(gap, domain)
     sums = [node for node in nodes(gap) if isinstance(node, Total)]
     used, sizes = {x for node in sums for x in columns(node.body)}, {node.size for node in sums}
