@@ -113,7 +113,7 @@ def pivot(e: Experiment, target: sp.Expr) -> Derivation[sp.Expr]:
     """A function of the data and the target whose law is fixed."""
     work = Work()
     found = work.use(pivot_for(e, core_of(e, target)))
-    return concluded(work, found.at(found.core), e.domain, Pivotal())
+    return concluded(work, found.at(found.core), e.domain, Pivotal(found.law))
 
 
 def core_of(e: Experiment, target: sp.Expr) -> sp.Expr:

@@ -41,6 +41,10 @@ def _at(statistic: sp.Basic, rule: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
     return map_nodes(statistic, moved)
 
 
+def _kind(page: Page, u: sp.Basic) -> str:
+    return "a pivot" if u.has(*page.e.theta) else "ancillary"
+
+
 def shown_ancillary(page: Page, u: sp.Basic) -> None:
     """U is the same function of standard variables, whose law is fixed."""
     e, moves = page.e, depends_on(*page.e.theta)
@@ -80,7 +84,7 @@ def shown_ancillary(page: Page, u: sp.Basic) -> None:
         shown = chain(u, _at(u, {a.variable: a.value for a in used}), standard)
     text = (
         "So {:display}. This is a function of the {} alone, so its distribution does not depend on {}:"
-        " it is ancillary."
+        f" it is {_kind(page, u)}."
     )
     page.suppose(text, shown, whole([each_of(a.standard) for a in used]), whole(e.theta))
     page.shown(("ancillary", u))
@@ -111,5 +115,9 @@ def is_ancillary(page: Page, claim: Decision, value: bool) -> None:
 def _mean_moves(page: Page, u: sp.Basic, w: sp.Expr) -> None:
     shown, e = mean_worked(page, w), page.e
     page.need(changes(Work(), page.scalar(shown.terms[-1]), e, page.domain))
-    text = "Now {:display}, which depends on {}. Then so does the distribution of {}, which is not ancillary."
+    text = (
+        "Now {:display}, which depends on {}. Then so does the distribution of {}, which is not "
+        + _kind(page, u)
+        + "."
+    )
     page.say(text, shown, whole(e.theta), u)

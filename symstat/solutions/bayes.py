@@ -15,9 +15,7 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import (
     ONE,
     ZERO,
-    base_and_exponent,
     depends_on,
-    order_key,
     split,
     terms,
 )
@@ -25,24 +23,20 @@ from symstat.algebra.signs.deciding import assuming, is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.statistics.support import possible
 from symstat.algebra.statistics.trials import whole
-from symstat.calculus.integration import total
 from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import Conditional, Over, chain, computed
 from symstat.core.claims.bayes import (
-    BayesRisk,
     BayesRule,
     Conjugate,
     Credible,
     Jeffreys,
     OfPosterior,
 )
-from symstat.core.claims.general import Moment
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
-from symstat.core.nodes.functions import Expected, Indicator, NormalQuantile
+from symstat.core.nodes.functions import Expected, Indicator, NormalQuantile, Probability
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.quantiles import TabledQuantile
-from symstat.core.nodes.samples import is_random, nodes
 from symstat.core.priors import Loss, Prior
 from symstat.core.steps import Chain, Label, Named
 from symstat.estimation import likelihood
@@ -50,18 +44,25 @@ from symstat.inference.bayes.estimators import as_square
 from symstat.inference.bayes.laws import Future, TargetPosterior, posterior_law
 from symstat.inference.bayes.posterior import DATA
 from symstat.inference.bayes.restating import shortest_form
+from symstat.probability.laws.modes import profile
 from symstat.probability.laws.questions import with_cdf
 from symstat.probability.laws.transform import trimmed
 from symstat.solutions.information import information_stated
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.likelihood import plain
-from symstat.solutions.means import hence, mean_worked, variance_worked
 from symstat.solutions.page import Page
 
 
 def _kernel(page: Page, formula: sp.Expr) -> sp.Expr:
     """The factors that depend on the parameters, with like powers gathered."""
-    return split(formula, depends_on(*page.e.theta))[1]
+    moves = depends_on(*page.e.theta)
+    kernel = split(formula, moves)[1]
+    exponents = [part.args[0] for part in sp.Mul.make_args(kernel) if isinstance(part, sp.exp)]
+    gathered = sp.Add(
+        *(sp.Mul(factor(c), key) for key, c in terms(sp.Add(*exponents), moves).items() if key is not ONE)
+    )
+    rest = sp.Mul(*(part for part in sp.Mul.make_args(kernel) if not isinstance(part, sp.exp)))
+    return shortest([rest * sp.exp(gathered), kernel])
 
 
 def _likelihood_kernel(page: Page) -> sp.Expr:
@@ -90,7 +91,7 @@ def posterior_shown(page: Page, prior: Prior) -> Derivation[TargetPosterior]:
         return found
     kernel, product = _kernel(page, law.density), _product(page, prior)
     if law.name and law.name.name == "Normal":
-        mean, variance = law.name.arguments
+        mean, variance = map(page.scalar, law.name.arguments)
         precision, pull = page.tidy(1 / variance), page.tidy(mean / variance)
         gathered = sp.exp(
             in_order(times(pull, theta), -Over(times(precision, theta**2), sp.S(2))), evaluate=False
@@ -172,7 +173,7 @@ def _marginal(page: Page, value: TargetPosterior) -> None:
     )
     head, kernel = (
         Named("pi", Conditional(value.subject, DATA)),
-        split(law.density, depends_on(value.subject))[1],
+        split(law.density, depends_on(law.variable))[1],
     )
     page.say(
         "Integrating out {}, {:display}.",
@@ -216,6 +217,13 @@ def _mean(page: Page, found: Derivation[TargetPosterior], g: sp.Expr) -> Chain:
     if law.name and g == law.variable:
         return chain(Expected(g, DATA), value)
     constant, kernel = split(law.density, depends_on(law.variable))
+    if isinstance(g, Indicator):
+        gate, span = trimmed(g, law.support, page.domain)
+        return chain(
+            Probability(Conditional(g.condition, DATA)),
+            times(constant, unevaluated(gate * kernel, span, fresh=False)),
+            value,
+        )
     integrand = shortest([g * kernel, sp.powsimp(g * kernel)])
     return chain(Expected(g, DATA), times(constant, unevaluated(integrand, law.support, fresh=False)), value)
 
@@ -247,9 +255,11 @@ def _rule_shown(page: Page, prior: Prior, loss: Loss, value: sp.Expr) -> tuple[s
             "The posterior expected loss is a convex quadratic in the estimate, and is least at {}."
             " Here {:display}."
         )
-        page.say(text, weighted, tuple(z for z in (top, bottom) if moves(z.terms[0])))
+        page.say(text, weighted, tuple(z for z in (top, bottom) if moves(page.scalar(z.terms[0]))))
         return "So the Bayes estimator is", chain(
-            delta, Over(*(z.terms[0] if moves(z.terms[0]) else z.terms[-1] for z in (top, bottom))), value
+            delta,
+            Over(*(z.terms[0] if moves(page.scalar(z.terms[0])) else z.terms[-1] for z in (top, bottom))),
+            value,
         )
     if loss.cost in (sp.Abs(d - target), sp.Abs(target - d)):
         return "Under absolute error the Bayes estimator is the posterior median,", chain(delta, value)
@@ -274,7 +284,7 @@ def of_posterior(page: Page, claim: OfPosterior, value: Any) -> None:
     if claim.what == "mean":
         page.conclude(
             "Its mean is" if claim.target == law.variable else "Then",
-            answer=chain(*_mean(page, found, claim.target).terms[:-1], value),
+            answer=chain(*_mean(page, found, page.scalar(claim.target)).terms[:-1], value),
         )
         return
     page.need(claim.target == law.variable)
@@ -287,7 +297,10 @@ def of_posterior(page: Page, claim: OfPosterior, value: Any) -> None:
         first, second = (_mean(page, found, law.variable**k) for k in (1, 2))
         page.say("Then {:display}.", (first, second))
         page.conclude(
-            "So the variance is", answer=chain(in_order(second.terms[0], -(first.terms[0] ** 2)), value)
+            "So the variance is",
+            answer=chain(
+                in_order(Expected(law.variable**2, DATA), -(Expected(law.variable, DATA) ** 2)), value
+            ),
         )
     else:
         page.need(law.name)
@@ -297,6 +310,33 @@ def of_posterior(page: Page, claim: OfPosterior, value: Any) -> None:
             *([] if claim.at is None else [claim.at]),
             answer=value,
         )
+
+
+def highest_density(page: Page, claim: Credible, value: Any) -> None:
+    page.need(claim.kind == "highest" and claim.target in page.e.theta)
+    found = _stated(page, claim.prior)
+    law, shape = found.value.shown, page.found(profile(found.value.law))
+    slope = page.tidy(derivative(normal(sp.log(_kernel(page, law.density)), page.domain), law.variable))
+    page.need(law.continuous and (shape.way or shape.falls) and shape.slope != 0)
+    page.say("The derivative of its log-density is {}.", slope)
+    if is_closed_form(value):
+        words = (
+            "monotone, so the set runs from the end where it is highest"
+            if shape.way
+            else "symmetric about its one peak, so the tails are equal"
+        )
+        page.conclude(
+            f"The density is {words}:", answer=Chain(value[0], claim.target, value[1], relation="<=")
+        )
+        return
+    ends = [page.variable(names, law.support) for names in ("alr", "bur")]
+    mass = unevaluated(law.density, Range(law.variable, *ends), fresh=False)
+    heights = Chain(*(_kernel(page, law.density).xreplace({law.variable: end}) for end in ends))
+    text = (
+        "This can only change from positive to negative, so the set is an interval {}. Unless it reaches an"
+        " end of the range, its ends solve"
+    )
+    page.conclude(text, sp.Tuple(*ends), answer=(heights, Chain(mass, claim.level)))
 
 
 def credible(page: Page, claim: Credible, value: Any) -> None:
@@ -350,71 +390,4 @@ def conjugate(page: Page, claim: Conjugate, value: sp.Expr) -> None:
         whole(list(updated.values())),
         whole(claim.hyperparameters),
         answer=Chain(Named("pi", *page.e.theta), value, relation="propto"),
-    )
-
-
-def _risk_shown(page: Page, loss: sp.Expr) -> Chain:
-    """The working for the mean of a loss, and the chain that ends in it."""
-    head = Named("R", *page.e.theta)
-    weight, square = split(factor(loss), is_random)
-    base, k = base_and_exponent(square)
-    w = (
-        page.subjects[0]
-        if page.subjects and isinstance(page.subjects[0], sp.Expr) and is_random(page.subjects[0])
-        else None
-    )
-    if (
-        k == 2
-        and w is not None
-        and not is_random(
-            scale := factor(
-                derivative(
-                    base.xreplace(
-                        {(node := min(filter(is_random, nodes(w)), key=order_key)): (x := sp.Dummy())}
-                    ),
-                    x,
-                )
-                / derivative(w.xreplace({node: x}), x)
-            )
-        )
-    ):
-        target, weight = factor(w - base / scale), factor(weight * scale**2)
-        page.need(not is_random(target))
-        first = mean_worked(page, w)
-        bias = page.tidy(first.terms[-1] - target)
-        page.say(hence(page) + " {:display}, so the bias is {}.", first, bias)
-        second = variance_worked(page, w)
-        page.say(hence(page) + " {:display}.", second)
-        parts = in_order(second.terms[-1], sp.Pow(bias, 2, evaluate=False) if bias != 0 else ZERO)
-        page.notes["because"] = "The mean squared error is the variance plus the square of the bias. So"
-        return chain(head, times(weight, parts), page.tidy(weight * computed(parts)))
-    shown = mean_worked(page, loss)
-    return chain(head, Expected(loss), *shown.terms[1:])
-
-
-def risk(page: Page, claim: Moment, value: sp.Expr) -> None:
-    page.need(
-        isinstance(claim.definition, Expected) and len(claim.definition.args) == 1 and len(page.subjects) == 2
-    )
-    w, target = page.subjects
-    page.need(isinstance(w, sp.Expr) and isinstance(target, sp.Expr) and not is_random(target))
-    page.need(claim.definition != Expected((w - target) ** 2))
-    shown = _risk_shown(page, claim.definition.args[0])
-    page.conclude(
-        hence(page) + " the risk is" if page.lines else "The risk is", answer=chain(*shown.terms[:-1], value)
-    )
-
-
-def bayes_risk(page: Page, claim: BayesRisk, value: sp.Expr) -> None:
-    page.need(len(page.e.theta) == 1 and not claim.prior.atoms)
-    (r,) = claim.prior.support or page.e.params
-    density, r = trimmed(claim.prior.density, r, page.domain)
-    density = page.tidy(density / page.use(total(density, [r], page.domain)))
-    shown = _risk_shown(page, claim.loss)
-    page.say(hence(page) + " {:display}.", shown)
-    mean = unevaluated(times(shown.terms[-1], density), r, fresh=False)
-    page.conclude(
-        "Averaging over the prior density {}, the Bayes risk is",
-        Chain(Named("pi", r.symbol), density),
-        answer=chain(Named("r"), mean, value),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -33,7 +34,7 @@ from symstat.solutions.likelihood import plain, slope
 from symstat.solutions.page import Page
 from symstat.solutions.statistics import lettered
 
-Rule = dict[sp.Symbol, sp.Expr]
+Rule = Mapping[sp.Symbol, sp.Expr]
 
 
 def statistic_of(test: Test) -> sp.Expr:
@@ -56,6 +57,11 @@ def _log_ratio(page: Page, above: Rule, below: Rule) -> sp.Expr:
     return plain(e, expand_sums(value, page.domain))
 
 
+def _signed(page: Page, ratio: sp.Expr) -> sp.Expr:
+    """With 1 - p, and not p - 1."""
+    return page.tidy(ratio) if symbols(ratio) else ratio
+
+
 def _exponentiated(page: Page, logarithm: sp.Expr) -> sp.Expr:
     """A constant, and then a power for each statistic."""
     parts, shown = terms(logarithm, is_random), []
@@ -67,18 +73,20 @@ def _exponentiated(page: Page, logarithm: sp.Expr) -> sp.Expr:
                 if piece is not ONE:
                     number, k = factor(k).as_coeff_Mul()
                     by_power[k] = by_power.get(k, ONE) * sp.exp(number * piece)
-            shown += [sp.Pow(factor(base), k, evaluate=k == 1) for k, base in by_power.items()]
+            shown += [sp.Pow(_signed(page, base), k, evaluate=k == 1) for k, base in by_power.items()]
             shown.append(sp.exp(factor(pieces.get(ONE, ZERO))))
         elif isinstance(key, sp.log):
             shown.append(key.args[0] ** factor(c))
         elif ONE not in pieces:
             shown.append(
                 sp.Pow(
-                    factor(sp.Mul(*(sp.exp(piece) ** k for piece, k in pieces.items()))), key, evaluate=False
+                    _signed(page, sp.Mul(*(sp.exp(piece) ** k for piece, k in pieces.items()))),
+                    key,
+                    evaluate=False,
                 )
             )
         else:
-            shown.append(sp.exp(sp.Mul(factor(c), key, evaluate=factor(c).is_number)))
+            shown.append(sp.exp(sp.Mul(page.tidy(c), key, evaluate=factor(c).is_number)))
     return times(*shown)
 
 
@@ -110,7 +118,7 @@ def ratio_shown(
     (key, c), *others = random.items()
     if not others and key == w:
         base = computed(_exponentiated(page, c * key))
-        reason = (base.base, ONE) if base.is_Pow and base.exp == key else (factor(c), ZERO)
+        reason = (base.base, ONE) if base.is_Pow and base.exp == key else (page.tidy(c), ZERO)
         if symbols(reason[0]):
             page.suppose(
                 f"Since {{}}, this is strictly {kind} in {{}}.",
@@ -138,8 +146,8 @@ def ratio_shown(
 
 def monotone_ratio(page: Page, T: sp.Expr) -> int:
     """Show that the family has a monotone likelihood ratio in T, and return its direction."""
-    (r,), found = page.e.params, ordering(page.e, page.meant(T)) or ordering(page.e)
-    page.need(found and found.value.statistic == page.meant(T))
+    (r,), found = page.e.params, page.found(ordering(page.e, page.meant(T)) or ordering(page.e))
+    page.need(found.value.statistic == page.meant(T))
     way = found.value.way
     if by := page.by(("monotone ratio", page.meant(T))):
         page.say(f"{{}}, the likelihood ratio is {'increasing' if way > 0 else 'decreasing'} in {{}}.", by, T)
@@ -155,8 +163,8 @@ def monotone_ratio(page: Page, T: sp.Expr) -> int:
 
 
 def has_mlr(page: Page, claim: MonotoneRatio, value: object) -> None:
-    page.need(value is True and claim.statistic is not None)
-    T = lettered(page, claim.statistic)
+    page.need(value is True)
+    T = lettered(page, page.found(claim.statistic))
     monotone_ratio(page, T)
     page.conclude("So the family has a monotone likelihood ratio in {}.", T)
 
@@ -309,8 +317,8 @@ def locally_most_powerful(page: Page, test: Test, T: sp.Expr) -> None:
 
 
 def no_best_test(page: Page, claim: NoBestTest, value: None) -> None:
-    found = ordering(page.e)
-    page.need(found and found.value.natural and len(claim.boundary) == 1)
+    found = page.found(ordering(page.e))
+    page.need(found.value.natural and len(claim.boundary) == 1)
     ((theta, point),), T = claim.boundary, lettered(page, found.value.statistic)
     way, (low, high) = monotone_ratio(page, T), cut_letters(page, 2)
     upper, lower = oriented(beyond(T, high, 1), beyond(T, low, -1), way)

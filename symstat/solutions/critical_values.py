@@ -146,7 +146,7 @@ def _one_tail_of_a_count(page: Page, test: TailTest, T: sp.Expr) -> tuple[object
     below, mass = at_most(null, point, null), mass_at(null, point, null)
     values = page.tidy(1 - below if way > 0 else below - mass), page.tidy(mass)
     facts = [_about(head, value) for head, value in zip(chances(point), values, strict=True)]
-    found = _about(gamma, Over(in_order(alpha, -facts[0].terms[0]), facts[1].terms[0]), page.tidy(weight))
+    found = _about(gamma, Over(in_order(alpha, -chances(point)[0]), chances(point)[1]), page.tidy(weight))
     page.suppose("Since {} and {}, take {} and {:display}.", *facts, Chain(c, point), found)
     return (_function(page, test, T, [point], [figure(page.tidy(weight))]),)
 

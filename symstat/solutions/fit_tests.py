@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
@@ -21,11 +23,9 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.steps import Chain, Label, Named
 from symstat.estimation import likelihood
 from symstat.estimation.information.bounds import crlb
-from symstat.inference.restriction import restricted
 from symstat.inference.testing.likelihood_ratio import as_ratio, gate_of
 from symstat.inference.testing.plugging import plugged
 from symstat.inference.testing.procedures import TailTest, Test
-from symstat.inference.testing.reduced import reduced
 from symstat.solutions.critical_values import beyond, constant, cut_letters
 from symstat.solutions.information import information_stated
 from symstat.solutions.likelihood import log_likelihood_stated, plain, slope
@@ -37,18 +37,19 @@ def marked(theta: sp.Symbol, mark: str) -> sp.Symbol:
     return Label(f"{theta.name}_{mark}", **theta.assumptions0)
 
 
-def _listed(page: Page, point: tuple[sp.Expr, ...], mark: str, skip: object = ()) -> tuple[Chain, ...]:
+def _listed(
+    page: Page, point: tuple[sp.Expr, ...] | None, mark: str, skip: Container[sp.Symbol] = ()
+) -> tuple[Chain, ...]:
     return tuple(
         Chain(marked(theta, mark), plain(page.e, v))
-        for theta, v in zip(page.e.theta, point, strict=True)
+        for theta, v in zip(page.e.theta, page.found(point), strict=True)
         if theta not in skip
     )
 
 
 def _null_point(page: Page, fit: OfFits) -> tuple[list[sp.Expr], tuple[Chain, ...]]:
     """The fit under the null in letters, and what those letters are."""
-    page.need(fit.null_fit is not None)
-    tied = dict(zip(page.e.theta, fit.null_fit, strict=True))
+    tied = dict(zip(page.e.theta, page.found(fit.null_fit), strict=True))
     rule = {theta: v for theta, v in fit.boundary if tied[theta] == v.xreplace(tied)}
     tildes = {theta: marked(theta, "tilde") for theta in tied if theta not in rule}
     return [rule.get(theta, theta).xreplace(tildes) for theta in tied], _listed(
@@ -64,7 +65,6 @@ def ratio_letter(page: Page, meaning: sp.Expr) -> sp.Symbol:
 def suprema(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain]:
     """State the likelihood and its two maximisers. Return the letter of the ratio, and its working."""
     e = page.e
-    page.need(fit.free_fit is not None)
     whole_likelihood = plain(e, page.use(likelihood.likelihood(e)))
     page.say("The likelihood is {:display}.", Chain(Named("L", *e.theta), whole_likelihood))
     free, (point, tied) = _listed(page, fit.free_fit, "hat"), _null_point(page, fit)
@@ -72,8 +72,8 @@ def suprema(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Cha
         page.suppose("It is greatest at {}.", free)
     else:
         page.suppose(
-            f"Its logarithm has {'zero derivatives' if e.theta[1:] else 'derivative 0'}, and is"
-            f" greatest, at {{:display}}.",
+            f"Setting the derivative{'s' * bool(e.theta[1:])} of its logarithm to 0, it is greatest"
+            f" at {{:display}}.",
             free,
         )
     outside = statistic.args[0].args[1] if isinstance(statistic, sp.Piecewise) else None
@@ -107,14 +107,11 @@ def finite_part(statistic: sp.Expr) -> sp.Expr:
     return statistic.args[1].args[0] if isinstance(statistic, sp.Piecewise) else statistic
 
 
-def reduction(page: Page, test: Test, ratio: sp.Symbol) -> sp.Expr:
+def reduction(page: Page, test: TailTest, ratio: sp.Symbol) -> sp.Expr:
     """Show that the ratio is small in the tails of a simpler statistic, and return the letter of that."""
     statistic = finite_part(test.statistic)
-    found = reduced(
-        test.e, test.fit.gaps, restricted(test.e, tuple(a - b for a, b in test.fit.boundary)).value, statistic
-    ).value
+    found = page.found(test.reduction)
     law, T = found.law, lettered(page, found.law.statistic)
-    page.need(isinstance(test, TailTest) and law.statistic == test.null.statistic)
     curve = in_one_variable(found.function, law)
     page.notes["height"] = curve
     shown = curve.xreplace({law.variable: T})
@@ -171,7 +168,7 @@ def in_one_variable(function: sp.Expr, law: Law) -> sp.Expr:
 
 def _regular(page: Page) -> str:
     return (
-        "The model is an exponential family, and so is regular."
+        "The model is a regular exponential family."
         if normal_form(page.e).separates
         else "The support is fixed and the log-likelihood is smooth."
     )
@@ -179,7 +176,7 @@ def _regular(page: Page) -> str:
 
 def limit_law(page: Page, test: Test, W: sp.Expr) -> sp.Basic:
     """State the null law in the limit, and return the region."""
-    fit, region = test.fit, test.region()
+    fit, region = page.found(test.fit), test.region()
     df = sp.S(len(fit.gaps))
     page.paragraph()
     if test.method == "lr" and fit.side:
@@ -210,8 +207,8 @@ def limit_law(page: Page, test: Test, W: sp.Expr) -> sp.Basic:
 
 
 def wald(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain]:
-    page.need(len(fit.gaps) == 1 and fit.free_fit is not None)
-    variance, hats = standard_error(page, fit.gaps[0], fit.free_fit)
+    page.need(len(fit.gaps) == 1)
+    variance, hats = standard_error(page, fit.gaps[0], page.found(fit.free_fit))
     W, gap = page.name("ZW" if fit.side else "WQ", statistic), fit.gaps[0].xreplace(hats)
     page.say("The Wald statistic uses that variance at the MLE:")
     raw = Over(gap, sp.sqrt(variance.xreplace(hats))) if fit.side else Over(gap**2, variance.xreplace(hats))
@@ -220,7 +217,7 @@ def wald(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain]
 
 def standard_error(
     page: Page, target: sp.Expr, point: tuple[sp.Expr, ...]
-) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr]]:
+) -> tuple[sp.Expr, dict[sp.Symbol, sp.Symbol]]:
     """State the MLE and the information. Return the variance of the estimated target, and the hats."""
     e, hats = page.e, {theta: marked(theta, "hat") for theta in page.e.theta}
     if by := page.by("mle"):
@@ -229,7 +226,10 @@ def standard_error(
         log_likelihood_stated(page)
         page.suppose("It is greatest at {}.", _listed(page, point, "hat"))
     information_stated(page)
-    variance, slopes = page.use(crlb(e, target)), [derivative(target, theta) for theta in e.theta]
+    variance, slopes = (
+        page.scalar(page.use(crlb(e, target))),
+        [derivative(target, theta) for theta in e.theta],
+    )
     estimate = (
         split(target, depends_on(*e.theta))[1]
         if not target.is_Add
@@ -262,12 +262,12 @@ def score(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain
     at = dict(zip(e.theta, point, strict=True))
     R = page.name("ZR" if fit.side else "RQ", statistic)
     if len(e.theta) == 1:
-        u, i = scores[0].xreplace(at), information.xreplace(at)
+        u, i = scores[0].xreplace(at), page.scalar(information).xreplace(at)
         page.say("With both at {}, the score statistic is", Chain(e.theta[0], point[0]))
         return R, chain(
             R, Over(u, sp.sqrt(i)) if fit.side else Over(sp.Pow(u, 2, evaluate=False), i), statistic
         )
-    values = dict(zip(e.theta, fit.null_fit, strict=True))
+    values = dict(zip(e.theta, page.found(fit.null_fit), strict=True))
     U = page.name("UV", sp.Tuple(*(plugged(u, values, e, Work()) for u in scores)))
     if tied:
         page.suppose("Under H0 the likelihood is greatest at {}.", tied)

@@ -47,7 +47,11 @@ def pivot_shown(page: Page, law: Law) -> sp.Expr:
     if found is None or not (law.name or found.law.variable == page.notes.get(("values", Q))):
         page.need(found is None and law.name and law.name.name == "ChiSquared" and law.statistic.has(sp.log))
         _by_the_integral_transform(page, Q, law)
-    page.say("This does not depend on the parameter{}, so {} is a pivot.", "s" * (len(page.e.theta) > 1), Q)
+    page.say(
+        f"This distribution does not depend on the parameter{'s' * (len(page.e.theta) > 1)}, so"
+        f" {{}} is a pivot.",
+        Q,
+    )
     page.shown(("pivot", law.statistic))
     return Q
 
@@ -69,7 +73,7 @@ def _by_the_integral_transform(page: Page, Q: sp.Expr, law: Law) -> None:
 
 
 def pivot(page: Page, claim: Pivotal, value: sp.Expr) -> None:
-    law = pivot_for(page.e, core_of(page.e, page.subjects[0])).value.law
+    law = page.found(claim.law)
     Q = pivot_shown(page, law)
     page.conclude("That is,", answer=chain(Q, value, "~", law.name))
 
@@ -117,13 +121,14 @@ def _balanced(
 ) -> dict[sp.Expr, sp.Expr]:
     """Say how the tails are split, and return the letters of any quantiles that have no closed form."""
     q, (a, b) = variable_of(page, Q, law.support), (constant(page, "a", "q_1"), constant(page, "b", "q_2"))
-    criterion = varying_size(claim.criterion, law).xreplace({law.variable: q})
+    height = page.found(claim.criterion)
+    criterion = varying_size(height, law).xreplace({law.variable: q})
     between = Probability(sp.And(sp.Le(a, Q, evaluate=False), sp.Le(Q, b, evaluate=False)))
     if claim.method == "lr":
         letter, _, _ = _test_of_a_value(page, core_of(page.e, claim.target), "lr")
         page.suppose(
             "In terms of the pivot at that value, {}.",
-            Chain(letter, claim.criterion.xreplace({law.variable: Q})),
+            Chain(letter, height.xreplace({law.variable: Q})),
         )
     elif claim.method == "shortest":
         work = Work()
@@ -157,9 +162,9 @@ def _balanced(
 
 
 def by_a_pivot(page: Page, claim: Covers, value: Any) -> None:
-    e, core = page.e, core_of(page.e, claim.target)
+    core = core_of(page.e, claim.target)
     page.need(claim.exactly and isinstance(value, sp.Tuple))
-    law = pivot_for(e, core).value.law
+    law = page.found(claim.pivot)
     bounds = sorted(sp.And.make_args(claim.event), key=lambda q: isinstance(q, sp.Le))
     page.need(all(isinstance(q, (sp.Ge, sp.Le)) and q.lhs == law.statistic for q in bounds))
     Q, points = pivot_shown(page, law), [q.rhs for q in bounds]
@@ -198,8 +203,8 @@ def by_the_cdf(page: Page, claim: Covers, value: Any) -> None:
     """For a count: the values of the parameter under which neither tail is too small."""
     e = page.e
     page.need(not claim.exactly and len(e.theta) == 1 and isinstance(value, sp.Tuple))
-    w, (theta,) = one_dimensional(e), e.theta
-    page.need(w is not None and claim.event.has(w) and claim.target == theta and not e.params[0].discrete)
+    w, (theta,) = page.found(one_dimensional(e)), e.theta
+    page.need(claim.event.has(w) and claim.target == theta and not e.params[0].discrete)
     T = lettered(page, w)
     page.need(law_stated(page, T).law.discrete)
     law = page.use(law_with_cdf(e, w))
@@ -207,8 +212,7 @@ def by_the_cdf(page: Page, claim: Covers, value: Any) -> None:
     tails = {sp.Ge: 1 - less_than(law, w, law), sp.Le: at_most(law, w, law)}
     rows = []
     for kept in sp.And.make_args(claim.event):
-        order = next((kind for kind, tail in tails.items() if tail == kept.lhs), None)
-        page.need(order)
+        order = page.found(next((kind for kind, tail in tails.items() if tail == kept.lhs), None))
         rows.append(chain(Probability(order(T, t, evaluate=False)), kept.lhs.xreplace({w: t}), ">", kept.rhs))
     text = "Each tail of {} is monotone in {}. Having observed {}, keep the values of {} at which {:display}."
     page.suppose(text, T, theta, Chain(T, t), theta, tuple(rows))
@@ -223,8 +227,8 @@ def by_a_test(page: Page, claim: Accepts, value: Any) -> None:
     e, fit, target = page.e, claim.test, claim.target
     page.need(claim.df == 1)
     if fit.method == "wald":
-        variance, hats = fit_tests.standard_error(page, target, fit.free_fit)
-        point = dict(zip(e.theta, fit.free_fit, strict=True))
+        variance, hats = fit_tests.standard_error(page, target, page.found(fit.free_fit))
+        point = dict(zip(e.theta, page.found(fit.free_fit), strict=True))
         error = plugged(variance, point, e, Work())
         se = page.name(["se", "s"], sp.sqrt(error))
         page.suppose(

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise, product
-from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.expressions import matrices
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.special import calls
-from symstat.algebra.expressions.terms import ONE, ZERO, expanded, order_key, split, symbols, terms
-from symstat.algebra.signs.deciding import decide, is_positive, range_of
+from symstat.algebra.expressions.terms import ONE, ZERO, expanded, order_key, symbols, terms
+from symstat.algebra.signs.deciding import decide, is_positive
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions, the_one_inside
@@ -24,7 +20,7 @@ from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import Conditional, Over, chain, computed
 from symstat.core.claims.general import Moment, OfLaw
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain, Range
+from symstat.core.domain import Range
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Expected, Indicator, Probability, Variance
 from symstat.core.nodes.implicit import is_closed_form
@@ -34,12 +30,10 @@ from symstat.core.nodes.samples import (
     Minimum,
     Observation,
     OrderStatistic,
-    Product,
     Total,
     is_random,
     nodes,
     observed,
-    written_out,
 )
 from symstat.core.steps import Chain, Named
 from symstat.probability.families.naming import name_of
@@ -49,8 +43,9 @@ from symstat.probability.sampling.distribution import distribution
 from symstat.probability.sampling.representation import represent
 from symstat.solutions import moments
 from symstat.solutions.integrals import in_order, times
+from symstat.solutions.joint_laws import by_the_jacobian, is_bounded, of_ranks, pieces_of
 from symstat.solutions.page import Page
-from symstat.solutions.sampling import Placed, each_of, law_of_one, placed, sample_of, transformed
+from symstat.solutions.sampling import Placed, each_of, law_of_one, sample_of, transformed
 from symstat.solutions.statistics import (
     changed,
     density_found,
@@ -58,28 +53,6 @@ from symstat.solutions.statistics import (
     lettered,
     variable_of,
 )
-
-
-def _pieces(page: Page, w: sp.Basic) -> tuple[Any, list[Placed]]:
-    """As `placed`, with x_1, x_2, ... for the values of single observations."""
-    found = sorted(filter(is_random, nodes(w)), key=order_key)
-    if all(s.size.is_Integer and s.size <= 3 for s in page.e.samples) and all(
-        isinstance(k, (Observation, Total, Mean, Product)) for k in found
-    ):
-        w = written_out(w)
-        found = sorted(filter(is_random, nodes(w)), key=order_key)
-    if not all(isinstance(k, Observation) and k.body.is_Symbol for k in found):
-        return placed(page, w)
-    pieces = []
-    for node in found:
-        sample = sample_of(page, node.body)
-        page.need(not sample.covariates)
-        alone = sum(k.body == node.body for k in found) == 1
-        r = sample.support[sample.variables.index(node.body)]
-        page.need(len(sample.support) == 1)
-        x = node.body if alone else page.variable([f"{node.body.name}_{node.index}"], r)
-        pieces.append(Placed(node, Law.on(replace(r, symbol=x), sample.density.xreplace({node.body: x}))))
-    return w.xreplace({p.letter: p.variable for p in pieces}), pieces
 
 
 def _mgf(page: Page, law: Law, s: sp.Expr) -> Derivation[sp.Expr]:
@@ -122,8 +95,7 @@ def by_the_mgf(page: Page, letter: sp.Expr, law: Law) -> None:
     working: dict[sp.Expr, sp.Expr] = {}
     for k, c in parts.items():
         sign = -1 if c.is_negative and not k.body.is_Symbol else 1
-        body, one = sign * k.body, law_of_one(page, sign * k.body)
-        page.need(one)
+        body, one = sign * k.body, page.found(law_of_one(page, sign * k.body))
         if body not in each:
             if not body.is_Symbol:
                 page.need(one.name)
@@ -162,7 +134,7 @@ def _in_variable(page: Page, letter: sp.Expr, law: Law) -> Law:
 
 
 def by_one_variable(page: Page, letter: sp.Expr, law: Law) -> None:
-    formula, pieces = _pieces(page, page.meant(letter))
+    formula, pieces = pieces_of(page, page.meant(letter))
     page.need(len(pieces) == 1 and formula != pieces[0].variable)
     (old,) = pieces
     if old.law.discrete:
@@ -192,8 +164,8 @@ def _by_masses(page: Page, letter: sp.Expr, law: Law, formula: sp.Expr, old: Pla
     found = solutions(formula - y, x, page.domain) or []
     page.need(len(found) == 1 and page.equal(old.law.density.xreplace({x: found[0]}), law.density))
     page.say("The map from {} to {} is one-to-one.", old.letter, letter)
-    events = [Probability(sp.Eq(z, v, evaluate=False)) for z, v in ((letter, y), (old.letter, found[0]))]
-    page.conclude("So", answer=(chain(*events, law.density), law.support))
+    both = [Probability(sp.Eq(z, v, evaluate=False)) for z, v in ((letter, y), (old.letter, found[0]))]
+    page.conclude("So", answer=(chain(*both, law.density), law.support))
 
 
 def _by_branches(page: Page, letter: sp.Expr, law: Law, formula: sp.Expr, old: Placed) -> None:
@@ -206,8 +178,8 @@ def _by_branches(page: Page, letter: sp.Expr, law: Law, formula: sp.Expr, old: P
             root for call in calls(formula, sp.Abs) for root in solutions(call.args[0], x, page.domain) or ()
         ]
     )
-    turn = the_one_inside(turns or [], r, page.domain)
-    page.need(turn is not None and law.continuous)
+    turn = page.found(the_one_inside(turns or [], r, page.domain))
+    page.need(law.continuous)
     law, shown, inverses = _in_variable(page, letter, law), [], []
     y = law.variable
     for side in (Range(x, r.lower, turn), Range(x, turn, r.upper)):
@@ -216,8 +188,7 @@ def _by_branches(page: Page, letter: sp.Expr, law: Law, formula: sp.Expr, old: P
             sp.Abs,
             lambda u, here=here: u if is_positive(u, here) else -u if is_positive(-u, here) else sp.Abs(u),
         )
-        change = substitution(plain, side, page.e.domain)
-        page.need(change)
+        change = page.found(substitution(plain, side, page.e.domain))
         at = {change.image.symbol: y}
         inverse, density, jacobian = (
             page.tidy(change.moved(part).xreplace(at)) for part in (x, old.law.density, change.jacobian)
@@ -239,17 +210,17 @@ def _by_branches(page: Page, letter: sp.Expr, law: Law, formula: sp.Expr, old: P
 
 def by_two_variables(page: Page, letter: sp.Expr, law: Law) -> None:
     """Keep one variable, change the other for the statistic, and sum or integrate the first out."""
-    formula, pieces = _pieces(page, page.meant(letter))
+    formula, pieces = pieces_of(page, page.meant(letter))
     page.need(len(pieces) == 2 and not law.atoms and pieces[0].law.discrete == pieces[1].law.discrete)
     law = _in_variable(page, letter, law)
     y, discrete = law.variable, pieces[0].law.discrete
     here = page.domain.with_ranges(*(p.law.support for p in pieces))
     tied = pieces[1].law.support.bound_symbols & {pieces[0].variable}
-    options = [
+    tried = [
         (kept, gone, solutions(formula - y, gone.variable, here))
         for kept, gone in ([pieces] if tied else [pieces, pieces[::-1]])
     ]
-    options = [(kept, gone, found[0]) for kept, gone, found in options if found and len(found) == 1]
+    options = [(kept, gone, found[0]) for kept, gone, found in tried if found and len(found) == 1]
     page.need(options)
     kept, gone, inverse = min(options, key=lambda option: size(derivative(option[2], y)))
     x, joint = kept.variable, sp.Mul(*(p.law.density for p in pieces))
@@ -290,10 +261,6 @@ def by_two_variables(page: Page, letter: sp.Expr, law: Law) -> None:
         " both in range,",
         unevaluated(integrand * gate, span, fresh=False),
     )
-
-
-def is_bounded(r: Range) -> bool:
-    return r.discrete or (r.lower, r.upper) != (-sp.oo, sp.oo)
 
 
 def by_the_cdf(page: Page, letter: sp.Expr, law: Law) -> None:
@@ -364,9 +331,11 @@ def by_conditioning(page: Page, letter: sp.Expr, law: Law) -> None:
     work = Work()
     state = represent(page.e, sp.Tuple(page.meant(letter), whole_sum), work)
     page.use(work.done(None))
-    by_variable = {c.variable: replace(c, domain=page.domain) for c in state.coordinates}
-    part, rest = (by_variable.get(expanded(z)) for z in (state.expr[0], state.expr[1] - state.expr[0]))
-    page.need(len(by_variable) == 2 and part and rest and name_of(part) and name_of(rest))
+    by_variable: dict[sp.Expr, Law] = {c.variable: replace(c, domain=page.domain) for c in state.coordinates}
+    part, rest = (
+        page.found(by_variable.get(expanded(z))) for z in (state.expr[0], state.expr[1] - state.expr[0])
+    )
+    page.need(len(by_variable) == 2 and name_of(part) and name_of(rest))
     T = lettered(page, whole_sum)
     law = _in_variable(page, letter, law)
     y, margin = law.variable, page.use(distribution(page.e, whole_sum))
@@ -397,114 +366,10 @@ def by_conditioning(page: Page, letter: sp.Expr, law: Law) -> None:
         page.conclude("That is,", answer=(Chain(head, law.density), law.support))
 
 
-def _inverse(
-    page: Page, formulas: list[sp.Expr], old: list[sp.Symbol], new: list[sp.Symbol], domain: Domain
-) -> dict[sp.Symbol, sp.Expr]:
-    """Solve for one variable at a time."""
-    rule: dict[sp.Symbol, sp.Expr] = {}
-    gaps = [formula - y for formula, y in zip(formulas, new, strict=True)]
-    while gaps:
-        options = []
-        for gap, x in product(gaps, [x for x in old if x not in rule]):
-            now = factor(gap.xreplace(rule))
-            found = solutions(now, x, domain) if now.has(x) else None
-            found = [
-                root
-                for root in found or ()
-                if decide(range_of(x, domain).relation(root), domain) is not False
-            ]
-            options += [(size(found[0]), order_key(x), gap, x, found[0])] if len(found) == 1 else []
-        page.need(options)
-        *_, gap, x, root = min(options, key=lambda option: option[:2])
-        rule = {z: v.xreplace({x: root}) for z, v in rule.items()} | {x: root}
-        gaps.remove(gap)
-    return {x: tidy(normal(rule[x], domain), domain) for x in old}
-
-
-def by_the_jacobian(page: Page, law: Law) -> None:
-    """A one-to-one map between vectors of one length."""
-    formulas, pieces = _pieces(page, law.statistic)
-    page.need(len(pieces) == len(formulas) and not any(p.law.discrete for p in pieces) and not law.discrete)
-    old, joint = [p.variable for p in pieces], page.tidy(sp.Mul(*(p.law.density for p in pieces)))
-    page.need(list(formulas) != old)
-    letters = [lettered(page, w, "UVWRT") for w in law.statistic]
-    at: dict[sp.Symbol, sp.Symbol] = {}
-    for letter, r in zip(letters, law.ranges, strict=True):
-        own = [letter.name.lower()] if isinstance(letter, sp.Symbol) else []
-        at[r.symbol] = page.variable([*own, *"uvwrt"], r.xreplace(at))
-    law, new = replace(law.xreplace(at), name=law.name), list(at.values())
-    rule = _inverse(page, list(formulas), old, new, page.domain.with_ranges(*(p.law.support for p in pieces)))
-    matrix = sp.ImmutableMatrix([[page.tidy(derivative(rule[x], y)) for y in new] for x in old])
-    determinant = page.tidy(matrices.determinant(matrix))
-    jacobian, moved = page.tidy(normal(sp.Abs(determinant), page.domain)), page.tidy(joint.xreplace(rule))
-    density = split(law.density, lambda part: isinstance(part, Indicator))[0]
-    page.need(page.equal(moved * jacobian, density))
-    if all(isinstance(p.letter, Observation) for p in pieces):
-        ranges = (p.law.support for p in pieces if is_bounded(p.law.support))
-        page.suppose(
-            "By independence, the joint density of {} is {:display}.",
-            sp.Tuple(*(p.letter for p in pieces)),
-            (Chain(Named("f", *old), joint), *ranges),
-        )
-    page.suppose(
-        "The map to {} is one-to-one, with the inverse {:display}.",
-        sp.Tuple(*letters),
-        tuple(Chain(x, v) for x, v in rule.items()),
-    )
-    J = page.variable("JD")
-    page.suppose("Its Jacobian is {:display}.", Chain(J, Named("det", matrix), determinant))
-    head = Named("f_" + "".join(map(str, letters)) if all(z.is_Symbol for z in letters) else "g", *new)
-    working = chain(head, times(moved, jacobian), law.density)
-    ranges = tuple(r for r in law.ranges if is_bounded(r))
-    page.conclude(
-        "Multiply the density at the inverse by {}. On the image of the support,",
-        sp.Abs(J, evaluate=False),
-        answer=(working, *ranges),
-    )
-
-
-def _of_ranks(page: Page, law: Law) -> None:
-    """Several order statistics of one sample, by counting the observations in each gap."""
-    ranked = list(law.statistic)
-    page.need(
-        all(isinstance(k, (Minimum, Maximum, OrderStatistic)) and k.body == ranked[0].body for k in ranked)
-    )
-    n, one = ranked[0].size, law_of_one(page, ranked[0].body)
-    ranks = [ONE if isinstance(k, Minimum) else n if isinstance(k, Maximum) else k.args[1] for k in ranked]
-    counts = [b - a - 1 for a, b in pairwise([ZERO, *ranks, n + 1])]
-    page.need(one and one.continuous and all(decide(k >= 0, page.domain) for k in counts))
-    at: dict[sp.Symbol, sp.Symbol] = {}
-    for r in law.ranges:
-        at[r.symbol] = page.variable("uvwrt", r.xreplace(at))
-    law, new = law.xreplace(at), list(at.values())
-    cdf = page.use(law_with_cdf(page.e, observed(ranked[0].body, 1)))
-    below = [ZERO, *(cdf.cdf.xreplace({cdf.variable: y}) for y in new), ONE]
-    gaps = [
-        sp.Pow(page.tidy(b - a), k, evaluate=k == 1)
-        for (a, b), k in zip(pairwise(below), counts, strict=True)
-        if k != 0
-    ]
-    ways = sp.factorial(n) / sp.Mul(*map(sp.factorial, counts))
-    page.say(
-        "Each observation has the distribution function {}.", Chain(Named("F", new[0]), page.tidy(below[1]))
-    )
-    text = (
-        "One lies at each coordinate of {}, and the numbers in the gaps, from left to right, are {}. Counting"
-        " the arrangements,"
-    )
-    working = times(ways, *(one.density.xreplace({one.variable: y}) for y in new), *gaps)
-    page.conclude(
-        text,
-        sp.Tuple(*new),
-        sp.Tuple(*counts),
-        answer=(chain(Named("f", *new), working, law.density), *law.ranges),
-    )
-
-
 def law(page: Page, claim: None, value: Law) -> None:
     w = value.statistic
     if isinstance(w, sp.Tuple):
-        page.need(page.tries(_of_ranks, value) or page.tries(by_the_jacobian, value))
+        page.need(page.tries(of_ranks, value) or page.tries(by_the_jacobian, value))
         return
     page.need(isinstance(w, sp.Expr) and is_random(w) and not value.atoms and is_closed_form(value.density))
     letter = page.notes["asked"] = lettered(page, w, "TUVW" if w.has(Total, Mean) else "YWUV")
@@ -531,7 +396,7 @@ def of_law(page: Page, claim: OfLaw, value: sp.Expr) -> None:
     if claim.what in ("mean", "variance"):
         moments.moment(page, Moment((Expected if claim.what == "mean" else Variance)(claim.statistic)), value)
         return
-    letter = lettered(page, claim.statistic)
+    letter = lettered(page, page.scalar(claim.statistic))
     found = law_stated(page, letter)
     page.need(page.lines)
     if claim.what == "pdf":
@@ -544,6 +409,6 @@ def of_law(page: Page, claim: OfLaw, value: sp.Expr) -> None:
     page.need(claim.what == "cdf")
     event = Probability(sp.Le(letter, claim.at, evaluate=False))
     if not isinstance(letter, (Minimum, Maximum)):
-        below = unevaluated(found.law.density, replace(found.law.support, upper=claim.at))
+        below = unevaluated(found.law.density, replace(found.law.support, upper=page.scalar(claim.at)))
         page.suppose("Within the support, {:display}.", Chain(event, below))
     page.conclude("So", answer=Chain(event, value))

@@ -225,6 +225,12 @@ class Page:
             raise self.gap()
         return thing
 
+    def found(self, thing: T | None) -> T:
+        """Give this argument up if a search found nothing."""
+        if thing is None:
+            raise self.gap()
+        return thing
+
     def gap(self) -> Undecided:
         return Undecided("This argument does not go through.")
 

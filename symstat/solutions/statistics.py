@@ -138,7 +138,7 @@ def _is_closed(page: Page, formula: sp.Expr, pieces: list[Placed], law: Law) -> 
     if not pieces or not set(terms(formula, depends_on(*variables))) <= {ONE, *variables}:
         return False
     family = recognise(law.density, law.support, page.domain)
-    return bool(family) and all(type(p.law.family) is type(family.family) for p in pieces)
+    return family is not None and all(type(p.law.family) is type(family.family) for p in pieces)
 
 
 def changed(page: Page, old: Placed, formula: sp.Expr, letter: sp.Expr, law: Law) -> Placed:
@@ -200,7 +200,8 @@ class _NormalTheory:
         state = represent(page.e, w, work)
         page.use(work.done(None))
         self.page, self.domain = page, over(page.domain, state.coordinates)
-        self.formula, self.data = factor(normal(state.expr, self.domain)), {}
+        self.formula = factor(normal(state.expr, self.domain))
+        self.data: dict[sp.Symbol, sp.Expr] = {}
         for c in state.coordinates:
             page.need(c.statistic is not None and isinstance(c.family, (Normal, Gamma)))
             self.data[c.variable] = c.statistic.xreplace(self.data)
@@ -226,7 +227,7 @@ class _NormalTheory:
                 squares = (s.size - 1) * SampleVariance(s.variables[0], s.size)
                 if self.is_normal and page.equal(data[c.variable], squares):
                     data[c.variable] = squares
-        if any(v.has(SampleVariance) for v in (formula.xreplace(data),)):
+        if formula.xreplace(data).has(SampleVariance):
             return factor(formula).xreplace(data)
         constant, rest = split(factor(formula), depends_on(*data))
         return shortest(
@@ -279,8 +280,8 @@ def _as_a_ratio(page: Page, letter: sp.Expr, name: Named) -> None:
 def _sum_of_gammas(page: Page, statistic: sp.Expr, family: Gamma) -> None:
     c, whole = statistic.as_coeff_Mul()
     page.need(isinstance(whole, Total) and whole.size == sample_of(page, whole.body).size)
-    one = law_of_one(page, c * whole.body)
-    page.need(one and one.name)
+    one = page.found(law_of_one(page, c * whole.body))
+    page.need(one.name)
     if not whole.body.is_Symbol:
         transformed(page, c * whole.body, one)
     page.say("As a sum of independent {} variables, {}.", one.name, chain(statistic, "~", family.name()))
@@ -291,7 +292,7 @@ def _by_normal_theory(page: Page, letter: sp.Expr, law: Law) -> None:
     theory = _NormalTheory(page, page.meant(letter))
     page.need(theory.is_normal and law.name and law.name.name in ("Normal", "ChiSquared", "Gamma"))
     stated = chain(page.first(letter), "~", law.name)
-    if law.name.name == "Normal":
+    if page.found(law.name).name == "Normal":
         page.say("As a linear function of independent normal variables, {}.", stated)
     else:
         page.say("By Cochran's theorem for normal samples, {}.", stated, cites="Cochran's theorem")

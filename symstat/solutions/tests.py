@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
@@ -11,6 +11,7 @@ from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ZERO, symbols
 from symstat.algebra.signs.monotone import direction
 from symstat.algebra.solve.equations import solutions
+from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import chain
 from symstat.core.claims.inference import LeastSize
 from symstat.core.derivation import Derivation
@@ -28,7 +29,7 @@ from symstat.solutions.critical_values import beyond, sized
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.means import mean_worked
 from symstat.solutions.page import Page
-from symstat.solutions.statistics import lettered, tabled_law
+from symstat.solutions.statistics import lettered, tabled_law, variable_of
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,8 @@ class _SetUp:
 
 
 def _fitted(page: Page, test: Test) -> tuple[sp.Symbol, Chain]:
-    page.need(test.fit)
     return {"lr": fit_tests.suprema, "wald": fit_tests.wald, "score": fit_tests.score}[test.method](
-        page, test.fit, test.statistic
+        page, page.found(test.fit), test.statistic
     )
 
 
@@ -53,7 +53,7 @@ def _form(page: Page, test: Test) -> sp.Expr:
         page.suppose("{:display}.", working)
         if test.method != "lr":
             return letter
-        if isinstance(test, TailTest) and test.null.statistic != fit_tests.finite_part(test.statistic):
+        if isinstance(test, TailTest) and test.reduction:
             return fit_tests.reduction(page, test, letter)
         W = page.name("WGD", fit_tests.finite_part(test.statistic))
         page.suppose(
@@ -130,7 +130,8 @@ def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
         return chain(
             head, Probability(test.region()), *(() if value.has(sp.Min, sp.Max) else shown.terms[1:-1]), value
         )
-    page.need(isinstance(test, TailTest) and test.null.given is None and test.impossible is sp.false)
+    if not isinstance(test, TailTest) or test.null.given is not None or test.impossible is not sp.false:
+        raise page.gap()
     T, points = _stated(page, test), [cut.point for cut, _ in test.cuts]
     page.say("Now let the parameters take any values.")
     law = page.use(law_with_cdf(page.e, page.meant(T)))
@@ -146,7 +147,9 @@ def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
     if not all(map(is_closed_form, points)):
         points = critical_values.cut_letters(page, len(points))
     named = {cut.point: point for (cut, _), point in zip(test.cuts, points, strict=True)}
-    tails = [Probability(beyond(T, point, way)) for point, (_, way) in zip(points, test.cuts, strict=True)]
+    tails: list[sp.Expr] = [
+        Probability(beyond(T, point, way)) for point, (_, way) in zip(points, test.cuts, strict=True)
+    ]
     page.need(not test.inside)
     if test.null.discrete:
         page.need(len(points) == 1)
@@ -217,6 +220,24 @@ def _sample_size(page: Page, test: Test, claim: LeastSize, value: sp.Expr) -> No
     page.conclude("The least sample size is", answer=Chain(n, value))
 
 
+def _p_value(page: Page, test: Test, T: sp.Expr, value: sp.Expr) -> None:
+    way, value = best_tests.way_of(test), value.xreplace({page.meant(T): T})
+    if not (way and isinstance(test, TailTest) and test.null.given is None and test.impossible is sp.false):
+        text = (
+            "The p-value is the probability, under that distribution, of a value at least as extreme as"
+            " the one observed:"
+        )
+        page.conclude(text, answer=value)
+        return
+    null, t = test.null, variable_of(page, T, test.null.support)
+    side = replace(null.support, lower=t) if way > 0 else replace(null.support, upper=t)
+    listed = unevaluated(null.density, side) if null.discrete and null.support.values is None else None
+    tail = Probability((sp.Ge if way > 0 else sp.Le)(T, t, evaluate=False))
+    page.conclude(
+        "Having observed {}, the p-value is", Chain(T, t), answer=chain(tail, listed, value.xreplace({T: t}))
+    )
+
+
 def of_test(page: Page, claim: OfTest, value: Any) -> None:
     test, what = claim.test, claim.what
     page.need(what and (test.fit or test.method != "lr"))
@@ -225,7 +246,7 @@ def of_test(page: Page, claim: OfTest, value: Any) -> None:
         page.conclude("So the power function is", answer=shown)
     elif what == "size":
         _size(page, test, value)
-    elif what == "sample size":
+    elif isinstance(claim.claim, LeastSize):
         _sample_size(page, test, claim.claim, value)
     elif what == "ratio":
         letter, working = _fitted(page, test)
@@ -248,13 +269,7 @@ def of_test(page: Page, claim: OfTest, value: Any) -> None:
             critical_values.null_law(page, test, T)
         else:
             fit_tests.limit_law(page, test, T)
-        words = {"large": "at least as large as", "small": "at least as small as"}.get(
-            test.extreme(), "at least as extreme as"
-        )
-        page.conclude(
-            f"The p-value is the probability, under that law, of a value {words} the one observed:",
-            answer=value.xreplace({page.meant(T): T}),
-        )
+        _p_value(page, test, T, value)
     else:
         page.need(test.method != "given")
         _conclude(page, test)

@@ -10,7 +10,7 @@ from symstat.core.arguments import Argument, Earlier
 from symstat.core.budget import SECOND
 from symstat.core.claims import estimation, general, inference
 from symstat.core.claims import formulas as claims_on_formulas
-from symstat.core.claims.bayes import BayesRisk, BayesRule, Conjugate, Credible, Jeffreys, OfPosterior
+from symstat.core.claims.bayes import BayesRisk, BayesRule, Conjugate, Credible, Jeffreys, OfPosterior, Ranked
 from symstat.core.claims.limits import Consistency, LimitOf, LimitVariance, OfLimit
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment, Independent
@@ -35,6 +35,7 @@ from symstat.solutions import (
     maximum_likelihood,
     moments,
     refusals,
+    risks,
     sufficiency,
     tests,
     unbiased,
@@ -65,7 +66,7 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
     claims_on_formulas.Optimal: (formulas.of_formula,),
     claims_on_formulas.CompleteSufficient: (formulas.complete_statistic, with_lemmas),
     claims_on_formulas.NoCompleteSufficient: (formulas.no_complete_statistic, with_lemmas),
-    general.Moment: (bayes.risk, moments.moment),
+    general.Moment: (risks.risk, moments.moment),
     general.ConditionalMean: (unbiased.rao_blackwell, with_lemmas),
     general.Unbiased: (unbiased.by_conditioning, unbiased.by_its_mean, unbiased.by_the_bound, with_lemmas),
     estimation.MovingEdge: (bounds.moving_support,),
@@ -86,10 +87,11 @@ WRITERS: dict[type, tuple[Writer, ...]] = {
     TargetPosterior: (bayes.posterior,),
     OfPosterior: (bayes.of_posterior,),
     BayesRule: (bayes.bayes_rule,),
-    Credible: (bayes.credible,),
+    Credible: (bayes.credible, bayes.highest_density),
     Jeffreys: (bayes.jeffreys,),
     Conjugate: (bayes.conjugate,),
-    BayesRisk: (bayes.bayes_risk,),
+    BayesRisk: (risks.bayes_risk,),
+    Ranked: (risks.ranked,),
     Test: (tests.test,),
     OfTest: (tests.of_test,),
     inference.MonotoneRatio: (best_tests.has_mlr,),

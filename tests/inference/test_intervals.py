@@ -220,3 +220,11 @@ def test_a_weighted_residual_sum_is_positive_as_its_law_is():
     # The weighted residual sum is 2, on 2 degrees of freedom.
     ends = found.evaluate({"z": [1, -1, 0], "s": [1, 1, 2]})
     assert [*map(float, ends)] == pytest.approx([-1 / math.log(0.1), -1 / math.log(0.9)])
+
+
+def test_the_exact_ratio_interval_has_one_likelihood_at_both_ends():
+    m, data = ss.Exponential(mean="b"), [1, 2, 3]
+    interval = m.interval(method="lr", exact=True)
+    low, high = (float(m.log_likelihood().evaluate(data, b=end)) for end in interval.evaluate(data))
+    assert low == pytest.approx(high)
+    assert interval.check()

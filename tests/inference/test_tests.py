@@ -241,3 +241,17 @@ def test_a_cell_that_one_hypothesis_rules_out_is_not_merged_with_another():
     model = ss.Model("(1 - b)/3 + b*(I(x = 2) + 3*I(x = 3))/4", "x = 1, 2, 3", "0 <= b <= 1", n=1)
     with pytest.raises(ss.Undecided, match="may be 0"):
         model.test("b = 0", "b = 1", method="np", alpha=0.5).reject()
+
+
+def test_the_ratio_is_that_of_the_two_suprema():
+    test = POISSON.test("lam <= 2", method="lr")
+    assert test.ratio().evaluate([2, 0, 3, 1]) == 1
+    assert float(test.ratio().evaluate([1, 4, 5])) == pytest.approx(math.exp(4) * 0.6**10)
+    assert test.ratio().check()
+
+
+@pytest.mark.parametrize("null", ["mu = 0", "mu <= 0", "v = 2", "v >= 2"])
+def test_an_exact_ratio_test_rejects_in_the_tails_of_a_pivot(null):
+    region = NORMAL.test(null, method="lr", exact=True).region()
+    assert "log" not in str(region).split("Quantile")[0]
+    assert region.check()

@@ -8,6 +8,7 @@ from typing import Literal
 import sympy as sp
 
 from symstat.core.claims.general import Claim, Refusal
+from symstat.core.law import Law
 
 Boundary = tuple[tuple[sp.Symbol, sp.Expr], ...]
 
@@ -136,6 +137,8 @@ class OfPower(Claim):
 class Pivotal(Claim):
     """The value holds the parameters, and has one law whatever they are."""
 
+    law: Law | None = None
+
 
 @dataclass(frozen=True)
 class Covers(Claim):
@@ -150,6 +153,7 @@ class Covers(Claim):
     exactly: bool
     method: Literal["exact", "shortest", "umpu", "lr"] = "exact"
     criterion: sp.Expr | None = None
+    pivot: Law | None = None
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,8 @@ def _by_quantiles(law: Law, shape: Profile, level: sp.Expr, work: Work) -> sp.Tu
         work.note("Highest density", text)
     elif shape.way:
         text = (
-            f"The slope of the log-density is {{}}, so the density {'rises' if shape.way > 0 else 'falls'}."
+            f"The slope of the log-density is {{}}, so the density"
+            f" {'increases' if shape.way > 0 else 'decreases'}."
         )
         work.note("Highest density", text + " The set starts from the end where it is highest.", shape.slope)
         if shape.way < 0:

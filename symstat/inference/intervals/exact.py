@@ -168,7 +168,7 @@ def between(
     )
     chain = Chain(*(part for part in (value[0], target, value[1]) if not part.is_infinite), relation="<=")
     work.note("Inversion", "Solve for {}.", target, display=chain)
-    return concluded(work, value, e.domain, Covers(target, event, level, True))
+    return concluded(work, value, e.domain, Covers(target, event, level, True, pivot=law))
 
 
 def pivot_end(e: Experiment, pivot: Pivot, way: int, point: sp.Expr, own: sp.Expr, work: Work) -> sp.Expr:
@@ -233,7 +233,9 @@ def _where_greatest(
     return replace(found, claim=replace(found.claim, method=method, criterion=criterion))
 
 
-def of_likelihood_ratio(e: Experiment, target: sp.Expr, level: sp.Expr, side: str, exact: bool) -> Answer:
+def of_likelihood_ratio(
+    e: Experiment, target: sp.Expr, level: sp.Expr, side: str, exact: bool
+) -> Derivation[sp.Basic]:
     """By the exact law of the ratio if that is asked for, or if it has no chi-square limit."""
     if exact:
         return _by_ratio(e, target, level, side)

@@ -315,6 +315,7 @@ def _by_reduction(test: FitTest, work: Work) -> TailTest | None:
     r = work.use(found)
     law, t = r.law, r.law.variable
     exact = tail_test(test.e, test.hypotheses, "lr", test.alpha, law, test.null.rule, r.way)
+    exact = replace(exact, reduction=r)
     if r.turn is None:
         return exact
     central = centre_of(law) == r.turn

@@ -2,14 +2,31 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest
 from symstat.algebra.expressions.terms import ONE, ZERO, split, terms
+from symstat.core.law import Law
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.samples import is_random
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """Minus twice the log-ratio is `function` of the statistic that has the null `law`.
+
+    It increases (`way` 1) or decreases (-1). With way 0 it decreases up to `turn`, and then increases.
+    A one-sided test has both: the function holds on that side of the turn, and on the other the ratio is 1.
+    """
+
+    law: Law
+    function: sp.Expr
+    way: int
+    turn: sp.Expr | None = None
 
 
 def gate_of(statistic: sp.Expr) -> tuple[sp.Expr, sp.Basic]:

@@ -96,7 +96,7 @@ def split(e: Experiment, gap: sp.Expr, null: Restriction, work: Work) -> Split:
         if way := _sign_against(psi, gap, null, e):
             text = (
                 "The family is exponential, of full rank. The coefficient of {} can be taken as {}, which is "
-                "0 just on the boundary."
+                "0 on the boundary and nowhere else."
             )
             work.note("Exponential family", text, t[j], tidy(psi, e.domain))
             return Split(

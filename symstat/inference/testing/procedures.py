@@ -30,7 +30,7 @@ from symstat.core.nodes.functions import Indicator, Probability
 from symstat.core.steps import Chain, Label, Named, Step
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.cuts import Cut, Slope, in_numbers, two_sided_p_value
-from symstat.inference.testing.likelihood_ratio import as_ratio
+from symstat.inference.testing.likelihood_ratio import Reduced, as_ratio
 from symstat.probability.laws.tails import at_most, less_than, table
 from symstat.probability.moments import means as moments
 from symstat.probability.sampling.cdfs import conditional_law_with_cdf, law_with_cdf
@@ -123,6 +123,7 @@ class TailTest(Test):
     impossible: sp.Basic = sp.false
     slope: Slope | None = None
     mean: sp.Expr | None = None
+    reduction: Reduced | None = None  # of a likelihood ratio to the statistic
 
     @cached_property
     def cuts(self) -> list[tuple[Cut, int]]:

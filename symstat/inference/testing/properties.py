@@ -189,7 +189,10 @@ def is_consistent(derived: Derivation[Test]) -> Derivation[bool]:
         side = replace(
             e, params=tuple(ranges[p] for p in e.theta), known=tuple(ranges[r.symbol] for r in e.known)
         )
-        text = "The power tends to 1 just if the indicator of the region tends to 1 in probability. Take {}."
+        text = (
+            "The power tends to 1 if and only if the indicator of the region tends to 1 in"
+            " probability. Take {}."
+        )
         work.note("Consistency", text, h.alternative if h.side else way * h.gaps[0] > 0)
         if not work.use(estimator_is_consistent(side, Indicator(test.region()), ONE)):
             return concluded(work, False, e.domain, claim)

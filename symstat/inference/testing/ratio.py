@@ -15,7 +15,7 @@ from symstat.algebra.signs.conditions import concluded
 from symstat.algebra.signs.deciding import ANY, NULL, Signs, is_continuous, signs
 from symstat.algebra.signs.enclosure import sign_at
 from symstat.algebra.signs.monotone import direction
-from symstat.algebra.signs.points import draw, range_of
+from symstat.algebra.signs.points import draw, plain_values, range_of
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
 from symstat.algebra.simplify.tidy import tidy
@@ -26,7 +26,7 @@ from symstat.algebra.statistics.support import is_inequality, possible
 from symstat.core.budget import cached
 from symstat.core.claims.inference import MonotoneRatio
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Domain
+from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Observation, Sorted, is_random, nodes
@@ -63,7 +63,7 @@ def has_mlr(e: Experiment, t: sp.Expr | None = None) -> Derivation[bool]:
     work, claim = Work(), MonotoneRatio(t)
     if found := ordering(e, t):
         return concluded(work, True, e.domain, MonotoneRatio(work.use(found).statistic))
-    if reversal := _reversal(e):
+    if reversal := _reversal(e, plain=True) or _reversal(e, plain=False):
         work.use(reversal)
         return concluded(work, False, e.domain, claim)
     if t is not None and not work.use(is_sufficient(e, t)):
@@ -262,15 +262,26 @@ def _turns(u: sp.Expr, t: sp.Expr, e: Experiment, work: Work) -> bool:
     return True
 
 
-def _reversal(e: Experiment) -> Derivation[None] | None:
-    """Two samples that one likelihood ratio puts in one order, and another in the other."""
+def _trial_values(r: Range, count: int, plain: bool) -> list[sp.Expr]:
+    return sorted(
+        plain_values(r, {})[:count] if plain else {point[r.symbol] for point in draw(Domain((r,)), count)}
+    )
+
+
+def _reversal(e: Experiment, plain: bool) -> Derivation[None] | None:
+    """Two samples that one likelihood ratio puts in one order, and another in the other.
+
+    `plain` values are easy to read, and drawn ones reach further.
+    """
     (theta,), (sample, *others) = e.theta, e.samples
     if others or len(sample.columns) > 1 or possible(e) or not (points := draw(e.domain, 1)):
         return None
     constants = {s: v for s, v in points[0].items() if s != theta and s not in e.sizes}
+    if plain and any(r.bound_symbols - set(constants) for r in (*e.params, *sample.support)):
+        return None
     (x,), term = sample.variables, log_term(sample, e).xreplace(constants)
     thetas, xs = (
-        sorted({point[r.symbol] for point in draw(Domain((r.xreplace(constants),)), count)})
+        _trial_values(r.xreplace(constants), count, plain)
         for r, count in ((e.params[0], _MEMBERS), (sample.support[0], _OBSERVATIONS))
     )
     steps = list(pairwise(thetas))
@@ -324,11 +335,23 @@ def _counterexample(
     if len(first) > 1:
         work.require(size > 1, "so that the counterexample fits")
     _fix_constants(e, constants, work)
-    text = (
-        "Take two samples that begin with {} and {}, and agree in any other observations. The likelihood "
-        "ratio of {} to {} is greater at the first, and that of {} to {} is less. So no statistic orders "
-        "the samples as both ratios do."
-    )
+    x, term = e.samples[0].variables[0], log_term(e.samples[0], e).xreplace(constants)
+
+    def compared(members: Values, relation: str) -> Chain:
+        low, high = (term.xreplace({e.theta[0]: member}) for member in members)
+        values = (
+            sp.Mul(*(sp.exp((high - low).xreplace({x: v})) for v in start)) for start in (first, second)
+        )
+        return Chain(*(tidy(value, Domain()) for value in values), relation=relation)
+
     starts = (sp.Tuple(*start) if start[1:] else start[0] for start in (first, second))
-    work.note("Counterexample", text, *starts, *reversed(up), *reversed(down))
+    text = "Compare the observations {} and {}" + (
+        "." if size == 1 else ", in samples that agree in the rest."
+    )
+    work.note("Counterexample", text, *starts)
+    text = (
+        "At these the likelihood ratio of {} to {} has the values {}, while that of {} to {} has {}. "
+        "So no statistic orders the samples as both ratios do."
+    )
+    work.note("Counterexample", text, *reversed(up), compared(up, ">"), *reversed(down), compared(down, "<"))
     return work.done(None)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -26,7 +27,7 @@ from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Named
 from symstat.inference.restriction import Restriction
-from symstat.inference.testing.likelihood_ratio import gate_of
+from symstat.inference.testing.likelihood_ratio import Reduced, gate_of
 from symstat.inference.testing.nuisance import pivot_at_null
 from symstat.inference.testing.plugging import plugged
 from symstat.inference.testing.ratio import one_dimensional
@@ -35,20 +36,6 @@ from symstat.probability.laws.tails import from_cdf
 from symstat.probability.sampling.cdfs import law_with_cdf
 from symstat.probability.sampling.quadratic_forms import constructions
 from symstat.probability.sampling.representation import represent
-
-
-@dataclass(frozen=True)
-class Reduced:
-    """Minus twice the log-ratio is `function` of the statistic that has the null `law`.
-
-    It increases (`way` 1) or decreases (-1). With way 0 it decreases up to `turn`, and then increases.
-    A one-sided test has both: the function holds on that side of the turn, and on the other the ratio is 1.
-    """
-
-    law: Law
-    function: sp.Expr
-    way: int
-    turn: sp.Expr | None = None
 
 
 def as_function_of(e: Experiment, value: sp.Expr, statistic: sp.Expr, span: Range) -> sp.Expr | None:
@@ -78,10 +65,11 @@ def _candidates(
         if pivot.law.name or len(e.theta) > 1:
             yield work.done(replace(pivot.law, statistic=tidy(pivot.at(at), under(e.full_domain, work))))
     w = one_dimensional(e) if len(e.theta) == 1 else None
-    if w is not None and (law := answer_or_none(lambda: law_with_cdf(sub, w))):
+    if w is not None and (law := answer_or_none(partial(law_with_cdf, sub, w))):
         yield law
     work = Work()
-    state, data = represent(sub, value, work), {}
+    state = represent(sub, value, work)
+    data: dict[sp.Symbol, sp.Expr] = {}
     for c in state.coordinates:
         if c.statistic is None:
             return

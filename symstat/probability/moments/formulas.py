@@ -49,7 +49,9 @@ def compute(e: Experiment, formula: sp.Basic, resolve: Resolve) -> Derivation[sp
     if value.has(sp.zoo, sp.nan):
         raise work.stuck("{} has no value: it divides by 0.", formula)
     if not parts:
-        work.note("Definition", "The formula holds no mean, so there is nothing to work out.", display=value)
+        work.note(
+            "Definition", "The formula contains no mean, so there is nothing to work out.", display=value
+        )
     elif not isinstance(formula, Inert):
         if isinstance(value, sp.Expr):
             value = in_lowest_terms(value, domain)

@@ -1,0 +1,110 @@
+"""Risks, Bayes risks, and the comparisons that rest on them."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symstat.algebra.expressions.derivative import derivative
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import (
+    ZERO,
+    base_and_exponent,
+    order_key,
+    split,
+)
+from symstat.calculus.integration import total
+from symstat.calculus.termwise import unevaluated
+from symstat.core.arguments import chain, computed
+from symstat.core.claims.bayes import (
+    BayesRisk,
+    Ranked,
+)
+from symstat.core.claims.general import Moment
+from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.samples import is_random, nodes
+from symstat.core.steps import Chain, Named
+from symstat.probability.laws.transform import trimmed
+from symstat.solutions.integrals import in_order, times
+from symstat.solutions.means import hence, mean_worked, variance_worked
+from symstat.solutions.page import Page
+
+
+def _as_multiple(error: sp.Expr, w: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """c and g, if the error is c (W - g) and neither is random."""
+    marks = {node: sp.Dummy() for node in sorted(filter(is_random, nodes(w)), key=order_key)}
+    if not marks:
+        return None
+    x, (error, w) = next(iter(marks.values())), (z.xreplace(marks) for z in (error, w))
+    scale = factor(derivative(error, x) / derivative(w, x))
+    both = sp.Tuple(scale, factor(w - error / scale))
+    return None if scale == 0 or is_random(both) or both.has(*marks.values()) else (scale, both[1])
+
+
+def _risk_shown(page: Page, loss: sp.Expr, w: object) -> Chain:
+    """The working for the mean of a loss, and the chain that ends in it."""
+    head = Named("R", *page.e.theta)
+    weight, square = split(factor(loss), is_random)
+    base, k = base_and_exponent(square)
+    if k == 2 and isinstance(w, sp.Expr) and (line := _as_multiple(base, w)):
+        target, weight = line[1], factor(weight * line[0] ** 2)
+        first = mean_worked(page, w)
+        bias = page.tidy(page.scalar(first.terms[-1]) - target)
+        page.say(hence(page) + " {:display}, so the bias is {}.", first, bias)
+        second = variance_worked(page, w)
+        page.say(hence(page) + " {:display}.", second)
+        parts = in_order(
+            page.scalar(second.terms[-1]), sp.Pow(bias, 2, evaluate=False) if bias != 0 else ZERO
+        )
+        page.notes["because"] = "The mean squared error is the variance plus the square of the bias. So"
+        return chain(head, times(weight, parts), page.tidy(weight * computed(parts)))
+    shown = mean_worked(page, loss)
+    return chain(head, Expected(loss), *shown.terms[1:])
+
+
+def risk(page: Page, claim: Moment, value: sp.Expr) -> None:
+    page.need(
+        isinstance(claim.definition, Expected) and len(claim.definition.args) == 1 and len(page.subjects) == 2
+    )
+    w, target = page.subjects
+    page.need(isinstance(w, sp.Expr) and isinstance(target, sp.Expr) and not is_random(target))
+    page.need(claim.definition != Expected((w - target) ** 2))
+    shown = _risk_shown(page, claim.definition.args[0], w)
+    page.conclude(
+        hence(page) + " the risk is" if page.lines else "The risk is", answer=chain(*shown.terms[:-1], value)
+    )
+
+
+def bayes_risk(page: Page, claim: BayesRisk, value: sp.Expr) -> None:
+    page.need(len(page.e.theta) == 1 and not claim.prior.atoms)
+    (r,) = claim.prior.support or page.e.params
+    density, r = trimmed(claim.prior.density, r, page.domain)
+    density = page.tidy(density / page.use(total(density, [r], page.domain)))
+    shown = _risk_shown(page, claim.loss, page.subjects[0])
+    page.say(hence(page) + " {:display}.", shown)
+    mean = unevaluated(times(page.scalar(shown.terms[-1]), density), r, fresh=False)
+    page.conclude(
+        "Averaging over the prior density {}, the Bayes risk is",
+        Chain(Named("pi", r.symbol), density),
+        answer=chain(Named("r"), mean, value),
+    )
+
+
+def ranked(page: Page, claim: Ranked, value: bool) -> None:
+    """The engine's comparison, with each risk worked out."""
+    losses = {risk: loss for loss, risk in claim.risks}
+    page.need(losses)
+    for step in page.derivation.steps:
+        shown = step.display
+        risk = (
+            shown.terms[-1]
+            if isinstance(shown, Chain) and shown.terms[0] == Named("R", *page.e.theta)
+            else None
+        )
+        if isinstance(risk, sp.Expr) and risk in losses and len(step.parts) == 1 and not step.routine:
+            page.paragraph()
+            page.say("Consider {}.", step.parts[0])
+            working = _risk_shown(page, losses[risk], step.parts[0])
+            page.say(hence(page) + " {:display}.", chain(*working.terms[:-1], risk))
+            page.paragraph()
+        else:
+            page.borrow([step])
