@@ -94,7 +94,8 @@ def confirmed(worked):
     count, false = 0, []
     for line in (*argument.lines, argument.conclusion) if point else ():
         for left, relation, right in sides(line) if line and not (line.supposed or line.borrowed) else ():
-            a, b = (number(z, e, argument, point, data) for z in (left, right))
+            at = point | {theta: value.xreplace(point) for theta, value in line.under}
+            a, b = (number(z, e, argument, at, data) for z in (left, right))
             if math.isfinite(a) and math.isfinite(b) and relation in ("=", *ORDERS):
                 close = math.isclose(a, b, rel_tol=1e-7, abs_tol=1e-10)
                 count += 1

@@ -28,6 +28,7 @@ class Line(Step):
     supposed: bool = False
     borrowed: bool = False
     opens_paragraph: bool = False
+    under: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()  # the values of parameters that it takes, as a null's
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ from symstat.probability.laws.questions import with_cdf
 from symstat.probability.laws.transform import trimmed
 from symstat.solutions.information import information_stated
 from symstat.solutions.integrals import in_order, times
+from symstat.solutions.intervals import within
 from symstat.solutions.likelihood import plain
 from symstat.solutions.page import Page
 
@@ -325,9 +326,7 @@ def highest_density(page: Page, claim: Credible, value: Any) -> None:
             if shape.way
             else "symmetric about its one peak, so the tails are equal"
         )
-        page.conclude(
-            f"The density is {words}:", answer=Chain(value[0], claim.target, value[1], relation="<=")
-        )
+        page.conclude(f"The density is {words}:", answer=within(claim.target, *value))
         return
     ends = [page.variable(names, law.support) for names in ("alr", "bur")]
     mass = unevaluated(law.density, Range(law.variable, *ends), fresh=False)
@@ -349,7 +348,7 @@ def credible(page: Page, claim: Credible, value: Any) -> None:
             Chain(Named("F", law.variable), below.cdf.xreplace({below.variable: law.variable})),
         )
     tail = (1 - claim.level) / (2 if claim.kind == "both" else 1)
-    ends = Chain(*(z for z in (value[0], claim.target, value[1]) if not z.is_infinite), relation="<=")
+    ends = within(claim.target, *value)
     page.conclude(
         f"Leaving the posterior probability {{}} in {'each' if claim.kind == 'both' else 'one'} tail gives",
         tail,

@@ -252,7 +252,7 @@ def uniformly_most_powerful(page: Page, test: Test, T: sp.Expr) -> None:
             page.say(
                 text + ", and over H0 its power is greatest at {}.",
                 _rule(page, test, T),
-                Chain(*test.boundaries[0][0]),
+                sp.Eq(*test.boundaries[0][0], evaluate=False),
                 cites="Karlin-Rubin theorem",
             )
         else:
@@ -269,7 +269,7 @@ def unbiased(page: Page, test: Test, T: sp.Expr) -> None:
             "So the uniformly most powerful unbiased test rejects when {}, where the power is {} and has"
             " slope 0 at {}."
         )
-        page.say(text, _rule(page, test, T), test.alpha, Chain(*test.boundaries[0][0]))
+        page.say(text, _rule(page, test, T), test.alpha, sp.Eq(*test.boundaries[0][0], evaluate=False))
     else:
         _with_nuisance(page, test, T)
 
@@ -285,7 +285,9 @@ def _with_nuisance(page: Page, test: Test, T: sp.Expr) -> None:
         "So the uniformly most powerful unbiased test rejects in {} of {}, with size {} given {}."
     )
     tail = "both tails" if not h.side else "the upper tail" if h.side * parts.way > 0 else "the lower tail"
-    page.say(text, parts.psi, U, given, Chain(*test.boundaries[0][0]), tail, U, test.alpha, given)
+    page.say(
+        text, parts.psi, U, given, sp.Eq(*test.boundaries[0][0], evaluate=False), tail, U, test.alpha, given
+    )
     if page.meant(T) != parts.u:
         text = (
             "For fixed {0}, the statistic {1:display} is strictly monotone in {2}. On the boundary its"
@@ -306,7 +308,7 @@ def locally_most_powerful(page: Page, test: Test, T: sp.Expr) -> None:
     )
     page.say(
         text,
-        Chain(theta, value),
+        sp.Eq(theta, value, evaluate=False),
         "large" if test.hypotheses.side > 0 else "small",
         _rule(page, test, T),
         cites="generalised Neyman-Pearson lemma",

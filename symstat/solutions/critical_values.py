@@ -62,6 +62,7 @@ def null_law(page: Page, test: TailTest, T: sp.Expr) -> None:
     """Derive the law of the statistic on the boundary of the null."""
     null, rule = test.null, dict(test.boundaries[0])
     at = tuple(Chain(theta, value) for theta, value in rule.items())
+    page.under = test.boundaries[0]
     if null.given is not None:
         name, given = name_of(null), whole(list(null.conditioning.values()))
         marks = tuple(Chain(statistic, mark) for mark, statistic in null.conditioning.items())

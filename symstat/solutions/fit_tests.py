@@ -263,7 +263,7 @@ def score(page: Page, fit: OfFits, statistic: sp.Expr) -> tuple[sp.Symbol, Chain
     R = page.name("ZR" if fit.side else "RQ", statistic)
     if len(e.theta) == 1:
         u, i = scores[0].xreplace(at), page.scalar(information).xreplace(at)
-        page.say("With both at {}, the score statistic is", Chain(e.theta[0], point[0]))
+        page.say("With both at {}, the score statistic is", sp.Eq(e.theta[0], point[0], evaluate=False))
         return R, chain(
             R, Over(u, sp.sqrt(i)) if fit.side else Over(sp.Pow(u, 2, evaluate=False), i), statistic
         )

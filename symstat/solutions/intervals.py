@@ -78,10 +78,15 @@ def pivot(page: Page, claim: Pivotal, value: sp.Expr) -> None:
     page.conclude("That is,", answer=chain(Q, value, "~", law.name))
 
 
+def within(target: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> sp.Basic:
+    """The statement that an interval holds its target."""
+    sides = ((lower, target), (target, upper))
+    return sp.And(*(sp.Le(a, b, evaluate=False) for a, b in sides if not (a.is_infinite or b.is_infinite)))
+
+
 def _interval(page: Page, target: sp.Expr, value: Any, opening: str, *parts: object) -> None:
     ends = [page.lettered(end) for end in value]
-    shown = Chain(*(part for part in (ends[0], target, ends[1]) if not part.is_infinite), relation="<=")
-    page.conclude(opening, *parts, answer=shown)
+    page.conclude(opening, *parts, answer=within(target, *ends))
 
 
 def _test_of_a_value(page: Page, core: sp.Expr, method: str) -> tuple[sp.Symbol, sp.Symbol, sp.Expr]:

@@ -55,6 +55,7 @@ class Page:
         self._facts: list[Hashable] = []
         self._conclusion: Line | None = None
         self._opens = False
+        self.under: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()  # for the lines from here on
 
     # Letters
 
@@ -176,7 +177,7 @@ class Page:
         own += [v for v in self._variables if v in used and v not in self._introduced]
         self._introduced.update(own)
         opens, self._opens = self._opens, False
-        return replace(line, defines=tuple(own), opens_paragraph=opens)
+        return replace(line, defines=tuple(own), opens_paragraph=opens, under=self.under)
 
     def _undefined(self, thing: object) -> tuple[sp.Symbol, ...]:
         """The letters that it needs and that are new, in the order of their naming. They now are not."""

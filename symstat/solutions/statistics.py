@@ -9,7 +9,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.size import shortest
-from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, expanded, split, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, expanded, order_key, split, terms
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.statistics.stand_ins import StandIns
 from symstat.calculus.substitution import substitution
@@ -25,6 +25,8 @@ from symstat.core.nodes.samples import (
     OrderStatistic,
     SampleVariance,
     Total,
+    is_random,
+    nodes,
 )
 from symstat.core.steps import Chain, Named
 from symstat.inference.pivots import standard
@@ -198,6 +200,9 @@ class _NormalTheory:
     def __init__(self, page: Page, w: sp.Expr) -> None:
         work = Work()
         state = represent(page.e, w, work)
+        if any(c.statistic is None for c in state.coordinates):  # keep apart those that were added together
+            state = represent(page.e, sp.Tuple(w, *sorted(filter(is_random, nodes(w)), key=order_key)), work)
+            state = replace(state, expr=state.expr[0])
         page.use(work.done(None))
         self.page, self.domain = page, over(page.domain, state.coordinates)
         self.formula = factor(normal(state.expr, self.domain))

@@ -10,6 +10,7 @@ import sympy as sp
 from symstat.algebra.expressions.special import calls
 from symstat.algebra.expressions.terms import ZERO, symbols
 from symstat.algebra.signs.monotone import direction
+from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.equations import solutions
 from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import chain
@@ -133,7 +134,12 @@ def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
     if not isinstance(test, TailTest) or test.null.given is not None or test.impossible is not sp.false:
         raise page.gap()
     T, points = _stated(page, test), [cut.point for cut, _ in test.cuts]
-    page.say("Now let the parameters take any values.")
+    page.under = ()
+    page.say(
+        "Now let the parameters take any values."
+        if page.e.theta[1:]
+        else "Now let the parameter take any value."
+    )
     law = page.use(law_with_cdf(page.e, page.meant(T)))
     if (noncentral := calls(law.cdf, Noncentral)) and len(noncentral) == 1:
         (call,) = noncentral
@@ -213,11 +219,11 @@ def _sample_size(page: Page, test: Test, claim: LeastSize, value: sp.Expr) -> No
             "The left side increases with {}. It is about {} at {}, and {} at {}.",
             n,
             sides[0],
-            Chain(n, value - 1),
+            sp.Eq(n, value - 1),
             sides[1],
-            Chain(n, value),
+            sp.Eq(n, value),
         )
-    page.conclude("The least sample size is", answer=Chain(n, value))
+    page.conclude("The least sample size is", answer=sp.Eq(n, value, evaluate=False))
 
 
 def _p_value(page: Page, test: Test, T: sp.Expr, value: sp.Expr) -> None:
@@ -231,10 +237,16 @@ def _p_value(page: Page, test: Test, T: sp.Expr, value: sp.Expr) -> None:
         return
     null, t = test.null, variable_of(page, T, test.null.support)
     side = replace(null.support, lower=t) if way > 0 else replace(null.support, upper=t)
-    listed = unevaluated(null.density, side) if null.discrete and null.support.values is None else None
+    listed = (
+        unevaluated(tidy(null.density, page.domain.over(null.support)), side)
+        if null.discrete and null.support.values is None
+        else None
+    )
     tail = Probability((sp.Ge if way > 0 else sp.Le)(T, t, evaluate=False))
     page.conclude(
-        "Having observed {}, the p-value is", Chain(T, t), answer=chain(tail, listed, value.xreplace({T: t}))
+        "Having observed {}, the p-value is",
+        sp.Eq(T, t, evaluate=False),
+        answer=chain(tail, listed, value.xreplace({T: t})),
     )
 
 
