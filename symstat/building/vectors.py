@@ -352,7 +352,7 @@ def from_two_moments(mean: Any, variance: Any, given: Arguments) -> Setting:
     variance = squared if variance is None else variance
     if "sigma" not in names and re.search("sigma|σ", str(variance)):
         params = _joined(params, f"{squared} > 0")
-    first = declared(Array("#", "2"), params, known, 1)
+    first = declared(Array("#first", "2"), params, known, 1)
     length = shape(read(mean, first.scope))[0]
     if length == 1:
         raise InputError("With a symbolic design the mean is a vector, as in 'A*beta'.")

@@ -84,6 +84,7 @@ What = Literal[
     "observed information",
     "information",
     "bound",
+    "efficiency",
     "divergence",
     "moment",
     "maximiser",

@@ -7,7 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.matrices.calculus import gradient, marker, opened, smoothed
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.matrices.calculus import gradient, marker, masked, opened, smoothed
 from symstat.algebra.matrices.definite import is_definite, require_inverse, require_inverses
 from symstat.algebra.matrices.words import expanded, flipped, joined, normal
 from symstat.core.derivation import Derivation, Work
@@ -17,6 +18,7 @@ from symstat.core.nodes import matrices as m
 from symstat.core.nodes.matrices import product, shape, transposed
 from symstat.core.vectors import OfMatrices, Regression, sample_in
 from symstat.estimation.information import divergence, fisher
+from symstat.matrices import moments
 from symstat.matrices.likelihood import (
     Blocks,
     as_matrix,
@@ -28,15 +30,10 @@ from symstat.matrices.likelihood import (
     lifted,
     normal_sample,
     one_height,
+    parts_of,
     predictors,
     short,
 )
-
-
-def parts_of(target: sp.Basic) -> list[sp.Expr]:
-    if m.holds_data(target) or any(m.varies(part) for part in sp.Tuple(target)):
-        raise InputError("A target is a function of the parameters, and cannot depend on the data.")
-    return list(target.args) if isinstance(target, sp.Tuple) else [target]
 
 
 def information(e: Experiment, statistic: sp.Basic | None = None) -> Derivation[Any]:
@@ -175,3 +172,19 @@ def kl_divergence(e: Experiment, other: tuple[sp.Expr, ...]) -> Derivation[sp.Ex
         value = short(e, normal(sample.size * mean))
     work.note("Divergence", "Its mean, added over the sample, is", display=value)
     return work.done(value, OfMatrices("divergence", (sp.Tuple(*rule.values()),)))
+
+
+def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
+    if shape(w) != m.SCALAR:
+        raise InputError("Efficiency is that of one number, such as an entry or a'*Xbar.")
+    work = Work()
+    w = moments.random(e, w, lenient=False)
+    mean, spread = work.use(moments.expectation(e, w)), work.use(moments.variance(e, w))
+    if spread == 0:
+        raise work.stuck("The estimator is a constant.")
+    require_inverse(work, spread, e.domain)
+    least = bound(e, work, mean)
+    plain, back = masked(normal(least) / normal(spread))
+    value = factor(plain).xreplace(back)
+    work.note("Efficiency", "The bound for its mean is {}. Over the variance, that is", least, display=value)
+    return work.done(value, OfMatrices("efficiency", (w, mean)))

@@ -11,6 +11,7 @@ from symstat.algebra.matrices.calculus import degree, gradient, jacobian, masked
 from symstat.algebra.matrices.definite import is_definite, require_inverse
 from symstat.algebra.matrices.short_forms import tidied
 from symstat.algebra.matrices.words import normal
+from symstat.algebra.signs.conditions import require
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
@@ -20,10 +21,8 @@ from symstat.core.nodes.matrices import SCALAR, MatrixName, product, shape
 from symstat.core.nodes.quantiles import ChiSquaredQuantile, NoncentralChiSquaredCDF
 from symstat.core.steps import Chain, Named
 from symstat.core.vectors import OfMatrices
-from symstat.matrices.information import parts_of
-from symstat.matrices.likelihood import height, normal_sample, short
-from symstat.matrices.moments import covariance, expectation, law_name, random
-from symstat.matrices.sufficiency import is_linear
+from symstat.matrices.likelihood import height, normal_sample, parts_of, short
+from symstat.matrices.moments import covariance, expectation, is_linear, law_name, random
 
 ZERO = sp.S.Zero
 
@@ -116,11 +115,9 @@ def distribution(e: Experiment, w: sp.Expr) -> Derivation[NamedLaw]:
         raise work.stuck(
             "The matrix of this form, times the covariance, is not proved to be a multiple of a projection."
         )
-    if not is_definite(c * (n - 1) ** (2 * (n != 1)), e.domain, strictly=False):
-        raise work.stuck("The multiple {} is not proved to be positive.", c)
+    require(work, c > 0, e.domain, "so that the form is positive")
     df, shift = factor(first / c), short(e, normal(constant / c))
-    if df.has(n) and n != 1 or df.is_Add:
-        work.require(df > 0, "so that it is not 0")
+    require(work, df > 0, e.domain, "so that it is not 0")
     chi = Named("chi2", df) if shift == 0 else Named("noncentral_chi2", df, shift)
     text = (
         "The matrix of the form, times the covariance, is {} times a projection of rank {}. So by"

@@ -8,10 +8,10 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.matrices.calculus import gradient, marker, opened, simplified, slope, smoothed
-from symstat.algebra.matrices.short_forms import shortened
+from symstat.algebra.matrices.short_forms import length, shortened
 from symstat.algebra.matrices.words import expanded, flipped, joined, normal
 from symstat.core.derivation import Derivation, Work
-from symstat.core.errors import Undecided
+from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes import matrices as m
 from symstat.core.nodes.matrices import MatrixName, product, shape, summed, transposed
@@ -34,6 +34,12 @@ def normal_sample(e: Experiment) -> Vectors:
 def short(e: Experiment, expr: sp.Expr) -> sp.Expr:
     sample = sample_in(e)
     return shortened(expr, [sample.mean] if isinstance(sample, Vectors) and sample.mean != 0 else [])
+
+
+def parts_of(target: sp.Basic) -> list[sp.Expr]:
+    if m.holds_data(target) or any(m.varies(part) for part in sp.Tuple(target)):
+        raise InputError("A target is a function of the parameters, and cannot depend on the data.")
+    return list(target.args) if isinstance(target, sp.Tuple) else [target]
 
 
 def is_symmetric(name: sp.Basic) -> bool:
@@ -70,6 +76,14 @@ def directions(e: Experiment, sample: Regression) -> Blocks:
     return [[gradient(lifted(sample, u), p) for p in e.theta] for u in sample.one.theta]
 
 
+def one_log_density(work: Work, sample: Regression) -> sp.Expr:
+    """In the scalar symbols, with the logarithm of a product of positive factors split."""
+    y = sample.one.samples[0].variables[0]
+    return sp.expand_log(
+        asked(work, sample, scalar.log_likelihood(sample.one)).xreplace({Observation(y, 1): y})
+    )
+
+
 def one_height(sample: Vectors) -> sp.Expr:
     x, spread = sample.variable, sample.covariance
     constant = shape(x)[0] * sp.log(2 * sp.pi) / 2 + normal(sp.log(m.Det(spread))) / 2
@@ -80,7 +94,7 @@ def height(e: Experiment, work: Work) -> sp.Expr:
     """The log-likelihood, which is also written down."""
     sample = sample_in(e)
     if isinstance(sample, Regression):
-        one = lifted(sample, asked(work, sample, scalar.log_likelihood(sample.one)))
+        one = lifted(sample, one_log_density(work, sample))
         terms = sp.Add.make_args(one)
         each = summed(sp.Add(*(t for t in terms if m.varies(t))), sample.size)
         found = each + sp.Add(*(sample.size * t for t in terms if not m.varies(t)))
@@ -194,16 +208,19 @@ def _block(e: Experiment, first: sp.Expr, second: sp.Expr, expected: bool) -> sp
     moved = gradient(form, a)
     if b is ONE:
         return triangle(short(e, moved))
-    terms = []
+    partners: dict[sp.Expr, sp.Expr] = {}  # vec(L b R) is kron(R', L) vec(b); terms are gathered by L
     for (word, scalars), c in expanded(moved).items():
         word = word if b in word else flipped(word)
         if b not in word:
             raise Undecided("No rule writes this part of the information as a matrix.")
         k = word.index(b)
         pair = [
-            joined(part) if part else m.Identity(shape(a)[0]) for part in (flipped(word[k + 1 :]), word[:k])
+            joined(part) if part else m.Identity(shape(a)[0]) for part in (word[:k], flipped(word[k + 1 :]))
         ]
-        terms.append(c * scalars * m.Kronecker(*(sorted(pair, key=str) if is_symmetric(b) else pair)))
+        left, right = sorted(pair, key=length) if is_symmetric(b) else pair
+        partners[left] = partners.get(left, ZERO) + c * scalars * right
+    gathered = ((left, *m.scale_and_matrix(short(e, right))) for left, right in partners.items())
+    terms = [scale * m.Kronecker(right, left) for left, scale, right in gathered]
     last = m.Duplication(shape(b)[0]) if is_symmetric(b) else ONE
     return product(transposed(m.Duplication(shape(a)[0])), sp.Add(*terms), last)
 
@@ -235,8 +252,8 @@ def curvatures(
         )
         return blocks
     scores(e, work)
-    below = {(j, k): _block(e, e.theta[j], e.theta[k], expected) for j in count for k in range(j + 1)}
-    blocks = [[below[j, k] if k <= j else transposed(below[k, j]) for k in count] for j in count]
+    above = {(j, k): _block(e, e.theta[j], e.theta[k], expected) for k in count for j in range(k + 1)}
+    blocks = [[above[j, k] if j <= k else transposed(above[k, j]) for k in count] for j in count]
     if expected:
         moments = (sample.variable, normal_sample(e).mean, normal_sample(e).covariance)
         text = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -15,17 +16,24 @@ from symstat.algebra.matrices.words import normal
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.signs.zero import is_zero
 from symstat.core.derivation import Derivation, Work
-from symstat.core.domain import Range
+from symstat.core.domain import Domain, Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes import matrices as m
-from symstat.core.nodes.matrices import SCALAR, MatrixName, product, shape, summed, transposed
-from symstat.core.nodes.samples import Observation
+from symstat.core.nodes.functions import NormalCDF
+from symstat.core.nodes.matrices import MatrixName, product, shape, summed, transposed
 from symstat.core.steps import Chain, Named
 from symstat.core.vectors import OfMatrices, Regression, sample_in
-from symstat.estimation import likelihood as scalar
-from symstat.matrices.information import parts_of
-from symstat.matrices.likelihood import asked, directions, height, is_symmetric, lifted, predictors, short
+from symstat.matrices.likelihood import (
+    directions,
+    height,
+    is_symmetric,
+    lifted,
+    one_log_density,
+    parts_of,
+    predictors,
+    short,
+)
 
 ZERO = sp.S.Zero
 Point = dict[sp.Expr, sp.Expr]
@@ -139,8 +147,18 @@ def _of_spread(e: Experiment, work: Work, profile: sp.Expr, r: Range) -> tuple[s
 def is_quadratic(sample: Regression) -> bool:
     """Whether the log-density of one observation is a quadratic in its predictors."""
     one = sample.one
-    found = scalar.log_likelihood(one).value
-    return all(degree(sp.expand(found), u) is not None for u in dict(sample.meanings) if u in one.theta)
+    found = normal(lifted(sample, one_log_density(Work(), sample)))
+    coefficients = sp.Tuple(*(lifted(sample, u) for u in one.theta)).atoms(MatrixName)
+    return all(degree(found, p) is not None for p in coefficients if not m.varies(p))
+
+
+def _is_concave(term: sp.Expr, eta: sp.Symbol, domain: Domain) -> bool:
+    """Both tails of the normal law are log-concave, as its density is."""
+    weight, rest = term.as_independent(eta, as_Add=False)
+    for tail in rest.atoms(NormalCDF):
+        if rest in (sp.log(tail), sp.log(1 - tail)) and degree(tail.args[0], eta) == 1:
+            return bool(decide(weight >= 0, domain))
+    return bool(decide(derivative(derivative(term, eta), eta) <= 0, domain))
 
 
 def climbed(e: Experiment, work: Work, constraint: tuple[list[sp.Expr], sp.Expr] | None = None) -> Point:
@@ -153,7 +171,7 @@ def climbed(e: Experiment, work: Work, constraint: tuple[list[sp.Expr], sp.Expr]
     assert isinstance(sample, Regression)
     one, domain = sample.one, sample.one.full_domain
     y = one.samples[0].variables[0]
-    plain = asked(work, sample, scalar.log_likelihood(one)).xreplace({Observation(y, 1): y})
+    plain = one_log_density(work, sample)
     eta = next(u for u, _ in sample.meanings if u in one.theta)
     slope = factor(derivative(plain, eta))
     ratios = {
@@ -166,7 +184,10 @@ def climbed(e: Experiment, work: Work, constraint: tuple[list[sp.Expr], sp.Expr]
     if any(lifted(sample, u) != u for u in others) or (others and rest.has(*others)):
         raise work.stuck("No rule proves where the likelihood of this regression is greatest.")
     bend = factor(derivative(slope, eta))
-    if not (decide(bend <= 0, domain) and not is_zero(bend, domain) and decide(sp.Ne(scale, 0), domain)):
+    concave = all(_is_concave(term, eta, domain) for term in sp.Add.make_args(plain)) or decide(
+        bend <= 0, domain
+    )
+    if not concave or is_zero(bend, domain) or not decide(sp.Ne(scale, 0), domain):
         raise work.stuck("The log-density is not proved to be concave in the linear predictor.")
     fixed = dict.fromkeys(others, sp.S.One)
     if any(decide(r.relation(sp.S.One), domain) is not True for r in one.params if r.symbol in others):
@@ -188,9 +209,7 @@ def climbed(e: Experiment, work: Work, constraint: tuple[list[sp.Expr], sp.Expr]
         )
         equations = tuple(Chain(part, ZERO) for part in slopes)
         work.note("Concavity", text, eta, bend.xreplace(shown), display=equations)
-    for p, row in zip((e.theta[k] for k in places), rows, strict=True):
-        if shape(p) != SCALAR:
-            require_inverse(work, summed(m.outer(row), n), e.domain)
+    require_inverse(work, summed(m.outer(reduce(m.Stacked, rows)), n), e.domain)
     bound = {p: MatrixName(p.name, shape(p), role="bound") for p in (e.theta[k] for k in places)}
     held = sp.Tuple()
     if constraint is not None:

@@ -18,8 +18,7 @@ from symstat.core.nodes.matrices import SCALAR, MatrixName, outer, product, shap
 from symstat.core.nodes.samples import Observation
 from symstat.core.steps import Chain, Named
 from symstat.core.vectors import OfMatrices, Regression, Vectors, sample_in
-from symstat.matrices.information import parts_of
-from symstat.matrices.likelihood import asked, lifted, predictors, short
+from symstat.matrices.likelihood import asked, height, lifted, normal_sample, parts_of, predictors, short
 from symstat.probability.moments import means as scalar
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -36,6 +35,25 @@ def random(e: Experiment, w: Any, lenient: bool = True) -> Any:
         name = sample.variable.name
         raise InputError(f"Say which {name}: sum({name}) runs over all the observations.")
     return w.xreplace({sample.variable: m.Observed(sample.variable, ONE)})
+
+
+def data_in(expr: sp.Basic) -> list[sp.Expr]:
+    """The outermost functions of the data, of which the rest of a normal form is built."""
+    if not m.holds_data(expr):
+        return []
+    if isinstance(expr, (m.OfSample, MatrixName, m.Summit)):
+        return [expr]
+    return sorted(
+        {node for part in expr.args for node in data_in(part)}, key=lambda s: (shape(s)[0] == 1, str(s))
+    )
+
+
+def is_linear(w: sp.Expr) -> bool:
+    """Whether a normal form is a number or a vector that is affine in the observations."""
+    sums, scale = data_in(w), sp.Symbol("#scale")
+    if shape(w)[1] != 1 or any(isinstance(s, (m.Scatter, m.Summed, m.Summit)) for s in sums):
+        return False
+    return degree(w.xreplace({s: scale * MatrixName("#any", shape(s)) for s in sums}), scale) == 1
 
 
 def law_name(mean: sp.Expr, covariance: sp.Expr) -> Named:
@@ -88,7 +106,12 @@ def _mean_of_scalar(work: Work, sample: Vectors, w: sp.Expr) -> sp.Expr:
     rest, scatter = MatrixName("#rest", shape(x)), MatrixName("#scatter", shape(spread), "definite")
     others = n - len(rows)
     centre = (sp.Add(*rows) + others * rest) / n
-    squares = sp.Add(*map(outer, rows)) + scatter + others * outer(rest) - n * outer(centre)
+    squares = (
+        sp.Add(*map(outer, rows))
+        + (scatter if others != 0 else ZERO)
+        + others * outer(rest)
+        - n * outer(centre)
+    )
     rule = {x: rest} if n == 1 else {m.Averaged(x, n): centre, m.Scatter(x, n): squares}
     found = normal(w.xreplace(rule | dict(zip(named, rows, strict=True))))
     if sample.formula is None and (degree(found, rest) or 0) > 2:
@@ -119,13 +142,19 @@ def _wishart_mean(work: Work, term: sp.Expr, scatter: sp.Expr, df: sp.Expr, spre
     hole = MatrixName("#inverse", shape(spread), "symmetric")
     linear = term.xreplace({m.Inverse(scatter): hole})
     if not linear.has(scatter) and degree(linear, hole) == 1:
-        work.require(df > p + 1, "so that the inverse of the Wishart matrix has a mean")
+        work.require(exceeds(df, p + 1), "so that the inverse of the Wishart matrix has a mean")
         return linear.xreplace({hole: m.inverse(spread)}) / (df - p - 1)
     rest, power = term.as_coeff_exponent(m.Det(scatter))
     if not rest.has(scatter) and isinstance(power, sp.Integer) and power > 0:
-        work.require(df >= p, "so that the Wishart matrix has full rank")
+        work.require(exceeds(df, p - 1), "so that the Wishart matrix has full rank")
         return rest * m.Det(spread) ** power * determinant_moment(df, p, int(power))
     raise Undecided("No rule finds the mean of this function of a Wishart matrix.")
+
+
+def exceeds(df: sp.Expr, bound: sp.Expr) -> sp.Basic:
+    """As n > p + 2, and not n - 1 > p + 1."""
+    lost, count = df.as_coeff_Add()
+    return count > bound - lost if count != 0 else df > bound
 
 
 def determinant_moment(df: sp.Expr, p: sp.Expr, power: int) -> sp.Expr:
@@ -161,11 +190,6 @@ def _split(sample: Regression, w: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
             raise Undecided("No rule finds the mean of {}.", moving)
         found[g] = found.get(g, ZERO) + c * fixed * joined(word)
     return list(found.items())
-
-
-def _one(e: Experiment, sample: Regression) -> Experiment:
-    new = tuple(r for r in e.known if r not in sample.one.known and not isinstance(r.symbol, MatrixName))
-    return Experiment(sample.one.samples, sample.one.params, sample.one.known + new)
 
 
 def _mean_of_sum(work: Work, sample: Regression, w: sp.Expr) -> sp.Expr:
@@ -221,31 +245,19 @@ def _begun(e: Experiment, *quantities: sp.Expr) -> Work:
 
 
 def _ended(e: Experiment, work: Work, definition: sp.Expr, value: sp.Expr) -> Derivation[sp.Expr]:
-    found = m.with_size(short(e, value), shape(definition))
-    sample = sample_in(e)
-    text = "So"
-    if isinstance(sample, Vectors):
-        plain = simplified(sp.Mul(*[m.trace(m.quadratic(part)) for part in definition.args][:1]))
-        hole = MatrixName("#any", shape(sample.variable))
-        linear = (
-            degree(
-                plain.xreplace({m.Averaged(sample.variable, sample.size): hole, sample.variable: hole}), hole
-            )
-            == 2
+    found, sample = m.with_size(short(e, value), shape(definition)), sample_in(e)
+    if isinstance(sample, Regression) or all(is_linear(simplified(part)) for part in definition.args):
+        text = "By linearity,"
+    elif isinstance(definition, Expected) and not simplified(definition.args[0]).has(m.Inverse, m.Det):
+        text = (
+            "Expand about the mean. Odd powers of the deviation have mean 0, and each pair of deviations"
+            " gives their covariance. So"
         )
-        if not linear or plain.has(m.Scatter):
-            text = (
-                "The mean of a product of centred normal vectors is the sum, over the ways to pair them, of"
-                " the products of the covariances. So"
-            )
-            text = (
-                text
-                if sample.formula is not None
-                else (
-                    "The mean of a quadratic form is its value at the mean, plus the trace of its matrix"
-                    " times the covariance. So"
-                )
-            )
+    else:
+        text = (
+            "The mean of a product of centred normal vectors is the sum, over the ways to pair them, of the"
+            " products of the covariances. So"
+        )
     work.note("Moments", text, display=Chain(definition, found))
     return work.done(found, OfMatrices("moment", (definition,)))
 
@@ -299,3 +311,28 @@ def resolve(e: Experiment, value: Any) -> Derivation[Any]:
         raise Undecided("No rule works out {} for vectors.", node)
 
     return work.done(value.replace(lambda part: isinstance(part, Inert), worked))
+
+
+def mgf(e: Experiment, w: sp.Expr, t: sp.Expr) -> Derivation[sp.Expr]:
+    """Of a linear function of normal vectors; for a vector, t is one too."""
+    work, w = Work(), random(e, w)
+    normal_sample(e)
+    if shape(t) != shape(w):
+        raise InputError(
+            f"Give t of the size of the statistic, as with assume('t in R^{shape(w)[0]}') and t='t'."
+        )
+    if not is_linear(simplified(w)):
+        raise Undecided("The rule finds the generating function of a linear function of normal vectors.")
+    mean, spread = work.use(expectation(e, w)), work.use(variance(e, w))
+    value = sp.exp(product(transposed(t), mean) + m.quadratic(t, spread) / 2)
+    work.note(
+        "Normal theory", "It is normal with these moments, so its generating function is", display=value
+    )
+    return work.done(value, OfMatrices("moment", (Expected(sp.exp(product(transposed(t), w))),)))
+
+
+def entropy(e: Experiment) -> Derivation[sp.Expr]:
+    work = Work()
+    normal_sample(e)
+    w = -height(e, work)
+    return _ended(e, work, Expected(w), mean_of(e, work, w))

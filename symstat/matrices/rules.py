@@ -10,7 +10,7 @@ from symstat.checking.verify import judge
 from symstat.estimation import likelihood as plain_likelihood
 from symstat.estimation import mle as plain_mle
 from symstat.estimation import umvue as plain_umvue
-from symstat.estimation.information import bounds, divergence, fisher
+from symstat.estimation.information import bounds, divergence, fisher, geometry
 from symstat.inference.testing import choice
 from symstat.matrices import (
     information,
@@ -27,7 +27,7 @@ from symstat.numeric.draws import simulation
 from symstat.numeric.evaluate import binding
 from symstat.numeric.matrices import answers
 from symstat.probability.moments import means
-from symstat.reduction import ancillarity, completeness, exponential, independence
+from symstat.reduction import ancillarity, completeness, exponential, identifiability, independence
 from symstat.reduction import sufficiency as plain_sufficiency
 
 RULES: dict[Callable[..., Any], Callable[..., Any]] = {
@@ -52,6 +52,10 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     means.variance: moments.variance,
     means.covariance: moments.covariance,
     means.probability: laws.probability,
+    means.mgf: moments.mgf,
+    bounds.efficiency: information.efficiency,
+    identifiability.is_identifiable: sufficiency.is_identifiable,
+    geometry.entropy: moments.entropy,
     means.bias: moments.bias,
     means.mse: moments.mse,
     means.resolve: moments.resolve,

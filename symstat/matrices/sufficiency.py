@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice
 
 import sympy as sp
 
 from symstat.algebra.matrices.calculus import degree, jacobian, marker, simplified, slope, vanishes
-from symstat.algebra.matrices.definite import require_inverses
+from symstat.algebra.matrices.definite import is_definite, require_inverses
 from symstat.algebra.matrices.words import expanded, normal
 from symstat.algebra.signs.deciding import decide
 from symstat.core.derivation import Derivation, Work
@@ -20,9 +20,9 @@ from symstat.core.nodes import matrices as m
 from symstat.core.nodes.matrices import SCALAR, MatrixName, holds_data, product, shape, transposed
 from symstat.core.steps import Chain, Named
 from symstat.core.vectors import OfMatrices, Regression, Vectors, sample_in
-from symstat.matrices.least_squares import LeastSquares, linear_form
+from symstat.matrices.least_squares import LeastSquares, least_squares, linear_form
 from symstat.matrices.likelihood import height, short
-from symstat.matrices.moments import covariance_of, mean_of, random
+from symstat.matrices.moments import covariance_of, data_in, is_linear, mean_of, random
 from symstat.numeric.errors import Undefined
 from symstat.numeric.libraries import quietly
 from symstat.numeric.matrices.arithmetic import Imprecise
@@ -45,17 +45,6 @@ def is_nonzero(e: Experiment, expr: sp.Expr) -> bool:
             if any(entry.is_finite() and not entry.contains(0) for entry in found.flat):
                 return True
     return False
-
-
-def _sums(expr: sp.Basic) -> list[sp.Expr]:
-    """The outermost functions of the data, of which the rest of a normal form is built."""
-    if not holds_data(expr):
-        return []
-    if isinstance(expr, (m.OfSample, MatrixName, m.Summit)):
-        return [expr]
-    return sorted(
-        {node for part in expr.args for node in _sums(part)}, key=lambda s: (shape(s)[0] == 1, str(s))
-    )
 
 
 def _mixed(e: Experiment, whole: sp.Expr) -> sp.Expr:
@@ -81,6 +70,8 @@ class Family:
     @cached_property
     def statistic(self) -> list[sp.Expr]:
         parts = [short(self.e, normal(product(self.reader, self.first))), short(self.e, self.second)]
+        while isinstance(parts[0], m.Stacked):
+            parts[:1] = parts[0].args
         return [part for part in parts if part != 0]
 
     @cached_property
@@ -103,8 +94,8 @@ class Family:
         return normal(t.xreplace(rule) - t)
 
     def _sums_with(self, t: sp.Expr) -> list[sp.Expr]:
-        own = _sums(sp.Tuple(self.first, self.second))
-        return own + [s for s in _sums(t) if s not in own]
+        own = data_in(sp.Tuple(self.first, self.second))
+        return own + [s for s in data_in(t) if s not in own]
 
     def multiple(self, t: sp.Expr) -> sp.Expr | None:
         """The c for which t - c*second is a function of the natural statistic's vector."""
@@ -144,14 +135,29 @@ def _is_invertible(e: Experiment, square: sp.Expr, family: Family) -> bool:
     if len(terms) != 1:
         return False
     (((word, scalars), c),) = terms.items()
-    gram = normal(product(family.reader, family.design))
-    letters = (f.args[0] if isinstance(f, m.Inverse) else f for f in word)
-    plain = all(
-        isinstance(f, m.Identity) or getattr(f, "kind", "") == "definite" or f == gram or f.has(m.Summed)
-        for f in letters
-    )
-    alike = any(place[0] == word for place in expanded(gram))
-    return scalars == 1 and bool(decide(sp.Ne(c, 0), e.domain)) and (plain or alike)
+    like_gram = any(place[0] == word for place in expanded(product(family.reader, family.design)))
+    plain = all(isinstance(f, m.Inverse) or is_definite(f, e.domain) for f in word)
+    return scalars == 1 and bool(decide(sp.Ne(c, 0), e.domain)) and (plain or like_gram)
+
+
+def _natural(e: Experiment, work: Work, mixed: sp.Expr) -> list[sp.Expr]:
+    """The T_k of a log-likelihood that holds the data only in multiples of theta_k'T_k."""
+    terms, found = dict(expanded(mixed)), []
+    for r in e.params:
+        for total in (s for s in data_in(mixed) if shape(s) == shape(r.symbol) and not s.has(*e.theta)):
+            for place in expanded(product(transposed(r.symbol), total)):
+                c = terms.get(place, ZERO) / (1 if m.has_matrices(r.symbol) else r.symbol)
+                if not (c.has(*e.theta) or r.discrete) and decide(sp.Ne(c, 0), e.domain):
+                    found.append(total)
+                    del terms[place]
+    if (
+        terms
+        or len(set(found)) != len(found)
+        or len(found) != len(e.theta)
+        or not all(map(mixed.has, e.theta))
+    ):
+        raise work.stuck("No rule finds a full exponential family in this log-likelihood.")
+    return found
 
 
 def family(e: Experiment, work: Work) -> Family:
@@ -167,22 +173,13 @@ def family(e: Experiment, work: Work) -> Family:
         found = Family(e, m.averaged(x, n), reader, second, fit.design, fit)
         if fit.is_free and n == 1 and fit.location is not None:
             raise work.stuck("One observation is too few for this rule.")
-    elif fit is not None and fit.location is not None and len(_sums(fit.moment)) == 1:
-        (first,), unit = _sums(fit.moment), m.identity(shape(fit.location)[0])
+    elif fit is not None and fit.location is not None and len(data_in(fit.moment)) == 1:
+        (first,), unit = data_in(fit.moment), m.identity(shape(fit.location)[0])
         found = Family(e, first, unit, ZERO if fit.spread is None else fit.squares, unit, fit)
     else:
-        sums = _sums(mixed)
-        natural = (
-            len(sums) == len(e.theta) == 1
-            and not sums[0].has(*e.theta)
-            and shape(sums[0]) == shape(e.theta[0])
-        )
-        terms = expanded(mixed) if natural else {}
-        inner = normal(product(transposed(e.theta[0]), sums[0])) if natural else ZERO
-        if list(terms) != [((), inner)] or not decide(sp.Ne(terms[(), inner], 0), e.domain):
-            raise work.stuck("No rule finds a full exponential family in this log-likelihood.")
-        unit = m.identity(shape(sums[0])[0])
-        found = Family(e, sums[0], unit, ZERO, unit, None)
+        first = reduce(m.Stacked, _natural(e, work, mixed))
+        unit = m.identity(shape(first)[0])
+        found = Family(e, first, unit, ZERO, unit, None)
     text = (
         "The terms that hold both the data and the parameters are {}. So this is an exponential family, and"
         " its natural parameter ranges over an open set. Hence its statistic is complete and minimal"
@@ -202,7 +199,7 @@ def sufficient(e: Experiment) -> Derivation[sp.Expr]:
         return minimal_sufficient(e)
     work = Work()
     mixed = _mixed(e, height(e, work))
-    sums = _sums(mixed)
+    sums = data_in(mixed)
     if any(s.has(*e.theta) for s in sums):
         raise work.stuck("No sum over the sample separates from the parameters, so no rule reduces the data.")
     text = (
@@ -221,27 +218,30 @@ def _parts(e: Experiment, work: Work, t: sp.Basic) -> list[sp.Expr]:
     return [simplified(part) for part in parts]
 
 
+def _unwrapped(e: Experiment, t: sp.Expr) -> sp.Expr:
+    """Without an outer root, logarithm or exponential, which lose nothing."""
+    scale, rest = t.as_independent(sample_in(e).variable, as_Add=False)
+    root = isinstance(rest, sp.Pow) and isinstance(rest.exp, sp.Rational) and rest.exp.p % 2 == 1
+    if (root or isinstance(rest, (sp.log, sp.exp))) and decide(sp.Ne(scale, 0), _with_two(e)):
+        return _unwrapped(e, rest.args[0])
+    return t
+
+
 def _decide_sufficient(found: Family, work: Work, t: sp.Basic) -> bool:
-    e, parts = found.e, _parts(found.e, work, t)
-    has_first = found.reader == 0 or any(map(found.is_read_from, parts))
-    multiples = [found.multiple(part) for part in parts] if found.second != 0 else [ONE]
-    has_second = any(c is not None and decide(sp.Ne(c, 0), _with_two(e)) for c in multiples)
-    whole = any(
-        map(Family(e, found.first, *[m.identity(shape(found.first)[0])] * 3, None).is_read_from, parts)
+    e = found.e
+    parts = [_unwrapped(e, part) for part in _parts(e, work, t)]
+
+    def gives_second(asked: Family) -> bool:
+        multiples = (asked.multiple(part) for part in parts)
+        return asked.second == 0 or any(c is not None and _is_sure_nonzero(e, c) for c in multiples)
+
+    unit, others = m.identity(shape(found.first)[0]), [s for s in data_in(found.second) if s != found.first]
+    apart = Family(e, found.first, unit, others[0] if others else ZERO, unit, None)
+    has_first, whole = (
+        found.reader == 0 or any(map(found.is_read_from, parts)),
+        any(map(apart.is_read_from, parts)),
     )
-    scatter = [s for s in _sums(found.second) if s != found.first]
-    apart = Family(
-        e,
-        found.first,
-        m.identity(shape(found.first)[0]),
-        sp.Add(*scatter),
-        m.identity(shape(found.first)[0]),
-        None,
-    )
-    if whole and not has_second:
-        has_second = not scatter or any(
-            (c := apart.multiple(part)) is not None and decide(sp.Ne(c, 0), _with_two(e)) for part in parts
-        )
+    has_second = gives_second(found) or (whole and len(others) < 2 and gives_second(apart))
     if (has_first or whole) and has_second:
         work.note("Sufficiency", "{} can be computed from {}, which is therefore sufficient.", Named("T"), t)
         return True
@@ -256,6 +256,11 @@ def _decide_sufficient(found: Family, work: Work, t: sp.Basic) -> bool:
     return False
 
 
+def _is_sure_nonzero(e: Experiment, c: sp.Expr) -> bool:
+    """A divisor in the statistic is not 0, or the statistic would have no value."""
+    return bool(decide(sp.Ne(sp.numer(c), 0), _with_two(e)))
+
+
 def _with_two(e: Experiment) -> Domain:
     """The domain for large samples, which is where a yes or no without an n is meant."""
     sizes = [r for r in e.domain.ranges if r.symbol in e.sizes]
@@ -264,7 +269,7 @@ def _with_two(e: Experiment) -> Domain:
 
 def _loses_something(found: Family, work: Work, parts: list[sp.Expr]) -> bool:
     e, n = found.e, sample_in(found.e).size
-    used = set(_sums(sp.Tuple(*parts)))
+    used = set(data_in(sp.Tuple(*parts)))
     if any(isinstance(s, m.Summed) for s in used):
         return False
     if rows := [s.args[1] for s in used if isinstance(s, m.Observed)]:
@@ -273,7 +278,7 @@ def _loses_something(found: Family, work: Work, parts: list[sp.Expr]) -> bool:
             return True
         return False
     natural = sp.Tuple(product(found.reader, found.first), found.second)
-    for unused in (s for s in _sums(natural) if s not in used):
+    for unused in (s for s in data_in(natural) if s not in used):
         if is_nonzero(e, sp.Tuple(*natural)[isinstance(unused, m.Scatter) or found.reader == 0]):
             work.note("Sufficiency", "The statistic does not hold {}, which can change by itself.", unused)
             return True
@@ -369,7 +374,7 @@ def _is_shift_free(fit: LeastSquares, parts: list[sp.Expr]) -> bool:
     if fit.location is None or not isinstance(fit.sample, Vectors) or sp.Tuple(*parts).has(m.Summed):
         return False
     shift = product(fit.design, MatrixName("#shift", shape(fit.location)))
-    moved = {s: s + shift for s in _sums(sp.Tuple(*parts)) if not isinstance(s, m.Scatter)}
+    moved = {s: s + shift for s in data_in(sp.Tuple(*parts)) if not isinstance(s, m.Scatter)}
     return all(vanishes(part.xreplace(moved) - part, fit.e.domain) for part in parts)
 
 
@@ -406,8 +411,8 @@ def are_independent(e: Experiment, t: sp.Basic, u: sp.Basic) -> Derivation[bool]
     pair = _parts(e, work, t), _parts(e, work, u)
     first = m.averaged(sample.variable, sample.size)
     for (one, other), names in ((pair, (t, u)), (pair[::-1], (u, t))):
-        if {*_sums(sp.Tuple(*one))} <= {first} and all(
-            isinstance(s, m.Scatter) for s in _sums(sp.Tuple(*other))
+        if {*data_in(sp.Tuple(*one))} <= {first} and all(
+            isinstance(s, m.Scatter) for s in data_in(sp.Tuple(*other))
         ):
             text = (
                 "{} is a function of the sample mean, and {} of the deviations from it. These are jointly"
@@ -438,15 +443,15 @@ def are_independent(e: Experiment, t: sp.Basic, u: sp.Basic) -> Derivation[bool]
     raise work.stuck("No rule settles whether {} and {} are independent.", t, u)
 
 
-def is_linear(w: sp.Expr) -> bool:
-    """Whether a normal form is a number or a vector that is affine in the observations."""
-    sums, scale = _sums(w), sp.Symbol("#scale")
-    if shape(w)[1] != 1 or any(isinstance(s, (m.Scatter, m.Summed, m.Summit)) for s in sums):
-        return False
-    return degree(w.xreplace({s: scale * MatrixName("#any", shape(s)) for s in sums}), scale) == 1
-
-
 def is_exponential_family(e: Experiment) -> Derivation[bool]:
     work = Work()
     family(e, work)
+    return work.done(True)
+
+
+def is_identifiable(e: Experiment) -> Derivation[bool]:
+    work, fit = Work(), least_squares(e)
+    fit.require_rank(work)
+    text = "A normal law determines its mean and its covariance. With full rank, these determine {}."
+    work.note("Identifiability", text, _vector(list(e.theta)))
     return work.done(True)

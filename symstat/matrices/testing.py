@@ -8,7 +8,7 @@ from functools import reduce
 
 import sympy as sp
 
-from symstat.algebra.matrices.calculus import degree, jacobian
+from symstat.algebra.matrices.calculus import degree, jacobian, masked
 from symstat.algebra.matrices.definite import require_inverse
 from symstat.algebra.matrices.short_forms import tidied
 from symstat.algebra.matrices.words import normal
@@ -31,9 +31,9 @@ from symstat.core.nodes.quantiles import (
 from symstat.core.steps import Chain, Named
 from symstat.core.vectors import OfMatrices, Regression, sample_in
 from symstat.estimation.information import fisher
-from symstat.matrices.information import bound, inverted, member, parts_of
+from symstat.matrices.information import bound, inverted, member
 from symstat.matrices.least_squares import LeastSquares, least_squares, linear_form
-from symstat.matrices.likelihood import curvatures, height, is_symmetric, scores, short
+from symstat.matrices.likelihood import curvatures, height, is_symmetric, parts_of, scores, short
 from symstat.matrices.mle import climbed, estimates, is_quadratic, maximised
 from symstat.matrices.umvue import state_laws
 
@@ -210,7 +210,8 @@ def _by_maxima(e: Experiment, work: Work, equations: list[sp.Basic]) -> tuple[sp
     df = sp.Add(
         *(shape(p)[0] * (shape(p)[0] + 1) / 2 if is_symmetric(p) else sp.Mul(*shape(p)) for p in fixed)
     )
-    terms = sp.Add.make_args(sp.expand_mul(2 * best - 2 * held, deep=False))
+    plain, back = masked(2 * best - 2 * held)
+    terms = [term.xreplace(back) for term in sp.Add.make_args(sp.expand(plain))]
     logarithms = sp.Add(*(t for t in terms if t.has(sp.log)))
     return logarithms + short(e, normal(sp.Add(*(t for t in terms if not t.has(sp.log))))), df
 

@@ -19,11 +19,10 @@ from symstat.core.nodes.functions import Expected, Variance
 from symstat.core.nodes.matrices import MatrixName, shape
 from symstat.core.steps import Chain, Named
 from symstat.core.vectors import OfMatrices
-from symstat.matrices.information import parts_of
 from symstat.matrices.least_squares import LeastSquares, least_squares
-from symstat.matrices.likelihood import short
+from symstat.matrices.likelihood import parts_of, short
 from symstat.matrices.mle import hat
-from symstat.matrices.moments import determinant_moment, law_name
+from symstat.matrices.moments import determinant_moment, exceeds, law_name
 from symstat.matrices.sufficiency import family
 
 
@@ -56,7 +55,7 @@ def _for_scale(fit: LeastSquares, work: Work, term: sp.Expr, squares: sp.Expr) -
     if rest.has(fit.spread) or not isinstance(k, sp.Rational):
         raise work.stuck("No rule finds an unbiased estimator of {}.", term)
     if k < 0:
-        work.require(df > -2 * k, "so that the estimator has a mean")
+        work.require(exceeds(df, -2 * k), "so that the estimator has a mean")
     if isinstance(k, sp.Integer):
         above, below = ([df + 2 * j for j in steps] for steps in (range(int(k), 0), range(int(k))))
         return rest * squares**k * sp.Mul(*above) / sp.Mul(*below)
@@ -73,11 +72,11 @@ def _for_covariance(fit: LeastSquares, work: Work, term: sp.Expr, squares: sp.Ex
     if degree(term, squares) in (0, 1):
         return term / df ** degree(term, squares)
     if not linear.has(squares) and degree(linear, hole) == 1:
-        work.require(df > p + 1, "so that the inverse of the Wishart matrix has a mean")
+        work.require(exceeds(df, p + 1), "so that the inverse of the Wishart matrix has a mean")
         return term * (df - p - 1)
     rest, power = term.as_coeff_exponent(m.Det(squares))
     if not rest.has(squares) and isinstance(power, sp.Integer) and power > 0:
-        work.require(df >= p, "so that the Wishart matrix has full rank")
+        work.require(exceeds(df, p - 1), "so that the Wishart matrix has full rank")
         return term / determinant_moment(df, p, int(power))
     raise work.stuck("No rule finds an unbiased estimator of this function of {}.", fit.spread)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -29,7 +30,12 @@ class _Compound(Worked):
         def derived(q: Question) -> Derivation[Any]:
             work = Work()
             work.use(self._derivation)
-            return derive(q, work)
+            found = derive(q, work)
+            if m.holds_data(found.value):
+                return found
+            return replace(
+                found, conditions=tuple(c for c in found.conditions if not m.holds_data(c.relation))
+            )
 
         question = Question(title, self._setting, self._time_limit)
         result = question.answer(Result, derived)

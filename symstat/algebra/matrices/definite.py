@@ -10,6 +10,7 @@ from symstat.core.derivation import Work
 from symstat.core.domain import Domain
 from symstat.core.nodes.matrices import (
     Det,
+    Filled,
     Identity,
     Inverse,
     MatProduct,
@@ -17,9 +18,12 @@ from symstat.core.nodes.matrices import (
     Rank,
     SampleCovariance,
     Scatter,
+    Stacked,
     Summed,
     Summit,
     Trace,
+    Transposed,
+    Unit,
     has_matrices,
     product,
     shape,
@@ -57,22 +61,41 @@ def require_inverse(work: Work, matrix: sp.Expr, domain: Domain) -> None:
     """B'KB with K positive definite has an inverse if and only if B has full column rank."""
     if matrix.has(Summit) or is_definite(matrix, domain):
         return
-    size = shape(matrix)[0]
-    core = sp.Mul(*(f for f in sp.Mul.make_args(matrix) if not is_definite(f, domain)))
+    size, core = shape(matrix)[0], _without_positive_factors(matrix, domain)
+    plain = sp.Mul(*(f for f in sp.Mul.make_args(core) if not has_matrices(f)))
+    work.require(sp.Ne(plain, 0), "so that we can divide by it")
+    core = core / plain
+    if isinstance(core, Summed):
+        core = Summed(_without_positive_factors(core.args[0], domain), core.args[1])
     if isinstance(core, MatProduct) and normal(core.args[0] - transposed(core.args[-1])) == 0:
         middle = product(*core.args[1:-1])
         inverted = isinstance(middle, Inverse) and is_definite(middle, domain, False)
         if inverted or is_definite(middle, domain):
-            core = min(core.args[0], core.args[-1], key=lambda end: len(end.args))
-    if size == 1 and shape(core) == (1, 1):
+            core = core.args[0] if isinstance(core.args[-1], Transposed) else core.args[-1]
+    if _is_of_distinct_units(core):
+        return
+    if shape(core) == (1, 1):
         work.require(sp.Ne(core, 0), "so that we can divide by it")
-    elif not (size == 1 and has_no_names(core)):
+    else:
         core = Scatter(*core.args) if isinstance(core, SampleCovariance) else core
         work.require(sp.Eq(Rank(core), size, evaluate=False), "which is full rank")
 
 
-def has_no_names(expr: sp.Expr) -> bool:
-    return not expr.has(MatrixName) and not isinstance(expr, sp.Add)
+def _without_positive_factors(expr: sp.Expr, domain: Domain) -> sp.Expr:
+    return sp.Mul(*(f for f in sp.Mul.make_args(expr) if not is_definite(f, domain)))
+
+
+def _is_of_distinct_units(matrix: sp.Expr) -> bool:
+    """Whether its rows or columns are different columns of the identity, or it is a vector of ones."""
+
+    def vectors(part: sp.Expr) -> list[sp.Expr]:
+        return (
+            [v for a in part.args for v in vectors(a)] if isinstance(part, (Stacked, Transposed)) else [part]
+        )
+
+    found = vectors(matrix)
+    numbered = all(isinstance(v, Unit) and v.args[0].is_Integer for v in found)
+    return len(set(found)) == len(found) if numbered else isinstance(matrix, Filled) and matrix.args[0] == 1
 
 
 def require_inverses(work: Work, expr: sp.Basic, domain: Domain) -> None:

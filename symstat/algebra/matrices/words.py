@@ -34,6 +34,7 @@ from symstat.core.nodes.matrices import (
     has_matrices,
     shape,
     transposed,
+    varies,
 )
 
 Word = tuple[sp.Expr, ...]
@@ -185,7 +186,7 @@ def _bilinear(word: Word) -> sp.Expr:
             return shape(last)[0] if first == last else ONE
         if (first.args[0] - last.args[0]).is_Integer:
             return sp.Integer(first == last)
-    return joined(min(word, flipped(word), key=_order))
+    return joined(min(word, flipped(word), key=lambda turn: (not varies(turn[0]), _order(turn))))
 
 
 @cached
@@ -205,6 +206,9 @@ def _inverse(terms: Terms) -> Terms:
     word, scalars = place = _leading(terms)
     divisor = {((), 1 / scalars): 1 / terms[place]}
     if len(terms) > 1 or any(shape(f)[0] != shape(f)[1] for f in word):
+        shortest = min(terms, key=lambda at: _order(at[0]))
+        if (terms[shortest] / terms[place]).could_extract_minus_sign():  # I - H, and not H - I
+            divisor = {((), 1 / scalars): -1 / terms[place]}
         return _times(divisor, {((Inverse(written(_times(divisor, terms))),), ONE): ONE})
     parts = (
         expanded(f.args[0])

@@ -11,10 +11,10 @@ import sympy as sp
 
 from symstat.checking.check.plan import Check
 from symstat.checking.oracles.findings import Estimate, Finding, both, compared
-from symstat.checking.oracles.matrices import DRAWS, World, slopes
+from symstat.checking.oracles.matrices import DRAWS, World, slopes, slopes_at_once
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment
-from symstat.core.nodes.functions import Expected
+from symstat.core.nodes.functions import Expected, Variance
 from symstat.core.vectors import OfMatrices, Vectors
 from symstat.numeric.errors import Undefined
 from symstat.numeric.libraries import Array, np, quietly, special
@@ -143,6 +143,11 @@ def _moment(world: World, value: Any, definition: sp.Expr) -> Finding:
     return _averaged(world, what, world.flat(value, whole=True), terms)
 
 
+def _efficiency(world: World, value: Any, estimator: sp.Expr, mean: sp.Expr) -> Finding:
+    variance = sp.Float(_least_variance(world, mean).item() / world.flat(value).item())
+    return both(_unbiased(world, estimator, mean), _moment(world, sp.Rational(variance), Variance(estimator)))
+
+
 def _maximiser(world: World, value: Any, target: sp.Basic) -> Finding:
     found = world.flat(target, world.at(world.summit()), whole=True)
     return _matches(world, value, "the maximum of the likelihood", found, "a numerical search", 2e-4)
@@ -153,17 +158,23 @@ def _ranks(world: World, statistic: Any) -> tuple[int, int, int]:
     data, source = world.numbers.of(world.x), np.random.default_rng(0)
     others = [world.point + source.uniform(-0.1, 0.1, len(world.point)) for _ in range(len(world.point) + 8)]
 
+    def samples(x: Array) -> Array:
+        return x.reshape(*x.shape[:-1], *data.shape)
+
     def ratios(x: Array) -> Array:
-        sample = x.reshape(data.shape)
-        return np.array([world.height(point, sample) for point in others]) - world.height(data=sample)
+        return np.stack(
+            [world.height(point, samples(x)) - world.height(data=samples(x)) for point in others], -1
+        )
+
+    def entries(x: Array) -> Array:
+        return _on(world, statistic, samples(x)) + 0 * x[..., :1]
 
     def rank(rows: Array) -> int:
         sizes = np.linalg.norm(rows, axis=1, keepdims=True)
         kept = (rows / sizes)[sizes[:, 0] > 1e-8]
         return int(np.linalg.matrix_rank(kept, tol=1e-7)) if len(kept) else 0
 
-    theirs = slopes(ratios, data.ravel())
-    ours = slopes(lambda x: _on(world, statistic, x.reshape(data.shape))[0], data.ravel())
+    theirs, ours = (slopes_at_once(function, data.ravel()) for function in (ratios, entries))
     if not np.isfinite(theirs).all() or not np.isfinite(ours).all():
         raise Imprecise
     return rank(theirs), rank(ours), rank(np.vstack([theirs, ours]))
@@ -298,6 +309,7 @@ _TESTS: dict[str, Callable[..., Finding]] = {
     "observed information": _observed,
     "information": _information,
     "bound": _bound,
+    "efficiency": _efficiency,
     "divergence": _divergence,
     "moment": _moment,
     "maximiser": _maximiser,

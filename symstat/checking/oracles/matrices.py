@@ -30,6 +30,14 @@ def slopes(function: Callable[[Array], Array], point: Array, step: float = 1e-3)
     return np.stack([along(step * h) for h in np.eye(len(point))], axis=-1)
 
 
+def slopes_at_once(function: Callable[[Array], Array], points: Array, step: float = 1e-3) -> Array:
+    """The same for a function that takes many points, on the leading axes, and keeps those axes."""
+    moves = step * np.array([1, -1, 2, -2])[:, None, None] * np.eye(points.shape[-1])
+    lead = points.ndim - 1
+    values = np.moveaxis(function(points[..., None, None, :] + moves), (lead, lead + 1), (-1, -2))
+    return values @ np.array([8, -8, -1, 1]) / (12 * step)
+
+
 def _is_symmetric(name: sp.Basic) -> bool:
     return isinstance(name, MatrixName) and name.kind != "any"
 
@@ -107,9 +115,9 @@ class World:
         origin = np.zeros(self.numbers.length(shape(self.x)[0]))
 
         def first(x: Array) -> Array:
-            return slopes(lambda u: self.heights(data=u[None, :, None])[0], x, 0.25)
+            return slopes_at_once(lambda u: self.heights(data=u[..., None, :, None])[..., 0], x, 0.25)
 
-        covariance = np.linalg.inv(-slopes(first, origin, 0.25))
+        covariance = np.linalg.inv(-slopes_at_once(first, origin, 0.25))
         return covariance @ first(origin), np.linalg.cholesky(covariance)
 
     def _coloured(self, noise: Array) -> Array:

@@ -59,7 +59,6 @@ def _on_doubles(function: type) -> Any:
         sp.erf: special.erf,
         sp.erfc: special.erfc,
         NormalCDF: special.ndtr,
-        NormalPDF: lambda x: np.exp(-(x**2) / 2) / math.sqrt(2 * math.pi),
     }.get(function)
 
 
@@ -77,6 +76,8 @@ class Arithmetic:
         )
 
     def length(self, expr: sp.Expr) -> int:
+        if expr in self.lengths:
+            return self.lengths[expr]
         return int(expr.xreplace({name: sp.Integer(count) for name, count in self.lengths.items()}))
 
     def constant(self, array: Any) -> Array:
@@ -100,23 +101,20 @@ class Arithmetic:
         """A 0 takes the size that its row and column have."""
         tall = [max(self.length(shape(part)[0]) for part in row) for row in rows]
         wide = [max(self.length(shape(part)[1]) for part in column) for column in zip(*rows, strict=True)]
-        return np.block(
-            [
-                [
-                    self.filled(0, r, c) if part == 0 else self.of(part)
-                    for part, c in zip(row, wide, strict=True)
-                ]
-                for row, r in zip(rows, tall, strict=True)
-            ]
-        )
+        parts = [
+            [self.filled(0, r, c) if part == 0 else self.of(part) for part, c in zip(row, wide, strict=True)]
+            for row, r in zip(rows, tall, strict=True)
+        ]
+        lead = np.broadcast_shapes(*(part.shape[:-2] for row in parts for part in row))
+        return np.block([[np.broadcast_to(part, lead + part.shape[-2:]) for part in row] for row in parts])
 
     def _found(self, expr: Any) -> Array:
         if expr in self.lengths:
             return self.constant(self.lengths[expr])
+        if self.mode != "balls" and isinstance(expr, (sp.Rational, sp.NumberSymbol)):
+            return self._scalar(float(expr))
         if isinstance(expr, sp.Rational):
-            return self._scalar(
-                flint.arb(flint.fmpq(expr.p, expr.q)) if self.mode == "balls" else float(expr)
-            )
+            return self._scalar(flint.arb(flint.fmpq(expr.p, expr.q)))
         if isinstance(expr, sp.Add):
             return self._added([self.of(term) for term in expr.args])
         if isinstance(expr, sp.Mul):
@@ -269,6 +267,10 @@ class Arithmetic:
 
     def _function(self, expr: Any) -> Array:
         inner = expr.args[0] if expr.args else expr
+        if isinstance(expr, NormalPDF):
+            return self.of(sp.exp(-(inner**2) / 2) / sp.sqrt(2 * sp.pi))
+        if expr is sp.pi:
+            return self._scalar(flint.arb.pi())
         if isinstance(expr, sp.factorial):
             return self.of(sp.gamma(inner + 1, evaluate=False))
         if self.mode != "balls" and isinstance(expr, sp.log) and isinstance(inner, (sp.factorial, sp.gamma)):
@@ -278,6 +280,8 @@ class Arithmetic:
         if not all(isinstance(part, sp.Expr) for part in expr.args) or isinstance(expr, sp.Symbol):
             raise Undecided("No rule evaluates {} in a formula with matrices.", expr)
         arguments = [self.of(part) for part in expr.args]
+        if self.mode == "balls" and isinstance(expr, NormalCDF):
+            return np.frompyfunc(lambda x: (-x / flint.arb(2).sqrt()).erfc() / 2, 1, 1)(*arguments)
         if self.mode == "balls" and expr.func in _METHODS:
             return np.frompyfunc(getattr(flint.arb, _METHODS[expr.func]), 1, 1)(*arguments)
         if self.mode != "balls" and (function := _on_doubles(expr.func)):
