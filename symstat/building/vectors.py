@@ -198,7 +198,9 @@ def _drawn(given: Arguments) -> Setting:
     spans = [span.last for span in stated.indices]
     size = next((count for count in (given.n, draw.size, *spans) if count is not None), None)
     size = int(size) if isinstance(size, str) and size.isdigit() else size
-    setting = with_moments(declared(Array(draw.variable.name, length), params, known, size), *texts)
+    setting = with_moments(
+        declared(Array(draw.variable.name, length), params, known, size), texts[0], texts[1]
+    )
     e = setting.experiment
     return replace(setting, experiment=replace(e, params=_in_order(e.params, order)))
 
@@ -245,7 +247,7 @@ def _typed(given: Arguments) -> Setting:
         if not m.has_matrices(total := sp.exp(normal(gap))) or not total.has(m.MatProduct, m.Trace):
             raise InputError(f"The density totals {text(total)}, not 1. Mend it, or pass normalize=True.")
         raise Undecided("The density totals {}, which is not proved to be 1. Pass normalize=True.", total)
-    sample = replace(setting.experiment.samples[0], formula=density)
+    sample = replace(sample_in(setting.experiment), formula=density)
     return replace(setting, experiment=replace(setting.experiment, samples=(sample,)))
 
 
@@ -266,8 +268,8 @@ def _regression(given: Arguments, build: Callable[[Arguments], Setting]) -> Sett
     try:
         scalar = build(replace(given, density=source, params=params, known=known, covariates=covariates))
     except InputError as error:
-        meanings = ", ".join(f"{name} for {z.name}'*{beta.name}" for name, (z, beta) in predictors.items())
-        raise InputError(f"With {meanings}, which may be any real number: {error}") from None
+        named_so = ", ".join(f"{name} for {z.name}'*{beta.name}" for name, (z, beta) in predictors.items())
+        raise InputError(f"With {named_so}, which may be any real number: {error}") from None
     e, (plain, *others) = scalar.experiment, scalar.experiment.samples
     etas = {r.symbol: predictors[r.symbol.name] for r in e.params if r.symbol.name in predictors}
     whole = all(r == Range(r.symbol) for r in e.params if r.symbol in etas)

@@ -87,6 +87,7 @@ What = Literal[
     "efficiency",
     "divergence",
     "moment",
+    "formula",
     "maximiser",
     "unbiased",
     "least variance",

@@ -124,8 +124,8 @@ def distribution(e: Experiment, w: sp.Expr) -> Derivation[NamedLaw]:
         " Cochran's theorem,"
     )
     work.note("Cochran's theorem", text, c, df, display=Chain(w / c, chi, relation="~"))
-    name = chi if c == 1 else c * chi.applied()
-    return work.done(NamedLaw(w, name, mean, short(e, normal(2 * c**2 * (df + 2 * shift))), (c, df, shift)))
+    scaled = chi if c == 1 else c * chi.applied()
+    return work.done(NamedLaw(w, scaled, mean, short(e, normal(2 * c**2 * (df + 2 * shift))), (c, df, shift)))
 
 
 def probability(e: Experiment, event: sp.Basic) -> Derivation[sp.Expr]:

@@ -36,10 +36,17 @@ def short(e: Experiment, expr: sp.Expr) -> sp.Expr:
     return shortened(expr, [sample.mean] if isinstance(sample, Vectors) and sample.mean != 0 else [])
 
 
-def parts_of(target: sp.Basic) -> list[sp.Expr]:
+def parts_of(target: Any) -> list[sp.Expr]:
     if m.holds_data(target) or any(m.varies(part) for part in sp.Tuple(target)):
         raise InputError("A target is a function of the parameters, and cannot depend on the data.")
     return list(target.args) if isinstance(target, sp.Tuple) else [target]
+
+
+def letter(e: Experiment, name: str) -> Named:
+    """One of our labels, starred if the model has that name."""
+    return Named(
+        name + "_star" * any(r.symbol.name == name for r in (*e.domain.ranges, *sample_in(e).support))
+    )
 
 
 def is_symmetric(name: sp.Basic) -> bool:
@@ -49,7 +56,7 @@ def is_symmetric(name: sp.Basic) -> bool:
 def lifted(sample: Regression, found: Any) -> Any:
     """A formula about the one scalar observation, as one about observation i."""
     y = sample.one.samples[0].variables[0]
-    value = found.xreplace({Observation(y, 1): sample.variable, **dict(sample.meanings)})
+    value = found.xreplace({Observation(y, 1): sample.variable}).xreplace(dict(sample.meanings))
     if value.has(SampleNode, sp.Integral, sp.Sum):
         raise Undecided("For one observation this is {}, which has no closed form.", found)
     return value

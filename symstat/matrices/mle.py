@@ -23,11 +23,12 @@ from symstat.core.nodes import matrices as m
 from symstat.core.nodes.functions import NormalCDF
 from symstat.core.nodes.matrices import MatrixName, product, shape, summed, transposed
 from symstat.core.steps import Chain, Named
-from symstat.core.vectors import OfMatrices, Regression, sample_in
+from symstat.core.vectors import OfMatrices, Regression, Vectors, sample_in
 from symstat.matrices.likelihood import (
     directions,
     height,
     is_symmetric,
+    letter,
     lifted,
     one_log_density,
     parts_of,
@@ -85,7 +86,7 @@ def _of_quadratic(e: Experiment, work: Work, profile: sp.Expr, r: Range) -> tupl
 def _is_left_over(curvature: sp.Expr, e: Experiment) -> bool:
     """Whether it is what a concave quadratic leaves, when other coefficients have been maximised out."""
     sample = sample_in(e)
-    if isinstance(sample, Regression):
+    if not isinstance(sample, Vectors):
         return False
     linear = [r.symbol for r in e.params if sample.mean.has(r.symbol)]
     hole = sp.Symbol("#t")
@@ -125,19 +126,19 @@ def _of_spread(e: Experiment, work: Work, profile: sp.Expr, r: Range) -> tuple[s
             if power == 1
             else reciprocal ** sp.Rational(-1, power)
         )
-        stand = Named("U").applied()
+        stand = letter(e, "U").applied()
         form = a * (sp.log(m.Det(stand)) if is_symmetric(p) else sp.log(stand))
         form -= (
-            m.Trace(m.MatProduct(stand, Named("B").applied()))
+            m.Trace(m.MatProduct(stand, letter(e, "B").applied()))
             if is_symmetric(p)
-            else stand * Named("B").applied()
+            else stand * letter(e, "B").applied()
         )
-        meanings = (Chain(stand, m.inverse(p) if power == -1 else p**power), Chain(Named("B"), b))
+        meanings = (Chain(stand, m.inverse(p) if power == -1 else p**power), Chain(letter(e, "B"), b))
         text = (
             "Up to a constant this is {}, with {}. That is concave in {}, and its derivative is"
             " 0 where {}. So"
         )
-        stationary = Chain(m.Inverse(stand), Named("B").applied() / a)
+        stationary = Chain(m.Inverse(stand), letter(e, "B").applied() / a)
         work.note("Maximum", text, form, meanings, stand, stationary, display=Chain(hat(p), best))
         top = -a * sp.log(m.Det(reciprocal) if is_symmetric(p) else reciprocal) - a * size
         return best, normal(linear.xreplace({u: ZERO, hole: ZERO})) + top

@@ -60,7 +60,7 @@ def law_name(mean: sp.Expr, covariance: sp.Expr) -> Named:
     return Named("N" if shape(covariance) == SCALAR else f"N_{shape(covariance)[0]}", mean, covariance)
 
 
-def _state_laws(work: Work, sample: Vectors, w: sp.Expr) -> None:
+def _state_laws(work: Work, sample: Vectors, w: sp.Basic) -> None:
     x, n, mean, spread = sample.variable, sample.size, sample.mean, sample.covariance
     if sample.formula is None or n == 1 or w.has(m.Observed):
         work.note(

@@ -11,6 +11,7 @@ from symstat.estimation import likelihood as plain_likelihood
 from symstat.estimation import mle as plain_mle
 from symstat.estimation import umvue as plain_umvue
 from symstat.estimation.information import bounds, divergence, fisher, geometry
+from symstat.estimation.unbiasedness import is_unbiased
 from symstat.inference.testing import choice
 from symstat.matrices import (
     information,
@@ -56,6 +57,7 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     bounds.efficiency: information.efficiency,
     identifiability.is_identifiable: sufficiency.is_identifiable,
     geometry.entropy: moments.entropy,
+    is_unbiased: umvue.is_unbiased,
     means.bias: moments.bias,
     means.mse: moments.mse,
     means.resolve: moments.resolve,

@@ -18,10 +18,10 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.nodes import matrices as m
 from symstat.core.nodes.matrices import SCALAR, MatrixName, holds_data, product, shape, transposed
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain
 from symstat.core.vectors import OfMatrices, Regression, Vectors, sample_in
 from symstat.matrices.least_squares import LeastSquares, least_squares, linear_form
-from symstat.matrices.likelihood import height, short
+from symstat.matrices.likelihood import height, letter, short
 from symstat.matrices.moments import covariance_of, data_in, is_linear, mean_of, random
 from symstat.numeric.errors import Undefined
 from symstat.numeric.libraries import quietly
@@ -52,7 +52,7 @@ def _mixed(e: Experiment, whole: sp.Expr) -> sp.Expr:
     return sp.Add(*(t for t in sp.Add.make_args(simplified(whole)) if holds_data(t) and t.has(*e.theta)))
 
 
-def _vector(parts: list[sp.Expr]) -> sp.Expr:
+def _vector(parts: list[sp.Expr]) -> sp.Basic:
     return sp.Tuple(*parts) if len(parts) > 1 else parts[0]
 
 
@@ -103,14 +103,14 @@ class Family:
         if not ours:
             return ZERO
         place = next(iter(theirs), None)
-        if place not in ours or shape(t) != shape(self.second):
+        if place is None or place not in ours or shape(t) != shape(self.second):
             return None
         c = ours[place] / theirs[place]
         return c if vanishes(self.change(t) - c * self.change(self.second), self.e.domain) else None
 
     def determines(self, t: sp.Expr) -> bool:
         """Whether t is proved to be a function of the natural statistic."""
-        if self.multiple(t) is not None:
+        if t in self.statistic or self.multiple(t) is not None:
             return True
         return not isinstance(t, (m.OfSample, MatrixName)) and all(map(self.determines, t.args))
 
@@ -185,16 +185,16 @@ def family(e: Experiment, work: Work) -> Family:
         " its natural parameter ranges over an open set. Hence its statistic is complete and minimal"
         " sufficient, and is one-to-one with"
     )
-    work.note("Exponential family", text, mixed, display=Chain(Named("T"), _vector(found.statistic)))
+    work.note("Exponential family", text, mixed, display=Chain(letter(e, "T"), _vector(found.statistic)))
     return found
 
 
-def minimal_sufficient(e: Experiment) -> Derivation[sp.Expr]:
+def minimal_sufficient(e: Experiment) -> Derivation[sp.Basic]:
     work = Work()
     return work.done(_vector(family(e, work).statistic), OfMatrices("minimal"))
 
 
-def sufficient(e: Experiment) -> Derivation[sp.Expr]:
+def sufficient(e: Experiment) -> Derivation[sp.Basic]:
     if linear_form(e) is not None:
         return minimal_sufficient(e)
     work = Work()
@@ -216,6 +216,11 @@ def _parts(e: Experiment, work: Work, t: sp.Basic) -> list[sp.Expr]:
         if not holds_data(node):
             require_inverses(work, node, e.domain)
     return [simplified(part) for part in parts]
+
+
+def _is_multiple(e: Experiment, t: sp.Expr, other: sp.Expr) -> bool:
+    scale, rest = t.as_independent(sample_in(e).variable, as_Add=False)
+    return rest == other and not m.has_matrices(scale) and _is_sure_nonzero(e, scale)
 
 
 def _unwrapped(e: Experiment, t: sp.Expr) -> sp.Expr:
@@ -242,16 +247,19 @@ def _decide_sufficient(found: Family, work: Work, t: sp.Basic) -> bool:
         any(map(apart.is_read_from, parts)),
     )
     has_second = gives_second(found) or (whole and len(others) < 2 and gives_second(apart))
-    if (has_first or whole) and has_second:
-        work.note("Sufficiency", "{} can be computed from {}, which is therefore sufficient.", Named("T"), t)
+    listed = all(any(_is_multiple(e, part, own) for part in parts) for own in found.statistic)
+    if listed or ((has_first or whole) and has_second):
+        work.note(
+            "Sufficiency", "{} can be computed from {}, which is therefore sufficient.", letter(e, "T"), t
+        )
         return True
     if isinstance(sample_in(e), Regression) or not _loses_something(found, work, parts):
-        raise work.stuck("No rule settles whether {} determines {}.", t, Named("T"))
+        raise work.stuck("No rule settles whether {} determines {}.", t, letter(e, "T"))
     work.note(
         "Sufficiency",
         "So two samples can share {} and differ in {}, and it is not sufficient.",
         t,
-        Named("T"),
+        letter(e, "T"),
     )
     return False
 
@@ -332,7 +340,7 @@ def _says_more(found: Family, work: Work, parts: list[sp.Expr]) -> bool:
         work.note(
             "Minimality",
             "The sample can change so that {} stays as it is, while this statistic does not.",
-            Named("T"),
+            letter(found.e, "T"),
         )
         return True
     return False
@@ -345,11 +353,11 @@ def is_minimal_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
         return work.done(False, claim)
     parts = _parts(e, work, t)
     if all(map(found.determines, parts)):
-        work.note("Minimality", "It is also a function of {}, so it is minimal.", Named("T"))
+        work.note("Minimality", "It is also a function of {}, so it is minimal.", letter(e, "T"))
         return work.done(True, claim)
     if _says_more(found, work, parts):
         return work.done(False, claim)
-    raise work.stuck("No rule settles whether {} is a function of {}.", t, Named("T"))
+    raise work.stuck("No rule settles whether {} is a function of {}.", t, letter(e, "T"))
 
 
 def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
@@ -359,7 +367,7 @@ def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
         return work.done(True)
     parts = _parts(e, work, t)
     if all(map(found.determines, parts)):
-        work.note("Completeness", "{} is a function of {}, so it is complete too.", t, Named("T"))
+        work.note("Completeness", "{} is a function of {}, so it is complete too.", t, letter(e, "T"))
         return work.done(True)
     if _says_more(found, work, parts) and _decide_sufficient(found, work, t):
         work.note(

@@ -33,8 +33,8 @@ from symstat.core.vectors import OfMatrices, Regression, sample_in
 from symstat.estimation.information import fisher
 from symstat.matrices.information import bound, inverted, member
 from symstat.matrices.least_squares import LeastSquares, least_squares, linear_form
-from symstat.matrices.likelihood import curvatures, height, is_symmetric, parts_of, scores, short
-from symstat.matrices.mle import climbed, estimates, is_quadratic, maximised
+from symstat.matrices.likelihood import curvatures, height, is_symmetric, letter, parts_of, scores, short
+from symstat.matrices.mle import climbed, estimates, hat, is_quadratic, maximised
 from symstat.matrices.umvue import state_laws
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -138,39 +138,47 @@ def _core(fit: LeastSquares) -> sp.Expr:
 
 def _of_mean(
     fit: LeastSquares, work: Work, gaps: list[sp.Expr], rows: sp.Expr, sign: int
-) -> tuple[Pivot, sp.Expr]:
-    """The pivot, and the share by which the hypothesis raises the sum of squares (or the rise itself)."""
-    e, df = fit.e, shape(rows)[0]
+) -> tuple[Pivot, sp.Expr, sp.Expr]:
+    """The pivot, and the share by which the hypothesis raises the sum of squares (or the rise itself).
+
+    The share comes twice: in the data, and in the names of the estimates.
+    """
+    assert fit.location is not None
+    e, df, true = fit.e, shape(rows)[0], _stacked(gaps)
     state_laws(fit, work, estimate=True, residual=True)
-    true = _stacked(gaps)
-    gap = _stacked([tidied(g.xreplace({fit.location: fit.estimate})) for g in gaps])
-    core = _core(fit)
-    spread = tidied(product(rows, core, transposed(rows)))
+    spread, exact = (tidied(product(rows, core, transposed(rows))) for core in (_core(fit), fit.dispersion))
     require_inverse(work, spread, e.domain)
-    rise, exact = m.quadratic(gap, m.inverse(spread)), tidied(product(rows, fit.dispersion, transposed(rows)))
     residual_df = None if fit.spread is None else fit.df - (df - 1 if fit.is_free else 0)
-    share = rise if fit.is_free or fit.spread is None else rise / fit.residual
+    scaled = fit.spread is not None and not fit.is_free
     if fit.is_free:
         work.require(fit.count > df, "so that the sample covariance has an inverse")
-    elif fit.spread is not None:
+    elif scaled:
         work.require(sp.Gt(fit.residual, 0, evaluate=False), "so that the variance can be estimated")
-    if sign:
-        error = spread * (ONE if fit.spread is None else (ONE if fit.is_free else fit.residual) / fit.df)
-        pivot = Pivot(sign * gap / sp.sqrt(error), df, residual_df, sign * true / sp.sqrt(exact), signed=True)
-    else:
-        statistic = share if residual_df is None else share * residual_df / df
-        pivot = Pivot(statistic, df, residual_df, m.quadratic(true, m.inverse(exact)))
+
+    def written(estimate: sp.Expr, residual: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        gap = _stacked([tidied(g.xreplace({fit.location: estimate})) for g in gaps])
+        whole = spread * (residual if scaled else ONE)
+        share = m.quadratic(gap, m.inverse(whole))
+        if sign:
+            return sign * gap / sp.sqrt(whole / (ONE if fit.spread is None else fit.df)), share
+        return (share if residual_df is None else share * residual_df / df), share
+
+    statistic, share = written(fit.estimate, fit.residual)
+    shift = sign * true / sp.sqrt(exact) if sign else m.quadratic(true, m.inverse(exact))
+    pivot = Pivot(statistic, df, residual_df, shift, signed=bool(sign))
+    estimate = m.MatrixName(hat(fit.location).name, shape(fit.location))
+    shown, short_share = written(estimate, letter(e, "RSS").applied())
     rule = "Hotelling's T-squared" if fit.is_free and not sign else "Normal theory"
     work.note(
         rule,
         "So under {},",
         tuple(Chain(g, ZERO) for g in gaps),
-        display=Chain(pivot.statistic, pivot.law, relation="~"),
+        display=Chain(shown, pivot.law, relation="~"),
     )
-    return pivot, share
+    return pivot, share, short_share
 
 
-def _in_terms_of(fit: LeastSquares, work: Work, share: sp.Expr, method: str) -> sp.Expr:
+def _in_terms_of(fit: LeastSquares, work: Work, share: sp.Expr, shown: sp.Expr, method: str) -> sp.Expr:
     if fit.spread is None:
         text = (
             "The log-likelihood is quadratic, so the likelihood-ratio, Wald and score statistics"
@@ -178,7 +186,7 @@ def _in_terms_of(fit: LeastSquares, work: Work, share: sp.Expr, method: str) -> 
         )
         work.note("Likelihood ratio", text)
         return share
-    r = Named("R").applied()
+    r = letter(fit.e, "R").applied()
     form = fit.count * {"lr": sp.log(1 + r), "wald": r, "score": r / (1 + r)}[method]
     what = "the determinant of the estimated covariance" if fit.is_free else "the residual sum of squares"
     name = {
@@ -190,7 +198,7 @@ def _in_terms_of(fit: LeastSquares, work: Work, share: sp.Expr, method: str) -> 
         f"The hypothesis multiplies {what} by {{}}, where {{}}. So {name[method]} is {{}}, which increases"
         " with the statistic above."
     )
-    work.note("Likelihood ratio", text, 1 + r, Chain(r, share), form)
+    work.note("Likelihood ratio", text, 1 + r, Chain(r, shown), form)
     return form.xreplace({r: share})
 
 
@@ -289,10 +297,10 @@ def test(
         raise Undecided("The one-sided test that the rules have is the exact one for a normal mean.")
     if fit is not None and constraint is not None and not (fit.spread is not None and null.has(fit.spread)):
         rows = constraint[0][e.theta.index(fit.location)]
-        pivot, share = _of_mean(fit, work, gaps, rows, sign)
+        pivot, share, shown = _of_mean(fit, work, gaps, rows, sign)
         if method not in _LARGE_SAMPLE:
             return work.done(Test("exact", equal, alpha, pivot.statistic, pivot.df, pivot, exact=True))
-        found = _in_terms_of(fit, work, share, method)
+        found = _in_terms_of(fit, work, share, shown, method)
         return work.done(Test(method, equal, alpha, found, pivot.df, pivot, exact or fit.spread is None))
     if exact or method == "exact":
         raise Undecided("No rule gives the exact law of this statistic.")

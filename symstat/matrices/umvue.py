@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.matrices.calculus import degree, entrywise, smoothed
+from symstat.algebra.matrices.calculus import degree, entrywise, smoothed, vanishes
 from symstat.algebra.matrices.definite import require_inverses
 from symstat.algebra.matrices.short_forms import tidied
 from symstat.algebra.matrices.words import expanded, normal
@@ -20,10 +20,10 @@ from symstat.core.nodes.matrices import MatrixName, shape
 from symstat.core.steps import Chain, Named
 from symstat.core.vectors import OfMatrices
 from symstat.matrices.least_squares import LeastSquares, least_squares
-from symstat.matrices.likelihood import parts_of, short
+from symstat.matrices.likelihood import letter, parts_of, short
 from symstat.matrices.mle import hat
-from symstat.matrices.moments import determinant_moment, exceeds, law_name
-from symstat.matrices.sufficiency import family
+from symstat.matrices.moments import bias, determinant_moment, exceeds, law_name
+from symstat.matrices.sufficiency import family, is_nonzero
 
 
 def state_laws(fit: LeastSquares, work: Work, estimate: bool, residual: bool) -> None:
@@ -39,7 +39,7 @@ def state_laws(fit: LeastSquares, work: Work, estimate: bool, residual: bool) ->
         )
     if residual and fit.spread is not None:
         fit.require_residuals(work)
-        name = Named("W" if fit.is_free else "RSS")
+        name = letter(fit.e, "W" if fit.is_free else "RSS")
         if fit.is_free:
             law = Chain(name, Named("Wishart", fit.df, fit.form), relation="~")
         else:
@@ -70,7 +70,7 @@ def _for_covariance(fit: LeastSquares, work: Work, term: sp.Expr, squares: sp.Ex
     hole = MatrixName("#inverse", shape(squares), "symmetric")
     linear = term.xreplace({m.Inverse(squares): hole})
     if degree(term, squares) in (0, 1):
-        return term / df ** degree(term, squares)
+        return term / df if term.has(squares) else term
     if not linear.has(squares) and degree(linear, hole) == 1:
         work.require(exceeds(df, p + 1), "so that the inverse of the Wishart matrix has a mean")
         return term * (df - p - 1)
@@ -99,14 +99,14 @@ def _estimator(fit: LeastSquares, work: Work, target: sp.Expr) -> sp.Expr:
 
     found = short(fit.e, entrywise(of_scalar, target, "aim"))
     state_laws(fit, work, found.has(fit.location) if fit.location else False, found.has(squares))
-    names = {squares: Named("W" if fit.is_free else "RSS").applied()}
+    names = {squares: letter(fit.e, "W" if fit.is_free else "RSS").applied()}
     names |= (
         {}
         if fit.location is None
         else {fit.location: MatrixName(hat(fit.location).name, shape(fit.location))}
     )
     if fit.is_free:
-        names[squares] = MatrixName("W", shape(squares), "definite")
+        names[squares] = MatrixName(letter(fit.e, "W").name, shape(squares), "definite")
     work.note("Moments", "From these laws,", display=Chain(Expected(found.xreplace(names)), target))
     rule = {squares: fit.residual} | ({} if fit.location is None else {fit.location: fit.estimate})
     return short(fit.e, tidied(found.xreplace(rule)))
@@ -126,7 +126,7 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[Any]:
     require_inverses(work, target, e.domain)
     value = _each(target, [_estimator(fit, work, part) for part in parts_of(target)])
     text = "This estimator is a function of {}, so by the Lehmann-Scheffe theorem the UMVUE is"
-    work.note("Lehmann-Scheffe theorem", text, Named("T"), display=value)
+    work.note("Lehmann-Scheffe theorem", text, letter(e, "T"), display=value)
     return work.done(value, OfMatrices("least variance", (target,)))
 
 
@@ -210,3 +210,15 @@ def residual_variance(e: Experiment) -> Derivation[sp.Expr]:
     text = "The residuals have mean 0, so the mean of their sum of squares is a trace:"
     work.note("Moments", text, display=Chain(Expected(fit.residual), fit.df * fit.unit))
     return work.done(fit.residual / fit.df, OfMatrices("unbiased", (fit.unit,)))
+
+
+def is_unbiased(e: Experiment, w: sp.Expr, target: sp.Expr) -> Derivation[bool]:
+    work = Work()
+    found = normal(work.use(bias(e, w, target)))
+    if vanishes(found, e.domain):
+        work.note("Unbiasedness", "The bias is 0 at every parameter value, so {} is unbiased.", w)
+        return work.done(True)
+    if not is_nonzero(e, found):
+        raise work.stuck("We cannot tell whether the bias, {}, is 0.", found)
+    work.note("Unbiasedness", "The bias is not 0 throughout, so {} is biased.", w)
+    return work.done(False)

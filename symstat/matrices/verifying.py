@@ -62,11 +62,9 @@ def verify(e: Experiment, found: Derivation[Any], claimed: Any) -> Verdict:
             sufficiency.is_minimal_sufficient if claim.what == "minimal" else sufficiency.is_sufficient
         )(e, claimed)
         return replace(wrong, correct=judged.value, proved=True, reason=judged.steps[-1])
-    ours, theirs = (
-        _entries(right),
-        [_unlabelled(e, part) for part in (claimed.args if isinstance(claimed, sp.Tuple) else [claimed])],
-    )
-    theirs = [m.fitted(part, shape(ours[0])[0]) for part in _entries(sp.Tuple(*theirs))]
+    ours, listed = _entries(right), claimed.args if isinstance(claimed, sp.Tuple) else [claimed]
+    unlabelled = sp.Tuple(*(_unlabelled(e, part) for part in listed))
+    theirs = [m.fitted(part, shape(ours[0])[0]) for part in _entries(unlabelled)]
     if len(ours) != len(theirs) or any(
         shape(a) != shape(b) and 0 not in (a, b) for a, b in zip(ours, theirs, strict=True)
     ):

@@ -43,6 +43,8 @@ from symstat.result.values import bound_values
 
 
 def _density(sample: Sample) -> sp.Expr:
+    if isinstance(sample, InMatrices) and sample.formula is not None:
+        return sample.formula
     if isinstance(sample, FirstFailures):
         return sample.each.density
     if isinstance(sample, Markov):

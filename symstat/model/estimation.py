@@ -90,6 +90,8 @@ class EstimationQuestions(ModelBase):
 
         def derive(q: Question) -> Derivation[Any]:
             w, aim = q.estimator(W), q.target(target, vector=False)
+            if self._in_matrices:
+                return q.call(is_unbiased, w, aim)
             return is_unbiased(q.setting.experiment, w, aim, partial(q.call, means.bias, w, aim))
 
         return self._ask("Is {} unbiased for {}?", derive)

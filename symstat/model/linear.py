@@ -179,8 +179,8 @@ class LinearModel(Lawless):
     def _description(self) -> list[Step]:
         e = self._setting.experiment
         if isinstance(vectors := e.samples[0], Vectors):
-            y = vectors.variable
-            two = (Chain(Expected(y), vectors.mean), Chain(Variance(y), vectors.covariance))
+            whole = vectors.variable
+            two = (Chain(Expected(whole), vectors.mean), Chain(Variance(whole), vectors.covariance))
             lines = [
                 Step("", name + ": {}", (ranges,))
                 for name, ranges in (("Unknown", e.params), ("Known", e.known))

@@ -135,6 +135,8 @@ class ProbabilityQuestions(ModelBase):
         if others:
             first = sample.variables[0].capital
             raise InputError(f"The model has several samples. Say which, as in distribution('{first}1').")
+        if self._in_matrices:
+            return self.distribution(sample.variables[0])
         return self.distribution(", ".join(f"{x.capital}[1]" for x in sample.variables))
 
     def distribution(self, W: object, given: object = None) -> Any:

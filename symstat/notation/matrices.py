@@ -13,7 +13,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symstat.core.errors import InputError
 from symstat.core.nodes import matrices as m
-from symstat.core.nodes.functions import Inert
+from symstat.core.nodes.functions import Expected, Inert
 from symstat.core.nodes.matrices import NEEDED, SCALAR, MatrixName, described, product, shape, transposed
 from symstat.notation.parser import Parser
 from symstat.notation.scope import Scope
@@ -25,7 +25,7 @@ _HIGHEST_POWER = 8
 
 def sized(value: Any) -> Any:
     """With a size for each `I` in a sum; or an error, where the sizes do not agree."""
-    if not value.args or not m.has_matrices(value) or isinstance(value, (m.MatrixNode, Inert)):
+    if not value.args or not m.has_matrices(value) or isinstance(value, m.MatrixNode):
         return value
     if isinstance(value, sp.MatrixBase):
         return value.applyfunc(sized)
@@ -39,7 +39,7 @@ def sized(value: Any) -> Any:
         if other := next((shape(part) for part in parts if part != 0 and shape(part) != size), None):
             raise InputError(f"These differ in size: one is {described(size)}, and one {described(other)}.")
         return sp.Add(*parts) if isinstance(value, sp.Add) else value.func(*parts, evaluate=False)
-    if not isinstance(value, sp.Tuple) and set(sizes) - {SCALAR}:
+    if not isinstance(value, (sp.Tuple, Inert)) and set(sizes) - {SCALAR}:
         raise InputError("A single number is needed here. Of a matrix, write A^-1, det(A), tr(A) or norm(A).")
     return value if parts == list(value.args) else value.func(*parts)
 
@@ -71,6 +71,17 @@ def entry(matrix: sp.Expr, *places: sp.Expr) -> sp.Expr:
     return product(matrix, first) if shape(matrix)[0] == 1 else product(transposed(first), matrix, *second)
 
 
+def _is_sampled(value: sp.Basic, scope: Scope) -> bool:
+    return value == scope.samples[0].variables[0] and scope.samples[0].size != 1
+
+
+def _observation(x: sp.Expr, places: list[sp.Basic], size: sp.Expr) -> sp.Expr:
+    number = places[0] if len(places) == 1 else None
+    if not isinstance(number, sp.Integer) or number < 1 or (number - size).is_positive:
+        raise InputError(f"Name an observation by its number, from 1 to {size}. Its entry j is {x}1[j].")
+    return m.Observed(x, number)
+
+
 def _marked(parser: Parser) -> sp.Basic:
     """An operand with its primes, its powers if it is a matrix, and its entry."""
     start, value = parser.token, parser.atom()
@@ -87,6 +98,8 @@ def _marked(parser: Parser) -> sp.Basic:
                 value = transposed(value)
             elif shape(value) == SCALAR or (parser.sees("[") and parser.token.spaced):
                 break
+            elif parser.sees("[") and start.kind == "name" and _is_sampled(value, parser.scope):
+                value = _observation(value, parser.arguments(), parser.scope.samples[0].size)
             elif parser.sees("["):
                 value = entry(value, *(parser.number(j, start) for j in parser.arguments()))
             else:
@@ -140,6 +153,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., sp.Expr], int]] = {
     "det": (_determinant, 1),
     **dict.fromkeys(("tr", "Tr", "trace"), (lambda a: m.trace(_square(a, "a trace")), 1)),
     "inv": (lambda a: m.inverse(_square(a, "an inverse")), 1),
+    "MSE": (lambda w, target: Expected(m.trace(m.quadratic(sized(w - target)))), 2),
     "norm": (_norm, 1),
     "rank": (m.Rank, 1),
     "vec": (m.Vec, 1),
@@ -189,9 +203,7 @@ class MatrixScope(Scope):
         if not re.fullmatch("[0-9]{1,6}", suffix):
             return None
         if each and m.holds_data(array) and shape(array) != SCALAR:
-            if int(suffix) == 0 or (int(suffix) - size).is_positive:
-                raise InputError(f"The observations are numbered from 1 to {size}.")
-            return m.Observed(array, sp.Integer(suffix))
+            return _observation(array, [sp.Integer(suffix)], size)
         if each or suffix[0] == "0" or (shape(array)[1] != 1 and len(suffix) != 2):
             return None
         return entry(array, *map(sp.Integer, [suffix] if shape(array)[1] == 1 else suffix))

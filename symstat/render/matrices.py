@@ -42,7 +42,7 @@ class _WithMatrices(Textbook):
     def _before_mark(self, matrix: sp.Expr) -> str:
         """As it stands before a prime, a power or an entry."""
         tight = isinstance(matrix, (sp.Symbol, m.Averaged, m.Observed, m.SampleCovariance, m.Unit, m.Filled))
-        called = isinstance(matrix, (m.Duplication, m.Vec, m.Stacked)) or (
+        called = isinstance(matrix, (m.Duplication, m.Vec, m.Stacked, m.Kronecker, m.Summit)) or (
             ends_in_sum(matrix) and not self.STACKS
         )
         return self._print(matrix) if tight or called else self.bracketed(self._print(matrix))
@@ -124,12 +124,15 @@ class MatricesInText(_WithMatrices):
     def _entry(self, matrix: sp.Expr, places: list[sp.Expr]) -> str:
         if (
             isinstance(matrix, m.MatrixName)
-            and matrix.role == "fixed"
+            and not m.varies(matrix)
             and not places[1:]
             and places[0].is_Integer
         ):
             return f"{matrix.name}_{places[0]}"
-        return f"{self._before_mark(matrix)}[{self.listed(places)}]"
+        shown = self._before_mark(matrix)
+        if isinstance(matrix, m.MatrixName) and matrix.role == "variable":
+            shown = self.bracketed(shown)  # X[1] is an observation
+        return f"{shown}[{self.listed(places)}]"
 
     def _space(self, name: m.MatrixName) -> str:
         if name.kind == "definite":

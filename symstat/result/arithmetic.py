@@ -24,6 +24,7 @@ from symstat.core.nodes.matrices import has_matrices, product, shape, with_size
 from symstat.core.nodes.samples import Column, SampleNode, is_random
 from symstat.core.steps import Chain
 from symstat.core.vectors import InMatrices
+from symstat.notation.matrices import sized
 from symstat.render.text import text
 from symstat.result.question import Question
 from symstat.result.worked import Worked
@@ -108,7 +109,7 @@ def _of_matrices(q: Question, operation: Callable[..., Any], values: list[Any]) 
     """SymPy's own product would forget their order."""
     if any(value.is_Matrix for value in values):
         raise InputError("Take one block of this matrix first, as in r[0, 0].")
-    value = q.setting.scope.finished(product(*values) if operation is operator.mul else operation(*values))
+    value = sized(product(*values) if operation is operator.mul else operation(*values))
     if operation is operator.truediv:
         q.work.require(sp.Ne(values[1], 0), "it is a divisor")
     q.work.note("Algebra", "", display=(found := shortened(value)))

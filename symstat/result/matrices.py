@@ -16,7 +16,7 @@ from symstat.core.errors import InputError, Undecided
 from symstat.core.nodes import matrices as m
 from symstat.core.nodes.functions import Expected, Indicator, Variance
 from symstat.core.steps import Step
-from symstat.core.vectors import OfMatrices
+from symstat.core.vectors import OfMatrices, What
 from symstat.matrices import laws, moments, testing
 from symstat.notation.sampling import is_sampling, named_law, sides
 from symstat.result.formula import Result
@@ -147,7 +147,7 @@ class MatrixLaw(_Compound):
         law = self._law
         claim = OfMatrices("moment", (definition,))
         if law.log_prior is not None:
-            what = "posterior mean" if isinstance(definition, Expected) else "posterior variance"
+            what: What = "posterior mean" if isinstance(definition, Expected) else "posterior variance"
             claim = OfMatrices(what, (law.log_prior, law.subject))
         if value is None:
             raise InputError(
@@ -226,7 +226,7 @@ def posterior(question: Question, prior: object, target: object) -> MatrixLaw:
 
 def distribution(question: Question, w: sp.Basic, given: object) -> MatrixLaw:
     def derive(q: Question) -> Derivation[Any]:
-        if given is not None or isinstance(w, sp.Tuple):
+        if given is not None or not isinstance(w, sp.Expr):
             raise Undecided("The rules for vectors give no joint or conditional law.")
         return laws.distribution(q.setting.experiment, w)
 

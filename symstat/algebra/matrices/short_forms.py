@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import sympy as sp
@@ -52,7 +52,12 @@ def length(expr: sp.Basic) -> int:
 
 def tidied(expr: sp.Expr) -> sp.Expr:
     """After a substitution: with scalars and transposes where the constructors put the"""
-    rebuilt = {MatProduct: product, Transposed: transposed, Inverse: inverse, Trace: trace}
+    rebuilt: dict[type, Callable[..., sp.Expr]] = {
+        MatProduct: product,
+        Transposed: transposed,
+        Inverse: inverse,
+        Trace: trace,
+    }
     if not expr.args or isinstance(expr, Summit) or not has_matrices(expr):
         return expr
     return rebuilt.get(expr.func, expr.func)(*map(tidied, expr.args))

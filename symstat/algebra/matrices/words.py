@@ -160,7 +160,7 @@ def _cancelled(word: Word, k: int) -> Terms | None:
     for before, after, on_left in ((k, k + 1 + len(lead), True), (k - len(lead), k + 1, False)):
         if before < 0 or word[before:after] != ((letter, *lead) if on_left else (*lead, letter)):
             continue
-        head, tail, divisor = word[:before], word[after:], {((), 1 / scalars): 1 / inside[place]}
+        head, tail, divisor = word[:before], word[after:], _scalar(1 / (scalars * inside[place]))
         parts = [_reduced((*head, Identity(shape(letter)[0]), *tail))]
         for (other, weight), c in inside.items():
             if (other, weight) != place:
@@ -204,11 +204,11 @@ def _inverse(terms: Terms) -> Terms:
     if not terms:
         raise InputError("This inverts a matrix that is 0.")
     word, scalars = place = _leading(terms)
-    divisor = {((), 1 / scalars): 1 / terms[place]}
+    divisor = _scalar(1 / (scalars * terms[place]))
     if len(terms) > 1 or any(shape(f)[0] != shape(f)[1] for f in word):
         shortest = min(terms, key=lambda at: _order(at[0]))
         if (terms[shortest] / terms[place]).could_extract_minus_sign():  # I - H, and not H - I
-            divisor = {((), 1 / scalars): -1 / terms[place]}
+            divisor = _scalar(-1 / (scalars * terms[place]))
         return _times(divisor, {((Inverse(written(_times(divisor, terms))),), ONE): ONE})
     parts = (
         expanded(f.args[0])

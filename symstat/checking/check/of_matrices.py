@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -12,9 +13,11 @@ import sympy as sp
 from symstat.checking.check.plan import Check
 from symstat.checking.oracles.findings import Estimate, Finding, both, compared
 from symstat.checking.oracles.matrices import DRAWS, World, slopes, slopes_at_once
+from symstat.core.claims.general import Moment, Sufficient
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment
-from symstat.core.nodes.functions import Expected, Variance
+from symstat.core.nodes.functions import Expected, Inert, Variance
+from symstat.core.nodes.matrices import shape
 from symstat.core.vectors import OfMatrices, Vectors
 from symstat.numeric.errors import Undefined
 from symstat.numeric.libraries import Array, np, quietly, special
@@ -27,6 +30,10 @@ _POINTS, _MOST_TRIED = 2, 8
 @quietly
 def check(e: Experiment, derivation: Derivation[Any]) -> Check:
     claim, needs = derivation.claim, [c.relation for c in derivation.conditions]
+    if isinstance(claim, Sufficient):
+        claim = OfMatrices("minimal" if claim.minimal else "sufficient")
+    elif isinstance(claim, Moment):
+        claim = OfMatrices("formula", (claim.definition,))
     if not isinstance(claim, OfMatrices):
         return Check(False, "Not confirmed: this answer makes no claim that can be tested numerically.")
     agreed, doubt = [], "no point that meets the conditions was found"
@@ -131,16 +138,34 @@ def _on(world: World, quantity: Any, samples: Array) -> Array:
     return np.atleast_2d(world.flat(quantity, world.at(data=samples), whole=True))
 
 
-def _moment(world: World, value: Any, definition: sp.Expr) -> Finding:
-    def terms(samples: Array, weights: Array) -> Array:
-        first, last = (_on(world, part, samples) for part in (definition.args[0], definition.args[-1]))
-        if isinstance(definition, Expected):
-            return first
-        first, last = (part - (weights[:, None] * part).sum(0) for part in (first, last))
-        return (first[:, :, None] * last[:, None, :]).reshape(max(len(first), len(last)), -1)
+def _terms_of(world: World, definition: sp.Expr, samples: Array, weights: Array) -> Array:
+    first, last = (_on(world, part, samples) for part in (definition.args[0], definition.args[-1]))
+    if isinstance(definition, Expected):
+        return first
+    first, last = (part - (weights[:, None] * part).sum(0) for part in (first, last))
+    return (first[:, :, None] * last[:, None, :]).reshape(max(len(first), len(last)), -1)
 
+
+def _moment(world: World, value: Any, definition: sp.Expr) -> Finding:
     what = "the mean" if isinstance(definition, Expected) else "the covariance"
-    return _averaged(world, what, world.flat(value, whole=True), terms)
+    return _averaged(world, what, world.flat(value, whole=True), partial(_terms_of, world, definition))
+
+
+def _formula(world: World, value: Any, definition: sp.Expr) -> Finding:
+    """Its moments are taken to be of polynomials, so a difference refutes nothing."""
+    moments, found = definition.atoms(Inert), {}
+    if not isinstance(world.sample, Vectors) or any(
+        part.has(Inert) for node in moments for part in node.args
+    ):
+        raise Imprecise
+    nodes, weights = world.exact_samples()
+    for node in moments:
+        mean = (weights[:, None] * _terms_of(world, node, nodes, weights)).sum(0)
+        found[node] = mean.reshape(1, *map(world.numbers.length, shape(node)))
+    finding = _matches(
+        world, value, "its definition", world.moved(found).flat(definition, whole=True), "quadrature"
+    )
+    return finding if finding.outcome == "agrees" else Finding("unclear", "quadrature did not settle it")
 
 
 def _efficiency(world: World, value: Any, estimator: sp.Expr, mean: sp.Expr) -> Finding:
@@ -312,6 +337,7 @@ _TESTS: dict[str, Callable[..., Finding]] = {
     "efficiency": _efficiency,
     "divergence": _divergence,
     "moment": _moment,
+    "formula": _formula,
     "maximiser": _maximiser,
     "unbiased": _unbiased,
     "least variance": _best_unbiased,

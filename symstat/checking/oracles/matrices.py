@@ -91,7 +91,7 @@ class World:
                 below = np.tril_indices(len(array))
                 array[below] = array.T[below] = point[start : start + count]
             else:
-                array.flat = point[start : start + count]
+                array.flat[:] = point[start : start + count]
             found[p], start = array[None], start + count
         return found
 

@@ -39,6 +39,10 @@ class MatrixName(sp.Symbol):
         (made.rows, made.cols), made.kind, made.role = size, kind, role
         return made
 
+    @property
+    def capital(self) -> str:
+        return self.name
+
     def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         return (self.name, (self.rows, self.cols), self.kind, self.role), self.assumptions0
 

@@ -207,7 +207,7 @@ def _evaluated(numbers: Arithmetic, value: Any, needs: list[Condition], digits: 
         if not entry.is_finite() or not (entry.is_exact() or entry.rel_accuracy_bits() > 3.4 * digits + 8):
             raise Imprecise
         mantissa, exponent = map(int, entry.mid().man_exp())
-        if digits <= 15:
+        if digits == 15:
             return mpmath.mpf((mantissa, exponent))
         return evaluate(sp.Integer(mantissa) * sp.Pow(2, exponent, evaluate=False), {}, digits=digits)
 

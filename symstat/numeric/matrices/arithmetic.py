@@ -18,6 +18,7 @@ from symstat.core.errors import Undecided
 from symstat.core.nodes import matrices as m
 from symstat.core.nodes.functions import Indicator, NormalCDF, NormalPDF
 from symstat.core.nodes.matrices import SCALAR, shape
+from symstat.core.nodes.quantiles import TabledCDF
 from symstat.numeric.errors import NotAttained, Undefined
 from symstat.numeric.evaluate.evaluation import evaluate
 from symstat.numeric.libraries import Array, np, special
@@ -115,6 +116,8 @@ class Arithmetic:
             return self._scalar(float(expr))
         if isinstance(expr, sp.Rational):
             return self._scalar(flint.arb(flint.fmpq(expr.p, expr.q)))
+        if isinstance(expr, sp.Add) and expr.args[0] == 1 and isinstance(1 - expr, TabledCDF):
+            return self._by_scalar_rules(1 - expr, upper_tail=True)
         if isinstance(expr, sp.Add):
             return self._added([self.of(term) for term in expr.args])
         if isinstance(expr, sp.Mul):
@@ -130,7 +133,8 @@ class Arithmetic:
         if isinstance(expr, sp.Eq):
             return self.of(expr.lhs - expr.rhs)
         found = self._function(expr)
-        if self.mode == "guarded" and not (np.isfinite(found).all() and found.any()):
+        underflows = isinstance(expr, (sp.exp, sp.Pow)) and self.mode == "guarded" and not found.any()
+        if underflows or (self.mode == "guarded" and not np.isfinite(found).all()):
             raise Imprecise
         return found
 
@@ -138,7 +142,7 @@ class Arithmetic:
         return np.full((1, 1, 1), number, dtype=object if self.mode == "balls" else float)
 
     def _added(self, terms: list[Array]) -> Array:
-        total = sum(terms[1:], terms[0])
+        total: Array = sum(terms[1:], terms[0])
         if (
             self.mode == "guarded"
             and not max(abs(t).max() for t in terms) <= _MOST_MAGNIFIED * abs(total).max()
@@ -160,6 +164,10 @@ class Arithmetic:
         return right
 
     def times(self, left: Array, right: Array) -> Array:
+        if left.ndim == right.ndim == 3 and len(left) == 1 < len(right) and right.shape[-1] == 1:
+            return self.times(right[None, ..., 0], turned(left))[0][..., None]  # all observations at once
+        if left.ndim == right.ndim == 3 and len(right) == 1 < len(left) and left.shape[-2] == 1:
+            return self.times(left[None, :, 0], right)[0][:, None]
         if self.mode == "balls" and len(left) == len(right) == 1:
             return self._unpacked(flint.arb_mat(left[0].tolist()) * flint.arb_mat(right[0].tolist()))
         return left @ right
@@ -275,6 +283,10 @@ class Arithmetic:
             return self.of(sp.gamma(inner + 1, evaluate=False))
         if self.mode != "balls" and isinstance(expr, sp.log) and isinstance(inner, (sp.factorial, sp.gamma)):
             return special.gammaln(self.of(inner.args[0]) + isinstance(inner, sp.factorial))
+        if self.mode != "balls" and isinstance(expr, sp.log) and isinstance(inner, m.Det):
+            self.inverse(matrix := self.of(inner.args[0]))  # as a guard
+            sign, size = np.linalg.slogdet(matrix)
+            return np.where(sign > 0, size, np.nan)[..., None, None]
         if isinstance(expr, sp.Pow):
             return self.of(expr.base) ** (int(expr.exp) if expr.exp.is_Integer else self.of(expr.exp))
         if not all(isinstance(part, sp.Expr) for part in expr.args) or isinstance(expr, sp.Symbol):
@@ -286,8 +298,13 @@ class Arithmetic:
             return np.frompyfunc(getattr(flint.arb, _METHODS[expr.func]), 1, 1)(*arguments)
         if self.mode != "balls" and (function := _on_doubles(expr.func)):
             return function(*arguments)
+        return self._by_scalar_rules(expr)
+
+    def _by_scalar_rules(self, call: Any, upper_tail: bool = False) -> Array:
+        arguments = [self.of(part) for part in call.args]
         holes = sp.symbols(f"u:{len(arguments)}", real=True)
-        frame = expr.func(*holes) if holes else expr
+        frame = call.func(*holes) if holes else call
+        frame = 1 - frame if upper_tail else frame  # whole, so that a small tail keeps its digits
         if not arguments:
             return self._scalar(self._at_point(frame, {}))
         each = np.frompyfunc(

@@ -30,11 +30,11 @@ def examples(
     for attempt in range(_ATTEMPTS):
         given = Given()
         for length in lengths:
-            count = (6 if sample.size == 1 and length == shape(sample.variable)[0] else 2) + source.integers(
+            drawn = (6 if sample.size == 1 and length == shape(sample.variable)[0] else 2) + source.integers(
                 2
             )
-            count += length in tall and attempt % 2
-            given.set_length(length, int(count), "")
+            drawn += length in tall and attempt % 2
+            given.set_length(length, int(drawn), "")
         if sample.size.is_Symbol:
             given.set_length(sample.size, 9 + attempt % 4, "")
         try:

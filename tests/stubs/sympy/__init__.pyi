@@ -52,6 +52,9 @@ class Expr(Basic):
 
 class Symbol(Expr):
     name: str
+    @staticmethod
+    def __xnew__(cls: Any, name: str, **assumptions: Any) -> Any: ...
+    def _hashable_content(self) -> tuple[Any, ...]: ...
 
 class Dummy(Symbol):
     def __new__(cls, name: str = ..., /, **assumptions: Any) -> Symbol: ...  # type: ignore[misc]
