@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import json
+import re
+import sys
 from typing import Any
 
 from symstat.cli.common import OK, declare_model, model_from
@@ -17,15 +19,17 @@ NO_ESTIMATE = 1
 def declare(commands: argparse._SubParsersAction) -> None:
     fit = commands.add_parser(
         "fit",
-        help="maximum likelihood estimates and standard errors from a CSV file",
+        help="maximum likelihood estimates and standard errors from a table",
         epilog='example: symstat fit "lam*exp(-lam*x)" times.csv --support "x > 0" --params "lam > 0"',
         allow_abbrev=False,
     )
     fit.set_defaults(run=_fit, undecided=NO_ESTIMATE)
     declare_model(fit)
     add = fit.add_argument
-    add("file", nargs="?", help="a CSV file, with a column for each variable and covariate")
+    add("file", nargs="?", help="a text table or an .xlsx workbook; - is standard input")
     add("--data", metavar="FILE", help="the same, as an option")
+    add("--column", action="append", metavar="NAME=HEADING", help="which column is which, such as x=time")
+    add("--weights", metavar="COLUMN", help="holds the frequency of each row")
     add("--method", help="newton, scoring or em (default: newton, where the likelihood is smooth)")
     add("--status", metavar="COLUMN", help="is 1 where the value was observed, and 0 where right-censored")
     add("--at", metavar="VALUES", help="constants, and parameters to hold fixed, such as 'm = 10; c = 2'")
@@ -52,12 +56,26 @@ def _values(text: str | None, option: str) -> dict[str, str] | None:
     return dict(pairs)
 
 
+def _columns(pairs: list[str] | None) -> dict[str, str]:
+    named = {name.strip(): heading for name, _, heading in (pair.partition("=") for pair in pairs or ())}
+    if not all(named.values()) or len(named) < len(pairs or ()):
+        raise InputError("--column takes one heading for each name of the model, as in --column x=time.")
+    return named
+
+
 def _fit(options: argparse.Namespace) -> int:
-    if (options.file is None) == (options.data is None):
-        raise InputError("Give one data file, after the density or with --data.")
-    model, path = model_from(options), options.file or options.data
-    shared = {"status": options.status, "at": _values(options.at, "--at")}
-    chosen = {name: getattr(options, name) for name in ("method", "local", "max_iterations")}
+    paths = [path for path in (options.file, options.data) if path is not None]
+    if len(paths) > 1 or (not paths and (sys.stdin is None or sys.stdin.isatty())):
+        raise InputError("Give one data file, after the density or with --data, or pipe the table in.")
+    if options.peaks and options.weights:
+        raise InputError("--peaks takes no --weights.")
+    model, path = model_from(options), paths[0] if paths and paths[0] != "-" else sys.stdin.buffer
+    shared = {
+        "status": options.status,
+        "at": _values(options.at, "--at"),
+        "columns": _columns(options.column),
+    }
+    chosen = {name: getattr(options, name) for name in ("method", "local", "max_iterations", "weights")}
     found: Any
     try:
         if options.peaks:
@@ -69,6 +87,9 @@ def _fit(options: argparse.Namespace) -> int:
             raise
         advice = ACCEPT_LOCAL.format
         raise InputError(str(error).replace(advice("local=True"), advice("--local"))) from None
+    except InputError as error:
+        advised = re.sub(r"columns=\{'(.*?)': '(.*?)'\}", r"--column '\1=\2'", str(error))
+        raise InputError(re.sub(r"weights=('.*?')", r"--weights \1", advised)) from None
     if options.json:
         print(json.dumps(({"peaks": list(found)} if options.peaks else {}) | found.as_dict(), indent=2))
     else:

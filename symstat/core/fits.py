@@ -97,3 +97,5 @@ class Fitted:
     evaluator: Any
     remark: str = ""
     censored: int | None = None  # how many observations are, where there is a status column
+    columns: tuple[tuple[str, str], ...] = ()  # the part in the model, and the heading, of each that was read
+    rows: int | None = None

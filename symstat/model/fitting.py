@@ -22,7 +22,7 @@ from symstat.estimation.fitting import procedure
 from symstat.estimation.fitting.records import Headings, written_out
 from symstat.model.base import ModelBase
 from symstat.numeric.data.columns import is_sequence
-from symstat.numeric.data.selection import headed, selected
+from symstat.numeric.data.selection import headed, loaded, selected, what_is_read
 from symstat.result.em import EM
 from symstat.result.fits import Fit, Peaks
 from symstat.result.question import Question
@@ -104,6 +104,12 @@ def _rows(
     return table, Headings() if names == Headings(status=names.status) else names
 
 
+def _flags(status: Any) -> dict[str, Any]:
+    if isinstance(status, Mapping):
+        return {f"status of {x}": name for x, name in status.items()}
+    return {"status": status}
+
+
 def _start(q: Question, start: Any) -> dict[sp.Symbol, object] | None:
 
     if start is None or isinstance(start, Mapping):
@@ -168,16 +174,26 @@ class FittingQuestions(ModelBase):
         def derive(q: Question) -> Derivation[Any]:
 
             known = bound_values(q.setting, at, values)
-            table, names = _rows(q, data, columns, status, Headings(weights, entry, lower, upper))
+            e, roles = q.setting.experiment, vars(Headings(weights, entry, lower, upper)) | _flags(status)
+            read = loaded(e, data, map(str, filter(None, [*roles.values(), *(columns or {}).values()])))
+            table, names = _rows(q, read, columns, status, Headings(weights, entry, lower, upper))
             problem = _problem(q, None if names.status else status, known)
             statistics = summary and {q.estimator(name): value for name, value in summary.items()}
             options = _METHODS.get(spelling), _start(q, start), bool(local), max_iterations, names
-            return procedure.fit(problem, procedure.Request(table, statistics, known, *options))
+            found = procedure.fit(problem, procedure.Request(table, statistics, known, *options))
+            headings, rows = what_is_read(e, read, columns, roles)
+            return replace(found, value=replace(found.value, columns=tuple(headings.items()), rows=rows))
 
         return self._question("Maximum likelihood fit", (NoMLE, NotSmooth)).answer(Fit, derive)
 
     def peaks(
-        self, data: Any, *, status: object = None, at: Mapping[Any, object] | None = None, **values: object
+        self,
+        data: Any,
+        *,
+        status: object = None,
+        columns: Mapping[Any, str] | None = None,
+        at: Mapping[Any, object] | None = None,
+        **values: object,
     ) -> Peaks:
         """The local maxima of the likelihood that a search finds, highest first.
 
@@ -190,6 +206,7 @@ class FittingQuestions(ModelBase):
         def derive(q: Question) -> Derivation[Any]:
 
             known = bound_values(q.setting, at, values)
-            return procedure.peaks(_problem(q, status, known), procedure.Request(data, None, known))
+            table, _ = _rows(q, data, columns, status, Headings())
+            return procedure.peaks(_problem(q, status, known), procedure.Request(table, None, known))
 
         return self._question("Peaks of the likelihood", (NotSmooth,)).answer(Peaks, derive)

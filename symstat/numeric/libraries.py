@@ -1,4 +1,4 @@
-"""NumPy and SciPy, imported on first use, as a symbolic question needs neither.
+"""NumPy, SciPy and pandas, imported on first use, as a symbolic question needs none of them.
 
 A module that takes them from here must not touch them while it is itself being imported.
 """
@@ -10,7 +10,7 @@ import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-__all__ = ["Array", "elementwise", "np", "optimize", "quietly", "special", "stats"]
+__all__ = ["Array", "elementwise", "np", "optimize", "pd", "quietly", "special", "stats"]
 
 Array = Any
 F = TypeVar("F", bound=Callable[..., Any])
@@ -30,10 +30,12 @@ class _Deferred:
 
 if TYPE_CHECKING:
     import numpy as np
+    import pandas as pd
     from scipy import optimize, special, stats
     from scipy.optimize import elementwise
 else:
     np, elementwise = _Deferred("numpy"), _Deferred("scipy.optimize.elementwise")
+    pd = _Deferred("pandas")
     optimize, special, stats = (_Deferred(f"scipy.{name}") for name in ("optimize", "special", "stats"))
 
 

@@ -147,6 +147,21 @@ class Fit(_Tabulated):
         rows = [(p, figures(v, errors[p.name]), figures(errors[p.name])) for p, v in pairs]
         return Table(("parameter", "estimate", "standard error"), rows)
 
+    @property
+    def columns(self) -> dict[str, str]:
+        """The heading of each column that was read, by its part in the model; empty for data with none."""
+        return dict(self._found.columns)
+
+    @property
+    def rows(self) -> int | None:
+        """How many rows were read, from data with headings."""
+        return self._found.rows
+
+    def _what_was_read(self) -> str:
+        named = [name if name == role else f"{name} (as {role})" for role, name in self.columns.items()]
+        rows = "" if self.rows is None else f"{self.rows} row{'s' * (self.rows != 1)} of "
+        return f"Read {rows}the column{'s' * (len(named) > 1)} {', '.join(named)}."
+
     def _outcome(self) -> Step:
         found = self._found
         steps = len(found.iterates) - 1
@@ -157,11 +172,16 @@ class Fit(_Tabulated):
             text += f" Log-likelihood {found.log_likelihood:.4f}, AIC {self.aic:.2f}."
         if found.covariance is not None:
             text += f" The standard errors are from the {found.information} information."
-        return Step("Answer", f"{text} {found.remark}".strip(), display=self._answer())
+        parts = (self._what_was_read(),) if found.columns else ()
+        return Step(
+            "Answer", f"{text} {found.remark}".strip() + " {}" * len(parts), parts, display=self._answer()
+        )
 
     def summary(self) -> str:
         """The estimates and standard errors as a table, and how they were found."""
-        lines = self._outcome().text.replace(". ", ".\n")
+        outcome = self._outcome()
+        lines = outcome.text.replace(". ", ".\n")
+        lines = lines.removesuffix("{}") + "".join(map(str, outcome.parts))
         writer = Writer(self._setting.symbols)
         if self._setting.hypotheses:
             lines += f"\nProvided that {writer.conditions(self._setting.hypotheses)}."
@@ -174,7 +194,7 @@ class Fit(_Tabulated):
         """The worked solution and the numbers, as plain data for JSON."""
         names = ("method", "n", "estimates", "standard_errors", "log_likelihood", "aic", "bic")
         covariance = None if self.covariance is None else self.covariance.tolist()
-        numbers = {name: getattr(self, name) for name in names}
+        numbers = {name: getattr(self, name) for name in (*names, "columns", "rows")}
         numbers |= {"covariance": covariance, "iterations": list(self.iterations)}
         return numbers | super().as_dict(*arguments, **options)
 

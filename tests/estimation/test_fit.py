@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -131,6 +132,16 @@ def test_two_samples_with_one_mean():
 
     best = optimize.minimize_scalar(profile, (x.mean(), y.mean())).x
     assert both.fit({"x": x, "y": y}).estimates["m"] == pytest.approx(best, rel=1e-6)
+
+
+def test_the_command_reads_a_pipe_and_says_what_it_read(monkeypatch, capsys):
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(b"kicks corps\n0 109\n1 65\n2 22\n3 3\n4 1\n"))
+    )
+    assert main(["fit", "X ~ Poisson(lam)", "--column", "x=kicks", "--weights", "corps"]) == 0
+    shown = capsys.readouterr().out
+    assert "0.61" in shown
+    assert "Read 5 rows of the columns kicks (as x), corps (as weights)." in shown
 
 
 def test_the_command(tmp_path, capsys):

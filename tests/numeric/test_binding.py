@@ -42,6 +42,12 @@ def test_every_form_of_data(data):
         "x\n0.1\n0.2\n1200.3\n",
         "0.1\n0.2\n1200.3",
         "0.1, 0.2, 1200.3\n",
+        "0.1 0.2 1200.3\n",
+        "id      x\n 1    0.1\n 2    0.2\n 3 1200.3\n",
+        '"x"\n"1" 0.1\n"2" 0.2\n"7" 1200.3\n',
+        '"x"\n"1",0.1\n"2",0.2\n"3",1200.3\n',
+        "x y\n1 0.1 a\n2 0.2 b\n3 1200.3 c\n",
+        '"","time"\n"1",0.1\n"2",0.2\n"3",1200.3\n',
         "\ufeffid,X\r\n1,0.1\r\n\r\n2,0.2\r\n3,1200.3\r\n,\r\n",
         "Waiting times\n\nid;x\n1;0,1\n2;0,2\n3;1200,3\n",
         "x\n0,1\n0,2\n1200,3\n",
@@ -75,15 +81,16 @@ def test_csv_as_people_save_it(tmp_path, text):
         (b"X,x ,x\n1,2,3\n", "two columns named x"),
         (b"id,x\na,2\nb,3\nTotal,5\nn,2\n", "Line 4.*labelled 'Total'"),
         (b"id,x\nSum,5\na,2\nb,3\n", "Line 2.*labelled 'Sum'"),
-        (b"id,x\na,2\nb,3\n,5\n", "Line 4.*sum of the column"),
-        (b"x\n2\n3\n\n5\n", "Line 5.*sum of the column"),
-        (b"x\n1,5\n2\n3\n4\n5\n6\n21,5\n", "Line 8.*sum of the column"),
         (b'x,id\n1,"a\n2,b\n', "line 2.*never closed"),
         (b"id,x\n# 1,2\nb,3\n", "Line 2.*a comment or a row"),
         (b"NA\n2\n3\n", "line 1: a missing value"),
         (b"$1.5\n2\n3\n", "line 1.*not a number"),
         (b"x;id\n1.200;a\n800;b\n", "line 2.*ambiguous"),
         (b"1,5\n3,5\n", "no header"),
+        (b'"X","time"\n1,3\n2,5\n3,4\n', "two readings"),
+        (b"x\n1 200\n3 400\n", "Line 2.*more cells"),
+        (b"id,x\n1,2,5\n2,3,5\n", "Line 2.*decimal commas"),
+        (b"PK\3\4", "not an .xlsx"),
         (b"x\n", "no observations"),
         ("x\n1\n".encode("utf-16"), "not UTF-8"),
     ],
@@ -94,7 +101,18 @@ def test_csv_faults_are_named(tmp_path, content, message):
         EXPONENTIAL.mle().evaluate(str(path))
 
 
-def test_a_short_column_may_end_in_its_sum(tmp_path):
+def test_a_workbook(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "data.xlsx") as book:
+        pd.DataFrame({"note": ["none"]}).to_excel(book, sheet_name="about")
+        pd.DataFrame({"id": [1, 2, 3], "x": DATA}).to_excel(book, sheet_name="times", startrow=2, index=False)
+    assert str(EXPONENTIAL.mle("1/theta").evaluate(path, digits=30)) == "400.2"
+    with pd.ExcelWriter(path, mode="a") as book:
+        pd.DataFrame({"x": [1]}).to_excel(book, sheet_name="more")
+    with pytest.raises(ss.InputError, match="times and more"):
+        EXPONENTIAL.fit(path)
+
+
+def test_a_column_may_end_in_its_sum(tmp_path):
     (path := tmp_path / "data.csv").write_text("x\n1\n2\n3\n6\n")
     assert EXPONENTIAL.mle("1/theta").evaluate(path) == 3
 

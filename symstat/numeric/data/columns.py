@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import replace
 from typing import Any
@@ -12,10 +11,13 @@ import sympy as sp
 
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
+from symstat.core.nodes.samples import Variable
 from symstat.numeric.data.frequencies import refuse_frequencies
 from symstat.numeric.data.numerals import Cells, plain_numbers
 from symstat.numeric.data.observations import Observations
-from symstat.numeric.data.tables import read_table
+from symstat.numeric.data.tables import is_file, read_table
+
+_PANDAS_INDEX = "Unnamed: 0"
 
 
 def read_columns(
@@ -42,7 +44,7 @@ def _given(
     e: Experiment, data: Any, needed: Collection[sp.Symbol], useful: Collection[sp.Symbol]
 ) -> dict[sp.Symbol, Observations]:
     everything = [column for sample in e.samples for column in sample.columns]
-    padded = isinstance(data, (str, os.PathLike)) or hasattr(data, "columns")
+    padded = is_file(data) or hasattr(data, "columns")
     named = named_columns(data, [column.name for column in everything])
     raw = _by_position(e, data, needed) if named is None else _by_name(e, named, needed)
     wanted = {*needed, *(raw.keys() & useful)}
@@ -64,7 +66,7 @@ def _given(
 
 def named_columns(data: Any, names: list[str]) -> list[tuple[Any, Any]] | None:
     """The headings and columns, if the data have headings. One may be repeated."""
-    if isinstance(data, (str, os.PathLike)):
+    if is_file(data):
         return read_table(data, names)
     if hasattr(data, "columns"):
         return list(data.items()) if hasattr(data, "items") else [(name, data[name]) for name in data.columns]
@@ -98,15 +100,33 @@ def _by_name(
             raise InputError(f"The data have two columns named {named[alike[0]]}. Rename or remove one.")
         if alike:
             raw[column] = table[alike[0]][1]
-    if not raw and len(named) == len(everything) == 1:
-        return {everything[0]: table[0][1]}
+    _refuse_row_numbers(raw, table)
+    headed = [entries for name, (_, entries) in zip(named, table, strict=True) if name != _PANDAS_INDEX]
+    if not raw and len(headed) == len(everything) == 1:
+        return {everything[0]: headed[0]}
     missing = [c.name for c in everything if c not in raw and (c in needed or not raw)]
     if missing:
         have = f"they have {', '.join(named[:12])}" if named else "they are empty"
+        if named:
+            have += f". Say which it is, as in columns={{'{missing[0]}': '{named[-1]}'}}"
         if named[:1] == ["column 1"]:
             have = "the file has no header. Add one; under a single heading, commas are decimal commas"
         raise InputError(f"The data need a column named {' and one named '.join(missing)}; {have}.")
     return raw
+
+
+def _refuse_row_numbers(raw: Mapping[sp.Symbol, Any], table: list[tuple[Any, Any]]) -> None:
+    """R gives the heading X to the row numbers of a file that it has read back."""
+    unread = [str(name) for name, entries in table if all(entries is not own for own in raw.values())]
+    for column, entries in raw.items() if unread and table[0][0] == "X" else ():
+        if isinstance(column, Variable) and entries is table[0][1] and is_sequence(entries):
+            cells = [*map(str, entries)]
+            if all(map(str.isdigit, cells)) and all(int(a) < int(b) for a, b in itertools.pairwise(cells)):
+                raise InputError(
+                    f"The table has two readings: {column.name} is the column X, or X numbers the rows and "
+                    f"{column.name} is another, such as {unread[0]}. Say which, as in "
+                    f"columns={{'{column.name}': '{unread[0]}'}} or columns={{'{column.name}': 'X'}}."
+                )
 
 
 def is_sequence(entries: Any) -> bool:
@@ -120,7 +140,7 @@ def is_sequence(entries: Any) -> bool:
 def _by_position(e: Experiment, data: Any, needed: Collection[sp.Symbol]) -> dict[sp.Symbol, Any]:
     if not is_sequence(data):
         raise InputError(
-            "The data must be a sequence, a mapping of names to sequences, a data frame or a CSV path, "
+            "The data must be a sequence, a mapping of names to sequences, a data frame or a file's path, "
             f"not {type(data).__name__}."
         )
     data = getattr(data, "A", data) if getattr(data, "ndim", 1) == 2 else data  # a matrix's rows are matrices

@@ -32,9 +32,11 @@ def refuse_frequencies(read: Mapping[sp.Symbol, Observations], unread: Iterable[
             suspect = bool(counts and (_PERHAPS_COUNTS.fullmatch(name) or _is_tabulated(read, counts)))
             suspect = suspect and _are_distinct(read)
         if suspect:
+            x = next(iter(read)).name
             raise InputError(
-                f"The column {heading} may hold frequencies, but each row is read as one observation. If it "
-                f"does, repeat the rows, as with numpy.repeat; if it does not, leave {heading} out."
+                f"The table has two readings: each row is one observation, or the column {heading} may "
+                f"hold frequencies. If it does, fit with weights='{heading}', or repeat the rows. If not, "
+                f"name the data, as in columns={{'{x}': '{x}'}}."
             )
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any
 
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.numeric.data.columns import exact_column, is_sequence, named_columns
 from symstat.numeric.data.numerals import Cells
+from symstat.numeric.data.tables import Sheet, is_file, read_table
 from symstat.numeric.libraries import Array, np
 
 _ENDLESS = {
@@ -77,3 +78,27 @@ def selected(e: Experiment, data: Any, columns: Mapping[Any, Any] | None, also: 
     wanted = {name.casefold() for name in (*ours, *also)} - {name.casefold() for name in chosen}
     kept = {name: table[_heading(table, name)] for name in table if name.casefold() in wanted}
     return kept | {name: table[_heading(table, heading)] for name, heading in chosen.items()}
+
+
+def loaded(e: Experiment, data: Any, also: Iterable[str] = ()) -> Any:
+    """The data, with a file read once and for all."""
+    names = [*(c.name for sample in e.samples for c in sample.columns), *also]
+    return Sheet(read_table(data, names)) if is_file(data) else data
+
+
+def what_is_read(
+    e: Experiment, data: Any, columns: Mapping[Any, Any] | None, roles: Mapping[str, Any]
+) -> tuple[dict[str, str], int | None]:
+    """The heading of each column that a fit read, by its part in the model; and the number of rows."""
+    if is_file(data) or not (named := named_columns(data, [])):
+        return {}, None
+    table = {str(name).strip(): entries for name, entries in named if is_sequence(entries)}
+    ours = [c.name for s in e.samples for c in (*s.columns, *(d for d, _ in s.flags)) if c != s.numbering]
+    chosen = {str(name).casefold(): heading for name, heading in (columns or {}).items()}
+    asked = {name: chosen.get(name.casefold(), name) for name in ours} | roles
+    folded = {name.casefold(): name for name in table}
+    found = {k: v if v in table else folded.get(str(v).strip().casefold()) for k, v in asked.items() if v}
+    read = {role: heading for role, heading in found.items() if heading} or {ours[0]: [*table][-1]}
+    return read, max(
+        len(table[heading]) if isinstance(table[heading], Sized) else 0 for heading in read.values()
+    ) or None

@@ -1,144 +1,207 @@
-"""CSV files, as columns of text. The `csv` module finds the dialect and reads the cells."""
+"""Text tables and workbooks, as columns of text. pandas reads the cells, which stay text to be exact."""
 
 from __future__ import annotations
 
-import csv
+import io
 import itertools
-import math
 import os
 import re
+import zipfile
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 
 from symstat.core.errors import InputError
-from symstat.numeric.data.numerals import NUMBER, Cells, plain_numbers, with_commas
+from symstat.numeric.data.numerals import NUMBER, Cells, with_commas
+from symstat.numeric.libraries import pd
 
-_DELIMITERS = ",;\t|"
-_DECLARATION = re.compile(rf'"?sep=([{_DELIMITERS}])"?\s*')  # a first line that Excel obeys
+Source = str | os.PathLike[str] | IO[Any]
+
+_SEPARATORS, _SPACES = "\t;,|", r"\s+"
+_DECLARATION = re.compile(rf'"?sep=([{_SEPARATORS}])"?\s*')  # a first line that Excel obeys
 _ENTRY = re.compile(r"\W*\d[\d\W]*\w?|#?n/?a|nan|null|-?inf|true|false|#.*!|[-.?]", re.IGNORECASE)
-_FOOTER = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\b", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
-_MOST_TITLE_LINES = 100
+_QUOTED = re.compile(r'"[^"]*"')
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\b", re.IGNORECASE)
+_MOST_TITLE_LINES, _MOST_SPARE_CELLS = 100, 20
+_AS_TEXT = {"header": None, "dtype": object, "na_filter": False}
 
 
-def read_table(path: str | os.PathLike[str], names: Collection[str]) -> list[tuple[str, Cells]]:
+@dataclass(frozen=True)
+class Sheet:
+    """A file that has been read."""
+
+    table: list[tuple[str, Cells]]
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name, _ in self.table]
+
+    def items(self) -> list[tuple[str, Cells]]:
+        return self.table
+
+
+def is_file(data: object) -> bool:
+    return isinstance(data, (str, os.PathLike, io.IOBase))
+
+
+def read_table(source: Source, names: Collection[str]) -> list[tuple[str, Cells]]:
     """The headings and columns of a file. Its header is the first line with one of `names`, if any is."""
+    path = source if isinstance(source, (str, os.PathLike)) else "the input"
     try:
-        with Path(path).open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            lines = file.readlines()
+        content = Path(source).read_bytes() if isinstance(source, (str, os.PathLike)) else source.read()
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the data file {path}: {getattr(error, 'strerror', error)}.") from None
-    if "\0" in "".join(lines[:2]):  # other encodings agree with UTF-8 on numbers, but UTF-16 does not
-        raise InputError(f"{path} is not UTF-8 text, and may be UTF-16 or a workbook. Save it as CSV UTF-8.")
     wanted = {name.casefold() for name in names}
+    if isinstance(content, bytes) and content.startswith(b"PK\3\4"):
+        return _table(path, *_of_workbook(path, content, wanted), separator="")
+    text = content if isinstance(content, str) else content.decode("utf-8-sig", errors="replace")
+    if "\0" in text:  # other encodings agree with UTF-8 on numbers, but UTF-16 does not
+        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or as an .xlsx workbook.")
+    return _of_text(path, io.StringIO(text, newline=None).readlines(), wanted)
+
+
+def _of_workbook(path: object, content: bytes, wanted: set[str]) -> tuple[list[Cells], list[int]]:
+    try:
+        sheets = pd.read_excel(io.BytesIO(content), sheet_name=None, engine="openpyxl", **_AS_TEXT)
+    except (zipfile.BadZipFile, KeyError, OSError, ValueError) as error:
+        raise InputError(f"{path} is not an .xlsx workbook: {error}.") from None
+    filled = {name: frame.map(lambda cell: str(cell).strip()) for name, frame in sheets.items() if frame.size}
+    starts = {}
+    for name, frame in filled.items():
+        top = enumerate(frame.head(_MOST_TITLE_LINES).to_numpy())
+        starts[name] = next((i for i, row in top if wanted & {cell.casefold() for cell in row}), None)
+    likely = [name for name in filled if starts[name] is not None] or [*filled]
+    if len(likely) != 1:
+        have = f"the sheets {' and '.join(likely)} may each hold the data" if likely else "it is empty"
+        raise InputError(f"In {path}, {have}. Give one sheet, as by pandas.read_excel.")
+    frame = filled[likely[0]].iloc[starts[likely[0]] or 0 :]
+    frame = frame.loc[frame.ne("").any(axis=1), frame.ne("").any()]
+    return [Cells(frame[k]) for k in frame], [i + 1 for i in frame.index]
+
+
+def _separator(line: str, below: str) -> str:
+    """That of the header. Under one heading a comma is a decimal comma, unless it follows a row name."""
+    bare = _QUOTED.sub("q", line)
+    if marks := [mark for mark in _SEPARATORS if mark in bare]:
+        return max(marks, key=bare.count)
+    if named := re.match(rf'"[^"]*"([{_SEPARATORS}])', below):
+        return named[1]
+    cells = _QUOTED.sub("q", below or line).strip()
+    return _SPACES if " " in cells and not re.search(f"[{_SEPARATORS}]", cells) else ";"
+
+
+def _of_text(path: object, lines: list[str], wanted: set[str]) -> list[tuple[str, Cells]]:
     declared = _DECLARATION.fullmatch(lines[0]) if lines else None
-    try:
-        start, delimiter = _header(lines, wanted, declared and declared[1])
-        header, numbered, columns = _read(path, lines, start, delimiter)
-    except csv.Error as error:
-        raise InputError(f"{path} is not a CSV file: {error}.") from None
-    if not numbered:
+    top = itertools.islice(enumerate(lines), bool(declared), _MOST_TITLE_LINES)
+    filled = [(i, line) for i, line in top if line.strip(_SEPARATORS + " \n") and not line.startswith("# ")]
+    if not filled:
         raise InputError(f"{path} holds no observations.")
-    counted = len(columns) == 1 < len(numbered) and not declared
-    if counted and all(cell.startswith(f"{i},") for i, cell in enumerate(columns[0], 1)):
-        raise _stray(path, numbered[0], 1)  # row numbers with no heading, or else decimal commas
-    commas = delimiter != "," and any(map(with_commas, columns))
-    for cells in columns:
-        cells.lines, cells.decimal_commas = numbered, commas
-        cells.semicolons = delimiter == ";" and len(columns) > 1
-    table = [(name, cells) for name, cells in zip(header, columns, strict=True) if name or any(cells)]
-    _refuse_totals(path, table, wanted)
-    return table
-
-
-def _delimiter(line: str) -> str:
-    try:
-        return csv.Sniffer().sniff(line, _DELIMITERS).delimiter
-    except csv.Error:  # the line has one cell; a comma below it is then a decimal comma
-        return ";"
-
-
-def _header(lines: list[str], names: set[str], declared: str | None) -> tuple[int, str]:
-    """The line at which the table starts, and its delimiter."""
-    first = None
-    for i, line in itertools.islice(enumerate(lines), bool(declared), _MOST_TITLE_LINES):
-        if line.strip(_DELIMITERS + " \r\n") and not line.startswith("# "):
-            delimiter = declared or _delimiter(line)
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            if names & {cell.strip().casefold() for cell in cells}:
-                return i, delimiter
-            first = first or (i, delimiter)
-    return first or (len(lines), ",")
-
-
-def _read(
-    path: object, lines: list[str], start: int, delimiter: str
-) -> tuple[list[str], list[int], list[Cells]]:
-    """The header, the line of each row that is not blank, and the columns."""
-    rest = itertools.chain(itertools.islice(lines, start, None), ["\n"])
-    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
-    first = next(reader)
-    header, width, numbered, cells = [cell.strip() for cell in first], len(first), [], []
-    if bare := all(NUMBER.fullmatch(cell) or _ENTRY.fullmatch(cell) for cell in header if cell):
-        numbered, cells, header = [start + 1] * bool(first), header, [f"column {i + 1}" for i in range(width)]
-    line = start + reader.line_num
-    for row in reader:
-        before, line = line, start + reader.line_num
-        if line > len(lines) and row:  # it took in the blank line that we added
-            raise InputError(f"A quotation mark on line {before + 1} of {path} is never closed.")
-        if not "".join(row).strip() and not (row and lines[line - 1].strip() == '""'):  # that is a gap
-            continue
-        if row[0].startswith("# ") and len(row) == width and any(map(NUMBER.fullmatch, row[1:])):
-            raise InputError(f"Line {line} of {path} may be a comment or a row. Remove it, or its '# '.")
-        if row[0].startswith("# ") or (row == first and not bare):
-            continue
-        if len(row) != width:
-            if "".join(row[width:]).strip():
-                raise _stray(path, line, width)
-            row = row[:width] + [""] * (width - len(row))
-        numbered.append(line)
-        cells += row
-    if bare and len(numbered) == 1 and width > 2:  # one sample, typed along a line
-        cells = [*filter(None, cells)]
-        return header[:1], numbered * len(cells), [Cells(cells)]
-    return header, numbered, [Cells(map(str.strip, cells[i::width])) for i in range(width)]
-
-
-def _stray(path: object, line: int, width: int) -> InputError:
-    return InputError(
-        f"Line {line} of {path} has more cells than the {width} of its header. "
-        "If its commas are decimal commas, write points."
+    below = [line for _, line in filled[1:]] + [""]
+    marks = [declared[1] if declared else _separator(a, b) for (_, a), b in zip(filled, below, strict=True)]
+    rows = [
+        re.split(mark if mark == _SPACES else re.escape(mark), a.strip(" \n"))
+        for (_, a), mark in zip(filled, marks, strict=True)
+    ]
+    first = next((k for k, row in enumerate(rows) if wanted & {c.strip(' "').casefold() for c in row}), 0)
+    start, separator, width = filled[first][0], marks[first], len(rows[first])
+    for i in (i for i in range(start, len(lines)) if lines[i].startswith("# ")):
+        cells = lines[i].strip().split(separator)
+        if len(cells) == width and any(map(NUMBER.fullmatch, cells[1:])):
+            raise InputError(f"Line {i + 1} of {path} may be a comment or a row. Remove it, or its '# '.")
+        lines[i] = "\n"
+    counts = (
+        len(line.split()) if separator == _SPACES else line.count(separator) + 1 for line in lines[start:]
     )
+    places = range(min(max(counts), width + _MOST_SPARE_CELLS))
+    try:
+        frame = pd.read_csv(
+            io.StringIO("".join(lines[start:])),
+            sep=separator,
+            names=places,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            **_AS_TEXT,
+        )
+    except pd.errors.ParserError as error:
+        if unclosed := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+            line = start + int(unclosed[1]) + 1
+            raise InputError(f"A quotation mark on line {line} of {path} is never closed.") from None
+        raise InputError(f"{path} is not a table: {str(error).strip()}.") from None
+    columns = [[*map(str.strip, frame[k].tolist())] for k in places]
+    # Blank rows go, but for "", which is how a missing value is written in a file of one column.
+    kept = [any(row) or lines[start + i].strip() == '""' for i, row in enumerate(zip(*columns, strict=True))]
+    numbered = [*itertools.compress(itertools.count(start + 1), kept)]
+    cells = [Cells(itertools.compress(column, kept)) for column in columns]
+    if len(rows[first]) == 1 < len(numbered) - 1 and separator == ";" and not declared:
+        _refuse_numbered_decimals(path, cells[0][1:], numbered[1])
+    quoted = all(lines[line - 1].startswith('"') for line in numbered)
+    return _table(path, cells, numbered, separator, quoted)
 
 
-def _refuse_totals(path: object, table: list[tuple[str, Cells]], wanted: set[str]) -> None:
-    """A row at either end that is labelled as a total, or a last one that adds up, is no observation."""
-    for _, cells in table:
-        last = len(cells) - 1
-        for i in (0, *range(max(last - 9, 0), last + 1)):
-            alone = _TOTAL.fullmatch(cells[i]) and cells.count(cells[i]) == 1  # or else it is a category
-            if alone or (i == last and _FOOTER.match(cells[i])):
+def _refuse_numbered_decimals(path: object, cells: list[str], line: int) -> None:
+    if all(cell.startswith(f"{i},") for i, cell in enumerate(cells, 1)):
+        raise InputError(
+            f"Line {line} of {path} has two readings: a row number and a value, or one number, if its commas "
+            "are decimal commas. Give the row numbers a heading, or write points."
+        )
+
+
+def _table(
+    path: object, columns: list[Cells], lines: list[int], separator: str, quoted: bool = False
+) -> list[tuple[str, Cells]]:
+    """The header is taken off, and so are row names, which have no heading."""
+    while len(columns) > 1 and not any(columns[-1]):
+        columns.pop()
+    header = [column[0] for column in columns]
+    if all(NUMBER.fullmatch(cell) or _ENTRY.fullmatch(cell) for cell in header if cell):
+        if len(lines) == 1 and len(columns) > 2:  # one sample, typed along a line
+            columns = [Cells(filter(None, header))]
+            lines = lines * len(columns[0])
+        header = [f"column {i + 1}" for i in range(len(columns))]
+    else:
+        again = {i for i, cell in enumerate(columns[0]) if cell == header[0]}
+        kept = [i not in again or [c[i] for c in columns] != header for i in range(len(lines))]
+        columns, lines = (
+            [Cells(itertools.compress(c, kept)) for c in columns],
+            [*itertools.compress(lines, kept)],
+        )
+        if not header[-1]:
+            header = _with_row_names(
+                path,
+                header,
+                columns,
+                lines,
+                quoted or (separator in (_SPACES, "\t") and _are_names(columns[0])),
+            )
+    if not lines:
+        raise InputError(f"{path} holds no observations.")
+    commas = separator != "," and any(map(with_commas, columns))
+    for cells in columns:
+        cells.lines, cells.decimal_commas = lines, commas
+        cells.semicolons = separator == ";" and len(columns) > 1
+        for i in {0, *range(max(len(cells) - 3, 0), len(cells))}:
+            if _TOTAL.match(cells[i]) and cells.count(cells[i]) == 1:
                 raise InputError(
-                    f"Line {cells.lines[i]} of {path} is labelled {cells[i]!r}. "
+                    f"Line {lines[i]} of {path} is labelled {cells[i]!r}. "
                     "Remove it if it is no observation, or else rename it."
                 )
-    unlabelled = any(not cells[-1] and all(cells[:-1]) for n, cells in table if n.casefold() not in wanted)
-    for name, cells in table:
-        lines = cells.lines
-        apart = unlabelled or (len(lines) > 2 and lines[-1] - lines[-2] > lines[1] - lines[0])
-        if (name.casefold() in wanted or len(table) == 1) and _ends_in_sum(cells, 2 if apart else 6):
-            raise InputError(
-                f"Line {cells.lines[-1]} of {path} holds the sum of the column above it, {cells[-1]}. "
-                "Remove it if it is a total, or move it up if it is an observation."
-            )
+    return [(name, cells) for name, cells in zip(header, columns, strict=True) if name]
 
 
-def _ends_in_sum(cells: Cells, least: int) -> bool:
-    """Whether the last number is the sum of the others, of which at least so many are positive."""
-    try:
-        *above, last = map(float, plain_numbers(cells, ""))
-    except (InputError, ValueError):  # such a cell is named when the column is read
-        return False
-    return (
-        math.isclose(sum(above), last) and min(above, default=0) >= 0 and len(above) - above.count(0) >= least
+def _are_names(cells: list[str]) -> bool:
+    counted = all(cell == str(i) for i, cell in enumerate(cells, 1))
+    return counted or (len(set(cells)) == len(cells) and not any(map(NUMBER.fullmatch, cells)))
+
+
+def _with_row_names(
+    path: object, header: list[str], columns: list[Cells], lines: list[int], named: bool
+) -> list[str]:
+    """R gives its row names no heading, so that each row is one cell longer than the header."""
+    if named and header[-2] and all(columns[-1]):
+        return ["", *header[:-1]]
+    line = next(line for line, cell in zip(lines, columns[-1], strict=True) if cell)
+    raise InputError(
+        f"Line {line} of {path} has more cells than its header. "
+        "If its commas are decimal commas, write points."
     )
