@@ -152,6 +152,10 @@ def examined(case):
         worked = answer(case)
     except ss.SymstatError as error:
         worked = getattr(error, "derivation", None)
+    return examined_solution(worked)
+
+
+def examined_solution(worked):
     argument = worked._argument() if isinstance(worked, Worked) else None
     if argument is None:
         return [], Counter()

@@ -28,9 +28,10 @@ class NotAllEqual(Growth):
 def _spreads(x: sp.Symbol, n: sp.Expr) -> list[sp.Expr]:
     """Statistics that are positive if and only if the values are not all equal."""
     least, mean = Minimum(x, n), Mean(x, n)
-    found = [Mean(x**2, n) - mean**2, Maximum(x, n) - least, mean - least]
+    found = [Mean(x**2, n) - mean**2, Maximum(x, n) - least, mean - least, Maximum(x, n) - mean]
     if x.is_positive:
         found += [Mean(sp.log(x), n) - sp.log(least), sp.log(mean) - Mean(sp.log(x), n)]
+        found.append(sp.log(Maximum(x, n)) - Mean(sp.log(x), n))
     return found
 
 

@@ -17,7 +17,7 @@ from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import Variable, columns
 from symstat.core.steps import Chain, Condition, Label, Named, Step, Table, leaves, mapped, substituted
 from symstat.render.conditions import as_in_a_book
-from symstat.render.naming import Names, recurring, sums_of_squares, with_letters
+from symstat.render.naming import Names, most_repeated, recurring, sums_of_squares, with_letters
 from symstat.render.text import text
 from symstat.render.textbook import is_statement_list, symbols_in
 
@@ -137,6 +137,14 @@ def _in_a_books_form(solution: Solution, context: tuple[sp.Symbol, ...]) -> Solu
     for letter, meaning in recurring(ending(), taken).items():
         names[letter] = meaning
         solution = _rewritten(solution, methodcaller("xreplace", {meaning: letter}))
+    if solution.argument is None and len(solution.steps) > 2:  # the engine's steps spell everything out
+        *earlier, last = solution.steps
+        taken |= {letter.name for letter in names}
+        if often := most_repeated(list(leaves(earlier)), taken):
+            names |= often
+            solution = replace(
+                solution, steps=(*substituted(earlier, {v: k for k, v in often.items()}), last)
+            )
     return _with_definitions(solution, names) if names else solution
 
 

@@ -22,6 +22,8 @@ _LONG_ANSWER = 70  # in the marks of `size`; a shorter one is read at a glance
 _LEAST_SAVING = 14
 _SHORTEST_NAMED = 8
 _MOST_NAMES = 8
+_OFTEN = 5
+_LETTERS = "ABCDGKMQR"
 _CLOSED = (sp.Integral, sp.Sum, sp.Product, Implicit, Inert)  # what is inside may hold a bound variable
 
 
@@ -70,7 +72,7 @@ def with_letters(formula: sp.Basic, rule: dict[sp.Basic, sp.Expr]) -> sp.Basic:
 
 def recurring(formulas: Sequence[sp.Basic], taken: Container[str]) -> Names:
     """Name the part that saves most, again and again, while the answer is long."""
-    letters = (name for name in chain("ABCDGKMQR", (f"A_{k}" for k in count(1))) if name not in taken)
+    letters = (name for name in chain(_LETTERS, (f"A_{k}" for k in count(1))) if name not in taken)
     found: list[tuple[sp.Symbol, sp.Expr]] = []
     current = list(formulas)
     while len(found) < _MOST_NAMES and sum(map(size, current)) > _LONG_ANSWER:
@@ -90,6 +92,18 @@ def recurring(formulas: Sequence[sp.Basic], taken: Container[str]) -> Names:
         ordered.append(ready)
     marks = {mark: Label(next(letters), real=True) for mark, _ in ordered}
     return {marks[mark]: meaning.xreplace(marks) for mark, meaning in ordered}
+
+
+def most_repeated(formulas: Sequence[sp.Basic], taken: Container[str]) -> Names:
+    """A letter for the long statistic that the working repeats most, if it does so often."""
+    counts = Counter(
+        p for f in formulas for p in _parts(f) if isinstance(p, SampleNode) and size(p) >= _SHORTEST_NAMED
+    )
+    free = [name for name in _LETTERS if name not in taken]
+    often = [
+        part for part, times in counts.most_common(1) if times >= _OFTEN and not part.has(sp.Dummy, Label)
+    ]
+    return {Label(name, real=True): part for name, part in zip(free, often, strict=False)}
 
 
 def _may_name(part: sp.Basic) -> bool:

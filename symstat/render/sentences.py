@@ -48,7 +48,7 @@ def as_lines(steps: Sequence[Step]) -> Iterator[Line]:
         opens = step.rule == "Cases" or (run >= _SENTENCES_IN_A_PARAGRAPH and text[:1].isupper())
         if step.display is not None:
             text = text[:-1] + ":" if text.endswith(".") else text
-            goes_on = after is not None and not worded(after, step).text[:1].isupper()
+            goes_on = after is not None and worded(after, step).text[:1].islower()
             text, parts = f"{text} {{{len(parts)}:display}}{',' if goes_on else '.'}", (*parts, step.display)
         yield Line(step.rule, text, parts, opens_paragraph=opens)
         run, before = 1 if opens else run + 1, step

@@ -21,7 +21,7 @@ from symstat.reduction.submodels import used_part
 from symstat.solutions import exponential, sufficiency
 from symstat.solutions.ancillarity import shown_ancillary
 from symstat.solutions.integrals import constant_and_kernel, in_order, times
-from symstat.solutions.means import mean, noted
+from symstat.solutions.means import hence, mean, mean_worked, noted
 from symstat.solutions.page import Page
 from symstat.solutions.sampling import as_one_observation, placed
 from symstat.solutions.sums import Moments
@@ -204,6 +204,11 @@ def is_complete(page: Page, claim: Decision, value: bool) -> None:
     given = bool(page.subjects)
     if not given and not value:
         sufficiency.shown_minimal(page)
+    if not value and claim.witness == asked:
+        shown = mean_worked(page, page.scalar(asked))
+        text = hence(page) + " {} for all {}, but {} is not almost surely 0. So it is not complete."
+        page.say(text, shown, whole(e.theta), asked)
+        return
     T = sufficiency.named(page, asked)
     if not value:
         witness = page.scalar(claim.witness)

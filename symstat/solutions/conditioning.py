@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -16,6 +17,7 @@ from symstat.algebra.statistics.sums import expand_sums
 from symstat.calculus.integration import total
 from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import Over, chain, computed
+from symstat.core.domain import Range
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Covariance, Expected, Indicator, Probability, Variance
 from symstat.core.nodes.samples import Maximum, Mean, Minimum, Observation, Total, is_random, nodes, observed
@@ -100,12 +102,16 @@ def given_a_sum(page: Page, w: sp.Expr, T: sp.Symbol, value: sp.Expr) -> None:
         page.say(text, T, p.law.density, R, firsts, rest.density.xreplace({rest.variable: r}))
     t = p.variable
     at_t, given = _at(page, value, whole, t), sp.Eq(T, t, evaluate=False)
-    point = _point(w, used)
+    point = _point(w, used, sample.support[0])
     if point and sample.discrete:
         left = t - sp.Add(*(body.xreplace({x: v}) for v in point.values()))
         first = sp.Mul(*(sample.density.xreplace({x: v}) for v in point.values()))
         events = Over(
-            times(Probability(_event(w)), Probability(sp.Eq(R, left, evaluate=False))), Probability(given)
+            times(
+                Probability(sp.And(*(sp.Eq(k, v, evaluate=False) for k, v in point.items()))),
+                Probability(sp.Eq(R, left, evaluate=False)),
+            ),
+            Probability(given),
         )
         values = Over(times(page.tidy(first), rest.density.xreplace({rest.variable: left})), p.law.density)
         weight = w.xreplace(point)
@@ -152,8 +158,12 @@ def _event(w: sp.Expr) -> sp.Basic:
     return sp.And(*(k.condition for k in sp.Mul.make_args(w) if isinstance(k, Indicator)))
 
 
-def _point(w: sp.Expr, used: list[sp.Expr]) -> dict[sp.Expr, sp.Expr]:
+def _point(w: sp.Expr, used: list[sp.Expr], r: Range) -> dict[sp.Expr, sp.Expr]:
     """The values of the observations, if the estimator is 0 at all others."""
+    if (values := r.points(3)) is not None and len(used) <= 4:
+        points = (dict(zip(used, chosen, strict=True)) for chosen in product(values, repeat=len(used)))
+        where = [point for point in points if w.xreplace(point) != 0]
+        return where[0] if len(where) == 1 else {}
     found = {
         q.lhs: q.rhs for q in sp.And.make_args(_event(w)) if isinstance(q, sp.Eq) and not is_random(q.rhs)
     }
@@ -161,6 +171,7 @@ def _point(w: sp.Expr, used: list[sp.Expr]) -> dict[sp.Expr, sp.Expr]:
 
 
 def given_an_extreme(page: Page, w: sp.Expr, T: sp.Symbol, value: sp.Expr) -> None:
+    page.need(nodes(w))
     node, (first, *others) = page.meant(T), nodes(w)
     page.need(isinstance(node, (Minimum, Maximum)) and node.body.is_Symbol and not others)
     sample, n = sample_of(page, node.body), node.size

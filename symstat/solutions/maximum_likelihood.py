@@ -25,10 +25,11 @@ from symstat.core.arguments import chain
 from symstat.core.claims.general import Maximiser
 from symstat.core.nodes.implicit import Implicit
 from symstat.core.nodes.samples import Maximum, Mean, Total, is_random, nodes
-from symstat.core.steps import Chain, Label, Named
+from symstat.core.steps import Chain, Label, Named, Reason
 from symstat.estimation import likelihood
 from symstat.reduction.finite import masses
 from symstat.render.layout import terms as terms_in_order
+from symstat.solutions.bounds import target_stated
 from symstat.solutions.integrals import in_order, times
 from symstat.solutions.likelihood import log_likelihood_stated, plain, slope
 from symstat.solutions.moments import estimates
@@ -111,10 +112,10 @@ class _Climb:
             " in {2}. It is greatest at the "
             + ("largest" if way > 0 else "smallest")
             + " value allowed"
-            + (", {3}." if len(page.e.theta) > 1 else ".")
+            + (", {3}." if len(page.e.theta) > 1 else ", {4}.")
         )
         sign = chain(slope("ell", theta), self.shown(score), ">" if way > 0 else "<", sp.S.Zero)
-        page.suppose(text, self.others([theta]), sign, theta, Chain(self.hat(theta), best))
+        page.suppose(text, self.others([theta]), sign, theta, Chain(self.hat(theta), best), best)
         return self.settle({theta: best})
 
     def by_least_squares(self) -> bool:
@@ -300,7 +301,9 @@ class _Climb:
 def _concluded(page: Page, claim: Maximiser, value: Any) -> None:
     e = page.e
     page.restated |= {
-        c.relation: sp.true for c in page.derivation.conditions if _is_almost_sure(page, c.relation)
+        c.relation: sp.true
+        for c in page.derivation.conditions
+        if c.reason is Reason.DATA_POSSIBLE or _is_almost_sure(page, c.relation)
     }
     if not sp.Tuple(*claim.point).has(Implicit):
         page.shown("mle")
@@ -320,8 +323,11 @@ def _concluded(page: Page, claim: Maximiser, value: Any) -> None:
     elif claim.target in e.theta:
         page.conclude("The MLE is", answer=Chain(Named(f"{claim.target.name}_hat"), value))
     else:
+        target_stated(page, claim.target)
+        hats = {p: Label(f"{p.name}_hat", **p.assumptions0) for p in e.theta}
+        answer = chain(claim.target.xreplace(hats), value)
         page.conclude(
-            "By invariance, the MLE of {} is", claim.target, answer=value, cites="invariance of the MLE"
+            "By invariance, the MLE of {} is", claim.target, answer=answer, cites="invariance of the MLE"
         )
 
 

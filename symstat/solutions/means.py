@@ -7,7 +7,7 @@ from functools import partial
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, depends_on, linear, split, terms
+from symstat.algebra.expressions.terms import ONE, base_and_exponent, depends_on, linear, split, terms
 from symstat.calculus.integration import total as integral
 from symstat.calculus.termwise import unevaluated
 from symstat.core.arguments import chain, computed
@@ -18,6 +18,7 @@ from symstat.core.nodes.samples import (
     Observation,
     Total,
     is_random,
+    nodes,
     observed,
 )
 from symstat.core.steps import Chain
@@ -151,6 +152,16 @@ def _by_laws(page: Page, w: sp.Expr) -> list[sp.Expr]:
     return [written, *added(page, found)]
 
 
+def _by_a_named_sum(page: Page, w: sp.Expr) -> list[sp.Expr]:
+    """The square of a sum of transformed observations, whose law saves their higher moments."""
+    node, *others = nodes(page.meant(w)) or [w]
+    page.need(not others and is_a_plain_sum(node) and base_and_exponent(node.body)[1] == 2)
+    page.need(any(base_and_exponent(key) == (node, 2) for key in terms(page.meant(w), is_random)))
+    links = _by_laws(page, w)
+    page.need(not any(link.has(sp.Integral) for link in links))
+    return links
+
+
 def mean_worked(page: Page, w: sp.Expr) -> Chain:
     """State the laws and moments that the mean of W needs, and return the chain that ends in it."""
     c, core = split(page.meant(w), is_random)
@@ -159,7 +170,7 @@ def mean_worked(page: Page, w: sp.Expr) -> Chain:
     if by := page.by(("mean", core)):
         page.notes["mean", core], page.notes["because"] = mean(page, core), by + ","
         return mean_worked(page, w)
-    for route in (_by_moments, _by_laws):
+    for route in (_by_a_named_sum, _by_moments, _by_laws):
         if (links := page.attempt(partial(route, page, w))) is not None:
             if any(link.has(sp.Integral, sp.Sum) for link in links):
                 page.shown(("mean", core))

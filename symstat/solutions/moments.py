@@ -10,11 +10,12 @@ from symstat.algebra.expressions.size import size
 from symstat.algebra.expressions.terms import base_and_exponent, depends_on
 from symstat.algebra.signs.conditions import fewest
 from symstat.algebra.signs.deciding import assuming
+from symstat.algebra.solve.equations import solutions
 from symstat.algebra.statistics.trials import whole
 from symstat.core.arguments import chain
 from symstat.core.claims.general import Moment, MomentMatch
 from symstat.core.nodes.functions import Covariance, Expected, Indicator, Probability, Variance
-from symstat.core.nodes.samples import Mean, Observation, nodes, observed
+from symstat.core.nodes.samples import Mean, Observation, Total, nodes, observed
 from symstat.core.steps import Chain, Named
 from symstat.probability.moments.means import expectation
 from symstat.solutions.integrals import averaged, in_order, times
@@ -79,7 +80,7 @@ def moment(page: Page, claim: Moment, value: Any) -> None:
         a, b, both = (noted(facts, z) for z in (w, v, w * v))
         facts.state("Then" if page.lines else "We have")
         _ends_in(page, chain(asked, in_order(both, times(-1 * a, b)), value), value)
-    elif len(page.subjects) == 2 and asked in _errors(*page.subjects):
+    elif len(page.subjects) == 2 and asked in _errors(*map(page.scalar, page.subjects)):
         _error(page, asked, value)
     else:
         page.need(isinstance(asked, Expected) and len(asked.args) == 1)
@@ -144,8 +145,14 @@ def matching(page: Page, claim: MomentMatch, value: Any) -> None:
         centred = Mean((g - Mean(g, n)) ** 2, n)
         text = "Subtracting the square of the first from the second, {}."
         page.suppose(text, Chain(centred, page.tidy(b - a**2)))
+    point = claim.point
+    if len(equations) == 1:  # in the sample moment as it stands
+        observed_moment, mark = page.scalar(equations[0].terms[0]), sp.Dummy(real=True)
+        roots = solutions(page.scalar(equations[0].terms[1]) - mark, e.theta[0], page.domain) or []
+        forms = [page.tidy(root).xreplace({mark: observed_moment}) for root in roots]
+        point = (next((z for z in forms if point[0].has(Total) and page.equal(z, point[0])), point[0]),)
     if claim.target in (*e.theta[:1] * (len(e.theta) == 1), sp.Tuple(*e.theta)):
-        page.conclude("The solution is", answer=estimates(page, claim.point))
+        page.conclude("The solution is", answer=estimates(page, point))
     else:
-        page.suppose("The solution is {:display}.", estimates(page, claim.point))
+        page.suppose("The solution is {:display}.", estimates(page, point))
         page.conclude("Substituting, the estimator of {} is", claim.target, answer=value)

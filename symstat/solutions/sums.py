@@ -150,8 +150,10 @@ class Moments:
     def withdrawn(self, head: sp.Expr) -> Chain | None:
         """Take back the last fact, if it is itself what was asked for."""
         *earlier, (fact, change) = self.page.notes.get("moments") or [(None, None)]
-        if fact is None or fact.terms[0] != head or change or (self.page.notes.get("naming") and not earlier):
+        if fact is None or fact.terms[0] != head or change:
             return None
+        if not earlier and (named := self.page.notes.pop("naming", ())):
+            self.page.say(f"Here {blanks(len(named))}.", *named)
         self.page.notes["moments"] = tuple(earlier)
         return fact
 
@@ -226,7 +228,7 @@ def _of_a_power(facts: Moments, node: sp.Expr, k: sp.Expr) -> sp.Expr:
     if isinstance(node, SampleVariance) and k == 1:
         page.need(not sample_of(page, node.body).covariates)
         one, n = facts.variance_of_one(node.body, sample_of(page, node.body)), node.size
-        if page.subjects != (node,):
+        if page.subjects != (node,) or not isinstance(page.derivation.claim, Moment):
             return facts.add(Expected(shown), one)
         first, centre = observed(node.body, 1), Mean(*node.args)
         rule = times(n / (n - 1), in_order(Variance(first), -Variance(centre)))

@@ -97,7 +97,7 @@ def by_the_bound(page: Page, claim: Unbiased, value: Any) -> None:
 
 def by_conditioning(page: Page, claim: Unbiased, value: Any) -> None:
     """A probability has its indicator as an unbiased estimator, which is conditioned on the statistic."""
-    (asked,) = page.subjects
+    asked = page.scalar(next(iter(page.subjects), None))
     page.need(isinstance(asked, Probability) and isinstance(value, sp.Expr))
     T, w = complete_and_sufficient(page), Indicator(asked.args[0])
     page.paragraph()

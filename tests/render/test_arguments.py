@@ -1,13 +1,9 @@
 """The arguments on reduction and estimation: what each shows, and that its lines are true."""
 
-import random
-
 import pytest
-from lines import confirmed, misused_letters
-from problems import FILES, answer
+from solution_lines import examined_solution
 
 import symstat as ss
-from symstat.result.worked import Worked
 
 NORMAL, POISSON = ss.Normal(mean="mu", var="v"), ss.Poisson(mean="lam")
 UNIFORM, GAMMA = ss.Uniform(low=0, high="b"), ss.Gamma(shape="a", rate="b")
@@ -37,6 +33,7 @@ KEY_STEPS = [
     (ss.Weibull(shape="k", scale="b"), "mle()", "is concave"),
     (ss.Normal(mean="a", var="a^2", params="a > 0"), "is_complete()", "(n + 1)*sum(X^2)/2) = 0"),
     (ss.Cauchy(location="a", scale=1), "expectation('X1')", "the integral diverges"),
+    (ss.Bernoulli(p="p"), "is_sufficient('X1')", "Take the samples (0, 0, ..., 0) and (0, 1, ..., 1)"),
     (GAMMA, "moment_estimator()", "mean((X - Xbar)^2) = a/b^2"),
     (LINE, "mle()", "b_hat = S_tx/S_tt"),
     (GENES, "mle()", "p_hat = (2*N_1 + N_2)/(2*n)"),
@@ -54,17 +51,7 @@ def solved(model, question):
 def test_the_key_step_is_shown_and_every_line_is_true(model, question, line):
     worked = solved(model, question)
     assert line in " ".join(worked.text().split())
-    assert confirmed(worked)[1] == [] and misused_letters(worked) == []
-
-
-def test_lines_of_a_sample_of_the_course():
-    count = 0
-    for case in random.Random(0).sample([c for c in FILES["course"] if "raises" not in c], 24):
-        if isinstance(worked := answer(case), Worked):
-            links, false = confirmed(worked)
-            assert (false, misused_letters(worked)) == ([], []), case["id"]
-            count += links
-    assert count > 15
+    assert examined_solution(worked)[0] == []
 
 
 def test_letters_give_way_to_the_users():

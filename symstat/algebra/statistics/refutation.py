@@ -21,6 +21,7 @@ from symstat.algebra.signs.enclosure import enclose, sign_at
 from symstat.algebra.signs.points import plain_points
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.elimination import pivots
 from symstat.algebra.solve.independence import finite_points
 from symstat.algebra.statistics.constants import known_constants, require_one_nonzero
@@ -135,7 +136,7 @@ def by_pair(t: Parts, u: Parts, e: Experiment) -> Derivation[bool] | None:
     work.use(found[0])
     if least < size:
         text = "This uses {} observations, and there is such a pair for every size from {}."
-        work.note("Witness", text, size, least)
+        work.note("Witness", text, size, least, routine=True)
     return work.done(False)
 
 
@@ -245,11 +246,17 @@ def _confirmed(
                     require(work, r.relation(row[r.symbol]), e.domain, "so that the two samples are possible")
 
     def value(of: sp.Basic, data: Sequence[Listed]) -> sp.Basic:
-        return whole([factor(v) for v in flattened(value_on(of, data, e, point))])
+        return whole(
+            [tidy(v, domain) if v.has(sp.log) else factor(v) for v in flattened(value_on(of, data, e, point))]
+        )
 
     text = "Take the samples {} and {}."
     parts: list[object] = [shown(data, e) for data in pair]
-    if any(listed.filler for listed in one):
+    if len(one) == 1 and len(e.samples[0].columns) == 1 and all(data[0].filler for data in pair):
+        (x,) = e.samples[0].columns
+        ends = [(data[0].filler or {})[x] for data in pair]
+        parts = [(*(row[x] for row in d[0].rows), z, "...", z) for d, z in zip(pair, ends, strict=True)]
+    elif any(listed.filler for listed in one):
         text = "Take the samples that begin {} and {}, and go on with copies of {} and of {}."
         parts += [shown([Listed((x.filler or x.rows[-1],)) for x in data], e) for data in pair]
     if u:

@@ -175,7 +175,7 @@ def _by_profiling(work: Work, e: Experiment) -> _Fit | None:
         if fresh := [c for c in (*problem.given, *move.needs) if c not in granted]:
             granted += fresh
             shown = dict.fromkeys(map(problem.stand_ins.statement, fresh))
-            text = "Suppose that " + " and ".join(["{}"] * len(shown)) + "; the answer is for that case."
+            text = "Suppose that " + " and ".join(["{}"] * len(shown)) + "."
             trial.note("Assumption", text, *shown)
         for step in move.steps:
             parts = (_restored(part, problem.stand_ins) for part in step.parts)
