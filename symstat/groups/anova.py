@@ -147,7 +147,7 @@ def estimated(layout: Layout, target: sp.Expr, work: Work) -> tuple[sp.Expr, sp.
     errors, df = _errors(layout, known, work)
     return (
         at_point(layout, target, {layout.own[0]: Mean(x, layout.size)}),
-        sp.sqrt(length[1] * errors / df),
+        sp.Pow(length[1] * errors / df, sp.S.Half, evaluate=False),
         df,
     )
 

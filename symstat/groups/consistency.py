@@ -7,7 +7,6 @@ import sympy as sp
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import base_and_exponent, components, depends_on, split, symbols
 from symstat.algebra.limits.asymptotics import limit
-from symstat.algebra.signs.zero import witness
 from symstat.algebra.statistics.layout import Layout
 from symstat.core.claims.bayes import Ranked
 from symstat.core.derivation import Derivation, Work
@@ -21,6 +20,7 @@ from symstat.core.steps import Chain
 from symstat.estimation.large_samples import consistency as plain
 from symstat.groups import moments
 from symstat.groups.asking import asked, finished, granted, of_named_groups
+from symstat.groups.groupwise import is_somewhere_nonzero
 
 
 def _growing(layout: Layout) -> sp.Symbol:
@@ -73,7 +73,7 @@ def _of_one(
     here, claim = granted(layout, work), Ranked((((w - target) ** 2, variance + (mean - target) ** 2),))
     spread = _limit(here, variance, n, work)
     fixed = not w.has(n) and not target.has(n) and not isinstance(layout.groups, Cells)
-    if fixed and _is_somewhere_nonzero(here, spread):
+    if fixed and is_somewhere_nonzero(here, spread):
         work.note(
             "Consistency",
             "Its law stays the same as {} grows, and is no constant. So it is not consistent.",
@@ -90,7 +90,7 @@ def _of_one(
     if here.is_zero(bias):
         work.note("Chebyshev's inequality", text + ".", n, sp.S.Zero)
         return True, claim
-    if not _is_somewhere_nonzero(here, bias):
+    if not is_somewhere_nonzero(here, bias):
         raise work.stuck("We cannot tell whether the bias, which tends to {}, is 0.", bias)
     work.note("Chebyshev's inequality", text + ", and the estimator is not consistent.", n, bias)
     return False, claim
@@ -100,14 +100,6 @@ def _eventually(layout: Layout, relation: sp.Basic, n: sp.Symbol, work: Work) ->
     return (
         isinstance(relation, (sp.Gt, sp.Ge, sp.Lt, sp.Le))
         and _limit(layout, relation.gts - relation.lts, n, work) == sp.oo
-    )
-
-
-def _is_somewhere_nonzero(layout: Layout, expr: sp.Expr) -> bool:
-    if 0 not in layout.signs(expr):
-        return True
-    return (
-        not across(expr) and symbols(expr) <= set(layout.e.theta) and witness(expr, layout.domain) is not None
     )
 
 

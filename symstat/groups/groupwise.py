@@ -7,19 +7,24 @@ from typing import Any
 
 import sympy as sp
 
-from symstat.algebra.expressions.terms import components, depends_on
+from symstat.algebra.expressions.rational import factor
+from symstat.algebra.expressions.terms import components, depends_on, split, symbols
+from symstat.algebra.signs.zero import witness
 from symstat.algebra.statistics.layout import Layout
-from symstat.core.claims.general import ConditionalMean
+from symstat.core.claims.general import ConditionalMean, Decision
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
 from symstat.core.nodes.functions import Expected
-from symstat.core.nodes.indices import Square
+from symstat.core.nodes.indices import Square, across, differs
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.estimation import method_of_moments
 from symstat.estimation.information import geometry, regularity
+from symstat.estimation.unbiasedness import is_unbiased as plain_is_unbiased
 from symstat.groups import information, moments, umvue
-from symstat.groups.asking import asked, finished, granted, of_named_groups, require_named_groups
+from symstat.groups.asking import asked, finished, granted, of_named_groups, places_in, require_named_groups
+from symstat.groups.likelihood import gradient
 from symstat.groups.mle import at_point
 from symstat.groups.sufficiency import reduction
 from symstat.reduction import identifiability
@@ -37,6 +42,8 @@ def from_named_groups(engine: Engine, e: Experiment, *arguments: Any) -> Derivat
     layout = Layout(e)
     if layout.shared or (isinstance(layout.groups, Cells) and not layout.groups.probabilities):
         raise Work().stuck("No rule answers this question where the groups share a parameter.")
+    if differs(target := arguments[0]):
+        raise Work().stuck("Ask this of one member, such as {}.", layout.at(target, sp.S.One))
     return of_named_groups(engine, layout, *arguments)
 
 
@@ -128,3 +135,49 @@ def attains_crlb(e: Experiment, target: sp.Basic) -> Derivation[bool]:
         raise work.stuck("The variance of the UMVUE is above the bound by {}, which may be 0.", gap)
     work.note("Comparison", "The variance of the UMVUE is {}, which exceeds the bound by {}.", variance, gap)
     return finished(layout, work, attained)
+
+
+def is_somewhere_nonzero(layout: Layout, expr: sp.Expr) -> bool:
+    """Whether a function of the parameters is proved not to be 0 throughout, whatever the constants.
+
+    It may rest on the slope in the parameters of a group that it does not name, which must then exist.
+    """
+    if 0 not in layout.signs(expr):
+        return True
+    if not across(expr) and symbols(expr) <= set(layout.e.theta):
+        return witness(expr, layout.domain) is not None
+    if isinstance(layout.groups, Cells) or any(r.discrete for r in layout.e.params):
+        return False
+    slopes = answer_or_none(lambda: gradient(layout, expr))
+    parts = [*slopes.general, *slopes.shared] if slopes else []
+    parts += (
+        [part for named in slopes.named.values() for part in named]
+        if slopes and not any(slopes.general)
+        else []
+    )
+    moving = (split(factor(part), depends_on(*layout.e.theta)) for part in parts if part != 0)
+    return any(
+        0 not in layout.signs(c)
+        and (not across(g) and symbols(g) <= set(layout.e.theta))
+        and is_somewhere_nonzero(layout, g)
+        for c, g in moving
+    )
+
+
+def is_unbiased(
+    e: Experiment, w: sp.Expr, target: sp.Expr, find_bias: Callable[[], Derivation[sp.Expr]]
+) -> Derivation[bool]:
+    layout, work = Layout(e), Work()
+    bias = work.use(asked(lambda _: find_bias(), e))
+    if not across(bias):
+        return plain_is_unbiased(layout.one, w, target, find_bias)
+    here = granted(layout, work)
+    if here.is_zero(bias):
+        work.note("Unbiasedness", "The bias is 0 at every parameter value, so {} is unbiased.", w)
+        return finished(layout, work, True, Decision("is_unbiased", (w, target)))
+    if not is_somewhere_nonzero(here, bias):
+        raise work.stuck("We cannot tell whether the bias, {}, is 0.", bias)
+    if 0 in here.signs(bias):
+        work.require(layout.count > len(places_in(bias)), "so that there is another group")
+    work.note("Unbiasedness", "The bias, {}, is not 0 throughout, so {} is biased.", bias, w)
+    return finished(layout, work, False, Decision("is_unbiased", (w, target)))

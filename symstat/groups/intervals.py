@@ -30,9 +30,11 @@ def equal_tailed(
     given: sp.Basic | None = None,
 ) -> Derivation[sp.Basic]:
     layout, work = Layout(e), Work()
+    if differs(target):
+        raise work.stuck("Ask for the interval for one member, such as {}.", layout.at(target, sp.S.One))
     if not layout.shared or statistic is not None:
         return from_named_groups(exact.equal_tailed, e, target, level, side, statistic, given)
-    if not depends_on(*layout.own)(target) and not differs(target):
+    if not depends_on(*layout.own)(target):
         pool = residual(layout, work)
         found = asked(exact.equal_tailed, pool.e, target, level, side)
         claim = (

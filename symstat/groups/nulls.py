@@ -10,10 +10,12 @@ from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, linear
 from symstat.algebra.signs.deciding import decide
 from symstat.algebra.statistics.layout import Layout
 from symstat.core.derivation import Derivation, Work
+from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
-from symstat.core.nodes.indices import InGroup, all_equal, differs, name_parts
+from symstat.core.nodes.indices import InGroup, across, all_equal, differs, name_parts
 from symstat.core.steps import Chain
 from symstat.groups.mle import Point, estimates, fitted
+from symstat.inference.restriction import Restriction
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,12 @@ class Null:
         return tuple(p - value for p, value in self.boundary(layout)) if self.gap is None else (self.gap,)
 
 
-def under_null(layout: Layout, null: Null, work: Work) -> Point:
-    """The MLE under the null, from the smaller model that it leaves."""
+def submodel(layout: Layout, null: Null, work: Work) -> tuple[Experiment, Point]:
+    """The model that the null leaves, and what each parameter that it lacks becomes."""
     if null.gap is not None:
-        raise work.stuck("We cannot fit the model under {}. Ask for method='wald'.", Chain(null.gap, ZERO))
+        raise work.stuck(
+            "We cannot write the model under {}. To test that, ask for method='wald'.", Chain(null.gap, ZERO)
+        )
     taken = {r.symbol.name for r in layout.e.domain.ranges}
     common = {}
     for p in null.tied:
@@ -88,12 +92,34 @@ def under_null(layout: Layout, null: Null, work: Work) -> Point:
     for r in layout.e.params:
         if r.symbol in dict(null.fixed) and not decide(inside := r.xreplace(rule).relation(), layout.domain):
             work.require(inside, "so that the null is inside the range")
-    if not params:
+    return replace(layout.e, samples=(layout.groups.xreplace(rule),), params=params), rule
+
+
+def restricted(e: Experiment, gaps: tuple[sp.Expr, ...]) -> Derivation[Restriction]:
+    """The model in which each gap is 0."""
+    layout, work = Layout(e), Work()
+    if isinstance(layout.groups, Cells):
+        raise work.stuck("The parameters of cells cannot be fixed in the model. Put values in the answer.")
+
+    def equation(gap: sp.Expr) -> sp.Basic:
+        nodes = across(gap)
+        if len(nodes) == 2 and all_equal(same := sp.Eq(*nodes, evaluate=False)) is not None:
+            return same
+        p = next((p for p in e.theta if gap.coeff(p) in (1, -1)), ZERO)
+        return sp.Eq(p, p - gap * (gap.coeff(p) if p else 1), evaluate=False)
+
+    smaller, rule = submodel(layout, Null.of(layout, sp.And(*map(equation, gaps)), work), work)
+    return work.done(Restriction(smaller, tuple(rule.items())))
+
+
+def under_null(layout: Layout, null: Null, work: Work) -> Point:
+    """The MLE under the null."""
+    smaller, rule = submodel(layout, null, work)
+    if not smaller.params:
         return rule
     if isinstance(layout.groups, Cells):
         raise work.stuck("We cannot fit the Dirichlet model under this null.")
-    smaller = Layout(replace(layout.e, samples=(layout.groups.xreplace(rule),), params=params), layout.facts)
-    found = work.use(fit_of(smaller), routine=True)
+    found = work.use(fit_of(Layout(smaller, layout.facts)), routine=True)
     point = {p: rule.get(p, p).xreplace(found) for p in layout.e.theta}
     work.note("Null fit", "Under the null, the likelihood is greatest at", display=estimates(point, "tilde"))
     return point

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
-from symstat.algebra.expressions.terms import components
+from symstat.algebra.expressions.terms import components, linear
 from symstat.algebra.statistics.layout import Hidden, Layout
 from symstat.core.derivation import Derivation, Work
 from symstat.core.domain import Range
@@ -17,10 +17,12 @@ from symstat.core.groups import Cells
 from symstat.core.law import Law
 from symstat.core.nodes.functions import Probability
 from symstat.core.nodes.indices import Across, MaxOver, MeanOver, MinOver, SumOver, across, differs
+from symstat.core.nodes.quantiles import NoncentralChiSquaredCDF
 from symstat.core.nodes.samples import Observation, Variable, is_random, written_out
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Condition
 from symstat.groups.asking import asked, changed, finished, granted, of_named_groups
+from symstat.groups.squares import Squares, as_squares
 from symstat.probability.families.additive import Family, Gamma, Normal, recognise
 from symstat.probability.moments import means
 from symstat.probability.sampling import distribution as plain
@@ -35,6 +37,7 @@ class Pooled:
     t: sp.Expr
     e: Experiment
     hidden: Hidden
+    squares: Squares | None = None  # where it is a multiple of a noncentral chi-square
 
     def restored(self, formula: Any) -> Any:
         return self.hidden.restore(formula).xreplace({self.t: self.statistic})
@@ -83,7 +86,12 @@ def family_of_sum(layout: Layout, term: sp.Expr, work: Work) -> Family | None:
 
 def pooled(layout: Layout, term: sp.Expr, work: Work, *others: sp.Basic) -> Pooled | None:
     """The experiment of observing that sum alone. `others` are the formulas that will be asked about."""
-    if (family := family_of_sum(layout, term, work)) is None:
+    whole = SumOver(term, layout.index, layout.count)
+    squares = as_squares(layout, whole, work)
+    if squares and squares.shift:
+        return _noncentral(layout, whole, squares, work, others)
+    family = Gamma(squares.df / 2, 1 / (2 * squares.scale)) if squares else family_of_sum(layout, term, work)
+    if family is None:
         return None
     here = granted(layout, work)
     values = {f.name: getattr(family, f.name) for f in fields(family)}
@@ -93,8 +101,22 @@ def pooled(layout: Layout, term: sp.Expr, work: Work, *others: sp.Basic) -> Pool
             hidden.letters[value] = hidden.letters.get(value, sp.Dummy("s", positive=True))
     family = replace(family, **{name: hidden.hide(value) for name, value in values.items()})
     x = Variable("t", **family.assumptions)
-    whole = SumOver(term, layout.index, layout.count)
     return _observing(layout, whole, family.density(x), family.support(x), hidden)
+
+
+def _noncentral(
+    layout: Layout, whole: SumOver, squares: Squares, work: Work, others: tuple[sp.Basic, ...]
+) -> Pooled:
+    """The density is a Poisson mixture of central ones."""
+    hidden, x = granted(layout, work).hidden(squares.scale, *others), Variable("t", positive=True)
+    shift = hidden.letters[squares.shift] = sp.Dummy("lambda", nonnegative=True)
+    scale, half = hidden.hide(squares.scale), squares.df / 2
+    density = (
+        Gamma(half, 1 / (2 * scale)).density(x)
+        * sp.exp(-shift / 2)
+        * sp.hyper([], [half], shift * x / (4 * scale))
+    )
+    return replace(_observing(layout, whole, density, Range(x, sp.S.Zero), hidden), squares=squares)
 
 
 def _observing(
@@ -159,5 +181,28 @@ def distribution(e: Experiment, w: sp.Expr, given: sp.Basic | None = None) -> De
     if found is None:
         return of_named_groups(plain.distribution, layout, w, given)
     pool, g = found
+    if (
+        pool.squares
+        and (multiple := linear(g.xreplace({pool.t: pool.t.args[0]}), pool.t.args[0]))
+        and multiple[1] == 0
+    ):
+        return _noncentral_law(layout, w, pool, pool.restored(multiple[0]), work)
     law = pool.use(asked(plain.distribution, pool.e, g), work)
     return finished(layout, work, replace(law, statistic=w))
+
+
+def _noncentral_law(
+    layout: Layout, w: sp.Expr, pool: Pooled, multiple: sp.Expr, work: Work
+) -> Derivation[Law]:
+    squares, sample, t = pool.squares, pool.e.samples[0], sp.Dummy("t", positive=True)
+    if squares is None or layout.signs(multiple) != {1}:
+        raise work.stuck("We cannot tell the sign of {}.", multiple)
+    scale = layout.tidy(multiple * squares.scale)
+    density = pool.restored(sample.density.xreplace({sample.variables[0]: t / multiple})) / multiple
+    cdf = NoncentralChiSquaredCDF(squares.df, squares.shift, t / scale)
+    name = squares.name if scale == 1 else None
+    return finished(
+        layout,
+        work,
+        Law.on(Range(t, sp.S.Zero), density, layout.domain, known_cdf=cdf, name=name, statistic=w),
+    )

@@ -17,6 +17,7 @@ from symstat.estimation import umvue as plain_umvue
 from symstat.estimation.information import bounds, fisher, geometry, regularity
 from symstat.estimation.large_samples import consistency as plain_consistency
 from symstat.estimation.umvue import rao_blackwell
+from symstat.estimation.unbiasedness import is_unbiased
 from symstat.groups import (
     bayes,
     consistency,
@@ -28,6 +29,7 @@ from symstat.groups import (
     likelihood,
     mle,
     moments,
+    nulls,
     pooling,
     risk,
     sufficiency,
@@ -36,6 +38,7 @@ from symstat.groups import (
 )
 from symstat.inference.bayes import estimators, laws, priors
 from symstat.inference.intervals import approximate, exact
+from symstat.inference.restriction import restricted
 from symstat.inference.risk import admissibility, dominance, minimax
 from symstat.inference.risk import risk as plain_risk
 from symstat.inference.testing import choice
@@ -87,6 +90,8 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     estimators.bayes_estimator: bayes.bayes_estimator,
     priors.jeffreys_prior: bayes.jeffreys_prior,
     admissibility.is_admissible: risk.is_admissible,
+    is_unbiased: groupwise.is_unbiased,
+    restricted: nulls.restricted,
     minimax.is_minimax: risk.is_minimax,
     regularity.is_regular: groupwise.is_regular,
     identifiability.is_identifiable: groupwise.is_identifiable,

@@ -92,7 +92,8 @@ class EstimationQuestions(ModelBase):
             w, aim = q.estimator(W), q.target(target, vector=False)
             if self._in_matrices:
                 return q.call(is_unbiased, w, aim)
-            return is_unbiased(q.setting.experiment, w, aim, partial(q.call, means.bias, w, aim))
+            engine = engine_for(is_unbiased, q.setting.experiment, general=True)
+            return engine(q.setting.experiment, w, aim, partial(q.call, means.bias, w, aim))
 
         return self._ask("Is {} unbiased for {}?", derive)
 

@@ -35,7 +35,7 @@ from symstat.notation.clauses import read_clauses
 from symstat.notation.parser import Parser, is_condition
 from symstat.notation.ranges import solve_ranges
 from symstat.notation.series import over_sample
-from symstat.notation.stream import BRACKETS
+from symstat.notation.stream import BRACKETS, level
 from symstat.notation.tokens import Token, key
 from symstat.notation.vocabulary import FUNCTIONS, derivatives, power
 
@@ -56,8 +56,17 @@ def _numbers(parser: Parser, *counts: int) -> list[sp.Expr]:
 
 
 def _aggregate(node: type, parser: Parser) -> sp.Expr:
+    _without_index(parser)
     (body,) = _numbers(parser, 1)
     return node(body, parser.scope.size_of(body))
+
+
+def _without_index(parser: Parser) -> None:
+    """Read sum(X_i, i) as sum(X_i): a plain sample has the one index."""
+    inside = [*level(parser.tokens, parser.at + 2)]
+    texts = [parser.tokens[place].text for place in inside]
+    if texts[-2:] == [",", "i"] and texts.count(",") == 1:
+        del parser.tokens[inside[-2] : inside[-1] + 1]
 
 
 def _barred(parser: Parser) -> sp.Expr:
@@ -172,6 +181,8 @@ def _after(parser: Parser, separator: str) -> int | None:
 
 def _bound(kind: type, parser: Parser) -> sp.Expr:
     """sum(term, k, low, high), and likewise products and integrals; or sum(X), over the sample."""
+    if kind is not sp.Integral and parser.scope.samples:
+        _without_index(parser)
     parser.at += 2
     position = _after(parser, ",")
     parser.at -= 2

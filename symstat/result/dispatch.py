@@ -29,11 +29,14 @@ RULES[FirstFailures] = first_failures.RULES
 RULES[Markov] = chains.RULES
 
 
-def engine_for(engine: Callable[..., T], e: Experiment) -> Callable[..., T]:
-    """A kind that is listed gets only its own rules, so none that was not written for it can misread it."""
+def engine_for(engine: Callable[..., T], e: Experiment, general: bool = False) -> Callable[..., T]:
+    """A kind that is listed gets only its own rules, so none that was not written for it can misread it.
+
+    A `general` engine reads no sample, and so serves where a kind has none of its own.
+    """
     for sample in e.samples:
         if (rules := RULES.get(type(sample))) is not None:
-            if engine not in rules:
+            if engine not in rules and not general:
                 raise Undecided("No rule answers this question for a model of this kind.")
-            return rules[engine]
+            return rules.get(engine, engine)
     return engine

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from symstat.core.claims.bayes import Feature
 from symstat.core.derivation import Derivation
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.groups import Cells, Grouped
+from symstat.core.groups import Cells
 from symstat.core.nodes.functions import Indicator
 from symstat.core.priors import Prior
 from symstat.core.steps import Named, Step
@@ -24,19 +23,14 @@ from symstat.result.question import Question
 from symstat.result.worked import Worked
 
 
-def prior_of_groups(q: Question, source: object, read: Callable[[Question, object], Prior]) -> Prior:
-    """`read` reads the prior of one group. A new constant with the index is a member."""
-    (groups,) = q.setting.experiment.samples
-    assert isinstance(groups, Grouped)
+def dirichlet_prior(q: Question, source: object) -> Prior | None:
+    """The factor of cell i, if the model has cells and the source names a Dirichlet law."""
+    groups = q.setting.experiment.samples[0]
     if isinstance(groups, Cells) and isinstance(source, str) and is_dirichlet(source.rpartition("~")[2]):
         law = sides(source)[1] if is_sampling(source) else named_law(source)
         shape = _shape(q, groups, [argument.text for argument in law.arguments])
         return Prior(q.parameters()[0] ** (shape - 1))
-    prior, before = read(q, source), q.setting.symbols
-    q.setting = q.setting.with_members()
-    rule = dict(zip(before, q.setting.symbols, strict=True))
-    support = tuple(r.xreplace(rule) for r in prior.support)
-    return replace(prior, density=prior.density.xreplace(rule), support=support)
+    return None
 
 
 def _shape(q: Question, groups: Cells, texts: list[str]) -> sp.Expr:

@@ -30,7 +30,7 @@ from symstat.notation.sampling import Member, Statements, is_sampling, statement
 from symstat.notation.tokens import key
 from symstat.render.names import root_name
 from symstat.render.text import text
-from symstat.result.groups import prior_of_groups
+from symstat.result.groups import dirichlet_prior
 from symstat.result.question import Question
 from symstat.result.worked import Worked
 
@@ -40,12 +40,8 @@ _PROBES = 40  # points at which we look for a negative density
 
 def read_prior(q: Question, source: object) -> Prior:
     """The prior that `source` stands for. Hyperparameters of a named family become known constants."""
-    if isinstance(q.setting.experiment.samples[0], Grouped):
-        return prior_of_groups(q, source, _read)
-    return _read(q, source)
-
-
-def _read(q: Question, source: object) -> Prior:
+    if (cells := dirichlet_prior(q, source)) is not None:
+        return cells
     theta = q.parameters()
     if source is None:
         raise InputError("Give a prior: a density in the parameters, a named family, or 'jeffreys'.")
@@ -86,6 +82,7 @@ def _bad_table(q: Question) -> InputError:
 def _by_name(q: Question, source: str) -> dict[str, Setting]:
     """The family of each parameter, from statements such as `p ~ Beta(a, b)`."""
     stated, families = statements(source), {}
+    within = "j" if isinstance(q.setting.experiment.samples[0], Grouped) else ""  # so a_i is a plain name
     names = [key(draw.variable.name + draw.variable.subscript) for draw in stated.draws]
     for name, draw in zip(names, stated.draws, strict=True):
         if (p := _parameter(q, name)) is None or draw.size or names.count(name) > 1:
@@ -99,7 +96,7 @@ def _by_name(q: Question, source: str) -> dict[str, Setting]:
             text(r if r.bound_symbols <= {o.symbol for o in mine} else natural_range(r.symbol)) for r in mine
         ]
         ranges = [clause for clause in stated.ranges if (used | {name}) & {*words_in(clause)}]
-        one = Statements([draw._replace(variable=Member(name), given=())], ranges=ranges)
+        one = Statements([draw._replace(variable=Member(name, within), given=())], ranges=ranges)
         families[p.name] = from_statements(one, Arguments(known=known, n=1))
     return families
 

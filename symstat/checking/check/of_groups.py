@@ -43,7 +43,7 @@ _ABOUT_ONE_GROUP = (
     bayes.Ranked,
     bayes.Credible,
 )
-_INTEGRATED = (general.Moment, general.Efficiency, general.Unbiased, bayes.Ranked)
+_INTEGRATED = (general.Sufficient, general.Moment, general.Efficiency, general.Unbiased, bayes.Ranked)
 _POINTS = ("point", "free_fit", "null_fit")
 
 
@@ -53,7 +53,7 @@ def counts(e: Experiment, derivation: Derivation[Any]) -> list[int]:
     size, integrated = groups.size, isinstance(derivation.claim, _INTEGRATED)
     costly = (not groups.discrete) if isinstance(groups, Cells) else integrated and groups.within.size != 1
     if size.is_Integer:
-        return [int(size)] * (size <= _MOST_GROUPS)
+        return [int(size)] if size <= _MOST_GROUPS else []
     stated = sp.Tuple(*leaves((derivation.value, derivation.claim)))
     least = max((int(node.place) for node in stated.atoms(InGroup) if node.place.is_Integer), default=0)
     allowed = [

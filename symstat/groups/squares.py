@@ -1,0 +1,65 @@
+"""Sums of squares of independent normal terms, about constants or about their own weighted mean."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symstat.algebra.expressions.terms import coefficients
+from symstat.algebra.statistics.layout import Layout
+from symstat.core.derivation import Work
+from symstat.core.groups import Cells
+from symstat.core.nodes.indices import SumOver, differs
+from symstat.core.nodes.samples import Mean, Observation, Total, is_random
+from symstat.core.steps import Chain, Named
+from symstat.probability.families.additive import Normal, recognise
+
+_MEAN = sp.Dummy("y", real=True)
+
+
+@dataclass(frozen=True)
+class Squares:
+    """The sum is `scale` times a chi-square with `df` degrees of freedom and the noncentrality `shift`."""
+
+    scale: sp.Expr
+    df: sp.Expr
+    shift: sp.Expr
+
+    @property
+    def name(self) -> Named:
+        return (
+            Named("NoncentralChiSquared", self.df, self.shift) if self.shift else Named("ChiSquared", self.df)
+        )
+
+
+def as_squares(layout: Layout, node: SumOver, work: Work) -> Squares | None:
+    """Cochran's theorem, for weighted squares of the means of normal groups."""
+    within, (x,), size = layout.groups.within, layout.groups.variables, layout.size
+    placed = not isinstance(layout.groups, Cells) and recognise(
+        within.density, within.support[0], layout.domain
+    )
+    if not placed or not isinstance(law := placed.family, Normal):
+        return None
+    own = Observation(x, 1) if size == 1 else Mean(x, size)
+    hidden = layout.hidden(node.body)
+    body = hidden.hide(node.body).xreplace({own: _MEAN, Total(x, size): size * _MEAN})
+    found = None if is_random(body) else coefficients(body, _MEAN)
+    if not found or len(found) != 3 or not layout.is_zero(found[1] ** 2 - 4 * found[0] * found[2]):
+        return None
+    weight, centre = hidden.restore(found[2]), layout.tidy(hidden.restore(-found[1] / (2 * found[2])))
+    scale, df = layout.tidy(weight * law.variance / size), layout.count
+    if is_random(weight) or differs(scale) or layout.signs(scale) != {1}:
+        return None
+    if is_random(centre):
+        if not layout.is_zero(centre - layout.sum(weight * own) / layout.sum(weight)):
+            return None
+        work.require(layout.count > 1, "or the sum is 0")
+        centre, df = layout.sum(weight * law.mean) / layout.sum(weight), df - 1
+    shift = layout.sum(weight * (law.mean - centre) ** 2) / scale
+    squares = Squares(scale, df, sp.S.Zero if layout.is_zero(shift) else layout.neat(shift))
+    text = (
+        "The {} are independent normals, and each square is weighted by its precision. By Cochran's theorem,"
+    )
+    work.note("Cochran's theorem", text, own, display=Chain(node / scale, squares.name, relation="~"))
+    return squares
