@@ -76,6 +76,25 @@ def few_named(layout: Layout, *exprs: Any) -> FewGroups | None:
     return None
 
 
+def or_written_out(
+    rule: Callable[..., Derivation[Any]], engine: Callable[..., Derivation[Any]]
+) -> Callable[..., Derivation[Any]]:
+    """`rule`; or where that fails and there are only a few groups, `engine` on them all written out."""
+
+    def either(e: Experiment, *arguments: Any) -> Derivation[Any]:
+        try:
+            return rule(e, *arguments)
+        except Undecided:
+            count, formulas = Layout(e).count, sp.Tuple(*(a for a in arguments if isinstance(a, sp.Basic)))
+            if not count.is_Integer or count > MOST_WRITTEN_OUT or differs(formulas):
+                raise
+        few = FewGroups(e, int(count))
+        found = asked(engine, few.experiment, *mapped(arguments, few.written))
+        return replace(restored(few, found), claim=WrittenOut(few, found.claim))
+
+    return either
+
+
 def changed(
     found: Derivation[Any], change: Callable[[Any], Any], shown: Callable[[Any], Any] | None = None
 ) -> Derivation[Any]:

@@ -22,11 +22,12 @@ from symstat.core.nodes.functions import BetaCDF
 from symstat.core.nodes.indices import InGroup, ProductOver, Square, across, differs
 from symstat.core.nodes.samples import Observation
 from symstat.core.priors import Loss, Prior
-from symstat.core.steps import Chain, Named
+from symstat.core.steps import Chain, Named, mapped
 from symstat.groups import risk
 from symstat.groups.asking import asked, finished, granted, require_named_groups
 from symstat.groups.cells import by_degree, falling
 from symstat.groups.cumulants import as_product, lifted
+from symstat.groups.sufficiency import Reduction
 from symstat.inference.bayes import estimators, laws, priors
 from symstat.inference.risk import risk as plain_risk
 
@@ -70,6 +71,7 @@ class Posterior:
     prior: Prior
     target: sp.Expr
     shape: sp.Expr | None
+    member: object = None  # the name of the law, where the target is one member
 
     @property
     def beta(self) -> tuple[sp.Expr, sp.Expr] | None:
@@ -84,9 +86,8 @@ class Posterior:
     def name(self) -> object:
         if self.beta:
             return Named("Beta", *self.beta)
-        return (
-            Named("Dirichlet", self.shape) if self.shape is not None and self.target in self.e.theta else None
-        )
+        whole = self.shape is not None and self.target in self.e.theta
+        return Named("Dirichlet", self.shape) if whole else self.member
 
 
 def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[Any]:
@@ -97,15 +98,14 @@ def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[A
         _independence(layout, work)
         if not across(target):
             return work.done(work.use(found := laws.posterior_law(layout.one, own, target)), found.claim)
-        work.use(
-            asked(
-                laws.posterior_law,
-                layout.one,
-                own,
-                layout.own[0] if not layout.own[1:] else sp.Tuple(*layout.own),
-            )
+        member = target.body if isinstance(target, InGroup) else Reduction(layout.own).value
+        law = work.use(asked(laws.posterior_law, layout.one, own, member)).shown
+        name = (
+            mapped(law.name, lambda part: layout.at(part, target.place))
+            if law and isinstance(target, InGroup)
+            else None
         )
-        return finished(layout, work, Posterior(e, prior, target, None))
+        return finished(layout, work, Posterior(e, prior, target, None, name))
     p = groups.probabilities
     power = factor(p * derivative(own.density, p) / own.density) if p else None
     if p is None or power.has(p) or own.atoms or own.support:

@@ -19,10 +19,13 @@ from symstat.core.nodes.indices import (
     Across,
     Each,
     InGroup,
+    MaxOver,
     Member,
     MinOver,
     Peak,
+    ProductOver,
     Square,
+    SumOver,
     differs,
 )
 from symstat.core.nodes.samples import Covariate, is_random
@@ -83,6 +86,9 @@ def evaluate_answer(
         k: sp.Dummy(k.body.name_in(k.place), **k.body.assumptions0) for k in values if isinstance(k, InGroup)
     }
     given = Given.of(e, data, values)
+    for node in value.atoms(SumOver, ProductOver, MinOver, MaxOver) if isinstance(value, sp.Basic) else ():
+        if node.size.is_Integer and given.count not in (None, node.size):
+            raise InputError(f"This answer is for {node.size} groups, and here there are {given.count}.")
     for node, letter in named.items():
         given.numbers |= exact_values({letter: values[node]})
         require_in_ranges(one_group(e), {node.body: given.numbers[letter]})

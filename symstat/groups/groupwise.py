@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -17,17 +18,26 @@ from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.indices import Square, across, differs
+from symstat.core.nodes.samples import is_random
 from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.estimation import method_of_moments
 from symstat.estimation.information import geometry, regularity
 from symstat.estimation.unbiasedness import is_unbiased as plain_is_unbiased
 from symstat.groups import information, moments, umvue
-from symstat.groups.asking import asked, finished, granted, of_named_groups, places_in, require_named_groups
+from symstat.groups.asking import (
+    asked,
+    few_named,
+    finished,
+    granted,
+    of_named_groups,
+    places_in,
+    require_named_groups,
+)
 from symstat.groups.likelihood import gradient
 from symstat.groups.mle import at_point
-from symstat.groups.sufficiency import reduction
-from symstat.reduction import identifiability
+from symstat.groups.sufficiency import Reduction, determines, reduction
+from symstat.reduction import ancillarity, completeness, identifiability, independence, sufficiency
 
 Engine = Callable[..., Derivation[Any]]
 
@@ -58,6 +68,40 @@ def is_regular(e: Experiment) -> Derivation[bool]:
     return _as_for_one(regularity.is_regular, Layout(e), text)
 
 
+def _has_known_members(layout: Layout) -> bool:
+    """Without them, any parameter values of one group may be given to all."""
+    return layout.groups.within.law.depends_on(r.symbol for r in layout.e.known if differs(r.symbol))
+
+
+def are_independent(e: Experiment, t: sp.Basic, u: sp.Basic) -> Derivation[bool]:
+    """By Basu's theorem, with the shared parameters fixed; or else from the groups that are named."""
+    layout, both = Layout(e), sp.Tuple(t, u)
+    few = few_named(layout, both)
+    if not across(both) or (few and not few.all) or isinstance(layout.groups, Cells):
+        return of_named_groups(independence.are_independent, layout, t, u)
+    work, one = Work(), layout.given_shared
+    own = asked(sufficiency.minimal_sufficient, one)
+    if layout.own and not own.conditions and work.use(asked(completeness.is_complete, one), routine=True):
+        for first, second in ((t, u), (u, t)):
+            terms = [node.body for node in across(second) if is_random(node)]
+            plain = not differs(second) and not any(map(across, terms))
+            if plain and determines(layout, components(own.value), components(first), work):
+                found = answer_or_none(partial(ancillarity.is_ancillary, one, sp.Tuple(*terms)))
+                if (
+                    found
+                    and work.use(found, routine=True)
+                    and not any(c.relation.has(*e.theta) for c in work.conditions)
+                ):
+                    text = (
+                        "Fix any shared parameters. Then the family {} is complete and sufficient, and {}"
+                        " is a function of it. In each group the law of {} is free of its parameters. So "
+                        "the two are independent, by Basu's theorem."
+                    )
+                    work.note("Basu's theorem", text, own.value, first, Reduction(tuple(terms)).value)
+                    return finished(layout, work, True, Decision("are_independent", (t, u)))
+    raise work.stuck("We cannot tell whether {} and {} are independent.", t, u)
+
+
 def is_identifiable(e: Experiment) -> Derivation[bool]:
     layout = Layout(e)
     if isinstance(layout.groups, Cells):
@@ -71,7 +115,7 @@ def is_identifiable(e: Experiment) -> Derivation[bool]:
     found = _as_for_one(
         identifiability.is_identifiable, layout, "The law of the data gives that of each group."
     )
-    if not found.value and layout.shared:
+    if not found.value and layout.shared and _has_known_members(layout):
         raise Work().stuck("One group does not identify the parameters, but several together may.")
     return found
 

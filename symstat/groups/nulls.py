@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -12,7 +13,7 @@ from symstat.algebra.statistics.layout import Layout
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
-from symstat.core.nodes.indices import InGroup, across, all_equal, differs, name_parts
+from symstat.core.nodes.indices import InGroup, MaxOver, MinOver, across, all_equal, differs, name_parts
 from symstat.core.steps import Chain
 from symstat.groups.mle import Point, estimates, fitted
 from symstat.inference.restriction import Restriction
@@ -74,6 +75,21 @@ class Null:
 
     def gaps(self, layout: Layout) -> tuple[sp.Expr, ...]:
         return tuple(p - value for p, value in self.boundary(layout)) if self.gap is None else (self.gap,)
+
+
+def as_tie(layout: Layout, null: sp.Basic) -> sp.Basic:
+    """mu_1 = mu_2 = mu_3 is mu_1 = ... = mu_k where k is 3."""
+    for p in layout.own if layout.count.is_Integer and layout.count > 2 else ():
+        members = [
+            layout.at(p, sp.Integer(place + 1)) for place in range(min(layout.count, len(null.args) + 1))
+        ]
+        if len(members) == layout.count and null == sp.And(
+            *itertools.starmap(sp.Eq, itertools.pairwise(members))
+        ):
+            return sp.Eq(
+                *(kind(p, layout.index, layout.count) for kind in (MinOver, MaxOver)), evaluate=False
+            )
+    return null
 
 
 def submodel(layout: Layout, null: Null, work: Work) -> tuple[Experiment, Point]:

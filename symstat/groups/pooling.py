@@ -15,7 +15,7 @@ from symstat.core.domain import Range
 from symstat.core.experiment import Experiment, Independent
 from symstat.core.groups import Cells
 from symstat.core.law import Law
-from symstat.core.nodes.functions import Probability
+from symstat.core.nodes.functions import Indicator, Probability
 from symstat.core.nodes.indices import Across, MaxOver, MeanOver, MinOver, SumOver, across, differs
 from symstat.core.nodes.quantiles import NoncentralChiSquaredCDF
 from symstat.core.nodes.samples import Observation, Variable, is_random, written_out
@@ -172,6 +172,17 @@ def mean(layout: Layout, w: sp.Expr, work: Work) -> sp.Expr | None:
     if (found := _of_one_sum(layout, w, work)) is None:
         return None
     pool, g = found
+    if (
+        pool.squares
+        and isinstance(g, Indicator)
+        and isinstance(event := g.condition, (sp.Gt, sp.Ge, sp.Lt, sp.Le))
+    ):
+        x = pool.t.args[0]
+        line = linear((event.lts - event.gts).xreplace({pool.t: x}), x)
+        ways = line and layout.signs(pool.restored(line[0]))
+        if line and ways in ({1}, {-1}) and layout.signs(point := pool.restored(-line[1] / line[0])) == {1}:
+            below = NoncentralChiSquaredCDF(pool.squares.df, pool.squares.shift, point / pool.squares.scale)
+            return below if ways == {1} else 1 - below
     return pool.use(asked(means.expectation, pool.e, g), work)
 
 
@@ -201,8 +212,5 @@ def _noncentral_law(
     density = pool.restored(sample.density.xreplace({sample.variables[0]: t / multiple})) / multiple
     cdf = NoncentralChiSquaredCDF(squares.df, squares.shift, t / scale)
     name = squares.name if scale == 1 else None
-    return finished(
-        layout,
-        work,
-        Law.on(Range(t, sp.S.Zero), density, layout.domain, known_cdf=cdf, name=name, statistic=w),
-    )
+    law = Law.on(Range(t, sp.S.Zero), density, layout.domain, known_cdf=cdf, name=name, statistic=w)
+    return finished(layout, work, replace(law, source=(t, (law,))))

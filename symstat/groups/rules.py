@@ -16,17 +16,19 @@ from symstat.estimation import mle as plain_mle
 from symstat.estimation import umvue as plain_umvue
 from symstat.estimation.information import bounds, fisher, geometry, regularity
 from symstat.estimation.large_samples import consistency as plain_consistency
+from symstat.estimation.large_samples import laws as limit_laws
+from symstat.estimation.large_samples import variances
 from symstat.estimation.umvue import rao_blackwell
 from symstat.estimation.unbiasedness import is_unbiased
 from symstat.groups import (
     bayes,
-    consistency,
     evaluating,
     exponential,
     groupwise,
     information,
     intervals,
     likelihood,
+    limits,
     mle,
     moments,
     nulls,
@@ -36,6 +38,7 @@ from symstat.groups import (
     testing,
     umvue,
 )
+from symstat.groups.asking import or_written_out
 from symstat.inference.bayes import estimators, laws, priors
 from symstat.inference.intervals import approximate, exact
 from symstat.inference.restriction import restricted
@@ -66,7 +69,7 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     plain_sufficiency.is_minimal_sufficient: sufficiency.is_minimal_sufficient,
     completeness.is_complete: sufficiency.is_complete,
     ancillarity.is_ancillary: partial(groupwise.about_named_groups, ancillarity.is_ancillary),
-    independence.are_independent: partial(groupwise.about_named_groups, independence.are_independent),
+    independence.are_independent: groupwise.are_independent,
     means.expectation: moments.expectation,
     means.variance: moments.variance,
     means.covariance: moments.covariance,
@@ -81,7 +84,7 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     bounds.efficiency: information.efficiency,
     plain_mle.mle: mle.mle,
     plain_umvue.umvue: umvue.umvue,
-    plain_consistency.is_consistent: consistency.is_consistent,
+    plain_consistency.is_consistent: limits.is_consistent,
     choice.test: testing.test,
     plain_risk.risk: risk.risk,
     plain_risk.bayes_risk: bayes.bayes_risk,
@@ -92,6 +95,8 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     admissibility.is_admissible: risk.is_admissible,
     is_unbiased: groupwise.is_unbiased,
     restricted: nulls.restricted,
+    variances.asymptotic_variance: limits.asymptotic_variance,
+    limit_laws.limit_distribution: limits.limit_distribution,
     minimax.is_minimax: risk.is_minimax,
     regularity.is_regular: groupwise.is_regular,
     identifiability.is_identifiable: groupwise.is_identifiable,
@@ -109,4 +114,16 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
         engine: partial(groupwise.from_named_groups, engine)
         for engine in (exact.shortest, exact.unbiased, approximate.wald, approximate.by_test)
     },
+}
+RULES |= {
+    engine: or_written_out(RULES[engine], engine)
+    for engine in (
+        plain_umvue.umvue,
+        plain_mle.mle,
+        plain_sufficiency.is_sufficient,
+        plain_sufficiency.is_minimal_sufficient,
+        completeness.is_complete,
+        independence.are_independent,
+        exact.equal_tailed,
+    )
 }

@@ -221,7 +221,7 @@ def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
     layout, work = Layout(e), Work()
     subjects = () if t is None else (t,)
     found = complete(layout, work)
-    if found and (t is None or _determines(layout, components(found.value), components(t), work)):
+    if found and (t is None or determines(layout, components(found.value), components(t), work)):
         if t is not None:
             work.note("Completeness", "{} is a function of it, and so is complete too.", t)
         return finished(layout, work, True, Decision("is_complete", subjects))
@@ -248,7 +248,7 @@ def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
     raise work.stuck("We cannot tell whether {} is complete.", found.value)
 
 
-def _determines(layout: Layout, given: list[sp.Expr], wanted: list[sp.Expr], work: Work) -> bool:
+def determines(layout: Layout, given: list[sp.Expr], wanted: list[sp.Expr], work: Work) -> bool:
     """Whether the wanted statistics are proved to be functions of the given ones."""
     given, wanted = ([layout.expanded(part) for part in side] for side in (given, wanted))
     fixed = [part for part in given if not differs(part) and is_random(part)]
@@ -330,7 +330,7 @@ def is_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
     layout, work = Layout(e), Work()
     claim = Decision("is_sufficient", (t,))
     found = work.use(reduction(layout))
-    if _determines(layout, components(t), components(found.value), work):
+    if determines(layout, components(t), components(found.value), work):
         work.note("Sufficiency", "It can be computed from {}, which is therefore sufficient too.", t)
         return finished(layout, work, True, claim)
     if _refuted(layout, t, work := Work()):
@@ -344,7 +344,7 @@ def is_minimal_sufficient(e: Experiment, t: sp.Basic) -> Derivation[bool]:
     if not work.use(is_sufficient(e, t)):
         return finished(layout, work, False, claim)
     found = work.use(minimal(layout))
-    if _determines(layout, components(found.value), components(t), work):
+    if determines(layout, components(found.value), components(t), work):
         work.note("Minimality", "{} is also a function of that statistic, so it is minimal.", t)
         return finished(layout, work, True, claim)
     for part in (part for part in components(t) if differs(part) and not across(part) and not found.sums):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.expressions.terms import ZERO, depends_on, terms
+from symstat.algebra.statistics.few_groups import FewGroups
 from symstat.algebra.statistics.layout import Layout
 from symstat.core.claims.general import Claim
 from symstat.core.claims.inference import Freedom, OfFits, Rank, Size, TailProbability
@@ -15,16 +17,16 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
 from symstat.core.nodes import quantiles
-from symstat.core.nodes.indices import differs
+from symstat.core.nodes.indices import MinOver, differs
 from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Label, Named
 from symstat.groups.anova import Exact, analysis
-from symstat.groups.asking import few_named, finished, granted, require_named_groups
+from symstat.groups.asking import MOST_WRITTEN_OUT, few_named, finished, granted, require_named_groups
 from symstat.groups.information import Inverse, of_one_group
 from symstat.groups.likelihood import gradient, group_term, log_scale
 from symstat.groups.mle import Point, at_point, estimates
 from symstat.groups.named_tests import test_of_named_groups
-from symstat.groups.nulls import Null, fit_of, under_null
+from symstat.groups.nulls import Null, as_tie, fit_of, under_null
 from symstat.inference.hypotheses import Hypotheses
 from symstat.inference.testing.procedures import Claimed, Test
 from symstat.probability.families.additive import Binomial, Poisson, recognise
@@ -207,7 +209,7 @@ def _doubt_of_limit(layout: Layout, work: Work) -> Undecided | None:
     return None
 
 
-def test(
+def _of_all_groups(
     e: Experiment,
     null: sp.Basic,
     alternative: sp.Basic | None,
@@ -219,9 +221,6 @@ def test(
     facts: tuple[sp.Basic, ...] = (),
 ) -> Derivation[Test]:
     layout, work = Layout(e).granting(facts), Work()
-    few = few_named(layout, null, alternative, statistic, given)
-    if few and not (few.all or layout.shared):
-        return test_of_named_groups(few, null, alternative, method, alpha, exact, statistic, given, facts)
     if statistic is not None or method not in (None, "exact", *_LIMITS) or alternative not in (None, ~null):
         raise work.stuck(
             "With indexed parameters, the tests are lr, score and wald, against all alternatives."
@@ -281,3 +280,18 @@ def test(
         by_limit=by_limit,
     )
     return finished(layout, work, found)
+
+
+def test(e: Experiment, null: sp.Basic, alternative: sp.Basic | None, *rest: Any) -> Derivation[Test]:
+    """The arguments are those of `choice.test`."""
+    layout = Layout(e)
+    null = as_tie(layout, null)
+    few = few_named(layout, null, alternative, *rest)
+    if few and not (few.all or layout.shared):
+        return test_of_named_groups(few, null, alternative, *rest)
+    try:
+        return _of_all_groups(e, null, alternative, *rest)
+    except Undecided:
+        if few is None or not layout.count.is_Integer or layout.count > MOST_WRITTEN_OUT or null.has(MinOver):
+            raise
+    return test_of_named_groups(FewGroups(e, int(layout.count)), null, alternative, *rest)

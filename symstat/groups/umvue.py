@@ -7,6 +7,7 @@ from functools import cache
 
 import sympy as sp
 
+from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ZERO, components, depends_on, terms
 from symstat.algebra.statistics.layout import Layout
 from symstat.core.claims.general import Unbiased
@@ -16,9 +17,12 @@ from symstat.core.groups import Cells
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.indices import SumOver, across, differs
 from symstat.core.nodes.samples import is_random
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.estimation import mle
 from symstat.estimation import umvue as plain
+from symstat.groups import mle as maximum
+from symstat.groups import moments
 from symstat.groups.asking import asked, finished, granted, require_named_groups
 from symstat.groups.cells import by_degree, falling
 from symstat.groups.cumulants import lifted
@@ -62,6 +66,11 @@ def residual(layout: Layout, work: Work) -> Pooled:
 def _of_groups(
     layout: Layout, target: sp.Expr, work: Work, pooled_residual: Callable[[], Pooled], found: Reduction
 ) -> sp.Expr:
+    if (
+        not layout.own
+        and (estimator := answer_or_none(lambda: _from_the_mle(layout, target, work))) is not None
+    ):
+        return estimator
     is_shared, value = depends_on(*layout.shared), ZERO
     partial = _with_shared_known(layout, target, work)
     if is_shared(partial) and is_random(partial):
@@ -104,6 +113,23 @@ def _of_counts(layout: Layout, groups: Cells, target: sp.Expr, work: Work) -> sp
     work.note("Factorial moments", text, groups.total)
     estimators = (_with_shared_known(free, part, Work(), shown=False) for part in parts)
     return sp.Add(*(u / falling(groups.total, r) for r, u in enumerate(estimators)))
+
+
+def _from_the_mle(layout: Layout, target: sp.Expr, work: Work) -> sp.Expr:
+    """The MLE is a function of the sufficient statistic. It serves if its mean is in proportion."""
+    estimate = asked(maximum.mle, layout.e, target).value
+    mean = work.use(asked(moments.expectation, layout.e, estimate), routine=True)
+    multiple = layout.neat(layout.expanded(mean / target))
+    if depends_on(*layout.e.theta)(multiple) or multiple == 0:
+        raise work.stuck("The MLE has the mean {}, and we find no unbiased estimator.", mean)
+    if 0 in granted(layout, work).signs(multiple):
+        work.require(sp.Ne(sp.numer(factor(multiple)), 0), "or the MLE is of no use")
+    work.note(
+        "Unbiasedness",
+        "The MLE is a function of that statistic, and",
+        display=Chain(Expected(estimate), mean),
+    )
+    return estimate / multiple
 
 
 def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:

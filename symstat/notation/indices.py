@@ -33,6 +33,7 @@ from symstat.notation.scope import Scope
 from symstat.notation.stream import BRACKETS
 from symstat.notation.tokens import key
 
+_MOST_LISTED = 200
 # For each word, the node within a group and the one across the groups.
 _NODES: dict[str, tuple[type[samples.Aggregate], type[Across] | None]] = {
     "sum": (samples.Total, SumOver),
@@ -63,8 +64,8 @@ class IndexedScope(Scope):
         """The index of the groups, and that within a group if there is one."""
         return name_parts(self.groups.variables[0].name)[1]
 
-    def declared(self, name: str) -> sp.Expr | None:
-        found = super().declared(name)
+    def meaning(self, name: str) -> sp.Basic | None:
+        found = super().meaning(name)
         return (
             samples.observed(found, 1) if found in self.groups.variables and not self.letters[1:] else found
         )
@@ -127,6 +128,17 @@ class IndexedScope(Scope):
             else (general, value)
         )
         return sp.Eq(*sides, evaluate=False)
+
+    def members(self, value: sp.Basic) -> sp.Basic:
+        index, size = self.groups.index, self.groups.size
+        if not isinstance(value, sp.Expr) or not differs(value):
+            return value
+        if not size.is_Integer or size > _MOST_LISTED:
+            raise InputError(
+                "To list the values, state the model with a small number of groups. Or give them a name, "
+                "as in p = p0, and list them in evaluate."
+            )
+        return sp.Tuple(*(in_group(value, index, sp.Integer(place + 1)) for place in range(size)))
 
     def valued(self, spelling: str) -> sp.Expr | None:
         found = super().valued(spelling) or self._statistic(spelling)

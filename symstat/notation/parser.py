@@ -96,6 +96,7 @@ class Parser(Stream):
             if self.sees("=") and self.ahead().text == "...":
                 return self._all_equal(self.number(left, start))
             operator, after, right = self.advance(), self.token, self.sum()
+            left = self.scope.members(left) if isinstance(right, sp.Tuple) else left
             if isinstance(left, sp.Tuple) and isinstance(right, sp.Tuple) and operator.text == "=":
                 if len(left) != len(right):
                     raise self.error("These vectors differ in length.", operator)

@@ -92,6 +92,10 @@ class Scope:
         """What a name means where it is given a value."""
         return self.names.get(spelling)
 
+    def members(self, value: sp.Basic) -> sp.Basic:
+        """An indexed name as the vector of its members."""
+        return value
+
     def all_equal(self, first: sp.Expr, last: sp.Expr, value: sp.Expr | None) -> sp.Basic | None:
         """`first = ... = last`, perhaps `= value`, if that runs through an indexed name."""
         return None

@@ -34,6 +34,7 @@ from symstat.algebra.statistics.sums import expand_sums
 from symstat.core.budget import cached
 from symstat.core.domain import Domain
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF
+from symstat.core.nodes.indices import Across, across
 from symstat.core.nodes.samples import (
     Aggregate,
     Mean,
@@ -78,6 +79,9 @@ def tidy(value: Any, domain: Domain) -> Any:
 def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
     if expr.is_Atom or expr.has(sp.oo, -sp.oo, sp.nan, sp.zoo) and not calls(expr, OPAQUE):
         return expr
+    if calls(expr, Across):  # what is inside them is tidied by the algebra of groups
+        masks = {node: stand_in(node) for node in across(expr)}
+        return _tidy(expr.xreplace(masks), domain).xreplace({m: node for node, m in masks.items()})
     if expr.is_Add and outer_calls(expr, Indicator):  # cases stay apart
         cases = terms(expr, lambda part: bool(outer_calls(part, Indicator)))
         return sp.Add(*(_inside(case, domain) * _tidy(value, domain) for case, value in cases.items()))

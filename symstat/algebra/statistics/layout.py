@@ -315,6 +315,10 @@ def _centred(layout: Layout, expr: sp.Expr) -> sp.Expr:
             else:
                 centre = plain / whole if differs(weight) else MeanOver(g, layout.index, layout.count, 1)
             rule[nodes[0]] = (layout.sum(weight * (g - centre) ** 2) + plain**2 / whole) * nodes[0] / squares
+    every = layout.sum(Total(x**2, layout.size))
+    if layout.size != 1 and not rule and {every, layout.sum(Total(x, layout.size))} <= present:
+        about = layout.sum(Total((x - layout.mean(x)) ** 2, layout.size))
+        rule[every] = about + layout.sum(Total(x, layout.size)) ** 2 / layout.sum(layout.size)
     return expr.xreplace(rule)
 
 

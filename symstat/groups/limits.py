@@ -1,25 +1,32 @@
-"""Consistency as n grows, where n is the number of groups or the size of each."""
+"""Limits as n grows, where n is the number of groups or the size of each."""
 
 from __future__ import annotations
+
+from typing import Any
 
 import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import base_and_exponent, components, depends_on, split, symbols
 from symstat.algebra.limits.asymptotics import limit
+from symstat.algebra.signs.deciding import decide
 from symstat.algebra.statistics.layout import Layout
 from symstat.core.claims.bayes import Ranked
+from symstat.core.claims.general import Bound, Claim, Moment
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.groups import Cells
-from symstat.core.nodes.functions import Expected, Variance
-from symstat.core.nodes.indices import InGroup, across
-from symstat.core.nodes.samples import is_random
+from symstat.core.nodes.functions import Expected, Indicator, Variance
+from symstat.core.nodes.indices import InGroup, MaxOver, MinOver, SumOver, across, differs
+from symstat.core.nodes.samples import Observation, is_random
 from symstat.core.steps import Chain
 from symstat.estimation.large_samples import consistency as plain
-from symstat.groups import moments
+from symstat.estimation.large_samples import laws, variances
+from symstat.estimation.plug_in import definedness
+from symstat.groups import information, moments
 from symstat.groups.asking import asked, finished, granted, of_named_groups
+from symstat.groups.cumulants import of_one_group
 from symstat.groups.groupwise import is_somewhere_nonzero
 
 
@@ -116,3 +123,78 @@ def is_consistent(e: Experiment, w: sp.Basic, target: sp.Basic) -> Derivation[bo
         if not answer:
             return finished(layout, work, False, claim)
     return finished(layout, work, True, claim)
+
+
+def _in_named_groups(layout: Layout, w: sp.Basic) -> bool:
+    return _growing(layout) == layout.size and all(isinstance(node, InGroup) for node in across(w))
+
+
+def limit_distribution(e: Experiment, w: sp.Basic, normalize: bool) -> Derivation[Any]:
+    layout = Layout(e)
+    if not isinstance(w, sp.Expr) or not _in_named_groups(layout, w):
+        raise Work().stuck("A limit law is available for a few named groups, as they grow.")
+    return of_named_groups(laws.limit_distribution, layout, w, normalize)
+
+
+def asymptotic_variance(e: Experiment, w: sp.Basic) -> Derivation[sp.Basic]:
+    layout, work = Layout(e), Work()
+    n, groups = _growing(layout), layout.groups
+    if _in_named_groups(layout, w):
+        return of_named_groups(variances.asymptotic_variance, layout, w)
+    if not isinstance(w, sp.Expr) or differs(w):
+        raise work.stuck("Ask for the asymptotic variance of one number, such as {}.", layout.at(w, sp.S.One))
+    if isinstance(groups, Cells) and groups.probabilities:
+        value, claim = _of_shares(layout, groups, w, work)
+    elif n == layout.count:
+        value, claim = _of_many_groups(layout, w, n, work)
+    else:
+        raise work.stuck("We cannot find the limit law of {}.", w)
+    work.note("Result", "So the asymptotic variance is", display=value)
+    return finished(layout, work, value, claim)
+
+
+def _of_shares(layout: Layout, groups: Cells, w: sp.Expr, work: Work) -> tuple[sp.Expr, Claim]:
+    """By the delta method: the shares are the MLE, so a smooth function of them attains the bound."""
+    count = Observation(groups.variables[0], 1)
+    shares = {
+        node: groups.total * layout.at(groups.probabilities, node.place)
+        for node in w.atoms(InGroup)
+        if node.body == count
+    }
+    g = layout.tidy(layout.expanded(w.xreplace(shares | {count: groups.total * groups.probabilities})))
+    hidden = layout.hidden(g)
+    parts = (hidden.hide(g), *(node.body for node in across(g)))
+    smooth = not g.has(
+        sp.Abs, sp.Min, sp.Max, sp.floor, sp.ceiling, Indicator, MinOver, MaxOver
+    ) and not w.has(*layout.e.theta)
+    if (
+        g.has(groups.total)
+        or not smooth
+        or not all(decide(need, hidden.domain) for part in parts for need in definedness(part, hidden.domain))
+    ):
+        raise work.stuck("{} is not shown to be a smooth function of the shares of the cells.", w)
+    bound = work.use(information.crlb(layout.e, g), routine=True)
+    text = (
+        "The shares of the cells are asymptotically normal, with the inverse information as covariance. "
+        "The statistic is {} at them, so the delta method applies."
+    )
+    work.note("Delta method", text, g)
+    return layout.neat(groups.total * bound), Bound(sp.sqrt(groups.total) * g)
+
+
+def _of_many_groups(layout: Layout, w: sp.Expr, n: sp.Symbol, work: Work) -> tuple[sp.Expr, Claim]:
+    """A mean of terms whose first four moments are the same in every group."""
+    sums = [node for node in across(w) if is_random(node)]
+    weight = layout.tidy(n * w / sums[0]) if len(sums) == 1 and isinstance(sums[0], SumOver) else w
+    term = weight * sums[0].body if sums else w
+    if is_random(weight) or term.has(n) or across(term):
+        raise work.stuck("We find the limit law only for a mean over the groups.")
+    mean, square, fourth = (of_one_group(layout, term**k, work) for k in (1, 2, 4))
+    if differs(sp.Tuple(mean, square, fourth)):
+        raise work.stuck("The moments of {} differ from group to group.", term)
+    text = (
+        "It is the mean of the independent terms {}, each with the mean {} and one finite fourth moment. "
+        "So Lyapunov's central limit theorem applies."
+    )
+    work.note("Lyapunov's theorem", text, term, mean)
+    return layout.tidy(square - mean**2), Moment(Variance(term))

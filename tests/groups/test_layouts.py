@@ -1,0 +1,131 @@
+"""One-way layouts and cells, against SciPy and against the same model with two groups written out."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import symstat as ss
+
+ANOVA = ss.Model("X_ij ~ N(mu_i, v), i = 1, ..., k, j = 1, ..., n_i")
+COUNTS = ss.Model("X ~ Multinomial(N, p_1, ..., p_k)")
+DATA = [[1.2, 2.3, 0.7], [3.1, 2.6, 4.4, 3.0], [2.2, 1.9]]
+
+
+def numbers(values):
+    return [float(v) for v in values]
+
+
+@pytest.mark.parametrize("groups", [DATA, np.random.default_rng(1).normal(size=(120, 4)).round(3)])
+def test_the_f_test(groups):
+    test = pickle.loads(pickle.dumps(ANOVA.test("mu_1 = ... = mu_k")))
+    assert float(test.p_value().evaluate(groups)) == pytest.approx(stats.f_oneway(*groups).pvalue)
+
+
+def test_a_group_of_one_observation_adds_nothing_to_the_pooled_variance():
+    assert ANOVA.umvue("v").evaluate([[1], [2, 3, 7]]) == 7
+
+
+def test_students_interval_pools_all_the_groups():
+    pooled = sum(np.var(g) * len(g) for g in DATA) / 6
+    ends = stats.t.interval(0.95, 6, np.mean(DATA[0]) - np.mean(DATA[1]), np.sqrt(pooled * (1 / 3 + 1 / 4)))
+    assert numbers(ANOVA.interval("mu_1 - mu_2").evaluate(DATA)) == pytest.approx(ends)
+
+
+def test_the_squares_between_groups():
+    between = "sum(n_i*(Xbar_i - Xbar)^2, i)"
+    assert (
+        repr(ANOVA.under("mu_1 = ... = mu_k").distribution(f"{between}/v")) == "ChiSquared(k - 1), for k > 1"
+    )
+    assert ANOVA.are_independent(between, "sum((X_ij - Xbar_i)^2)")
+    found = ANOVA.probability(f"{between} > 3").evaluate(mu=[0, 1, 2], n=[2, 2, 2], v=2)
+    assert float(found) == pytest.approx(stats.ncx2(2, 2).sf(1.5))
+
+
+@pytest.mark.parametrize(("method", "power"), [("score", 1), ("lr", 0)])
+def test_homogeneity_of_binomials(method, power):
+    test = ss.Model("X_i ~ Bin(n_i, p_i)").test("p_1 = ... = p_n", method=method)
+    wanted = stats.chi2_contingency([[1, 3, 6], [7, 5, 3]], lambda_=power).pvalue
+    assert float(test.p_value().evaluate([1, 3, 6], n_i=[8, 8, 9])) == pytest.approx(wanted)
+
+
+def test_g_squared_takes_an_empty_cell():
+    found = COUNTS.test("p = p0", method="lr").statistic().evaluate([3, 0, 7], p0=[0.2, 0.3, 0.5])
+    assert float(found) == pytest.approx(stats.power_divergence([3, 0, 7], [2, 3, 5], lambda_=0).statistic)
+
+
+def test_probabilities_in_a_loss_are_constants():
+    assert COUNTS.expectation("sum((X_i - N*p_i)^2/(N*p_i), i)").verify("k - 1")
+    assert COUNTS.risk("X_i/N").verify("(1 - sum(p_i^2, i))/N")
+
+
+def test_cells_merge():
+    assert (
+        repr(COUNTS.distribution("X_2 + X_3").variance().subs(N=1).evaluate(p=[0.1, 0.2, 0.3, 0.4])) == "0.25"
+    )
+
+
+def test_a_likelihood_keeps_its_support():
+    found = ss.Model("X_ij ~ U(0, t_i), i = 1, ..., k, j = 1, ..., m").likelihood()
+    assert found.evaluate([[1, 2], [1, 3]], t=[2, 4]) == 1 / 64
+    assert found.evaluate([[1, 2], [1, 3]], t=[2, 2]) == 0
+
+
+def test_a_typed_density_with_a_shared_scale():
+    model = ss.Model(
+        "exp(-(x - a_i)/b)/b", support="x > a_i, i = 1, ..., k, j = 1, ..., m", params="a_i real; b > 0"
+    )
+    assert model.umvue("b").verify("sum(X_ij - min(X_ij, j))/(k*(m - 1))")
+
+
+def test_a_common_mean_is_not_complete():
+    found = ss.Model("X_ij ~ N(mu, v_i), i = 1, ..., k, j = 1, ..., m").is_complete()
+    assert not found and found.check()
+
+
+def test_a_result_is_an_argument():
+    model = ss.Model("X_i ~ Poisson(t_i)")
+    assert model.expectation(model.umvue("sum(t_i, i)^2")).verify("sum(t_i, i)^2")
+
+
+def test_a_wrong_claim_gets_a_counterexample():
+    verdict = ANOVA.variance("Xbar").verify("v/k")
+    assert not verdict and verdict.counterexample
+
+
+def test_small_groups_have_no_chi_square_limit():
+    test = ss.Model("X_i ~ Exp(rate=r_i)").test("r_1 = ... = r_n", method="lr")
+    with pytest.raises(ss.Undecided, match="stay small"):
+        test.p_value()
+
+
+def test_printing():
+    assert ss.latex(ANOVA.parse("Xbar_1 - Xbar + X_i2")).count(r"\bar{X}") == 2
+    assert r"\sum_{i=1}^{k} \sum_{j=1}^{n_{i}} (X_{ij} - \bar{X}_{i})^{2}" in ANOVA.mle("v").latex()
+    assert ANOVA.mle("v").verify(repr(ANOVA.mle("v")).split(", for")[0])
+
+
+def test_simulated_data_fit_back():
+    drawn = ANOVA.simulate(seed=1, mu=[0, 10], v=1, n=[300, 400])
+    assert numbers(ANOVA.mle().evaluate(drawn)) == pytest.approx([0, 10, 1], abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("ask", "message"),
+    [
+        (lambda: ss.Model("X_ij ~ N(mu_i, v)"), "how far each index runs"),
+        (lambda: ss.Model("X_ij ~ N(mu_j, v), i = 1, ..., k, j = 1, ..., m"), "share a law"),
+        (lambda: ANOVA.expectation("X_1"), "two indices"),
+        (lambda: ANOVA.expectation("sum(X_ij, i)"), "over j first"),
+        (lambda: ANOVA.mle().evaluate([1, 2, 3]), "list of groups"),
+        (lambda: ANOVA.mle().evaluate([[1, 2], []]), "empty"),
+        (lambda: ANOVA.information().evaluate(DATA, mu=[1, 2], v=1), "contradict"),
+        (lambda: ANOVA.crlb("mu_1 - mu_3").evaluate(n=[2, 2], v=1), "k >= 3"),
+        (lambda: COUNTS.mle().evaluate([3, 2, 2], N=8), "contradict"),
+        (lambda: COUNTS.information().evaluate(N=8, p=[0.5, 0.6]), "add to 1"),
+    ],
+)
+def test_bad_input_is_named(ask, message):
+    with pytest.raises(ss.InputError, match=message):
+        ask()
