@@ -26,6 +26,7 @@ from symstat.render.solutions import Table
 from symstat.render.text import text
 from symstat.result import charts
 from symstat.result.characteristic import ComplexResult
+from symstat.result.exporting import scipy_law
 from symstat.result.formula import Result
 from symstat.result.question import Question
 from symstat.result.sheets import Summary
@@ -195,6 +196,16 @@ class Distribution(LawAnswer):
         title = "Characteristic function at {}"
         found = self._ask(title, lambda q: self._entry(q, "characteristic", self._place(q, t)))
         return ComplexResult(found._title, found._derivation, found._setting, found._time_limit)
+
+    def to_scipy(self, data: Any = None, *, at: Mapping[Any, object] | None = None, **values: object) -> Any:
+        """A frozen SciPy distribution, at these values. A posterior also needs the data.
+
+        >>> from symstat import Lindley
+        >>> float(Lindley(rate="theta").law().to_scipy(theta=1).mean())
+        1.5
+        """
+        question = self._about_it("Export")
+        return question.run(lambda: scipy_law(question, self._law, self._derivation, data, at, values))
 
     def summary(self) -> Summary:
         """A table of all of these. Each has the whole time limit, and `summary()["mode"]` is a result."""

@@ -21,9 +21,10 @@ from symstat.numeric.data.selection import selected
 from symstat.numeric.evaluate import binding
 from symstat.result import arithmetic, charts, instances
 from symstat.result.curves import Canvas
+from symstat.result.exporting import Exportable
 from symstat.result.question import Question, checked
 from symstat.result.values import bound_values
-from symstat.result.worked import Worked, substituted
+from symstat.result.worked import substituted
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -39,7 +40,7 @@ def _operators(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
     return (lambda self, other: applied(self, self, other)), (lambda self, other: applied(self, other, self))
 
 
-class Result(Worked):
+class Result(Exportable):
     """An answer, with its conditions and the steps that led to it."""
 
     @property
