@@ -86,16 +86,16 @@ def null_law(page: Page, test: TailTest, T: sp.Expr) -> None:
         restricted(test.e, tuple(theta - value for theta, value in rule.items())).value.experiment
     ):
         if null.support.values is not None:
-            rows = table(null)
-            page.say(
-                "Listing the samples gives {:display}.",
-                tuple(
-                    Chain(Probability(sp.Eq(T, v, evaluate=False)), page.tidy(mass))
-                    for v, mass in rows.items()
-                ),
-            )
+            listed_law(page, T, null)
         elif not page.tries(tabled_law, T, null):
             page.borrow(law_with_cdf(page.e, null.statistic).steps)
+
+
+def listed_law(page: Page, T: sp.Expr, law: Law) -> None:
+    rows = (
+        Chain(Probability(sp.Eq(T, v, evaluate=False)), page.tidy(mass)) for v, mass in table(law).items()
+    )
+    page.say("Listing the samples gives {:display}.", tuple(rows))
 
 
 def _mass(page: Page, T: sp.Expr, law: Law) -> tuple[object, ...]:

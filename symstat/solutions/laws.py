@@ -37,6 +37,7 @@ from symstat.core.nodes.samples import (
 )
 from symstat.core.steps import Chain, Named
 from symstat.probability.families.naming import name_of
+from symstat.probability.laws.questions import with_cdf
 from symstat.probability.laws.transform import trimmed
 from symstat.probability.sampling.cdfs import law_with_cdf
 from symstat.probability.sampling.distribution import distribution
@@ -391,24 +392,44 @@ def by_one_observation(page: Page, letter: sp.Expr, law: Law) -> None:
 
 
 def of_law(page: Page, claim: OfLaw, value: sp.Expr) -> None:
-    """The density, distribution function, mean or variance of a law."""
-    page.need(claim.given is None and isinstance(claim.statistic, sp.Expr))
-    if claim.what in ("mean", "variance"):
-        moments.moment(page, Moment((Expected if claim.what == "mean" else Variance)(claim.statistic)), value)
+    """The density, distribution function, quantile, mean or variance of a law."""
+    w = page.scalar(claim.statistic)
+    if claim.what in ("mean", "variance") and claim.given is None:
+        moments.moment(page, Moment((Expected if claim.what == "mean" else Variance)(w)), value)
         return
-    letter = lettered(page, page.scalar(claim.statistic))
-    found = law_stated(page, letter)
-    page.need(page.lines)
+    found = page.use(distribution(page.e, w, claim.given))
+    if not (isinstance(w, Observation) and claim.given is None):
+        law(page, None, found)
+        page.go_on()
+    letter = lettered(page, w)
     if claim.what == "pdf":
+        page.need(page.lines)
         page.conclude(
-            "At {} its density is" if found.law.continuous else "The probability of {} is",
-            claim.at,
+            "At {} its density is" if found.continuous else "The probability of {} is", claim.at, answer=value
+        )
+    elif claim.what in ("mean", "variance"):
+        page.need(found.name)
+        page.conclude(f"The {claim.what} of this distribution is", answer=value)
+    elif claim.what == "cdf":
+        at = page.scalar(claim.at)
+        below = unevaluated(
+            found.density, replace(found.support, upper=sp.floor(at) if found.discrete else at)
+        )
+        page.need(found.support.values is None and not found.off_integers)
+        page.conclude(
+            "Up to a point {} of the support, the total is {}. So the distribution function is",
+            at,
+            below,
             answer=value,
         )
-        return
-    page.need(claim.what == "cdf")
-    event = Probability(sp.Le(letter, claim.at, evaluate=False))
-    if not isinstance(letter, (Minimum, Maximum)):
-        below = unevaluated(found.law.density, replace(found.law.support, upper=page.scalar(claim.at)))
-        page.suppose("Within the support, {:display}.", Chain(event, below))
-    page.conclude("So", answer=Chain(event, value))
+    else:
+        page.need(found.continuous)
+        whole, t = with_cdf(found, Work()), variable_of(page, letter, found.support)
+        below = unevaluated(found.density, replace(found.support, upper=t))
+        page.suppose(
+            "The distribution function is {:display}.",
+            chain(Named("F", t), below, whole.cdf.xreplace({whole.variable: t})),
+        )
+        page.conclude(
+            "Setting it equal to {} and solving for {} gives the quantile", claim.at, t, answer=value
+        )

@@ -146,6 +146,12 @@ class Page:
         """The last sentence. It leads to the `answer`, which is boxed with its conditions."""
         self._conclusion = self._line(Line(cites, text, parts, answer))
 
+    def go_on(self) -> None:
+        """Take the conclusion as one more line, of a longer argument."""
+        line, self._conclusion = self.found(self._conclusion), None
+        text = f"{line.text} {{:display}}."
+        self.lines.append(replace(line, text=text, parts=(*line.parts, line.display), display=None))
+
     def conclude_with_the_last(self) -> None:
         """Box the display in which the last sentence ends."""
         line = self.lines.pop()

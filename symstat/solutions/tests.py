@@ -148,6 +148,8 @@ def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
             "By the same construction, with a mean that is no longer 0 in the numerator, {}.",
             chain(T, "~", name),
         )
+    elif law.support.values is not None:
+        critical_values.listed_law(page, T, law)
     else:
         tabled_law(page, T, law)
     if not all(map(is_closed_form, points)):
@@ -162,6 +164,8 @@ def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
         ((cut, way),) = test.cuts
         gamma = critical_values.constant(page, "gamma", "rho")
         tails.append(times(gamma, Probability(sp.Eq(T, points[0], evaluate=False))))
+        if is_closed_form(cut.point):
+            return chain(head, in_order(*tails), value)
         below, mass = at_most(law, points[0], test.null), mass_at(law, points[0], test.null)
         return chain(
             head, in_order(*tails), in_order(1 - below if way > 0 else below - mass, times(gamma, mass))

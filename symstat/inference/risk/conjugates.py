@@ -168,9 +168,15 @@ class BayesRules:
         prior, shown = self.found.prior.density, shortest_form(self.rule, stand_ins)
         text = "Under the conjugate prior proportional to {}, "
         if self.fixes:
-            work.note("Bayes estimator", text + "with {} held fixed, it is", prior, self.fixes, display=shown)
+            work.note(
+                "Bayes estimator",
+                text + "with {} held fixed, the Bayes estimator is",
+                prior,
+                self.fixes,
+                display=shown,
+            )
         else:
-            work.note("Bayes estimator", text + "it is", prior, display=shown)
+            work.note("Bayes estimator", text + "the Bayes estimator is", prior, display=shown)
 
 
 def _for_all_data(needs: Sequence[sp.Basic], stand_ins: StandIns) -> tuple[sp.Basic, ...] | None:
