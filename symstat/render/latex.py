@@ -453,7 +453,7 @@ class TexPrinter(MatricesInLatex, IndicesInLatex, LatexPrinter):
         name, _, mark = named.name.partition("_")
         if mark == "star" and (root := printed_root(sp.Symbol(name), self.names)):
             return f"{latex_name(root)}_{{*}}^{{2}}"
-        root = printed_root(sp.Symbol(name), self.names) if mark in ("", "hat") else None
+        root = printed_root(sp.Symbol(name), self.names) if mark in ("", "hat", "tilde") else None
         if named.arguments and len(name) > 1 and name[0].isupper() and not mark and name.isalpha():
             shown = rf"\operatorname{{{name}}}"  # the law Gamma(a, b), and not the function
         elif root or name == "chi2":

@@ -217,7 +217,7 @@ def _two_tails(page: Page, test: TailTest, T: sp.Expr) -> tuple[object, ...]:
         else:
             rule = region_in(test, T)
         if test.method in ("umpu", "lr"):
-            page.say("This law is symmetric, so each tail has the probability {}.", alpha / 2)
+            page.say("This distribution is symmetric, so each tail has the probability {}.", alpha / 2)
         else:
             page.say("Give each tail the probability {}.", alpha / 2)
         return (rule,)

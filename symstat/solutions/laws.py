@@ -416,12 +416,11 @@ def of_law(page: Page, claim: OfLaw, value: sp.Expr) -> None:
             found.density, replace(found.support, upper=sp.floor(at) if found.discrete else at)
         )
         page.need(found.support.values is None and not found.off_integers)
-        page.conclude(
-            "Up to a point {} of the support, the total is {}. So the distribution function is",
-            at,
-            below,
-            answer=value,
+        event = Probability(sp.Le(letter, at, evaluate=False))
+        page.suppose(
+            "Within the support, {}.", Chain(event if claim.given is None else Named("F", at), below)
         )
+        page.conclude("So the distribution function is", answer=value)
     else:
         page.need(found.continuous)
         whole, t = with_cdf(found, Work()), variable_of(page, letter, found.support)
