@@ -156,14 +156,16 @@ def scores(e: Experiment, work: Work) -> list[sp.Expr]:
         each = list(value) if isinstance(value, sp.Tuple) else [value]
         y = sample.one.samples[0].variables[0]
         shown = value.xreplace({Observation(y, 1): sample.variable})
-        work.note("Score", "The score of one observation in {} is", _vector(sample.one.theta), display=shown)
+        work.note(
+            "Score", "The score of one observation in {} is", vector_of(sample.one.theta), display=shown
+        )
         moves = directions(e, sample)
         bodies = [
             sp.Add(*(lifted(sample, u) * d[k] for u, d in zip(each, moves, strict=True)))
             for k in range(len(e.theta))
         ]
         found = [summed(body, sample.size) for body in bodies]
-        work.note("Chain rule", "By the chain rule, the score is", display=_vector(found))
+        work.note("Chain rule", "By the chain rule, the score is", display=vector_of(found))
         return found
     found = []
     for p in e.theta:
@@ -174,19 +176,19 @@ def scores(e: Experiment, work: Work) -> list[sp.Expr]:
     return found
 
 
-def _vector(parts: Any) -> Any:
+def vector_of(parts: Any) -> Any:
     return sp.Tuple(*parts) if len(parts) > 1 else parts[0]
 
 
 def score(e: Experiment) -> Derivation[sp.Basic]:
     work = Work()
-    return work.done(_vector(scores(e, work)), OfMatrices("score"))
+    return work.done(vector_of(scores(e, work)), OfMatrices("score"))
 
 
 def mle_equations(e: Experiment) -> Derivation[sp.Basic]:
     work = Work()
     equations = [sp.Eq(part, 0, evaluate=False) for part in scores(e, work)]
-    return work.done(_vector(equations), OfMatrices("equations"))
+    return work.done(vector_of(equations), OfMatrices("equations"))
 
 
 def direction(name: sp.Expr, tag: str) -> sp.Expr:
@@ -244,7 +246,7 @@ def curvatures(
         each = value if value.is_Matrix else sp.ImmutableMatrix([[value]])
         shown = value.xreplace({Observation(sample.one.samples[0].variables[0], 1): sample.variable})
         text = f"The {'' if expected else 'observed '}information of one observation about {{}} is"
-        work.note("Information", text, _vector(sample.one.theta), display=shown)
+        work.note("Information", text, vector_of(sample.one.theta), display=shown)
         moves, weights = directions(e, sample), lifted(sample, each)
         places = [(a, b) for a in range(len(moves)) for b in range(len(moves))]
         terms = [

@@ -24,6 +24,7 @@ from symstat.matrices import (
     umvue,
     verifying,
 )
+from symstat.matrices.independence import are_independent, is_ancillary
 from symstat.numeric.draws import simulation
 from symstat.numeric.evaluate import binding
 from symstat.numeric.matrices import answers
@@ -47,8 +48,8 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {
     plain_sufficiency.is_minimal_sufficient: sufficiency.is_minimal_sufficient,
     completeness.is_complete: sufficiency.is_complete,
     exponential.is_exponential_family: sufficiency.is_exponential_family,
-    ancillarity.is_ancillary: sufficiency.is_ancillary,
-    independence.are_independent: sufficiency.are_independent,
+    ancillarity.is_ancillary: is_ancillary,
+    independence.are_independent: are_independent,
     means.expectation: moments.expectation,
     means.variance: moments.variance,
     means.covariance: moments.covariance,

@@ -159,6 +159,8 @@ def _of_mean(
         gap = _stacked([tidied(g.xreplace({fit.location: estimate})) for g in gaps])
         whole = spread * (residual if scaled else ONE)
         share = m.quadratic(gap, m.inverse(whole))
+        if isinstance(rows, m.Identity) and scaled:
+            share = short(e, m.quadratic(gap, m.inverse(spread))) / residual
         if sign:
             return sign * gap / sp.sqrt(whole / (ONE if fit.spread is None else fit.df)), share
         return (share if residual_df is None else share * residual_df / df), share

@@ -19,11 +19,11 @@ from symstat.core.nodes.functions import Expected, Variance
 from symstat.core.nodes.matrices import MatrixName, shape
 from symstat.core.steps import Chain, Named
 from symstat.core.vectors import OfMatrices
+from symstat.matrices.family import family, is_nonzero
 from symstat.matrices.least_squares import LeastSquares, least_squares
 from symstat.matrices.likelihood import letter, parts_of, short
 from symstat.matrices.mle import hat
 from symstat.matrices.moments import bias, determinant_moment, exceeds, law_name
-from symstat.matrices.sufficiency import family, is_nonzero
 
 
 def state_laws(fit: LeastSquares, work: Work, estimate: bool, residual: bool) -> None:
@@ -44,7 +44,9 @@ def state_laws(fit: LeastSquares, work: Work, estimate: bool, residual: bool) ->
             law = Chain(name, Named("Wishart", fit.df, fit.form), relation="~")
         else:
             law = Chain(name.applied() / fit.unit, Named("chi2", fit.df), relation="~")
-        text = "With {}, we have {}" + (", independently." if estimate and fit.location is not None else ".")
+        text = "With {}, we have {}" + (
+            ", independently of that estimator." if estimate and fit.location is not None else "."
+        )
         work.note("Normal theory", text, Chain(name, fit.residual), law)
 
 
@@ -63,7 +65,7 @@ def _for_scale(fit: LeastSquares, work: Work, term: sp.Expr, squares: sp.Expr) -
 
 
 def _for_covariance(fit: LeastSquares, work: Work, term: sp.Expr, squares: sp.Expr) -> sp.Expr:
-    """For what is linear in the covariance or its inverse, or a power of its determinant."""
+    """For what is quadratic in the covariance, linear in its inverse, or a power of its determinant."""
     assert fit.spread is not None
     df, p = fit.df, shape(squares)[0]
     term = normal(term.xreplace({fit.spread: squares if fit.form == fit.spread else m.Inverse(squares)}))
@@ -71,6 +73,12 @@ def _for_covariance(fit: LeastSquares, work: Work, term: sp.Expr, squares: sp.Ex
     linear = term.xreplace({m.Inverse(squares): hole})
     if degree(term, squares) in (0, 1):
         return term / df if term.has(squares) else term
+    if degree(term, squares) == 2:
+        # E f(W) = df (df + T) f, where T sums the two pairings that cross, and T^2 = T + 2
+        u = MatrixName("#u", (p, sp.S.One))
+        crossed = smoothed(term.xreplace({squares: m.outer(u)}), u, squares).xreplace({u: sp.S.Zero}) - term
+        work.require(exceeds(df, sp.S.One), "so that the square of the covariance can be estimated")
+        return ((df + 1) * term - crossed) / (df * (df + 2) * (df - 1))
     if not linear.has(squares) and degree(linear, hole) == 1:
         work.require(exceeds(df, p + 1), "so that the inverse of the Wishart matrix has a mean")
         return term * (df - p - 1)
@@ -177,12 +185,10 @@ def linear_estimator(e: Experiment, target: sp.Basic, best: bool) -> Derivation[
             " uncorrelated, and"
         )
         chain = Chain(Variance(other), fit.dispersion + excess)
+        work.note("Covariance", text, other, Chain(m.product(extra, fit.design), sp.S.Zero), display=chain)
         work.note(
-            "Gauss-Markov theorem", text, other, Chain(m.product(extra, fit.design), sp.S.Zero), display=chain
-        )
-        work.note(
-            "Gauss-Markov theorem",
-            "The term {} is positive semidefinite, so least squares is the best, for every linear target.",
+            "Covariance",
+            "The term {} is positive semidefinite, so least squares is best: the Gauss-Markov theorem.",
             excess,
         )
     value = _each(target, [short(e, tidied(g.xreplace({beta: fit.estimate}))) for g in parts])

@@ -18,7 +18,7 @@ from symstat.core.chains import Markov
 from symstat.core.claims.general import Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
-from symstat.core.errors import InputError
+from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Sample
 from symstat.core.first_failures import FirstFailures
 from symstat.core.groups import Grouped
@@ -137,6 +137,11 @@ class ModelBase(Screened):
     @property
     def _in_matrices(self) -> bool:
         return isinstance(self._setting.experiment.samples[0], InMatrices)
+
+    def _require_scalars(self) -> None:
+        """For a rule that takes every symbol for a number."""
+        if self._in_matrices:
+            raise Undecided("No rule answers this question for a model in vectors and matrices.")
 
     def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
         return Question(title, self._setting, self._time_limit, unless)

@@ -45,6 +45,7 @@ class FormulaQuestions(ModelBase):
         """
 
         def derive(q: Question) -> Derivation[Any]:
+            self._require_scalars()
             names = read_unknowns(q, unknowns)
             sides = read_sides(q, equations)
             solving.require_used(q.setting.experiment, names, sp.Tuple(*sides))
@@ -77,6 +78,7 @@ class FormulaQuestions(ModelBase):
         self, title: str, sign: int, formula: object, unknowns: object, subject_to: object
     ) -> Optimum:
         def derive(q: Question) -> Derivation[Any]:
+            self._require_scalars()
             names = read_unknowns(q, unknowns)
             objective = read_formula(q, formula)
             equations, inequalities = read_constraints(q, subject_to)

@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, ClassVar
 
 import sympy as sp
-from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symstat.core.errors import InputError
 from symstat.core.nodes import matrices as m
@@ -51,7 +50,7 @@ def _square(matrix: sp.Expr, what: str) -> sp.Expr:
     return matrix
 
 
-def _raised(matrix: sp.Expr, power: sp.Basic) -> sp.Expr:
+def raised(matrix: sp.Expr, power: sp.Basic) -> sp.Expr:
     if not isinstance(power, sp.Integer) or not 0 < abs(power) <= _HIGHEST_POWER:
         raise InputError(f"The power of a matrix is a whole number, not 0 and at most {_HIGHEST_POWER}.")
     base = m.inverse(_square(matrix, "an inverse")) if power < 0 else _square(matrix, "powers")
@@ -106,7 +105,7 @@ def _marked(parser: Parser) -> sp.Basic:
                 parser.advance()
                 turned = word in TRANSPOSES
                 power = parser.sign() * parser.number(parser.atom(), start)
-                value = transposed(value) if turned else _raised(value, power)
+                value = transposed(value) if turned else raised(value, power)
     return value
 
 
@@ -129,7 +128,14 @@ def _over_sample(function: Callable[[sp.Expr, sp.Expr], sp.Expr], parser: Parser
     return _called(over, 1, parser)
 
 
-def _determinant(matrix: sp.Expr) -> sp.Expr:
+def _covariance(parser: Parser) -> sp.Basic:
+    """Before a bracket, which holds an entry or a factor."""
+    if (found := parser.scope.meaning(parser.advance().text)) is None:
+        raise InputError("S is the sample covariance of a sample of vectors.")
+    return found
+
+
+def determinant(matrix: sp.Expr) -> sp.Expr:
     return matrix if shape(matrix) == SCALAR else m.Det(_square(matrix, "a determinant"))
 
 
@@ -150,7 +156,7 @@ def _length(length: sp.Expr) -> sp.Expr:
 
 
 _FUNCTIONS: dict[str, tuple[Callable[..., sp.Expr], int]] = {
-    "det": (_determinant, 1),
+    "det": (determinant, 1),
     **dict.fromkeys(("tr", "Tr", "trace"), (lambda a: m.trace(_square(a, "a trace")), 1)),
     "inv": (lambda a: m.inverse(_square(a, "an inverse")), 1),
     "MSE": (lambda w, target: Expected(m.trace(m.quadratic(sized(w - target)))), 2),
@@ -169,6 +175,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., sp.Expr], int]] = {
 class MatrixScope(Scope):
     forms: ClassVar[Mapping[str, Callable[..., sp.Basic]]] = {
         "'": _marked,
+        "S": _covariance,
         "sum": partial(_over_sample, m.summed),
         "mean": partial(_over_sample, m.averaged),
         **{name: partial(_called, *form) for name, form in _FUNCTIONS.items()},
@@ -207,46 +214,3 @@ class MatrixScope(Scope):
         if each or suffix[0] == "0" or (shape(array)[1] != 1 and len(suffix) != 2):
             return None
         return entry(array, *map(sp.Integer, [suffix] if shape(array)[1] == 1 else suffix))
-
-
-def from_sympy(source: Any, scope: Scope) -> Any:
-    """SymPy's matrix expressions in ours, by the names of their symbols."""
-    if not isinstance(source, sp.Basic) or not source.has(sp.MatrixSymbol):
-        return source
-
-    def size(length: sp.Expr) -> sp.Expr:
-        return length.xreplace({s: scope.declared(s.name) or s for s in length.free_symbols})
-
-    def ours(part: Any) -> Any:
-        if isinstance(part, sp.MatrixSymbol):
-            found = scope.declared(part.name) if isinstance(scope, MatrixScope) else None
-            if found is None or shape(found) != tuple(map(size, part.shape)):
-                rows, cols = part.shape
-                space = f"R^{rows}" if cols == 1 else f"R^({rows} x {cols})"
-                raise InputError(f"Declare the matrix symbol {part.name}, as in '{part.name} in {space}'.")
-            return found
-        if isinstance(part, (sp.Identity, sp.ZeroMatrix)):
-            return m.identity(size(part.rows)) if isinstance(part, sp.Identity) else sp.S.Zero
-        parts = [ours(argument) for argument in part.args]
-        if isinstance(part, MatrixElement):
-            places = [j + 1 for j, length in zip(parts[1:], shape(parts[0]), strict=True) if length != 1]
-            return entry(parts[0], *places) if places else parts[0]
-        if isinstance(part, sp.MatPow):
-            return parts[0] ** parts[1] if shape(parts[0]) == SCALAR else _raised(*parts)
-        for kind, function in _SYMPY.items():
-            if isinstance(part, kind):
-                return function(*parts)
-        if isinstance(part, sp.MatrixExpr):
-            raise InputError(f"{type(part).__name__} is not among the matrix operations that are read.")
-        return part.func(*parts) if parts else part
-
-    return ours(source)
-
-
-_SYMPY: dict[type, Callable[..., sp.Expr]] = {
-    sp.MatMul: product,
-    sp.MatAdd: sp.Add,
-    sp.Transpose: transposed,
-    sp.Trace: m.trace,
-    sp.Determinant: _determinant,
-}

@@ -16,7 +16,7 @@ from symstat.core.nodes.samples import Column, Observation, SampleNode
 from symstat.notation.clauses import MOST_VALUES
 from symstat.notation.forms import FORMS
 from symstat.notation.layout import unwrapped
-from symstat.notation.matrices import from_sympy
+from symstat.notation.matrix_symbols import from_sympy
 from symstat.notation.parser import Parser
 from symstat.notation.scope import Scope
 from symstat.notation.series import over_sample

@@ -14,9 +14,10 @@ from symstat.checking.check import run as checking
 from symstat.checking.verify import judge as verifying
 from symstat.checking.verify.verdict import Verdict
 from symstat.core.derivation import Derivation
-from symstat.core.errors import InputError
+from symstat.core.errors import InputError, Undecided
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.steps import Step
+from symstat.core.vectors import InMatrices
 from symstat.numeric.data.selection import selected
 from symstat.numeric.evaluate import binding
 from symstat.result import arithmetic, charts, instances
@@ -199,6 +200,8 @@ class Result(Exportable):
         >>> len(Bernoulli(p="p").crlb().plot(n=[5, 20]).lines)
         2
         """
+        if isinstance(self._setting.experiment.samples[0], InMatrices):
+            raise Undecided("An answer in vectors and matrices is not plotted. Use evaluate().")
         canvas = Canvas(self._setting, data, at, values)
         curves = self._question("Plot").run(lambda: charts.formula_curves(canvas, self._derivation))
         return canvas.draw(*curves, title=self._title, ax=ax)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import sympy as sp
 from scipy import stats
 
 import symstat as ss
@@ -30,6 +31,8 @@ def floats(value):
     ("ask", "book"),
     [
         (lambda: normal.umvue("Sigma^-1"), "(n - p - 2)*S^-1/(n - 1)"),
+        (lambda: normal.umvue("Sigma_12"), "S[1, 2]"),
+        (lambda: normal.umvue("tr(Sigma^2)"), "(n - 1)^2*(tr(S^2) - tr(S)^2/(n - 1))/((n + 1)*(n - 2))"),
         (lambda: normal.variance("tr(S)"), "2*tr(Sigma^2)/(n - 1)"),
         (lambda: normal.expectation("S*B*S"), "(n*Sigma*B*Sigma + tr(B*Sigma)*Sigma)/(n - 1)"),
         (lambda: normal.covariance("X1", "X2 - Xbar"), "-Sigma/n"),
@@ -69,6 +72,14 @@ def test_check_refutes_a_spoilt_answer(ask):
         answer._derivation, value=value.xreplace({v: 2 * v}) if value.has(v) else 2 * value
     )
     assert answer.check().refuted
+
+
+def test_a_density_may_take_an_entry_of_a_sympy_product():
+    (n, p), v = sp.symbols("n p", integer=True, positive=True), sp.Symbol("v", positive=True)
+    gap = sp.MatrixSymbol("y", n, 1) - sp.MatrixSymbol("A", n, p) * sp.MatrixSymbol("beta", p, 1)
+    density = (2 * sp.pi * v) ** (-n / 2) * sp.exp(-(gap.T * gap)[0, 0] / (2 * v))
+    model = ss.Model(density, support="y in R^n", params="beta in R^p; v > 0", known="A in R^(n x p)")
+    assert repr(model.mle()) == repr(linear.mle())
 
 
 def test_the_order_of_a_product_is_kept():
@@ -158,6 +169,7 @@ def test_bad_input_is_named(ask, message):
     [
         lambda: lawless.variance("Y'Y"),
         lambda: normal.expectation("exp(Xbar'Xbar)"),
+        lambda: normal.solve("E(c*S*S) = Sigma*Sigma", "c"),
         lambda: normal.moment_estimator(),
         lambda: normal.limit_distribution("Xbar'Xbar"),
         lambda: ss.Model("Y_i ~ Cauchy(z_i'*beta, 1)", **REGRESSION).mle(),

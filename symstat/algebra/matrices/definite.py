@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symstat.algebra.matrices.words import normal
+from symstat.algebra.signs.conditions import require_nonzero, under
 from symstat.algebra.signs.deciding import decide
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain
@@ -63,7 +64,7 @@ def require_inverse(work: Work, matrix: sp.Expr, domain: Domain) -> None:
         return
     size, core = shape(matrix)[0], _without_positive_factors(matrix, domain)
     plain = sp.Mul(*(f for f in sp.Mul.make_args(core) if not has_matrices(f)))
-    work.require(sp.Ne(plain, 0), "so that we can divide by it")
+    require_nonzero(work, plain, under(domain, work), "so that we can divide by it")
     core = core / plain
     if isinstance(core, Summed):
         core = Summed(_without_positive_factors(core.args[0], domain), core.args[1])
@@ -72,7 +73,7 @@ def require_inverse(work: Work, matrix: sp.Expr, domain: Domain) -> None:
         inverted = isinstance(middle, Inverse) and is_definite(middle, domain, False)
         if inverted or is_definite(middle, domain):
             core = core.args[0] if isinstance(core.args[-1], Transposed) else core.args[-1]
-    if _is_of_distinct_units(core):
+    if isinstance(core, Inverse) or _is_of_distinct_units(core):
         return
     if shape(core) == (1, 1):
         work.require(sp.Ne(core, 0), "so that we can divide by it")

@@ -13,7 +13,8 @@ import sympy as sp
 from symstat.checking.check.plan import Check
 from symstat.checking.oracles.findings import Estimate, Finding, both, compared
 from symstat.checking.oracles.matrices import DRAWS, World, slopes, slopes_at_once
-from symstat.core.claims.general import Moment, Sufficient
+from symstat.core.claims.formulas import Computed
+from symstat.core.claims.general import Sufficient
 from symstat.core.derivation import Derivation
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.functions import Expected, Inert, Variance
@@ -32,8 +33,8 @@ def check(e: Experiment, derivation: Derivation[Any]) -> Check:
     claim, needs = derivation.claim, [c.relation for c in derivation.conditions]
     if isinstance(claim, Sufficient):
         claim = OfMatrices("minimal" if claim.minimal else "sufficient")
-    elif isinstance(claim, Moment):
-        claim = OfMatrices("formula", (claim.definition,))
+    elif isinstance(claim, Computed):
+        claim = OfMatrices("formula", (claim.formula,))
     if not isinstance(claim, OfMatrices):
         return Check(False, "Not confirmed: this answer makes no claim that can be tested numerically.")
     agreed, doubt = [], "no point that meets the conditions was found"
