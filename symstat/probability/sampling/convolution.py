@@ -102,8 +102,9 @@ def _chi_square(body: sp.Expr, pool: Pool, domain: Domain, work: Work) -> Sum | 
     c, b, a = parts
     n, middle = pool.size, -b / (2 * a)
     if (offset := factor(n * (one.family.mean - middle) ** 2 / one.family.variance)) == 0:
-        central = of_family(Gamma(n / 2, 1 / (2 * one.family.variance)), fresh_name("q", domain))
-        stated = Chain(central.variable, pool.sum_of((sample.variables[0] - middle) ** 2))
+        squares = pool.sum_of((sample.variables[0] - middle) ** 2)
+        central = of_family(Gamma(n / 2, 1 / (2 * one.family.variance)), fresh_name("q", domain), squares)
+        stated = Chain(central.variable, squares)
         text = "A sum of squares of centred normal variables is gamma."
         work.note(
             "Normal theory",
