@@ -34,9 +34,10 @@ from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import is_random
 from symstat.core.steps import Chain, Named
+from symstat.estimation.large_samples.wald import is_semidefinite
 from symstat.estimation.mle.moves import Move, best_value
 from symstat.estimation.mle.problem import Constraint, Maximisation, declared_constraints
-from symstat.estimation.solving import Equations, solution
+from symstat.estimation.solving import Equations, as_a_constant, solution
 from symstat.probability.moments.formulas import Resolve, in_lowest_terms, worked_out
 
 Point = dict[sp.Symbol, sp.Expr]
@@ -86,7 +87,7 @@ def optimize(e: Experiment, goal: Goal, resolve: Resolve) -> Derivation[sp.Basic
         there = substituted(substituted(need, fixed), point)
         require(work, there, under(e.full_domain, work), "so that this point is allowed")
     domain = under(e.full_domain, work)
-    place = tuple(in_lowest_terms(substituted(x, point), domain) for x in along)
+    place = tuple(as_a_constant(substituted(x, point), domain) for x in along)
     shown = tuple(Chain(x, value) for x, value in zip(unknowns, place, strict=True))
     work.note("Optimum", f"So it is {_WORDS[goal.sign][0]} at", display=shown)
     claim = Optimal(
@@ -136,14 +137,18 @@ def best_point(
     others = tuple(r for r in e.known + e.params if r.symbol not in chosen)
     stand_ins = StandIns(replace(e, params=free, known=others))
     given = tuple(c.relation for c in work.conditions if not is_random(c.relation))
-    limits = [replace(c, value=stand_ins.of(c.value)) for c in limits]
-    every = (*limits, *(c for r in free for c in declared_constraints(r)))
+    every = (
+        *(replace(c, value=stand_ins.of(c.value)) for c in limits),
+        *(c for r in free for c in declared_constraints(r)),
+    )
     problem = Maximisation(stand_ins, sign * stand_ins.of(height), free, every, given)
     moves: list[tuple[sp.Symbol, sp.Expr]] = []
     while problem.unknown:
         move = next((m for r in problem.unknown if _is_plain(m := best_value(problem, r), r)), None)
         if move is None and len(free) == 1 and not (limits or is_random(height)):
             return {free[0].symbol: _by_comparison(height, sign, free[0], under(e.full_domain, work), work)}
+        if move is None and len(limits) == 1 and not moves and len(free) > 1:
+            return _with_one_inequality(e, height, sign, free, limits[0], work)
         if move is None:
             raise work.stuck(f"We could not prove where {{}} is {_WORDS[sign][0]}.", height)
         for need in move.needs:
@@ -161,6 +166,36 @@ def best_point(
     for x, value in reversed(moves):
         point[x] = value.xreplace(point)
     return {x: stand_ins.restore(value) for x, value in point.items()}
+
+
+def _with_one_inequality(
+    e: Experiment, height: sp.Expr, sign: int, free: tuple[Range, ...], limit: Constraint, work: Work
+) -> Point:
+    """A convex function is least where it is so without the inequality, or else on its boundary."""
+    unknowns, domain = [r.symbol for r in free], under(e.full_domain, work)
+    bends = sp.Matrix([[derivative(derivative(-sign * height, x), y) for y in unknowns] for x in unknowns])
+    smooth = height.is_polynomial(*unknowns) and not any(r.discrete for r in free)
+    if not (
+        smooth and limit.closed and limit.value.is_polynomial(*unknowns) and is_semidefinite(bends, domain)
+    ):
+        raise work.stuck(f"We could not prove where {{}} is {_WORDS[sign][0]}.", height)
+    if any(r != Range(r.symbol) for r in free):
+        raise work.stuck("With an inequality in several unknowns, they can have no ranges of their own.")
+    work.note("Inequality", "First leave out the inequality.")
+    point = best_point(e, height, sign, free, [], work)
+    if (allowed := decide(substituted(limit.relation(), point), under(domain, work))) is None:
+        raise work.stuck("We cannot tell whether that point meets {}.", limit.relation())
+    if allowed:
+        return point
+    shape = "concave" if sign > 0 else "convex"
+    work.note("Inequality", f"That point breaks it. As the function is {shape}, the best is on the boundary.")
+    fixed = solution(e, [(limit.value, sp.S.Zero)], unknowns, work)
+    if any(depends_on(*unknowns)(c.relation) for c in work.conditions):
+        raise work.stuck("The boundary {} has no one formula.", sp.Eq(limit.value, 0))
+    rest = tuple(r for r in free if r.symbol not in fixed)
+    work.note("Constraints", "That is, {}.", tuple(Chain(x, value) for x, value in fixed.items()))
+    point = best_point(e, substituted(height, fixed), sign, rest, [], work)
+    return point | {x: substituted(value, point) for x, value in fixed.items()}
 
 
 def _is_plain(move: Move | None, r: Range) -> bool:

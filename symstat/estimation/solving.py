@@ -8,7 +8,7 @@ import sympy as sp
 
 from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.rational import factor
-from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, substituted, terms
+from symstat.algebra.expressions.terms import ONE, ZERO, depends_on, substituted, symbols, terms
 from symstat.algebra.signs.conditions import concluded, require, require_generic, under
 from symstat.algebra.signs.deciding import is_continuous, range_of
 from symstat.algebra.signs.monotone import direction
@@ -37,7 +37,7 @@ def solve(
     sides, parts = worked_out(sp.Tuple(*(sp.Tuple(*pair) for pair in equations)), resolve, work)
     values = solution(e, [tuple(pair) for pair in sides], unknowns, work)
     domain = under(e.full_domain, work)
-    point = [in_lowest_terms(values.get(x, x), domain) for x in unknowns]
+    point = [as_a_constant(values.get(x, x), domain) for x in unknowns]
     if free := [x for x in unknowns if x not in values]:
         work.note("Free constants", "The equations do not fix {}: every value gives a solution.", whole(free))
     for x in (x for x in values if range_of(x, e.domain).integer and not values[x].is_integer):
@@ -89,6 +89,12 @@ def solution(
     for need in needs:
         require(work, need, under(e.full_domain, work), "so that the solution is in its range")
     return chosen.values
+
+
+def as_a_constant(value: sp.Expr, domain: Domain) -> sp.Expr:
+    """A book writes (n + 1)/n for the shorter 1 + 1/n."""
+    value = in_lowest_terms(value, domain)
+    return factor(value) if len(symbols(value)) == 1 and value.is_rational_function() else value
 
 
 def _as_real(r: Range) -> Range:

@@ -34,7 +34,7 @@ class ProbabilityQuestions(ModelBase):
         >>> Exponential(rate="lam").expectation("1/Xbar")
         n*lam/(n - 1), for n > 1
         >>> Exponential(rate="lam").expectation("X1", given="X1 > 2")
-        2 + 1/lam
+        1/lam + 2
         """
         if given is not None:
             return self._given("Expectation of {}", lambda q: Expected(q.quantity(W)), given)

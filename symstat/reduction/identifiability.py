@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, islice, pairwise, product
 
 import sympy as sp
@@ -53,7 +54,7 @@ def is_identifiable(e: Experiment) -> Derivation[bool]:
     """Yes by solving for the parameters from what the law determines; no by two values with one law."""
     work = Work()
     known: list[sp.Expr] = []
-    if _determined(work, known, e, (_ends, _natural_parameters, _cells, _location_and_scale)):
+    if _determined(work, known, e, (_ends, _natural_parameters, _cells, _location_and_scale, _atoms)):
         return decided(work, e, True, Decision("is_identifiable"))
     if _lists_differ(e):
         text = "Go through the values of {}: any two give some point different probabilities."
@@ -167,6 +168,16 @@ def _cells(work: Work, e: Experiment) -> Iterator[Facts]:
             found,
             Step("Probabilities", "The law determines the probability of each point: {}.", (whole(found),)),
         )
+
+
+def _atoms(work: Work, e: Experiment) -> Iterator[Facts]:
+    """The masses, and the density between them."""
+    for s in (s for s in e.samples if s.atoms):
+        masses = [mass for _, mass in s.atoms]
+        yield masses, Step("Atoms", "The law determines the probability of each atom: {}.", (whole(masses),))
+        between = replace(e, samples=(s.with_density(s.law.density, tuple(map(interior, s.support))),))
+        yield from _local_values(work, between)
+        yield from _plain_values(work, between)
 
 
 def _location_and_scale(work: Work, e: Experiment) -> Iterator[Facts]:

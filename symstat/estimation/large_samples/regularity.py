@@ -41,6 +41,7 @@ _RULES: tuple[Rule, ...] = (
     wald.one_parameter,
     wald.converging_law,
 )
+_WITH_ATOMS: tuple[Rule, ...] = (wald.exponential_family, wald.concave)
 _IDENTIFYING = (wald.location_and_scale, wald.converging_law)  # they find the parameters from the law
 _INTERIOR = "so that the parameter is not at an end of its range"
 
@@ -56,7 +57,7 @@ def _require_growing_samples(e: Experiment, work: Work) -> None:
 @cached
 def _sufficient_condition(e: Experiment) -> Derivation[Rule] | None:
     """The first rule for consistency that applies, with its step."""
-    for rule in _RULES:
+    for rule in _WITH_ATOMS if any(s.atoms for s in e.samples) else _RULES:
         if rule(e, proof := Work()):
             return proof.done(rule)
     return None
