@@ -79,7 +79,7 @@ def observing(setting: Setting, source: object) -> Setting:
 def censoring(setting: Setting, left: object, right: object) -> Setting:
     """x is the value or the limit, and d is 1 where the value was seen."""
     r = _lone_variable(setting).support[0]
-    x, value, seen = r.symbol, sp.S(r.symbol), []
+    x, value, seen = r.symbol, sp.S(r.symbol), list[sp.Rel]()
     for source, nearest, side in ((left, sp.Max, sp.Ge), (right, sp.Min, sp.Le)):
         if source is not None:
             setting, limit = _limit(setting, source, r, seen[0].rhs if seen else None)
@@ -243,7 +243,7 @@ def _with_law(
     if clash := [name for name in names if name in taken or names.count(name) > 1]:
         raise InputError(f"The name '{clash[0]}' is needed for a column, but it is in use. Rename the other.")
     _refuse_conditions(work)
-    rule, domain = {}, e.domain
+    rule, domain = dict[sp.Symbol, sp.Symbol](), e.domain
     for r, (name, _) in zip(law.ranges, named, strict=False):
         rule[r.symbol] = Variable(name, **assumptions(r.xreplace(rule), domain))
         domain = domain.over(r.xreplace(rule))

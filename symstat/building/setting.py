@@ -68,7 +68,7 @@ class Setting:
 
     def _flags(self) -> dict[str, sp.Expr]:
         """The spellings of each status, such as D, D_i, Dbar and D1."""
-        names = {}
+        names: dict[str, sp.Expr] = {}
         for sample in self.experiment.samples:
             for d, g in sample.flags:
                 forms = {
@@ -124,11 +124,12 @@ class Setting:
         for symbol in self.symbols:
             if (root := root_name(symbol)) and (symbol not in rule or str(rule[symbol]) != symbol.name):
                 rule[symbol] = self.own.get(key(root), sp.Symbol(root, positive=True)) ** 2
-        rule = {ours: theirs for ours, theirs in rule.items() if ours != theirs and _may_stand(theirs, ours)}
-        return {
-            **rule,
-            **{a: b.xreplace(rule) for s in self.experiment.samples for a, b in s.aliases.items()},
+        found: dict[sp.Basic, sp.Basic] = {
+            ours: theirs for ours, theirs in rule.items() if ours != theirs and _may_stand(theirs, ours)
         }
+        for sample in self.experiment.samples:
+            found |= {ours: theirs.xreplace(found) for ours, theirs in sample.aliases.items()}
+        return found
 
     def owning(self, symbols: Iterable[sp.Symbol]) -> Setting:
         """Remember more of the user's symbols. The first with each name is the one that answers hold."""

@@ -19,7 +19,7 @@ class Alias(sp.Symbol):
 
     @staticmethod
     def of(ours: sp.Expr, theirs: sp.Expr) -> Alias:
-        alias = sp.Symbol.__xnew__(Alias, f"{ours} as {theirs}")  # type: ignore[attr-defined]
+        alias = sp.Symbol.__xnew__(Alias, f"{ours} as {theirs}")
         alias.ours, alias.theirs = ours, theirs
         return alias
 

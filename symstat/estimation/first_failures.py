@@ -51,8 +51,9 @@ def uncensored(e: Experiment, seen_only: bool = True) -> Experiment:
     sample = sample_of(e)
     if seen_only:
         return replace(e, samples=(sample.independent(sample.size),))
-    named = any(r.symbol == sample.size for r in e.known) or not sample.size.is_Symbol
-    rank = () if named else (Range(sample.size, sp.S.One, sp.oo, integer=True),)
+    r, rank = sample.size, tuple[Range, ...]()
+    if isinstance(r, sp.Symbol) and all(k.symbol != r for k in e.known):
+        rank = (Range(r, sp.S.One, sp.oo, integer=True),)
     return replace(e, samples=(sample.independent(sample.count),), known=rank + e.known)
 
 

@@ -237,14 +237,15 @@ def _describe(problem: Maximisation, move: Move, sign: int, work: Work) -> None:
 def _by_comparison(height: sp.Expr, sign: int, r: Range, domain: Domain, work: Work) -> sp.Expr:
     """Compare the function at all its stationary points and changes of formula, and towards the ends."""
     x, doubt = r.symbol, work.stuck(f"We could not prove where {{}} is {_WORDS[sign][0]}.", height)
+    approached: list[sp.Expr | None] = []
     if (listed := r.points()) is not None:
-        points, approached = list(listed), []
+        points = list(listed)
         work.note("Comparison", "{} has few values, so compare them all.", x)
     elif r.discrete or (marks := _landmarks(height, r, domain)) is None:
         raise doubt
     else:
         closed = [end for end, reached in ((r.lower, r.lower_closed), (r.upper, r.upper_closed)) if reached]
-        points, approached = marks + closed, []
+        points = marks + closed
         for a, b in pairwise([r.lower, *marks, r.upper]):
             between = domain.over(Range(x, a, b))
             formulas = [formula for _, formula in pieces(height, [x], between)]
@@ -269,7 +270,7 @@ def _by_comparison(height: sp.Expr, sign: int, r: Range, domain: Domain, work: W
 
 def _landmarks(height: sp.Expr, r: Range, domain: Domain) -> list[sp.Expr] | None:
     """The points inside the range, in order, that include each change of formula and of direction."""
-    x, found = r.symbol, []
+    x, found = r.symbol, list[sp.Expr]()
     for case, formula in pieces(height, [x], domain):
         comparisons = [c for relation in case for c in relation.atoms(sp.core.relational.Relational)]
         for f in (factor(derivative(formula, x)), *(c.lhs - c.rhs for c in comparisons)):

@@ -72,7 +72,9 @@ class EstimationQuestions(ModelBase):
             if moments is None:
                 return q.call(method_of_moments.moment_estimator, aim)
             orders = list(moments) if is_sequence(moments) else [moments]
-            if not orders or not all(isinstance(k, Integral) and 0 < k <= _HIGHEST_MOMENT for k in orders):
+            if not orders or not all(
+                isinstance(k, Integral) and 0 < int(k) <= _HIGHEST_MOMENT for k in orders
+            ):
                 raise InputError(f"moments lists orders from 1 to {_HIGHEST_MOMENT}, as in moments=[1, 2].")
             if len(e.samples) == len(e.samples[0].columns) == 1 and len(set(orders)) != len(e.theta):
                 raise InputError(f"Name {len(e.theta)} moment(s), one for each parameter.")

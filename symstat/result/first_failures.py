@@ -53,10 +53,10 @@ def _simulate(
 ) -> Any:
     """`size` is the number that are seen."""
     sample = own.sample_of(e)
-    seen = values.get(sample.size, size) if sample.size.is_Symbol else sample.size
-    if seen is None or not (sample.count.is_Integer or sample.count in values):
-        raise InputError(f"To simulate, give a value for each of {sample.count} and {sample.size}.")
-    known = {**values, sample.size: seen} if sample.size.is_Symbol else values
+    r, n, known = sample.size, sample.count, dict(values)
+    seen = known.setdefault(r, size) if isinstance(r, sp.Symbol) else r
+    if seen is None or not (n.is_Integer or n in known):
+        raise InputError(f"To simulate, give a value for each of {n} and {r}.")
     return np.sort(simulation.simulate(own.uncensored(e, seen_only=False), known, None, seed))[: int(seen)]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from typing import Any
 
 import sympy as sp
 
@@ -65,7 +66,7 @@ def read_values(q: Question, source: object) -> sp.Basic | None:
     return event
 
 
-def read_formula(q: Question, source: object, vector: bool = False) -> sp.Basic:
+def read_formula(q: Question, source: object, vector: bool = False) -> Any:
     """A formula with its E, Var, Cov and P not yet worked out."""
     for given in re.findall(r"\|(.*)", source) if isinstance(source, str) else ():
         name_values(q, given)

@@ -10,7 +10,7 @@ from symstat.core.arguments import chain
 from symstat.core.claims.formulas import CompleteSufficient, Computed, NoCompleteSufficient, Optimal, Solves
 from symstat.core.claims.general import Decision
 from symstat.core.nodes.functions import Covariance, Expected, Indicator, Probability, Variance
-from symstat.core.steps import Chain
+from symstat.core.steps import Chain, Step
 from symstat.probability.moments.means import resolve
 from symstat.solutions import completeness
 from symstat.solutions.integrals import in_order, times
@@ -37,7 +37,7 @@ def _worked(page: Page, node: sp.Expr, value: sp.Expr) -> None:
 
 def of_formula(page: Page, claim: Computed | Solves | Optimal, value: Any) -> None:
     """Each mean as a book works it out, and then the algebra."""
-    theirs = []
+    theirs: list[Step] = []
     for node, found in claim.parts:
         steps = resolve(page.e, node).steps
         if not page.tries(_worked, node, found):
@@ -54,14 +54,15 @@ def of_formula(page: Page, claim: Computed | Solves | Optimal, value: Any) -> No
 
 
 def is_unbiased(page: Page, claim: Decision, value: bool) -> None:
-    w, target = claim.subjects
+    w, target = map(page.scalar, claim.subjects)
     shown = mean_worked(page, w)
     page.say(hence(page) + " {:display}.", shown)
+    mean = page.scalar(shown.terms[-1])
     if value:
-        page.need(page.equal(shown.terms[-1], target))
+        page.need(page.equal(mean, target))
         page.conclude("This is {} at every parameter value, so the estimator is unbiased.", target)
     else:
-        bias = Chain(in_order(Expected(w), -target), page.tidy(shown.terms[-1] - target))
+        bias = Chain(in_order(Expected(w), -target), page.tidy(mean - target))
         page.conclude("So the bias is {}, which is not 0 throughout: the estimator is biased.", bias)
 
 

@@ -175,7 +175,7 @@ def _identifiable(claim: Decision, e: Experiment, case: Case) -> Finding:
 
 def _unbiased(claim: Decision, e: Experiment, case: Case) -> Finding:
     w, target = claim.subjects
-    finding = compared("the target, in the mean", [case.number(target)], _means(e, case, [w]))
+    finding = compared("the target, in the mean", [case.number(target)], _means(e, case, parts_of(w)))
     return _worded(finding, "the mean of the estimator is not the target")
 
 

@@ -79,7 +79,8 @@ def optimal(claim: claims.Optimal, e: Experiment, value: Any, case: Case) -> Fin
     best = _at(e, start, claim.unknowns, claim.place if claim.of_height else value)
     findings = [*_parts(claim.parts, e, case if is_random(objective) else best)]
     for pair in claim.equations:
-        findings.append(_same("the constraints", *claims.with_parts(sp.Tuple(*pair), claim.parts).args, best))
+        left, right = (claims.with_parts(side, claim.parts) for side in pair)
+        findings.append(_same("the constraints", left, right, best))
     if claim.of_height:
         findings.append(_same("the objective there", value, objective, best))
     ranges = [r for r in e.domain.ranges if r.symbol in claim.unknowns]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symstat.core.claims.general import Claim, Refusal, Sufficient
+from symstat.core.formulas import Formula
 
 Parts = tuple[tuple[sp.Expr, sp.Expr], ...]  # each E, Var, Cov and P with its value, the innermost first
 
@@ -70,7 +71,7 @@ class NoCompleteSufficient(Refusal):
     witness: sp.Basic | None
 
 
-def with_parts(formula: sp.Basic, parts: Parts) -> sp.Basic:
+def with_parts(formula: Formula, parts: Parts) -> Formula:
     """The formula with the values put in. An outer part is written in the values of those inside it."""
     values = dict(parts)
     return formula.replace(lambda node: node in values, values.get) if values else formula

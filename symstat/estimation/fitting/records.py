@@ -130,7 +130,7 @@ def records(
     read |= {name: numbers_in(table, name) for name in (names.entry, names.status, names.weights) if name}
     _require_one_length({**{c.name: column for c, column in own.items()}, **read})
     kinds = _Kinds(sample, own, weights)
-    counts = np.ones(len(next(iter({**own, **read}.values())))) if weights is None else weights
+    counts = np.ones(len([*own.values(), *read.values()][0])) if weights is None else weights
     if weights is not None:
         work.note("Frequencies", "Each row's factor of the likelihood is raised to the power of its weight.")
     if names.lower or names.status or names.entry:
@@ -215,7 +215,8 @@ def first_failures(e: Experiment, data: Any, values: Mapping[sp.Symbol, Any], wo
     seen, n, r = sample.independent(sample.size), sample.count, sample.size
     (x,), (span,) = seen.variables, seen.support
     column = read_columns(replace(e, samples=(seen,)), data, [x])[x]
-    if (count := symbolic(exact_values(values).get(n, n))) == n and not n.is_Integer:
+    count = n.xreplace({k: symbolic(v) for k, v in exact_values(values).items()})
+    if not count.is_Integer:
         raise InputError(f"The data are the least of {n} observations. Give that number, as in {n}=20.")
     last = Variable(x.name + "_last", **x.assumptions0)
     factor = sp.factorial(n) / sp.factorial(n - r) * sample.survival ** (n - r)

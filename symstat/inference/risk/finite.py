@@ -60,7 +60,10 @@ class _Problem:
 
     def table(self, **columns: Numbers) -> Table:
         points = (whole(list(t.values())) for t in self.theta)
-        return Table((whole(self.e.theta), *columns), list(zip(points, *columns.values(), strict=True)))
+        return Table(
+            (", ".join(p.name for p in self.e.theta), *columns),
+            list(zip(points, *columns.values(), strict=True)),
+        )
 
 
 def _cell(data: tuple[Listed, ...]) -> sp.Expr:

@@ -95,7 +95,7 @@ def what_is_read(
     table = {str(name).strip(): entries for name, entries in named if is_sequence(entries)}
     ours = [c.name for s in e.samples for c in (*s.columns, *(d for d, _ in s.flags)) if c != s.numbering]
     chosen = {str(name).casefold(): heading for name, heading in (columns or {}).items()}
-    asked = {name: chosen.get(name.casefold(), name) for name in ours} | roles
+    asked = {name: chosen.get(name.casefold(), name) for name in ours} | dict(roles)
     folded = {name.casefold(): name for name in table}
     found = {k: v if v in table else folded.get(str(v).strip().casefold()) for k, v in asked.items() if v}
     read = {role: heading for role, heading in found.items() if heading} or {ours[0]: [*table][-1]}
