@@ -196,7 +196,7 @@ class ModelBase(Screened):
 
         >>> from symstat import Model
         >>> Model("X ~ N(mu, v)").under("mu = 0").mle()
-        mean(X^2)
+        mean(X^2), for mean(X^2) > 0
         """
         question, model = self._question("The model under a hypothesis"), copy.copy(self)
         model._setting = question.run(lambda: supposing(question, equations))
