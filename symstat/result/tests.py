@@ -208,7 +208,7 @@ class HypothesisTest(Worked):
 
         >>> from symstat import Uniform
         >>> Uniform(low=0, high="theta").test("theta <= 1", region="max(X) > 0.9").size()
-        1 - (9/10)^n
+        1 - 0.9^n
         """
         return self._ask("Size", lambda q: properties.size(self._derivation), "size")
 

@@ -329,7 +329,7 @@ def highest_density(page: Page, claim: Credible, value: Any) -> None:
         page.conclude(f"The density is {words}:", answer=within(claim.target, *value))
         return
     ends = [page.variable(names, law.support) for names in ("alr", "bur")]
-    mass = unevaluated(law.density, Range(law.variable, *ends), fresh=False)
+    mass = unevaluated(law.density, Range(law.variable, ends[0], ends[1]), fresh=False)
     heights = Chain(*(_kernel(page, law.density).xreplace({law.variable: end}) for end in ends))
     text = (
         "This can only change from positive to negative, so the set is an interval {}. Unless it reaches an"

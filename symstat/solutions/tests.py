@@ -153,7 +153,7 @@ def _power(page: Page, test: Test, value: sp.Expr) -> Chain:
     else:
         tabled_law(page, T, law)
     if not all(map(is_closed_form, points)):
-        points = critical_values.cut_letters(page, len(points))
+        points = [*critical_values.cut_letters(page, len(points))]
     named = {cut.point: point for (cut, _), point in zip(test.cuts, points, strict=True)}
     tails: list[sp.Expr] = [
         Probability(beyond(T, point, way)) for point, (_, way) in zip(points, test.cuts, strict=True)

@@ -106,7 +106,7 @@ def test_highest_density_sets():
     law = stats.gamma(6, scale=1 / 3)
     assert law.pdf(ends[0]) == pytest.approx(law.pdf(ends[1]))
     assert law.cdf(ends[1]) - law.cdf(ends[0]) == pytest.approx(0.95)
-    assert "slope of the log-density" in POISSON.interval(method="hpd", prior="1").latex()
+    assert "derivative of its log-density" in POISSON.interval(method="hpd", prior="1").latex()
     at_an_end = floats(COIN.interval(method="hpd", prior="jeffreys").evaluate([1, 1, 1]))
     assert at_an_end == pytest.approx([stats.beta(3.5, 0.5).ppf(0.05), 1])
     left, right = map(floats, CAUCHY.interval(method="hpd", prior="1").evaluate([-10, 10], digits=8))
