@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import sympy as sp
 
 from symstat.algebra.signs.deciding import assuming, is_nonnegative, is_positive
 from symstat.core.domain import Domain
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF
 from symstat.core.nodes.quantiles import TCDF, BetaQuantile, GammaQuantile
 from symstat.core.nodes.samples import Product, Total, is_random
@@ -22,7 +25,11 @@ from symstat.export.vocabulary import (
 _STEEP = (sp.gamma, sp.factorial, sp.binomial, sp.beta, Product)
 
 
-def for_doubles(expr: sp.Basic, domain: Domain) -> sp.Basic:
+def for_doubles(expr: Formula, domain: Domain) -> Formula:
+    return cast(Formula, _rewritten(expr, domain))
+
+
+def _rewritten(expr: sp.Basic, domain: Domain) -> sp.Basic:
     if not expr.args or isinstance(expr, sp.Tuple) and not expr.has(sp.Function, sp.Pow):
         return expr
     if isinstance(expr, sp.log) and (found := _logarithm(expr.args[0], domain)) is not None:
@@ -35,7 +42,7 @@ def for_doubles(expr: sp.Basic, domain: Domain) -> sp.Basic:
     if isinstance(expr, (GammaCDF, BetaCDF, GammaQuantile, BetaQuantile)):
         return _to_the_ends(expr, expr.func(*arguments), domain)
     if isinstance(expr, sp.harmonic) and len(arguments) == 1:
-        return sp.polygamma(0, arguments[0] + 1, evaluate=False) + sp.EulerGamma
+        return sp.polygamma(0, expr.args[0] + 1, evaluate=False) + sp.EulerGamma
     if isinstance(expr, (sp.lowergamma, sp.uppergamma)) and is_positive(expr.args[0], domain):
         return (GammaCDF if isinstance(expr, sp.lowergamma) else GammaTail)(*arguments) * sp.gamma(
             arguments[0]

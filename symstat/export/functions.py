@@ -29,7 +29,9 @@ class Function:
         self._found, self._namer, self._shown = found, namer, shown
         self._symbols: dict[str, tuple[sp.Symbol, int]] = {}
         self._complex = any(part.has(sp.I) for part in found.parts)
-        parts = [*chain(*map(real_and_imaginary, found.parts))] if self._complex else found.parts
+        parts = (
+            [*chain(*(real_and_imaginary(sp.S(p)) for p in found.parts))] if self._complex else found.parts
+        )
         self._bounds = [bound for need in found.needs if (bound := _as_bound(need))]
         others = [need for need in found.needs if not _as_bound(need)]
         self._count = len(parts)
@@ -55,16 +57,16 @@ class Function:
         self._require_possible(table, given)
         if missing := [s.name for s in found.names if s not in given]:
             raise InputError(f"This answer needs a value for {' and '.join(missing)}.")
-        for sample in (s for s in found.e.samples if s.numbering is not None):
-            size = given.get(sample.size, sample.size if sample.size.is_Integer else np.zeros(2))
-            if np.size(size) == 1:
+        for sample in found.e.samples:
+            size = given.get(sample.size) if isinstance(sample.size, sp.Symbol) else sample.size
+            if sample.numbering is not None and size is not None and np.size(size) == 1:
                 table[sample.numbering] = np.arange(1.0, int(np.max(size)) + 1)
         # The last axis runs over the sample.
         given = {s: v[..., None] if v.ndim else v for s, v in given.items()}
         computed = on_arrays(self._whole, given, table)
         parts, others = computed[: self._count], computed[self._count :]
         bounds = (compare(given[s], end) for s, compare, end in self._bounds if s in given)
-        valid = reduce(np.logical_and, chain(bounds, others), True)
+        valid: Array = reduce(np.logical_and, chain(bounds, others), True)
         valid = valid | np.zeros(np.broadcast(0, [0], *given.values()).shape, bool)
         if self._complex:
             parts = [real + 1j * imaginary for real, imaginary in zip(parts[::2], parts[1::2], strict=True)]

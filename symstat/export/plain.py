@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 
 from symstat.core.errors import Undecided
+from symstat.core.formulas import Formula
 from symstat.core.nodes.functions import BetaCDF, GammaCDF, Indicator, NormalCDF, NormalPDF, NormalQuantile
 from symstat.core.nodes.quantiles import Tabled
 from symstat.core.nodes.samples import RANKED, as_indexed, written_out
@@ -16,16 +17,16 @@ from symstat.core.nodes.unknown import UnknownFunction
 _MOST_WRITTEN_OUT = 50
 
 
-def by_cases(expr: sp.Basic) -> sp.Basic:
+def by_cases(expr: Formula) -> Formula:
     """A false indicator makes its product 0 even where the rest has no value, as only a `Piecewise` does."""
     if not expr.has(Indicator):
         return expr
-    factors = sp.Mul.make_args(expr) if isinstance(expr, sp.Expr) else ()
+    factors: tuple[sp.Expr, ...] = sp.Mul.make_args(expr) if isinstance(expr, sp.Expr) else ()
     gates = [by_cases(f.condition) for f in factors if isinstance(f, Indicator)]
     if not gates:
         return expr.func(*map(by_cases, expr.args))
     rest = sp.Mul(*(by_cases(f) for f in factors if not isinstance(f, Indicator)))
-    return sp.Piecewise((rest, sp.And(*gates)), (0, True), evaluate=False)
+    return cast(Formula, sp.Piecewise((rest, sp.And(*gates)), (0, True), evaluate=False))
 
 
 def _gamma_cdf(a: sp.Expr, z: sp.Expr) -> sp.Expr:

@@ -38,7 +38,7 @@ class Writer:
         self._in_statistic = False
         writer = self
 
-        class Printer(language.printer):
+        class Printer(language.printer):  # type: ignore[name-defined]
             def _print(self, expr: Any, **options: Any) -> str:
                 own = writer._own(expr) if isinstance(expr, sp.Basic) else None
                 return super()._print(expr, **options) if own is None else own

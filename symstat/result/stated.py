@@ -86,7 +86,8 @@ class Statement:
         pairs = zip(tokens, [*tokens[1:], tokens[-1]], strict=True)
         plain = {token.text for token, after in pairs if after.text not in ("_", "[")}
         ranged = {token.text for clause in self.typed.conditions for token in clause}
-        e, found = self.q.setting.experiment, {}
+        e = self.q.setting.experiment
+        found: dict[sp.Symbol, sp.Symbol] = {}
         for r in (r for sample in e.samples for r in sample.support):
             name = r.symbol.name
             if name in plain and name.islower() and any(t.text.startswith(name.upper()) for t in tokens):

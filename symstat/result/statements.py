@@ -53,7 +53,7 @@ def verdict(q: Question, source: object) -> StatementVerdict:
             verdicts.append(None)
             continue
         outward = q.setting.outward
-        point = found.counterexample and {s.xreplace(outward): v for s, v in found.counterexample.items()}
+        point = found.counterexample and {substituted(s, outward): v for s, v in found.counterexample.items()}
         found = replace(found, claim=link.shown, symbols=q.setting.symbols, counterexample=point)
         verdicts.append(replace(found, right=substituted(found.right, outward)))
         if not found:
@@ -181,7 +181,7 @@ class _Judge:
             if real and decide(RELATIONS[link.sign](*values), e.domain) is False:
                 shown = (v if v.is_infinite else f"{float(v):.6g}" for v in values)
                 why = reason("At {}, the left side is {}, and the right side is {}.", str(case), *shown)
-                return Verdict(False, None, why, True, dict(case.values), *values[::-1], slip=slip)
+                return Verdict(False, None, why, True, dict(case.values), values[1], values[0], slip=slip)
         raise Undecided("It is right for {}, and was not settled elsewhere. Add that after 'for'.", where)
 
     def _of_laws(self, link: Link, named: Law) -> Verdict:

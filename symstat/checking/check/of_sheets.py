@@ -68,9 +68,8 @@ def _is_highest(law: Law, value: sp.Expr, case: Case) -> Finding:
     others = others[
         (others >= lower) & (others <= upper) if r.discrete else (others > lower) & (others < upper)
     ]
-    values = {k: np.float64(v) for k, v in case.values.items()} | {r.symbol: np.r_[near, others]}
+    values = {k: np.float64(v) for k, v in case.values.items()} | {r.symbol: np.r_[near, others][:, None]}
     data = {k: np.array(column, float)[None] for k, column in case.data.items()}
-    values[r.symbol] = values[r.symbol][:, None]
     top, *heights = np.broadcast_to(on_arrays(law.density, values, data), (len(others) + 1, 1)).ravel()
     if np.isnan(top) or np.isnan(heights).all():
         return Finding("unclear", "the density could not be computed there")

@@ -70,7 +70,8 @@ def of_chain(verdicts: Sequence[Verdict | None], count: int) -> StatementVerdict
     known = [v for v in verdicts if v is not None]
     last = known[-1]
     if last and count > 1:
-        texts, parts = ["Both links hold." if count == 2 else f"All {count} links hold."], []
+        texts = ["Both links hold." if count == 2 else f"All {count} links hold."]
+        parts: list[object] = []
         for k, v in enumerate(known, 1):
             if not v.proved or v.reason.parts:
                 texts.append(f"Link {k}: {v.reason.text}")
