@@ -146,7 +146,8 @@ def greatest_mode(law: Law, work: Work) -> sp.Expr:
     """As `mode`, with formulas for counts, for a cusp, and for a peak that only some parameters give."""
     value = None
     if law.support.values is None and not (law.atoms or law.off_integers or is_numeric(law)):
-        value = _by_ratios(law, work) if law.discrete else _at_a_cusp(law, work) or _peak_or_end(law, work)
+        ways = (_by_ratios,) if law.discrete else (_at_a_cusp, _peak_or_end)
+        value = next((found for way in ways if (found := way(law, work)) is not None), None)
     if value is None:
         if law.off_integers:
             raise work.stuck("We cannot list the probabilities of this law.")
