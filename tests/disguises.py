@@ -39,7 +39,8 @@ def can_be_disguised(case):
         and "sp." not in case["model"] + case["ask"]
     )
     valid = case.get("raises") != "InputError" and not case["id"].startswith("notation")
-    return plain and valid and "ss.Model('" in case["model"]
+    scalar = not case["id"].startswith("matrices")  # a prime would end a quotation, and N_p is one word
+    return plain and valid and scalar and "ss.Model('" in case["model"]
 
 
 def renamed(case, model):

@@ -15,7 +15,7 @@ from symstat.core.nodes.matrices import Kind, MatrixName, Role
 from symstat.notation.tokens import key
 
 _NAME = r"\\?[^\W\d]\w*(?:\{\w+\})?"
-_LENGTH = r"(?:[A-Za-z](?:_?[0-9])?|[0-9]+)"
+_LENGTH = r"(?:[A-Za-z]\w*?|[0-9]+)"
 _DECLARATION = re.compile(
     rf"(?:^|(?<=[;,]))\s*(?P<names>{_NAME}(?:\s*,\s*{_NAME})*)(?:\s+in\s|\s*∈|\s*\\in\b)\s*"
     rf"(?:PD\s*\(\s*(?P<order>{_LENGTH})\s*\)|(?:R|ℝ|\\mathbb\s*\{{?R\}}?)\s*\^\s*"

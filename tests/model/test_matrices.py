@@ -82,6 +82,11 @@ def test_a_density_may_take_an_entry_of_a_sympy_product():
     assert repr(model.mle()) == repr(linear.mle())
 
 
+def test_any_names_will_do():
+    model = ss.Model(r"W \sim N_n(Z \gamma, s I)", params="gamma in R^dim; s > 0", known="Z in R^(nxdim)")
+    assert repr(model.crlb("gamma")) == "s*(Z'*Z)^-1, for rank(Z) = dim"
+
+
 def test_the_order_of_a_product_is_kept():
     answer = normal.expectation("B*S")
     assert not answer.verify("Sigma*B")
