@@ -158,8 +158,8 @@ def test_roots_are_joined():
 
 def test_levels_are_decimals_on_the_right():
     shown = ss.Poisson(mean="lam").test("lam <= 1").latex()
-    assert "c\\right) = 0.05" in shown and r"\le 0.05" in shown
-    assert r"\boxed{P(\chi^{2}_{n - 1} > " in ss.Normal(mean="a", var="v").test("v <= 1").p_value().latex()
+    assert "P(T = c) = 0.05" in shown and r"\le 0.05" in shown
+    assert r"= P(\chi^{2}_{n - 1} > t)" in ss.Normal(mean="a", var="v").test("v <= 1").p_value().latex()
 
 
 def test_an_or_among_conditions_is_in_brackets():
