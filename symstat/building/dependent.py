@@ -1,4 +1,4 @@
-"""A joint density that holds x_{i-1} beside x_i, as a first density and a transition."""
+"""A joint density that does not factor: that of a chain, or a function of sums over the sample."""
 
 from __future__ import annotations
 
@@ -10,18 +10,24 @@ import sympy as sp
 
 from symstat.algebra.expressions.rational import factor
 from symstat.algebra.expressions.terms import ONE, terms
-from symstat.algebra.signs.deciding import decide
+from symstat.algebra.signs.deciding import decide, is_nonnegative
 from symstat.algebra.signs.powers import normal
+from symstat.algebra.signs.zero import is_zero
+from symstat.algebra.statistics.sums import expand_sums
 from symstat.building.factoring import powers_in
 from symstat.building.supports import narrowed
 from symstat.building.validity import checked
+from symstat.calculus.integration import total
 from symstat.core.chains import Markov
 from symstat.core.derivation import Work
 from symstat.core.domain import Domain, Range
 from symstat.core.errors import InputError, Undecided
+from symstat.core.exchangeable import Exchangeable, ranges_of_sums
+from symstat.core.experiment import INDEX
 from symstat.core.law import Law
 from symstat.core.nodes.neighbours import has_neighbours
 from symstat.core.nodes.samples import Observation, Product, Total, columns, nodes
+from symstat.core.outcomes import answer_or_none
 from symstat.notation.lags import ChainScope
 from symstat.notation.reading import read
 from symstat.notation.scope import Scope
@@ -83,6 +89,32 @@ def chain_from_joint(
         outer,
     )
     return replace(chain, transition=transition)
+
+
+def exchangeable_from_joint(
+    joint: sp.Expr, ranges: tuple[Range, ...], size: sp.Expr, outer: Domain, theta: set[sp.Symbol]
+) -> Exchangeable:
+    """It is a density by induction, if it is for n = 1 and integrating out one observation lowers n."""
+    states, *others = ranges
+    joint = expand_sums(joint, outer.with_ranges(*ranges))
+    plain = all(
+        isinstance(k, Total) and not nodes(k.body) and not k.body.has(size, INDEX, *theta)
+        for k in nodes(joint)
+    )
+    doubt = Undecided("The joint density {} is not of a kind that we can prove to be a density.", joint)
+    if others or not plain or states.bound_symbols & {size, *theta} or not size.is_Symbol:
+        raise doubt
+    sums = ranges_of_sums(joint, sp.Dummy)
+    _law(joint.xreplace({k: k.body for k in sums} | {size: ONE}), states, outer)
+    now = joint.xreplace({k: r.symbol for k, r in sums.items()})
+    then = joint.xreplace({k: r.symbol + k.body for k, r in sums.items()} | {size: size + 1})
+    domain = outer.with_ranges(*sums.values())
+    mass = answer_or_none(lambda: total(then, [states], domain))
+    if mass is None or mass.conditions or not is_zero(mass.value - now, domain):
+        raise doubt
+    if not is_nonnegative(now, domain):
+        raise doubt
+    return Exchangeable(size=size, states=states, joint=joint)
 
 
 def _law(density: sp.Expr, states: Range, outer: Domain) -> Law:

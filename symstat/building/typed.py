@@ -11,7 +11,12 @@ from symstat.algebra.signs.deciding import assuming, decide
 from symstat.building.arguments import Arguments
 from symstat.building.cumulative import cumulative_law
 from symstat.building.declaring import Declarations, name_in, sample_size
-from symstat.building.dependent import chain_from_joint, reads_neighbours, without_start
+from symstat.building.dependent import (
+    chain_from_joint,
+    exchangeable_from_joint,
+    reads_neighbours,
+    without_start,
+)
 from symstat.building.factoring import is_joint, last_number, one_factor, without_subscripts
 from symstat.building.functions import declared_functions, with_total_of_one
 from symstat.building.masses import read_atoms, with_atoms
@@ -85,7 +90,16 @@ def _built(given: Arguments) -> Setting:
         return Setting(Experiment((chain,), theta, constants), declared.own).numbered()
     if joint:
         whole = formula.read(replace(scope, samples=(Independent.of(sp.S.One, ranges, size, weights),)))
-        values = [one_factor(value, size, outer.with_ranges(*ranges)) for value in whole]
+        factored = answer_or_none(lambda: [one_factor(f, size, outer.with_ranges(*ranges)) for f in whole])
+        if (
+            factored is None
+            and len(whole) == 1
+            and weights == index
+            and not (hidden or functions or given.normalize)
+        ):
+            sample = exchangeable_from_joint(whole[0], ranges, size, outer, set(unknowns))
+            return Setting(Experiment((sample,), theta, constants), declared.own).numbered()
+        values = factored or [one_factor(f, size, outer.with_ranges(*ranges)) for f in whole]
     else:
         values = formula.read(scope)
     if turning and (given.meaning or (formula.stated and formula.stated.meaning)) not in (

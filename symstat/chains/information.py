@@ -8,14 +8,13 @@ from symstat.algebra.expressions.derivative import derivative
 from symstat.algebra.expressions.matrices import scalar_if_single
 from symstat.algebra.expressions.terms import components
 from symstat.algebra.signs.conditions import concluded, require_nonzero, under
-from symstat.chains.lending import Lent
+from symstat.chains.lending import Lent, borrowed
 from symstat.chains.moments import finished, mean
 from symstat.core.budget import cached
 from symstat.core.claims.general import Bound, Information
 from symstat.core.derivation import Derivation, Work
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment
-from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.estimation.elimination import eliminated, inner
 from symstat.estimation.information import fisher
@@ -26,7 +25,7 @@ from symstat.estimation.information.differentiability import interior, switches
 def _matrix(e: Experiment) -> Derivation[sp.ImmutableMatrix]:
     e, work = interior(e), Work()
     lent = Lent(e)
-    found = answer_or_refusal(lambda: fisher.information_matrix(lent.experiment))
+    found = borrowed(lambda: fisher.information_matrix(lent.experiment))
     for condition in found.conditions:
         if (relation := lent.formula(condition.relation)).has(lent.chain.before):
             raise work.stuck("The information in a transition is known only where {}.", relation)

@@ -11,12 +11,11 @@ import sympy as sp
 from symstat.algebra.signs.conditions import require
 from symstat.algebra.signs.deciding import is_positive
 from symstat.algebra.statistics.sums import varies
-from symstat.chains.lending import Lent, states_domain
+from symstat.chains.lending import Lent, borrowed, states_domain
 from symstat.core.chains import chain_of
 from symstat.core.derivation import Derivation, Work
 from symstat.core.experiment import Experiment
 from symstat.core.nodes.samples import Product, Total, map_nodes, observed
-from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.estimation import likelihood as plain
 from symstat.estimation import mle as plain_mle
@@ -55,7 +54,7 @@ def _of_the_likelihood(engine: Callable[..., Derivation[Any]], e: Experiment) ->
     """The lent steps but the first, which is where independence would be used."""
     lent, work = Lent(e), Work()
     note_chain_rule(work, e)
-    found = lent.derivation(answer_or_refusal(lambda: engine(lent.experiment)))
+    found = lent.derivation(borrowed(lambda: engine(lent.experiment)))
     if engine is not plain.likelihood:
         log = _defined_at_zero(lent.value(plain.log_likelihood(lent.experiment).value), e)
         work.note("Log-likelihood", "Take logarithms.", display=Chain(Named("ell", *e.theta), log))
@@ -88,7 +87,7 @@ def mle(e: Experiment, target: sp.Basic) -> Derivation[Any]:
     lent, work = Lent(e), Work()
     note_chain_rule(work, e)
     work.note("Regression", "That is the likelihood of a regression on {}.", lent.chain.before)
-    raw = answer_or_refusal(lambda: plain_mle.mle(lent.experiment, target))
+    raw = borrowed(lambda: plain_mle.mle(lent.experiment, target))
     found = lent.derivation(raw)
     if lent.chain.first and found.value.has(lent.chain.size):
         require(work, lent.chain.size > 1, e.domain, "so that there is a transition")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 
 import sympy as sp
 
@@ -21,7 +21,7 @@ from symstat.algebra.signs.deciding import decide, is_nonnegative
 from symstat.algebra.signs.powers import normal
 from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.statistics.sums import expand_sums
-from symstat.chains.lending import in_transitions, interpolated, states_domain
+from symstat.chains.lending import borrowed, in_transitions, interpolated, states_domain
 from symstat.chains.recurrences import Sequence, combined, solved
 from symstat.core.budget import cached
 from symstat.core.chains import chain_of
@@ -33,7 +33,6 @@ from symstat.core.nodes.functions import Covariance, Expected, Indicator, Inert,
 from symstat.core.nodes.implicit import is_closed_form
 from symstat.core.nodes.neighbours import has_neighbours
 from symstat.core.nodes.samples import Observation, Total, columns, is_random, nodes
-from symstat.core.outcomes import answer_or_refusal
 from symstat.core.steps import Chain, Named
 from symstat.probability.moments.cumulants import mean_of
 
@@ -58,7 +57,7 @@ class _Ahead:
         chain, parts = self.chain, []
         domain = under(self.e.domain.with_ranges(*sample.covariates), self.work)
         for key, c in terms(g, depends_on(chain.x)).items():
-            found = answer_or_refusal(lambda key=key: mean_of(key, sample, domain))  # type: ignore[misc]
+            found = borrowed(partial(mean_of, key, sample, domain))
             if any(c.relation.has(chain.before) for c in found.conditions) or not is_closed_form(found.value):
                 raise self.work.stuck("The mean of {} is not known in closed form for every state.", key)
             value = tidy(self.work.use(found, steps=False), domain)
@@ -207,7 +206,7 @@ def finished(value: sp.Expr, e: Experiment, work: Work) -> sp.Expr:
     forms = [tidy(value, domain)]
     if any(p.exp.has(n) for p in calls(value, sp.Pow)):
         common, rest = split(value, lambda part: part.is_Add and part.has(n))
-        growing = terms(rest, depends_on(n))
+        growing = terms(rest, lambda part: part.has(n))
         forms += [
             sp.Add(*(key * tidy(c * common, domain) for key, c in growing.items())),
             common * sp.Add(*(key * tidy(c, domain) for key, c in growing.items())),

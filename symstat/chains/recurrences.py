@@ -27,7 +27,8 @@ def solved(a: sp.Expr, f: Sequence, start: sp.Expr) -> Sequence:
     """By undetermined coefficients. It divides by the differences of `a` from the other bases."""
     found: Sequence = {}
     for b in dict.fromkeys(base for base, _ in f):
-        top, q = max(j for base, j in f if base == b), {}
+        top = max(j for base, j in f if base == b)
+        q: dict[int, sp.Expr] = {}
         # The polynomial q must have b q(k + 1) - a q(k) equal to that of f.
         for j in range(top, -1, -1):
             rest = f.get((b, j), ZERO) - b * sp.Add(*(comb(d, j) * c for d, c in q.items()))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -22,7 +23,7 @@ from symstat.algebra.simplify.tidy import tidy
 from symstat.algebra.solve.independence import span
 from symstat.algebra.statistics.statistic import Statistic
 from symstat.algebra.statistics.trials import flattened, whole
-from symstat.chains.lending import Lent, shortened, telescoped
+from symstat.chains.lending import Lent, borrowed, shortened, telescoped
 from symstat.chains.likelihood import note_chain_rule
 from symstat.chains.moments import finished, mean
 from symstat.chains.witnesses import is_not_function_of, obeys_no_constraint
@@ -34,7 +35,7 @@ from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Independent
 from symstat.core.nodes.functions import Expected
 from symstat.core.nodes.samples import is_random
-from symstat.core.outcomes import answer_or_none, answer_or_refusal
+from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain
 from symstat.reduction import exponential
 from symstat.reduction import sufficiency as plain
@@ -49,10 +50,10 @@ def _pairs(e: Experiment) -> Lent:
 def _statistic(e: Experiment, minimal: bool) -> Derivation[sp.Basic]:
     lent, work = _pairs(e), Work()
     note_chain_rule(work, e)
-    if minimal and not answer_or_refusal(lambda: plain.reduction(lent.experiment)).separates:
+    if minimal and not borrowed(lambda: plain.reduction(lent.experiment)).separates:
         raise work.stuck("The transition does not separate, so we cannot show a statistic minimal.")
     engine = plain.minimal_sufficient if minimal else plain.sufficient
-    raw = answer_or_refusal(lambda: engine(lent.experiment))
+    raw = borrowed(lambda: engine(lent.experiment))
     found = lent.derivation(raw)
     work.use(replace(found, steps=found.steps[1:]))
     if found.value != (long := lent.formula(raw.value)):
@@ -132,7 +133,7 @@ def _form(e: Experiment) -> Derivation[ExponentialForm]:
     note_chain_rule(work, e)
     if not (separated(lent.experiment).separates and has_fixed_support(lent.experiment)):
         raise work.stuck("The transition density does not separate as it is written.")
-    found = answer_or_refusal(lambda: exponential.exponential_family(lent.experiment))
+    found = borrowed(lambda: exponential.exponential_family(lent.experiment))
     form = work.use(lent.derivation(replace(found, steps=found.steps[:-1], claim=None)))
     parts = tuple(map(lent.value, form.statistic))
     return work.done(
@@ -141,7 +142,8 @@ def _form(e: Experiment) -> Derivation[ExponentialForm]:
 
 
 def is_exponential_family(e: Experiment) -> Derivation[bool]:
-    return replace(_form(e), value=True, claim=Decision("is_exponential_family"))
+    found = _form(e)
+    return Derivation(True, found.conditions, found.steps, Decision("is_exponential_family"))
 
 
 @cached
@@ -204,7 +206,7 @@ def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:
 def _unbiased(work: Work, e: Experiment, t: tuple[sp.Expr, ...], target: sp.Expr) -> sp.Expr:
     means: dict[sp.Expr, Derivation[sp.Expr]] = {}
     for term in (sp.Mul(*c) for degree in (1, 2) for c in combinations_with_replacement(t, degree)):
-        if (found := answer_or_none(lambda term=term: mean(e, term))) is None:  # type: ignore[misc]
+        if (found := answer_or_none(partial(mean, e, term))) is None:
             continue
         means[term] = found
         lines = span([*(m.value for m in means.values()), target], e.params, e.domain)

@@ -19,6 +19,7 @@ from symstat.core.claims.general import Refusal
 from symstat.core.deadline import within
 from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError, Undecided
+from symstat.core.exchangeable import Exchangeable
 from symstat.core.experiment import Sample
 from symstat.core.first_failures import FirstFailures
 from symstat.core.groups import Grouped
@@ -256,7 +257,7 @@ class ModelBase(Screened):
     def _description(self, typeset: bool = False) -> list[Step]:
         e, lines = self._setting.experiment, []
         for sample in e.samples:
-            if isinstance(sample, (Grouped, InMatrices, Markov)):
+            if isinstance(sample, (Grouped, InMatrices, Markov, Exchangeable)):
                 lines.append(sample.description())
                 continue
             density = Chain(Named("f", *sample.variables), _density(sample))
@@ -292,7 +293,7 @@ class ModelBase(Screened):
 
     def _repr_latex_(self) -> str:
         e = self._setting.experiment
-        if isinstance(e.samples[0], (Grouped, InMatrices, Markov)):
+        if isinstance(e.samples[0], (Grouped, InMatrices, Markov, Exchangeable)):
             return self.markdown()
         parts = [
             (Chain(Named("f", *s.variables), _density(s)), *s.support, *_masses(s)) for s in e.samples

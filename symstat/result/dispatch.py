@@ -9,9 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from symstat.chains import exchangeable
 from symstat.chains import rules as chains
 from symstat.core.chains import Markov
 from symstat.core.errors import Undecided
+from symstat.core.exchangeable import Exchangeable
 from symstat.core.experiment import Experiment, Sample
 from symstat.core.first_failures import FirstFailures
 from symstat.core.groups import Cells, Grouped
@@ -26,7 +28,7 @@ Rules = Mapping[Callable[..., Any], Callable[..., Any]]
 RULES: dict[type[Sample], Rules] = {Grouped: groups.RULES, Cells: groups.RULES}
 RULES |= {Vectors: matrices.RULES, Regression: matrices.RULES}
 RULES[FirstFailures] = first_failures.RULES
-RULES[Markov] = chains.RULES
+RULES |= {Markov: chains.RULES, Exchangeable: exchangeable.RULES}
 
 
 def engine_for(engine: Callable[..., T], e: Experiment, general: bool = False) -> Callable[..., T]:

@@ -321,7 +321,8 @@ def _tree(chain: Markov, n: int, case: Case, count: int, least: float) -> Weight
         states, state = np.unique(points[:, -1] if i else [0.0], return_inverse=True)
         if len(states) > _MOST_STATES or len(weights) > _MOST_POINTS / 10:
             return None
-        source, rules = sampler(chain.step if i else chain.opening, case), []
+        source = sampler(chain.step if i else chain.opening, case)
+        rules: list[tuple[Array, Array]] = []
         for block in np.array_split(states, 1 + len(states) // 500):
             given = {k: np.full(len(block), v[i]) for k, v in covariates.items()}
             table = source.table(0, given | ({chain.before: block} if i else {}), len(block))
@@ -332,13 +333,10 @@ def _tree(chain: Markov, n: int, case: Case, count: int, least: float) -> Weight
             else:
                 places = table.quantile(np.repeat(np.arange(len(block)), count), np.tile(u, len(block)))
                 rules += ((row, shares) for row in places.reshape(-1, count))
-        kept = [
-            (k, *(part[w * rules[j][1] > least / 100] for part in rules[j]))
-            for k, (j, w) in enumerate(zip(state, weights, strict=True))
-        ]
-        old = np.concatenate([np.full(len(places), k) for k, places, _ in kept])
-        points = np.column_stack([points[old], np.concatenate([places for _, places, _ in kept])])
-        weights = weights[old] * np.concatenate([masses for *_, masses in kept])
+        kept = [(*rules[j], w * rules[j][1] > least / 100) for j, w in zip(state, weights, strict=True)]
+        old = np.repeat(np.arange(len(kept)), [heavy.sum() for *_, heavy in kept])
+        points = np.column_stack([points[old], np.concatenate([row[heavy] for row, _, heavy in kept])])
+        weights = weights[old] * np.concatenate([masses[heavy] for _, masses, heavy in kept])
     return Weighted(case, _fixed(case) | {chain.x: points}, weights)
 
 

@@ -106,8 +106,8 @@ def _of_text(path: object, lines: list[str], wanted: set[str]) -> list[tuple[str
     first = next((k for k, row in enumerate(rows) if wanted & {c.strip(' "').casefold() for c in row}), 0)
     start, separator, width = filled[first][0], marks[first], len(rows[first])
     for i in (i for i in range(start, len(lines)) if lines[i].startswith("# ")):
-        cells = lines[i].strip().split(separator)
-        if len(cells) == width and any(map(NUMBER.fullmatch, cells[1:])):
+        parts = lines[i].strip().split(separator)
+        if len(parts) == width and any(map(NUMBER.fullmatch, parts[1:])):
             raise InputError(f"Line {i + 1} of {path} may be a comment or a row. Remove it, or its '# '.")
         lines[i] = "\n"
     counts = (
