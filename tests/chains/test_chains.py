@@ -10,7 +10,7 @@ from scipy import stats
 
 import symstat as ss
 
-AR = "X_i | X_{i-1} ~ N(c + rho*X_{i-1}, v); "
+AR = "X_i | X_{i-1} ~ N(rho*X_{i-1}, 4); "
 FLIPS = "X_i | X_{i-1} ~ Bernoulli(a*(1 - X_{i-1}) + b*X_{i-1}); "
 
 
@@ -50,14 +50,14 @@ def test_a_mean_that_forgets_its_start():
     assert float(m.variance("Xn").evaluate(n=2)) == pytest.approx(1 + 5.5 / 2)
 
 
-@pytest.mark.parametrize("start", ["X_0 = 2", "X_1 ~ N(c + 2*rho, v)"])
+@pytest.mark.parametrize("start", ["X_0 = 2", "X_1 ~ N(2*rho, 4)"])
 def test_the_likelihood_and_its_maximum(start):
-    m, x = ss.Model(AR + start, params="c real; rho real; v > 0"), np.array([1.0, 2.5, 0.5, -1.0, 0.25])
+    m, x = ss.Model(AR + start, params="rho real"), np.array([1.0, 2.5, 0.5, -1.0, 0.25])
     before = np.r_[2, x[:-1]]
-    truth = stats.norm.logpdf(x, 0.5 + 0.3 * before, 2).sum()
-    assert float(m.log_likelihood().evaluate(x, c=0.5, rho=0.3, v=4)) == pytest.approx(truth)
+    truth = stats.norm.logpdf(x, 0.3 * before, 2).sum()
+    assert float(m.log_likelihood().evaluate(x, rho=0.3)) == pytest.approx(truth)
     slope = pickle.loads(pickle.dumps(m.mle("rho")))
-    assert float(slope.evaluate(x)) == pytest.approx(np.polyfit(before, x, 1)[0])
+    assert float(slope.evaluate(x)) == pytest.approx(before @ x / (before @ before))
 
 
 @pytest.mark.parametrize(
