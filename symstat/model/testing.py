@@ -90,4 +90,6 @@ class TestingQuestions(ModelBase):
 
         title = f"{_TITLES[method]} of {{}} against {{}}" + (", at level {}" if region is None else "")
         question = self._question(title, unless=(NoBestTest, SameLaw, NotDefined))
-        return question.answer(MatrixTest if self._in_matrices else HypothesisTest, derive)
+        if self._in_matrices:
+            return question.answer(MatrixTest, derive)
+        return question.answer(HypothesisTest, derive)

@@ -140,6 +140,9 @@ def test_large_data_agree_with_numpy_and_a_poor_design_keeps_its_digits():
     np.testing.assert_allclose(
         floats(linear.mle("beta").evaluate(y, A=design)), np.linalg.lstsq(design, y)[0]
     )
+    shifted = np.c_[np.ones(300), design]
+    near, far = (float(linear.umvue("v").evaluate(y.round(3) + shift, A=shifted)) for shift in (0, 50_000))
+    assert far == pytest.approx(near, rel=1e-9)
     t = 10**7 + np.arange(1100)
     found = linear.umvue("beta").evaluate(3 + 2 * t, A=np.c_[np.ones(1100, int), t])
     np.testing.assert_allclose(floats(found), [3, 2], rtol=1e-12)

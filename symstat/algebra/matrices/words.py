@@ -210,7 +210,7 @@ def _inverse(terms: Terms) -> Terms:
         if (terms[shortest] / terms[place]).could_extract_minus_sign():  # I - H, and not H - I
             divisor = _scalar(-1 / (scalars * terms[place]))
         return _times(divisor, {((Inverse(written(_times(divisor, terms))),), ONE): ONE})
-    parts = (
+    parts: Iterable[Terms] = (
         expanded(f.args[0])
         if isinstance(f, Inverse)
         else {((f if isinstance(f, Identity) else Inverse(f),), ONE): ONE}

@@ -25,7 +25,7 @@ from symstat.numeric.libraries import Array, np, special
 
 Mode = Literal["balls", "guarded", "doubles"]
 
-_MOST_MAGNIFIED = 1e5  # of the rounding error of doubles, by an inverse or by cancellation
+_MOST_MAGNIFIED = 1e7  # of the rounding error of doubles, by an inverse or by cancellation
 _MOST_ENTRIES = 50_000_000
 _NEWTON_STEPS = {"balls": 100, "guarded": 25, "doubles": 25}  # too few to round a diverging slope to 0
 _METHODS = {sp.exp: "exp", sp.log: "log", sp.gamma: "gamma", sp.loggamma: "lgamma", sp.Abs: "__abs__"}
@@ -64,11 +64,12 @@ def _on_doubles(function: type) -> Any:
 
 
 class Arithmetic:
-    """`guarded` doubles raise `Imprecise` where they would lose more than five digits."""
+    """`guarded` doubles raise `Imprecise` where they would lose more than seven digits."""
 
     def __init__(self, values: Mapping[Any, Array], lengths: Mapping[Any, int], mode: Mode) -> None:
         self.values, self.lengths, self.mode = values, lengths, mode
         self._known: dict[sp.Basic, Array] = dict(values)
+        self._magnified = 1.0  # by the worst inverse so far
         self._summits: dict[tuple[sp.Basic, ...], list[Array]] = {}
 
     def given(self, values: Mapping[Any, Array]) -> Arithmetic:
@@ -141,13 +142,13 @@ class Arithmetic:
     def _scalar(self, number: Any) -> Array:
         return np.full((1, 1, 1), number, dtype=object if self.mode == "balls" else float)
 
-    def _added(self, terms: list[Array]) -> Array:
+    def _added(self, terms: list[Array], power: int = 1) -> Array:
+        """`power` is 2 where a product with one of the terms may follow, and cancel as much again."""
         total: Array = sum(terms[1:], terms[0])
-        if (
-            self.mode == "guarded"
-            and not max(abs(t).max() for t in terms) <= _MOST_MAGNIFIED * abs(total).max()
-        ):
-            raise Imprecise
+        if self.mode == "guarded":
+            cancelled = (max(abs(t).max() for t in terms) / abs(total).max()) ** power
+            if not cancelled * self._magnified <= _MOST_MAGNIFIED:
+                raise Imprecise
         return total
 
     def _onto(self, factors: Sequence[sp.Expr], right: Array) -> Array:
@@ -155,7 +156,7 @@ class Arithmetic:
         for factor in reversed(factors):
             scale, matrix = m.scale_and_matrix(factor)
             if isinstance(matrix, sp.Add) and right.shape[-1] < right.shape[-2]:
-                right = self._added([self._onto([term], right) for term in matrix.args])
+                right = self._added([self._onto([term], right) for term in matrix.args], power=2)
             elif isinstance(matrix, m.MatProduct):
                 right = self._onto(matrix.args, right)
             elif not isinstance(matrix, m.Identity) and matrix != 1:
@@ -185,8 +186,10 @@ class Arithmetic:
         if self.mode == "guarded":
             root = np.sqrt(abs(np.diagonal(matrix, axis1=-1, axis2=-2)))[..., None]
             scales = root * turned(root)  # the units of a column cost no digits
-            if not abs(matrix / scales).sum(-1).max() * abs(found * scales).sum(-1).max() <= _MOST_MAGNIFIED:
+            condition = abs(matrix / scales).sum(-1).max() * abs(found * scales).sum(-1).max()
+            if not condition <= _MOST_MAGNIFIED:
                 raise Imprecise
+            self._magnified = max(self._magnified, condition)
         return found
 
     def _rank(self, matrix: Array) -> int:
