@@ -109,9 +109,9 @@ class _Climb:
             self.fixing([theta]) + "{1}, so the likelihood is " + ("increasing" if way > 0 else "decreasing")
         )
         text += (
-            " in {2}. It is greatest at the "
-            + ("largest" if way > 0 else "smallest")
-            + " value allowed"
+            " in {2}. Its supremum is at the "
+            + ("upper" if way > 0 else "lower")
+            + " end of the values allowed"
             + (", {3}." if len(page.e.theta) > 1 else ", {4}.")
         )
         sign = chain(slope("ell", theta), self.shown(score), ">" if way > 0 else "<", sp.S.Zero)
