@@ -50,6 +50,7 @@ def in_a_dummy(total):
 class Solution:
     def __init__(self, worked, argument):
         self.argument, self.setting = argument, worked._setting
+        self.under = {}  # the parameter values that the present line takes, as those of a null
         e = self.setting.experiment
         own = {r.symbol: r for r in e.full_domain.ranges}
         new = tuple(r for r in argument.domain.ranges if r.symbol not in own)
@@ -66,11 +67,11 @@ class Solution:
     def meant(self, thing):
         for letter, meaning in reversed(self.rule.items()):
             thing = substituted(thing, {letter: meaning})
-        return thing
+        return substituted(thing, self.under)
 
     def letter_faults(self):
         """A letter has one meaning, and is defined in the line that first uses it, or before."""
-        known = {"i", *(s.name for s in self.setting.symbols)}
+        known = {"i", "data", *(s.name for s in self.setting.symbols)}
         letters = {s.name for s in (*self.argument.meanings, *self.variables)}
         for line in self.lines:
             for letter in line.defines:
@@ -86,6 +87,7 @@ class Solution:
 
     def asserted(self):
         for line in (line for line in self.lines if not line.supposed):
+            self.under = dict(line.under)
             for chain in chains_in((line.parts, line.display)):
                 yield from links(chain)
 
@@ -110,7 +112,8 @@ class Solution:
         ranges = tuple(r for r in self.variables.values() if r.symbol in used)
         if any(r.packed().has(SampleNode, Column) for r in ranges):
             raise ss.Undecided("A variable is bounded by the data.")
-        e = replace(e, known=e.known + ranges)
+        free = tuple(r for r in e.params if r.symbol not in self.under)
+        e = replace(e, params=free, known=e.known + ranges).xreplace(self.under)
         named = {r.symbol for r in e.full_domain.ranges}
         return e, [c for c in self.conditions if c.relation.free_symbols <= named]
 

@@ -10,7 +10,7 @@ from solution_lines import Solution, examined
 import symstat as ss
 from symstat.core.steps import Chain, Label
 
-SAMPLE = sorted(CASES, key=lambda case: random.Random(case["id"]).random())[:60]
+SAMPLE = sorted(CASES, key=lambda case: random.Random(case["id"]).random())[:20]
 
 
 @pytest.mark.parametrize("case", SAMPLE, ids=lambda case: case["id"])

@@ -15,7 +15,9 @@ from symstat.core.domain import Domain
 from symstat.core.errors import InputError, Undecided
 from symstat.core.experiment import Independent
 from symstat.core.law import Law
+from symstat.core.nodes.matrices import has_matrices
 from symstat.core.nodes.samples import nodes
+from symstat.core.steps import leaves
 from symstat.export import plain, scipy_laws
 from symstat.export.functions import Function
 from symstat.export.signature import Exported, exported
@@ -42,6 +44,8 @@ class Exportable(Worked):
         e, found = self._setting.experiment, self._derivation
         if not all(isinstance(sample, Independent) and type(sample) not in RULES for sample in e.samples):
             raise Undecided("Only the answers for independent scalar observations can be exported as code.")
+        if any(map(has_matrices, leaves(found.value))):
+            raise Undecided("An answer in matrices of symbolic size cannot be exported as code.")
         return exported(e, found.value, found.conditions)
 
     def function(self) -> Function:
@@ -75,6 +79,8 @@ class Exportable(Worked):
             raise InputError(
                 "This answer is not a formula, so it cannot be exported. Export one of its parts."
             )
+        if has_matrices(sp.S(value)):
+            raise Undecided("An answer in matrices of symbolic size has no plain form. Use .value.")
         return self._exporting().run(partial(plain.to_sympy, sp.S(value)))
 
 
