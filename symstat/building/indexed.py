@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -14,10 +15,10 @@ from symstat.building.setting import Setting
 from symstat.building.typed import from_density
 from symstat.core.domain import Range
 from symstat.core.errors import InputError
-from symstat.core.experiment import Experiment
+from symstat.core.experiment import Experiment, Independent
 from symstat.core.groups import Cells, Grouped
 from symstat.core.nodes.indices import IndexedVariable, Member, SumOver, name_parts
-from symstat.core.nodes.samples import Covariate
+from symstat.core.nodes.samples import Covariate, Variable
 from symstat.notation import sampling
 from symstat.notation.sampling import Drawn, NamedLaw, Span, Statements
 from symstat.notation.tokens import key, tokenize
@@ -152,6 +153,7 @@ def _in_groups(one: Setting, letters: str, count: str) -> Setting:
     if not (letters[1:] or uses_index or any(isinstance(p, Member) for p in e.theta)):
         return _with_covariates(replace(one, experiment=replace(e, known=known)), size)
     known += (Range(index, sp.S.One, size, integer=True),)
+    assert isinstance(within, Independent)
     groups = Grouped(size=size, index=index, within=within)
     return replace(one, experiment=Experiment((groups,), e.params, known), fixed={}, chosen=frozenset())
 
@@ -159,7 +161,7 @@ def _in_groups(one: Setting, letters: str, count: str) -> Setting:
 def _with_covariates(one: Setting, size: sp.Expr) -> Setting:
     """Constants that differ from one observation to the next, with no parameter that does, are covariates."""
     rule = {
-        s: (Covariate if isinstance(s, Member) else type(s).__base__)(
+        s: (Covariate if isinstance(s, Member) else Variable)(
             "".join(name_parts(s.name)[::2]), **s.assumptions0
         )
         for s in one.symbols
@@ -168,7 +170,9 @@ def _with_covariates(one: Setting, size: sp.Expr) -> Setting:
     one = one.xreplace(rule)
     e = one.experiment
     covariates = tuple(r for r in e.known if isinstance(r.symbol, Covariate))
-    known = tuple(r for r in e.known if r not in covariates and r != Range(size, sp.S.One, integer=True))
+    known = tuple(
+        r for r in e.known if r not in covariates and (r.symbol, r.lower, r.upper) != (size, 1, sp.oo)
+    )
     sample = replace(e.samples[0], size=size, covariates=covariates)
     fixed = {} if size.is_Symbol else {"n": size}
     return replace(one, experiment=Experiment((sample,), e.params, known), fixed=fixed)
@@ -219,12 +223,12 @@ def _of_cells(draw: Drawn, stated: Statements, given: Arguments) -> Setting:
     e, (groups,) = setting.experiment, setting.experiment.samples
     assert isinstance(groups, Grouped)
     (r,), index, k = e.params, groups.index, groups.size
-    parts = {"size": k, "index": index, "within": groups.within, "family": family}
+    make = partial(Cells, size=k, index=index, within=groups.within, family=family)
     if counts:
         total = sp.Integer(texts[0]) if texts[0].isdigit() else setting.scope.names[key(texts[0])]
-        cells = Cells(total=total, scale=sp.factorial(total) * sp.E, probabilities=r.symbol, **parts)
+        cells = make(total=total, scale=sp.factorial(total) * sp.E, probabilities=r.symbol)
         r = replace(r, upper=sp.S.One)
     else:
-        cells = Cells(total=sp.S.One, scale=sp.gamma(SumOver(r.symbol, index, k)) * sp.E, **parts)
+        cells = make(total=sp.S.One, scale=sp.gamma(SumOver(r.symbol, index, k)) * sp.E)
     known_ranges = tuple(replace(c, lower=sp.Integer(2)) if c.symbol == k else c for c in e.known)
     return replace(setting, experiment=Experiment((cells,), (r,), known_ranges))

@@ -12,7 +12,7 @@ from symstat.core.domain import Range
 from symstat.core.errors import Undecided
 from symstat.core.experiment import Experiment, Independent, Sample
 from symstat.core.law import Law
-from symstat.core.nodes.indices import GroupIndex, Member, ProductOver
+from symstat.core.nodes.indices import ProductOver
 from symstat.core.steps import Chain, Named, Step
 
 
@@ -20,7 +20,7 @@ from symstat.core.steps import Chain, Named, Step
 class Grouped(Sample):
     """`size` independent groups. `within` is the sample of group `index`; its law may hold members."""
 
-    index: GroupIndex
+    index: sp.Symbol
     within: Independent
 
     @property
@@ -51,7 +51,7 @@ class Cells(Grouped):
     total: sp.Expr
     scale: sp.Expr
     family: str
-    probabilities: Member | None = None
+    probabilities: sp.Symbol | None = None
 
     def description(self) -> Step:
         (x,) = self.variables

@@ -61,7 +61,7 @@ def _variance(layout: Layout, null: Null) -> tuple[sp.Expr, sp.Expr] | None:
         return None
     known, scale = split(law.variance, depends_on(*layout.shared))
     base, power = base_and_exponent(scale)
-    wanted = {Range(*layout.own), *([Range(base, ZERO)] if layout.shared else [])}
+    wanted = {Range(*layout.own), *(Range(p, ZERO) for p in layout.shared if p == base)}
     if (
         set(layout.e.params) != wanted
         or not power.is_Integer
@@ -119,9 +119,9 @@ def analysis(layout: Layout, null: Null, work: Work) -> Analysis | None:
         "wald": whole * between / errors,
         "score": whole * between / (between + errors),
     }
-    base, power = base_and_exponent(scale)
+    power = base_and_exponent(scale)[1]
     fits = (
-        {mu: m, base: (squares / whole) ** (1 / power)}
+        {mu: m, layout.shared[0]: (squares / whole) ** (1 / power)}
         for m, squares in ((mean, errors), (point, errors + between))
     )
     return Analysis(Exact(rest * between / (df * errors), (df, rest), shift), statistics, *fits)

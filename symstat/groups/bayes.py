@@ -34,10 +34,10 @@ from symstat.inference.risk import risk as plain_risk
 
 def _factor(layout: Layout, prior: Prior) -> Prior:
     """The prior of group i, where the groups' parameters are independent and are all that is unknown."""
-    density = layout.expanded(prior.density) if across(prior.density) else prior.density
-    if across(density):
+    density: sp.Expr | None = prior.density
+    if across(prior.density):
         is_own = depends_on(*layout.own)
-        ((key, _), *others) = terms(density, is_own).items()
+        ((key, _), *others) = terms(layout.expanded(prior.density), is_own).items()
         density = None if others else as_product(layout, key, is_own)
     if layout.shared or density is None:
         raise Undecided(
@@ -90,14 +90,18 @@ class Posterior:
         return Named("Dirichlet", self.shape) if whole else self.member
 
 
-def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[Any]:
+def posterior_law(e: Experiment, prior: Prior, target: sp.Expr | sp.Tuple) -> Derivation[Any]:
     layout, work = Layout(e), Work()
     groups, own = layout.groups, _factor(layout, prior)
     require_named_groups(layout, work, target)
     if not isinstance(groups, Cells):
         _independence(layout, work)
-        if not across(target):
-            return work.done(work.use(found := laws.posterior_law(layout.one, own, target)), found.claim)
+    if not isinstance(groups, Cells) and not across(target):
+        one = laws.posterior_law(layout.one, own, target)
+        return work.done(work.use(one), one.claim)
+    if isinstance(target, sp.Tuple):
+        raise work.stuck("Ask for the posterior of one function of the parameters at a time.")
+    if not isinstance(groups, Cells):
         member = target.body if isinstance(target, InGroup) else Reduction(layout.own).value
         law = work.use(asked(laws.posterior_law, layout.one, own, member)).shown
         name = (
@@ -108,7 +112,7 @@ def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[A
         return finished(layout, work, Posterior(e, prior, target, None, name))
     p = groups.probabilities
     power = factor(p * derivative(own.density, p) / own.density) if p else None
-    if p is None or power.has(p) or own.atoms or own.support:
+    if p is None or power is None or power.has(p) or own.atoms or own.support:
         raise work.stuck(
             "A posterior is available for a multinomial whose prior is a power of each probability."
         )
@@ -128,6 +132,12 @@ def posterior_law(e: Experiment, prior: Prior, target: sp.Basic) -> Derivation[A
     return finished(layout, work, found)
 
 
+def _polynomial(h: sp.Expr, p: sp.Symbol) -> list[sp.Expr]:
+    if (found := coefficients(h, p)) is None:
+        raise Undecided("We find the posterior mean only of a polynomial in the probabilities.")
+    return found
+
+
 def _moment(found: Posterior, g: sp.Expr, work: Work) -> sp.Expr:
     layout, shape = Layout(found.e), found.shape
     if shape is None:
@@ -139,13 +149,13 @@ def _moment(found: Posterior, g: sp.Expr, work: Work) -> sp.Expr:
             )
         )
         work.note("Independence", "Given the data the groups are independent, so their cumulants add.")
-        return _mean(layout, g, of_one)
+        return _mean(layout, g, lambda h: sp.S(of_one(h)))
     free, (p,), whole = layout.unconstrained, layout.own, layout.total(shape)
     if (parts := by_degree(free, g, p)) is None:
         raise work.stuck("We find the posterior mean only of a polynomial in the probabilities.")
 
     def of_gamma(h: sp.Expr) -> sp.Expr:
-        return sp.Add(*(c * falling(shape + r - 1, r) for r, c in enumerate(coefficients(h, p))))
+        return sp.Add(*(c * falling(shape + r - 1, r) for r, c in enumerate(_polynomial(h, p))))
 
     text = (
         "A Dirichlet moment of order r is a product of rising factorials of the shapes, over that of "
@@ -172,7 +182,7 @@ def feature(derived: Derivation[Posterior], what: Feature, at: sp.Expr | None = 
         value = Square(
             shape / (whole * (whole + 1)), layout.index, layout.count, -1 / (whole**2 * (whole + 1)), shape
         )
-    elif what == "variance" and found.beta:
+    elif what == "variance" and shape is not None and found.beta:
         a, b = found.beta
         whole = layout.total(shape)
         value = a * b / (whole**2 * (whole + 1))
@@ -217,7 +227,12 @@ def bayes_risk(e: Experiment, w: sp.Basic | None, prior: Prior, loss: Loss) -> D
     found = asked(plain_risk.bayes_risk, layout.one, w, _factor(layout, prior), loss)
     value = layout.neat(layout.sum(work.use(found)))
     work.note("Bayes risk", "That is for group {}, and the losses add.", layout.index, display=value)
-    return finished(layout, work, value, BayesRisk(prior, layout.sum(found.claim.loss)))
+    return finished(
+        layout,
+        work,
+        value,
+        BayesRisk(prior, layout.sum(found.claim.loss)) if isinstance(found.claim, BayesRisk) else None,
+    )
 
 
 def _bayes_risk_of_cells(layout: Layout, w: sp.Basic | None, prior: Prior, loss: Loss) -> Derivation[sp.Expr]:

@@ -59,7 +59,7 @@ def by_cumulants(layout: Layout, factors: Sequence[Factor], moment: Callable[[sp
 
     @cache
     def cumulant(block: tuple[int, ...]) -> sp.Expr:
-        places = {factors[k][0] for k in block} - {None}
+        places = {place for k in block if (place := factors[k][0]) is not None}
         if len(places) > 1:
             return ZERO
         value = sp.Add(

@@ -91,7 +91,7 @@ def evaluate_answer(
             raise InputError(f"This answer is for {node.size} groups, and here there are {given.count}.")
     for node, letter in named.items():
         given.numbers |= exact_values({letter: values[node]})
-        require_in_ranges(one_group(e), {node.body: given.numbers[letter]})
+        require_in_ranges(one_group(e), dict.fromkeys(node.body.free_symbols, given.numbers[letter]))
     for condition in conditions:
         _require(Condition(condition.relation.xreplace(named), condition.reason), given)
     if isinstance(value, bool):

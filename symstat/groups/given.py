@@ -12,6 +12,7 @@ from flint import fmpq
 
 from symstat.algebra.statistics.few_groups import FewGroups
 from symstat.algebra.statistics.layout import Layout
+from symstat.core.domain import Range
 from symstat.core.errors import InputError
 from symstat.core.experiment import Experiment
 from symstat.core.formulas import Formula
@@ -106,7 +107,7 @@ class Given:
     @property
     def count(self) -> int | None:
         size = grouping(self.e).size
-        found = size if size.is_number else self.numbers.get(size)
+        found = self.numbers.get(size) if isinstance(size, sp.Symbol) else size
         return None if found is None else int(found)
 
     def _require_possible(self) -> None:
@@ -116,8 +117,8 @@ class Given:
             raise InputError(f"The number of groups is limited to {_MOST_GROUPS:,}.")
         members = [m for m in self.columns if isinstance(m, Member) and m != SIZES]
         for member in members:
-            r, column = one.domain.range_of(member), self.columns[member]
-            plain = r is not None and not (r.discrete or differs(sp.Tuple(r.lower, r.upper)))
+            r, column = one.domain.range_of(member) or Range(member), self.columns[member]
+            plain = not (r.discrete or differs(sp.Tuple(r.lower, r.upper)))
             rows = _extremes(column) if plain else {column[k]: k for k in range(len(column))}.values()
             for k in rows if plain or not r.bound_symbols else range(len(column)):
                 require_in_ranges(one, self.numbers | {m: self.columns[m][k] for m in members})
@@ -152,9 +153,9 @@ class Given:
         """The value in each group of a number, a constant or a member."""
         if name == grouping(self.e).index:
             return range(1, (self.count or 0) + 1)
-        return (
-            self.columns[name] if name in self.columns else [self.numbers.get(name, name)] * (self.count or 0)
-        )
+        if not isinstance(name, sp.Symbol):
+            return [name] * (self.count or 0)
+        return self.columns.get(name) or [self.numbers[name]] * (self.count or 0)
 
     def groups(self) -> list[Sequence[Any]]:
         column = list(self.columns[grouping(self.e).variables[0]])
@@ -168,19 +169,16 @@ class Given:
         """The ordinary experiment with this many groups, with its values and data."""
         few, (x,) = FewGroups(self.e, self.count or 0), grouping(self.e).variables
         values, data = dict(self.numbers), {}
+        members = {m: self.column(m) for m in (*self.numbers, *self.columns) if isinstance(m, Member)}
+        groups = self.groups() if x in self.columns else []
         for k, names in enumerate(few.names):
-            members = {m: column[k] for m, column in self.columns.items() if m in names and m != x}
             values |= {
-                names[m]: v
-                for m, v in (self.numbers | members).items()
-                if names.get(m, x).is_Symbol and m in names
+                name: column[k]
+                for m, column in members.items()
+                if isinstance(name := names.get(m), sp.Symbol)
             }
-        if x in self.columns:
-            data = {
-                names[x]: rows
-                for names, rows in zip(few.names, self.groups(), strict=True)
-                if names[x].is_Symbol
-            }
+            if groups and isinstance(name := names[x], sp.Symbol):
+                data[name] = groups[k]
         return few, values, data
 
 

@@ -208,6 +208,6 @@ def efficiency(e: Experiment, w: sp.Expr) -> Derivation[sp.Expr]:
         if layout.is_zero(variance):
             raise work.stuck("The estimator is constant.")
         work.require(sp.Ne(variance, 0), "or the estimator is constant")
-    value = granted(layout, work).neat(_bound(layout, mean, work) / variance)
+    value = granted(layout, work).neat(sp.S(_bound(layout, mean, work)) / variance)
     work.note("Efficiency", "The efficiency is that bound over the variance.", display=value)
     return finished(layout, work, value, Efficiency(w))

@@ -44,7 +44,7 @@ def gradient(layout: Layout, g: sp.Expr) -> Gradient:
         return sp.Matrix(len(theta), 1, [hidden.restore(derivative(expr, p)) for p in theta])
 
     general, common = sp.zeros(len(own), 1), slopes(outer, shared)
-    named = {layout.index: slopes(outer, own)} if differs(g) else {}
+    named: dict[sp.Expr, sp.Matrix] = {layout.index: slopes(outer, own)} if differs(g) else {}
     for node in filter(depends_on(*layout.e.theta), hidden.letters):
         weight = hidden.restore(derivative(outer, hidden.letters[node]))
         if not isinstance(node, (InGroup, SumOver, ProductOver)) or any(
@@ -203,7 +203,8 @@ def observed_information(e: Experiment) -> Derivation[sp.Basic]:
     layout, work = Layout(e), Work()
     logarithm(layout, work)
     one = work.use(asked(plain.observed_information, layout.one), steps=False)
-    value = in_blocks(layout, lambda a, b: one[a, b] if e.theta[1:] else one)
+    matrix = sp.Matrix(one if e.theta[1:] else [one])
+    value = in_blocks(layout, lambda a, b: matrix[a, b])
     text = "Differentiate twice, and change the sign."
     work.note("Observed information", text, display=Chain(Named("J", *e.theta), value))
     return finished(layout, work, value, OfLikelihood("observed information"))

@@ -32,7 +32,7 @@ from symstat.groups.groupwise import is_somewhere_nonzero
 
 def _growing(layout: Layout) -> sp.Symbol:
     groups = layout.groups
-    if isinstance(groups, Cells) and groups.total.is_Symbol:
+    if isinstance(groups, Cells) and isinstance(groups.total, sp.Symbol):
         return groups.total
     sizes = [size for size in (layout.count, layout.size) if isinstance(size, sp.Symbol)]
     named = [size for size in sizes if size.name in ("n", f"n_{layout.index.name}")] or sizes
@@ -155,13 +155,11 @@ def asymptotic_variance(e: Experiment, w: sp.Basic) -> Derivation[sp.Basic]:
 
 def _of_shares(layout: Layout, groups: Cells, w: sp.Expr, work: Work) -> tuple[sp.Expr, Claim]:
     """By the delta method: the shares are the MLE, so a smooth function of them attains the bound."""
-    count = Observation(groups.variables[0], 1)
+    count, (p,) = Observation(groups.variables[0], 1), layout.own
     shares = {
-        node: groups.total * layout.at(groups.probabilities, node.place)
-        for node in w.atoms(InGroup)
-        if node.body == count
+        node: groups.total * layout.at(p, node.place) for node in w.atoms(InGroup) if node.body == count
     }
-    g = layout.tidy(layout.expanded(w.xreplace(shares | {count: groups.total * groups.probabilities})))
+    g = layout.tidy(layout.expanded(w.xreplace(shares | {count: groups.total * p})))
     hidden = layout.hidden(g)
     parts = (hidden.hide(g), *(node.body for node in across(g)))
     smooth = not g.has(
@@ -179,7 +177,7 @@ def _of_shares(layout: Layout, groups: Cells, w: sp.Expr, work: Work) -> tuple[s
         "The statistic is {} at them, so the delta method applies."
     )
     work.note("Delta method", text, g)
-    return layout.neat(groups.total * bound), Bound(sp.sqrt(groups.total) * g)
+    return layout.neat(groups.total * sp.S(bound)), Bound(sp.sqrt(groups.total) * g)
 
 
 def _of_many_groups(layout: Layout, w: sp.Expr, n: sp.Symbol, work: Work) -> tuple[sp.Expr, Claim]:

@@ -131,7 +131,7 @@ def profile(layout: Layout, own: Point, work: Work) -> sp.Expr:
 
 def _maximised(layout: Layout, objective: sp.Expr, work: Work) -> Point:
     """One shared parameter at a time, where the derivative changes sign once."""
-    unknown, trial, found = list(ranges_of(layout.shared, layout.e)), Work(), {}
+    unknown, trial, found = list(ranges_of(layout.shared, layout.e)), Work(), Point()
     rest, separate = objective, not any(map(depends_on(*layout.shared), layout.hidden(objective).letters))
     while separate and unknown:
         move = next(

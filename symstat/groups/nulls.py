@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy as sp
 
@@ -62,7 +63,7 @@ class Null:
         own = layout.count - 1 if bound else layout.count
         return len(self.tied) * (layout.count - 1) + sum(own if p in layout.own else 1 for p, _ in self.fixed)
 
-    def boundary(self, layout: Layout) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
+    def boundary(self, layout: Layout) -> tuple[tuple[Any, sp.Expr], ...]:
         """Some parameters in terms of the others."""
         if self.gap is None:
             return (*self.fixed, *((p, layout.at(p, ONE)) for p in self.tied))
@@ -81,7 +82,7 @@ def as_tie(layout: Layout, null: sp.Basic) -> sp.Basic:
     """mu_1 = mu_2 = mu_3 is mu_1 = ... = mu_k where k is 3."""
     for p in layout.own if layout.count.is_Integer and layout.count > 2 else ():
         members = [
-            layout.at(p, sp.Integer(place + 1)) for place in range(min(layout.count, len(null.args) + 1))
+            layout.at(p, sp.Integer(place + 1)) for place in range(min(int(layout.count), len(null.args) + 1))
         ]
         if len(members) == layout.count and null == sp.And(
             *itertools.starmap(sp.Eq, itertools.pairwise(members))

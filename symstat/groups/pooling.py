@@ -23,7 +23,7 @@ from symstat.core.outcomes import answer_or_none
 from symstat.core.steps import Chain, Condition
 from symstat.groups.asking import asked, changed, finished, granted, of_named_groups
 from symstat.groups.squares import Squares, as_squares
-from symstat.probability.families.additive import Family, Gamma, Normal, recognise
+from symstat.probability.families.additive import Family, Gamma, recognise
 from symstat.probability.moments import means
 from symstat.probability.sampling import distribution as plain
 from symstat.probability.sampling.cdfs import law_with_cdf
@@ -51,16 +51,10 @@ def family_of_sum(layout: Layout, term: sp.Expr, work: Work) -> Family | None:
     if any(map(is_random, across(term))) or isinstance(layout.groups, Cells):
         return None
     found = answer_or_none(lambda: plain.distribution(layout.one, term)) if not across(term) else None
-    law = found and found.value
-    placed = (
-        law
-        and not law.atoms
-        and recognise(
-            law.density,
-            law.support,
-            granted(layout, Work()).granting(c.relation for c in found.conditions).domain,
-        )
-    )
+    if found is None or found.value.atoms:
+        return None
+    domain = layout.granting(c.relation for c in found.conditions).domain
+    placed = recognise(found.value.density, found.value.support, domain)
     if not placed or placed.shift != 0 or placed.scale != 1:
         return None
     family = placed.family
@@ -97,7 +91,7 @@ def pooled(layout: Layout, term: sp.Expr, work: Work, *others: sp.Basic) -> Pool
     values = {f.name: getattr(family, f.name) for f in fields(family)}
     hidden = here.hidden(*values.values(), *others)
     for name, value in values.items():  # a shape such as sum(n_i - 1) is one positive constant
-        if across(value) and name != family.shared and not isinstance(family, Normal):
+        if across(value) and (name == "shape" or here.signs(value) == {1}) and name != family.shared:
             hidden.letters[value] = hidden.letters.get(value, sp.Dummy("s", positive=True))
     family = replace(family, **{name: hidden.hide(value) for name, value in values.items()})
     x = Variable("t", **family.assumptions)
@@ -147,7 +141,7 @@ def _of_extreme(layout: Layout, node: Across, work: Work, other: sp.Basic) -> Po
     return _observing(layout, node, density, replace(law.support, symbol=x), hidden)
 
 
-def _of_one_sum(layout: Layout, w: sp.Basic, work: Work) -> tuple[Pooled, sp.Basic] | None:
+def _of_one_sum(layout: Layout, w: sp.Expr, work: Work) -> tuple[Pooled, sp.Expr] | None:
     """W as a function of one sum or extreme whose law is known."""
     w = w.xreplace({node: node.definition() for node in across(w) if isinstance(node, MeanOver)})
     sums = [node for node in across(w) if is_random(node)]
@@ -164,7 +158,7 @@ def _of_one_sum(layout: Layout, w: sp.Basic, work: Work) -> tuple[Pooled, sp.Bas
         if isinstance(node, SumOver)
         else _of_extreme(layout, node, work, rest)
     )
-    return found and (found, found.hidden.hide(rest).xreplace({mark: found.t}))
+    return (found, found.hidden.hide(rest).xreplace({mark: found.t})) if found else None
 
 
 def mean(layout: Layout, w: sp.Expr, work: Work) -> sp.Expr | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import sympy as sp
 
 from symstat.algebra.expressions.terms import ZERO, components, symbols
@@ -72,8 +74,8 @@ def dominates(e: Experiment, w: sp.Basic, v: sp.Basic, loss: Loss) -> Derivation
         return finished(
             layout, work, work.use(found := dominance.dominates(layout.one, w, v, loss)), found.claim
         )
-    if (found := _by_unbiased_estimates(layout, w, v, loss, work)) is not None:
-        return found
+    if (by_stein := _by_unbiased_estimates(layout, w, v, loss, work)) is not None:
+        return by_stein
     work = Work()
     mine, theirs = (work.use(asked(risk, e, u, loss)) for u in (w, v))
     here = granted(layout, work)
@@ -96,7 +98,7 @@ def _by_unbiased_estimates(
     losses, found = [whole_loss(layout, u, loss) for u in (w, v)], []
     for u, cost in zip((w, v), losses, strict=True):
         work.note("Risk", "The risk of {} is {}.", u, Expected(cost))
-        one = answer_or_refusal(lambda cost=cost: stein.without_means(m, cost, work), NotIntegrable)
+        one = answer_or_refusal(partial(stein.without_means, m, cost, work), NotIntegrable)
         if one is None:
             return None
         if isinstance(one, NotApplicable):
@@ -105,14 +107,16 @@ def _by_unbiased_estimates(
     first, second = found
     if isinstance(first, NotApplicable) or isinstance(second, NotApplicable):
         return finished(layout, work, dominance.verdict(w, v, not isinstance(first, NotApplicable), work))
-    varying = [one for one in found if SQUARES in symbols(one.value)]
+    varying = [one for one in (first, second) if SQUARES in symbols(one.value)]
     if len({one.centre for one in varying}) > 1:
         raise work.stuck("The two estimators shrink towards different points.")
     answer = _compared(m, first, second, work)
     if answer is None or (not answer and varying and not _is_unrestricted(m)):
         raise work.stuck("We could not settle the sign of the difference of the risks.")
     dominance.verdict(w, v, answer, work)
-    risks = tuple((cost, stein.averaged(m, one, Work())) for cost, one in zip(losses, found, strict=True))
+    risks = tuple(
+        (cost, stein.averaged(m, one, Work())) for cost, one in zip(losses, (first, second), strict=True)
+    )
     return finished(layout, work, answer, Ranked(risks, answer))
 
 

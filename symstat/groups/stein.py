@@ -156,7 +156,7 @@ def without_means(m: Means, w: sp.Expr, work: Work) -> Unbiased | None:
     x, domain = m.x, m.e.full_domain
     whole = m.in_columns(w)
     term = None if whole is None or columns(whole) else _summand(m, whole)
-    if term is None or calls(term, JUMPS):
+    if whole is None or term is None or calls(term, JUMPS):
         return None
     sums = {node: sp.Dummy(real=True) for node in nodes(expand_sums(term, domain))}
     back = {letter: node for node, letter in sums.items()}

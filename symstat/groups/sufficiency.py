@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import sympy as sp
 
@@ -102,8 +104,10 @@ def sufficient(e: Experiment) -> Derivation[sp.Basic]:
     return finished(layout, work, work.use(reduction(layout)).value, Sufficient(minimal=False))
 
 
-def _says_yes(engine: object, e: Experiment, statistic: sp.Basic, work: Work) -> bool:
-    found = answer_or_none(lambda: engine(e, statistic))  # type: ignore[operator]
+def _says_yes(
+    engine: Callable[..., Derivation[bool]], e: Experiment, statistic: sp.Basic, work: Work
+) -> bool:
+    found = answer_or_none(lambda: engine(e, statistic))
     if not (found and found.value) or any(
         symbols(c.relation) - {r.symbol for r in e.known} - set(e.sizes) for c in found.conditions
     ):
@@ -229,7 +233,7 @@ def is_complete(e: Experiment, t: sp.Basic | None = None) -> Derivation[bool]:
         raise work.stuck("We cannot tell whether {} is complete.", t)
     found = work.use(minimal(layout))
     for h in (h for part in found.own for h in (part / layout.size, part)):
-        mean = answer_or_none(lambda h=h: means.expectation(layout.one, h))
+        mean = answer_or_none(partial(means.expectation, layout.one, h))
         if mean and not mean.conditions and not differs(mean.value):
             zero = layout.at(h, ONE) - layout.at(h, sp.Integer(2))
             work.require(layout.count > 1, "so that there are two groups")

@@ -61,8 +61,9 @@ class Summaries:
             self.columns[member] = [fmpq(value, divisor) for value in found]
         return member
 
-    def _node(self, node: SampleNode) -> sp.Expr:
+    def _node(self, node: sp.Expr) -> sp.Expr:
         (x,), size = self.layout.groups.variables, self.layout.size
+        assert isinstance(node, SampleNode)
         if isinstance(node, SampleVariance):
             return self.applied(node.definition())
         if node.body == x and (

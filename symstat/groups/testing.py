@@ -264,8 +264,8 @@ def _of_all_groups(
         )
         work.note(_LIMITS[method], text, Named("ChiSquared", df))
     boundary = stated.boundary(layout)
-    points = (point and tuple(point[p] for p in e.theta) for point in (free, restricted))
-    fit = OfFits(method, stated.gaps(layout), 0, boundary, *points, alpha)
+    first, second = (tuple(point[p] for p in e.theta) if point else None for point in (free, restricted))
+    fit = OfFits(method, stated.gaps(layout), 0, boundary, first, second, alpha)
     found = GroupTest(
         e=e,
         hypotheses=Hypotheses(null, ~null),

@@ -40,7 +40,7 @@ def _with_shared_known(layout: Layout, target: sp.Expr, work: Work, shown: bool 
         value = work.use(asked(plain.umvue, layout.given_shared, g), routine=True)
         if shown:
             work.note("Unbiasedness", "In one group,", display=Chain(Expected(value), g))
-        return value
+        return sp.S(value)
 
     if (found := lifted(layout, target, depends_on(*layout.own), estimator)) is None:
         raise work.stuck("We find no unbiased estimator of {}.", target)
@@ -129,7 +129,7 @@ def _from_the_mle(layout: Layout, target: sp.Expr, work: Work) -> sp.Expr:
         "The MLE is a function of that statistic, and",
         display=Chain(Expected(estimate), mean),
     )
-    return estimate / multiple
+    return sp.S(estimate) / multiple
 
 
 def umvue(e: Experiment, target: sp.Basic) -> Derivation[sp.Basic]:

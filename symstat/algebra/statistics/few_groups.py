@@ -30,7 +30,7 @@ from symstat.core.nodes.indices import (
     in_group,
     name_parts,
 )
-from symstat.core.nodes.samples import Observation, SampleNode, Variable, columns, nodes, observed
+from symstat.core.nodes.samples import Observation, Variable, columns, nodes, observed
 
 _COMBINED = {SumOver: sp.Add, ProductOver: sp.Mul, MinOver: sp.Min, MaxOver: sp.Max}
 
@@ -104,12 +104,13 @@ class FewGroups:
         return tuple(found)
 
     def _simplex(self, r: Range, total: sp.Expr) -> list[Range]:
-        parts = [rule[r.symbol] for rule in self.names[:-1]]
+        parts = [r.xreplace(rule).symbol for rule in self.names[:-1]]
         return [replace(r, symbol=part, upper=total - sp.Add(*parts[:k])) for k, part in enumerate(parts)]
 
     @cached_property
     def experiment(self) -> Experiment:
         g, e = self._groups, self.grouped
+        samples: tuple[Independent, ...]
         if isinstance(g, Cells):
             scale = replace(self, all=True).written(g.scale)
             density = sp.powsimp(sp.Mul(scale, *(g.within.density.xreplace(rule) for rule in self.names)))
@@ -174,7 +175,7 @@ class FewGroups:
 
     def restored(self, expr: Any) -> Any:
         """A formula of the ordinary experiment in indexed names. One that mixes groups in a node has none."""
-        g, rule = self._groups, {}
+        g, rule = self._groups, dict[sp.Basic, sp.Expr]()
         general = [
             {ours: theirs for theirs, ours in names.items() if isinstance(ours, sp.Symbol)}
             for names in self.names
@@ -193,11 +194,9 @@ class FewGroups:
             rule[node] = self._restored_node(node, general, rule)
         return expr.xreplace(rule)
 
-    def _restored_node(
-        self, node: SampleNode, general: list[dict[Any, Any]], rule: dict[Any, Any]
-    ) -> sp.Expr:
+    def _restored_node(self, node: sp.Expr, general: list[dict[Any, Any]], rule: dict[Any, Any]) -> sp.Expr:
         for place, names in enumerate(general, 1):
-            if columns(node.body) <= names.keys() and node.atoms(Variable) <= names.keys():
+            if columns(node.args[0]) <= names.keys() and node.atoms(Variable) <= names.keys():
                 return in_group(node.xreplace({**rule, **names}), self._groups.index, sp.Integer(place))
         raise Undecided("{} mixes the observations of several groups.", node)
 

@@ -47,7 +47,7 @@ from symstat.core.nodes.samples import (
 
 
 @lru_cache(maxsize=4096)
-def _letter(node: sp.Expr, sign: str, whole: bool) -> sp.Dummy:
+def _letter(node: sp.Expr, sign: str, whole: bool) -> sp.Symbol:
     """One letter for a node in every calculation, so that their caches serve one another."""
     return sp.Dummy("s", **{sign: True}, **({"integer": True} if whole else {}))
 
@@ -56,7 +56,7 @@ def _letter(node: sp.Expr, sign: str, whole: bool) -> sp.Dummy:
 class Hidden:
     """Letters for the nodes across the groups, which are constants to the rules for one group."""
 
-    letters: dict[sp.Expr, sp.Dummy]
+    letters: dict[sp.Expr, sp.Symbol]
     domain: Domain
 
     def hide(self, expr: Formula) -> Formula:
@@ -151,13 +151,14 @@ class Layout:
 
     @cached_property
     def _known_sums(self) -> dict[sp.Expr, sp.Expr]:
-        g, known = self.groups, {self.index: self.count * (self.count + 1) / 2}
+        g = self.groups
+        known: dict[sp.Expr, sp.Expr] = {self.index: self.count * (self.count + 1) / 2}
         if isinstance(g, Cells):
             (x,) = g.variables
             known |= {Observation(x, 1): g.total, Total(x, self.size): self.size * g.total}
             known |= {g.probabilities: ONE} if g.probabilities else {}
         stated = {f.lhs: f.rhs for f in self.facts if isinstance(f, sp.Eq) and isinstance(f.lhs, SumOver)}
-        return {SumOver(body, self.index, self.count): value for body, value in known.items()} | stated
+        return {**{SumOver(body, self.index, self.count): value for body, value in known.items()}, **stated}
 
     def total(self, body: sp.Expr) -> sp.Expr:
         """The sum over the groups, by linearity."""
@@ -249,7 +250,7 @@ def _expanded(layout: Layout, expr: Formula) -> Formula:
         return node.of(layout.expanded(node.body))
 
     expr = expr.xreplace(
-        {node: node if isinstance(node, Peak) else opened(node) for node in _outermost(expr)}
+        {node: opened(node) if isinstance(node, Across) else node for node in _outermost(expr)}
     )
     hidden = layout.hidden(expr)
     inside = hidden.hide(expr)
@@ -296,7 +297,7 @@ def in_squares(layout: Layout, expr: sp.Expr) -> sp.Expr:
 
 def _centred(layout: Layout, expr: sp.Expr) -> sp.Expr:
     """With each sum of squares about its mean, where the plain sum is there too."""
-    (x,), present, rule = layout.groups.variables, set(expr.atoms(SumOver)), {}
+    (x,), present, rule = layout.groups.variables, set(expr.atoms(SumOver)), dict[sp.Expr, sp.Expr]()
     own = observed(x, 1) if layout.size == 1 else Mean(x, layout.size)
     terms_and_weights = [
         (own, layout.size),

@@ -108,7 +108,7 @@ def written_out(few: FewGroups, derivation: Derivation[Any]) -> tuple[Experiment
             return pairs(part)
         if name == "boundaries":
             return tuple(map(pairs, part))
-        if name == "gaps" and any(map(differs, part)):
+        if name == "gaps" and isinstance(claim, (OfFits, Rank)) and any(map(differs, part)):
             return tuple(left - right for left, right in pairs(claim.boundary))
         if name == "statistic" and isinstance(claim, general.Unbiased):
             return few.whole(part)
@@ -120,7 +120,7 @@ def written_out(few: FewGroups, derivation: Derivation[Any]) -> tuple[Experiment
                 else part.density
             )
             return Prior(few.written(density), few.ranges(part.support), part.atoms)
-        if is_dataclass(part):
+        if is_dataclass(part) and not isinstance(part, type):
             return replace(part, **{f.name: entry(f.name, getattr(part, f.name)) for f in fields(part)})
         return mapped(part, formula)
 
@@ -154,7 +154,7 @@ def _without_equations(e: Experiment, found: Derivation[Any]) -> tuple[Experimen
             rule = {last.symbol: -line[1] / line[0]}
 
             def solved(part: Any, rule: Any = rule) -> Any:
-                if is_dataclass(part):
+                if is_dataclass(part) and not isinstance(part, type):
                     return replace(part, **{f.name: solved(getattr(part, f.name)) for f in fields(part)})
                 return (
                     tuple(map(solved, part))

@@ -8,7 +8,9 @@ index. These nodes never simplify themselves, so a rule may hide and restore the
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 import sympy as sp
 
@@ -160,7 +162,7 @@ def across(expr: sp.Basic) -> list[Across]:
     return list(dict.fromkeys(node for arg in expr.args for node in across(arg)))
 
 
-def inside_group(expr: Formula, rule: dict[sp.Symbol, sp.Expr]) -> Formula:
+def inside_group(expr: Formula, rule: Mapping[Any, sp.Expr]) -> Formula:
     """Substitute where the index is free."""
     return expr.xreplace({**{node: node for node in across(expr)}, **rule})
 

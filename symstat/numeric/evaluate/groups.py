@@ -57,7 +57,7 @@ _COMBINED: dict[type, Callable[[Scope, Sequence[Any]], Any]] = {
 }
 
 
-def _group(s: Scope, index: GroupIndex, place: int) -> Scope:
+def _group(s: Scope, index: sp.Symbol, place: int) -> Scope:
     """The scope of one group, counting from 0."""
     if _GROUPS not in s.cache:
         variables = [column for column in s.data if isinstance(column, IndexedVariable)]
@@ -74,8 +74,8 @@ def _group(s: Scope, index: GroupIndex, place: int) -> Scope:
 
 def _in_fractions(expr: sp.Expr, s: Scope, count: int) -> Any:
     """A rational function of the members in all the groups at once, as an array; None for any other."""
-    if not differs(expr) or expr in s.data:
-        values = s.data[expr][:count] if differs(expr) else [compiled(expr)(s)]
+    if not differs(expr) or (isinstance(expr, Member) and expr in s.data):
+        values = s.data[expr][:count] if isinstance(expr, Member) else [compiled(expr)(s)]
         return np.array(values, object) if {*map(type, values)} == {fmpq} else None
     if not (expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.args[1] in _SMALL_POWERS)):
         return None
