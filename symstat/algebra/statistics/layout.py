@@ -157,7 +157,9 @@ class Layout:
             (x,) = g.variables
             known |= {Observation(x, 1): g.total, Total(x, self.size): self.size * g.total}
             known |= {g.probabilities: ONE} if g.probabilities else {}
-        stated = {f.lhs: f.rhs for f in self.facts if isinstance(f, sp.Eq) and isinstance(f.lhs, SumOver)}
+        stated: dict[sp.Expr, sp.Expr] = {
+            f.lhs: f.rhs for f in self.facts if isinstance(f, sp.Eq) and isinstance(f.lhs, SumOver)
+        }
         return {**{SumOver(body, self.index, self.count): value for body, value in known.items()}, **stated}
 
     def total(self, body: sp.Expr) -> sp.Expr:
