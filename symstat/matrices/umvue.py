@@ -48,6 +48,11 @@ def state_laws(fit: LeastSquares, work: Work, estimate: bool, residual: bool) ->
             ", independently of that estimator." if estimate and fit.location is not None else "."
         )
         work.note("Normal theory", text, Chain(name, fit.residual), law)
+        if fit.is_free and fit.location is not None:
+            covariance = m.SampleCovariance(fit.sample.variable, fit.sample.size)
+            work.note(
+                "Definition", "The sample covariance is {}.", Chain(covariance, name.applied() / fit.df)
+            )
 
 
 def _for_scale(fit: LeastSquares, work: Work, term: sp.Expr, squares: sp.Expr) -> sp.Expr:

@@ -13,6 +13,7 @@ from symstat.algebra.signs.conditions import plainly
 from symstat.core.domain import Domain
 from symstat.core.nodes.functions import Indicator, Inert
 from symstat.core.nodes.implicit import Implicit
+from symstat.core.nodes.matrices import MatrixName, OfSample, varies
 from symstat.core.nodes.samples import Covariate, Mean, SampleNode, Total, columns
 from symstat.core.steps import Label
 
@@ -108,6 +109,14 @@ def most_repeated(formulas: Sequence[sp.Basic], taken: Container[str]) -> Names:
 
 def _may_name(part: sp.Basic) -> bool:
     kinds = (sp.Add, sp.Function, SampleNode, sp.Integral, sp.Sum)
-    if not isinstance(part, kinds) or isinstance(part, Indicator) or columns(part):
+    if not isinstance(part, kinds) or isinstance(part, Indicator) or columns(part) or _runs_on(part):
         return False
     return size(part) >= (_SHORTEST_NAMED - 3 * isinstance(part, SampleNode))
+
+
+def _runs_on(part: sp.Basic) -> bool:
+    """Whether a formula in matrices takes several values within a sum over the sample, or a maximum."""
+    names = [name for name in part.free_symbols if isinstance(name, MatrixName)]
+    if any(name.role == "bound" for name in names):
+        return True
+    return varies(part) and (part.has(OfSample) or any(name.role == "covariate" for name in names))
