@@ -62,9 +62,13 @@ def substituted(expr: Formula, rule: Mapping[Any, Any]) -> Formula:
     if isinstance(expr, sp.Derivative) and not all(arg[0].is_Symbol for arg in args[1:]):
         return sp.S.NaN  # a derivative with no formula has none at a point either
     compares = not isinstance(expr, sp.Expr) or isinstance(expr, (sp.Min, sp.Max))
-    if any(arg is sp.nan or (compares and arg.has(sp.nan, sp.zoo, sp.I)) for arg in args):
+    if any(arg is sp.nan or (compares and _is_not_real(arg)) for arg in args):
         return sp.S.NaN
     return expr if all(map(operator.is_, args, expr.args)) else rebuilt(expr, args)
+
+
+def _is_not_real(value: sp.Basic) -> bool:
+    return value.has(sp.nan, sp.zoo, sp.I) or (isinstance(value, sp.Expr) and value.is_extended_real is False)
 
 
 def base_and_exponent(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
