@@ -142,7 +142,7 @@ def check(e: Experiment, derivation: Derivation[Any]) -> Check:
         return Check(False, "Not confirmed: for a chain, this answer has no numerical test.")
     means = isinstance(claim, (claims.Moment, claims.Information, claims.Bound, claims.Unbiased))
     few = (3, 2, 4, 5, 6, 8) if chain_of(e).discrete else (2, 3, 4, 5, 6, 8)
-    sizes = few if means else (6, 8, 12)
+    sizes: tuple[int, ...] = few if means else (6, 8, 12)
     if isinstance(claim, claims.Sufficient) and not chain_of(e).discrete:
         sizes = (max(3, len(parts_of(derivation.value)) + 1), 8)  # one more than the statistic fixes
     outcome = Check(False, "Not confirmed, and not refuted: no small size meets the conditions.")

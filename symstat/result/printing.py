@@ -16,7 +16,7 @@ def _symbols(context: object) -> list[sp.Symbol]:
     symbols = list(context) if isinstance(context, Iterable) else [context]
     if not all(isinstance(symbol, sp.Symbol) for symbol in symbols):
         raise InputError("context is a list of SymPy symbols.")
-    return symbols
+    return [symbol for symbol in symbols if isinstance(symbol, sp.Symbol)]
 
 
 @screened

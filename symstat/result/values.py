@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, cast
 
 import sympy as sp
 
@@ -33,7 +33,10 @@ def bound_values(setting: Setting, *sources: Mapping[Any, object] | None) -> dic
             values[meaning] = value
             continue
         if meaning.is_Pow and is_sequence(value):  # the sigma of each group
-            value = [bound_values(setting, {name: entry})[meaning.args[0]] for entry in value]
+            value = [
+                bound_values(setting, {name: entry})[meaning.args[0]]
+                for entry in cast(Iterable[object], value)
+            ]
             meaning = meaning.args[0]
         if isinstance(value, str) or not meaning.is_Symbol:
             value = read(value, Scope())

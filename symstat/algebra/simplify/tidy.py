@@ -80,8 +80,8 @@ def _tidy(expr: sp.Expr, domain: Domain) -> sp.Expr:
     if expr.is_Atom or expr.has(sp.oo, -sp.oo, sp.nan, sp.zoo) and not calls(expr, OPAQUE):
         return expr
     if calls(expr, Across):  # what is inside them is tidied by the algebra of groups
-        masks = {node: stand_in(node) for node in across(expr)}
-        return _tidy(expr.xreplace(masks), domain).xreplace({m: node for node, m in masks.items()})
+        hidden = {node: stand_in(node) for node in across(expr)}
+        return _tidy(expr.xreplace(hidden), domain).xreplace({m: node for node, m in hidden.items()})
     if expr.is_Add and outer_calls(expr, Indicator):  # cases stay apart
         cases = terms(expr, lambda part: bool(outer_calls(part, Indicator)))
         return sp.Add(*(_inside(case, domain) * _tidy(value, domain) for case, value in cases.items()))

@@ -112,4 +112,4 @@ def of_density(claim: OfDensity, e: Experiment, value: Any, case: Case) -> Findi
     return compared("its definition under the density", np.array([*map(case.number, parts)]), estimate, scale)
 
 
-PLANS = {OfDensity: Plan(of_density, (3, 4, 6), on_sample=True)}
+PLANS: dict[type, Plan] = {OfDensity: Plan(of_density, (3, 4, 6), on_sample=True)}

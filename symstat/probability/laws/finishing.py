@@ -182,7 +182,7 @@ def extended_to_small_samples(
         if all(decide(c.relation, allowed) for c in alone.conditions) and is_zero(
             written_out(value - alone.value), allowed
         ):
-            found = replace(
-                found, conditions=(*others, *([Condition(n > k - 1, Reason.ROOM)] if k > 1 else []))
-            )
+            if k > 1:
+                others.append(Condition(sp.Gt(n, k - 1), Reason.ROOM))
+            found = Derivation(found.value, tuple(others), found.steps, found.claim)
     return found

@@ -32,7 +32,7 @@ def _require_a_value(e: Experiment, w: sp.Expr, work: Work) -> None:
     if not events or not all(s.discrete for s in e.samples):
         return
     for end in ("lower", "upper"):
-        equal = {r.symbol: getattr(r, end) for s in e.samples for r in s.support}
+        equal: dict[sp.Expr, sp.Expr] = {r.symbol: getattr(r, end) for s in e.samples for r in s.support}
         if any(value.is_infinite for value in equal.values()):
             continue
         equal |= {k: equal[k.body] for k in calls(w, Observation) if k.body in equal}
