@@ -203,7 +203,7 @@ class Textbook(Printer):
         return self._print(Named(call.func.__name__, *call.args))
 
     def _print_tuple(self, parts: tuple[object, ...]) -> str:
-        if is_statement_list(parts):
+        if is_statement_list(parts) and not (len(parts) == 1 and isinstance(parts[0], sp.Or)):
             return f"{self.SIGNS['next']} ".join(map(self._print, parts))
         return self.bracketed(self.listed(parts))
 

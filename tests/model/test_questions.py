@@ -85,8 +85,9 @@ def test_time_limits():
     with pytest.raises(ss.Undecided, match="time limit") as caught:
         model.iid("m").expectation("(S2 + Xbar^3)^9")
     assert "Undecided" in caught.value.derivation.text()
-    assert ss.set_time_limit(None) == 10
-    assert ss.set_time_limit(10) == float("inf")
+    before = ss.set_time_limit(None)
+    assert ss.set_time_limit(before) == float("inf")
+    assert ss.set_time_limit(before) == before
     for seconds in (0, -1, "5", float("nan")):
         with pytest.raises(ss.InputError):
             ss.set_time_limit(seconds)
