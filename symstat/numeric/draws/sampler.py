@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -21,6 +22,24 @@ from symstat.numeric.libraries import np
 
 _ROWS = 2000  # conditional laws tabulated at once
 _LEAK = 1e-3
+
+
+@lru_cache(maxsize=16)
+def _first_factor(sample: Sample, density: sp.Expr) -> sp.Expr | None:
+    """The factor in the first of two continuous variables, if they are independent as written."""
+    if (
+        len(sample.support) != 2
+        or not sample.continuous
+        or sample.variables[0] in sample.support[1].bound_symbols
+    ):
+        return None
+    x, y = sample.variables
+    parts: list[sp.Expr] = []
+    for part in sp.Mul.make_args(density):
+        exponents = sp.Add.make_args(sp.expand(part.args[0], deep=False)) if isinstance(part, sp.exp) else ()
+        parts += [*map(sp.exp, exponents)] or [part]
+    own = [part for part in parts if part.has(x)]
+    return None if any(part.has(y) for part in own) else sp.Mul(*own)
 
 
 class Sampler:
@@ -43,6 +62,13 @@ class Sampler:
         def log_density(x: Array) -> Array:
             if level + 1 == len(self.sample.support):
                 return np.broadcast_to(log_on_arrays(self.density, {**rows, r.symbol: x}), x.shape)
+            if count == 1 and (own := _first_factor(self.sample, self.density)) is not None:
+                # The marginal is a multiple of this factor, so one inner integral fixes it everywhere.
+                logs = np.broadcast_to(log_on_arrays(own, {**rows, r.symbol: x}), x.shape)
+                best = np.nan_to_num(logs, nan=-np.inf, posinf=-np.inf).argmax()
+                if np.isfinite(top := logs.flat[best]):
+                    there = {**given, r.symbol: x.ravel()[[best]]}
+                    return logs - top + self.table(1, there, 1).log_total.item()
             later = {k: np.broadcast_to(v[:, None], x.shape).ravel() for k, v in given.items()}
             return self.table(level + 1, {**later, r.symbol: x.ravel()}, x.size).log_total.reshape(x.shape)
 
