@@ -13,6 +13,7 @@ symstat.set_time_limit(300)  # no test may fail for the speed of the machine
 
 def pytest_addoption(parser):
     parser.addoption("--audit", action="store_true", help="try every inner proof numerically (tests/audit)")
+    parser.addoption("--all-disguises", action="store_true", help="disguise every case, not one in four")
 
 
 @pytest.fixture(scope="session")
