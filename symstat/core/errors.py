@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Self
 
 from symstat.core.claims.general import Refusal
@@ -56,6 +57,9 @@ class NotApplicable(_Explained):
     ) -> None:
         super().__init__(message, *parts, steps=steps)
         self.claim, self.provisos = claim, tuple(provisos)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(NotApplicable, claim=self.claim), self.args, vars(self)
 
     @property
     def conditions(self) -> tuple[Any, ...]:
