@@ -33,7 +33,7 @@ def spoilt(found):
 
 
 # Answers to these are not read through `evaluate`, or are only compared with each other.
-@pytest.mark.parametrize("area", sorted(set(AREAS) - {"fits", "verifying", "invariances"}))
+@pytest.mark.parametrize("area", sorted(set(AREAS) - {"fits", "verifying", "invariances", "matrices"}))
 def test_a_spoilt_answer_is_caught(area, monkeypatch):
     evaluate = ss.Result.evaluate
     monkeypatch.setattr(ss.Result, "evaluate", lambda *given, **values: spoilt(evaluate(*given, **values)))

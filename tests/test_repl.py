@@ -41,7 +41,7 @@ def session(tmp_path_factory):
         "InputError: The name 'thetta' is not declared. Did you mean 'theta'?",
         'A formula goes in quotes, as in "theta".',
         "Name its arguments: mean=, var=, sd=",
-        "drops a boundary term",
+        "cannot be interchanged",
         r"\[ \boxed{-\frac{n}",
         "The maximum likelihood estimator of the target.",
         "umvue']",

@@ -79,7 +79,10 @@ def test_a_relative_loss_needs_enough_observations_in_one_cell():
         (lambda: LOGISTIC.posterior("exp(2*mu)").mean(), ["n > 2"]),
         (lambda: CAUCHY.posterior("phi(mu)/sqrt(abs(mu))").mean(), []),
         (lambda: ss.Cauchy(location=0, scale="s").posterior("flat").mean(), ["n > 2"]),
-        (lambda: ss.Cauchy(location="mu", scale="s").posterior("1/s", "mu").variance(), ["n > 3"]),
+        (
+            lambda: ss.Cauchy(location="mu", scale="s").posterior("1/s", "mu").variance(),
+            ["n + 1 > 2*MostTied(order(X))", "n > 3"],
+        ),
         (lambda: ss.Beta(a="a", b="b").posterior("exp(-a - b)", "a").mean(), []),
         (lambda: ss.Weibull(shape="k", scale="s").posterior("exp(-k - s)", "s").mean(), []),
     ],
