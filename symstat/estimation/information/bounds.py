@@ -212,7 +212,9 @@ def _varies(slope: sp.Expr, e: Experiment, domain: Domain, work: Work) -> bool:
     if not depends_on(*known_constants(e))(slope):
         require_generic(work, slope, e, domain, why)
         return True
-    at_equal_values = slope.replace(lambda node: isinstance(node, Total), lambda node: node.size * node.body)
+    at_equal_values = expand_sums(slope, domain).replace(
+        lambda node: isinstance(node, Total), lambda node: node.size * node.body
+    )
     return is_somewhere_nonzero(work, expand_sums(at_equal_values, domain), e, domain, why)
 
 
