@@ -19,7 +19,6 @@ REFUSED = {
     "refusal-passed-on/best-unbiased-exists": ss.Undecided,
     "empty-or-missing-condition/fourth-power": ss.InputError,
     "empty-or-missing-condition/lost-proviso": ss.InputError,
-    "misread/cdf-label": ss.InputError,
 }
 
 

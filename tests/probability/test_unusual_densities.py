@@ -75,7 +75,7 @@ def test_a_rare_value_of_a_sum_is_checked():
 
 def test_a_wrong_chance_of_a_rare_value_is_refuted(monkeypatch):
     right = law_questions.simplified
-    monkeypatch.setattr(law_questions, "finished", lambda value, domain: right(value, domain) * 1001 / 1000)
+    monkeypatch.setattr(law_questions, "simplified", lambda value, domain: right(value, domain) * 1001 / 1000)
     assert model("p*(1 - p)^x", "x = 0, 1, ...", "1/2 < p < 1").distribution("sum(X)").pdf(14).check().refuted
 
 

@@ -111,7 +111,7 @@ def test_a_slope_of_zero_at_listed_values_is_no_invariance():
 
 
 def test_an_infinite_natural_parameter_is_no_exponential_form():
-    assert str(coin("0 <= p <= 1").is_exponential_family()) == "True, for p > 0 and p < 1"
+    assert str(coin("0 <= p <= 1").is_exponential_family()) == "True, for 0 < p < 1"
     assert not coin("p in {0, 1/2}").is_exponential_family()
     assert model("k*x^(k - 1)*exp(-x^k)", "x > 0", "k in {1, 2}").is_exponential_family()
 

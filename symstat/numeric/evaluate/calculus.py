@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
+from symstat.core.budget import SECOND, limited
 from symstat.core.errors import Undecided
 from symstat.core.nodes.functions import Indicator
 from symstat.core.nodes.implicit import Implicit
@@ -127,7 +128,9 @@ def _by_cells(
         return int(((as_fraction(place) - origin) / step).floor()) if is_finite(s, place) else None
 
     marks = landmarks(tuple(switch for switch in found if not switch.steps), x, s, a, b)
-    return summation(s, cell, index(a), index(b), [index(mark) or 0 for mark in marks], smooth=False)
+    peaks = [index(mark) or 0 for mark in marks]
+    # Under a heavy tail the series would need millions of integrals.
+    return limited(4 * SECOND, lambda: summation(s, cell, index(a), index(b), peaks, smooth=False))
 
 
 def _whole_ends(s: Scope, a: Number, b: Number) -> tuple[int | None, int | None]:
