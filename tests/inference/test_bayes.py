@@ -140,7 +140,6 @@ def test_likelihood_principle():
 @pytest.mark.parametrize(
     ("prior", "cause"),
     [
-        ("Beta(2, 3)", "as a density"),
         ("p - 1/2", "negative"),
         ("I(p > 2)", "is 0"),
         ("Xbar*p", "data"),
@@ -176,3 +175,8 @@ def test_check_rejects_a_corrupted_prior(ask):
     assert result.check()
     result._derivation = replace(result._derivation, value=result._derivation.value**2)
     assert result.check().refuted
+
+
+def test_a_prior_may_be_a_named_law_alone():
+    coin = ss.Bernoulli(p="p")
+    assert str(coin.posterior("Beta(2, 3)")) == str(coin.posterior("p*(1 - p)^2"))

@@ -30,7 +30,7 @@ def test_a_cauchy_law_has_no_mean_although_its_tails_cancel():
 
 
 def test_a_bounded_side_needs_no_more():
-    assert repr(ss.Uniform(low="a", high="b").bayes_estimator("1", "a")).endswith("min(X) and n > 3")
+    assert repr(ss.Uniform(low="a", high="b").bayes_estimator("1", "a")).endswith("all equal and n > 3")
 
 
 def test_a_family_on_listed_values():
