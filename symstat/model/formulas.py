@@ -41,7 +41,7 @@ class FormulaQuestions(ModelBase):
 
         >>> from symstat import Uniform
         >>> Uniform(low=0, high="theta").solve("E(a*max(X)) = theta", "a")
-        1 + 1/n
+        (n + 1)/n
         """
 
         def derive(q: Question) -> Derivation[Any]:
