@@ -48,7 +48,13 @@ def renamed(case, model):
     e = model._setting.experiment
     words = set(re.findall(r"[A-Za-z_]\w*", case["model"] + case["ask"]))
     names = sorted(r.symbol.name for r in e.params + e.known if re.fullmatch(r"[a-z]+", r.symbol.name))
-    free = [name for name in _NEW if name not in words]
+    if "~" in case["model"]:
+        # There the letters carry meaning: Bin(n, p) is one observation, and a_k ends a list.
+        subscripts = {word.partition("_")[2] for word in words}
+        names = [name for name in names if name not in {"i", "n", *subscripts}]
+    free = [name for name in _NEW if name not in words and f"{name}_i" not in words]
+    if "X_ij" in words:
+        free = [name for name in free if "_" not in name]  # zeta_z would have the index z
     rule = {old + mark: new + mark for old, new in zip(names, free, strict=False) for mark in ("", "0", "1")}
     rule = {old: new for old, new in rule.items() if old in names or old not in model._setting.scope.names}
     if not words & {"v", "V"} and "x" in model._setting.scope.names:
@@ -56,12 +62,17 @@ def renamed(case, model):
             word: "V" + word[1:] for word in words if re.fullmatch(r"X(\d*|n|bar|_\w*)", word)
         }
 
-    def inside(quoted):
-        return re.sub(r"(?<![A-Za-z_])[A-Za-z]\w*", lambda word: rule.get(word[0], word[0]), quoted[0])
+    def formula(text):
+        return re.sub(r"(?<![A-Za-z_])[A-Za-z]\w*", lambda word: rule.get(word[0], word[0]), text)
 
-    def keys(thing):
+    def inside(quoted):
+        return formula(quoted[0])
+
+    def keys(thing, at=False):
         if isinstance(thing, dict):
-            return {rule.get(key, key): keys(value) for key, value in thing.items()}
+            return {rule.get(key, key): keys(value, at or key == "at") for key, value in thing.items()}
+        if at and isinstance(thing, str):
+            return formula(thing)  # what an unknown function is, at a point
         return [*map(keys, thing)] if isinstance(thing, list) else thing
 
     def code(text):

@@ -9,8 +9,10 @@ from hunt import oracles, runner
 from hunt.models import Model, Span
 
 import symstat as ss
+from symstat.result.dispatch import RULES
 
 AREAS = sorted({area for area, _ in runner.listed("hunt.areas", "QUESTIONS")})
+AGAINST_SCALARS = ("groups", "matrices")
 NORMAL = Model("phi(x - mu)", Span("x"), (Span("mu"),))
 CAUCHY = Model("1/(pi*(1 + x^2))", Span("x"))
 ZETA = Model("6/(pi^2*x^2)", Span("x", "1", whole=True))
@@ -33,10 +35,22 @@ def spoilt(found):
 
 
 # Answers to these are not read through `evaluate`, or are only compared with each other.
-@pytest.mark.parametrize("area", sorted(set(AREAS) - {"fits", "verifying", "invariances", "matrices"}))
+@pytest.mark.parametrize("area", sorted(set(AREAS) - {"fits", "verifying", "invariances", *AGAINST_SCALARS}))
 def test_a_spoilt_answer_is_caught(area, monkeypatch):
     evaluate = ss.Result.evaluate
     monkeypatch.setattr(ss.Result, "evaluate", lambda *given, **values: spoilt(evaluate(*given, **values)))
+    assert caught(area)
+
+
+@pytest.mark.parametrize("area", AGAINST_SCALARS)
+def test_a_spoilt_answer_is_caught_by_the_scalar_engine(area, monkeypatch):
+    evaluate = ss.Result.evaluate
+
+    def unless_scalar(result, *given, **values):
+        found = evaluate(result, *given, **values)
+        return spoilt(found) if type(result._setting.experiment.samples[0]) in RULES else found
+
+    monkeypatch.setattr(ss.Result, "evaluate", unless_scalar)
     assert caught(area)
 
 
