@@ -28,6 +28,7 @@ from symstat.core.nodes.samples import observed
 from symstat.core.numerals import Numeral, noting_decimals
 from symstat.core.steps import Chain, Named, Step
 from symstat.core.vectors import InMatrices
+from symstat.model.asking import Asking
 from symstat.model.guesses import advice
 from symstat.notation.statement import Meaning
 from symstat.notation.tokens import key
@@ -35,11 +36,10 @@ from symstat.numeric.draws import simulation
 from symstat.render.latex import latex
 from symstat.render.session import Source
 from symstat.render.solutions import MarkdownWriter, TexWriter, Writer
-from symstat.result.arguments import Screened, screened
+from symstat.result.arguments import screened
 from symstat.result.formula import Result
 from symstat.result.hypotheses import supposing
 from symstat.result.limits import allowed, as_seconds
-from symstat.result.question import Question
 from symstat.result.values import bound_values
 
 
@@ -80,10 +80,7 @@ def _with_decimals(make: Callable[[], Setting]) -> Setting:
     return setting.with_decimals(typed)
 
 
-class ModelBase(Screened):
-    _setting: Setting
-    _time_limit: float | None = None
-
+class ModelBase(Asking):
     @screened
     def __init__(
         self,
@@ -143,14 +140,6 @@ class ModelBase(Screened):
         """For a rule that takes every symbol for a number."""
         if self._in_matrices:
             raise Undecided("No rule answers this question for a model in vectors and matrices.")
-
-    def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
-        return Question(title, self._setting, self._time_limit, unless)
-
-    def _ask(
-        self, title: str, derive: Callable[[Question], Derivation[Any]], unless: Iterable[type[Refusal]] = ()
-    ) -> Result:
-        return self._question(title, unless).answer(Result, derive)
 
     def _about_parameters(
         self, title: str, engine: Callable[..., Derivation[Any]], unless: Iterable[type[Refusal]] = ()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +11,10 @@ from symstat.building.arguments import Arguments
 from symstat.building.declaring import name_in
 from symstat.building.setting import Setting
 from symstat.building.typed import from_density
-from symstat.core.claims.general import Refusal
-from symstat.core.derivation import Derivation
 from symstat.core.errors import InputError
 from symstat.core.nodes.functions import Inert
 from symstat.core.nodes.unknown import UnknownLaw
-from symstat.result.arguments import Screened
-from symstat.result.formula import Result
+from symstat.model.asking import Asking
 from symstat.result.limits import as_seconds
 from symstat.result.question import Question
 
@@ -38,7 +34,7 @@ def with_moments(setting: Setting, moments: tuple[sp.Expr, ...]) -> Setting:
     return replace(setting, experiment=replace(e, samples=(sample,)))
 
 
-class Lawless(Screened):
+class Lawless(Asking):
     """Its sample has an unknown law on the line, so every rule that needs a density refuses it."""
 
     def __init__(
@@ -46,14 +42,6 @@ class Lawless(Screened):
     ) -> None:
         self._setting = without_a_law(var, params, known, covariates, n)
         self._time_limit = None if time_limit is None else as_seconds(time_limit)
-
-    def _question(self, title: str, unless: Iterable[type[Refusal]] = ()) -> Question:
-        return Question(title, self._setting, self._time_limit, unless)
-
-    def _ask(
-        self, title: str, derive: Callable[[Question], Derivation[Any]], unless: Iterable[type[Refusal]] = ()
-    ) -> Result:
-        return self._question(title, unless).answer(Result, derive)
 
 
 def without_moments(q: Question, source: object) -> sp.Basic:
