@@ -16,7 +16,7 @@ import sympy as sp
 
 from symstat.core.domain import Range
 from symstat.core.formulas import Formula
-from symstat.core.nodes.samples import Variable, nodes
+from symstat.core.nodes.samples import SignedAsBody, Variable, nodes
 
 _SUBSCRIPTED = re.compile(r"(.+)_([a-z]{1,2})(\^2)?")
 
@@ -47,17 +47,11 @@ class IndexedVariable(Variable):
         return name_parts(self.name)[1]
 
 
-class Across(sp.Expr):
+class Across(SignedAsBody):
     """`Across(body, index, size)`: a function of the values of `body` in all the groups."""
-
-    is_commutative = True
 
     def __new__(cls, *arguments: sp.Basic | int) -> Across:
         return sp.Expr.__new__(cls, *map(sp.S, arguments))
-
-    @property
-    def body(self) -> sp.Expr:
-        return self.args[0]
 
     @property
     def index(self) -> sp.Symbol:
@@ -69,15 +63,6 @@ class Across(sp.Expr):
 
     def of(self, body: sp.Expr) -> Across:
         return self.func(body, *self.args[1:])
-
-    def _eval_is_real(self) -> bool | None:
-        return self.body.is_real or None
-
-    def _eval_is_positive(self) -> bool | None:
-        return self.body.is_positive or None
-
-    def _eval_is_nonnegative(self) -> bool | None:
-        return self.body.is_nonnegative or None
 
 
 class SumOver(Across):

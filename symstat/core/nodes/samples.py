@@ -35,8 +35,8 @@ class Index(Covariate):
     """The number of an observation, from 1 to the size of its sample."""
 
 
-class SampleNode(sp.Expr):
-    """A function of the data. Its first argument is an expression in columns."""
+class SignedAsBody(sp.Expr):
+    """A function of the values of its first argument, which is real or positive if they all are."""
 
     is_commutative = True
 
@@ -52,6 +52,10 @@ class SampleNode(sp.Expr):
 
     def _eval_is_nonnegative(self) -> bool | None:
         return self.body.is_nonnegative or None
+
+
+class SampleNode(SignedAsBody):
+    """A function of the data. Its first argument is an expression in columns."""
 
     def _eval_is_negative(self) -> bool | None:
         return self.body.is_negative or None
