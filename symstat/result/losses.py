@@ -37,10 +37,6 @@ def named_loss(source: object) -> Callable[[sp.Expr, sp.Expr], sp.Expr] | None:
     return next((cost for names, cost in _NAMED.items() if words in names), None)
 
 
-def is_squared_error(source: object) -> bool:
-    return source is None or named_loss(source) is named_loss("squared")
-
-
 def read_loss(q: Question, source: object, target: sp.Basic) -> Loss:
     """For a vector target the estimates are d1, d2, ..., and a named loss but zero-one is their sum."""
     targets, scope = tuple(target) if isinstance(target, sp.Tuple) else (target,), q.setting.scope

@@ -16,12 +16,10 @@ from symstat.core.nodes.samples import (
     SampleVariance,
     Sorted,
     Total,
-    at_columns,
     columns,
     is_random,
-    map_nodes,
     nodes,
-    observed,
+    transformed,
 )
 from symstat.core.steps import Chain
 from symstat.reduction.invariance import Action, invariance
@@ -29,16 +27,6 @@ from symstat.reduction.variation import changes
 from symstat.solutions.means import mean_worked
 from symstat.solutions.page import Page, blanks
 from symstat.solutions.sampling import each_of
-
-
-def _at(statistic: sp.Basic, rule: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
-    def moved(node: sp.Expr) -> sp.Expr:
-        body = at_columns(node.body, rule)
-        return (
-            observed(body, node.index) if isinstance(node, Observation) else node.func(body, *node.args[1:])
-        )
-
-    return map_nodes(statistic, moved)
 
 
 def _kind(page: Page, u: sp.Basic) -> str:
@@ -67,7 +55,7 @@ def shown_ancillary(page: Page, u: sp.Basic) -> None:
         page.suppose(
             text, written, each_of(a.standard), page.tidy(sample.density), sample.support[0], whole(e.theta)
         )
-    same = _at(u, {a.variable: a.standard for a in used})
+    same = transformed(u, {a.variable: a.standard for a in used})
     if isinstance(u, sp.Expr) and group.standardised(sp.Tuple(same))[0] == standard:
         standard = same
     actions = {a.variable: a for a in used if a.chart == a.variable and not columns(a.location + a.scale)}
@@ -81,7 +69,7 @@ def shown_ancillary(page: Page, u: sp.Basic) -> None:
                 u, u.definition(), images[u].xreplace({k: k.definition() for k in nodes(images[u])})
             )
     else:
-        shown = chain(u, _at(u, {a.variable: a.value for a in used}), standard)
+        shown = chain(u, transformed(u, {a.variable: a.value for a in used}), standard)
     text = (
         "So {:display}. This is a function of the {} alone, so its distribution does not depend on {}:"
         f" it is {_kind(page, u)}."
