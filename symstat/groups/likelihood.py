@@ -88,6 +88,7 @@ def summed(layout: Layout, *theta: sp.Symbol) -> sp.Expr:
 def log_scale(layout: Layout) -> sp.Expr:
     """What it adds to the log-likelihood that cells are given their total."""
     groups = layout.groups
+    # The scale is e times a factorial or a gamma function of a positive total, so its log splits.
     return (
         layout.size * sp.expand_log(sp.log(groups.scale), force=True) if isinstance(groups, Cells) else ZERO
     )

@@ -109,6 +109,7 @@ def by_the_mgf(page: Page, letter: sp.Expr, law: Law) -> None:
         at = each[body].xreplace({s: sign * c * s / (count if isinstance(k, Mean) else 1)})
         factors.append(sp.Pow(at, count, evaluate=count == 1 or isinstance(at, sp.exp)))
     whole_mgf = page.tidy(_mgf(page, law, s).value)
+    # Forcing can only lose a factor of modulus 1, and both sides are positive near 0.
     page.need(
         page.equal(normal(sp.log(computed(times(*factors))) - sp.log(whole_mgf), page.domain), ZERO)
         or page.equal(sp.powsimp(sp.Mul(*(f.doit() for f in factors)) / whole_mgf, force=True), ONE)

@@ -250,7 +250,7 @@ def _chi_square(parts: tuple[Law, ...]) -> tuple[sp.Expr, sp.Expr]:
 def _as_a_ratio(page: Page, letter: sp.Expr, name: Named) -> None:
     """A t or F variable, by its definition."""
     theory, student = _NormalTheory(page, page.meant(letter)), name.name == "StudentT"
-    *first, second = (sp.sympify(df) for df in name.arguments)
+    *first, second = (sp.sympify(df, strict=True) for df in name.arguments)
     for count in range(1, len(theory.gammas) + 1):
         for below in combinations(reversed(theory.gammas), count):
             bottom, df = _chi_square(below)
